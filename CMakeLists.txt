@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.25)
+project(slabio VERSION 0.1.0 DESCRIPTION "Parallel scientific I/O to standard files" LANGUAGES C CXX)
+
+option(SLABIO_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SLABIO_BENCH "Build slabio-bench" ${PROJECT_IS_TOP_LEVEL})
+option(SLABIO_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(SLABIO_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+
+include(GNUInstallDirs)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+add_compile_options(-Wall -Wextra -Wconversion $<$<BOOL:${SLABIO_WERROR}>:-Werror>)
+
+include(cmake/dependencies.cmake)
+
+# What all of the project's own code is compiled with. Users see only include/.
+add_library(slabio_internal INTERFACE)
+target_include_directories(slabio_internal INTERFACE include lib .)
+target_link_libraries(slabio_internal INTERFACE fmt::fmt)
+
+add_subdirectory(chunking)
+add_subdirectory(stats)
+add_subdirectory(lib)
+include(cmake/install.cmake)
+
+if(SLABIO_EXAMPLES OR SLABIO_TESTS)
+    add_subdirectory(examples)
+endif()
+if(SLABIO_BENCH)
+    add_subdirectory(bench)
+endif()
+if(SLABIO_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,23 @@
+add_executable(slabio-bench
+    harness.cpp
+    main.cpp
+    report.cpp
+    matrix/kernel.cpp
+    matrix/matrix.cpp
+    matrix/netcdf.cpp
+    matrix/pnetcdf.cpp
+    matrix/raw.cpp
+)
+target_link_libraries(slabio-bench PRIVATE slabio slabio_internal slabio_progress_bar
+                                           NetCDF PnetCDF CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+# ADIOS2 is only a peer, and optional. Its C++ target changed its name in 2.11.
+find_package(ADIOS2 CONFIG QUIET)
+foreach(target adios2::cxx_mpi adios2::cxx11_mpi)
+    if(TARGET ${target})
+        target_sources(slabio-bench PRIVATE matrix/adios2.cpp)
+        target_compile_definitions(slabio-bench PRIVATE SLABIO_HAS_ADIOS2)
+        target_link_libraries(slabio-bench PRIVATE ${target})
+        break()
+    endif()
+endforeach()

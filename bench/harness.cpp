@@ -1,0 +1,123 @@
+#include "bench/harness.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <fnmatch.h>
+#include <malloc.h>
+#include <mpi.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <fstream>
+#include <system_error>
+
+#include "cli/progress_bar.hpp"
+
+namespace slabio::bench {
+namespace {
+
+namespace fs = std::filesystem;
+
+double status_mib(std::string_view field) {
+    std::ifstream status("/proc/self/status");
+    for (std::string line; std::getline(status, line);) {
+        if (line.starts_with(field)) {
+            return std::stod(line.substr(field.size())) / 1024;
+        }
+    }
+    throw std::runtime_error("cannot read the memory in use from /proc/self/status");
+}
+
+double largest(double value) {
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    return value;
+}
+
+/// A folder of the benchmark's own, so that cleaning up touches nothing else.
+fs::path make_folder(const fs::path& directory) {
+    std::string name = (fs::absolute(directory) / "slabio-bench-XXXXXX").string();
+    if (world_rank() == 0 && mkdtemp(name.data()) == nullptr) {
+        throw std::system_error(errno, std::generic_category(),
+                                "cannot make a folder in " + directory.string());
+    }
+    MPI_Bcast(name.data(), static_cast<int>(name.size()), MPI_CHAR, 0, MPI_COMM_WORLD);
+    return name;
+}
+
+/// Also waits for the file system to finish with the removal, which would otherwise slow the next contender.
+void remove_and_settle(const fs::path& path) {
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (world_rank() == 0) {
+        fs::remove_all(path);
+        const int folder = open(path.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        syncfs(folder);
+        close(folder);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+void run_once(const Contender& contender, const fs::path& folder, Result& result) {
+    const fs::path path = folder / ("data" + contender.extension);
+    malloc_trim(0);
+    std::ofstream("/proc/self/clear_refs") << "5";  // Resets the peak to what is resident now.
+    const double resident = status_mib("VmRSS:");
+    MPI_Barrier(MPI_COMM_WORLD);
+    const double start = MPI_Wtime();
+    contender.write(path);
+    result.seconds.push_back(largest(MPI_Wtime() - start));
+    result.extra_mib = std::max(result.extra_mib, largest(status_mib("VmHWM:") - resident));
+    try {
+        contender.check(path);
+    } catch (const std::exception& error) {
+        throw std::runtime_error(fmt::format("{} wrote a wrong file: {}", contender.name, error.what()));
+    }
+    remove_and_settle(path);
+}
+
+}  // namespace
+
+int world_rank() {
+    int rank = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    return rank;
+}
+
+int world_size() {
+    int size = 0;
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    return size;
+}
+
+std::vector<Result> race(const std::vector<Contender>& contenders, const Options& options) {
+    std::vector<const Contender*> chosen;
+    std::vector<Result> results;
+    for (const Contender& contender : contenders) {
+        if (options.only.empty() ||
+            fnmatch(options.only.c_str(), contender.name.c_str(), FNM_EXTMATCH) == 0) {
+            chosen.push_back(&contender);
+            results.push_back({contender.name, {}});
+        }
+    }
+    if (chosen.empty()) {
+        throw std::runtime_error(fmt::format("no contender's name matches \"{}\"", options.only));
+    }
+    const fs::path folder = make_folder(options.directory);
+    cli::ProgressBar bar("measuring", options.repeats * chosen.size(), world_rank() == 0);
+    for (std::size_t repeat = 0; repeat < options.repeats; ++repeat) {
+        for (std::size_t turn = 0; turn < chosen.size(); ++turn) {
+            // Back and forth, so that nobody always follows the same contender.
+            const std::size_t i = repeat % 2 == 0 ? turn : chosen.size() - 1 - turn;
+            run_once(*chosen[i], folder, results[i]);
+            bar.advance(1);
+        }
+    }
+    remove_and_settle(folder);
+    for (Result& result : results) {
+        std::sort(result.seconds.begin(), result.seconds.end());
+    }
+    return results;
+}
+
+}  // namespace slabio::bench

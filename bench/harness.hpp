@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace slabio::bench {
+
+struct Options {
+    std::filesystem::path directory = ".";
+    std::size_t size = 12288;  ///< the matrix's side
+    std::size_t repeats = 5;
+    std::string only;  ///< a shell pattern for the contenders' names
+};
+
+/// One way to do a workload. Both functions are collective.
+struct Contender {
+    std::string name;
+    std::string extension;
+    /// Timed, from before the open until the file is closed and durable.
+    std::function<void(const std::filesystem::path&)> write;
+    /// Not timed. Reads the file back, and throws unless it holds the workload.
+    std::function<void(const std::filesystem::path&)> check;
+};
+
+struct Result {
+    std::string name;
+    std::vector<double> seconds;  ///< of each run, in ascending order
+    double extra_mib = 0;         ///< the largest growth of any rank's resident memory during a write
+
+    [[nodiscard]] double median() const {
+        return (seconds[(seconds.size() - 1) / 2] + seconds[seconds.size() / 2]) / 2;
+    }
+};
+
+/// A ratio of two contenders' medians, and the bound that it should keep.
+struct Goal {
+    std::string numerator;
+    std::string denominator;
+    double bound;
+    bool at_most;
+};
+
+struct Report {
+    std::string workload;
+    std::string description;
+    std::vector<Result> results;
+    std::vector<Goal> goals;
+};
+
+int world_rank();
+int world_size();
+
+/// Collective. Runs the contenders in turn, `options.repeats` times, since only ratios within one run mean
+/// anything on a shared disk.
+std::vector<Result> race(const std::vector<Contender>& contenders, const Options& options);
+
+}  // namespace slabio::bench

@@ -1,0 +1,59 @@
+#include <mpi.h>
+
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "bench/matrix/matrix.hpp"
+#include "bench/report.hpp"
+
+namespace {
+
+using namespace slabio::bench;
+
+int run(int argc, char** argv) {
+    CLI::App app("Times slabio beside its peers. Run it under mpiexec, on an otherwise idle machine.",
+                 "slabio-bench");
+    std::string workload;
+    std::string directory = ".";
+    bool json = false;
+    Options options;
+    app.add_option("CASE", workload, "The workload")->required()->check(CLI::IsMember({"matrix", "all"}));
+    app.add_flag("--json", json, "Print JSON");
+    app.add_option("--directory", directory, "Where to write")
+        ->capture_default_str()
+        ->check(CLI::ExistingDirectory);
+    app.add_option("--size", options.size, "The matrix's side")
+        ->capture_default_str()
+        ->check(CLI::Range(1, 1 << 20));
+    app.add_option("--repeats", options.repeats, "Runs of each contender")
+        ->capture_default_str()
+        ->check(CLI::Range(1, 1000));
+    app.add_option("--only", options.only, "A shell pattern for the contenders, such as '@(raw|slabio*)'");
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+        return (world_rank() == 0 ? app.exit(error) : error.get_exit_code()) == 0 ? 0 : 2;
+    }
+    options.directory = directory;
+    const std::vector<Report> reports{run_matrix(options)};
+    if (world_rank() == 0) {
+        json ? print_json(reports) : print_table(reports);
+    }
+    return 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    int provided = 0;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+    int status = 1;
+    try {
+        status = run(argc, argv);
+    } catch (const std::exception& error) {
+        std::cerr << "slabio-bench: " << error.what() << '\n';
+        MPI_Abort(MPI_COMM_WORLD, 1);  // The other ranks may be inside a peer's collective call.
+    }
+    MPI_Finalize();
+    return status;
+}

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "bench/harness.hpp"
+#include "bench/matrix/kernel.hpp"
+
+namespace slabio::bench {
+
+// The contenders keep a reference to the kernel.
+
+inline constexpr const char* kernel_name = "kernel";
+
+/// The limit: the same bytes end to end with `pwrite`, and one fsync.
+Contender raw(const Kernel& kernel);
+
+struct NetcdfRecipe {
+    std::size_t chunk_edge = 0;  ///< 0: contiguous
+    bool fill = false;
+    std::size_t syncs = 0;
+};
+/// NetCDF-4 with an independent put for each block.
+Contender netcdf(const std::string& name, const Kernel& kernel, const NetcdfRecipe& recipe);
+/// CDF-5 with `iput` for each block and one `wait_all`.
+Contender pnetcdf_iput(const std::string& name, const Kernel& kernel);
+/// BP5 with statistics. Only in builds that found ADIOS2.
+Contender adios2_bp5(const std::string& name, const Kernel& kernel);
+
+/// Reads any of the three formats back with NetCDF-C.
+void check_with_netcdf(const std::filesystem::path& path, const Kernel& kernel);
+
+}  // namespace slabio::bench

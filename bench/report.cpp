@@ -1,0 +1,72 @@
+#include "bench/report.hpp"
+
+#include <optional>
+
+#include "cli/json.hpp"
+
+namespace slabio::bench {
+namespace {
+
+/// Nothing unless both ran.
+std::optional<double> ratio(const Report& report, const std::string& numerator,
+                            const std::string& denominator) {
+    std::optional<double> above;
+    std::optional<double> below;
+    for (const Result& result : report.results) {
+        above = result.name == numerator ? result.median() : above;
+        below = result.name == denominator ? result.median() : below;
+    }
+    return above && below ? std::optional(*above / *below) : std::nullopt;
+}
+
+bool is_met(const Goal& goal, double value) {
+    return goal.at_most ? value <= goal.bound : value >= goal.bound;
+}
+
+}  // namespace
+
+void print_table(const std::vector<Report>& reports) {
+    for (const Report& report : reports) {
+        fmt::print("{}: {}\n\n{:<32} {:>8} {:>15} {:>7} {:>10}\n", report.workload, report.description,
+                   "contender", "median s", "spread s", "/ raw", "extra MiB");
+        for (const Result& result : report.results) {
+            const auto to_raw = ratio(report, result.name, "raw");
+            fmt::print("{:<32} {:8.3f} {:>15} {:>7} {:10.0f}\n", result.name, result.median(),
+                       fmt::format("{:.3f}-{:.3f}", result.seconds.front(), result.seconds.back()),
+                       to_raw ? fmt::format("{:.2f}", *to_raw) : "", result.extra_mib);
+        }
+        fmt::print("\n");
+        for (const Goal& goal : report.goals) {
+            if (const auto value = ratio(report, goal.numerator, goal.denominator)) {
+                fmt::print("{:<58} {:6.2f}   goal {} {:<4} {}\n", goal.numerator + " / " + goal.denominator,
+                           *value, goal.at_most ? "<=" : ">=", goal.bound,
+                           is_met(goal, *value) ? "met" : "MISSED");
+            }
+        }
+    }
+}
+
+void print_json(const std::vector<Report>& reports) {
+    cli::Json all = cli::Json::object();
+    for (const Report& report : reports) {
+        cli::Json& json = all[report.workload];
+        json = {{"description", report.description}, {"ranks", world_size()}, {"ratios", cli::Json::array()}};
+        for (const Result& result : report.results) {
+            json["contenders"][result.name] = {{"median_seconds", result.median()},
+                                               {"seconds", result.seconds},
+                                               {"extra_mib", result.extra_mib}};
+        }
+        for (const Goal& goal : report.goals) {
+            if (const auto value = ratio(report, goal.numerator, goal.denominator)) {
+                json["ratios"].push_back({{"of", goal.numerator},
+                                          {"to", goal.denominator},
+                                          {"ratio", *value},
+                                          {goal.at_most ? "at_most" : "at_least", goal.bound},
+                                          {"met", is_met(goal, *value)}});
+            }
+        }
+    }
+    cli::print(all);
+}
+
+}  // namespace slabio::bench

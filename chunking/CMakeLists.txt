@@ -1,0 +1,2 @@
+add_library(slabio_chunking OBJECT chunking.cpp)
+target_link_libraries(slabio_chunking PRIVATE slabio_internal)

@@ -1,0 +1,32 @@
+# The stack that ./run builds on. The compiler is the system's, if it has one.
+name: slabio
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cmake>=3.25
+  - ninja
+  - pkg-config
+  - mpich>=4.2
+  - hdf5=1.14.*=mpi_mpich*
+  - libnetcdf=*=mpi_mpich*
+  - libpnetcdf=*=mpi_mpich*
+  - netcdf-fortran=*=mpi_mpich*
+  - libhwy
+  - tomlplusplus
+  - nlohmann_json
+  - cli11
+  - fmt
+  - xxhash
+  # Tests
+  - gtest
+  - gmock
+  - rapidcheck
+  - python=3.12
+  - netcdf4
+  - h5py
+  - xarray
+  - pytest
+  - ruff
+  # A peer in the benchmarks
+  - libadios2=*=mpi_mpich*

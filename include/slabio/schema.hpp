@@ -1,0 +1,116 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <slabio/attribute.hpp>
+#include <slabio/chunking.hpp>
+#include <slabio/shape.hpp>
+#include <slabio/types.hpp>
+
+namespace slabio {
+
+struct Dimension {
+    std::string name{};
+    std::size_t length = 0;
+};
+
+/// Names a group. The root's name is empty.
+struct Group {
+    std::string name{};
+};
+
+/// Names a variable whose type is known only at run time.
+struct AnyVariable {
+    std::string name{};
+    Type type = Type::float32;
+    Shape shape{};
+};
+
+/// Names a variable of `T`. It works with any writer or reader whose file has such a variable.
+template <Element T>
+struct Variable : AnyVariable {};
+
+/// The half of a matrix that has meaning, diagonal included, as C sees it: `lower` is column ≤ row.
+enum class Triangle { none, lower, upper };
+
+struct VariableOptions {
+    Shape block{};       ///< the shape in which the program usually writes; guides the chunk shape
+    ChunkSize chunks{};  ///< gives way to a `chunking.size` other than "auto"
+    Triangle triangle = Triangle::none;
+    std::optional<AttributeValue> fill_value{};  ///< one real number, stored as `_FillValue`
+    Transitions transitions{};                   ///< for the named chunk rules
+};
+
+/// All that a schema says of one variable.
+struct VariableDefinition : AnyVariable {
+    std::vector<std::string> dimensions{};
+    std::vector<Attribute> attributes{};
+    ChunkHints chunking{};
+
+    /// Declared by the attribute `stored_triangle`.
+    [[nodiscard]] Triangle triangle() const;
+    /// The attribute `_FillValue`, or null.
+    [[nodiscard]] const AttributeValue* fill_value() const;
+};
+
+struct GroupDefinition : Group {
+    std::vector<Attribute> attributes{};
+};
+
+/// What a file holds. A plain value: building it neither communicates nor touches a file.
+/// A name with slashes, such as "grid/x", lies in a group, which is made if need be.
+class Schema {
+public:
+    Dimension dimension(const std::string& name, std::size_t length);
+    template <std::signed_integral Integer>
+    Dimension dimension(const std::string& name, Integer length) {
+        return dimension(name, Shape(length)[0]);
+    }
+
+    Group group(const std::string& name);
+
+    /// The dimensions belong to the variable's group or to one above it. A scalar has none.
+    template <Element T>
+    Variable<T> variable(const std::string& name, const std::vector<Dimension>& dimensions = {},
+                         const VariableOptions& options = {}) {
+        return {variable(name, type_of<T>, dimensions, options)};
+    }
+    AnyVariable variable(const std::string& name, Type type, const std::vector<Dimension>& dimensions,
+                         const VariableOptions& options = {});
+
+    /// Sets an attribute of a variable, a group or the file, replacing one of the same name.
+    void attribute(const AnyVariable& variable, const std::string& name, const AttributeValue& value);
+    void attribute(const Group& group, const std::string& name, const AttributeValue& value);
+    void attribute(const std::string& name, const AttributeValue& value);
+
+    /// In the order of definition. The root is the first group, and parents come before their children.
+    [[nodiscard]] const std::vector<GroupDefinition>& groups() const noexcept { return groups_; }
+    [[nodiscard]] const std::vector<Dimension>& dimensions() const noexcept { return dimensions_; }
+    [[nodiscard]] const std::vector<VariableDefinition>& variables() const noexcept { return variables_; }
+
+    /// Null if there is none of that name.
+    [[nodiscard]] const Dimension* find_dimension(std::string_view name) const;
+    [[nodiscard]] const VariableDefinition* find_variable(std::string_view name) const;
+    /// The variable's place in `variables()`. Throws unless it is here with this type and shape.
+    [[nodiscard]] std::size_t index_of(const AnyVariable& variable) const;
+
+private:
+    using Places = std::map<std::string, std::size_t, std::less<>>;
+
+    std::size_t make_group(const std::string& name);
+
+    std::vector<GroupDefinition> groups_{GroupDefinition{}};
+    std::vector<Dimension> dimensions_;
+    std::vector<VariableDefinition> variables_;
+    Places group_places_{{"", 0}};
+    Places dimension_places_;
+    Places variable_places_;
+};
+
+}  // namespace slabio

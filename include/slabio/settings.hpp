@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <slabio/chunking.hpp>
+
+namespace slabio {
+
+enum class Format { automatic, netcdf4, hdf5, cdf5 };
+enum class Fill { automatic, none, unwritten, first };
+enum class SyncMode { min_blocks, independent, off };
+enum class StatsLevel { on, gpu_only, off };
+enum class Route { automatic, direct, exchange, collective };
+enum class Codec { none, deflate, zstd };
+
+std::string_view to_string(Format format);
+
+struct FileSettings {
+    Format format = Format::automatic;
+    Fill fill = Fill::automatic;
+};
+
+struct ChunkingSettings {
+    ChunkSize size{};
+};
+
+struct SyncSettings {
+    SyncMode mode = SyncMode::min_blocks;
+    std::size_t checkpoints = 20;
+};
+
+struct StatsSettings {
+    StatsLevel level = StatsLevel::on;
+    std::optional<std::size_t> threads{};  ///< empty: "auto"
+};
+
+struct WriteSettings {
+    std::size_t buffer = std::size_t{64} << 20U;  ///< bytes
+    Route route = Route::automatic;
+    std::optional<std::size_t> aggregators{};  ///< empty: "auto"
+};
+
+struct CompressionSettings {
+    Codec codec = Codec::none;
+    std::optional<std::size_t> level{};  ///< empty: "auto"
+    bool shuffle = true;
+};
+
+struct ProfileSettings {
+    std::string path{};
+};
+
+/// `[variables."PATTERN"]`: other settings for the variables that match a shell pattern.
+struct VariableSettings {
+    std::string pattern{};
+    /// Keys of the sections chunking, stats and compression, such as {"stats.level", "off"}.
+    std::map<std::string, std::string> values{};
+};
+
+/// The settings file as a struct, member for member.
+struct Settings {
+    FileSettings file{};
+    ChunkingSettings chunking{};
+    SyncSettings sync{};
+    StatsSettings stats{};
+    WriteSettings write{};
+    CompressionSettings compression{};
+    ProfileSettings profile{};
+    std::map<std::string, std::string> mpi_hints{};
+    std::vector<VariableSettings> variables{};  ///< later patterns win
+};
+
+/// `base`, overridden by a TOML or JSON file and then by the SLABIO_* environment variables.
+/// The file is `config_file` or, if that is empty, the one that SLABIO_CONFIG names.
+Settings load_settings(const Settings& base = {}, const std::filesystem::path& config_file = {});
+
+/// The settings with the patterns that match this variable applied.
+Settings settings_for(const Settings& settings, const std::string& variable);
+
+/// A settings file that reads back as `settings`.
+std::string to_toml(const Settings& settings);
+
+}  // namespace slabio

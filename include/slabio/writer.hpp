@@ -1,0 +1,100 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <chrono>
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include <slabio/schema.hpp>
+#include <slabio/settings.hpp>
+
+namespace slabio {
+
+namespace detail {
+class Session;
+}
+
+enum class Mode {
+    create,      ///< replaces a file
+    resume,      ///< goes on with a file, or creates it if absent
+    create_new,  ///< refuses an existing file
+};
+
+struct WriterOptions {
+    Mode mode = Mode::create;
+    Settings settings{};                  ///< rank 0's count; the settings file and the environment win
+    std::filesystem::path config_file{};  ///< read in place of the file that SLABIO_CONFIG names
+    /// How long a destructor that runs during unwinding waits for the other ranks.
+    std::chrono::milliseconds unwind_wait{10'000};
+};
+
+/// Cells that two ranks wrote with no collective call in between, so that either may have won.
+struct Overlap {
+    std::string variable{};
+    Box box{};
+    int rank = 0;
+    int other_rank = 0;
+    bool same_values = false;  ///< both wrote one box with the same values, which is harmless
+};
+
+/// What `Writer::close` found; the same on every rank.
+struct CloseReport {
+    bool complete = false;  ///< no cell of any variable is missing
+    std::size_t overlap_count = 0;
+    std::vector<Overlap> overlaps{};  ///< up to 100 of them, those with differing values first
+};
+
+/// Writes one file from all ranks of a communicator. Use it from one thread at a time.
+class Writer {
+public:
+    /// Collective. Every rank passes the same path, mode and schema.
+    Writer(MPI_Comm comm, const std::filesystem::path& path, const Schema& schema,
+           const WriterOptions& options = {});
+    /// Closes the file if need be, and prints errors rather than throwing them.
+    ~Writer();
+    Writer(Writer&& other) noexcept;
+    Writer& operator=(Writer&& other) noexcept;
+    Writer(const Writer&) = delete;
+    Writer& operator=(const Writer&) = delete;
+
+    /// Collective. Announces this rank's boxes and gives back, whole and in order, those that the file lacks.
+    /// Until it has put them or made another collective call, a rank must not wait for others outside the
+    /// writer, unless `sync.mode` is "independent" or "off".
+    std::vector<Box> plan(const AnyVariable& variable, const std::vector<Box>& boxes);
+
+    /// Stores a box from values in C order, which are free again on return.
+    /// Only the put of a planned box can communicate, when a checkpoint falls on it.
+    template <Element T, BufferOf<T> Values>
+    void put(const Variable<T>& variable, const Box& box, const Values& values) {
+        put(variable, box, type_of<T>, std::ranges::data(values), std::ranges::size(values));
+    }
+    /// Stores a scalar.
+    template <Element T>
+    void put(const Variable<T>& variable, const std::type_identity_t<T>& value) {
+        put(variable, Box{}, type_of<T>, &value, 1);
+    }
+    /// Stores `count` values whose type is known only at run time.
+    void put(const AnyVariable& variable, const Box& box, Type type, const void* values, std::size_t count);
+
+    /// Collective. On return, all that any rank has put survives a crash, unless `sync.mode` is "off".
+    void checkpoint();
+
+    /// Collective. On return the file is durable and stands alone. A second call does nothing.
+    CloseReport close();
+
+    /// The variable's chunk shape in the file; empty if it is stored contiguously.
+    [[nodiscard]] Shape chunks(const AnyVariable& variable) const;
+
+private:
+    [[nodiscard]] detail::Session& session() const;
+
+    std::unique_ptr<detail::Session> session_;
+};
+
+}  // namespace slabio

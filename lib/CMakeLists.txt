@@ -1,0 +1,95 @@
+add_library(slabio_formats OBJECT
+    formats/contents.cpp
+    formats/formats.cpp
+    formats/hdf5/create.cpp
+    formats/hdf5/describe.cpp
+    formats/hdf5/handle.cpp
+    formats/hdf5/hdf5_backend.cpp
+    formats/hdf5/values.cpp
+    formats/mpi_info.cpp
+    formats/netcdf/cdf5_backend.cpp
+    formats/netcdf/model.cpp
+    formats/netcdf/netcdf4_backend.cpp
+    formats/netcdf/netcdf_c.cpp
+    formats/netcdf/pnetcdf.cpp
+)
+target_link_libraries(slabio_formats PRIVATE slabio_internal MPI::MPI_CXX NetCDF PnetCDF hdf5::hdf5 hdf5::hdf5_hl)
+
+add_library(slabio SHARED
+    comm/communicator.cpp
+    comm/cores.cpp
+    comm/finalize_hook.cpp
+    comm/mpi_call.cpp
+    comm/sparse_exchange.cpp
+    exchange/buffer.cpp
+    exchange/decisions.cpp
+    exchange/merger.cpp
+    exchange/rounds.cpp
+    exchange/router.cpp
+    geometry/box_index.cpp
+    geometry/boxes.cpp
+    geometry/cells.cpp
+    geometry/region.cpp
+    geometry/tiling.cpp
+    geometry/triangle.cpp
+    progress/frames.cpp
+    progress/journal.cpp
+    progress/label.cpp
+    progress/plan.cpp
+    progress/record.cpp
+    progress/recorder.cpp
+    progress/schedule.cpp
+    progress/settle.cpp
+    progress/stored.cpp
+    progress/summary.cpp
+    reader/holdings.cpp
+    reader/reader.cpp
+    reader/survey.cpp
+    reader/view.cpp
+    schema/attribute.cpp
+    schema/facts.cpp
+    schema/fill_value.cpp
+    schema/lookup.cpp
+    schema/schema.cpp
+    settings/environment_source.cpp
+    settings/file_source.cpp
+    settings/json_source.cpp
+    settings/keys.cpp
+    settings/layers.cpp
+    settings/print.cpp
+    settings/toml_source.cpp
+    settings/values.cpp
+    support/bytes.cpp
+    support/checksum.cpp
+    support/posix_file.cpp
+    support/spelling.cpp
+    writer/agreement.cpp
+    writer/closing.cpp
+    writer/meeting.cpp
+    writer/open_files.cpp
+    writer/opening.cpp
+    writer/session.cpp
+    writer/session_meetings.cpp
+    writer/store.cpp
+    writer/target.cpp
+    writer/writer.cpp
+)
+add_library(slabio::slabio ALIAS slabio)
+set_target_properties(slabio PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+target_compile_features(slabio PUBLIC cxx_std_20)
+target_include_directories(slabio PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_directories(slabio PUBLIC ${SLABIO_STACK_LIBDIR})
+target_link_libraries(slabio
+    PUBLIC MPI::MPI_CXX
+    PRIVATE slabio_internal slabio_chunking slabio_stats slabio_formats
+            xxHash tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json)
+
+add_library(slabio_progress_bar OBJECT cli/progress_bar.cpp)
+target_link_libraries(slabio_progress_bar PRIVATE slabio_internal)
+
+add_executable(slabio_cli cli/chunks.cpp cli/copy.cpp cli/info.cpp cli/main.cpp)
+set_target_properties(slabio_cli PROPERTIES OUTPUT_NAME slabio)
+target_compile_definitions(slabio_cli PRIVATE SLABIO_VERSION="${PROJECT_VERSION}")
+target_link_libraries(slabio_cli PRIVATE slabio slabio_internal slabio_progress_bar
+                                         CLI11::CLI11 nlohmann_json::nlohmann_json)

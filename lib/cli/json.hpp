@@ -1,0 +1,26 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include <slabio/shape.hpp>
+
+namespace slabio::cli {
+
+using Json = nlohmann::ordered_json;
+
+inline Json to_json(const Shape& shape) {
+    return std::vector<std::size_t>(shape.begin(), shape.end());
+}
+
+/// Null stands for contiguous storage.
+inline Json chunks_to_json(const Shape& chunks) {
+    return chunks.empty() ? Json() : to_json(chunks);
+}
+
+inline void print(const Json& json) {
+    fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
+}
+
+}  // namespace slabio::cli

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <string>
+
+namespace slabio::cli {
+
+/// A line on stderr that shows how far some work has come.
+class ProgressBar {
+public:
+    ProgressBar(std::string label, std::size_t total, bool visible);
+    /// Ends the line, so that a message can follow.
+    ~ProgressBar();
+    ProgressBar(const ProgressBar&) = delete;
+    ProgressBar& operator=(const ProgressBar&) = delete;
+
+    void advance(std::size_t amount);
+
+    static bool has_terminal();
+
+private:
+    void draw();
+
+    std::string label_;
+    std::size_t total_;
+    std::size_t done_ = 0;
+    bool visible_;
+    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+    std::chrono::steady_clock::time_point drawn_;
+};
+
+}  // namespace slabio::cli

@@ -1,0 +1,66 @@
+#include "comm/mpi_call.hpp"
+
+#include <array>
+#include <thread>
+
+#include "support/fail.hpp"
+
+namespace slabio::detail {
+
+using namespace std::chrono_literals;
+
+void check_mpi(int status) {
+    if (status != MPI_SUCCESS) {
+        std::array<char, MPI_MAX_ERROR_STRING> text{};
+        int length = 0;
+        MPI_Error_string(status, text.data(), &length);
+        fail(ErrorCode::internal, "MPI: {}", text.data());
+    }
+}
+
+bool mpi_is_running() {
+    int initialised = 0;
+    int finalised = 0;
+    MPI_Initialized(&initialised);
+    MPI_Finalized(&finalised);
+    return initialised != 0 && finalised == 0;
+}
+
+void Backoff::pause() {
+    if (std::chrono::steady_clock::now() - start_ < 20ms) {
+        std::this_thread::yield();
+    } else {
+        std::this_thread::sleep_for(50us);
+    }
+}
+
+bool is_done(std::span<MPI_Request> requests) {
+    int done = 0;
+    check_mpi(MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE));
+    return done != 0;
+}
+
+void wait(MPI_Request& request) {
+    for (Backoff backoff; !is_done({&request, 1});) {
+        backoff.pause();
+    }
+}
+
+bool wait_for(MPI_Request& request, std::chrono::milliseconds limit) {
+    const auto start = std::chrono::steady_clock::now();
+    for (Backoff backoff; !is_done({&request, 1}); backoff.pause()) {
+        if (std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start) >=
+            limit) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void wait_busily(std::span<MPI_Request> requests) {
+    while (!is_done(requests)) {
+        std::this_thread::yield();
+    }
+}
+
+}  // namespace slabio::detail

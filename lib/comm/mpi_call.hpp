@@ -1,0 +1,35 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <chrono>
+#include <span>
+
+namespace slabio::detail {
+
+/// Throws unless `status` is MPI_SUCCESS.
+void check_mpi(int status);
+
+/// Whether MPI is initialised and not yet finalised.
+bool mpi_is_running();
+
+/// Paces a polling loop. MPICH's own waits spin, which starves the rank or the disk that is waited for
+/// whenever cores are short; this yields the core, and sleeps once the wait is long.
+class Backoff {
+public:
+    void pause();
+
+private:
+    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+bool is_done(std::span<MPI_Request> requests);
+
+/// For other ranks to arrive, which may take long.
+void wait(MPI_Request& request);
+/// False if the time ran out first; the request is then still pending.
+bool wait_for(MPI_Request& request, std::chrono::milliseconds limit);
+/// For bulk data, which only moves while both sides poll: never sleeps.
+void wait_busily(std::span<MPI_Request> requests);
+
+}  // namespace slabio::detail

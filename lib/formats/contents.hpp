@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <slabio/schema.hpp>
+
+namespace slabio::detail {
+
+/// What slabio's records tell of a file, beyond the format's own metadata.
+struct Recorded {
+    std::set<std::string> real_variables;  ///< real even if their last dimension is `complex`
+    std::set<std::string> own_ranges;      ///< variables whose `actual_range` is slabio's, not the schema's
+};
+
+/// What a file holds, slabio's own additions aside.
+struct Contents {
+    Schema schema;
+    std::map<std::string, Shape> chunks;  ///< of the chunked variables
+    std::vector<std::string> unreadable;  ///< what no schema can hold: "title: why"
+    std::vector<std::string> unlimited;
+
+    /// Runs `add`. If that finds something unfit for a schema, notes it as unreadable and returns false.
+    bool attempt(const std::string& title, const std::function<void()>& add);
+
+    using AttributeReader = std::function<AttributeValue(const std::string& name)>;
+    void add_attributes(const Group& group, const std::vector<std::string>& names,
+                        const AttributeReader& read);
+    void add_attributes(const AnyVariable& variable, const std::vector<std::string>& names,
+                        const AttributeReader& read, const Recorded& recorded);
+};
+
+}  // namespace slabio::detail

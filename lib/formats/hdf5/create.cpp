@@ -1,0 +1,158 @@
+#include <hdf5_hl.h>
+
+#include <map>
+
+#include "formats/hdf5/values.hpp"
+#include "formats/libraries.hpp"
+#include "geometry/cells.hpp"
+#include "schema/names.hpp"
+#include "support/fail.hpp"
+
+namespace slabio::detail {
+namespace {
+
+/// NetCDF lists things in the order of their creation, and writes to a file only if it tracks that.
+Handle creation_list(hid_t kind) {
+    constexpr unsigned ordered = H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED;
+    Handle list(H5Pcreate(kind));
+    check_hdf5(H5Pset_attr_creation_order(list, ordered));
+    check_hdf5(H5Pset_obj_track_times(list, false));
+    if (kind != H5P_DATASET_CREATE) {
+        check_hdf5(H5Pset_link_creation_order(list, ordered));
+    }
+    return list;
+}
+
+class Creator {
+public:
+    Creator(hid_t file, const Blueprint& blueprint)
+        : file_(file), blueprint_(blueprint), schema_(blueprint.schema) {}
+
+    void create() {
+        for (const VariableDefinition& variable : schema_.variables()) {
+            add_type(variable.type);
+        }
+        for (const GroupDefinition& group : schema_.groups()) {
+            const Handle made = at(group_title(group.name), [&] { return make_group(group.name); });
+            put(made, group.attributes, group_title(group.name));
+        }
+        for (const Dimension& dimension : schema_.dimensions()) {
+            at(dimension_title(dimension.name), [&] { add_scale(dimension); });
+        }
+        for (const VariableDefinition& variable : schema_.variables()) {
+            const Handle made = at(variable_title(variable.name), [&] { return add_variable(variable); });
+            put(made, stored_attributes(variable), variable_title(variable.name));
+        }
+        write_attribute(make_group(own_group), label_name, blueprint_.label);
+        const hsize_t unlimited = H5S_UNLIMITED;
+        make_dataset(joined(own_group, index_name), make_type(Type::uint8), make_space({0}, &unlimited),
+                     index_chunk_bytes);
+    }
+
+private:
+    /// NetCDF passes over a compound dataset unless its type has a name.
+    void add_type(Type type) {
+        const auto [made, fresh] = types_.try_emplace(type, make_type(type));
+        if (fresh && is_complex(type)) {
+            const std::string name = fmt::format("{}_{}", reserved_prefix, to_string(type));
+            check_hdf5(H5Tcommit2(file_, name.c_str(), made->second, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+        }
+    }
+
+    [[nodiscard]] Handle make_group(const std::string& name) const {
+        return Handle(name.empty() ? H5Gopen2(file_, "/", H5P_DEFAULT)
+                                   : H5Gcreate2(file_, name.c_str(), H5P_DEFAULT,
+                                                creation_list(H5P_GROUP_CREATE), H5P_DEFAULT),
+                      ErrorCode::unsupported);
+    }
+
+    // NOLINTNEXTLINE(modernize-use-nodiscard): the dataset stays when its handle is dropped
+    Handle make_dataset(const std::string& name, hid_t type, hid_t space, const Shape& chunks,
+                        const AttributeValue* fill = nullptr) const {
+        const Handle list = creation_list(H5P_DATASET_CREATE);
+        check_hdf5(H5Pset_fill_time(list, H5D_FILL_TIME_NEVER));
+        if (fill != nullptr) {
+            check_hdf5(H5Pset_fill_value(list, make_type(fill->type()), fill->bytes().data()));
+        }
+        if (!chunks.empty()) {
+            check_hdf5(H5Pset_chunk(list, static_cast<int>(chunks.size()), lengths_of(chunks).data()));
+        }
+        return Handle(H5Dcreate2(file_, name.c_str(), type, space, H5P_DEFAULT, list, H5P_DEFAULT),
+                      ErrorCode::unsupported);
+    }
+
+    [[nodiscard]] Handle make_variable(const VariableDefinition& variable, const std::string& name) const {
+        const std::vector<Attribute> attributes = stored_attributes(variable);
+        return make_dataset(name, types_.at(variable.type), make_space(lengths_of(variable.shape)),
+                            blueprint_.chunks[schema_.index_of(variable)],
+                            find_attribute(attributes, fill_attribute));
+    }
+
+    static bool is_coordinate(const VariableDefinition* variable) {
+        return variable != nullptr && variable->dimensions == std::vector{variable->name};
+    }
+
+    void add_scale(const Dimension& dimension) {
+        const VariableDefinition* variable = schema_.find_variable(dimension.name);
+        Handle& scale = scales_[dimension.name];
+        if (is_coordinate(variable)) {
+            scale = make_variable(*variable, dimension.name);
+            check_hdf5(H5DSset_scale(scale, leaf_of(dimension.name).c_str()));
+        } else {
+            scale = make_dataset(dimension.name, make_type(Type::int8), make_space({dimension.length}), {});
+            check_hdf5(
+                H5DSset_scale(scale, fmt::format("{}{:10}", bare_dimension_mark, dimension.length).c_str()));
+        }
+    }
+
+    Handle add_variable(const VariableDefinition& variable) {
+        if (is_coordinate(&variable)) {
+            return Handle(H5Dopen2(file_, variable.name.c_str(), H5P_DEFAULT));
+        }
+        Handle dataset = make_variable(
+            variable, scales_.contains(variable.name) ? non_coordinate_path(variable.name) : variable.name);
+        for (unsigned d = 0; d < variable.dimensions.size(); ++d) {
+            check_hdf5(H5DSattach_scale(dataset, scales_.at(variable.dimensions[d]), d));
+        }
+        return dataset;
+    }
+
+    /// A complex variable's fill value has the variable's type here, with both parts alike.
+    static std::vector<Attribute> stored_attributes(const VariableDefinition& variable) {
+        std::vector<Attribute> attributes = variable.attributes;
+        for (auto& [name, value] : attributes) {
+            if (name == fill_attribute) {
+                Bytes cell(size_of(variable.type));
+                repeat(value.bytes().data(), value.bytes().size(), cell.data(), cell.size());
+                value = AttributeValue(variable.type, cell);
+            }
+        }
+        return attributes;
+    }
+
+    static void put(hid_t object, const std::vector<Attribute>& attributes, const std::string& owner) {
+        for (const Attribute& attribute : attributes) {
+            at(attribute_title(attribute.name, owner),
+               [&] { write_attribute(object, attribute.name, attribute.value); });
+        }
+    }
+
+    hid_t file_;
+    const Blueprint& blueprint_;
+    const Schema& schema_;
+    std::map<Type, Handle> types_;
+    std::map<std::string, Handle> scales_;
+};
+
+}  // namespace
+
+void create_hdf5(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints) {
+    const QuietHdf5 quiet;
+    const Handle access = mpi_access(MPI_COMM_SELF, hints);
+    check_hdf5(H5Pset_alignment(access, alignment_threshold, page_bytes));
+    Handle file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation_list(H5P_FILE_CREATE), access));
+    Creator(file, blueprint).create();
+    check_hdf5(H5Fclose(file.release()));
+}
+
+}  // namespace slabio::detail

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "formats/contents.hpp"
+#include "formats/hdf5/handle.hpp"
+
+namespace slabio::detail {
+
+/// Dimension scales become dimensions. An axis without one gets a dimension `phony_dim_N`, as in `ncdump`.
+Contents describe_hdf5(hid_t file, const Recorded& recorded);
+
+}  // namespace slabio::detail

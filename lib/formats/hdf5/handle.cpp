@@ -1,0 +1,67 @@
+#include "formats/hdf5/handle.hpp"
+
+#include "formats/libraries.hpp"
+#include "support/fail.hpp"
+
+namespace slabio::detail {
+
+void fail_hdf5(ErrorCode code) {
+    std::string message;
+    const auto keep_first = [](unsigned /*depth*/, const H5E_error2_t* error, void* text) -> herr_t {
+        auto& kept = *static_cast<std::string*>(text);
+        if (kept.empty() && error->desc != nullptr) {
+            kept = error->desc;
+        }
+        return 0;
+    };
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &message);
+    fail(code, "HDF5: {}", message.empty() ? "failed, and gave no reason" : message);
+}
+
+QuietHdf5::QuietHdf5() {
+    H5Eget_auto2(H5E_DEFAULT, &handler_, &data_);
+    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
+QuietHdf5::~QuietHdf5() {
+    H5Eset_auto2(H5E_DEFAULT, handler_, data_);
+}
+
+Handle::~Handle() {
+    if (id_ >= 0) {
+        H5Idec_ref(id_);
+    }
+}
+
+Handle make_space(const Lengths& lengths, const hsize_t* limits) {
+    return Handle(lengths.empty()
+                      ? H5Screate(H5S_SCALAR)
+                      : H5Screate_simple(static_cast<int>(lengths.size()), lengths.data(), limits));
+}
+
+Lengths extent_of(hid_t space) {
+    Lengths lengths(static_cast<std::size_t>(check_hdf5(H5Sget_simple_extent_ndims(space))));
+    check_hdf5(H5Sget_simple_extent_dims(space, lengths.data(), nullptr));
+    return lengths;
+}
+
+Lengths chunk_of(hid_t dataset) {
+    const Handle creation(H5Dget_create_plist(dataset));
+    if (H5Pget_layout(creation) != H5D_CHUNKED) {
+        return {};
+    }
+    Lengths lengths(H5S_MAX_RANK);
+    lengths.resize(
+        static_cast<std::size_t>(check_hdf5(H5Pget_chunk(creation, H5S_MAX_RANK, lengths.data()))));
+    return lengths;
+}
+
+Handle mpi_access(MPI_Comm comm, const Hints& hints) {
+    Handle access(H5Pcreate(H5P_FILE_ACCESS));
+    check_hdf5(H5Pset_fapl_mpio(access, comm, MpiInfo(hints).handle()));
+    // The 1.8 format has no "open for writing" flag that a killed writer would leave set.
+    check_hdf5(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+    return access;
+}
+
+}  // namespace slabio::detail

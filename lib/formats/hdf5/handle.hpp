@@ -1,0 +1,76 @@
+#pragma once
+
+#include <hdf5.h>
+
+#include <utility>
+#include <vector>
+
+#include <slabio/error.hpp>
+#include <slabio/shape.hpp>
+
+#include "formats/backend.hpp"
+
+namespace slabio::detail {
+
+/// Throws the innermost message of HDF5's error stack.
+[[noreturn]] void fail_hdf5(ErrorCode code);
+
+/// Passes on the result of an HDF5 call, unless it is negative.
+template <class Result>
+Result check_hdf5(Result result, ErrorCode code = ErrorCode::io) {
+    if (static_cast<long long>(result) < 0) {
+        fail_hdf5(code);
+    }
+    return result;
+}
+
+/// Keeps HDF5 from printing its errors while it lives, and then restores what the program had set.
+class QuietHdf5 {
+public:
+    QuietHdf5();
+    ~QuietHdf5();
+    QuietHdf5(const QuietHdf5&) = delete;
+    QuietHdf5& operator=(const QuietHdf5&) = delete;
+
+private:
+    H5E_auto2_t handler_ = nullptr;
+    void* data_ = nullptr;
+};
+
+/// Owns an HDF5 identifier of any kind.
+class Handle {
+public:
+    Handle() = default;
+    explicit Handle(hid_t id, ErrorCode code = ErrorCode::io) : id_(check_hdf5(id, code)) {}
+    ~Handle();
+    Handle(Handle&& other) noexcept : id_(other.release()) {}
+    Handle& operator=(Handle&& other) noexcept {
+        std::swap(id_, other.id_);
+        return *this;
+    }
+    Handle(const Handle&) = delete;
+    Handle& operator=(const Handle&) = delete;
+
+    operator hid_t() const { return id_; }
+    hid_t release() { return std::exchange(id_, H5I_INVALID_HID); }
+
+private:
+    hid_t id_ = H5I_INVALID_HID;
+};
+
+using Lengths = std::vector<hsize_t>;
+
+inline Lengths lengths_of(const Shape& shape) {
+    return {shape.begin(), shape.end()};
+}
+
+/// A scalar dataspace if there are no lengths.
+Handle make_space(const Lengths& lengths, const hsize_t* limits = nullptr);
+Lengths extent_of(hid_t space);
+/// Empty unless the dataset is chunked.
+Lengths chunk_of(hid_t dataset);
+
+/// File access through MPI-IO, which takes no locks and caches no data.
+Handle mpi_access(MPI_Comm comm, const Hints& hints);
+
+}  // namespace slabio::detail

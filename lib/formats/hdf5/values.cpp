@@ -1,0 +1,187 @@
+#include "formats/hdf5/values.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "formats/libraries.hpp"
+#include "schema/names.hpp"
+#include "support/fail.hpp"
+
+namespace slabio::detail {
+namespace {
+
+Handle string_type(std::size_t size) {
+    Handle type(H5Tcopy(H5T_C_S1));
+    check_hdf5(H5Tset_size(type, size));
+    check_hdf5(size == H5T_VARIABLE ? H5Tset_cset(type, H5T_CSET_UTF8)
+                                    : H5Tset_strpad(type, H5T_STR_NULLPAD));
+    return type;
+}
+
+hid_t native_type(Type real) {
+    const std::array natives{H5T_NATIVE_INT8,  H5T_NATIVE_UINT8,  H5T_NATIVE_INT16, H5T_NATIVE_UINT16,
+                             H5T_NATIVE_INT32, H5T_NATIVE_UINT32, H5T_NATIVE_INT64, H5T_NATIVE_UINT64,
+                             H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE};
+    return natives.at(static_cast<std::size_t>(real));
+}
+
+Handle complex_type(Type type, const std::string& real_name, const std::string& imaginary_name) {
+    Handle compound(H5Tcreate(H5T_COMPOUND, size_of(type)));
+    check_hdf5(H5Tinsert(compound, real_name.c_str(), 0, native_type(part_type(type))));
+    check_hdf5(H5Tinsert(compound, imaginary_name.c_str(), size_of(type) / 2, native_type(part_type(type))));
+    return compound;
+}
+
+std::optional<Type> real_type(hid_t stored) {
+    const std::size_t size = H5Tget_size(stored);
+    const H5T_class_t kind = H5Tget_class(stored);
+    if (kind == H5T_INTEGER && std::has_single_bit(size) && size <= 8) {
+        return static_cast<Type>(2 * std::countr_zero(size) + (H5Tget_sign(stored) == H5T_SGN_NONE ? 1 : 0));
+    }
+    if (kind == H5T_FLOAT && (size == 4 || size == 8)) {
+        return size == 4 ? Type::float32 : Type::float64;
+    }
+    return std::nullopt;
+}
+
+std::optional<MemoryType> stored_complex(hid_t stored) {
+    if (H5Tget_class(stored) != H5T_COMPOUND || H5Tget_nmembers(stored) != 2) {
+        return std::nullopt;
+    }
+    std::array<std::string, 2> names;
+    std::array<std::optional<Type>, 2> parts;
+    for (const unsigned field : {0U, 1U}) {
+        char* name = H5Tget_member_name(stored, field);
+        names.at(field) = name != nullptr ? name : "";
+        H5free_memory(name);
+        parts.at(field) = real_type(Handle(H5Tget_member_type(stored, field)));
+    }
+    if (!names_complex_part(names[0], 0) || !names_complex_part(names[1], 1) || parts[0] != parts[1] ||
+        (parts[0] != Type::float32 && parts[0] != Type::float64)) {
+        return std::nullopt;
+    }
+    return MemoryType{complex_of(*parts[0]), complex_type(complex_of(*parts[0]), names[0], names[1])};
+}
+
+AttributeValue read_strings(hid_t attribute, hid_t stored, std::size_t count, bool is_list) {
+    std::vector<std::string> strings;
+    if (check_hdf5(H5Tis_variable_str(stored)) > 0) {
+        std::vector<char*> pointers(count);
+        if (count > 0) {
+            check_hdf5(H5Aread(attribute, stored, pointers.data()));
+        }
+        for (char* each : pointers) {
+            strings.emplace_back(each != nullptr ? each : "");
+            H5free_memory(each);
+        }
+        return strings;
+    }
+    const std::size_t size = H5Tget_size(stored);
+    std::string text(count * size, '\0');
+    if (count > 0) {
+        check_hdf5(H5Aread(attribute, stored, text.data()));
+    }
+    if (!is_list) {
+        return text;
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+        strings.push_back(AttributeValue(text.substr(i * size, size)).text());
+    }
+    return strings;
+}
+
+/// Text is one string of its own length, as NetCDF stores it.
+Handle attribute_type(const AttributeValue& value) {
+    if (value.type() != Type::character) {
+        return make_type(value.type());
+    }
+    return string_type(value.is_string_list() ? H5T_VARIABLE : std::max<std::size_t>(value.size(), 1));
+}
+
+void write_value(hid_t attribute, const AttributeValue& value) {
+    std::vector<const char*> strings;
+    for (const std::string& each : value.strings()) {
+        strings.push_back(each.c_str());
+    }
+    if (value.size() > 0) {
+        const void* data =
+            value.is_string_list() ? static_cast<const void*>(strings.data()) : value.bytes().data();
+        check_hdf5(H5Awrite(attribute, attribute_type(value), data));
+    }
+}
+
+}  // namespace
+
+Handle make_type(Type type) {
+    if (type == Type::character) {
+        return string_type(1);
+    }
+    return is_complex(type) ? complex_type(type, "r", "i") : Handle(H5Tcopy(native_type(type)));
+}
+
+MemoryType memory_type(hid_t stored) {
+    if (const auto type = real_type(stored)) {
+        return {*type, make_type(*type)};
+    }
+    if (auto complex = stored_complex(stored)) {
+        return std::move(*complex);
+    }
+    if (H5Tget_class(stored) != H5T_STRING) {
+        fail(ErrorCode::unsupported,
+             "its type is none of the integers, floats, complex numbers and characters");
+    }
+    if (H5Tis_variable_str(stored) > 0 || H5Tget_size(stored) != 1) {
+        fail(ErrorCode::unsupported, "it holds strings, not single characters");
+    }
+    return {Type::character, Handle(H5Tcopy(stored))};
+}
+
+std::vector<std::string> attribute_names(hid_t object) {
+    std::vector<std::string> names;
+    const auto add = [](hid_t, const char* name, const H5A_info_t*, void* list) -> herr_t {
+        static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+        return 0;
+    };
+    if (H5Aiterate2(object, H5_INDEX_CRT_ORDER, H5_ITER_INC, nullptr, add, &names) < 0) {
+        names.clear();
+        check_hdf5(H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, nullptr, add, &names));
+    }
+    return names;
+}
+
+AttributeValue read_attribute(hid_t object, const std::string& name) {
+    const Handle attribute(H5Aopen(object, name.c_str(), H5P_DEFAULT), ErrorCode::bad_file);
+    const Handle stored(H5Aget_type(attribute));
+    const Handle space(H5Aget_space(attribute));
+    const std::size_t dimensions = extent_of(space).size();
+    const auto count = static_cast<std::size_t>(check_hdf5(H5Sget_simple_extent_npoints(space)));
+    if (dimensions > 1) {
+        fail(ErrorCode::unsupported, "it has {} dimensions, not one", dimensions);
+    }
+    if (H5Tget_class(stored) == H5T_STRING) {
+        return read_strings(attribute, stored, count, dimensions == 1);
+    }
+    const MemoryType memory = memory_type(stored);
+    Bytes bytes(count * size_of(memory.type));
+    if (count > 0) {
+        check_hdf5(H5Aread(attribute, memory.handle, bytes.data()));
+    }
+    return {memory.type, bytes};
+}
+
+void write_attribute(hid_t object, const std::string& name, const AttributeValue& value) {
+    const bool single = value.size() == 1 || (value.type() == Type::character && !value.is_string_list());
+    const Handle space = value.size() == 0 ? Handle(H5Screate(H5S_NULL))
+                                           : make_space(single ? Lengths() : Lengths{value.size()});
+    write_value(
+        Handle(H5Acreate2(object, name.c_str(), attribute_type(value), space, H5P_DEFAULT, H5P_DEFAULT),
+               ErrorCode::unsupported),
+        value);
+}
+
+void overwrite_attribute(hid_t object, const std::string& name, const AttributeValue& value) {
+    write_value(Handle(H5Aopen(object, name.c_str(), H5P_DEFAULT)), value);
+}
+
+}  // namespace slabio::detail

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <slabio/attribute.hpp>
+
+#include "formats/hdf5/handle.hpp"
+#include "schema/names.hpp"
+
+namespace slabio::detail {
+
+/// The native datatype; for complex numbers, h5py's compound {r, i}.
+Handle make_type(Type type);
+
+struct MemoryType {
+    Type type;
+    Handle handle;
+};
+/// How to read or write what is stored as `stored`. Throws if slabio has no such type.
+MemoryType memory_type(hid_t stored);
+
+/// In the order of creation, where the file keeps it.
+std::vector<std::string> attribute_names(hid_t object);
+AttributeValue read_attribute(hid_t object, const std::string& name);
+/// Of an attribute that does not exist yet.
+void write_attribute(hid_t object, const std::string& name, const AttributeValue& value);
+/// Of one that exists with the same type and size: changes nothing else in the file.
+void overwrite_attribute(hid_t object, const std::string& name, const AttributeValue& value);
+
+// NetCDF's conventions for dimensions in HDF5 files, which `ncdump` needs.
+
+/// How the name of a dimension scale starts if it is no coordinate variable.
+inline constexpr std::string_view bare_dimension_mark =
+    "This is a netCDF dimension but not a netCDF variable.";
+/// Comes before the name of a variable that shares it with a dimension, but is not its coordinate.
+inline constexpr std::string_view non_coordinate_prefix = "_nc4_non_coord_";
+
+inline std::string non_coordinate_path(const std::string& variable) {
+    return joined(parent_of(variable), std::string(non_coordinate_prefix) + leaf_of(variable));
+}
+
+}  // namespace slabio::detail

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "formats/backend.hpp"
+#include "support/arithmetic.hpp"
+
+namespace slabio::detail {
+
+// The three back ends, and what they share.
+
+void create_hdf5(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints);
+void create_netcdf4(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints);
+void create_cdf5(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints);
+
+std::unique_ptr<Backend> open_hdf5(const OpenRequest& request);
+std::unique_ptr<Backend> open_netcdf4(const OpenRequest& request);
+std::unique_ptr<Backend> open_cdf5(const OpenRequest& request);
+
+/// Whether an HDF5 file is NetCDF-C's to read.
+bool hdf5_file_is_netcdf(const std::filesystem::path& path);
+
+/// Whether the first or second field of a compound is named like that part of a complex number.
+inline bool names_complex_part(std::string_view name, int field) {
+    return field == 0 ? name == "r" || name == "re" || name == "real"
+                      : name == "i" || name == "im" || name == "imag";
+}
+
+// slabio's own things in NetCDF-4 and HDF5 files.
+inline constexpr const char* own_group = "_slabio";
+inline constexpr const char* label_name = "label";
+inline constexpr const char* index_name = "records";
+inline constexpr std::size_t index_chunk_bytes = 16 * kibibyte;
+
+/// Chunks and arrays from this size on start at a page boundary, so that no two writers share a page.
+inline constexpr std::size_t alignment_threshold = 64 * kibibyte;
+inline constexpr std::size_t page_bytes = 4 * kibibyte;
+
+/// The chunk cache of the compressed variable being read. No other variable has one: a cache would read a
+/// whole chunk for each small box, and hold memory for every variable.
+inline constexpr std::size_t read_cache_bytes = 64 * mebibyte;
+inline constexpr std::size_t read_cache_slots = 4133;
+
+/// The user's MPI-IO hints, with those that correctness needs laid over them.
+class MpiInfo {
+public:
+    explicit MpiInfo(Hints hints);
+    ~MpiInfo() { MPI_Info_free(&info_); }
+    MpiInfo(const MpiInfo&) = delete;
+    MpiInfo& operator=(const MpiInfo&) = delete;
+
+    [[nodiscard]] MPI_Info handle() const { return info_; }
+
+private:
+    MPI_Info info_ = MPI_INFO_NULL;
+};
+
+}  // namespace slabio::detail

@@ -1,0 +1,190 @@
+#include "formats/netcdf/model.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "schema/names.hpp"
+#include "support/fail.hpp"
+
+namespace slabio::detail {
+namespace {
+
+/// The format numbers its types from 1, in this order.
+constexpr std::array netcdf_types{Type::int8,    Type::character, Type::int16, Type::int32,
+                                  Type::float32, Type::float64,   Type::uint8, Type::uint16,
+                                  Type::uint32,  Type::int64,     Type::uint64};
+
+class Definer {
+public:
+    Definer(NetcdfModel& file, const Schema& schema) : file_(file), schema_(schema) {}
+
+    void add(const GroupDefinition& group) {
+        const std::string title = group_title(group.name);
+        groups_[group.name] = group.name.empty() ? file_.root() : at(title, [&] {
+            return file_.define_group(groups_.at(parent_of(group.name)), leaf_of(group.name));
+        });
+        put(groups_[group.name], NetcdfModel::global, group.attributes, title);
+    }
+
+    void add(const Dimension& dimension) {
+        dimensions_[dimension.name] = at(dimension_title(dimension.name), [&] {
+            return file_.define_dimension(groups_.at(parent_of(dimension.name)), leaf_of(dimension.name),
+                                          dimension.length);
+        });
+    }
+
+    void add(const VariableDefinition& variable, const Shape& chunks) {
+        NetcdfModel::StoredVariable stored{
+            leaf_of(variable.name), part_type(variable.type), {}, {chunks.begin(), chunks.end()}};
+        for (const std::string& dimension : variable.dimensions) {
+            stored.dimensions.push_back(dimensions_.at(dimension));
+        }
+        if (is_complex(variable.type)) {
+            stored.dimensions.push_back(parts_dimension(variable.name));
+            if (!chunks.empty()) {
+                stored.chunks.push_back(2);
+            }
+        }
+        const int group = groups_.at(parent_of(variable.name));
+        const std::string title = variable_title(variable.name);
+        put(group, at(title, [&] { return file_.define_variable(group, stored); }), variable.attributes,
+            title);
+    }
+
+private:
+    /// The nearest `complex` of the schema's, or else one in the root group.
+    int parts_dimension(const std::string& variable) {
+        std::string group = parent_of(variable);
+        while (!group.empty() && schema_.find_dimension(joined(group, complex_dimension)) == nullptr) {
+            group = parent_of(group);
+        }
+        const std::string name = joined(group, complex_dimension);
+        if (const Dimension* own = schema_.find_dimension(name); own != nullptr && own->length != 2) {
+            fail(ErrorCode::unsupported,
+                 "{} has a length of {}, but NetCDF needs it to be 2 for the complex {}",
+                 dimension_title(name), own->length, variable_title(variable));
+        }
+        if (!dimensions_.contains(name)) {
+            add(Dimension{name, 2});
+        }
+        return dimensions_.at(name);
+    }
+
+    void put(int group, int variable, const std::vector<Attribute>& attributes, const std::string& owner) {
+        for (const Attribute& attribute : attributes) {
+            at(attribute_title(attribute.name, owner),
+               [&] { file_.put_attribute(group, variable, attribute.name, attribute.value); });
+        }
+    }
+
+    NetcdfModel& file_;
+    const Schema& schema_;
+    std::map<std::string, int> groups_;
+    std::map<std::string, int> dimensions_;
+};
+
+class Describer {
+public:
+    Describer(NetcdfModel& file, const Recorded& recorded) : file_(file), recorded_(recorded) {}
+
+    Contents describe() {
+        std::vector<std::pair<std::string, int>> groups{{"", file_.root()}};
+        for (std::size_t i = 0; i < groups.size(); ++i) {
+            const auto [name, id] = groups[i];
+            add_group(name, id);
+            for (const auto& [child, child_id] : file_.subgroups(id)) {
+                if (!joined(name, child).starts_with(reserved_prefix)) {
+                    groups.emplace_back(joined(name, child), child_id);
+                }
+            }
+        }
+        return std::move(contents_);
+    }
+
+private:
+    void add_group(const std::string& name, int id) {
+        contents_.add_attributes(
+            contents_.schema.group(name), file_.attribute_names(id, NetcdfModel::global),
+            [&](auto& attribute) { return file_.attribute(id, NetcdfModel::global, attribute); });
+        for (const auto& stored : file_.dimensions(id)) {
+            const std::string full = joined(name, stored.name);
+            contents_.attempt(dimension_title(full), [&] {
+                dimensions_[stored.id] = contents_.schema.dimension(full, stored.length);
+            });
+            if (stored.unlimited) {
+                contents_.unlimited.push_back(full);
+            }
+        }
+        int number = 0;
+        for (const auto& stored : file_.variables(id)) {
+            const std::string full = joined(name, stored.name);
+            contents_.attempt(variable_title(full), [&] {
+                contents_.add_attributes(
+                    add_variable(full, stored), file_.attribute_names(id, number),
+                    [&](auto& attribute) { return file_.attribute(id, number, attribute); }, recorded_);
+            });
+            ++number;
+        }
+    }
+
+    AnyVariable add_variable(const std::string& name, const NetcdfModel::StoredVariable& stored) {
+        if (!stored.type) {
+            fail(ErrorCode::unsupported, "it holds strings of varying length, or a user-defined type");
+        }
+        Type type = *stored.type;
+        std::vector<Dimension> dimensions;
+        for (const int id : stored.dimensions) {
+            dimensions.push_back(dimensions_[id]);
+        }
+        if ((type == Type::float32 || type == Type::float64) && !dimensions.empty() &&
+            is_complex_dimension(dimensions.back()) && !recorded_.real_variables.contains(name)) {
+            type = complex_of(type);
+            dimensions.pop_back();
+        }
+        AnyVariable variable = contents_.schema.variable(name, type, dimensions);
+        for (std::size_t d = 0; d < std::min(dimensions.size(), stored.chunks.size()); ++d) {
+            contents_.chunks[name].push_back(stored.chunks[d]);
+        }
+        return variable;
+    }
+
+    NetcdfModel& file_;
+    const Recorded& recorded_;
+    Contents contents_;
+    std::map<int, Dimension> dimensions_;
+};
+
+}  // namespace
+
+void define_netcdf(NetcdfModel& file, const Blueprint& blueprint) {
+    const Schema& schema = blueprint.schema;
+    Definer definer(file, schema);
+    for (const GroupDefinition& group : schema.groups()) {
+        definer.add(group);
+    }
+    for (const Dimension& dimension : schema.dimensions()) {
+        definer.add(dimension);
+    }
+    for (std::size_t i = 0; i < schema.variables().size(); ++i) {
+        definer.add(schema.variables()[i], blueprint.chunks[i]);
+    }
+}
+
+Contents describe_netcdf(NetcdfModel& file, const Recorded& recorded) {
+    return Describer(file, recorded).describe();
+}
+
+int netcdf_type(Type type) {
+    return static_cast<int>(std::find(netcdf_types.begin(), netcdf_types.end(), type) -
+                            netcdf_types.begin()) +
+           1;
+}
+
+std::optional<Type> type_from_netcdf(int code) {
+    if (code < 1 || code > static_cast<int>(netcdf_types.size())) {
+        return std::nullopt;
+    }
+    return netcdf_types.at(static_cast<std::size_t>(code - 1));
+}
+
+}  // namespace slabio::detail

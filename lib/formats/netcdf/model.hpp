@@ -1,0 +1,78 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "formats/backend.hpp"
+
+namespace slabio::detail {
+
+/// NetCDF's data model, as both NetCDF-C and PnetCDF offer it. Groups and variables have the library's ids.
+class NetcdfModel {
+public:
+    /// In place of a variable's id: the attributes of the group itself.
+    static constexpr int global = -1;
+
+    struct StoredDimension {
+        int id;
+        std::string name;
+        std::size_t length;
+        bool unlimited;
+    };
+    struct StoredVariable {
+        std::string name;
+        std::optional<Type> type;  ///< none for strings and user-defined types
+        std::vector<int> dimensions;
+        std::vector<std::size_t> chunks;
+    };
+
+    NetcdfModel() = default;
+    virtual ~NetcdfModel() = default;
+    NetcdfModel(const NetcdfModel&) = delete;
+    NetcdfModel& operator=(const NetcdfModel&) = delete;
+
+    [[nodiscard]] virtual int root() const = 0;
+
+    virtual int define_group(int parent, const std::string& name) = 0;
+    virtual int define_dimension(int group, const std::string& name, std::size_t length) = 0;
+    /// Never pre-filled.
+    virtual int define_variable(int group, const StoredVariable& variable) = 0;
+    virtual void put_attribute(int group, int variable, const std::string& name,
+                               const AttributeValue& value) = 0;
+
+    virtual std::vector<std::pair<std::string, int>> subgroups(int group) = 0;
+    virtual std::vector<StoredDimension> dimensions(int group) = 0;
+    /// In the order of their ids.
+    virtual std::vector<StoredVariable> variables(int group) = 0;
+    virtual std::vector<std::string> attribute_names(int group, int variable) = 0;
+    virtual AttributeValue attribute(int group, int variable, const std::string& name) = 0;
+};
+
+void define_netcdf(NetcdfModel& file, const Blueprint& blueprint);
+Contents describe_netcdf(NetcdfModel& file, const Recorded& recorded);
+
+/// The `nc_type` of a real type or of characters.
+int netcdf_type(Type type);
+std::optional<Type> type_from_netcdf(int code);
+
+/// A box as the libraries take it. It always ends in a complex number's two parts, which a variable without
+/// that dimension never looks at.
+template <class Integer>
+struct NetcdfBox {
+    explicit NetcdfBox(const Box& box) {
+        for (std::size_t d = 0; d < box.start.size(); ++d) {
+            start.at(d) = static_cast<Integer>(box.start[d]);
+            count.at(d) = static_cast<Integer>(box.count[d]);
+        }
+        count.at(box.count.size()) = 2;
+    }
+
+    std::array<Integer, max_dimensions + 1> start{};
+    std::array<Integer, max_dimensions + 1> count{};
+};
+
+}  // namespace slabio::detail

@@ -1,0 +1,126 @@
+#include "formats/netcdf/pnetcdf.hpp"
+
+#include <pnetcdf.h>
+
+#include "formats/libraries.hpp"
+#include "support/fail.hpp"
+
+namespace slabio::detail {
+namespace {
+
+using Name = std::array<char, NC_MAX_NAME + 1>;
+
+}  // namespace
+
+void check_pnetcdf(int status, ErrorCode code) {
+    if (status != NC_NOERR) {
+        fail(code, "{}", ncmpi_strerror(status));
+    }
+}
+
+Pnetcdf::Pnetcdf(const std::filesystem::path& path, const Hints& hints) {
+    check_pnetcdf(
+        ncmpi_create(MPI_COMM_SELF, path.c_str(), NC_CLOBBER | NC_64BIT_DATA, MpiInfo(hints).handle(), &id_));
+}
+
+Pnetcdf::Pnetcdf(const OpenRequest& request) {
+    const int mode = request.access == Access::read ? NC_NOWRITE : NC_WRITE;
+    const int status =
+        ncmpi_open(request.comm, request.path.c_str(), mode, MpiInfo(request.hints).handle(), &id_);
+    // Old writers padded the header with other bytes than zeros, which PnetCDF reports but copes with.
+    check_pnetcdf(status == NC_ENULLPAD ? NC_NOERR : status, ErrorCode::bad_file);
+}
+
+Pnetcdf::~Pnetcdf() {
+    if (id_ >= 0) {
+        ncmpi_close(id_);
+    }
+}
+
+void Pnetcdf::close() {
+    check_pnetcdf(ncmpi_close(std::exchange(id_, -1)));
+}
+
+int Pnetcdf::define_group(int /*parent*/, const std::string& /*name*/) {
+    fail(ErrorCode::unsupported, "CDF-5 has no groups");
+}
+
+int Pnetcdf::define_dimension(int group, const std::string& name, std::size_t length) {
+    int id = 0;
+    check_pnetcdf(ncmpi_def_dim(group, name.c_str(), static_cast<MPI_Offset>(length), &id),
+                  ErrorCode::unsupported);
+    return id;
+}
+
+int Pnetcdf::define_variable(int group, const StoredVariable& variable) {
+    int id = 0;
+    check_pnetcdf(
+        ncmpi_def_var(group, variable.name.c_str(), netcdf_type(variable.type.value()),
+                      static_cast<int>(variable.dimensions.size()), variable.dimensions.data(), &id),
+        ErrorCode::unsupported);
+    return id;
+}
+
+void Pnetcdf::put_attribute(int group, int variable, const std::string& name, const AttributeValue& value) {
+    const AttributeValue plain = value.is_string_list() ? AttributeValue(value.text()) : value;
+    check_pnetcdf(ncmpi_put_att(group, variable, name.c_str(), netcdf_type(plain.type()),
+                                static_cast<MPI_Offset>(plain.size()), plain.bytes().data()),
+                  ErrorCode::unsupported);
+}
+
+std::vector<NetcdfModel::StoredDimension> Pnetcdf::dimensions(int group) {
+    int count = 0;
+    int unlimited = -1;
+    check_pnetcdf(ncmpi_inq(group, &count, nullptr, nullptr, &unlimited));
+    std::vector<StoredDimension> result;
+    for (int id = 0; id < count; ++id) {
+        Name name{};
+        MPI_Offset length = 0;
+        check_pnetcdf(ncmpi_inq_dim(group, id, name.data(), &length));
+        result.push_back({id, name.data(), static_cast<std::size_t>(length), id == unlimited});
+    }
+    return result;
+}
+
+std::vector<NetcdfModel::StoredVariable> Pnetcdf::variables(int group) {
+    int count = 0;
+    check_pnetcdf(ncmpi_inq_nvars(group, &count));
+    std::vector<StoredVariable> result;
+    for (int id = 0; id < count; ++id) {
+        int dimension_count = 0;
+        check_pnetcdf(ncmpi_inq_varndims(group, id, &dimension_count));
+        Name name{};
+        nc_type type = NC_NAT;
+        std::vector<int> dimensions(static_cast<std::size_t>(dimension_count));
+        check_pnetcdf(ncmpi_inq_var(group, id, name.data(), &type, nullptr, dimensions.data(), nullptr));
+        result.push_back({name.data(), type_from_netcdf(type), dimensions, {}});
+    }
+    return result;
+}
+
+std::vector<std::string> Pnetcdf::attribute_names(int group, int variable) {
+    int count = 0;
+    check_pnetcdf(variable == global ? ncmpi_inq_natts(group, &count)
+                                     : ncmpi_inq_varnatts(group, variable, &count));
+    std::vector<std::string> names(static_cast<std::size_t>(count));
+    for (std::size_t number = 0; number < names.size(); ++number) {
+        Name name{};
+        check_pnetcdf(ncmpi_inq_attname(group, variable, static_cast<int>(number), name.data()));
+        names[number] = name.data();
+    }
+    return names;
+}
+
+AttributeValue Pnetcdf::attribute(int group, int variable, const std::string& name) {
+    nc_type code = NC_NAT;
+    MPI_Offset size = 0;
+    check_pnetcdf(ncmpi_inq_att(group, variable, name.c_str(), &code, &size));
+    const Type type = type_from_netcdf(code).value();
+    Bytes bytes(static_cast<std::size_t>(size) * size_of(type));
+    if (!bytes.empty()) {
+        check_pnetcdf(ncmpi_get_att(group, variable, name.c_str(), bytes.data()));
+    }
+    return {type, bytes};
+}
+
+}  // namespace slabio::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+
+#include "formats/netcdf/model.hpp"
+
+namespace slabio::detail {
+
+/// Throws unless `status`, from PnetCDF, is success.
+void check_pnetcdf(int status, ErrorCode code = ErrorCode::io);
+
+/// A classic file's metadata, through PnetCDF. Its one group is the root.
+class Pnetcdf final : public NetcdfModel {
+public:
+    /// Creates a CDF-5 file, on this rank alone.
+    Pnetcdf(const std::filesystem::path& path, const Hints& hints);
+    explicit Pnetcdf(const OpenRequest& request);
+    ~Pnetcdf() override;
+    Pnetcdf(const Pnetcdf&) = delete;
+    Pnetcdf& operator=(const Pnetcdf&) = delete;
+
+    void close();
+
+    [[nodiscard]] int root() const override { return id_; }
+    int define_group(int parent, const std::string& name) override;
+    int define_dimension(int group, const std::string& name, std::size_t length) override;
+    int define_variable(int group, const StoredVariable& variable) override;
+    void put_attribute(int group, int variable, const std::string& name,
+                       const AttributeValue& value) override;
+    std::vector<std::pair<std::string, int>> subgroups(int /*group*/) override { return {}; }
+    std::vector<StoredDimension> dimensions(int group) override;
+    std::vector<StoredVariable> variables(int group) override;
+    std::vector<std::string> attribute_names(int group, int variable) override;
+    AttributeValue attribute(int group, int variable, const std::string& name) override;
+
+private:
+    int id_ = -1;
+};
+
+}  // namespace slabio::detail

@@ -1,0 +1,125 @@
+#include "geometry/box_index.hpp"
+
+#include <algorithm>
+
+#include "geometry/boxes.hpp"
+#include "geometry/region.hpp"
+
+namespace slabio::detail {
+namespace {
+
+constexpr std::size_t leaf_size = 16;
+/// This many trees of one size are rebuilt as one, so a box is sorted only log₈(n) times.
+constexpr std::size_t trees_a_merge = 8;
+
+std::size_t twice_the_centre(const Box& box, std::size_t d) {
+    return 2 * box.start[d] + box.count[d];
+}
+
+}  // namespace
+
+void BoxIndex::insert(const Box& box) {
+    order_.push_back(boxes_.size());
+    boxes_.push_back(box);
+    if (size() % leaf_size != 0) {
+        return;
+    }
+    std::size_t span = leaf_size;
+    while (size() % (span * trees_a_merge) == 0) {
+        span *= trees_a_merge;
+    }
+    std::erase_if(trees_, [&](const Tree& tree) { return tree.begin >= size() - span; });
+    trees_.push_back(build(size() - span, size()));
+}
+
+BoxIndex::Tree BoxIndex::build(std::size_t begin, std::size_t end) {
+    Tree tree{begin, end, std::vector<Box>(2 * (end - begin) / leaf_size - 1)};
+    std::vector<Node> open{{0, begin, end}};
+    while (!open.empty()) {
+        const Node node = open.back();
+        open.pop_back();
+        const std::span<std::size_t> members(&order_[node.begin], node.end - node.begin);
+        Box& bounds = tree.bounds[node.number] = boxes_[members[0]];
+        std::size_t axis = 0;
+        double most_abreast = 0;
+        for (std::size_t d = 0; d < bounds.start.size(); ++d) {
+            std::size_t high = 0;
+            double lengths = 0;
+            for (const std::size_t member : members) {
+                const Box& box = boxes_[member];
+                bounds.start[d] = std::min(bounds.start[d], box.start[d]);
+                high = std::max(high, end_of(box, d));
+                lengths += static_cast<double>(box.count[d]);
+            }
+            bounds.count[d] = high - bounds.start[d];
+            // Splitting where the most boxes lie side by side separates long thin boxes too.
+            const double abreast = static_cast<double>(bounds.count[d]) / lengths;
+            if (abreast > most_abreast) {
+                most_abreast = abreast;
+                axis = d;
+            }
+        }
+        if (members.size() > leaf_size) {
+            const std::size_t half = members.size() / 2;
+            std::nth_element(members.data(), &members[half], members.data() + members.size(),
+                             [&](std::size_t a, std::size_t b) {
+                                 return twice_the_centre(boxes_[a], axis) < twice_the_centre(boxes_[b], axis);
+                             });
+            open.push_back({2 * node.number + 1, node.begin, node.begin + half});
+            open.push_back({2 * node.number + 2, node.begin + half, node.end});
+        }
+    }
+    return tree;
+}
+
+std::vector<std::size_t> BoxIndex::find(const Box& box, std::size_t most) const {
+    std::vector<std::size_t> found;
+    if (box.cells() == 0) {
+        return found;
+    }
+    const auto search = [&](std::size_t begin, std::size_t end) {
+        for (std::size_t i = begin; i < end && found.size() < most; ++i) {
+            if (overlap(boxes_[order_[i]], box)) {
+                found.push_back(order_[i]);
+            }
+        }
+    };
+    search(trees_.empty() ? 0 : trees_.back().end, size());
+    std::vector<Node> open;
+    for (const Tree& tree : trees_) {
+        open.push_back({0, tree.begin, tree.end});
+        while (!open.empty() && found.size() < most) {
+            const Node node = open.back();
+            open.pop_back();
+            if (!overlap(tree.bounds[node.number], box)) {
+                continue;
+            }
+            if (node.end - node.begin == leaf_size) {
+                search(node.begin, node.end);
+            } else {
+                const std::size_t middle = (node.begin + node.end) / 2;
+                open.push_back({2 * node.number + 1, node.begin, middle});
+                open.push_back({2 * node.number + 2, middle, node.end});
+            }
+        }
+    }
+    return found;
+}
+
+std::vector<Box> BoxIndex::boxes_over(const Box& box) const {
+    std::vector<Box> result;
+    for (const std::size_t number : find(box)) {
+        result.push_back(boxes_[number]);
+    }
+    return result;
+}
+
+std::vector<Box> BoxIndex::covered(const Box& box) const {
+    return covered_by(box, boxes_over(box));
+}
+
+std::vector<Box> BoxIndex::uncovered(const Box& box) const {
+    return not_covered_by(box, boxes_over(box));
+}
+
+}  // namespace slabio::detail

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <vector>
+
+#include <slabio/shape.hpp>
+
+namespace slabio::detail {
+
+/// A growing set of boxes, none empty, that finds those overlapping a box in about logarithmic time,
+/// whatever the order in which they came.
+class BoxIndex {
+public:
+    /// Boxes are numbered as they come, from 0.
+    void insert(const Box& box);
+
+    [[nodiscard]] std::size_t size() const { return boxes_.size(); }
+    const Box& operator[](std::size_t number) const { return boxes_[number]; }
+
+    /// The numbers of the boxes that overlap `box`, `most` of them at most.
+    [[nodiscard]] std::vector<std::size_t> find(const Box& box, std::size_t most = SIZE_MAX) const;
+    [[nodiscard]] bool overlaps(const Box& box) const { return !find(box, 1).empty(); }
+
+    /// The cells of `box` that are, or are not, in the set, as disjoint boxes.
+    [[nodiscard]] std::vector<Box> covered(const Box& box) const;
+    [[nodiscard]] std::vector<Box> uncovered(const Box& box) const;
+
+private:
+    /// A balanced tree of bounding boxes, in heap order, over a stretch of `order_`.
+    struct Tree {
+        std::size_t begin;
+        std::size_t end;
+        std::vector<Box> bounds;
+    };
+    /// A node of a tree, and the stretch of `order_` under it.
+    struct Node {
+        std::size_t number;
+        std::size_t begin;
+        std::size_t end;
+    };
+
+    Tree build(std::size_t begin, std::size_t end);
+    [[nodiscard]] std::vector<Box> boxes_over(const Box& box) const;
+
+    std::deque<Box> boxes_;
+    std::vector<std::size_t> order_;
+    std::vector<Tree> trees_;  ///< from large to small; the newest few boxes are in none
+};
+
+}  // namespace slabio::detail

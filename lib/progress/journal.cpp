@@ -1,0 +1,100 @@
+#include "progress/journal.hpp"
+
+#include "support/fail.hpp"
+
+namespace slabio::detail {
+namespace {
+
+constexpr std::size_t extent_size = frame_limit;
+
+PosixFile open_locked(const std::filesystem::path& path) {
+    // The holder may remove the journal between our open and our lock; a lock on that file would guard
+    // nothing.
+    constexpr int most_tries = 10;
+    for (int tries = 0; tries < most_tries; ++tries) {
+        PosixFile file(path, PosixFile::Access::write_or_create);
+        if (!file.try_lock()) {
+            break;
+        }
+        if (file.is_at_its_path()) {
+            return file;
+        }
+    }
+    fail(ErrorCode::locked, "another writer has the file open: it holds the lock on {}", path.string());
+}
+
+}  // namespace
+
+std::filesystem::path journal_path(const std::filesystem::path& file) {
+    return file.string() + ".slabio-journal";
+}
+
+std::optional<Ledger> read_journal(const std::filesystem::path& file, std::uint64_t id) {
+    if (!file_exists(journal_path(file))) {
+        return std::nullopt;
+    }
+    const PosixFile journal(journal_path(file), PosixFile::Access::read);
+    std::optional<Ledger> ledger;
+    for (auto data = journal.next_data(0); data; data = journal.next_data(data->second)) {
+        const Bytes bytes = journal.read(data->first, data->second - data->first);
+        if (!ledger) {
+            auto table = leading_table(bytes, id);
+            if (!table) {
+                break;
+            }
+            ledger = Ledger{std::move(*table), {}};
+        }
+        salvage_records(bytes, id, *ledger);
+    }
+    return ledger;
+}
+
+JournalOwner::JournalOwner(const std::filesystem::path& file) : file_(open_locked(journal_path(file))) {}
+
+JournalOwner::~JournalOwner() {
+    std::error_code ignored;
+    if (std::filesystem::file_size(file_.path(), ignored) == 0) {
+        remove();
+    }
+}
+
+void JournalOwner::restart(const Ledger& ledger, std::uint64_t id) {
+    file_.resize(0);
+    file_.write(0, encode_index(ledger, id));
+    file_.sync();
+    sync_directory_of(file_.path());
+}
+
+std::size_t JournalOwner::first_free_offset() const {
+    return round_up(file_.size(), extent_size);
+}
+
+void JournalOwner::remove() {
+    std::error_code ignored;  // A closed file's label outranks any journal that is left.
+    if (file_.is_at_its_path()) {
+        std::filesystem::remove(file_.path(), ignored);
+    }
+}
+
+JournalWriter::JournalWriter(const std::filesystem::path& file, std::uint64_t id, std::size_t first_offset,
+                             int rank, int ranks)
+    : file_(journal_path(file), PosixFile::Access::write),
+      id_(id),
+      extent_(first_offset + static_cast<std::size_t>(rank) * extent_size),
+      stride_(static_cast<std::size_t>(ranks) * extent_size) {}
+
+void JournalWriter::append(std::span<const Record> records, const VariableTable& table) {
+    for (const Bytes& frame : record_frames(records, table, id_)) {
+        if (used_ + frame.size() > extent_size) {
+            extent_ += stride_;
+            used_ = 0;
+        }
+        file_.write(extent_ + used_, frame);
+        used_ += frame.size();
+    }
+    if (!records.empty()) {
+        file_.sync();
+    }
+}
+
+}  // namespace slabio::detail

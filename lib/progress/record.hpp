@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include <slabio/schema.hpp>
+#include <slabio/shape.hpp>
+
+#include "stats/scan.hpp"
+#include "support/bytes.hpp"
+
+namespace slabio::detail {
+
+/// What a record says of its box. The numbers are stored in files.
+enum class Knowledge : std::uint8_t {
+    revoked = 0,    ///< about to be overwritten: earlier records no longer hold here
+    exact = 1,      ///< written, with these statistics
+    bounds = 2,     ///< written; the statistics also take in cells that were overwritten
+    stats_off = 3,  ///< written, and not scanned since `stats.level` was "off"
+    on_host = 4,    ///< written from host memory, and not scanned since `stats.level` was "gpu_only"
+    text = 5,       ///< written; characters have no statistics
+};
+
+constexpr bool has_ranges(Knowledge knowledge) {
+    return knowledge == Knowledge::exact || knowledge == Knowledge::bounds;
+}
+
+/// Progress is recorded by region, so that a restart may use other ranks and other boxes.
+struct Record {
+    std::size_t variable = 0;  ///< a place in the file's `VariableTable`
+    Box box{};
+    Knowledge knowledge = Knowledge::revoked;
+    Ranges ranges{};
+    std::optional<std::uint64_t> checksum{};  ///< XXH3 of the box's values in C order
+
+    // Which of two records is the later: the one after more collective calls or, on one rank, more puts.
+    std::uint64_t epoch = 0;
+    int rank = 0;
+    std::uint64_t sequence = 0;
+
+    friend bool operator==(const Record&, const Record&) = default;
+};
+
+struct RecordedVariable : AnyVariable {
+    /// Whether the attribute `actual_range` is slabio's to write, not the program's.
+    bool owns_range = false;
+};
+
+/// The variables that records refer to.
+using VariableTable = std::vector<RecordedVariable>;
+
+/// The table for a new file.
+VariableTable table_of(const Schema& schema);
+
+void encode(Encoder& encoder, const VariableTable& table);
+VariableTable decode_table(Decoder& decoder);
+
+void encode(Encoder& encoder, const Record& record, const VariableTable& table);
+Bytes encode(std::span<const Record> records, const VariableTable& table);
+/// Appends the records in `bytes`. Throws unless each fits its variable.
+void decode_records(ByteSpan bytes, const VariableTable& table, std::vector<Record>& records);
+
+}  // namespace slabio::detail

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "geometry/box_index.hpp"
+#include "progress/stored.hpp"
+
+namespace slabio::detail {
+
+/// What a file holds of one variable.
+struct Holding {
+    BoxIndex written;
+    double written_fraction = 0;
+    Statistics stats;
+};
+
+/// For each variable of the schema. A variable without records counts as written only if the file is
+/// complete, or another program's.
+std::vector<Holding> holdings_of(const Schema& schema, const Stored& stored);
+
+}  // namespace slabio::detail

@@ -1,0 +1,120 @@
+#include "schema/facts.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+
+#include "schema/names.hpp"
+
+namespace slabio::detail {
+namespace {
+
+void add_attributes(Facts& facts, const std::vector<Attribute>& attributes, const std::string& owner) {
+    for (const auto& [name, value] : attributes) {
+        const std::string type =
+            value.type() == Type::character ? "" : fmt::format("{} ", to_string(value.type()));
+        facts.emplace_back(attribute_title(name, owner), type + to_string(value));
+    }
+}
+
+std::string signature(const VariableDefinition& variable) {
+    const bool fold = spells_out_complex(variable);
+    return fmt::format(
+        "{} ({})", to_string(fold ? complex_of(variable.type) : variable.type),
+        fmt::join(variable.dimensions.begin(), variable.dimensions.end() - (fold ? 1 : 0), ", "));
+}
+
+/// At most a line of `text`, around the first place where it differs from `other`.
+std::string excerpt(const std::string& text, const std::string& other) {
+    constexpr std::size_t width = 80;
+    const auto same = static_cast<std::size_t>(
+        std::mismatch(text.begin(), text.end(), other.begin(), other.end()).first - text.begin());
+    const std::size_t from = same < width ? 0 : same - width / 2;
+    return (from > 0 ? "..." : "") + text.substr(from, width) + (text.size() > from + width ? "..." : "");
+}
+
+}  // namespace
+
+Facts stored_facts(const Schema& schema) {
+    Facts facts;
+    for (const GroupDefinition& group : schema.groups()) {
+        facts.emplace_back(group_title(group.name), "a group");
+        add_attributes(facts, group.attributes, group_title(group.name));
+    }
+    for (const Dimension& dimension : schema.dimensions()) {
+        if (!is_complex_dimension(dimension)) {
+            facts.emplace_back(dimension_title(dimension.name), fmt::to_string(dimension.length));
+        }
+    }
+    for (const VariableDefinition& variable : schema.variables()) {
+        facts.emplace_back(variable_title(variable.name), signature(variable));
+        add_attributes(facts, variable.attributes, variable_title(variable.name));
+    }
+    return facts;
+}
+
+Facts defined_facts(const Schema& schema) {
+    Facts facts = stored_facts(schema);
+    std::size_t number = 0;
+    for (const VariableDefinition& variable : schema.variables()) {
+        facts.emplace_back(fmt::format("variable number {}", ++number),
+                           fmt::format("{} \"{}\"", to_string(variable.type), variable.name));
+        const auto& [size, block, transitions] = variable.chunking;
+        facts.emplace_back("the block hint of " + variable_title(variable.name),
+                           block.empty() ? "absent" : to_string(block));
+        facts.emplace_back("the chunk size of " + variable_title(variable.name),
+                           fmt::format("rule {}, edge {}, shape {}, bands {} and {}, k-grid {}",
+                                       chunk_rule_names.at(static_cast<std::size_t>(size.rule)),
+                                       size.edge.value_or(0), size.shape, transitions.conduction_bands,
+                                       transitions.valence_bands, transitions.k_grid));
+    }
+    return facts;
+}
+
+std::optional<std::string> first_difference(const Facts& a, std::string_view where_a, const Facts& b,
+                                            std::string_view where_b) {
+    const std::map<std::string_view, std::string> in_a(a.begin(), a.end());
+    const std::map<std::string_view, std::string> in_b(b.begin(), b.end());
+    const auto only_a =
+        std::find_if(a.begin(), a.end(), [&](auto& fact) { return !in_b.contains(fact.first); });
+    const auto only_b =
+        std::find_if(b.begin(), b.end(), [&](auto& fact) { return !in_a.contains(fact.first); });
+    if (only_a != a.end() && only_b != b.end()) {
+        return fmt::format("{} is only {}, and {} only {}", only_a->first, where_a, only_b->first, where_b);
+    }
+    if (only_a != a.end()) {
+        return fmt::format("{} is {}, but not {}", only_a->first, where_a, where_b);
+    }
+    if (only_b != b.end()) {
+        return fmt::format("{} is {}, but not {}", only_b->first, where_b, where_a);
+    }
+    for (const auto& [thing, said] : a) {
+        const std::string& other = in_b.at(thing);
+        if (said != other) {
+            return fmt::format("{} is {} {}, but {} {}", thing, excerpt(said, other), where_a,
+                               excerpt(other, said), where_b);
+        }
+    }
+    return std::nullopt;
+}
+
+Bytes encode(const Facts& facts) {
+    Encoder encoder;
+    for (const auto& [thing, said] : facts) {
+        encoder.text(thing);
+        encoder.text(said);
+    }
+    return encoder.take();
+}
+
+Facts decode_facts(ByteSpan bytes) {
+    Facts facts;
+    for (Decoder decoder(bytes); !decoder.done();) {
+        std::string thing = decoder.text();
+        facts.emplace_back(std::move(thing), decoder.text());
+    }
+    return facts;
+}
+
+}  // namespace slabio::detail

@@ -1,0 +1,179 @@
+#include <algorithm>
+
+#include <slabio/schema.hpp>
+
+#include "schema/fill_value.hpp"
+#include "schema/lookup.hpp"
+#include "schema/names.hpp"
+#include "support/fail.hpp"
+
+namespace slabio {
+namespace {
+
+using detail::fail;
+
+/// What no format takes. The libraries apply their own, narrower rules when the file is created.
+void check_name(std::string_view kind, const std::string& name) {
+    const std::string framed = "/" + name + "/";
+    const auto has = [&](std::string_view part) { return framed.find(part) != std::string::npos; };
+    if (has("//") || has("/./") || has("/../") || has(std::string_view("\0", 1))) {
+        fail(ErrorCode::invalid_argument, "\"{}\" is no valid {} name", name, kind);
+    }
+    if (name.starts_with(detail::reserved_prefix)) {
+        fail(ErrorCode::invalid_argument, "{} \"{}\": names that start with \"{}\" are reserved", kind, name,
+             detail::reserved_prefix);
+    }
+}
+
+void set_attribute(std::vector<Attribute>& attributes, const std::string& name, const AttributeValue& value) {
+    if (name.empty() || name.find('\0') != std::string::npos || name.starts_with(detail::reserved_prefix)) {
+        fail(ErrorCode::invalid_argument, "\"{}\" is no valid attribute name, or is reserved", name);
+    }
+    const auto old = std::find_if(attributes.begin(), attributes.end(),
+                                  [&](const Attribute& attribute) { return attribute.name == name; });
+    if (old != attributes.end()) {
+        old->value = value;
+    } else {
+        attributes.push_back({name, value});
+    }
+}
+
+void set_attribute(VariableDefinition& variable, const std::string& name, const AttributeValue& value) {
+    detail::at(detail::variable_title(variable.name), [&] {
+        set_attribute(variable.attributes, name,
+                      name == detail::fill_attribute ? detail::as_fill_value(value, variable.type) : value);
+    });
+}
+
+void check_size(const VariableDefinition& variable) {
+    std::size_t bytes = size_of(variable.type);
+    for (const std::size_t length : variable.shape) {
+        if (__builtin_mul_overflow(bytes, length, &bytes) || bytes > INT64_MAX) {
+            fail(ErrorCode::invalid_argument, "the size of variable \"{}\" ({} of {}) overflows 63 bits",
+                 variable.name, to_string(variable.shape), to_string(variable.type));
+        }
+    }
+}
+
+}  // namespace
+
+Triangle VariableDefinition::triangle() const {
+    const AttributeValue* value = find_attribute(attributes, detail::triangle_attribute);
+    const std::string text = value != nullptr && shape.size() == 2 ? to_string(*value) : "";
+    if (text == "\"lower\"") {
+        return Triangle::lower;
+    }
+    return text == "\"upper\"" ? Triangle::upper : Triangle::none;
+}
+
+const AttributeValue* VariableDefinition::fill_value() const {
+    return find_attribute(attributes, detail::fill_attribute);
+}
+
+Dimension Schema::dimension(const std::string& name, std::size_t length) {
+    check_name("dimension", name);
+    if (dimension_places_.contains(name) || group_places_.contains(name)) {
+        fail(ErrorCode::invalid_argument, "dimension \"{}\": the name is already in use", name);
+    }
+    if (length > INT64_MAX) {
+        fail(ErrorCode::invalid_argument, "the length of dimension \"{}\" ({}) overflows 63 bits", name,
+             length);
+    }
+    make_group(detail::parent_of(name));
+    dimension_places_.emplace(name, dimensions_.size());
+    return dimensions_.emplace_back(Dimension{name, length});
+}
+
+Group Schema::group(const std::string& name) {
+    if (!name.empty()) {
+        check_name("group", name);
+    }
+    make_group(name);
+    return {name};
+}
+
+std::size_t Schema::make_group(const std::string& name) {
+    std::vector<std::string> lacking;
+    for (std::string group = name; !group_places_.contains(group); group = detail::parent_of(group)) {
+        if (variable_places_.contains(group) || dimension_places_.contains(group)) {
+            fail(ErrorCode::invalid_argument, "group \"{}\": the name is already in use", group);
+        }
+        lacking.push_back(group);
+    }
+    for (; !lacking.empty(); lacking.pop_back()) {
+        group_places_.emplace(lacking.back(), groups_.size());
+        groups_.push_back({{lacking.back()}, {}});
+    }
+    return group_places_.at(name);
+}
+
+AnyVariable Schema::variable(const std::string& name, Type type, const std::vector<Dimension>& dimensions,
+                             const VariableOptions& options) {
+    check_name("variable", name);
+    if (variable_places_.contains(name) || group_places_.contains(name)) {
+        fail(ErrorCode::invalid_argument, "variable \"{}\": the name is already in use", name);
+    }
+    if (dimensions.size() > max_dimensions) {
+        fail(ErrorCode::invalid_argument, "variable \"{}\" has {} dimensions; at most 8 are possible", name,
+             dimensions.size());
+    }
+    VariableDefinition variable{
+        {name, type, {}}, {}, {}, {options.chunks, options.block, options.transitions}};
+    for (const Dimension& dimension : dimensions) {
+        const Dimension* own = find_dimension(dimension.name);
+        if (own == nullptr || own->length != dimension.length) {
+            fail(ErrorCode::invalid_argument, "variable \"{}\": dimension \"{}\" of {} is not in this schema",
+                 name, dimension.name, dimension.length);
+        }
+        if (!detail::can_see(name, dimension.name)) {
+            fail(ErrorCode::invalid_argument,
+                 "variable \"{}\": dimension \"{}\" is not in its group or above it", name, dimension.name);
+        }
+        variable.dimensions.push_back(dimension.name);
+        variable.shape.push_back(dimension.length);
+    }
+    check_size(variable);
+    if (options.triangle != Triangle::none) {
+        if (dimensions.size() != 2) {
+            fail(ErrorCode::invalid_argument, "variable \"{}\" is no matrix, so it has no triangle", name);
+        }
+        set_attribute(variable, detail::triangle_attribute,
+                      options.triangle == Triangle::lower ? "lower" : "upper");
+    }
+    if (options.fill_value) {
+        set_attribute(variable, detail::fill_attribute, *options.fill_value);
+    }
+    make_group(detail::parent_of(name));
+    variable_places_.emplace(name, variables_.size());
+    return variables_.emplace_back(std::move(variable));
+}
+
+void Schema::attribute(const AnyVariable& variable, const std::string& name, const AttributeValue& value) {
+    set_attribute(variables_[index_of(variable)], name, value);
+}
+
+void Schema::attribute(const Group& group, const std::string& name, const AttributeValue& value) {
+    set_attribute(groups_[make_group(this->group(group.name).name)].attributes, name, value);
+}
+
+void Schema::attribute(const std::string& name, const AttributeValue& value) {
+    attribute(Group{}, name, value);
+}
+
+const Dimension* Schema::find_dimension(std::string_view name) const {
+    const auto place = dimension_places_.find(name);
+    return place == dimension_places_.end() ? nullptr : &dimensions_[place->second];
+}
+
+const VariableDefinition* Schema::find_variable(std::string_view name) const {
+    const auto place = variable_places_.find(name);
+    return place == variable_places_.end() ? nullptr : &variables_[place->second];
+}
+
+std::size_t Schema::index_of(const AnyVariable& variable) const {
+    const std::size_t index = detail::index_by_name(*this, variable.name);
+    detail::check_same(variables_[index], variable);
+    return index;
+}
+
+}  // namespace slabio

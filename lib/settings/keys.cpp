@@ -1,0 +1,132 @@
+#include "settings/keys.hpp"
+
+#include <array>
+#include <vector>
+
+#include "settings/values.hpp"
+#include "support/fail.hpp"
+#include "support/spelling.hpp"
+
+namespace slabio {
+namespace detail {
+namespace {
+
+template <std::size_t N>
+using Names = std::array<std::string_view, N>;
+
+// Each list is in the order of its enumeration.
+constexpr Names<4> format_names{"auto", "netcdf4", "hdf5", "cdf5"};
+constexpr Names<4> fill_names{"auto", "none", "unwritten", "first"};
+constexpr Names<3> sync_names{"min_blocks", "independent", "off"};
+constexpr Names<3> level_names{"on", "gpu_only", "off"};
+constexpr Names<4> route_names{"auto", "direct", "exchange", "collective"};
+constexpr Names<3> codec_names{"none", "deflate", "zstd"};
+
+constexpr std::array<Alias, 0> no_aliases{};
+constexpr std::array<Alias, 2> sync_aliases{{{"norestart", 2}, {"false", 2}}};
+constexpr std::array<Alias, 4> level_aliases{{{"1", 0}, {"true", 0}, {"0", 2}, {"false", 2}}};
+
+template <auto Section, auto Member, const auto& Choices, const auto& Aliases = no_aliases>
+constexpr Key choice(std::string_view name) {
+    return {name,
+            [](Settings& settings, std::string_view text) {
+                auto& value = settings.*Section.*Member;
+                value = static_cast<std::remove_reference_t<decltype(value)>>(
+                    parse_choice(text, Choices, Aliases));
+            },
+            [](const Settings& settings) {
+                return quoted(Choices.at(static_cast<std::size_t>(settings.*Section.*Member)));
+            }};
+}
+
+template <auto Section, auto Member, auto Parse, auto Print>
+constexpr Key value(std::string_view name) {
+    return {name, [](Settings& settings, std::string_view text) { settings.*Section.*Member = Parse(text); },
+            [](const Settings& settings) { return Print(settings.*Section.*Member); }};
+}
+
+template <std::size_t Least, std::size_t Most>
+std::optional<std::size_t> parse_optional(std::string_view text) {
+    return parse_count_or_auto(text, Least, Most);
+}
+
+std::size_t parse_checkpoints(std::string_view text) {
+    return parse_count(text, 1, 1'000'000'000);
+}
+
+std::string parse_path(std::string_view text) {
+    return std::string(text);
+}
+
+template <class T>
+std::string print_plain(T plain) {
+    return fmt::format("{}", plain);
+}
+
+using S = Settings;
+
+constexpr std::array table{
+    choice<&S::file, &FileSettings::format, format_names>("file.format"),
+    choice<&S::file, &FileSettings::fill, fill_names>("file.fill"),
+    value<&S::chunking, &ChunkingSettings::size, parse_chunk_size, print_chunk_size>("chunking.size"),
+    choice<&S::sync, &SyncSettings::mode, sync_names, sync_aliases>("sync.mode"),
+    value<&S::sync, &SyncSettings::checkpoints, parse_checkpoints, print_plain<std::size_t>>(
+        "sync.checkpoints"),
+    choice<&S::stats, &StatsSettings::level, level_names, level_aliases>("stats.level"),
+    value<&S::stats, &StatsSettings::threads, parse_optional<1, 4096>, print_count_or_auto>("stats.threads"),
+    value<&S::write, &WriteSettings::buffer, parse_bytes, print_bytes>("write.buffer"),
+    choice<&S::write, &WriteSettings::route, route_names>("write.route"),
+    value<&S::write, &WriteSettings::aggregators, parse_optional<1, INT32_MAX>, print_count_or_auto>(
+        "write.aggregators"),
+    choice<&S::compression, &CompressionSettings::codec, codec_names>("compression.codec"),
+    value<&S::compression, &CompressionSettings::level, parse_optional<0, 22>, print_count_or_auto>(
+        "compression.level"),
+    value<&S::compression, &CompressionSettings::shuffle, parse_flag, print_plain<bool>>(
+        "compression.shuffle"),
+    value<&S::profile, &ProfileSettings::path, parse_path, quoted>("profile.path"),
+};
+
+}  // namespace
+
+std::span<const Key> keys() {
+    return table;
+}
+
+const Key& find_key(std::string_view name) {
+    const std::string wanted = lower_case(name);
+    std::vector<std::string_view> all;
+    std::vector<std::string_view> same_leaf;  // for a key under the wrong heading, or under none
+    for (const Key& key : table) {
+        if (key.name == wanted) {
+            return key;
+        }
+        all.push_back(key.name);
+        if (key.leaf() == wanted.substr(wanted.rfind('.') + 1)) {
+            same_leaf.push_back(key.name);
+        }
+    }
+    std::string guess(nearest(name, same_leaf.empty() ? all : same_leaf));
+    const std::size_t dot = std::min(wanted.find('.'), wanted.size());
+    for (const std::string_view section : {"mpi_hints", "variables"}) {
+        if (edit_distance(wanted.substr(0, dot), section) <= 2) {
+            guess = fmt::format("{}{}", section, dot < name.size() ? name.substr(dot) : ".NAME");
+        }
+    }
+    fail(ErrorCode::settings, "unknown setting \"{}\"; did you mean \"{}\"?", name, guess);
+}
+
+void assign(const Key& key, Settings& settings, std::string_view text) {
+    try {
+        key.parse(settings, text);
+    } catch (const Error& error) {
+        fail(ErrorCode::settings, "bad value \"{}\" for \"{}\"; {}", text, key.name, error.what());
+    }
+}
+
+}  // namespace detail
+
+std::string_view to_string(Format format) {
+    return detail::format_names.at(static_cast<std::size_t>(format));
+}
+
+}  // namespace slabio

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <slabio/shape.hpp>
+
+namespace slabio::detail {
+
+static_assert(std::endian::native == std::endian::little && sizeof(std::size_t) == 8,
+              "records and their checksums assume a 64-bit little-endian machine");
+
+using Bytes = std::vector<std::byte>;
+using ByteSpan = std::span<const std::byte>;
+
+inline ByteSpan bytes_of(std::string_view text) {
+    return std::as_bytes(std::span(text));
+}
+
+inline std::string text_of(ByteSpan bytes) {
+    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+/// Appends values to bytes, for the records and for messages between ranks.
+class Encoder {
+public:
+    /// LEB128: seven bits a byte, the lowest first.
+    void number(std::uint64_t value);
+    void fixed(std::uint64_t value);
+    void raw(ByteSpan bytes);
+    void text(std::string_view text);
+    void shape(const Shape& shape);
+    void box(const Box& box);
+    void boxes(std::span<const Box> boxes);
+
+    [[nodiscard]] std::size_t size() const { return bytes_.size(); }
+    [[nodiscard]] Bytes take() { return std::exchange(bytes_, {}); }
+
+private:
+    Bytes bytes_;
+};
+
+/// Reads what an `Encoder` wrote. Bytes that cannot be that throw `ErrorCode::bad_file`.
+class Decoder {
+public:
+    explicit Decoder(ByteSpan bytes) : rest_(bytes) {}
+
+    std::uint64_t number();
+    /// A number below `limit`.
+    std::uint64_t below(std::uint64_t limit);
+    std::uint64_t fixed();
+    ByteSpan raw(std::size_t size);
+    std::string text();
+    Shape shape();
+    Box box();
+    std::vector<Box> boxes();
+
+    [[nodiscard]] bool done() const { return rest_.empty(); }
+
+private:
+    ByteSpan rest_;
+};
+
+}  // namespace slabio::detail

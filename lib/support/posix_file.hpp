@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <utility>
+
+#include "support/bytes.hpp"
+
+namespace slabio::detail {
+
+/// A file descriptor whose every failure throws, naming the path.
+class PosixFile {
+public:
+    enum class Access { read, write, write_or_create };
+
+    PosixFile(std::filesystem::path path, Access access);
+    ~PosixFile();
+    PosixFile(PosixFile&& other) noexcept;
+    PosixFile(const PosixFile&) = delete;
+    PosixFile& operator=(const PosixFile&) = delete;
+    PosixFile& operator=(PosixFile&&) = delete;
+
+    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+    [[nodiscard]] std::size_t size() const;
+    /// Fewer than `size` bytes only at the end of the file.
+    [[nodiscard]] Bytes read(std::size_t offset, std::size_t size) const;
+    /// The begin and end of the next stretch from `offset` on that is not a hole.
+    [[nodiscard]] std::optional<std::pair<std::size_t, std::size_t>> next_data(std::size_t offset) const;
+
+    void write(std::size_t offset, ByteSpan bytes);
+    void resize(std::size_t size);
+    /// Makes durable what this node has written to the file, through any descriptor.
+    void sync();
+    /// Asks the system to start writing what `sync` would wait for.
+    void start_writeback();
+
+    /// False if another descriptor holds the lock. True also where the file system has no locks.
+    [[nodiscard]] bool try_lock();
+    /// False once the path was removed or replaced.
+    [[nodiscard]] bool is_at_its_path() const;
+
+private:
+    [[noreturn]] void failed(std::string_view action) const;
+
+    std::filesystem::path path_;
+    int descriptor_;
+};
+
+/// Makes the creation, renaming or removal of `path` durable, where the file system allows.
+void sync_directory_of(const std::filesystem::path& path);
+
+/// The absolute path behind any symbolic links, also where the file does not exist yet.
+std::filesystem::path real_path(const std::filesystem::path& path);
+
+/// Whether a file is there. Throws if it is a directory, a device or the like.
+bool file_exists(const std::filesystem::path& path);
+
+}  // namespace slabio::detail

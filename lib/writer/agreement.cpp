@@ -1,0 +1,37 @@
+#include "writer/agreement.hpp"
+
+#include <array>
+
+#include "schema/facts.hpp"
+#include "settings/layers.hpp"
+#include "support/fail.hpp"
+
+namespace slabio::detail {
+
+void check_same_arguments(const Communicator& comm, const std::filesystem::path& path, const Schema& schema,
+                          Mode mode) {
+    Facts own;
+    comm.all_or_none([&] {
+        constexpr std::array modes{"create", "resume", "create_new"};
+        own = defined_facts(schema);
+        own.emplace_back("the path", path.string());
+        own.emplace_back("the mode", modes.at(static_cast<std::size_t>(mode)));
+    });
+    const Facts roots = decode_facts(comm.broadcast(comm.is_root() ? encode(own) : Bytes()));
+    comm.all_or_none([&] {
+        if (const auto difference =
+                first_difference(roots, "on rank 0", own, fmt::format("on rank {}", comm.rank()))) {
+            fail(ErrorCode::schema_mismatch, "the schemas or arguments differ between ranks: {}",
+                 *difference);
+        }
+    });
+}
+
+Settings shared_settings(const Communicator& comm, const WriterOptions& options) {
+    return from_toml(text_of(comm.from_root([&] {
+        const std::string text = to_toml(load_settings(options.settings, options.config_file));
+        return Bytes(bytes_of(text).begin(), bytes_of(text).end());
+    })));
+}
+
+}  // namespace slabio::detail

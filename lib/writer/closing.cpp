@@ -1,0 +1,101 @@
+#include "writer/closing.hpp"
+
+#include <algorithm>
+
+#include "geometry/region.hpp"
+#include "progress/label.hpp"
+#include "progress/settle.hpp"
+#include "progress/summary.hpp"
+#include "support/visit_type.hpp"
+
+namespace slabio::detail {
+namespace {
+
+constexpr std::size_t overlaps_listed = 100;
+
+/// Nothing unless the range is exact: the attribute has no way to say otherwise.
+std::optional<AttributeValue> range_attribute_of(const Statistics& stats, Type type) {
+    if (stats.quality != StatsQuality::exact || stats.real.count == 0) {
+        return std::nullopt;
+    }
+    return visit_part(type, [&]<class T>(T) {
+        return AttributeValue{static_cast<T>(std::get<Wide<T>>(stats.real.min)),
+                              static_cast<T>(std::get<Wide<T>>(stats.real.max))};
+    });
+}
+
+}  // namespace
+
+Closing::Closing(Ledger ledger, const std::vector<Target>& targets) : ledger_(std::move(ledger)) {
+    CloseReport& report = outcome_.report;
+    report.overlaps = settle(ledger_);
+    report.overlap_count = report.overlaps.size();
+    std::stable_partition(report.overlaps.begin(), report.overlaps.end(),
+                          [](auto& each) { return !each.same_values; });
+    report.overlaps.resize(std::min(report.overlap_count, overlaps_listed));
+
+    report.complete = true;
+    for (std::size_t i = 0; i < targets.size(); ++i) {
+        const Target& target = targets[i];
+        const Summary summary = summarise(records_of(ledger_, i), target.shape, target.triangle);
+        report.complete = report.complete && summary.complete();
+        outcome_.to_fill.push_back(target.fill == Fill::unwritten
+                                       ? not_covered_by(whole(target.shape), summary.written)
+                                       : std::vector<Box>());
+        if (ledger_.table[i].owns_range) {
+            ranges_.emplace_back(target.name, range_attribute_of(summary.stats, target.type));
+        }
+    }
+}
+
+void Closing::seal(const Opening& opening, const Hints& hints, JournalOwner& journal) const {
+    PosixFile raw(opening.path, PosixFile::Access::write);
+    const auto file = open_file(opening.format, {opening.path, Access::write_metadata, MPI_COMM_SELF, hints});
+    file->set_ranges(ranges_);
+    file->set_index(encode_index(ledger_, opening.id));
+    file->flush();
+    raw.sync();
+    file->set_label(
+        to_text(Label{opening.id, outcome_.report.complete ? FileState::complete : FileState::partial}));
+    file->close();
+    raw.sync();
+    journal.remove();
+}
+
+Bytes encode(const Outcome& outcome) {
+    Encoder encoder;
+    encoder.number(outcome.report.complete ? 1 : 0);
+    encoder.number(outcome.report.overlap_count);
+    for (const Overlap& overlap : outcome.report.overlaps) {
+        encoder.text(overlap.variable);
+        encoder.box(overlap.box);
+        encoder.number(static_cast<std::uint64_t>(overlap.rank));
+        encoder.number(static_cast<std::uint64_t>(overlap.other_rank));
+        encoder.number(overlap.same_values ? 1 : 0);
+    }
+    for (const auto& boxes : outcome.to_fill) {
+        encoder.boxes(boxes);
+    }
+    return encoder.take();
+}
+
+Outcome decode_outcome(ByteSpan bytes) {
+    Decoder decoder(bytes);
+    Outcome outcome;
+    outcome.report.complete = decoder.number() == 1;
+    outcome.report.overlap_count = decoder.number();
+    outcome.report.overlaps.resize(std::min(outcome.report.overlap_count, overlaps_listed));
+    for (Overlap& overlap : outcome.report.overlaps) {
+        overlap.variable = decoder.text();
+        overlap.box = decoder.box();
+        overlap.rank = static_cast<int>(decoder.number());
+        overlap.other_rank = static_cast<int>(decoder.number());
+        overlap.same_values = decoder.number() == 1;
+    }
+    while (!decoder.done()) {
+        outcome.to_fill.push_back(decoder.boxes());
+    }
+    return outcome;
+}
+
+}  // namespace slabio::detail

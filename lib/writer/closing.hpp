@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include <slabio/writer.hpp>
+
+#include "formats/backend.hpp"
+#include "writer/opening.hpp"
+#include "writer/target.hpp"
+
+namespace slabio::detail {
+
+/// What every rank learns once all records are together.
+struct Outcome {
+    CloseReport report;
+    std::vector<std::vector<Box>> to_fill;  ///< by variable
+};
+
+Bytes encode(const Outcome& outcome);
+Outcome decode_outcome(ByteSpan bytes);
+
+/// Rank 0's part in closing a file.
+class Closing {
+public:
+    /// Settles all ranks' records.
+    Closing(Ledger ledger, const std::vector<Target>& targets);
+
+    [[nodiscard]] const Outcome& outcome() const { return outcome_; }
+
+    /// Once the data is durable and no rank has the file open: moves the records into it, marks it closed,
+    /// and only then removes the journal.
+    void seal(const Opening& opening, const Hints& hints, JournalOwner& journal) const;
+
+private:
+    Ledger ledger_;
+    Outcome outcome_;
+    RangeAttributes ranges_;
+};
+
+}  // namespace slabio::detail

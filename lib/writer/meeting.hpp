@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <optional>
+
+#include "comm/communicator.hpp"
+
+namespace slabio::detail {
+
+/// What a rank brings to a meeting. All ranks' are combined, so each sees what the others want.
+enum Intent : std::uint64_t {
+    wants_exchange = 1U << 0U,    ///< a scheduled exchange
+    wants_scheduled = 1U << 1U,   ///< a scheduled checkpoint
+    wants_checkpoint = 1U << 2U,  ///< `Writer::checkpoint`
+    wants_plan = 1U << 3U,
+    wants_close = 1U << 4U,
+    is_leaving = 1U << 5U,  ///< an exception is destroying its writer
+    has_failed = 1U << 6U,
+    has_unsaved = 1U << 7U,
+    is_gone =
+        1U << 8U,  ///< set by `Meetings` alone: a leaving rank gave up waiting, and joins nothing further
+};
+
+/// Every collective step of a writer starts with the same call, so ranks that are in different calls of the
+/// writer still meet, and can serve one another instead of hanging.
+class Meetings {
+public:
+    explicit Meetings(const Communicator& comm) : comm_(comm) {}
+
+    /// Collective. Returns all ranks' intents combined. With a `patience`, gives up after that long.
+    std::uint64_t meet(std::uint64_t intents, std::optional<std::chrono::milliseconds> patience = {});
+
+    /// Waits for a meeting that this rank gave up on. Until then, this object must stay where it is.
+    void drain();
+
+private:
+    void start(std::size_t step, std::uint64_t value);
+
+    const Communicator& comm_;
+    std::array<std::uint64_t, 2> values_{};
+    std::array<MPI_Request, 2> requests_{MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+};
+
+}  // namespace slabio::detail

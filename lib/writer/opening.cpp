@@ -1,0 +1,182 @@
+#include "writer/opening.hpp"
+
+#include "formats/backend.hpp"
+#include "progress/summary.hpp"
+#include "reader/survey.hpp"
+#include "schema/facts.hpp"
+#include "schema/names.hpp"
+#include "support/fail.hpp"
+
+namespace slabio::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<Shape> choose_all_chunks(const Schema& schema, Format format, const Settings& settings) {
+    std::vector<Shape> all;
+    for (const VariableDefinition& variable : schema.variables()) {
+        ChunkHints hints = variable.chunking;
+        const ChunkSize size = settings_for(settings, variable.name).chunking.size;
+        // A setting covers many variables, so it is passed over for those that it cannot be meant for.
+        const bool is_named_rule = size.rule != ChunkRule::automatic && size.rule != ChunkRule::contiguous;
+        if (size != ChunkSize() && (size.shape.empty() || size.shape.size() == variable.shape.size()) &&
+            !(is_named_rule && variable.shape.size() != 2)) {
+            hints.size = size;
+        }
+        const Shape chunks = at(variable_title(variable.name),
+                                [&] { return choose_chunks(variable.shape, variable.type, hints).chunks; });
+        all.push_back(format == Format::cdf5 ? Shape() : chunks);
+    }
+    return all;
+}
+
+/// The file is made under another name and then renamed, so that it appears whole or not at all.
+void create(Opening& opening, const Schema& schema, const Settings& settings, JournalOwner& journal) {
+    opening.chunks = choose_all_chunks(schema, opening.format, settings);
+    opening.id = random_id();
+    const fs::path draft = opening.path.string() + ".slabio-new";
+    try {
+        create_file(opening.format, draft, {schema, opening.chunks, to_text(Label{opening.id})},
+                    settings.mpi_hints);
+        if (file_exists(opening.path)) {
+            fs::permissions(draft, fs::status(opening.path).permissions());
+        }
+        PosixFile(draft, PosixFile::Access::write).sync();
+        journal.restart({opening.table, {}}, opening.id);
+        fs::rename(draft, opening.path);
+    } catch (const std::exception&) {
+        std::error_code ignored;
+        fs::remove(draft, ignored);
+        throw;
+    }
+    sync_directory_of(opening.path);
+}
+
+void check_can_resume(const Stored& stored, const Schema& in_file, const Schema& schema) {
+    if (stored.label.state == FileState::foreign) {
+        fail(ErrorCode::bad_file,
+             "cannot resume a file that slabio did not write, since nothing tells its holes from its data");
+    }
+    if (!stored.problem.empty()) {
+        fail(ErrorCode::bad_file, "cannot resume: {}. Mode::create starts anew", stored.problem);
+    }
+    if (const auto difference = first_difference(stored_facts(in_file), "in the file", stored_facts(schema),
+                                                 "in the program's schema")) {
+        fail(ErrorCode::schema_mismatch, "cannot resume, since the schemas differ: {}", *difference);
+    }
+    for (const RecordedVariable& variable : stored.ledger.table) {
+        try {
+            static_cast<void>(schema.index_of(variable));
+        } catch (const Error& error) {
+            fail(ErrorCode::schema_mismatch,
+                 "cannot resume, since the schema differs from the file's records: {}", error.what());
+        }
+    }
+    if (stored.ledger.table.size() != schema.variables().size()) {
+        fail(ErrorCode::schema_mismatch, "cannot resume: another program added variables to the file");
+    }
+}
+
+/// The journal gets the records first, and the file then names that journal: a kill in between leaves the
+/// file closed, as it was.
+void mark_open(Opening& opening, const Ledger& ledger, const Hints& hints, JournalOwner& journal) {
+    opening.id = random_id();
+    journal.restart(ledger, opening.id);
+    RangeAttributes stale;
+    for (const RecordedVariable& variable : ledger.table) {
+        if (variable.owns_range) {
+            stale.emplace_back(variable.name, std::nullopt);
+        }
+    }
+    const auto file = open_file(opening.format, {opening.path, Access::write_metadata, MPI_COMM_SELF, hints});
+    file->set_label(to_text(Label{opening.id}));
+    file->set_ranges(stale);
+    file->close();
+    PosixFile(opening.path, PosixFile::Access::write).sync();
+}
+
+void resume(Opening& opening, const Schema& schema, const Settings& settings, Custody& custody) {
+    auto [format, file, stored] = survey(opening.path);
+    Contents contents = describe(*file, stored);
+    file.reset();
+    opening.format = format;
+    check_can_resume(stored, contents.schema, schema);
+    Ledger& ledger = stored.ledger;
+    for (std::size_t i = 0; i < ledger.table.size(); ++i) {
+        const AnyVariable& variable = ledger.table[i];
+        opening.written[i] = summarise(records_of(ledger, i), variable.shape, Triangle::none).written;
+        opening.chunks.push_back(contents.chunks[variable.name]);
+    }
+    opening.table = ledger.table;
+    opening.epoch = stored.next_epoch;
+    opening.id = stored.label.id;
+    if (stored.label.state != FileState::open) {
+        mark_open(opening, ledger, settings.mpi_hints, *custody.journal);
+    }
+    custody.earlier_records = std::move(ledger.records);
+}
+
+}  // namespace
+
+Opening prepare_file(const fs::path& path, const Schema& schema, Mode mode, const Settings& settings,
+                     Custody& custody) {
+    Opening opening;
+    opening.path = real_path(path);
+    if (std::error_code ignored; !fs::is_directory(opening.path.parent_path(), ignored)) {
+        fail(ErrorCode::io, "cannot write the file: there is no directory {}",
+             opening.path.parent_path().string());
+    }
+    file_exists(opening.path);  // Refuses a device or a directory before anything is made beside it.
+    custody.journal = std::make_unique<JournalOwner>(opening.path);
+
+    const bool exists = file_exists(opening.path);
+    if (exists && mode == Mode::create_new) {
+        fail(ErrorCode::exists, "the file exists already, and the mode is create_new");
+    }
+    // Opening it also refuses a write-protected file, which a rename would not.
+    const bool has_content = exists && PosixFile(opening.path, PosixFile::Access::write).size() > 0;
+    opening.written.resize(schema.variables().size());
+    if (mode == Mode::resume && has_content) {
+        resume(opening, schema, settings, custody);
+    } else {
+        opening.format =
+            settings.file.format == Format::automatic ? format_for_name(path) : settings.file.format;
+        opening.table = table_of(schema);
+        create(opening, schema, settings, *custody.journal);
+    }
+    opening.journal_offset = custody.journal->first_free_offset();
+    return opening;
+}
+
+Bytes encode(const Opening& opening) {
+    Encoder encoder;
+    encoder.text(opening.path.string());
+    encoder.number(static_cast<std::uint64_t>(opening.format));
+    encoder.number(opening.id);
+    encoder.number(opening.epoch);
+    encoder.number(opening.journal_offset);
+    encode(encoder, opening.table);
+    for (std::size_t i = 0; i < opening.table.size(); ++i) {
+        encoder.shape(opening.chunks[i]);
+        encoder.boxes(opening.written[i]);
+    }
+    return encoder.take();
+}
+
+Opening decode_opening(ByteSpan bytes) {
+    Decoder decoder(bytes);
+    Opening opening;
+    opening.path = decoder.text();
+    opening.format = static_cast<Format>(decoder.number());
+    opening.id = decoder.number();
+    opening.epoch = decoder.number();
+    opening.journal_offset = decoder.number();
+    opening.table = decode_table(decoder);
+    while (!decoder.done()) {
+        opening.chunks.push_back(decoder.shape());
+        opening.written.push_back(decoder.boxes());
+    }
+    return opening;
+}
+
+}  // namespace slabio::detail

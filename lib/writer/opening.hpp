@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+#include <slabio/writer.hpp>
+
+#include "progress/journal.hpp"
+
+namespace slabio::detail {
+
+/// What every rank needs to know to write a file.
+struct Opening {
+    std::filesystem::path path;  ///< absolute, and through any links
+    Format format = Format::netcdf4;
+    std::uint64_t id = 0;
+    std::uint64_t epoch = 0;  ///< later than any record's
+    std::size_t journal_offset = 0;
+    VariableTable table;  ///< numbers the variables, perhaps in another order than a resuming program does
+    std::vector<Shape> chunks;              ///< by variable
+    std::vector<std::vector<Box>> written;  ///< by variable
+};
+
+Bytes encode(const Opening& opening);
+Opening decode_opening(ByteSpan bytes);
+
+/// What only rank 0 keeps of an open file.
+struct Custody {
+    std::unique_ptr<JournalOwner> journal;
+    std::vector<Record> earlier_records;
+};
+
+/// On one rank: takes the lock, and creates the file or reopens it, so that it is marked open, all its
+/// metadata is durable, and its records are in the journal. What was at `path` is unharmed if this throws.
+Opening prepare_file(const std::filesystem::path& path, const Schema& schema, Mode mode,
+                     const Settings& settings, Custody& custody);
+
+}  // namespace slabio::detail

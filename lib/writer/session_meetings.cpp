@@ -1,0 +1,221 @@
+// What the ranks of a session do together: checkpoints, sharing failures, and the ways to end.
+#include <cstdio>
+
+#include "support/fail.hpp"
+#include "writer/closing.hpp"
+#include "writer/session.hpp"
+
+namespace slabio::detail {
+
+void Session::warn(std::string_view message) const {
+    static_cast<void>(std::fputs(fmt::format("slabio: {}: {}\n", name_, message).c_str(), stderr));
+}
+
+/// Runs `work` unless this rank has failed, and keeps its failure.
+void Session::attempt(const std::function<void()>& work) {
+    try {
+        if (!failure_) {
+            work();
+        }
+    } catch (const std::exception&) {
+        failure_ = rank_error(comm_.rank());
+    }
+}
+
+/// Collective. A step that must succeed on all ranks before any goes on. It may communicate only if it
+/// follows a meeting or another such step, since a rank that has failed skips it.
+void Session::together(const std::function<void()>& work) {
+    attempt(work);
+    if (const auto error = comm_.first_error(failure_)) {
+        end_with(*error);
+    }
+}
+
+/// Collective. Leaves the file marked open and its journal in place, for a resume.
+void Session::end_with(const Error& error) {
+    state_ = State::closed;
+    failure_ = error;
+    release();
+    throw Error(error);
+}
+
+/// Collective. Serves the stops that other ranks ask for until it is `intent`'s turn, and makes the stop if
+/// `intent` is one. Returns the intents at the last meeting.
+std::uint64_t Session::attend(Intent intent) {
+    for (;;) {
+        const std::uint64_t own = intent | (failure_ ? has_failed : std::uint64_t{0}) |
+                                  (store_->recorder().has_unsaved() ? has_unsaved : std::uint64_t{0});
+        const std::uint64_t all =
+            meetings_.meet(own, intent == is_leaving ? std::optional(unwind_wait_) : std::nullopt);
+        const std::uint64_t stop = all & (wants_exchange | wants_scheduled);
+        const bool out_of_step =
+            stop == 0 && (all & wants_plan) != 0 && (all & (wants_checkpoint | wants_close)) != 0;
+        if ((all & (is_leaving | has_failed)) != 0 || out_of_step) {
+            break_up(all, intent);
+        }
+        if (stop == 0 && (all & wants_checkpoint) == 0) {
+            return all;
+        }
+        if (stop == wants_exchange) {
+            together([&] { store_->exchange(); });
+        } else if ((all & has_unsaved) != 0) {
+            collective_checkpoint();
+        }
+        if (stop != 0) {
+            plan_.collective_stop_made();
+            publish_stops_left();
+        } else {
+            store_->recorder().next_epoch();
+        }
+        if (intent == (stop != 0 ? stop : wants_checkpoint)) {
+            return all;
+        }
+    }
+}
+
+/// Ends the session after a meeting that found a rank leaving, failed or in the wrong call.
+void Session::break_up(std::uint64_t intents, Intent own) {
+    if ((intents & is_gone) != 0) {
+        if (own != is_leaving) {
+            attempt([&] { store_->save_alone(); });
+        }
+        state_ = State::abandoned;
+        publish_stops_left();
+        failure_ = Error(ErrorCode::rank_left,
+                         own == is_leaving
+                             ? "the other ranks did not come in time; the file is abandoned, incomplete"
+                             : "an exception made another rank abandon the file; it is incomplete");
+        throw Error(*failure_);
+    }
+    if ((intents & has_failed) != 0) {
+        const Error cause = comm_.first_error(failure_).value();
+        attempt([&] { store_->save_alone(); });
+        end_with(cause);
+    }
+    const auto size = static_cast<std::uint64_t>(comm_.size());
+    const auto first = [&](Intent intent) {
+        return comm_.allreduce(own == intent ? static_cast<std::uint64_t>(comm_.rank()) : size, MPI_MIN);
+    };
+    const std::uint64_t leaver = first(is_leaving);
+    const std::uint64_t planner = first(wants_plan);
+    finish();
+    failure_ = leaver < size
+                   ? Error(ErrorCode::rank_left,
+                           fmt::format("an exception destroyed the writer of rank {}; the file "
+                                       "was closed with all that had been put",
+                                       leaver))
+                   : Error(ErrorCode::usage,
+                           fmt::format("rank {} called plan while another called checkpoint or close; "
+                                       "the file was closed with all that had been put",
+                                       planner));
+    throw Error(*failure_);
+}
+
+void Session::collective_checkpoint() {
+    const bool durable = settings_.sync.mode != SyncMode::off;
+    together([&] {
+        store_->exchange();
+        if (durable) {
+            store_->sync();
+        }
+    });
+    if (durable) {
+        together([&] { store_->recorder().save_all(); });
+    }
+}
+
+void Session::checkpoint() {
+    check_open();
+    attend(wants_checkpoint);
+}
+
+CloseReport Session::close() {
+    if (state_ == State::open) {
+        attend(wants_close);
+        finish();
+    }
+    if (failure_) {
+        throw Error(*failure_);
+    }
+    return report_;
+}
+
+/// Collective.
+void Session::finish() {
+    collective_checkpoint();
+    Bytes own;
+    together([&] { own = encode(store_->recorder().records(), opening_.table); });
+    const Bytes all = comm_.gather(own);
+    std::optional<Closing> closing;
+    together([&] {
+        if (comm_.is_root()) {
+            Ledger ledger{opening_.table, std::move(custody_.earlier_records)};
+            decode_records(all, ledger.table, ledger.records);
+            closing.emplace(std::move(ledger), store_->targets());
+        }
+    });
+    const Outcome outcome = decode_outcome(comm_.broadcast(closing ? encode(closing->outcome()) : Bytes()));
+    together([&] {
+        for (std::size_t i = 0; i < outcome.to_fill.size(); ++i) {
+            store_->fill(i, outcome.to_fill[i]);
+        }
+        store_->sync();
+    });
+    together([&] { store_->close(); });
+    together([&] {
+        if (closing) {
+            closing->seal(opening_, settings_.mpi_hints, *custody_.journal);
+            custody_.journal.reset();
+        }
+    });
+    state_ = State::closed;
+    report_ = outcome.report;
+    release();
+    if (comm_.is_root() && !report_.overlaps.empty() && !report_.overlaps[0].same_values) {
+        const Overlap& overlap = report_.overlaps[0];
+        warn(fmt::format(
+            "ranks {} and {} both wrote {} of \"{}\" with no collective call between, so either may "
+            "have won ({} overlaps in all)",
+            overlap.rank, overlap.other_rank, to_string(overlap.box), overlap.variable,
+            report_.overlap_count));
+    }
+}
+
+void Session::end() noexcept {
+    if (state_ != State::open) {
+        return;
+    }
+    const bool unwinding = std::uncaught_exceptions() > exceptions_at_start_;
+    try {
+        if (unwinding) {
+            warn(fmt::format("rank {}: an exception is destroying the writer; saving what was put",
+                             comm_.rank()));
+            attempt([&] { store_->save_alone(); });
+            attend(is_leaving);
+        } else {
+            close();
+        }
+    } catch (const std::exception& error) {
+        if (!unwinding || state_ != State::closed || failure_->code() != ErrorCode::rank_left) {
+            warn(error.what());
+        }
+    }
+}
+
+/// Collective if the file is still open. Gives up all that needs MPI, and the lock.
+void Session::release() noexcept {
+    try {
+        meetings_.drain();
+        if (store_) {
+            store_->close();
+        }
+    } catch (const std::exception& error) {
+        warn(error.what());
+    }
+    store_.reset();
+    custody_.journal.reset();
+    note_.reset();
+    comm_.free();
+}
+
+}  // namespace slabio::detail

@@ -1,0 +1,68 @@
+#include <slabio/writer.hpp>
+
+#include "support/fail.hpp"
+#include "writer/session.hpp"
+
+namespace slabio {
+namespace {
+
+using detail::at;
+using detail::Session;
+
+void dispose_of(std::unique_ptr<Session> session) noexcept {
+    if (!session) {
+        return;
+    }
+    session->end();
+    if (session->is_abandoned()) {
+        // Only all ranks together can close its file. It lives on for its hook to do so in MPI_Finalize.
+        [[maybe_unused]] const Session* kept = session.release();
+    }
+}
+
+}  // namespace
+
+Writer::Writer(MPI_Comm comm, const std::filesystem::path& path, const Schema& schema,
+               const WriterOptions& options)
+    : session_(at(path.string(), [&] { return std::make_unique<Session>(comm, path, schema, options); })) {}
+
+Writer::~Writer() {
+    dispose_of(std::move(session_));
+}
+
+Writer::Writer(Writer&& other) noexcept = default;
+
+Writer& Writer::operator=(Writer&& other) noexcept {
+    dispose_of(std::exchange(session_, std::move(other.session_)));
+    return *this;
+}
+
+Session& Writer::session() const {
+    if (!session_) {
+        detail::fail(ErrorCode::usage, "the writer was moved from");
+    }
+    return *session_;
+}
+
+std::vector<Box> Writer::plan(const AnyVariable& variable, const std::vector<Box>& boxes) {
+    return at(session().name(), [&] { return session_->plan(variable, boxes); });
+}
+
+void Writer::put(const AnyVariable& variable, const Box& box, Type type, const void* values,
+                 std::size_t count) {
+    at(session().name(), [&] { session_->put(variable, box, type, values, count); });
+}
+
+void Writer::checkpoint() {
+    at(session().name(), [&] { session_->checkpoint(); });
+}
+
+CloseReport Writer::close() {
+    return at(session().name(), [&] { return session_->close(); });
+}
+
+Shape Writer::chunks(const AnyVariable& variable) const {
+    return at(session().name(), [&] { return session_->chunks(variable); });
+}
+
+}  // namespace slabio
