@@ -1,0 +1,68 @@
+# Tests spend their time in the library, so theirs is better spent compiling quickly.
+add_compile_options(-O1)
+
+add_library(slabio_test_support INTERFACE)
+target_include_directories(slabio_test_support INTERFACE .)
+target_link_libraries(slabio_test_support INTERFACE slabio slabio_internal GTest::gtest)
+
+add_executable(unit_tests
+    unit/chunking_test.cpp
+    unit/decisions_test.cpp
+    unit/geometry_test.cpp
+    unit/records_test.cpp
+    unit/schema_test.cpp
+    unit/settings_test.cpp
+    unit/stats_test.cpp
+)
+target_link_libraries(unit_tests PRIVATE slabio_test_support GTest::gtest_main RapidCheck Highway)
+add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
+set_tests_properties(unit PROPERTIES TIMEOUT 120 ENVIRONMENT "RC_PARAMS=seed=1 max_success=3000")
+
+add_executable(mpi_tests
+    mpi/checkpoints_test.cpp
+    mpi/contents_test.cpp
+    mpi/errors_test.cpp
+    mpi/fixture.cpp
+    mpi/main.cpp
+    mpi/resume_test.cpp
+    mpi/routes_test.cpp
+    mpi/syncs.cpp
+)
+target_link_libraries(mpi_tests PRIVATE slabio_test_support NetCDF)
+foreach(suite Checkpoints Contents Errors Resume Routes)
+    foreach(ranks RANGE 1 4)
+        add_test(NAME ${suite}.${ranks}_ranks
+                 COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
+                         $<TARGET_FILE:mpi_tests> --gtest_filter=*/${suite}.*)
+        set_tests_properties(${suite}.${ranks}_ranks PROPERTIES TIMEOUT 300 PROCESSORS ${ranks})
+    endforeach()
+endforeach()
+
+add_executable(scenario programs/scenario.cpp)
+target_link_libraries(scenario PRIVATE slabio)
+
+function(slabio_check_python result candidate)
+    execute_process(COMMAND ${candidate} -c "import h5py, netCDF4, pytest, xarray"
+                    RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+    if(NOT status EQUAL 0)
+        set(${result} FALSE PARENT_SCOPE)
+    endif()
+endfunction()
+find_program(SLABIO_PYTHON NAMES python3 python VALIDATOR slabio_check_python)
+if(NOT SLABIO_PYTHON)
+    message(WARNING "No Python with h5py, netCDF4, pytest and xarray: the tests in tests/python will not run")
+    return()
+endif()
+
+set(python_environment
+    PYTHONDONTWRITEBYTECODE=1 TEST_BUILD_DIR=${PROJECT_BINARY_DIR} TEST_MPIEXEC=${MPIEXEC_EXECUTABLE}
+    TEST_CMAKE=${CMAKE_COMMAND} TEST_MPICXX=${MPI_CXX_COMPILER})
+set(python_suites cli copy example install lifetime released stock_tools)
+if(SLABIO_BENCH)
+    list(APPEND python_suites bench)
+endif()
+foreach(suite ${python_suites})
+    add_test(NAME python.${suite}
+             COMMAND ${SLABIO_PYTHON} -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python/test_${suite}.py)
+    set_tests_properties(python.${suite} PROPERTIES TIMEOUT 600 PROCESSORS 2 ENVIRONMENT "${python_environment}")
+endforeach()

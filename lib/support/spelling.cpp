@@ -59,7 +59,9 @@ std::string_view nearest(std::string_view word, std::span<const std::string_view
     std::string_view best;
     std::size_t least = SIZE_MAX;
     for (const std::string_view choice : choices) {
-        const std::size_t distance = edit_distance(wanted, lower_case(choice));
+        // Of equally near ones, take one that the word is the start of.
+        const std::string lower = lower_case(choice);
+        const std::size_t distance = 2 * edit_distance(wanted, lower) + (lower.starts_with(wanted) ? 0 : 1);
         if (distance < least) {
             least = distance;
             best = choice;

@@ -41,7 +41,7 @@ public:
         const int id = file.root();
         const auto dimensions = file.dimensions(id);
         const std::size_t stride = inquired([&](auto* size) { return ncmpi_inq_recsize(id, size); });
-        data_end_ = inquired([&](auto* size) { return ncmpi_inq_header_extent(id, size); });
+        data_end_ = inquired([&](auto* size) { return ncmpi_inq_header_size(id, size); });
         for (const auto& variable : file.variables(id)) {
             Place place{static_cast<int>(places_.size()), 0, 0};
             place.begin = inquired([&](auto* offset) { return ncmpi_inq_varoffset(id, place.id, offset); });

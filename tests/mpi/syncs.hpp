@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstddef>
+
+namespace slabio::test {
+
+/// Watches this rank's calls of `fdatasync`, which the test program defines over the C library's.
+struct Syncs {
+    std::size_t of_data = 0;
+    std::size_t of_journal = 0;
+    bool fail = false;  ///< they report a full disk
+};
+
+Syncs& syncs();
+
+}  // namespace slabio::test

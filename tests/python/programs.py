@@ -1,0 +1,38 @@
+"""Runs the built programs, always with a time-out."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ["TEST_BUILD_DIR"])
+MPIEXEC = os.environ["TEST_MPIEXEC"]
+
+every_format = pytest.mark.parametrize("extension", ["nc", "h5", "cdf5"])
+
+
+def run(program, *arguments, ranks=None, status=0, env=None, cwd=None):
+    """`status=None` accepts any exit status but 0."""
+    built = BUILD / "bin" / program
+    command = [built if built.exists() else program, *arguments]
+    if ranks:
+        command = [MPIEXEC, "-n", ranks, *command]
+    done = subprocess.run(
+        ["timeout", "--kill-after=5", "120", *map(str, command)],
+        capture_output=True,
+        text=True,
+        stdin=subprocess.DEVNULL,
+        env={**os.environ, **(env or {})},
+        cwd=cwd,
+        check=False,
+    )
+    assert done.returncode != 124, f"timed out\n{done.stdout}{done.stderr}"
+    assert done.returncode == status or (status is None and done.returncode != 0), done.stdout + done.stderr
+    return done
+
+
+def info(path):
+    return json.loads(run("slabio", "info", path, "--json").stdout)

@@ -1,0 +1,21 @@
+"""The benchmark runs and checks every contender. Its times are not tested."""
+
+import json
+import os
+
+from programs import run
+
+
+def test_every_contender_writes_a_correct_file_and_nothing_is_left(tmp_path):
+    arguments = ["matrix", "--json", "--size", 700, "--repeats", 1, "--directory", tmp_path]
+    report = json.loads(run("slabio-bench", *arguments, ranks=2).stdout)["matrix"]
+    times = {name: result["median_seconds"] for name, result in report["contenders"].items()}
+    assert {"raw", "slabio-cdf5-irregular", "yambo-irregular", "pnetcdf-iput-regular"} <= set(times)
+    assert len(report["ratios"]) >= 6
+    for ratio in report["ratios"]:
+        assert ratio["ratio"] == times[ratio["of"]] / times[ratio["to"]]
+    assert os.listdir(tmp_path) == []
+
+
+def test_unknown_case_is_a_wrong_call():
+    assert "matrix" in run("slabio-bench", "nonsense", status=2).stderr

@@ -1,0 +1,91 @@
+import json
+
+import netCDF4
+import numpy as np
+import pytest
+import tomllib
+from programs import info, run
+
+
+@pytest.mark.parametrize("command", [[], ["info"], ["copy"], ["chunks"], ["config"]])
+def test_every_command_has_help(command):
+    assert "--help" in run("slabio", *command, "--help").stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        ([], "chunks"),
+        (["frobnicate"], "frobnicate"),
+        (["info"], "FILE"),
+        (["copy", "only-one.nc"], "OUT"),
+        (["chunks", "--shape", "10,x", "--type", "float32"], "--shape"),
+        (["chunks", "--shape", "10,-3", "--type", "float32"], "--shape"),
+        (["chunks", "--shape", "10", "--type", "complx64"], 'did you mean "complex64"'),
+    ],
+)
+def test_wrong_call_exits_with_2(arguments, named):
+    assert named in run("slabio", *arguments, status=2).stderr
+
+
+def test_failure_exits_with_1_and_is_told_once(tmp_path):
+    (tmp_path / "notes.nc").write_text("not a data file")
+    for name, cause in [("absent.nc", "no such file"), ("notes.nc", "not a NetCDF or HDF5 file")]:
+        done = run("slabio", "info", name, ranks=2, status=1, cwd=tmp_path)
+        assert done.stderr.count(f"{name}: {cause}") == 1
+
+
+def test_chunks_gives_the_shape_and_the_reason():
+    def chunks(*arguments):
+        return json.loads(run("slabio", "chunks", "--type", "complex64", "--json", *arguments).stdout)
+
+    assert chunks("--shape", "147456,147456") == {"chunks": [512, 512], "reason": "a matrix gets 512 × 512"}
+    assert chunks("--shape", "147456,147456", "--block", "96,96")["chunks"] == [2688, 96]
+    assert chunks("--shape", "100,100")["chunks"] is None
+    rule = ["--size", "bands_sqrt_k", "--bands", "3,3", "--k-grid", "4,4,4"]
+    assert chunks("--shape", "576,576", *rule)["chunks"] == [72, 72]
+    assert run("slabio", "chunks", "--shape", "576x576", "--type", "float").stdout.startswith("288 × 288: ")
+
+
+def test_config_prints_the_defaults():
+    assert tomllib.loads(run("slabio", "config").stdout) == {
+        "file": {"format": "auto", "fill": "auto"},
+        "chunking": {"size": "auto"},
+        "sync": {"mode": "min_blocks", "checkpoints": 20},
+        "stats": {"level": "on", "threads": "auto"},
+        "write": {"buffer": "64 MiB", "route": "auto", "aggregators": "auto"},
+        "compression": {"codec": "none", "level": "auto", "shuffle": True},
+        "profile": {"path": ""},
+        "mpi_hints": {},
+    }
+
+
+def test_config_lays_the_environment_over_the_file(tmp_path):
+    file = tmp_path / "slabio.toml"
+    file.write_text('[sync]\nmode = "off"\ncheckpoints = 3\n[variables."BSE_*"]\nchunking.size = [8, 4]\n')
+    settings = tomllib.loads(run("slabio", "config", file, env={"SLABIO_SYNC_CHECKPOINTS": "9"}).stdout)
+    assert settings["sync"] == {"mode": "off", "checkpoints": 9}
+    assert settings["variables"] == {"BSE_*": {"chunking": {"size": [8, 4]}}}
+
+
+def test_bad_settings_are_an_error_on_every_rank(tmp_path):
+    (tmp_path / "slabio.toml").write_text('[stats]\nlevle = "on"\n')
+    done = run("bse_kernel", ranks=3, status=1, cwd=tmp_path, env={"SLABIO_CONFIG": "slabio.toml"})
+    assert done.stderr.count('slabio.toml:2: unknown setting "stats.levle"; did you mean "stats.level"?') == 3
+    assert not (tmp_path / "kernel.nc").exists()
+
+
+def test_info_shows_statistics_exactly_and_says_why_there_are_none(tmp_path):
+    with netCDF4.Dataset(tmp_path / "in.nc", "w") as file:
+        file.createDimension("n", 3)
+        file.createVariable("big", "u8", ["n"])[:] = np.array([2**63 + 1, 2**63 + 3, 2**63 + 2], "u8")
+        file.createVariable("odd", "f8", ["n"])[:] = [np.nan, -np.inf, 0.1]
+    foreign = info(tmp_path / "in.nc")["variables"]["big"]
+    assert (foreign["written_fraction"], foreign["stats"]["min"]) == (1, None)
+    assert "another program" in foreign["stats"]["reason"]
+
+    run("slabio", "copy", tmp_path / "in.nc", tmp_path / "out.nc")
+    variables = info(tmp_path / "out.nc")["variables"]
+    ranges = {name: [v["stats"][key] for key in ("min", "max", "nan_count")] for name, v in variables.items()}
+    assert ranges == {"big": [2**63 + 1, 2**63 + 3, 0], "odd": ["-inf", 0.1, 1]}
+    assert "-inf to 0.1, 1 NaN" in run("slabio", "info", tmp_path / "out.nc").stdout
