@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 #include <malloc.h>
 #include <mpi.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -58,8 +59,19 @@ void remove_and_settle(const fs::path& path) {
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
-void run_once(const Contender& contender, const fs::path& folder, Result& result) {
+/// A virtual machine hands free memory back to its host, and the first use afterwards is several times slower.
+/// Unless it is touched just before each run, a time depends on what the contender before happened to free.
+void warm_free_memory(std::size_t bytes) {
+    void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (memory != MAP_FAILED) {
+        munmap(memory, bytes);
+    }
+}
+
+void run_once(const Contender& contender, const fs::path& folder, std::size_t file_bytes, Result& result) {
     const fs::path path = folder / ("data" + contender.extension);
+    warm_free_memory(2 * file_bytes / static_cast<std::size_t>(world_size()));
     malloc_trim(0);
     std::ofstream("/proc/self/clear_refs") << "5";  // Resets the peak to what is resident now.
     const double resident = status_mib("VmRSS:");
@@ -90,7 +102,7 @@ int world_size() {
     return size;
 }
 
-std::vector<Result> race(const std::vector<Contender>& contenders, const Options& options) {
+std::vector<Result> race(const std::vector<Contender>& contenders, std::size_t file_bytes, const Options& options) {
     std::vector<const Contender*> chosen;
     std::vector<Result> results;
     for (const Contender& contender : contenders) {
@@ -109,7 +121,7 @@ std::vector<Result> race(const std::vector<Contender>& contenders, const Options
         for (std::size_t turn = 0; turn < chosen.size(); ++turn) {
             // Back and forth, so that nobody always follows the same contender.
             const std::size_t i = repeat % 2 == 0 ? turn : chosen.size() - 1 - turn;
-            run_once(*chosen[i], folder, results[i]);
+            run_once(*chosen[i], folder, file_bytes, results[i]);
             bar.advance(1);
         }
     }

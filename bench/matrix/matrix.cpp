@@ -60,7 +60,7 @@ Report run_matrix(const Options& options) {
     return {"matrix",
             fmt::format("the lower triangle of {0} × {0} complex64, on {1} ranks, medians of {2}",
                         options.size, world_size(), options.repeats),
-            race(contenders, options),
+            race(contenders, options.size * options.size * sizeof(Value), options),
             {{"slabio-netcdf4-regular", "raw", 1.3, true},
              {"slabio-netcdf4-irregular", "raw", 1.5, true},
              {"yambo-irregular", "slabio-netcdf4-irregular", 3, false},

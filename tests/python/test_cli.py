@@ -1,9 +1,10 @@
 import json
+import tomllib
 
 import netCDF4
 import numpy as np
 import pytest
-import tomllib
+
 from programs import info, run
 
 

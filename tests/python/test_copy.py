@@ -6,6 +6,7 @@ import h5py
 import netCDF4
 import numpy as np
 import pytest
+
 from arrays import SCENARIO_MATRIX, same_bits, stored
 from programs import BUILD, every_format, info, run
 

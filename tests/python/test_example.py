@@ -2,6 +2,7 @@ import lzma
 
 import numpy as np
 import pytest
+
 from arrays import same_bits, stored
 from programs import SOURCE, every_format, info, run
 

@@ -4,6 +4,7 @@ import os
 import re
 
 import pytest
+
 from arrays import stored
 from programs import BUILD, SOURCE, run
 

@@ -3,6 +3,7 @@
 import os
 
 import pytest
+
 from arrays import SCENARIO_MATRIX, same_bits, stored
 from programs import every_format, info, run
 

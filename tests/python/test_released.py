@@ -7,6 +7,7 @@ on two ranks, killed at 38%.
 import shutil
 
 import pytest
+
 from arrays import SCENARIO_MATRIX, same_bits, stored
 from programs import SOURCE, every_format, info, run
 

@@ -7,6 +7,7 @@ import netCDF4
 import numpy as np
 import pytest
 import xarray
+
 from arrays import SCENARIO_MATRIX, stored
 from programs import every_format, info, run
 
