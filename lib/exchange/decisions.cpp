@@ -5,8 +5,9 @@
 namespace slabio::detail {
 namespace {
 
-/// From this length on, merging runs saves less than the copies cost.
-constexpr std::size_t long_run_bytes = 64 * kibibyte;
+/// From this length on, merging runs saves less than the copies cost. Below it, the exchange also wins by
+/// evening out the ranks' shares of the writing.
+constexpr std::size_t long_run_bytes = 256 * kibibyte;
 
 }  // namespace
 

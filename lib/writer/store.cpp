@@ -9,7 +9,7 @@ namespace slabio::detail {
 namespace {
 
 /// The disk is set to work after this much, so that it runs beside the program and not only inside syncs.
-constexpr std::size_t writeback_bytes = 2 * mebibyte;
+constexpr std::size_t writeback_bytes = mebibyte;
 
 std::vector<Layout> layouts_of(const Opening& opening, const Hints& hints) {
     const auto stripe = hints.find("striping_unit");
