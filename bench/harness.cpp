@@ -59,10 +59,12 @@ void remove_and_settle(const fs::path& path) {
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
-/// A virtual machine hands free memory back to its host, and the first use afterwards is several times slower.
-/// Unless it is touched just before each run, a time depends on what the contender before happened to free.
+/// A virtual machine hands free memory back to its host, and the first use afterwards is several times
+/// slower. Unless it is touched just before each run, a time depends on what the contender before happened to
+/// free.
 void warm_free_memory(std::size_t bytes) {
-    void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    void* memory =
+        mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
     MPI_Barrier(MPI_COMM_WORLD);
     if (memory != MAP_FAILED) {
         munmap(memory, bytes);
@@ -102,7 +104,8 @@ int world_size() {
     return size;
 }
 
-std::vector<Result> race(const std::vector<Contender>& contenders, std::size_t file_bytes, const Options& options) {
+std::vector<Result> race(const std::vector<Contender>& contenders, std::size_t file_bytes,
+                         const Options& options) {
     std::vector<const Contender*> chosen;
     std::vector<Result> results;
     for (const Contender& contender : contenders) {

@@ -55,6 +55,7 @@ int world_size();
 
 /// Collective. Runs the contenders in turn, `options.repeats` times, since only ratios within one run mean
 /// anything on a shared disk.
-std::vector<Result> race(const std::vector<Contender>& contenders, std::size_t file_bytes, const Options& options);
+std::vector<Result> race(const std::vector<Contender>& contenders, std::size_t file_bytes,
+                         const Options& options);
 
 }  // namespace slabio::bench

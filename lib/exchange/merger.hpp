@@ -12,7 +12,9 @@ namespace slabio::detail {
 /// It writes only cells that it was given: another rank may be writing the holes between them.
 class Merger {
 public:
-    Merger(std::span<const Layout> layouts, Sink& sink) : layouts_(layouts), sink_(sink) {}
+    /// `packing` is borrowed only while `write` runs.
+    Merger(std::span<const Layout> layouts, Sink& sink, Scratch& packing)
+        : layouts_(layouts), sink_(sink), packing_(packing) {}
 
     /// The parcels are in the file's order. Where two overlap, the later one wins.
     void write(std::span<const Parcel> parcels);
@@ -22,9 +24,9 @@ private:
 
     std::span<const Layout> layouts_;
     Sink& sink_;
+    Scratch& packing_;
     std::vector<Box> boxes_;
     Scratch canvas_;
-    Scratch packing_;
 };
 
 }  // namespace slabio::detail

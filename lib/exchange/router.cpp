@@ -11,7 +11,7 @@ Router::Router(const Communicator& comm, std::vector<Layout> layouts, const Writ
       route_(settings.route),
       sink_(sink),
       buffer_(settings.buffer),
-      merger_(layouts_, sink),
+      merger_(layouts_, sink, packing_),
       exchange_(comm, Aggregators(comm.size(), settings.aggregators), settings.buffer) {}
 
 void Router::put(std::size_t variable, const ConstCells& values, const Box& box) {

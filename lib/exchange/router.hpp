@@ -38,9 +38,9 @@ private:
     Route route_;
     Sink& sink_;
     FragmentBuffer buffer_;
+    Scratch packing_;
     Merger merger_;
     Exchange exchange_;
-    Scratch packing_;
 };
 
 }  // namespace slabio::detail

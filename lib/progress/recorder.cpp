@@ -1,8 +1,22 @@
 #include "progress/recorder.hpp"
 
-#include <algorithm>
+#include <map>
+
+#include "geometry/region.hpp"
 
 namespace slabio::detail {
+namespace {
+
+std::map<std::size_t, std::vector<Box>> decode_news(ByteSpan news) {
+    std::map<std::size_t, std::vector<Box>> boxes;
+    for (Decoder decoder(news); !decoder.done();) {
+        const std::size_t variable = decoder.number();
+        boxes[variable].push_back(decoder.box());
+    }
+    return boxes;
+}
+
+}  // namespace
 
 Recorder::Recorder(VariableTable table, JournalWriter journal, std::uint64_t epoch, int rank)
     : table_(std::move(table)),
@@ -13,20 +27,39 @@ Recorder::Recorder(VariableTable table, JournalWriter journal, std::uint64_t epo
 
 void Recorder::learn(std::size_t variable, std::span<const Box> boxes) {
     for (const Box& box : boxes) {
-        known_[variable].boxes.insert(box);
+        known_[variable].insert(box);
     }
 }
 
 std::vector<Box> Recorder::missing(std::size_t variable, const Box& box) const {
-    return known_[variable].boxes.uncovered(box);
+    return known_[variable].uncovered(box);
 }
 
-std::vector<Box> Recorder::take_news(std::size_t variable) {
-    std::vector<Box> boxes;
-    for (const std::size_t place : std::exchange(known_[variable].news, {})) {
-        boxes.push_back(records_[place].box);
+Bytes Recorder::next_epoch() {
+    Encoder encoder;
+    for (; epoch_begin_ < records_.size(); ++epoch_begin_) {
+        encoder.number(records_[epoch_begin_].variable);
+        encoder.box(records_[epoch_begin_].box);
     }
-    return boxes;
+    ++epoch_;
+    return encoder.take();
+}
+
+Bytes Recorder::merge_news(ByteSpan news) const {
+    Encoder encoder;
+    for (const auto& [variable, boxes] : decode_news(news)) {
+        for (const Box& box : covered_by(whole(table_[variable].shape), boxes)) {
+            encoder.number(variable);
+            encoder.box(box);
+        }
+    }
+    return encoder.take();
+}
+
+void Recorder::learn(ByteSpan news) {
+    for (const auto& [variable, boxes] : decode_news(news)) {
+        learn(variable, boxes);
+    }
 }
 
 Record& Recorder::stamped(Record& record) {
@@ -37,7 +70,7 @@ Record& Recorder::stamped(Record& record) {
 }
 
 void Recorder::prepare(std::size_t variable, const Box& box) {
-    if (known_[variable].boxes.overlaps(box)) {
+    if (known_[variable].overlaps(box)) {
         Record revocation{variable, box, Knowledge::revoked};
         revocations_.push_back(stamped(revocation));
     }
@@ -49,9 +82,7 @@ void Recorder::save_revocations() {
 }
 
 void Recorder::add(Record record) {
-    Known& known = known_[record.variable];
-    known.boxes.insert(record.box);
-    known.news.push_back(records_.size());
+    known_[record.variable].insert(record.box);
     records_.push_back(stamped(record));
 }
 

@@ -15,12 +15,10 @@ class Recorder {
 public:
     Recorder(VariableTable table, JournalWriter journal, std::uint64_t epoch, int rank);
 
-    /// Cells that an earlier run or another rank wrote.
+    /// Cells that an earlier run wrote.
     void learn(std::size_t variable, std::span<const Box> boxes);
     /// The cells of `box` that, for all this rank knows, nobody has put.
     [[nodiscard]] std::vector<Box> missing(std::size_t variable, const Box& box) const;
-    /// This rank's boxes since it was last asked, for the other ranks to learn.
-    std::vector<Box> take_news(std::size_t variable);
 
     /// To be called before a box's data is handed over. If the box overwrites known cells, they are revoked.
     void prepare(std::size_t variable, const Box& box);
@@ -29,8 +27,13 @@ public:
     /// To be called once a box's data is handed over.
     void add(Record record);
 
-    /// After a collective call: what follows is later than anything before, on any rank.
-    void next_epoch() { ++epoch_; }
+    /// At a collective call: what follows is later than anything before, on any rank.
+    /// Gives this rank's news, the boxes that it put in the epoch that ends.
+    Bytes next_epoch();
+    /// Several ranks' news, end to end, as news with few boxes.
+    [[nodiscard]] Bytes merge_news(ByteSpan news) const;
+    void learn(ByteSpan news);
+
     /// The data put so far may now be on other ranks, which have not synced it.
     void note_exchange() { exchanged_ = records_.size(); }
 
@@ -40,16 +43,10 @@ public:
     /// Journals the records of data that never left this rank, once it has synced.
     void save_own();
 
-    [[nodiscard]] const VariableTable& table() const { return table_; }
     /// This run's records, revocations aside: each is followed by a record of the same box.
     [[nodiscard]] const std::vector<Record>& records() const { return records_; }
 
 private:
-    struct Known {
-        BoxIndex boxes;
-        std::vector<std::size_t> news;  ///< places in `records_`
-    };
-
     Record& stamped(Record& record);
 
     VariableTable table_;
@@ -57,9 +54,11 @@ private:
     std::uint64_t epoch_;
     int rank_;
     std::uint64_t sequence_ = 0;
-    std::vector<Known> known_;
+    std::vector<BoxIndex> known_;  ///< by variable
     std::vector<Record> revocations_;
     std::vector<Record> records_;
+    // Places in `records_`.
+    std::size_t epoch_begin_ = 0;
     std::size_t saved_ = 0;
     std::size_t exchanged_ = 0;
 };

@@ -1,5 +1,7 @@
 #include "writer/opening.hpp"
 
+#include <algorithm>
+
 #include "formats/backend.hpp"
 #include "progress/summary.hpp"
 #include "reader/survey.hpp"
@@ -12,15 +14,26 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// A setting covers many variables, so it is passed over for those that it cannot be meant for. A named rule
+/// that no variable has the numbers for is left to fail.
+bool is_meant_for(const ChunkSize& size, const VariableDefinition& variable, const Schema& schema) {
+    const auto has_numbers = [](const VariableDefinition& each) {
+        return !each.chunking.transitions.k_grid.empty();
+    };
+    if (size.rule != ChunkRule::automatic && size.rule != ChunkRule::contiguous) {
+        return variable.shape.size() == 2 &&
+               (has_numbers(variable) ||
+                std::none_of(schema.variables().begin(), schema.variables().end(), has_numbers));
+    }
+    return size != ChunkSize() && (size.shape.empty() || size.shape.size() == variable.shape.size());
+}
+
 std::vector<Shape> choose_all_chunks(const Schema& schema, Format format, const Settings& settings) {
     std::vector<Shape> all;
     for (const VariableDefinition& variable : schema.variables()) {
         ChunkHints hints = variable.chunking;
-        const ChunkSize size = settings_for(settings, variable.name).chunking.size;
-        // A setting covers many variables, so it is passed over for those that it cannot be meant for.
-        const bool is_named_rule = size.rule != ChunkRule::automatic && size.rule != ChunkRule::contiguous;
-        if (size != ChunkSize() && (size.shape.empty() || size.shape.size() == variable.shape.size()) &&
-            !(is_named_rule && variable.shape.size() != 2)) {
+        if (const ChunkSize size = settings_for(settings, variable.name).chunking.size;
+            is_meant_for(size, variable, schema)) {
             hints.size = size;
         }
         const Shape chunks = at(variable_title(variable.name),

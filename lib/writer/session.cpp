@@ -107,7 +107,7 @@ std::vector<Box> Session::plan(const AnyVariable& variable, const std::vector<Bo
     if ((attend(wants_plan) & has_unsaved) != 0) {
         collective_checkpoint();  // A collective call orders what came before it against what follows.
     }
-    store_->recorder().next_epoch();
+    next_epoch();
 
     const Bytes roots_name =
         comm_.broadcast({bytes_of(variable.name).begin(), bytes_of(variable.name).end()});
@@ -122,7 +122,6 @@ std::vector<Box> Session::plan(const AnyVariable& variable, const std::vector<Bo
             check_box(box, variable.name, variable.shape);
         }
     });
-    share_puts(number);
 
     std::vector<Box> lacking;
     together([&] {
@@ -142,24 +141,6 @@ std::vector<Box> Session::plan(const AnyVariable& variable, const std::vector<Bo
     });
     reschedule();
     return lacking;
-}
-
-/// What the file lacks depends on what any rank has put since the variable was last planned.
-void Session::share_puts(std::size_t variable) {
-    const std::vector<Box> news = store_->recorder().take_news(variable);
-    if (comm_.allreduce(news.size(), MPI_SUM) == 0) {
-        return;
-    }
-    Encoder encoder;
-    encoder.boxes(news);
-    const Bytes all = comm_.broadcast(comm_.gather(encoder.take()));
-    attempt([&] {
-        Decoder decoder(all);
-        for (int rank = 0; rank < comm_.size(); ++rank) {
-            const std::vector<Box> boxes = decoder.boxes();
-            store_->recorder().learn(variable, rank == comm_.rank() ? std::span<const Box>() : boxes);
-        }
-    });
 }
 
 void Session::reschedule() {

@@ -53,10 +53,10 @@ private:
     std::uint64_t attend(Intent intent);
     [[noreturn]] void break_up(std::uint64_t intents, Intent own);
     void collective_checkpoint();
+    void next_epoch();
     void finish();
     void release() noexcept;
 
-    void share_puts(std::size_t variable);
     void reschedule();
     void publish_stops_left();
 

@@ -65,7 +65,7 @@ std::uint64_t Session::attend(Intent intent) {
             plan_.collective_stop_made();
             publish_stops_left();
         } else {
-            store_->recorder().next_epoch();
+            next_epoch();
         }
         if (intent == (stop != 0 ? stop : wants_checkpoint)) {
             return all;
@@ -122,6 +122,18 @@ void Session::collective_checkpoint() {
     if (durable) {
         together([&] { store_->recorder().save_all(); });
     }
+}
+
+/// Collective. From here on any rank may plan or overwrite what another has put, so all learn of it.
+void Session::next_epoch() {
+    Recorder& recorder = store_->recorder();
+    const Bytes news = recorder.next_epoch();
+    if (comm_.size() == 1 || comm_.allreduce(news.size(), MPI_SUM) == 0) {
+        return;
+    }
+    const Bytes all = comm_.gather(news);
+    const Bytes merged = comm_.from_root([&] { return recorder.merge_news(all); });
+    together([&] { recorder.learn(merged); });
 }
 
 void Session::checkpoint() {

@@ -145,6 +145,17 @@ TEST_P(Contents, ChunksFollowHintsAndSettings) {
     EXPECT_EQ(reader.chunks(by_pattern), is_cdf5() ? Shape() : Shape(32, 32));
 }
 
+TEST_P(Contents, NamedRuleInTheSettingsAppliesToVariablesWithItsNumbers) {
+    const Settings settings{.chunking = {.size = ChunkRule::bands_max_k}};
+    const auto table = define<int>("table", {576, 5});
+    EXPECT_TRUE(
+        throws(ErrorCode::invalid_argument, {"bands_max_k", "k-grid"}, [&] { return open(settings); }));
+    const auto kernel = define<float>("kernel", {576, 576}, {.transitions = {3, 3, {4, 4, 4}}});
+    const Writer writer = open(settings);
+    EXPECT_EQ(writer.chunks(kernel), is_cdf5() ? Shape() : Shape(36, 36));
+    EXPECT_EQ(writer.chunks(table), Shape());
+}
+
 TEST_P(Contents, NothingIsPrefilled) {
     define<double>("v", {4096, 4096}, {.fill_value = -1});
     open({.file = {.fill = Fill::none}}).close();

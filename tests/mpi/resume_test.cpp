@@ -136,6 +136,20 @@ TEST_P(Resume, CellsBeingOverwrittenAtACrashAreMissing) {
     EXPECT_TRUE(is_stored(variable));
 }
 
+TEST_P(Resume, AnotherRanksCellsAreRevokedBeforeTheyAreOverwritten) {
+    const auto variable = define<float>("v", {6});
+    Writer writer = open({.write = {.route = Route::direct}});
+    if (rank() == 0) {
+        put(writer, variable, whole(variable.shape));
+    }
+    writer.checkpoint();
+    if (is_last_rank()) {
+        put(writer, variable, {{0}, {2}}, 1);
+    }
+    barrier();
+    EXPECT_EQ(read().written(variable, whole(variable.shape)), (std::vector<Box>{{{2}, {4}}}));
+}
+
 TEST_P(Resume, AnotherSchemaIsRefusedAndTheFileStaysAsItWas) {
     const auto variable = define<float>("v", {4, 2});
     schema.attribute(variable, "cutoff", 3);
