@@ -11,6 +11,8 @@ add_executable(slabio-bench
 target_link_libraries(slabio-bench PRIVATE slabio slabio_internal slabio_progress_bar
                                            NetCDF PnetCDF CLI11::CLI11 nlohmann_json::nlohmann_json)
 
+set_source_files_properties(matrix/pnetcdf.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 # ADIOS2 is only a peer, and optional. Its C++ target changed its name in 2.11.
 find_package(ADIOS2 CONFIG QUIET)
 foreach(target adios2::cxx_mpi adios2::cxx11_mpi)

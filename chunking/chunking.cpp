@@ -5,6 +5,7 @@
 
 #include <slabio/chunking.hpp>
 
+#include "geometry/tiling.hpp"
 #include "support/arithmetic.hpp"
 #include "support/fail.hpp"
 
@@ -32,13 +33,7 @@ struct Array {
         return chunks.cells() < chunk_bytes_limit / cell_bytes;
     }
 
-    [[nodiscard]] std::size_t count(const Shape& chunks) const {
-        std::size_t product = 1;
-        for (std::size_t d = 0; d < shape.size(); ++d) {
-            product *= divide_up(shape[d], chunks[d]);
-        }
-        return product;
-    }
+    [[nodiscard]] std::size_t count(const Shape& chunks) const { return detail::chunk_count(shape, chunks); }
 
     [[nodiscard]] bool pads_too_much(const Shape& chunks) const {
         return static_cast<double>(count(chunks)) * static_cast<double>(chunks.cells()) >

@@ -15,6 +15,10 @@ add_library(slabio_formats OBJECT
 )
 target_link_libraries(slabio_formats PRIVATE slabio_internal MPI::MPI_CXX NetCDF PnetCDF hdf5::hdf5 hdf5::hdf5_hl)
 
+# The headers of NetCDF-C and PnetCDF cannot share a unit.
+set_source_files_properties(formats/netcdf/cdf5_backend.cpp formats/netcdf/pnetcdf.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 add_library(slabio SHARED
     comm/communicator.cpp
     comm/cores.cpp

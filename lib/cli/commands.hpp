@@ -19,7 +19,7 @@ struct CopyOptions {
     bool skip_unreadable = false;
     bool progress = false;
 };
-void copy(MPI_Comm comm, const CopyOptions& options);
+void copy(MPI_Comm parent, const CopyOptions& options);
 
 void chunks(const Shape& shape, Type type, const ChunkHints& hints, bool json);
 

@@ -14,11 +14,15 @@
 #include <slabio/settings.hpp>
 
 #include "formats/contents.hpp"
+#include "support/arithmetic.hpp"
 #include "support/bytes.hpp"
 
 namespace slabio::detail {
 
 using Hints = std::map<std::string, std::string>;
+
+/// The most that a few small changes to a file's metadata take on the disk.
+inline constexpr std::size_t metadata_margin = 256 * kibibyte;
 
 /// What a new file is made from.
 struct Blueprint {

@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "formats/libraries.hpp"
+#include "geometry/tiling.hpp"
 #include "schema/facts.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"
@@ -46,6 +47,19 @@ void check_that_size_is_possible(const std::filesystem::path& path, const Schema
     at(fmt::format("the variables take {} bytes", bytes),
        [&] { PosixFile(path, PosixFile::Access::write_or_create).resize(bytes); });
     std::filesystem::remove(path);  // Striping hints count only for a file that MPI creates.
+}
+
+/// A generous estimate.
+std::size_t metadata_bytes(const Blueprint& blueprint) {
+    constexpr std::size_t bytes_a_chunk = 160;
+    const Schema& schema = blueprint.schema;
+    std::size_t bytes =
+        metadata_margin + 2 * encode(stored_facts(schema)).size() +
+        page_bytes * (schema.groups().size() + schema.dimensions().size() + schema.variables().size());
+    for (std::size_t i = 0; i < schema.variables().size(); ++i) {
+        bytes += bytes_a_chunk * chunk_count(schema.variables()[i].shape, blueprint.chunks[i]);
+    }
+    return bytes;
 }
 
 /// A library may alter what it does not refuse, as NetCDF does with names that are not in normal form.
@@ -107,6 +121,7 @@ void create_file(Format format, const std::filesystem::path& path, const Bluepri
         fail(ErrorCode::unsupported, "{} cannot hold {}", title_of(format), fmt::join(things, ", nor "));
     }
     check_that_size_is_possible(path, blueprint.schema);
+    check_room_beside(path, metadata_bytes(blueprint));
     if (format == Format::cdf5) {
         create_cdf5(path, blueprint, hints);
     } else if (format == Format::hdf5) {

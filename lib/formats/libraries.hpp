@@ -31,7 +31,7 @@ inline constexpr const char* index_name = "records";
 inline constexpr std::size_t index_chunk_bytes = 16 * kibibyte;
 
 /// Chunks and arrays from this size on start at a page boundary, so that no two writers share a page.
-inline constexpr std::size_t alignment_threshold = 64 * kibibyte;
+inline constexpr std::size_t aligned_from_bytes = 64 * kibibyte;
 inline constexpr std::size_t page_bytes = 4 * kibibyte;
 
 /// The chunk cache of the compressed variable being read. No other variable has one: a cache would read a

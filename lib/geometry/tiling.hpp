@@ -5,8 +5,18 @@
 #include <slabio/shape.hpp>
 
 #include "geometry/boxes.hpp"
+#include "support/arithmetic.hpp"
 
 namespace slabio::detail {
+
+/// How many chunks an array has; 1 if it is contiguous.
+inline std::size_t chunk_count(const Shape& shape, const Shape& chunks) {
+    std::size_t product = 1;
+    for (std::size_t d = 0; d < chunks.size(); ++d) {
+        product *= divide_up(shape[d], chunks[d]);
+    }
+    return product;
+}
 
 /// Cuts an array into tiles: the units that an aggregator owns, merges and writes.
 /// A tile is a chunk or, of a larger chunk or a contiguous array, a slab that is one run in the file.

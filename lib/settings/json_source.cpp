@@ -12,6 +12,14 @@ namespace {
 
 using Json = nlohmann::json;
 
+/// 16.0 becomes "16", as an MPI hint needs it.
+std::string scalar_text(const Json& value) {
+    if (value.is_string()) {
+        return value.get<std::string>();
+    }
+    return value.is_number_float() ? fmt::to_string(value.get<double>()) : value.dump();
+}
+
 /// Turns the parser's events into entries. The stream's position at each key gives its line.
 class Collector {
 public:
@@ -75,7 +83,7 @@ private:
             add(fmt::format("[{}]", fmt::join(*list_, ", ")));
             list_.reset();
         } else {
-            std::string value = parsed.is_string() ? parsed.get<std::string>() : parsed.dump();
+            std::string value = scalar_text(parsed);
             list_ ? list_->push_back(std::move(value)) : add(std::move(value));
         }
     }

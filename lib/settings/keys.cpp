@@ -119,7 +119,7 @@ void assign(const Key& key, Settings& settings, std::string_view text) {
     try {
         key.parse(settings, text);
     } catch (const Error& error) {
-        fail(ErrorCode::settings, "bad value \"{}\" for \"{}\"; {}", text, key.name, error.what());
+        fail(ErrorCode::settings, "bad value {} for \"{}\"; {}", quoted(text), key.name, error.what());
     }
 }
 

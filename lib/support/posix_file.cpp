@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <system_error>
 
 #include "support/fail.hpp"
@@ -157,6 +158,29 @@ std::filesystem::path real_path(const std::filesystem::path& path) {
     } catch (const std::filesystem::filesystem_error& error) {
         fail(ErrorCode::io, "cannot follow the path: {}", error.code().message());
     }
+}
+
+void check_room_beside(const std::filesystem::path& file, std::size_t bytes) {
+    std::string name = file.parent_path() / ".slabio-XXXXXX";
+    const int probe = ::mkostemp(name.data(), O_CLOEXEC);
+    const int cause = probe < 0 || ::fallocate(probe, 0, 0, static_cast<off_t>(bytes)) != 0 ? errno : 0;
+    if (probe >= 0) {
+        ::unlink(name.c_str());
+        ::close(probe);
+    }
+    if (cause == ENOSPC || cause == EDQUOT) {
+        fail(ErrorCode::io, "no room for {} bytes of metadata: {}", bytes,
+             std::generic_category().message(cause));
+    }
+}
+
+Error with_system_cause(std::string_view place) {
+    const int cause = errno;
+    if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG || cause == EIO || cause == EROFS ||
+        cause == ESTALE) {
+        return {ErrorCode::io, fmt::format("{}: {}", place, std::generic_category().message(cause))};
+    }
+    return current_error(place);
 }
 
 bool file_exists(const std::filesystem::path& path) {

@@ -53,6 +53,14 @@ void sync_directory_of(const std::filesystem::path& path);
 /// The absolute path behind any symbolic links, also where the file does not exist yet.
 std::filesystem::path real_path(const std::filesystem::path& path);
 
+/// Throws unless `bytes` can be allocated beside `file` just now. HDF5 and NetCDF do not survive a disk that
+/// fills while they write metadata: they damage the file, or crash.
+void check_room_beside(const std::filesystem::path& file, std::size_t bytes);
+
+/// The exception being handled, with the cause that a format library left in `errno` and did not report.
+/// The caller clears `errno` before the library's call.
+Error with_system_cause(std::string_view place);
+
 /// Whether a file is there. Throws if it is a directory, a device or the like.
 bool file_exists(const std::filesystem::path& path);
 

@@ -49,10 +49,12 @@ Closing::Closing(Ledger ledger, const std::vector<Target>& targets) : ledger_(st
 }
 
 void Closing::seal(const Opening& opening, const Hints& hints, JournalOwner& journal) const {
+    const Bytes index = encode_index(ledger_, opening.id);
+    check_room_beside(opening.path, metadata_margin + 2 * index.size() + kibibyte * ranges_.size());
     PosixFile raw(opening.path, PosixFile::Access::write);
     const auto file = open_file(opening.format, {opening.path, Access::write_metadata, MPI_COMM_SELF, hints});
     file->set_ranges(ranges_);
-    file->set_index(encode_index(ledger_, opening.id));
+    file->set_index(index);
     file->flush();
     raw.sync();
     file->set_label(

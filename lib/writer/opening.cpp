@@ -95,6 +95,7 @@ void check_can_resume(const Stored& stored, const Schema& in_file, const Schema&
 void mark_open(Opening& opening, const Ledger& ledger, const Hints& hints, JournalOwner& journal) {
     opening.id = random_id();
     journal.restart(ledger, opening.id);
+    check_room_beside(opening.path, metadata_margin);
     RangeAttributes stale;
     for (const RecordedVariable& variable : ledger.table) {
         if (variable.owns_range) {

@@ -75,7 +75,7 @@ size = 1024
     const Settings json =
         load(R"({"file": {"format": "cdf5", "fill": "first"}, "chunking": {"size": [512, 256]},
         "sync": {"mode": "independent", "checkpoints": 7}, "stats": {"level": "gpu_only", "threads": 3},
-        "write": {"buffer": 1048576, "route": "exchange", "aggregators": 2}, "mpi_hints": {"striping_factor": 16},
+        "write": {"buffer": 1048576, "route": "exchange", "aggregators": 2}, "mpi_hints": {"striping_factor": 16.0},
         "profile": {}, "variables": {"BSE_*": {"chunking": {"size": 1024}}}})");
     EXPECT_EQ(to_toml(json), to_toml(toml));
     EXPECT_EQ(to_toml(load(to_toml(toml))), to_toml(toml));

@@ -149,7 +149,7 @@ private:
 void create_hdf5(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints) {
     const QuietHdf5 quiet;
     const Handle access = mpi_access(MPI_COMM_SELF, hints);
-    check_hdf5(H5Pset_alignment(access, alignment_threshold, page_bytes));
+    check_hdf5(H5Pset_alignment(access, aligned_from_bytes, page_bytes));
     Handle file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation_list(H5P_FILE_CREATE), access));
     Creator(file, blueprint).create();
     check_hdf5(H5Fclose(file.release()));

@@ -56,9 +56,9 @@ std::string scale_of(hid_t dataset, unsigned axis) {
     return path.empty() ? path : path.substr(1);
 }
 
-class Describer {
+class Hdf5Describer {
 public:
-    Describer(hid_t file, const Recorded& recorded) : file_(file), recorded_(recorded) {}
+    Hdf5Describer(hid_t file, const Recorded& recorded) : file_(file), recorded_(recorded) {}
 
     Contents describe() {
         const std::vector<Link> links = all_links(file_);
@@ -185,7 +185,7 @@ private:
 }  // namespace
 
 Contents describe_hdf5(hid_t file, const Recorded& recorded) {
-    return Describer(file, recorded).describe();
+    return Hdf5Describer(file, recorded).describe();
 }
 
 }  // namespace slabio::detail

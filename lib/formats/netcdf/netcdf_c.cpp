@@ -65,7 +65,7 @@ NetcdfC::NetcdfC(const std::filesystem::path& path, const Hints& hints) {
     int threshold = 0;
     int alignment = 0;
     check_netcdf(nc_get_alignment(&threshold, &alignment));
-    check_netcdf(nc_set_alignment(alignment_threshold, page_bytes));
+    check_netcdf(nc_set_alignment(aligned_from_bytes, page_bytes));
     const int status =
         nc_create_par(path.c_str(), NC_NETCDF4 | NC_CLOBBER, MPI_COMM_SELF, info.handle(), &id_);
     nc_set_alignment(std::max(threshold, 1), std::max(alignment, 1));
