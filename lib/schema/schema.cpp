@@ -20,7 +20,7 @@ void check_name(std::string_view kind, const std::string& name) {
         fail(ErrorCode::invalid_argument, "\"{}\" is no valid {} name", name, kind);
     }
     if (name.starts_with(detail::reserved_prefix)) {
-        fail(ErrorCode::invalid_argument, "{} \"{}\": names that start with \"{}\" are reserved", kind, name,
+        fail(ErrorCode::invalid_argument, R"({} "{}": names that start with "{}" are reserved)", kind, name,
              detail::reserved_prefix);
     }
 }
@@ -122,12 +122,12 @@ AnyVariable Schema::variable(const std::string& name, Type type, const std::vect
     for (const Dimension& dimension : dimensions) {
         const Dimension* own = find_dimension(dimension.name);
         if (own == nullptr || own->length != dimension.length) {
-            fail(ErrorCode::invalid_argument, "variable \"{}\": dimension \"{}\" of {} is not in this schema",
+            fail(ErrorCode::invalid_argument, R"(variable "{}": dimension "{}" of {} is not in this schema)",
                  name, dimension.name, dimension.length);
         }
         if (!detail::can_see(name, dimension.name)) {
             fail(ErrorCode::invalid_argument,
-                 "variable \"{}\": dimension \"{}\" is not in its group or above it", name, dimension.name);
+                 R"(variable "{}": dimension "{}" is not in its group or above it)", name, dimension.name);
         }
         variable.dimensions.push_back(dimension.name);
         variable.shape.push_back(dimension.length);

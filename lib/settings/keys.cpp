@@ -112,7 +112,7 @@ const Key& find_key(std::string_view name) {
             guess = fmt::format("{}{}", section, dot < name.size() ? name.substr(dot) : ".NAME");
         }
     }
-    fail(ErrorCode::settings, "unknown setting \"{}\"; did you mean \"{}\"?", name, guess);
+    fail(ErrorCode::settings, R"(unknown setting "{}"; did you mean "{}"?)", name, guess);
 }
 
 void assign(const Key& key, Settings& settings, std::string_view text) {

@@ -30,7 +30,7 @@ void check_heading(const std::string& name) {
     }
     const std::string_view guess = nearest(name, sections);
     if (guess != lower_case(name)) {
-        fail(ErrorCode::settings, "unknown section \"{}\"; did you mean \"{}\"?", name, guess);
+        fail(ErrorCode::settings, R"(unknown section "{}"; did you mean "{}"?)", name, guess);
     }
 }
 
@@ -84,7 +84,7 @@ private:
         }
         if (entry.path.size() == 2) {
             fail(ErrorCode::settings,
-                 "\"{}\" needs a pattern and a setting, as in variables.\"BSE_*\".stats.level",
+                 R"("{}" needs a pattern and a setting, as in variables."BSE_*".stats.level)",
                  dotted(entry, 0));
         }
         const Key& key = find_key(dotted(entry, 2));

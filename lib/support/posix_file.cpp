@@ -117,13 +117,13 @@ void PosixFile::sync() {
     }
 }
 
-void PosixFile::start_writeback() {
+void PosixFile::start_writeback() const {
 #ifdef SYNC_FILE_RANGE_WRITE
     ::sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);  // Only advice: sync() reports the errors.
 #endif
 }
 
-bool PosixFile::try_lock() {
+bool PosixFile::try_lock() const {
     return ::flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 

@@ -33,10 +33,10 @@ public:
     /// Makes durable what this node has written to the file, through any descriptor.
     void sync();
     /// Asks the system to start writing what `sync` would wait for.
-    void start_writeback();
+    void start_writeback() const;
 
     /// False if another descriptor holds the lock. True also where the file system has no locks.
-    [[nodiscard]] bool try_lock();
+    [[nodiscard]] bool try_lock() const;
     /// False once the path was removed or replaced.
     [[nodiscard]] bool is_at_its_path() const;
 

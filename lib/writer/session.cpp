@@ -115,7 +115,7 @@ std::vector<Box> Session::plan(const AnyVariable& variable, const std::vector<Bo
     comm_.all_or_none([&] {
         number = number_of(variable);
         if (text_of(roots_name) != variable.name) {
-            fail(ErrorCode::usage, "plans \"{}\" while rank 0 plans \"{}\"", variable.name,
+            fail(ErrorCode::usage, R"(plans "{}" while rank 0 plans "{}")", variable.name,
                  text_of(roots_name));
         }
         for (const Box& box : boxes) {

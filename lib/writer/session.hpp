@@ -51,7 +51,7 @@ private:
     [[noreturn]] void end_with(const Error& error);
 
     std::uint64_t attend(Intent intent);
-    [[noreturn]] void break_up(std::uint64_t intents, Intent own);
+    [[noreturn]] void break_up(std::uint64_t all, Intent own);
     void collective_checkpoint();
     void next_epoch();
     void finish();

@@ -74,8 +74,8 @@ std::uint64_t Session::attend(Intent intent) {
 }
 
 /// Ends the session after a meeting that found a rank leaving, failed or in the wrong call.
-void Session::break_up(std::uint64_t intents, Intent own) {
-    if ((intents & is_gone) != 0) {
+void Session::break_up(std::uint64_t all, Intent own) {
+    if ((all & is_gone) != 0) {
         if (own != is_leaving) {
             attempt([&] { store_->save_alone(); });
         }
@@ -87,7 +87,7 @@ void Session::break_up(std::uint64_t intents, Intent own) {
                              : "an exception made another rank abandon the file; it is incomplete");
         throw Error(*failure_);
     }
-    if ((intents & has_failed) != 0) {
+    if ((all & has_failed) != 0) {
         const Error cause = comm_.first_error(failure_).value();
         attempt([&] { store_->save_alone(); });
         end_with(cause);

@@ -48,8 +48,7 @@ Record Target::record(std::size_t number, const ConstCells& values) const {
 
 void check_supported(const Settings& settings, const Schema& schema) {
     if (settings.write.route == Route::collective) {
-        fail(ErrorCode::unsupported,
-             "this version of slabio has no write.route \"collective\"; use \"auto\"");
+        fail(ErrorCode::unsupported, R"(this version of slabio has no write.route "collective"; use "auto")");
     }
     if (!settings.profile.path.empty()) {
         fail(ErrorCode::unsupported, "this version of slabio writes no profile; leave profile.path empty");
@@ -58,7 +57,7 @@ void check_supported(const Settings& settings, const Schema& schema) {
         if (const Codec codec = settings_for(settings, variable.name).compression.codec;
             codec != Codec::none) {
             fail(ErrorCode::unsupported,
-                 "this version of slabio cannot compress \"{}\" with {}; set compression.codec to \"none\"",
+                 R"(this version of slabio cannot compress "{}" with {}; set compression.codec to "none")",
                  variable.name, codec == Codec::zstd ? "zstd" : "deflate");
         }
     }

@@ -38,8 +38,8 @@ struct Job {
     void put(slabio::Writer& writer, const Box& box) const {
         std::vector<double> values;
         for (std::size_t i = 0; i < box.cells(); ++i) {
-            values.push_back(static_cast<double>((box.start[0] + i / box.count[1]) * side + box.start[1] +
-                                                 i % box.count[1] + 1));
+            const std::size_t row = box.start[0] + i / box.count[1];
+            values.push_back(static_cast<double>(row * side + box.start[1] + i % box.count[1] + 1));
         }
         writer.put(matrix, box, values);
     }

@@ -45,8 +45,8 @@ TEST(Schedule, IndependentCheckpointsMakeUpForASmallMinimum) {
 }
 
 TEST(Schedule, ExchangesKeepTheBufferFromOverflowing) {
-    EXPECT_EQ(buffer_loads(20 * 40 * mebibyte, 64 * mebibyte, 20), 1);
-    EXPECT_EQ(buffer_loads(20 * 100 * mebibyte, 64 * mebibyte, 20), 3);
+    EXPECT_EQ(buffer_loads(800 * mebibyte, 64 * mebibyte, 20), 1);
+    EXPECT_EQ(buffer_loads(2000 * mebibyte, 64 * mebibyte, 20), 3);
     const auto stops = checkpoint_schedule(1000, 500, 20, 3);
     EXPECT_EQ(count(stops, Kind::collective), 20);
     EXPECT_EQ(count(stops, Kind::exchange), 40);

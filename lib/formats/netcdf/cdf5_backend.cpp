@@ -190,8 +190,8 @@ void create_cdf5(const std::filesystem::path& path, const Blueprint& blueprint, 
     Pnetcdf file(path, hints);
     define_netcdf(file, blueprint);
     file.put_attribute(file.root(), NC_GLOBAL, label_attribute, blueprint.label);
-    const auto room = static_cast<MPI_Offset>(blueprint.schema.variables().size() * range_attribute_bytes);
-    check_pnetcdf(ncmpi__enddef(file.root(), room, page_bytes, 0, 4));
+    const std::size_t room = blueprint.schema.variables().size() * range_attribute_bytes;
+    check_pnetcdf(ncmpi__enddef(file.root(), static_cast<MPI_Offset>(room), page_bytes, 0, 4));
     const std::size_t size = Placement(file).index_offset();
     file.close();
     PosixFile(path, PosixFile::Access::write).resize(size);
