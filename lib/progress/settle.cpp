@@ -41,7 +41,7 @@ public:
         }
     }
 
-    void move_written_to(std::vector<Record>& records) const {
+    void copy_written_to(std::vector<Record>& records) const {
         std::copy_if(claims_.rbegin(), claims_.rend(), std::back_inserter(records),
                      [](const Record& record) { return record.knowledge != Knowledge::revoked; });
     }
@@ -73,6 +73,25 @@ private:
     std::vector<Record> claims_;
 };
 
+/// Whether no record revokes or overlaps another, as in most files. One sweep tells, far faster than
+/// claiming.
+bool are_settled(const std::vector<const Record*>& records, const Shape& shape) {
+    std::vector<Box> boxes;
+    boxes.reserve(records.size());
+    std::size_t cells = 0;
+    for (const Record* record : records) {
+        boxes.push_back(record->box);
+        cells += record->box.cells();
+        if (record->knowledge == Knowledge::revoked || cells > shape.cells()) {
+            return false;
+        }
+    }
+    for (const Box& box : covered_by(whole(shape), boxes)) {
+        cells -= box.cells();
+    }
+    return cells == 0;
+}
+
 }  // namespace
 
 std::vector<Overlap> settle(Ledger& ledger) {
@@ -81,9 +100,15 @@ std::vector<Overlap> settle(Ledger& ledger) {
         by_variable[record.variable].push_back(&record);
     }
     std::vector<Record> settled;
+    settled.reserve(ledger.records.size());
     std::vector<Overlap> overlaps;
     for (std::size_t variable = 0; variable < by_variable.size(); ++variable) {
         auto& records = by_variable[variable];
+        if (are_settled(records, ledger.table[variable].shape)) {
+            std::transform(records.begin(), records.end(), std::back_inserter(settled),
+                           [](auto* record) { return *record; });
+            continue;
+        }
         std::stable_sort(records.begin(), records.end(), [](const Record* a, const Record* b) {
             return std::tie(a->epoch, a->rank, a->sequence) > std::tie(b->epoch, b->rank, b->sequence);
         });
@@ -91,7 +116,7 @@ std::vector<Overlap> settle(Ledger& ledger) {
         for (const Record* record : records) {
             claims.add(*record);
         }
-        claims.move_written_to(settled);
+        claims.copy_written_to(settled);
     }
     ledger.records = std::move(settled);
     return overlaps;
