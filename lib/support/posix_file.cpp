@@ -174,13 +174,21 @@ void check_room_beside(const std::filesystem::path& file, std::size_t bytes) {
     }
 }
 
-Error with_system_cause(std::string_view place) {
-    const int cause = errno;
-    if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG || cause == EIO || cause == EROFS ||
-        cause == ESTALE) {
-        return {ErrorCode::io, fmt::format("{}: {}", place, std::generic_category().message(cause))};
+void watch_for_disk_faults(const std::function<void()>& write) {
+    const auto check = [](int cause) {
+        if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG || cause == EIO || cause == EROFS ||
+            cause == ESTALE) {
+            fail(ErrorCode::io, "{}", std::generic_category().message(cause));
+        }
+    };
+    errno = 0;
+    try {
+        write();
+    } catch (const Error&) {
+        check(errno);
+        throw;
     }
-    return current_error(place);
+    check(errno);
 }
 
 bool file_exists(const std::filesystem::path& path) {

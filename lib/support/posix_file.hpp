@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <utility>
 
@@ -57,9 +58,9 @@ std::filesystem::path real_path(const std::filesystem::path& path);
 /// fills while they write metadata: they damage the file, or crash.
 void check_room_beside(const std::filesystem::path& file, std::size_t bytes);
 
-/// The exception being handled, with the cause that a format library left in `errno` and did not report.
-/// The caller clears `errno` before the library's call.
-Error with_system_cause(std::string_view place);
+/// Runs a format library's `write`, and throws if the file system failed under it. The libraries report that
+/// with a bare code or, as PnetCDF does on Open MPI, as success; `errno` still has the cause.
+void watch_for_disk_faults(const std::function<void()>& write);
 
 /// Whether a file is there. Throws if it is a directory, a device or the like.
 bool file_exists(const std::filesystem::path& path);

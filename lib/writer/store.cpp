@@ -1,6 +1,5 @@
 #include "writer/store.hpp"
 
-#include <cerrno>
 #include <cstdlib>
 
 #include "geometry/boxes.hpp"
@@ -73,10 +72,9 @@ void Store::write(std::size_t variable, const Box& box, const std::byte* values)
     const Target& target = targets_[variable];
     unsynced_ = true;
     try {
-        errno = 0;
-        backend_->write(target, box, values);
+        watch_for_disk_faults([&] { backend_->write(target, box, values); });
     } catch (const Error&) {
-        throw with_system_cause(fmt::format("cannot write box {} of \"{}\"", to_string(box), target.name));
+        throw current_error(fmt::format("cannot write box {} of \"{}\"", to_string(box), target.name));
     }
     bytes_since_writeback_ += box.cells() * size_of(target.type);
     if (bytes_since_writeback_ >= writeback_bytes) {

@@ -1,4 +1,7 @@
 // Bad input and failures: a clear error, no hang, and nothing lost.
+#include <sys/resource.h>
+
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 
@@ -199,6 +202,24 @@ TEST_P(Errors, FailedSyncReachesEveryRankAndWhatWasCheckpointedStays) {
         writer.close();
         EXPECT_TRUE(is_stored(variable));
     }
+}
+
+TEST_P(Errors, FailedWriteNamesItsCauseAndIsNotRecorded) {
+    Writer writer = open({.write = {.route = Route::direct}});
+    if (is_last_rank()) {
+        rlimit before{};
+        getrlimit(RLIMIT_FSIZE, &before);
+        const rlimit one_byte{1, before.rlim_max};
+        const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+        setrlimit(RLIMIT_FSIZE, &one_byte);
+        const auto result =
+            throws(ErrorCode::io, {"\"kernel\"", "File too large"}, [&] { put(writer, variable, mine[0]); });
+        setrlimit(RLIMIT_FSIZE, &before);
+        static_cast<void>(std::signal(SIGXFSZ, handler));
+        EXPECT_TRUE(result);
+    }
+    EXPECT_TRUE(throws(ErrorCode::io, {last_rank, "File too large"}, [&] { writer.close(); }));
+    EXPECT_EQ(read().written_fraction(variable), 0);
 }
 
 TEST_P(Errors, ExceptionOnOneRankReachesTheOthersAndKeepsWhatWasPut) {

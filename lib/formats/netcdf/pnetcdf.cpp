@@ -10,6 +10,14 @@ namespace {
 
 using Name = std::array<char, NC_MAX_NAME + 1>;
 
+const char* usable(const std::filesystem::path& path) {
+    constexpr bool takes_colons = PNETCDF_VERSION_MAJOR * 100 + PNETCDF_VERSION_MINOR >= 113;
+    if (path.native().find(':') != std::string::npos && !takes_colons) {
+        fail(ErrorCode::unsupported, "before version 1.13, PnetCDF cannot open a path with a colon in it");
+    }
+    return path.c_str();
+}
+
 }  // namespace
 
 void check_pnetcdf(int status, ErrorCode code) {
@@ -20,13 +28,13 @@ void check_pnetcdf(int status, ErrorCode code) {
 
 Pnetcdf::Pnetcdf(const std::filesystem::path& path, const Hints& hints) {
     check_pnetcdf(
-        ncmpi_create(MPI_COMM_SELF, path.c_str(), NC_CLOBBER | NC_64BIT_DATA, MpiInfo(hints).handle(), &id_));
+        ncmpi_create(MPI_COMM_SELF, usable(path), NC_CLOBBER | NC_64BIT_DATA, MpiInfo(hints).handle(), &id_));
 }
 
 Pnetcdf::Pnetcdf(const OpenRequest& request) {
     const int mode = request.access == Access::read ? NC_NOWRITE : NC_WRITE;
     const int status =
-        ncmpi_open(request.comm, request.path.c_str(), mode, MpiInfo(request.hints).handle(), &id_);
+        ncmpi_open(request.comm, usable(request.path), mode, MpiInfo(request.hints).handle(), &id_);
     // Old writers padded the header with other bytes than zeros, which PnetCDF reports but copes with.
     check_pnetcdf(status == NC_ENULLPAD ? NC_NOERR : status, ErrorCode::bad_file);
 }
