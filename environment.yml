@@ -22,6 +22,7 @@ dependencies:
   - gtest
   - gmock
   - rapidcheck
+  - zstd
   - python=3.12
   - netcdf4
   - h5py

@@ -1,17 +1,22 @@
 add_executable(slabio-bench
     harness.cpp
     main.cpp
+    raw.cpp
     report.cpp
+    climate/climate.cpp
+    climate/history.cpp
+    climate/pnetcdf_varn.cpp
+    interleaved/interleaved.cpp
     matrix/kernel.cpp
     matrix/matrix.cpp
     matrix/netcdf.cpp
     matrix/pnetcdf.cpp
-    matrix/raw.cpp
+    read/read.cpp
 )
 target_link_libraries(slabio-bench PRIVATE slabio slabio_internal slabio_progress_bar
                                            NetCDF PnetCDF CLI11::CLI11 nlohmann_json::nlohmann_json)
 
-set_source_files_properties(matrix/pnetcdf.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(climate/pnetcdf_varn.cpp matrix/pnetcdf.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # ADIOS2 is only a peer, and optional. Its C++ target changed its name in 2.11.
 find_package(ADIOS2 CONFIG QUIET)

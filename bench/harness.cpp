@@ -73,19 +73,22 @@ void warm_free_memory(std::size_t bytes) {
 
 void run_once(const Contender& contender, const fs::path& folder, std::size_t file_bytes, Result& result) {
     const fs::path path = folder / ("data" + contender.extension);
-    warm_free_memory(2 * file_bytes / static_cast<std::size_t>(world_size()));
+    if (contender.prepare) {
+        contender.prepare(path);
+    }
+    warm_free_memory(2 * contender.scale * file_bytes / static_cast<std::size_t>(world_size()));
     malloc_trim(0);
     std::ofstream("/proc/self/clear_refs") << "5";  // Resets the peak to what is resident now.
     const double resident = status_mib("VmRSS:");
     MPI_Barrier(MPI_COMM_WORLD);
     const double start = MPI_Wtime();
-    contender.write(path);
+    contender.run(path);
     result.seconds.push_back(largest(MPI_Wtime() - start));
     result.extra_mib = std::max(result.extra_mib, largest(status_mib("VmHWM:") - resident));
     try {
         contender.check(path);
     } catch (const std::exception& error) {
-        throw std::runtime_error(fmt::format("{} wrote a wrong file: {}", contender.name, error.what()));
+        throw std::runtime_error(fmt::format("{} has wrong values: {}", contender.name, error.what()));
     }
     remove_and_settle(path);
 }

@@ -11,24 +11,37 @@ namespace slabio::bench {
 struct Options {
     std::filesystem::path directory = ".";
     std::size_t size = 12288;  ///< the matrix's side
+    std::size_t rows = 16384;  ///< of the interleaved variable
+    std::size_t steps = 10;    ///< of the climate history
+    std::string maps;          ///< the path of E3SM's maps; empty: made-up ones
     std::size_t repeats = 5;
     std::string only;  ///< a shell pattern for the contenders' names
 };
 
-/// One way to do a workload. Both functions are collective.
+/// One way to do a workload. All its functions are collective.
 struct Contender {
     std::string name;
     std::string extension;
-    /// Timed, from before the open until the file is closed and durable.
-    std::function<void(const std::filesystem::path&)> write;
-    /// Not timed. Reads the file back, and throws unless it holds the workload.
+    /// Timed, from before the open until the file is closed and, if it was written, durable.
+    std::function<void(const std::filesystem::path&)> run;
+    /// Not timed. Throws unless the file, or the memory that was read into, holds the workload.
     std::function<void(const std::filesystem::path&)> check;
+    /// Not timed. Makes the file that is to be read.
+    std::function<void(const std::filesystem::path&)> prepare{};
+    std::size_t scale = 1;  ///< its size, in that of the workload
 };
+
+/// Marks a contender that has ten times the workload.
+inline Contender tenfold(Contender contender) {
+    contender.name += "-x10";
+    contender.scale = 10;
+    return contender;
+}
 
 struct Result {
     std::string name;
     std::vector<double> seconds;  ///< of each run, in ascending order
-    double extra_mib = 0;         ///< the largest growth of any rank's resident memory during a write
+    double extra_mib = 0;         ///< the largest growth of any rank's resident memory during a run
 
     [[nodiscard]] double median() const {
         return (seconds[(seconds.size() - 1) / 2] + seconds[seconds.size() / 2]) / 2;

@@ -3,8 +3,8 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
-#include "bench/matrix/matrix.hpp"
 #include "bench/report.hpp"
+#include "bench/workloads.hpp"
 
 namespace {
 
@@ -17,14 +17,25 @@ int run(int argc, char** argv) {
     std::string directory = ".";
     bool json = false;
     Options options;
-    app.add_option("CASE", workload, "The workload")->required()->check(CLI::IsMember({"matrix", "all"}));
+    app.add_option("CASE", workload, "The workload")
+        ->required()
+        ->check(CLI::IsMember({"matrix", "interleaved", "climate", "read", "all"}));
+    app.add_option("MAPS,--maps", options.maps,
+                   "For climate: a file of E3SM's maps, such as map_f_case_16p.nc")
+        ->check(CLI::ExistingFile);
     app.add_flag("--json", json, "Print JSON");
     app.add_option("--directory", directory, "Where to write")
         ->capture_default_str()
         ->check(CLI::ExistingDirectory);
-    app.add_option("--size", options.size, "The matrix's side")
+    app.add_option("--size", options.size, "For matrix and read: the matrix's side")
         ->capture_default_str()
         ->check(CLI::Range(1, 1 << 20));
+    app.add_option("--rows", options.rows, "For interleaved: the rows, of 4 KiB a rank")
+        ->capture_default_str()
+        ->check(CLI::Range(1, 500'000));
+    app.add_option("--steps", options.steps, "For climate: the steps")
+        ->capture_default_str()
+        ->check(CLI::Range(1, 100'000));
     app.add_option("--repeats", options.repeats, "Runs of each contender")
         ->capture_default_str()
         ->check(CLI::Range(1, 1000));
@@ -35,7 +46,15 @@ int run(int argc, char** argv) {
         return (world_rank() == 0 ? app.exit(error) : error.get_exit_code()) == 0 ? 0 : 2;
     }
     options.directory = directory;
-    const std::vector<Report> reports{run_matrix(options)};
+    std::vector<Report> reports;
+    for (const auto& [name, run_workload] : {std::pair("matrix", &run_matrix),
+                                             {"interleaved", &run_interleaved},
+                                             {"climate", &run_climate},
+                                             {"read", &run_read}}) {
+        if (workload == name || workload == "all") {
+            reports.push_back(run_workload(options));
+        }
+    }
     if (world_rank() == 0) {
         json ? print_json(reports) : print_table(reports);
     }

@@ -19,6 +19,16 @@ std::optional<double> ratio(const Report& report, const std::string& numerator,
     return above && below ? std::optional(*above / *below) : std::nullopt;
 }
 
+/// The limit for a contender of its size and kind.
+std::string raw_for(const std::string& name) {
+    for (const std::string suffix : {"-x10", "-cached"}) {
+        if (name.ends_with(suffix)) {
+            return "raw" + suffix;
+        }
+    }
+    return "raw";
+}
+
 bool is_met(const Goal& goal, double value) {
     return goal.at_most ? value <= goal.bound : value >= goal.bound;
 }
@@ -27,10 +37,11 @@ bool is_met(const Goal& goal, double value) {
 
 void print_table(const std::vector<Report>& reports) {
     for (const Report& report : reports) {
-        fmt::print("{}: {}\n\n{:<32} {:>8} {:>15} {:>7} {:>10}\n", report.workload, report.description,
-                   "contender", "median s", "spread s", "/ raw", "extra MiB");
+        fmt::print("{}{}: {}\n\n{:<32} {:>8} {:>15} {:>7} {:>10}\n", &report == reports.data() ? "" : "\n",
+                   report.workload, report.description, "contender", "median s", "spread s", "/ raw",
+                   "extra MiB");
         for (const Result& result : report.results) {
-            const auto to_raw = ratio(report, result.name, "raw");
+            const auto to_raw = ratio(report, result.name, raw_for(result.name));
             fmt::print("{:<32} {:8.3f} {:>15} {:>7} {:10.0f}\n", result.name, result.median(),
                        fmt::format("{:.3f}-{:.3f}", result.seconds.front(), result.seconds.back()),
                        to_raw ? fmt::format("{:.2f}", *to_raw) : "", result.extra_mib);

@@ -23,6 +23,8 @@ constexpr std::size_t chunk_bytes_limit = 4 * detail::gibibyte;
 /// Parallel HDF5 allocates every chunk when the file is created, which takes seconds for each million.
 constexpr std::size_t wanted_chunks_limit = 1'000'000;
 constexpr std::size_t chunks_limit = 20 * wanted_chunks_limit;
+/// An array that starts with more small steps than this is a table, and its chunks hold several.
+constexpr std::size_t small_chunks_limit = 4096;
 constexpr double padding_limit = 1.1;
 
 struct Array {
@@ -71,13 +73,17 @@ void check_lengths(std::string_view what, const Shape& lengths, const Shape& sha
     }
 }
 
-Chunking as_asked(const Array& array, const Shape& asked, std::string reason) {
-    check_lengths("chunk shape", asked, array.shape);
-    const Shape chunks = array.clipped(asked);
+void check_fits(const Array& array, const Shape& chunks) {
     if (!array.fits(chunks)) {
         fail(ErrorCode::invalid_argument, "a chunk of {} takes {} bytes, but must stay under 4 GiB",
              to_string(chunks), chunks.cells() * array.cell_bytes);
     }
+}
+
+Chunking as_asked(const Array& array, const Shape& asked, std::string reason) {
+    check_lengths("chunk shape", asked, array.shape);
+    const Shape chunks = array.clipped(asked);
+    check_fits(array, chunks);
     if (array.count(chunks) > chunks_limit) {
         fail(ErrorCode::invalid_argument,
              "chunks of {} would number {}, over the limit of {}; use larger ones", to_string(chunks),
@@ -175,9 +181,8 @@ Chunking by_size(const Array& array) {
     return {chunks, reason};
 }
 
-}  // namespace
-
-Chunking choose_chunks(const Shape& shape, Type type, const ChunkHints& hints) {
+/// For an array with no steps.
+Chunking by_hints(const Shape& shape, Type type, const ChunkHints& hints) {
     const Array array{shape, size_of(type)};
     if (shape.cells() > INT64_MAX / array.cell_bytes) {
         fail(ErrorCode::invalid_argument, "the size of {} cells of {} overflows", to_string(shape),
@@ -209,6 +214,54 @@ Chunking choose_chunks(const Shape& shape, Type type, const ChunkHints& hints) {
     Chunking chunking = by_size(array);
     chunking.reason += "; the block hint would make chunks too large or too many";
     return chunking;
+}
+
+/// The same for an array that cannot be stored contiguously.
+Chunking always_chunked(const Shape& shape, Type type, ChunkHints hints, std::string_view why) {
+    if (hints.size.rule == ChunkRule::contiguous) {
+        hints.size = {};
+    }
+    Chunking chunking = by_hints(shape, type, hints);
+    if (chunking.chunks.empty()) {
+        chunking = {shape, fmt::format("one chunk, since {} need chunks", why)};
+        for (std::size_t d = 0; d < shape.size(); ++d) {
+            chunking.chunks[d] = std::max<std::size_t>(shape[d], 1);
+        }
+    }
+    return chunking;
+}
+
+Chunking by_step(const Shape& shape, Type type, ChunkHints hints) {
+    std::size_t steps = 1;
+    const bool asked = hints.size.shape.size() == shape.size();
+    if (asked) {
+        check_lengths("chunk shape", hints.size.shape, shape);
+        steps = hints.size.shape[0];
+        hints.size.shape = detail::without_first(hints.size.shape);
+    }
+    if (hints.block.size() == shape.size()) {
+        hints.block = detail::without_first(hints.block);
+    }
+    const auto [chunks, reason] = always_chunked(detail::without_first(shape), type, hints, "steps");
+    while (!asked && shape[0] / steps > small_chunks_limit && 2 * steps * chunks.cells() <= default_cells) {
+        steps *= 2;
+    }
+    const Shape all = detail::with_first(steps, chunks);
+    check_fits({shape, size_of(type)}, all);
+    return {all, fmt::format("{} a chunk; in a step, {}",
+                             steps == 1 ? "one step" : fmt::format("{} steps", steps), reason)};
+}
+
+}  // namespace
+
+Chunking choose_chunks(const Shape& shape, Type type, const ChunkHints& hints) {
+    if (hints.stepped && !shape.empty()) {
+        return by_step(shape, type, hints);
+    }
+    if (hints.compressed && !shape.empty() && shape.cells() > 0) {
+        return always_chunked(shape, type, hints, "compressed arrays");
+    }
+    return by_hints(shape, type, hints);
 }
 
 }  // namespace slabio

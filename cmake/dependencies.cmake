@@ -38,6 +38,7 @@ find_package(CLI11 2 REQUIRED)
 if(SLABIO_TESTS)
     find_package(GTest CONFIG REQUIRED)
     slabio_find_library(RapidCheck rapidcheck.h NAMES rapidcheck)
+    slabio_find_library(Zstd zstd.h NAMES zstd)
 endif()
 
 # A conda environment's libraries need its own libstdc++, which may be newer than the compiler's.

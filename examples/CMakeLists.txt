@@ -1,2 +1,4 @@
-add_executable(bse_kernel bse_kernel.cpp)
-target_link_libraries(bse_kernel PRIVATE slabio::slabio)
+foreach(example bse_kernel e3sm_replay stencil)
+    add_executable(${example} ${example}.cpp)
+    target_link_libraries(${example} PRIVATE slabio::slabio)
+endforeach()

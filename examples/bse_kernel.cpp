@@ -19,6 +19,8 @@
 
 #include <slabio/slabio.hpp>
 
+#include "example_main.hpp"
+
 namespace {
 
 /// Where the values come from: a calculation, or a file that stands in for one.
@@ -156,25 +158,6 @@ void run(const std::vector<std::string>& paths, int rank, int ranks) {
 }  // namespace
 
 int main(int argc, char** argv) {
-    const std::vector<std::string> paths(argv + 1, argv + argc);
-    const bool help = !paths.empty() && (paths[0] == "--help" || paths[0] == "-h");
-    if (paths.size() > 2 ||
-        std::any_of(paths.begin(), paths.end(), [](auto& path) { return path.starts_with('-'); })) {
-        (help ? std::cout : std::cerr) << "usage: mpiexec -n RANKS bse_kernel [[IN] OUT]\n";
-        return help ? 0 : 2;
-    }
-    MPI_Init(&argc, &argv);
-    int rank = 0;
-    int ranks = 1;
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    int status = 0;
-    try {
-        run(paths, rank, ranks);
-    } catch (const std::exception& error) {
-        std::cerr << "bse_kernel: " + std::string(error.what()) + "\n";
-        status = 1;
-    }
-    MPI_Finalize();
-    return status;
+    return example::run(argc, argv, "bse_kernel", "[[IN] OUT]", 0, 2,
+                        [](const example::Call& call) { run(call.arguments, call.rank, call.ranks); });
 }

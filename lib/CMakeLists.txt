@@ -1,12 +1,13 @@
 add_library(slabio_formats OBJECT
     formats/contents.cpp
+    formats/filters.cpp
     formats/formats.cpp
     formats/hdf5/create.cpp
     formats/hdf5/describe.cpp
     formats/hdf5/handle.cpp
     formats/hdf5/hdf5_backend.cpp
     formats/hdf5/values.cpp
-    formats/mpi_info.cpp
+    formats/hints.cpp
     formats/netcdf/cdf5_backend.cpp
     formats/netcdf/model.cpp
     formats/netcdf/netcdf4_backend.cpp
@@ -21,21 +22,38 @@ set_source_files_properties(formats/netcdf/cdf5_backend.cpp formats/netcdf/pnetc
 
 add_library(slabio SHARED
     comm/communicator.cpp
-    comm/cores.cpp
     comm/finalize_hook.cpp
     comm/mpi_call.cpp
+    comm/nodes.cpp
     comm/sparse_exchange.cpp
     exchange/buffer.cpp
+    exchange/canvas.cpp
+    exchange/collector.cpp
     exchange/decisions.cpp
+    exchange/delivery.cpp
+    exchange/fragment.cpp
+    exchange/lane.cpp
+    exchange/load.cpp
     exchange/merger.cpp
-    exchange/rounds.cpp
     exchange/router.cpp
+    exchange/timetable.cpp
     geometry/box_index.cpp
     geometry/boxes.cpp
     geometry/cells.cpp
+    geometry/coverage.cpp
+    geometry/mask.cpp
     geometry/region.cpp
+    geometry/region_sets.cpp
+    geometry/sweep.cpp
     geometry/tiling.cpp
     geometry/triangle.cpp
+    pieces/datatype.cpp
+    pieces/index_map.cpp
+    pieces/memory.cpp
+    pieces/piece.cpp
+    pieces/view.cpp
+    pieces/widen.cpp
+    progress/entries.cpp
     progress/frames.cpp
     progress/journal.cpp
     progress/label.cpp
@@ -47,9 +65,10 @@ add_library(slabio SHARED
     progress/stored.cpp
     progress/summary.cpp
     reader/holdings.cpp
+    reader/lens.cpp
     reader/reader.cpp
+    reader/source.cpp
     reader/survey.cpp
-    reader/view.cpp
     schema/attribute.cpp
     schema/facts.cpp
     schema/fill_value.cpp
@@ -69,11 +88,15 @@ add_library(slabio SHARED
     support/spelling.cpp
     writer/agreement.cpp
     writer/closing.cpp
+    writer/file_sink.cpp
     writer/meeting.cpp
     writer/open_files.cpp
     writer/opening.cpp
     writer/session.cpp
     writer/session_meetings.cpp
+    writer/session_puts.cpp
+    writer/session_steps.cpp
+    writer/storage.cpp
     writer/store.cpp
     writer/target.cpp
     writer/writer.cpp
@@ -92,7 +115,7 @@ target_link_libraries(slabio
 add_library(slabio_progress_bar OBJECT cli/progress_bar.cpp)
 target_link_libraries(slabio_progress_bar PRIVATE slabio_internal)
 
-add_executable(slabio_cli cli/chunks.cpp cli/copy.cpp cli/info.cpp cli/main.cpp)
+add_executable(slabio_cli cli/cargo.cpp cli/chunks.cpp cli/copy.cpp cli/info.cpp cli/main.cpp)
 set_target_properties(slabio_cli PROPERTIES OUTPUT_NAME slabio)
 target_compile_definitions(slabio_cli PRIVATE SLABIO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(slabio_cli PRIVATE slabio slabio_internal slabio_progress_bar

@@ -10,33 +10,55 @@ add_executable(unit_tests
     unit/decisions_test.cpp
     unit/geometry_test.cpp
     unit/records_test.cpp
+    unit/regions_test.cpp
     unit/schema_test.cpp
     unit/settings_test.cpp
     unit/stats_test.cpp
+    unit/views_test.cpp
 )
 target_link_libraries(unit_tests PRIVATE slabio_test_support GTest::gtest_main RapidCheck Highway)
 add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
 set_tests_properties(unit PROPERTIES TIMEOUT 120 ENVIRONMENT "RC_PARAMS=seed=1 max_success=3000")
 
 add_executable(mpi_tests
+    mpi/batches_test.cpp
     mpi/checkpoints_test.cpp
+    mpi/compression_test.cpp
     mpi/contents_test.cpp
+    mpi/datatypes_test.cpp
     mpi/errors_test.cpp
     mpi/fixture.cpp
+    mpi/large_test.cpp
+    mpi/layouts_test.cpp
     mpi/main.cpp
     mpi/resume_test.cpp
     mpi/routes_test.cpp
+    mpi/steps_test.cpp
     mpi/syncs.cpp
 )
 target_link_libraries(mpi_tests PRIVATE slabio_test_support NetCDF)
-foreach(suite Checkpoints Contents Errors Resume Routes)
+foreach(suite Batches Checkpoints Compression Contents Errors Layouts Resume Routes Steps)
     foreach(ranks RANGE 1 4)
         add_test(NAME ${suite}.${ranks}_ranks
                  COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
                          $<TARGET_FILE:mpi_tests> --gtest_filter=*/${suite}.*)
-        set_tests_properties(${suite}.${ranks}_ranks PROPERTIES TIMEOUT 300 PROCESSORS ${ranks})
+        set_tests_properties(${suite}.${ranks}_ranks PROPERTIES TIMEOUT 300 PROCESSORS ${ranks}
+                             ENVIRONMENT HDF5_PLUGIN_PRELOAD=::)  # no plugins
     endforeach()
 endforeach()
+
+add_test(NAME Datatypes COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 1 ${MPIEXEC_PREFLAGS}
+                                $<TARGET_FILE:mpi_tests> --gtest_filter=Datatypes.*)
+set_tests_properties(Datatypes PROPERTIES TIMEOUT 60)
+# It takes 7 GiB of memory and some minutes, so it runs only with `./run test -C slow`.
+add_test(NAME Large CONFIGURATIONS slow COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 ${MPIEXEC_PREFLAGS}
+                                                $<TARGET_FILE:mpi_tests> --gtest_filter=*/Large.*)
+set_tests_properties(Large PROPERTIES TIMEOUT 1800 PROCESSORS 2)
+
+# HDF5 gets zstd from a plugin, which the stacks lack. The tests bring their own, in a folder by itself.
+add_library(zstd_plugin MODULE programs/zstd_plugin.cpp)
+target_link_libraries(zstd_plugin PRIVATE hdf5::hdf5 MPI::MPI_CXX Zstd)
+set_target_properties(zstd_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-plugins)
 
 add_executable(scenario programs/scenario.cpp)
 target_link_libraries(scenario PRIVATE slabio)
@@ -58,7 +80,7 @@ endif()
 set(python_environment
     PYTHONDONTWRITEBYTECODE=1 TEST_BUILD_DIR=${PROJECT_BINARY_DIR} TEST_MPIEXEC=${MPIEXEC_EXECUTABLE}
     TEST_CMAKE=${CMAKE_COMMAND} TEST_MPICXX=${MPI_CXX_COMPILER})
-set(python_suites cli copy example install lifetime released stock_tools)
+set(python_suites cli compression copy example install lifetime released steps stock_tools)
 if(SLABIO_BENCH)
     list(APPEND python_suites bench)
 endif()

@@ -12,9 +12,6 @@ namespace slabio::bench {
 
 inline constexpr const char* kernel_name = "kernel";
 
-/// The limit: the same bytes end to end with `pwrite`, and one fsync.
-Contender raw(const Kernel& kernel);
-
 struct NetcdfRecipe {
     std::size_t chunk_edge = 0;  ///< 0: contiguous
     bool fill = false;

@@ -1,10 +1,12 @@
-#include "bench/matrix/matrix.hpp"
+
 
 #include <fmt/format.h>
 
 #include <slabio/slabio.hpp>
 
 #include "bench/matrix/contenders.hpp"
+#include "bench/raw.hpp"
+#include "bench/workloads.hpp"
 
 namespace slabio::bench {
 namespace {
@@ -39,7 +41,7 @@ Report run_matrix(const Options& options) {
     const Kernel whole_chunks(options.size, {512});
     constexpr NetcdfRecipe yambo{.chunk_edge = 512, .fill = true, .syncs = 20};
 
-    std::vector<Contender> contenders{raw(regular)};
+    std::vector<Contender> contenders{raw(std::as_bytes(regular.values()))};
     for (const auto& [format, extension] :
          {std::pair("netcdf4", ".nc"), {"hdf5", ".h5"}, {"cdf5", ".cdf5"}}) {
         contenders.push_back(

@@ -52,6 +52,8 @@ struct ChunkHints {
     ChunkSize size{};
     Shape block{};  ///< the shape in which the program usually writes
     Transitions transitions{};
+    bool stepped = false;  ///< the first dimension is unlimited; `size` and `block` may leave it out
+    bool compressed = false;
 };
 
 struct Chunking {

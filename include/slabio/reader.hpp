@@ -5,14 +5,20 @@
 #include <cstddef>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include <slabio/batch.hpp>
 #include <slabio/schema.hpp>
 #include <slabio/settings.hpp>
 #include <slabio/statistics.hpp>
 
 namespace slabio {
+
+namespace detail {
+class Source;
+}
 
 enum class FileState {
     complete,  ///< closed with no cell missing
@@ -27,9 +33,10 @@ struct FileInfo {
     std::string problem{};                  ///< why the file's records cannot be used, if they cannot
     std::vector<std::string> unreadable{};  ///< what the file holds beyond `Reader::schema`, by name
     std::vector<std::string> unlimited{};   ///< dimensions that can grow; the schema has their present length
+    std::size_t steps = 0;                  ///< of the unlimited dimension; any beyond them were revoked
 };
 
-/// Reads a NetCDF or HDF5 file, whoever wrote it. Only the constructor communicates.
+/// Reads a NetCDF or HDF5 file, whoever wrote it. Only the constructor and `get_all` communicate.
 class Reader {
 public:
     /// Collective.
@@ -51,23 +58,47 @@ public:
     }
     [[nodiscard]] AnyVariable variable(const std::string& name, Type type) const;
 
-    /// Reads a box into `values`, in C order. Throws if a cell of it is missing.
-    template <Element T, BufferOf<T> Values>
-    void get(const Variable<T>& variable, const Box& box, Values&& values) const {
-        get(variable, box, type_of<T>, std::ranges::data(values), std::ranges::size(values));
+    /// Like `variable`, but its values are converted to `T` when read. Throws unless `T` holds them all
+    /// exactly.
+    template <Element T>
+    [[nodiscard]] Variable<T> variable_as(const std::string& name) const {
+        return {variable_as(name, type_of<T>)};
     }
+    [[nodiscard]] AnyVariable variable_as(const std::string& name, Type type) const;
+
+    /// Reads cells into a contiguous range or a view. Throws if one of them is missing.
+    template <Element T, ValuesOf<T> Values>
+    void get(const Variable<T>& variable, const Box& box, Values&& values) const {
+        get(variable, Selection(box), values);
+    }
+    template <Element T, ValuesOf<T> Values>
+    void get(const Variable<T>& variable, const Selection& selection, Values&& values) const {
+        static_assert(!Buffer<Values> || std::ranges::output_range<Values, T>,
+                      "cannot read into const memory");
+        get(static_cast<const AnyVariable&>(variable), selection, detail::view_of(values));
+    }
+    void get(const AnyVariable& variable, const Selection& selection, const AnyView& values) const;
     void get(const AnyVariable& variable, const Box& box, Type type, void* values, std::size_t count) const;
+
+    /// Collective. Reads the batch's pieces; it may be empty. `step` is for those that name none.
+    /// If a piece is bad or missing on any rank, every rank throws.
+    void get_all(const Batch& batch, std::optional<std::size_t> step = {}) const;
 
     /// `get` into a new vector.
     template <Element T>
     [[nodiscard]] std::vector<T> read(const Variable<T>& variable, const Box& box) const {
-        std::vector<T> values(checked_cells(variable, box));
-        get(variable, box, values);
-        return values;
+        return read(variable, Selection(box));
     }
     template <Element T>
+    [[nodiscard]] std::vector<T> read(const Variable<T>& variable, const Selection& selection) const {
+        std::vector<T> values(checked_size(variable, selection));
+        get(variable, selection, values);
+        return values;
+    }
+    /// The whole variable, in all steps that are not revoked.
+    template <Element T>
     [[nodiscard]] std::vector<T> read(const Variable<T>& variable) const {
-        return read(variable, whole(variable.shape));
+        return read(variable, all_of(variable));
     }
 
     /// The cells of `box` that were written, as disjoint boxes.
@@ -78,14 +109,15 @@ public:
     [[nodiscard]] Statistics stats(const AnyVariable& variable) const;
     /// The variable's chunk shape in the file; empty if it is stored contiguously.
     [[nodiscard]] Shape chunks(const AnyVariable& variable) const;
+    /// The filters that the variable's chunks pass through, such as "shuffle, deflate"; empty if none.
+    [[nodiscard]] std::string compression(const AnyVariable& variable) const;
 
 private:
-    class State;
+    [[nodiscard]] detail::Source& source() const;
+    [[nodiscard]] std::size_t checked_size(const AnyVariable& variable, const Selection& selection) const;
+    [[nodiscard]] Box all_of(const AnyVariable& variable) const;
 
-    [[nodiscard]] State& state() const;
-    [[nodiscard]] std::size_t checked_cells(const AnyVariable& variable, const Box& box) const;
-
-    std::unique_ptr<State> state_;
+    std::unique_ptr<detail::Source> source_;
 };
 
 }  // namespace slabio

@@ -18,6 +18,7 @@ namespace slabio {
 struct Dimension {
     std::string name{};
     std::size_t length = 0;
+    bool unlimited = false;  ///< it counts steps, and `length` is how many there are to start with
 };
 
 /// Names a group. The root's name is empty.
@@ -30,6 +31,7 @@ struct AnyVariable {
     std::string name{};
     Type type = Type::float32;
     Shape shape{};
+    bool widened = false;  ///< from `Reader::variable_as`: the file may have a narrower type
 };
 
 /// Names a variable of `T`. It works with any writer or reader whose file has such a variable.
@@ -53,6 +55,9 @@ struct VariableDefinition : AnyVariable {
     std::vector<Attribute> attributes{};
     ChunkHints chunking{};
 
+    /// Whether its first dimension is the unlimited one.
+    [[nodiscard]] bool has_steps() const { return chunking.stepped; }
+
     /// Declared by the attribute `stored_triangle`.
     [[nodiscard]] Triangle triangle() const;
     /// The attribute `_FillValue`, or null.
@@ -72,6 +77,12 @@ public:
     Dimension dimension(const std::string& name, Integer length) {
         return dimension(name, Shape(length)[0]);
     }
+
+    /// The dimension that counts steps, and grows with `Writer::next_step`. A schema has one at most, and it
+    /// comes first in the variables that have it.
+    Dimension unlimited_dimension(const std::string& name);
+    /// Makes a dimension the unlimited one, if it is not yet, and has a new file start with `steps`.
+    Dimension set_steps(const std::string& dimension, std::size_t steps);
 
     Group group(const std::string& name);
 
@@ -97,7 +108,9 @@ public:
     /// Null if there is none of that name.
     [[nodiscard]] const Dimension* find_dimension(std::string_view name) const;
     [[nodiscard]] const VariableDefinition* find_variable(std::string_view name) const;
-    /// The variable's place in `variables()`. Throws unless it is here with this type and shape.
+    [[nodiscard]] const Dimension* find_unlimited() const;
+    /// The variable's place in `variables()`. Throws unless it is here with this type and, steps aside,
+    /// shape.
     [[nodiscard]] std::size_t index_of(const AnyVariable& variable) const;
 
 private:

@@ -11,6 +11,7 @@
 #include <type_traits>
 #include <vector>
 
+#include <slabio/batch.hpp>
 #include <slabio/schema.hpp>
 #include <slabio/settings.hpp>
 
@@ -68,19 +69,35 @@ public:
     /// writer, unless `sync.mode` is "independent" or "off".
     std::vector<Box> plan(const AnyVariable& variable, const std::vector<Box>& boxes);
 
-    /// Stores a box from values in C order, which are free again on return.
+    /// Stores cells from a contiguous range or a view, whose values are free again on return.
     /// Only the put of a planned box can communicate, when a checkpoint falls on it.
-    template <Element T, BufferOf<T> Values>
+    template <Element T, ValuesOf<T> Values>
     void put(const Variable<T>& variable, const Box& box, const Values& values) {
-        put(variable, box, type_of<T>, std::ranges::data(values), std::ranges::size(values));
+        put(variable, Selection(box), values);
     }
-    /// Stores a scalar.
+    template <Element T, ValuesOf<T> Values>
+    void put(const Variable<T>& variable, const Selection& selection, const Values& values) {
+        put(static_cast<const AnyVariable&>(variable), selection, detail::view_of(values));
+    }
+    /// Stores a scalar, or the current step of a variable that has no other dimension.
     template <Element T>
     void put(const Variable<T>& variable, const std::type_identity_t<T>& value) {
         put(variable, Box{}, type_of<T>, &value, 1);
     }
     /// Stores `count` values whose type is known only at run time.
     void put(const AnyVariable& variable, const Box& box, Type type, const void* values, std::size_t count);
+    void put(const AnyVariable& variable, const Selection& selection, const AnyView& values);
+
+    /// Collective. Stores the batch's pieces, in order; it may be empty. The values are free again on return.
+    /// If a piece is bad on any rank, every rank throws and nothing is stored.
+    void put_all(const Batch& batch);
+
+    /// Collective. Makes a checkpoint and adds a step, which becomes the current one. Returns its index.
+    std::size_t next_step();
+    /// Collective. Revokes this step and all later ones, so that `next_step` returns `step`.
+    void rewind_to_step(std::size_t step);
+    /// The number of steps so far, an earlier run's included. The last of them is the current one.
+    [[nodiscard]] std::size_t steps() const;
 
     /// Collective. On return, all that any rank has put survives a crash, unless `sync.mode` is "off".
     void checkpoint();

@@ -3,12 +3,12 @@
 #include <slabio/reader.hpp>
 #include <slabio/writer.hpp>
 
+#include "cli/cargo.hpp"
 #include "cli/commands.hpp"
 #include "cli/progress_bar.hpp"
 #include "comm/communicator.hpp"
 #include "exchange/decisions.hpp"
 #include "support/fail.hpp"
-#include "support/scratch.hpp"
 
 namespace slabio::cli {
 namespace {
@@ -17,6 +17,10 @@ using namespace detail;
 
 /// Less is copied before anyone could read a progress bar.
 constexpr std::size_t long_work_bytes = 16 * mebibyte;
+/// What a rank reads before all ranks write.
+constexpr std::size_t load_bytes = 16 * mebibyte;
+/// Smaller steps are copied several at a time.
+constexpr std::size_t least_bytes = 4 * kibibyte;
 
 void check_can_copy(const Reader& reader, const CopyOptions& options) {
     const FileInfo& info = reader.info();
@@ -32,33 +36,55 @@ void check_can_copy(const Reader& reader, const CopyOptions& options) {
     }
 }
 
-void tell_what_changed(const Reader& reader, const CopyOptions& options) {
+void tell_what_changed(const Reader& reader, const CopyOptions& options, bool complete) {
     const FileInfo& info = reader.info();
     for (const std::string& thing : info.unreadable) {
         fmt::print(stderr, "slabio: left out {}\n", thing);
     }
+    const Dimension* steps = reader.schema().find_unlimited();
     for (const std::string& dimension : info.unlimited) {
-        fmt::print(stderr, "slabio: the unlimited dimension \"{}\" has a fixed length in the copy\n",
-                   dimension);
+        if (steps == nullptr || dimension != steps->name) {
+            fmt::print(stderr, "slabio: the unlimited dimension \"{}\" has a fixed length in the copy\n",
+                       dimension);
+        }
     }
-    if (info.state == FileState::partial || info.state == FileState::open) {
+    if (steps != nullptr && info.steps < steps->length) {
+        fmt::print(stderr, "slabio: left out the revoked steps {} to {}\n", info.steps, steps->length - 1);
+    }
+    if (!complete) {
         fmt::print(stderr, "slabio: {} is incomplete; what it lacks, the copy lacks too\n", options.input);
     }
 }
 
-/// Visits this rank's share of the output's tiles. Whole tiles go straight to the file, with no exchange.
-template <class Visit>
-void for_own_tiles(const Communicator& comm, const Schema& schema, const Writer& writer, Visit visit) {
+/// Goes through the output's tiles, which the ranks take in turn, so that most go straight to the file.
+/// Calls `own(variable, tile)` for this rank's, and `meet()`, on all ranks, after each load.
+template <class Own, class Meet>
+void deal_tiles(const Communicator& comm, const Schema& schema, const Writer& writer, Own own, Meet meet) {
     int turn = 0;
+    std::size_t largest = 0;
+    std::size_t load = 0;
     for (const VariableDefinition& variable : schema.variables()) {
-        const Layout layout = layout_of(variable.shape, writer.chunks(variable), size_of(variable.type));
+        Shape chunks = writer.chunks(variable);
+        if (variable.has_steps()) {
+            chunks = chunks.empty() ? steps_of(variable.shape, 0, 1).count : chunks;
+            chunks[0] *=
+                divide_up(least_bytes, std::max<std::size_t>(chunks.cells(), 1) * size_of(variable.type));
+        }
+        const Layout layout = layout_of(variable.shape, variable.type, {chunks});
         layout.tiling.for_each_fragment(whole(variable.shape), [&](std::size_t, const Box& tile, const Box&) {
             if (turn == comm.rank()) {
-                visit(variable, tile, tile.cells() * layout.cell_bytes);
+                own(variable, tile);
             }
+            largest = std::max({largest, tile.cells() * layout.cell_bytes(), least_bytes});
             turn = (turn + 1) % comm.size();
+            load += turn == 0 ? std::exchange(largest, 0) : 0;
+            if (load >= load_bytes) {
+                meet();
+                load = 0;
+            }
         });
     }
+    meet();
 }
 
 }  // namespace
@@ -66,38 +92,47 @@ void for_own_tiles(const Communicator& comm, const Schema& schema, const Writer&
 void copy(MPI_Comm parent, const CopyOptions& options) {
     const Communicator comm(parent);
     const Reader reader(parent, options.input);
+
     comm.from_root([&] {
         check_can_copy(reader, options);
         return Bytes();
     });
-    Writer writer(parent, options.output, reader.schema(), {.config_file = options.config});
+    Schema schema = reader.schema();
+    if (const Dimension* steps = reader.schema().find_unlimited()) {
+        schema.set_steps(steps->name, reader.info().steps);
+    }
+    Writer writer(parent, options.output, schema, {.config_file = options.config});
 
+    const auto bytes_of = [](const AnyVariable& variable, const Box& tile) {
+        return tile.cells() * size_of(variable.type);
+    };
     std::size_t share = 0;
-    for_own_tiles(comm, reader.schema(), writer, [&](auto&, auto&, std::size_t bytes) { share += bytes; });
+    deal_tiles(
+        comm, schema, writer, [&](auto& variable, auto& tile) { share += bytes_of(variable, tile); }, [] {});
     const bool long_work = share >= long_work_bytes / static_cast<std::size_t>(comm.size());
     std::optional<Error> failure;
-    try {
+    {
         ProgressBar bar("copying", share,
                         comm.is_root() && (options.progress || (long_work && ProgressBar::has_terminal())));
-        Scratch scratch;
-        for_own_tiles(comm, reader.schema(), writer,
-                      [&](const AnyVariable& variable, const Box& tile, std::size_t bytes) {
-                          for (const Box& box : reader.written(variable, tile)) {
-                              std::byte* values = scratch.get(bytes);
-                              reader.get(variable, box, variable.type, values, box.cells());
-                              writer.put(variable, box, variable.type, values, box.cells());
-                          }
-                          bar.advance(bytes);
-                      });
-    } catch (const std::exception&) {
-        failure = current_error();
+        Cargo cargo(reader);
+        const auto load = [&](const VariableDefinition& variable, const Box& tile) {
+            try {
+                if (!failure) {
+                    cargo.load(variable, tile);
+                }
+            } catch (const std::exception&) {
+                failure = current_error();
+            }
+            bar.advance(bytes_of(variable, tile));
+        };
+        deal_tiles(comm, schema, writer, load, [&] { cargo.unload(writer); });
     }
-    writer.close();  // After a failed read, this leaves a file that says what it lacks.
+    const bool complete = writer.close().complete;  // After a failed read, the file says what it lacks.
     if (const auto error = comm.first_error(failure)) {
         fail(error->code(), "{}; {} is incomplete", error->what(), options.output);
     }
     if (comm.is_root()) {
-        tell_what_changed(reader, options);
+        tell_what_changed(reader, options, complete);
     }
 }
 

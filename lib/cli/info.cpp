@@ -61,14 +61,21 @@ Json to_json(const Reader& reader) {
                                     {"dimensions", variable.dimensions},
                                     {"shape", cli::to_json(variable.shape)},
                                     {"chunks", chunks_to_json(reader.chunks(variable))},
+                                    {"compression", reader.compression(variable)},
                                     {"triangle", name_of(triangle_names, variable.triangle())},
                                     {"written_fraction", reader.written_fraction(variable)},
                                     {"stats", to_json(reader.stats(variable), variable.type)}};
     }
     const FileInfo& info = reader.info();
-    return {{"format", to_string(info.format)}, {"state", name_of(state_names, info.state)},
-            {"problem", info.problem},          {"dimensions", dimensions},
-            {"variables", variables},           {"unreadable", info.unreadable}};
+    const Dimension* unlimited = reader.schema().find_unlimited();
+    return {{"format", to_string(info.format)},
+            {"state", name_of(state_names, info.state)},
+            {"problem", info.problem},
+            {"dimensions", dimensions},
+            {"unlimited", unlimited != nullptr ? Json(unlimited->name) : Json()},
+            {"steps", unlimited != nullptr ? Json(info.steps) : Json()},
+            {"variables", variables},
+            {"unreadable", info.unreadable}};
 }
 
 void print_line(std::string_view topic, std::string_view text) {
@@ -99,6 +106,9 @@ void print_variable(const Reader& reader, const VariableDefinition& variable) {
     const Shape chunks = reader.chunks(variable);
     print_line("shape", to_string(variable.shape));
     print_line("chunks", chunks.empty() ? "contiguous" : to_string(chunks));
+    if (const std::string filters = reader.compression(variable); !filters.empty()) {
+        print_line("filters", filters);
+    }
     // Rounded down, so that 100% means all.
     print_line("written", fmt::format("{:g}%{}", std::floor(reader.written_fraction(variable) * 1000) / 10,
                                       variable.triangle() == Triangle::none ? "" : " of the triangle"));
@@ -120,6 +130,14 @@ void print_text(const Reader& reader, const std::string& file) {
     fmt::print("{}: {}, {}\n", file, to_string(info.format), name_of(state_words, info.state));
     if (!info.problem.empty()) {
         print_line("problem", info.problem);
+    }
+    if (const Dimension* unlimited = reader.schema().find_unlimited()) {
+        const std::size_t revoked = unlimited->length - info.steps;
+        print_line("steps",
+                   fmt::format("{} of \"{}\"{}", info.steps, unlimited->name,
+                               revoked > 0
+                                   ? fmt::format(", and {} more that were revoked or never finished", revoked)
+                                   : ""));
     }
     for (const std::string& thing : info.unreadable) {
         print_line("unreadable", thing);

@@ -1,8 +1,7 @@
 #include "exchange/buffer.hpp"
 
-#include <algorithm>
-
 #include "exchange/decisions.hpp"
+#include "support/fail.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -21,20 +20,41 @@ bool FragmentBuffer::has_room_for(const Fragment& fragment) const {
            parcels_.size() < fragments_limit;
 }
 
-std::byte* FragmentBuffer::add(const Fragment& fragment) {
+void FragmentBuffer::add(const Parcel& parcel) {
+    const Fragment& fragment = parcel.fragment;
     std::byte* values = memory_.get(capacity_) + used_;
+    gather(parcel.memory, values);
     tiles_.emplace(fragment.variable, fragment.tile);
-    parcels_.push_back({fragment, values});
+    parcels_.push_back({fragment, parcel.pattern, memory_at(values, fragment.bytes)});
     used_ += fragment.bytes;
-    return values;
 }
 
 std::vector<Parcel> FragmentBuffer::take() {
-    std::stable_sort(parcels_.begin(), parcels_.end(),
-                     [](const Parcel& a, const Parcel& b) { return a.fragment.in_tile_before(b.fragment); });
+    sort_by_tile(parcels_);
     used_ = 0;
     tiles_.clear();
     return std::exchange(parcels_, {});
+}
+
+void Spill::add(const Parcel& parcel) {
+    if (!file_) {
+        file_.emplace(path_, PosixFile::Access::write_or_create);
+        std::filesystem::remove(path_);
+    }
+    file_->write(size_, {contiguous(parcel.memory), parcel.fragment.bytes});
+    parcels_.push_back({parcel.fragment, parcel.pattern, {}, size_});
+    size_ += parcel.fragment.bytes;
+}
+
+void Spill::read(const Parcel& parcel, std::byte* values) const {
+    if (file_->read(parcel.spilled_at, {values, parcel.fragment.bytes}) != parcel.fragment.bytes) {
+        fail(ErrorCode::io, "the scratch file {} is cut short", path_.string());
+    }
+}
+
+void Spill::release() {
+    file_.reset();
+    size_ = 0;
 }
 
 }  // namespace slabio::detail

@@ -1,31 +1,31 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
+#include <optional>
 #include <set>
 #include <utility>
 #include <vector>
 
 #include "exchange/fragment.hpp"
+#include "support/posix_file.hpp"
 #include "support/scratch.hpp"
 
 namespace slabio::detail {
 
-/// Fragments that wait to be written, in memory of bounded size.
+/// Copies of fragments that wait to be written, in memory of bounded size.
 class FragmentBuffer {
 public:
     explicit FragmentBuffer(std::size_t capacity);
 
     [[nodiscard]] bool empty() const { return parcels_.empty(); }
     [[nodiscard]] bool has_room_for(const Fragment& fragment) const;
-    [[nodiscard]] bool holds_part_of(std::size_t variable, std::size_t tile) const {
-        return tiles_.contains({variable, tile});
+    [[nodiscard]] bool holds_part_of(const Fragment& fragment) const {
+        return tiles_.contains({fragment.variable, fragment.tile});
     }
 
-    /// Returns where the fragment's values are to be copied.
-    std::byte* add(const Fragment& fragment);
-
-    /// Empties the buffer, and gives its parcels in the file's order; those of one tile stay in the order in
-    /// which they came. Their values last until the next `add`.
+    void add(const Parcel& parcel);
+    /// Empties the buffer, and gives its parcels in the file's order. Their values last until the next `add`.
     std::vector<Parcel> take();
 
 private:
@@ -34,6 +34,28 @@ private:
     std::size_t used_ = 0;
     std::vector<Parcel> parcels_;
     std::set<std::pair<std::size_t, std::size_t>> tiles_;
+};
+
+/// Fragments that the buffer has no room for and that cannot be written alone. They wait in a file beside
+/// the data, which has no name and so goes with its process.
+class Spill {
+public:
+    explicit Spill(std::filesystem::path path) : path_(std::move(path)) {}
+
+    [[nodiscard]] bool empty() const { return parcels_.empty(); }
+
+    /// The parcel's values lie end to end.
+    void add(const Parcel& parcel);
+    /// Gives the parcels in the order in which they came. Their values last until `release`.
+    std::vector<Parcel> take() { return std::exchange(parcels_, {}); }
+    void read(const Parcel& parcel, std::byte* values) const;
+    void release();
+
+private:
+    std::filesystem::path path_;
+    std::optional<PosixFile> file_;
+    std::size_t size_ = 0;
+    std::vector<Parcel> parcels_;
 };
 
 }  // namespace slabio::detail

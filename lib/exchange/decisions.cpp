@@ -1,6 +1,7 @@
 #include "exchange/decisions.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace slabio::detail {
 namespace {
@@ -9,24 +10,71 @@ namespace {
 /// evening out the ranks' shares of the writing.
 constexpr std::size_t long_run_bytes = 256 * kibibyte;
 
+/// Smaller stripes than this make too many writes, so several then go to a tile.
+constexpr std::size_t least_tile_bytes = 256 * kibibyte;
+/// A call to a format library takes about as long as reading and writing this much.
+constexpr std::size_t call_cost_bytes = 16 * kibibyte;
+
 }  // namespace
 
-Layout layout_of(const Shape& shape, const Shape& chunks, std::size_t cell_bytes, std::size_t stripe_bytes) {
-    const bool striped = chunks.empty() && stripe_bytes > 0;
-    const std::size_t bytes =
-        striped ? std::clamp(stripe_bytes, long_run_bytes, tile_bytes_limit) : tile_bytes_limit;
-    return {Tiling(shape, chunks, bytes / cell_bytes), cell_bytes};
-}
-
-bool goes_direct(Route route, const Layout& layout, const Box& tile, const Box& fragment) {
-    if (route != Route::automatic) {
-        return route == Route::direct;
+Layout layout_of(const Shape& shape, Type type, const Storage& storage) {
+    Shape chunks = storage.chunks;
+    std::size_t bytes = tile_bytes_limit;
+    if (chunks.empty() && storage.stripe_bytes > 0) {
+        bytes = std::min(round_up(least_tile_bytes, storage.stripe_bytes), bytes);
     }
-    return fragment == tile || layout.tiling.run_length(fragment) * layout.cell_bytes >= long_run_bytes;
+    if (chunks.empty() && storage.has_steps) {
+        chunks = steps_of(shape, 0, 1).count;
+    }
+    return {Tiling(shape, chunks, storage.compressed ? chunks.cells() : bytes / size_of(type)), type,
+            storage.has_steps, storage.compressed, storage.stripe_bytes};
 }
 
-Aggregators::Aggregators(int ranks, std::optional<std::size_t> wanted)
-    : ranks_(static_cast<std::size_t>(ranks)), count_(std::min(wanted.value_or(ranks_), ranks_)) {}
+std::size_t compressed_chunk_limit(std::size_t buffer_bytes) {
+    // slabio holds a chunk three times, to send, receive and merge it, and HDF5 as often again.
+    return std::min(tile_bytes_limit + buffer_bytes / 8, gibibyte);
+}
+
+bool goes_direct(Route route, const Layout& layout, const Box& tile, const Region& fragment) {
+    if (route != Route::automatic || layout.compressed) {
+        return route == Route::direct && !layout.compressed;
+    }
+    return fragment.is_box() &&
+           (fragment.box == tile ||
+            layout.tiling.run_length(fragment.box) * layout.cell_bytes() >= long_run_bytes);
+}
+
+bool fills_holes_from_file(std::size_t runs, std::size_t bytes) {
+    return runs > 4 + bytes / call_cost_bytes;
+}
+
+Aggregators::Aggregators(const Nodes& nodes, std::optional<std::size_t> wanted)
+    : count_(std::min(wanted.value_or(nodes.ranks), nodes.ranks)), ranks_a_node_(nodes.ranks_a_node) {
+    if (ranks_a_node_ > 0) {
+        nodes_ = nodes.ranks / ranks_a_node_;
+        return;
+    }
+    // Each node's first rank, then each node's second, and so on.
+    std::vector<std::pair<int, int>> places;
+    std::map<int, int> seen;
+    for (const int leader : nodes.leaders) {
+        places.emplace_back(seen[leader]++, static_cast<int>(places.size()));
+    }
+    std::sort(places.begin(), places.end());
+    for (std::size_t i = 0; i < count_; ++i) {
+        listed_.push_back(places[i].second);
+    }
+}
+
+int Aggregators::owner(std::size_t variable, std::size_t domain) const {
+    const std::size_t turn = (variable + domain) % count_;
+    if (!listed_.empty()) {
+        return listed_[turn];
+    }
+    const std::size_t used_nodes = std::min(count_, nodes_);
+    const std::size_t node = turn % used_nodes * nodes_ / used_nodes;
+    return static_cast<int>(node * ranks_a_node_ + turn / nodes_ * ranks_a_node_ / divide_up(count_, nodes_));
+}
 
 std::vector<std::size_t> round_ends(std::span<const Parcel> parcels, const RoundLimit& limit) {
     std::vector<std::size_t> ends;

@@ -8,41 +8,61 @@
 
 #include <slabio/settings.hpp>
 
+#include "comm/nodes.hpp"
 #include "exchange/fragment.hpp"
 #include "support/arithmetic.hpp"
 
 namespace slabio::detail {
 
-/// No tile is larger, which bounds every write and the memory for merging.
+/// No tile but a compressed chunk is larger, which bounds every write and the memory for merging.
 inline constexpr std::size_t tile_bytes_limit = 4 * mebibyte;
 /// What keeping track of a buffered fragment takes, on its rank and its aggregator; charged to the buffer.
-inline constexpr std::size_t fragment_overhead = 160;
+inline constexpr std::size_t fragment_overhead = 320;
+/// A batch is exchanged in loads of about this many fragments, which bounds their lists.
+inline constexpr std::size_t load_fragments = 32768;
 
-/// A variable's tiles. A contiguous one's follow the file system's stripes, if their size is known.
-Layout layout_of(const Shape& shape, const Shape& chunks, std::size_t cell_bytes,
-                 std::size_t stripe_bytes = 0);
+/// How a variable is stored.
+struct Storage {
+    Shape chunks{};  ///< empty: contiguous, or so in each step
+    bool has_steps = false;
+    bool compressed = false;
+    std::size_t stripe_bytes = 0;  ///< the file system's; 0 if unknown
+};
 
-/// Whether a fragment is written at once, or waits to be merged with its neighbours.
-bool goes_direct(Route route, const Layout& layout, const Box& tile, const Box& fragment);
+/// A variable's tiles. A contiguous one's follow the stripes, if their size is known.
+Layout layout_of(const Shape& shape, Type type, const Storage& storage);
 
-/// Who writes which tile: the tiles are dealt in turn to aggregators that are spread evenly over the ranks.
+/// The largest chunk that can be compressed within the memory that `write.buffer` allows.
+std::size_t compressed_chunk_limit(std::size_t buffer_bytes);
+
+/// Whether a fragment is written or read at once, or waits to be merged with its neighbours.
+bool goes_direct(Route route, const Layout& layout, const Box& tile, const Region& fragment);
+
+/// Whether a tile's only writer, given `runs` runs that span `bytes`, does better to read the holes between
+/// them and write one run.
+bool fills_holes_from_file(std::size_t runs, std::size_t bytes);
+
+/// Who writes which domain: they are dealt in turn to aggregators, which are dealt in turn to the nodes.
 class Aggregators {
 public:
     /// By default every rank is one.
-    Aggregators(int ranks, std::optional<std::size_t> wanted);
+    Aggregators(const Nodes& nodes, std::optional<std::size_t> wanted);
 
-    [[nodiscard]] int owner(std::size_t variable, std::size_t tile) const {
-        return static_cast<int>((variable + tile) % count_ * ranks_ / count_);
+    [[nodiscard]] int owner(std::size_t variable, std::size_t domain) const;
+    [[nodiscard]] int owner(const Layout& layout, const Fragment& fragment) const {
+        return owner(fragment.variable, layout.domain_of(fragment.tile));
     }
 
 private:
-    std::size_t ranks_;
     std::size_t count_;
+    std::size_t ranks_a_node_;
+    std::size_t nodes_ = 0;
+    std::vector<int> listed_;  ///< only where the nodes are irregular
 };
 
 /// The most that an aggregator takes in one round.
 struct RoundLimit {
-    std::size_t bytes = 2 * tile_bytes_limit;
+    std::size_t bytes = tile_bytes_limit;
     std::size_t fragments = 16384;
 };
 

@@ -2,18 +2,27 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
-
-#include <slabio/shape.hpp>
+#include <functional>
 
 #include "geometry/tiling.hpp"
+#include "pieces/piece.hpp"
 
 namespace slabio::detail {
 
 /// What routing needs to know of a variable.
 struct Layout {
     Tiling tiling;
-    std::size_t cell_bytes;
+    Type type;
+    bool has_steps = false;
+    bool compressed = false;       ///< then a tile is a chunk, and is only written whole and collectively
+    std::size_t stripe_bytes = 0;  ///< 0 if unknown
+
+    [[nodiscard]] std::size_t cell_bytes() const { return size_of(type); }
+    /// Tiles of one domain have one aggregator: those that start in one stripe, or else each is its own.
+    [[nodiscard]] std::size_t domain_of(std::size_t tile) const {
+        const bool shares = stripe_bytes > tiling.tile_shape().cells() * cell_bytes() && !compressed;
+        return shares ? tiling.cells_before(tile) * cell_bytes() / stripe_bytes : tile;
+    }
 };
 
 /// The part of a piece that lies in one tile. It travels between ranks as it is.
@@ -25,16 +34,12 @@ struct Fragment {
     std::uint32_t first;
     std::uint32_t last;
 
-    static Fragment of(std::size_t variable, std::size_t tile, const Box& tile_box, const Box& box,
+    static Fragment of(std::size_t variable, std::size_t tile, const Box& tile_box, const Region& region,
                        std::size_t cell_bytes) {
-        Shape corner = box.start;
-        for (std::size_t d = 0; d < corner.size(); ++d) {
-            corner[d] = end_of(box, d) - 1;
-        }
         return {tile, static_cast<std::uint32_t>(variable),
-                static_cast<std::uint32_t>(box.cells() * cell_bytes),
-                static_cast<std::uint32_t>(offset_in(tile_box, box.start)),
-                static_cast<std::uint32_t>(offset_in(tile_box, corner))};
+                static_cast<std::uint32_t>(region.cells() * cell_bytes),
+                static_cast<std::uint32_t>(offset_in(tile_box, region.box.start)),
+                static_cast<std::uint32_t>(offset_in(tile_box, last_cell(region.box)))};
     }
 
     [[nodiscard]] Box box(const Box& tile_box) const {
@@ -55,24 +60,26 @@ struct Fragment {
     }
 };
 
-/// A fragment and its values, in C order.
+/// A fragment, and where its values are, in C order.
 struct Parcel {
     Fragment fragment;
-    const std::byte* values;
+    SharedPattern pattern{};  ///< which cells of the fragment's box it has
+    Memory memory{};
+    std::size_t spilled_at = 0;  ///< if the memory is empty: the values' place in the scratch file
+    Type type{};                 ///< of the memory; only reading looks at it
+
+    [[nodiscard]] Region region(const Box& tile_box) const { return {fragment.box(tile_box), pattern}; }
 };
 
-/// Where routed data ends up.
-class Sink {
-public:
-    Sink() = default;
-    virtual ~Sink() = default;
-    Sink(const Sink&) = delete;
-    Sink& operator=(const Sink&) = delete;
+/// Calls `visit(parcel, its tile's box)` for each fragment of a piece. The parcels refer to its memory.
+void for_each_parcel(const Piece& piece, const Layout& layout,
+                     const std::function<void(const Parcel&, const Box&)>& visit);
 
-    /// Called before any data that was put reaches the file or another rank.
-    virtual void before_data_leaves() = 0;
-    /// An independent write of a box that lies in one tile.
-    virtual void write(std::size_t variable, const Box& box, const std::byte* values) = 0;
-};
+/// Into the file's order. Those of one tile stay in the order in which they came.
+void sort_by_tile(std::vector<Parcel>& parcels);
+
+/// Calls `visit` with each stretch of parcels that lie in one tile.
+void for_each_tile(std::span<const Parcel> parcels,
+                   const std::function<void(std::span<const Parcel>)>& visit);
 
 }  // namespace slabio::detail

@@ -2,43 +2,96 @@
 
 #include <algorithm>
 
+#include "exchange/canvas.hpp"
 #include "exchange/decisions.hpp"
-#include "geometry/cells.hpp"
-#include "geometry/region.hpp"
+#include "geometry/mask.hpp"
+#include "geometry/region_sets.hpp"
+#include "geometry/sweep.hpp"
 
 namespace slabio::detail {
 
-void Merger::write(std::span<const Parcel> parcels) {
-    while (!parcels.empty()) {
-        const std::size_t most = std::min(parcels.size(), RoundLimit().fragments);
-        std::size_t count = 1;
-        while (count < most && parcels[count].fragment.in_tile_of(parcels[0].fragment)) {
-            ++count;
+void Merger::write(std::span<const Parcel> parcels, const Outlet& outlet) {
+    for_each_tile(parcels, [&](std::span<const Parcel> tile) {
+        for (std::size_t done = 0, most = RoundLimit().fragments; done < tile.size(); done += most) {
+            write_tile(tile.subspan(done, std::min(most, tile.size() - done)), outlet);
         }
-        write_tile(parcels.first(count));
-        parcels = parcels.subspan(count);
+    });
+}
+
+Cells Merger::canvas_for(const Box& frame, std::size_t cell_bytes) {
+    return {canvas_.get(std::max(tile_bytes_limit, frame.cells() * cell_bytes)), frame, cell_bytes};
+}
+
+void Merger::paint_all(std::span<const Parcel> parcels, const Cells& canvas) const {
+    for (std::size_t i = 0; i < parcels.size(); ++i) {
+        paint(contiguous(parcels[i].memory), regions_[i], canvas);
     }
 }
 
-void Merger::write_tile(std::span<const Parcel> parcels) {
-    const std::size_t variable = parcels[0].fragment.variable;
-    const auto& [tiling, cell_bytes] = layouts_[variable];
-    const Box tile = tiling.box(parcels[0].fragment.tile);
-    Box frame = parcels[0].fragment.box(tile);
-    if (parcels.size() == 1) {
-        sink_.write(variable, frame, parcels[0].values);
-        return;
-    }
-    boxes_.clear();
+void Merger::write_tile(std::span<const Parcel> parcels, const Outlet& outlet) {
+    const Fragment& first = parcels[0].fragment;
+    const Layout& layout = layouts_[first.variable];
+    const Box tile = layout.tiling.box(first.tile);
+    regions_.clear();
+    bool boxes = true;
     for (const Parcel& parcel : parcels) {
-        frame = bounding_box(frame, boxes_.emplace_back(parcel.fragment.box(tile)));
+        boxes = regions_.emplace_back(parcel.region(tile)).is_box() && boxes;
     }
-    std::byte* canvas = canvas_.get(tile_bytes_limit);
-    for (std::size_t i = 0; i < parcels.size(); ++i) {
-        copy_cells({parcels[i].values, boxes_[i], cell_bytes}, {canvas, frame, cell_bytes}, boxes_[i]);
+    if (boxes && parcels.size() == 1 && (!layout.compressed || regions_[0].box == tile)) {
+        outlet.write(first.variable, regions_[0].box, contiguous(parcels[0].memory));
+    } else if (boxes && !layout.compressed) {
+        write_boxes(parcels, outlet);
+    } else {
+        write_scattered(parcels, tile, outlet);
     }
-    for (const Box& box : covered_by(frame, boxes_)) {
-        sink_.write(variable, box, packed({canvas, frame, cell_bytes}, box, packing_));
+}
+
+void Merger::write_boxes(std::span<const Parcel> parcels, const Outlet& outlet) {
+    const std::size_t variable = parcels[0].fragment.variable;
+    const Cells canvas = canvas_for(bounds_of(regions_), layouts_[variable].cell_bytes());
+    paint_all(parcels, canvas);
+    std::vector<Box> boxes;
+    boxes.reserve(regions_.size());
+    for (const Region& region : regions_) {
+        boxes.push_back(region.box);
+    }
+    for (const Box& box : covered_by(canvas.frame, boxes)) {
+        outlet.write(variable, box, packed({canvas.data, canvas.frame, canvas.cell_bytes}, box, packing_));
+    }
+}
+
+void Merger::write_scattered(std::span<const Parcel> parcels, const Box& tile, const Outlet& outlet) {
+    const std::size_t variable = parcels[0].fragment.variable;
+    const Layout& layout = layouts_[variable];
+    Mask given(tile);
+    for (const Region& region : regions_) {
+        given.add(region);
+    }
+    std::size_t runs = 0;
+    std::size_t first = 0;
+    std::size_t last = 0;
+    given.for_each_run([&](const Run& run) {
+        first = runs++ == 0 ? run.start : first;
+        last = run.start + run.length - 1;
+    });
+
+    const Cells canvas = canvas_for(tile, layout.cell_bytes());
+    const auto place_of = [&](const Box& box) {
+        return canvas.data + offset_in(tile, box.start) * canvas.cell_bytes;
+    };
+    const Box slab = layout.compressed ? tile : slab_around(tile, first, last);
+    const bool has_holes = given.count() < slab.cells();
+    const bool at_once = !has_holes || layout.compressed ||
+                         (outlet.read && fills_holes_from_file(runs, slab.cells() * layout.cell_bytes()));
+    if (at_once && has_holes) {
+        outlet.read(variable, slab, place_of(slab));
+    }
+    paint_all(parcels, canvas);
+    const auto write = [&](const Box& box) { outlet.write(variable, box, place_of(box)); };
+    if (at_once) {
+        write(slab);
+    } else {
+        given.for_each_run([&](const Run& run) { for_each_box_of(tile, run, write); });
     }
 }
 

@@ -1,31 +1,43 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
 #include "exchange/fragment.hpp"
+#include "geometry/cells.hpp"
 #include "support/scratch.hpp"
 
 namespace slabio::detail {
 
+/// How a merger reaches the file.
+struct Outlet {
+    std::function<void(std::size_t variable, const Box& box, const std::byte* values)> write;
+    /// Only while no other rank can be writing the same tiles.
+    std::function<void(std::size_t variable, const Box& box, std::byte* values)> read{};
+};
+
 /// Joins the fragments of each tile and writes them in as few runs as it can.
-/// It writes only cells that it was given: another rank may be writing the holes between them.
+/// Unless it may read, it writes only cells that it was given: another rank may be writing the holes.
 class Merger {
 public:
     /// `packing` is borrowed only while `write` runs.
-    Merger(std::span<const Layout> layouts, Sink& sink, Scratch& packing)
-        : layouts_(layouts), sink_(sink), packing_(packing) {}
+    Merger(const std::vector<Layout>& layouts, Scratch& packing) : layouts_(layouts), packing_(packing) {}
 
-    /// The parcels are in the file's order. Where two overlap, the later one wins.
-    void write(std::span<const Parcel> parcels);
+    /// The parcels are in the file's order, with their values end to end. Where two overlap, the later one
+    /// wins.
+    void write(std::span<const Parcel> parcels, const Outlet& outlet);
 
 private:
-    void write_tile(std::span<const Parcel> parcels);
+    void write_tile(std::span<const Parcel> parcels, const Outlet& outlet);
+    void write_boxes(std::span<const Parcel> parcels, const Outlet& outlet);
+    void write_scattered(std::span<const Parcel> parcels, const Box& tile, const Outlet& outlet);
+    Cells canvas_for(const Box& frame, std::size_t cell_bytes);
+    void paint_all(std::span<const Parcel> parcels, const Cells& canvas) const;
 
-    std::span<const Layout> layouts_;
-    Sink& sink_;
+    const std::vector<Layout>& layouts_;
     Scratch& packing_;
-    std::vector<Box> boxes_;
+    std::vector<Region> regions_;  ///< of the tile at hand
     Scratch canvas_;
 };
 

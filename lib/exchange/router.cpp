@@ -1,35 +1,53 @@
 #include "exchange/router.hpp"
 
-#include <exception>
+#include <algorithm>
+#include <iterator>
+
+#include "exchange/load.hpp"
 
 namespace slabio::detail {
 
-Router::Router(const Communicator& comm, std::vector<Layout> layouts, const WriteSettings& settings,
-               Sink& sink)
-    : rank_(comm.rank()),
+Router::Router(const Communicator& comm, const Nodes& nodes, std::vector<Layout> layouts,
+               const WriteSettings& settings, const std::filesystem::path& spill_path, Sink& sink)
+    : comm_(comm),
       layouts_(std::move(layouts)),
       route_(settings.route),
       sink_(sink),
+      alone_{[&sink](auto variable, auto& box, auto* values) { sink.write(variable, box, values); }},
       buffer_(settings.buffer),
-      merger_(layouts_, sink, packing_),
-      exchange_(comm, Aggregators(comm.size(), settings.aggregators), settings.buffer) {}
+      spill_(spill_path),
+      merger_(layouts_, packing_),
+      delivery_(comm, nodes, layouts_, settings, sink, merger_, spill_) {}
 
-void Router::put(std::size_t variable, const ConstCells& values, const Box& box) {
-    const Layout& layout = layouts_[variable];
-    layout.tiling.for_each_fragment(box, [&](std::size_t tile, const Box& tile_box, const Box& part) {
+/// The merger does not need `packing_` for a single parcel.
+void Router::write_alone(Parcel parcel) {
+    if (contiguous(parcel.memory) == nullptr) {
+        std::byte* values = packing_.get(std::max<std::size_t>(tile_bytes_limit, parcel.fragment.bytes));
+        gather(parcel.memory, values);
+        parcel.memory = memory_at(values, parcel.fragment.bytes);
+    }
+    if (layouts_[parcel.fragment.variable].compressed) {
+        spill_.add(parcel);
+    } else {
+        sink_.before_data_leaves();
+        merger_.write({&parcel, 1}, alone_);
+    }
+}
+
+void Router::put(const Piece& piece) {
+    for_each_parcel(piece, layouts_[piece.variable], [&](const Parcel& parcel, const Box& tile) {
         // A fragment must not overtake earlier ones of its tile, which it may overwrite.
-        if (!goes_direct(route_, layout, tile_box, part) || buffer_.holds_part_of(variable, tile)) {
-            const auto fragment = Fragment::of(variable, tile, tile_box, part, layout.cell_bytes);
-            if (!buffer_.has_room_for(fragment)) {
+        if (!goes_direct(route_, layouts_[piece.variable], tile, parcel.region(tile)) ||
+            buffer_.holds_part_of(parcel.fragment)) {
+            if (!buffer_.has_room_for(parcel.fragment)) {
                 flush();
             }
-            if (buffer_.has_room_for(fragment)) {
-                copy_cells(values, {buffer_.add(fragment), part, layout.cell_bytes}, part);
+            if (buffer_.has_room_for(parcel.fragment)) {
+                buffer_.add(parcel);
                 return;
             }
         }
-        sink_.before_data_leaves();
-        sink_.write(variable, part, packed(values, part, packing_));
+        write_alone(parcel);
     });
 }
 
@@ -37,8 +55,9 @@ std::size_t Router::buffered_bytes(std::size_t variable, const Box& box) const {
     const Layout& layout = layouts_[variable];
     std::size_t bytes = 0;
     layout.tiling.for_each_fragment(box, [&](std::size_t /*tile*/, const Box& tile_box, const Box& part) {
-        if (!goes_direct(route_, layout, tile_box, part)) {
-            bytes += part.cells() * layout.cell_bytes + fragment_overhead;
+        // Compressed ones count for nothing: more exchanges would only compress their chunks more often.
+        if (!layout.compressed && !goes_direct(route_, layout, tile_box, {part})) {
+            bytes += part.cells() * layout.cell_bytes() + fragment_overhead;
         }
     });
     return bytes;
@@ -46,48 +65,66 @@ std::size_t Router::buffered_bytes(std::size_t variable, const Box& box) const {
 
 void Router::flush() {
     sink_.before_data_leaves();
-    merger_.write(buffer_.take());
+    const std::vector<Parcel> parcels = buffer_.take();
+    for_each_tile(parcels, [&](std::span<const Parcel> tile) {
+        if (!layouts_[tile[0].fragment.variable].compressed) {
+            merger_.write(tile, alone_);
+            return;
+        }
+        for (const Parcel& parcel : tile) {
+            spill_.add(parcel);
+        }
+    });
 }
 
 void Router::exchange() {
-    std::exception_ptr failure;
-    const auto unless_failed = [&](auto&& work) {
-        try {
-            if (!failure) {
-                work();
-            }
-        } catch (const std::exception&) {
-            failure = std::current_exception();
-        }
-    };
+    FirstFailure failure;
     std::vector<Parcel> parcels;
-    unless_failed([&] {
+    failure.unless_failed([&] {
         sink_.before_data_leaves();
-        parcels = buffer_.take();
+        std::vector<Parcel> all = spill_.take();
+        std::ranges::move(buffer_.take(), std::back_inserter(all));
+        sort_by_tile(all);
+        parcels = std::move(all);
     });
-    exchange_.run(std::move(parcels),
-                  [&](std::span<const Parcel> round) { unless_failed([&] { merger_.write(round); }); });
-    if (failure) {
-        std::rethrow_exception(failure);
-    }
+    delivery_.run(std::move(parcels), failure);
+    spill_.release();
+    failure.rethrow();
 }
 
-void Router::fill(std::size_t variable, std::span<const Box> boxes, ByteSpan pattern) {
+void Router::put_all(std::span<const Piece> pieces) {
+    FirstFailure failure;
+    failure.unless_failed([&] { sink_.before_data_leaves(); });
+    do {
+        std::vector<Parcel> parcels;
+        failure.unless_failed([&] {
+            parcels = next_load(pieces, layouts_, route_, [&](const Parcel& parcel) { write_alone(parcel); });
+        });
+        delivery_.run(std::move(parcels), failure);
+    } while (comm_.allreduce(pieces.empty() || failure.happened() ? 0 : 1, MPI_MAX) != 0);
+    failure.rethrow();
+}
+
+void Router::fill(std::size_t variable, const Box& box, const Coverage& written, ByteSpan cell) {
     const Layout& layout = layouts_[variable];
+    const Outlet outlet{alone_.write,
+                        [&](auto number, auto& slab, auto* values) { sink_.read(number, slab, values); }};
     std::byte* values = packing_.get(tile_bytes_limit);
     std::size_t prepared = 0;
-    for (const Box& box : boxes) {
-        layout.tiling.for_each_fragment(box, [&](std::size_t tile, const Box& /*tile_box*/, const Box& part) {
-            if (exchange_.aggregators().owner(variable, tile) != rank_) {
-                return;
+    layout.tiling.for_each_fragment(box, [&](std::size_t tile, const Box& tile_box, const Box& part) {
+        if (delivery_.aggregators().owner(variable, layout.domain_of(tile)) != comm_.rank()) {
+            return;
+        }
+        for (const Region& hole : written.holes_in({part})) {
+            const auto fragment = Fragment::of(variable, tile, tile_box, hole, layout.cell_bytes());
+            if (fragment.bytes > prepared) {
+                prepared = fragment.bytes;
+                repeat(cell.data(), cell.size(), values, prepared);
             }
-            if (const std::size_t bytes = part.cells() * layout.cell_bytes; bytes > prepared) {
-                repeat(pattern.data(), pattern.size(), values, bytes);
-                prepared = bytes;
-            }
-            sink_.write(variable, part, values);
-        });
-    }
+            const Parcel parcel{fragment, hole.pattern, memory_at(values, fragment.bytes)};
+            merger_.write({&parcel, 1}, outlet);
+        }
+    });
 }
 
 }  // namespace slabio::detail

@@ -1,46 +1,60 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <span>
 #include <vector>
 
 #include <slabio/settings.hpp>
 
-#include "exchange/buffer.hpp"
-#include "exchange/merger.hpp"
-#include "exchange/rounds.hpp"
-#include "geometry/cells.hpp"
+#include "exchange/delivery.hpp"
+#include "geometry/coverage.hpp"
 
 namespace slabio::detail {
 
 /// Turns any pieces into a few large writes. One rank's pieces reach the file in the order of their puts.
 class Router {
 public:
-    Router(const Communicator& comm, std::vector<Layout> layouts, const WriteSettings& settings, Sink& sink);
+    /// Does not communicate.
+    Router(const Communicator& comm, const Nodes& nodes, std::vector<Layout> layouts,
+           const WriteSettings& settings, const std::filesystem::path& spill_path, Sink& sink);
 
-    /// Writes `box` out of `values`, or buffers it. Never communicates.
-    void put(std::size_t variable, const ConstCells& values, const Box& box);
+    /// For more steps, while nothing waits. The tiles must stay as they are.
+    void set_layouts(std::vector<Layout> layouts) { layouts_ = std::move(layouts); }
+
+    /// Writes a piece, or copies it to wait. Never communicates.
+    void put(const Piece& piece);
     /// What a put of `box` is expected to take of the buffer.
     [[nodiscard]] std::size_t buffered_bytes(std::size_t variable, const Box& box) const;
+    [[nodiscard]] bool has_waiting() const { return !buffer_.empty() || !spill_.empty(); }
 
-    /// Merges and writes what is buffered, without communicating.
+    /// Empties the buffer without communicating: merges and writes what can be written alone.
     void flush();
-    /// Collective. Has the aggregators merge and write what is buffered. A rank whose writes fail stays to
-    /// the last round, and throws then.
-    void exchange();
 
-    /// Sets this rank's share of `boxes`, which are the same on all ranks, to repeats of `pattern`.
-    void fill(std::size_t variable, std::span<const Box> boxes, ByteSpan pattern);
+    // A rank whose writes fail stays to the end of these two, and throws then.
+
+    /// Collective. Has the aggregators merge and write all that waits.
+    void exchange();
+    /// Collective, while nothing waits. Writes pieces straight from their memory.
+    void put_all(std::span<const Piece> pieces);
+
+    /// While no rank writes anything else: sets this rank's share of the cells of `box` that are not
+    /// `written`, which is the same on all ranks, to repeats of `cell`.
+    void fill(std::size_t variable, const Box& box, const Coverage& written, ByteSpan cell);
 
 private:
-    int rank_;
+    void write_alone(Parcel parcel);
+
+    const Communicator& comm_;
     std::vector<Layout> layouts_;
     Route route_;
     Sink& sink_;
+    Outlet alone_;
     FragmentBuffer buffer_;
+    Spill spill_;
     Scratch packing_;
     Merger merger_;
-    Exchange exchange_;
+    Delivery delivery_;
 };
 
 }  // namespace slabio::detail

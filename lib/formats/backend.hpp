@@ -21,19 +21,25 @@ namespace slabio::detail {
 
 using Hints = std::map<std::string, std::string>;
 
+/// The hint `striping_unit`, in bytes; 0 if there is none.
+std::size_t stripe_bytes_of(const Hints& hints);
+
 /// The most that a few small changes to a file's metadata take on the disk.
 inline constexpr std::size_t metadata_margin = 256 * kibibyte;
+inline constexpr std::size_t metadata_bytes_a_chunk = 160;
+inline constexpr std::size_t page_bytes = 4 * kibibyte;
 
 /// What a new file is made from.
 struct Blueprint {
     const Schema& schema;
-    std::vector<Shape> chunks;  ///< for each variable; empty for contiguous
+    std::vector<Shape> chunks;                     ///< for each variable; empty for contiguous
+    std::vector<CompressionSettings> compression;  ///< likewise
     std::string label;
 };
 
 enum class Access {
     read,
-    write_data,      ///< all ranks at once; the metadata is left alone
+    write_data,      ///< all ranks at once
     write_metadata,  ///< one rank, while no other has the file open for writing
 };
 
@@ -42,12 +48,20 @@ struct OpenRequest {
     Access access = Access::read;
     MPI_Comm comm = MPI_COMM_SELF;
     Hints hints{};
+    /// For `Access::write_data`: the variables with steps or compression, whose metadata all ranks share.
+    std::vector<std::string> changing{};
+};
+
+/// What grows with each step.
+struct Growth {
+    std::string dimension;
+    std::vector<AnyVariable> variables;
 };
 
 /// A value for each variable's `actual_range`, or none to remove it.
 using RangeAttributes = std::vector<std::pair<std::string, std::optional<AttributeValue>>>;
 
-/// An open file of any format. Arguments were checked above it. Only opening and closing are collective.
+/// An open file of any format. Arguments were checked above it.
 class Backend {
 public:
     Backend() = default;
@@ -58,22 +72,31 @@ public:
     virtual Contents describe(const Recorded& recorded) = 0;
     /// A box that is not empty, in C order.
     virtual void read(const AnyVariable& variable, const Box& box, std::byte* values) = 0;
-    /// Likewise. On return the values are with the operating system, not in a library's cache.
-    virtual void write(const AnyVariable& variable, const Box& box, const std::byte* values) = 0;
 
     /// Nothing for another program's file.
     virtual std::optional<std::string> label() = 0;
     /// May go on beyond what was last set.
     virtual Bytes index() = 0;
+};
+
+/// One of slabio's own files, open for writing. Opening it is collective, and so is what says so.
+class WritableBackend : public Backend {
+public:
+    /// Like `read`. On return the values are with the operating system, not in a library's cache.
+    virtual void write(const AnyVariable& variable, const Box& box, const std::byte* values) = 0;
+    /// Collective; the only way for a compressed variable. A rank with nothing to write passes no box.
+    virtual void write_together(const AnyVariable& variable, const Box* box, const std::byte* values) = 0;
+    /// Collective. Afterwards there are at least `steps`.
+    virtual void grow(const Growth& growth, std::size_t steps) = 0;
 
     // For `Access::write_metadata`. None of them moves data.
     virtual void set_label(const std::string& label) = 0;
     virtual void set_index(ByteSpan index) = 0;
     virtual void set_ranges(const RangeAttributes& ranges) = 0;
-    /// Hands all changes to the operating system.
-    virtual void flush() = 0;
 
-    /// The destructor closes too, but ignores errors.
+    /// Collective. Hands all changes of metadata to the operating system.
+    virtual void flush() = 0;
+    /// Collective. The destructor closes too, but ignores errors.
     virtual void close() = 0;
 };
 
@@ -89,6 +112,8 @@ std::string_view title_of(Format format);
 void create_file(Format format, const std::filesystem::path& path, const Blueprint& blueprint,
                  const Hints& hints);
 
-std::unique_ptr<Backend> open_file(Format format, const OpenRequest& request);
+/// On the calling rank alone.
+std::unique_ptr<Backend> open_for_reading(Format format, const std::filesystem::path& path);
+std::unique_ptr<WritableBackend> open_for_writing(Format format, const OpenRequest& request);
 
 }  // namespace slabio::detail

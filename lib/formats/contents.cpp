@@ -1,5 +1,7 @@
 #include "formats/contents.hpp"
 
+#include <algorithm>
+
 #include "schema/names.hpp"
 
 namespace slabio::detail {
@@ -14,6 +16,32 @@ bool Contents::attempt(const std::string& title, const std::function<void()>& ad
         }
         unreadable.push_back(title + ": " + error.what());
         return false;
+    }
+}
+
+void Contents::find_steps(const Recorded& recorded) {
+    const Dimension* best = nullptr;
+    std::size_t most_variables = 0;
+    for (const std::string& name : unlimited) {
+        const Dimension* dimension = schema.find_dimension(name);
+        bool fit = dimension != nullptr;
+        std::size_t variables = 0;
+        for (const VariableDefinition& variable : schema.variables()) {
+            if (const auto uses = std::ranges::count(variable.dimensions, name); uses > 0) {
+                // NetCDF takes a fixed length of 0 for unlimited.
+                const auto known = recorded.has_steps.find(variable.name);
+                fit = fit && uses == 1 && variable.dimensions[0] == name &&
+                      (known == recorded.has_steps.end() || known->second);
+                ++variables;
+            }
+        }
+        if (fit && (best == nullptr || variables > most_variables)) {
+            best = dimension;
+            most_variables = variables;
+        }
+    }
+    if (best != nullptr) {
+        schema.set_steps(std::string(best->name), best->length);
     }
 }
 

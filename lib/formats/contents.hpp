@@ -8,23 +8,31 @@
 
 #include <slabio/schema.hpp>
 
+#include "formats/filters.hpp"
+
 namespace slabio::detail {
 
 /// What slabio's records tell of a file, beyond the format's own metadata.
 struct Recorded {
-    std::set<std::string> real_variables;  ///< real even if their last dimension is `complex`
-    std::set<std::string> own_ranges;      ///< variables whose `actual_range` is slabio's, not the schema's
+    std::set<std::string> real_variables;   ///< real even if their last dimension is `complex`
+    std::set<std::string> own_ranges;       ///< variables whose `actual_range` is slabio's, not the schema's
+    std::map<std::string, bool> has_steps;  ///< by variable
 };
 
 /// What a file holds, slabio's own additions aside.
 struct Contents {
     Schema schema;
-    std::map<std::string, Shape> chunks;  ///< of the chunked variables
-    std::vector<std::string> unreadable;  ///< what no schema can hold: "title: why"
+    std::map<std::string, Shape> chunks;     ///< of the chunked variables
+    std::map<std::string, Filters> filters;  ///< absent or empty if there are none
+    std::vector<std::string> unreadable;     ///< what no schema can hold: "title: why"
     std::vector<std::string> unlimited;
 
     /// Runs `add`. If that finds something unfit for a schema, notes it as unreadable and returns false.
     bool attempt(const std::string& title, const std::function<void()>& add);
+
+    /// Once all is added: makes one of the dimensions that can grow the schema's unlimited one: of those that
+    /// come first in all their variables, the one with the most.
+    void find_steps(const Recorded& recorded);
 
     using AttributeReader = std::function<AttributeValue(const std::string& name)>;
     void add_attributes(const Group& group, const std::vector<std::string>& names,

@@ -1,5 +1,7 @@
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "formats/libraries.hpp"
 #include "geometry/tiling.hpp"
 #include "schema/facts.hpp"
@@ -51,29 +53,39 @@ void check_that_size_is_possible(const std::filesystem::path& path, const Schema
 
 /// A generous estimate.
 std::size_t metadata_bytes(const Blueprint& blueprint) {
-    constexpr std::size_t bytes_a_chunk = 160;
     const Schema& schema = blueprint.schema;
     std::size_t bytes =
         metadata_margin + 2 * encode(stored_facts(schema)).size() +
         page_bytes * (schema.groups().size() + schema.dimensions().size() + schema.variables().size());
     for (std::size_t i = 0; i < schema.variables().size(); ++i) {
-        bytes += bytes_a_chunk * chunk_count(schema.variables()[i].shape, blueprint.chunks[i]);
+        bytes += metadata_bytes_a_chunk * chunk_count(schema.variables()[i].shape, blueprint.chunks[i]);
     }
     return bytes;
 }
 
 /// A library may alter what it does not refuse, as NetCDF does with names that are not in normal form.
-void check_reads_back(Format format, const std::filesystem::path& path, const Schema& schema) {
+void check_reads_back(Format format, const std::filesystem::path& path, const Blueprint& blueprint) {
+    const Schema& schema = blueprint.schema;
     Recorded recorded;
     for (const VariableDefinition& variable : schema.variables()) {
         if (!is_complex(variable.type)) {
             recorded.real_variables.insert(variable.name);
         }
+        recorded.has_steps[variable.name] = variable.has_steps();
     }
-    const Facts stored = stored_facts(open_file(format, {path})->describe(recorded).schema);
+    Contents contents = open_for_reading(format, path)->describe(recorded);
+    const Facts stored = stored_facts(contents.schema);
     if (const auto difference =
             first_difference(stored_facts(schema), "in the schema", stored, "in the file")) {
         fail(ErrorCode::unsupported, "{} cannot hold the schema as it is: {}", title_of(format), *difference);
+    }
+    for (std::size_t i = 0; i < schema.variables().size(); ++i) {
+        const std::string& name = schema.variables()[i].name;
+        const Filters asked = filters_for(blueprint.compression[i]);
+        if (!asked.empty() && std::ranges::count(contents.filters[name], asked.back()) == 0) {
+            fail(ErrorCode::unsupported, "{} did not take {} for {}", title_of(format), names_of(asked),
+                 variable_title(name));
+        }
     }
 }
 
@@ -122,21 +134,29 @@ void create_file(Format format, const std::filesystem::path& path, const Bluepri
     }
     check_that_size_is_possible(path, blueprint.schema);
     check_room_beside(path, metadata_bytes(blueprint));
-    if (format == Format::cdf5) {
-        create_cdf5(path, blueprint, hints);
-    } else if (format == Format::hdf5) {
-        create_hdf5(path, blueprint, hints);
-    } else {
-        create_netcdf4(path, blueprint, hints);
-    }
-    check_reads_back(format, path, blueprint.schema);
+    watch_for_disk_faults([&] {
+        if (format == Format::cdf5) {
+            create_cdf5(path, blueprint, hints);
+        } else if (format == Format::hdf5) {
+            create_hdf5(path, blueprint, hints);
+        } else {
+            create_netcdf4(path, blueprint, hints);
+        }
+    });
+    check_reads_back(format, path, blueprint);
 }
 
-std::unique_ptr<Backend> open_file(Format format, const OpenRequest& request) {
-    if (format == Format::cdf5) {
-        return open_cdf5(request);
+std::unique_ptr<Backend> open_for_reading(Format format, const std::filesystem::path& path) {
+    if (format == Format::netcdf4) {
+        return open_netcdf4(path);
     }
-    return format == Format::hdf5 ? open_hdf5(request) : open_netcdf4(request);
+    return open_for_writing(format, {path, Access::read});
+}
+
+// NetCDF-C cannot add a step without a collective write to each variable, and must read all of a file's
+// metadata on every rank. So it creates NetCDF-4 files and reads them, and HDF5 writes to them.
+std::unique_ptr<WritableBackend> open_for_writing(Format format, const OpenRequest& request) {
+    return format == Format::cdf5 ? open_cdf5(request) : open_hdf5(request, format);
 }
 
 }  // namespace slabio::detail

@@ -11,9 +11,10 @@ void create_hdf5(const std::filesystem::path& path, const Blueprint& blueprint, 
 void create_netcdf4(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints);
 void create_cdf5(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints);
 
-std::unique_ptr<Backend> open_hdf5(const OpenRequest& request);
-std::unique_ptr<Backend> open_netcdf4(const OpenRequest& request);
-std::unique_ptr<Backend> open_cdf5(const OpenRequest& request);
+/// Takes NetCDF-4 files too, which are HDF5 files; `format` tells which it is.
+std::unique_ptr<WritableBackend> open_hdf5(const OpenRequest& request, Format format);
+std::unique_ptr<Backend> open_netcdf4(const std::filesystem::path& path);
+std::unique_ptr<WritableBackend> open_cdf5(const OpenRequest& request);
 
 /// Whether an HDF5 file is NetCDF-C's to read.
 bool hdf5_file_is_netcdf(const std::filesystem::path& path);
@@ -30,9 +31,12 @@ inline constexpr const char* label_name = "label";
 inline constexpr const char* index_name = "records";
 inline constexpr std::size_t index_chunk_bytes = 16 * kibibyte;
 
-/// Chunks and arrays from this size on start at a page boundary, so that no two writers share a page.
-inline constexpr std::size_t aligned_from_bytes = 64 * kibibyte;
-inline constexpr std::size_t page_bytes = 4 * kibibyte;
+/// Chunks and arrays from some size on start at a boundary, so that no two writers share a page or a stripe.
+struct Alignment {
+    std::size_t from_bytes;
+    std::size_t boundary;
+};
+Alignment alignment_for(const Hints& hints);
 
 /// The chunk cache of the compressed variable being read. No other variable has one: a cache would read a
 /// whole chunk for each small box, and hold memory for every variable.

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "geometry/boxes.hpp"
-#include "geometry/region.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -104,22 +103,6 @@ std::vector<std::size_t> BoxIndex::find(const Box& box, std::size_t most) const 
         }
     }
     return found;
-}
-
-std::vector<Box> BoxIndex::boxes_over(const Box& box) const {
-    std::vector<Box> result;
-    for (const std::size_t number : find(box)) {
-        result.push_back(boxes_[number]);
-    }
-    return result;
-}
-
-std::vector<Box> BoxIndex::covered(const Box& box) const {
-    return covered_by(box, boxes_over(box));
-}
-
-std::vector<Box> BoxIndex::uncovered(const Box& box) const {
-    return not_covered_by(box, boxes_over(box));
 }
 
 }  // namespace slabio::detail

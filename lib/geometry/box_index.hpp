@@ -22,10 +22,6 @@ public:
     [[nodiscard]] std::vector<std::size_t> find(const Box& box, std::size_t most = SIZE_MAX) const;
     [[nodiscard]] bool overlaps(const Box& box) const { return !find(box, 1).empty(); }
 
-    /// The cells of `box` that are, or are not, in the set, as disjoint boxes.
-    [[nodiscard]] std::vector<Box> covered(const Box& box) const;
-    [[nodiscard]] std::vector<Box> uncovered(const Box& box) const;
-
 private:
     /// A balanced tree of bounding boxes, in heap order, over a stretch of `order_`.
     struct Tree {
@@ -41,7 +37,6 @@ private:
     };
 
     Tree build(std::size_t begin, std::size_t end);
-    [[nodiscard]] std::vector<Box> boxes_over(const Box& box) const;
 
     std::deque<Box> boxes_;
     std::vector<std::size_t> order_;

@@ -82,6 +82,26 @@ Shape cell_at(const Box& frame, std::size_t offset) {
     return cell;
 }
 
+Box slab_around(const Box& frame, std::size_t first, std::size_t last) {
+    const Shape low = cell_at(frame, first);
+    const Shape high = cell_at(frame, last);
+    Box slab = frame;
+    for (std::size_t d = 0; d < low.size() && (d == 0 || slab.count[d - 1] == 1); ++d) {
+        slab.start[d] = low[d];
+        slab.count[d] = high[d] + 1 - low[d];
+    }
+    return slab;
+}
+
+Box leading_box(const Box& frame, std::size_t offset, std::size_t most) {
+    Box box{cell_at(frame, offset), frame.count};
+    for (std::size_t d = box.start.size(); d-- > 0;) {
+        box.count[d] = std::clamp<std::size_t>(most, 1, end_of(frame, d) - box.start[d]);
+        most = box.count[d] == frame.count[d] ? most / frame.count[d] : 0;
+    }
+    return box;
+}
+
 std::size_t run_length(const Shape& count, const Shape& shape) {
     std::size_t length = 1;
     for (std::size_t d = shape.size(); d-- > 0;) {

@@ -4,12 +4,46 @@
 #include <optional>
 #include <string_view>
 
+#include <slabio/selection.hpp>
 #include <slabio/shape.hpp>
 
 namespace slabio::detail {
 
 inline std::size_t end_of(const Box& box, std::size_t d) {
     return box.start[d] + box.count[d];
+}
+
+/// Of a box that is not empty.
+inline Shape last_cell(const Box& box) {
+    Shape cell = box.start;
+    for (std::size_t d = 0; d < cell.size(); ++d) {
+        cell[d] = end_of(box, d) - 1;
+    }
+    return cell;
+}
+
+inline Shape without_first(const Shape& shape) {
+    Shape rest;
+    for (std::size_t d = 1; d < shape.size(); ++d) {
+        rest.push_back(shape[d]);
+    }
+    return rest;
+}
+
+inline Shape with_first(std::size_t first, const Shape& rest) {
+    Shape shape(first);
+    for (const std::size_t length : rest) {
+        shape.push_back(length);
+    }
+    return shape;
+}
+
+/// `count` steps of an array of `shape`, from `first` on.
+inline Box steps_of(const Shape& shape, std::size_t first, std::size_t count) {
+    Box box = whole(shape);
+    box.start[0] = first;
+    box.count[0] = count;
+    return box;
 }
 
 /// For boxes that are not empty.
@@ -36,8 +70,23 @@ std::size_t offset_in(const Box& frame, const Shape& cell);
 /// The inverse of `offset_in`.
 Shape cell_at(const Box& frame, std::size_t offset);
 
+/// The smallest box that is one run of `frame` and holds its cells from offset `first` to `last`.
+Box slab_around(const Box& frame, std::size_t first, std::size_t last);
+/// The largest box that starts at `offset` in `frame`, is one run of it, and has `most` cells at most.
+Box leading_box(const Box& frame, std::size_t offset, std::size_t most);
+
 /// How many cells of a box of `count` follow one another in an array of `shape` in C order.
 std::size_t run_length(const Shape& count, const Shape& shape);
+
+/// Calls `visit` with the few boxes that make up a run of `frame`, in order.
+template <class Visit>
+void for_each_box_of(const Box& frame, Run run, Visit&& visit) {
+    while (run.length > 0) {
+        const Box box = leading_box(frame, run.start, run.length);
+        visit(box);
+        run = {run.start + box.cells(), run.length - box.cells()};
+    }
+}
 
 /// Steps `cell` through `box` in C order, along its first `dimensions` only. False after the last.
 inline bool advance(Shape& cell, const Box& box, std::size_t dimensions) {

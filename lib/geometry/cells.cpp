@@ -7,6 +7,15 @@
 
 namespace slabio::detail {
 
+void copy_rows(const std::byte* from, std::ptrdiff_t from_stride, std::byte* to, std::ptrdiff_t to_stride,
+               std::size_t rows, std::size_t bytes) {
+    with_known_size(bytes, [=](auto size) {
+        for (std::ptrdiff_t row = 0; row < static_cast<std::ptrdiff_t>(rows); ++row) {
+            std::memcpy(to + row * to_stride, from + row * from_stride, size);
+        }
+    });
+}
+
 void copy_cells(const ConstCells& from, const Cells& to, const Box& box) {
     // The trailing dimensions that are contiguous on both sides make up a run.
     std::size_t outer = box.count.size();
@@ -24,9 +33,8 @@ void copy_cells(const ConstCells& from, const Cells& to, const Box& box) {
     do {
         const std::byte* source = from.data + offset_in(from.frame, cell) * from.cell_bytes;
         std::byte* target = to.data + offset_in(to.frame, cell) * to.cell_bytes;
-        for (std::size_t row = 0; row < rows; ++row) {
-            std::memcpy(target + row * to_stride, source + row * from_stride, run);
-        }
+        copy_rows(source, static_cast<std::ptrdiff_t>(from_stride), target,
+                  static_cast<std::ptrdiff_t>(to_stride), rows, run);
     } while (advance(cell, box, outer));
 }
 

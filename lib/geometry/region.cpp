@@ -1,85 +1,71 @@
 #include "geometry/region.hpp"
 
-#include <algorithm>
-
-#include "geometry/boxes.hpp"
+#include "support/arithmetic.hpp"
+#include "support/checksum.hpp"
 
 namespace slabio::detail {
-namespace {
 
-using Pointers = std::vector<const Box*>;
-
-/// Cuts the frame into bands along one dimension wherever a box begins or ends, solves each band in the
-/// remaining dimensions, and joins neighbouring bands that came out alike.
-class Sweep {
-public:
-    Sweep(const Box& frame, bool keep_covered) : frame_(frame), keep_covered_(keep_covered) {}
-
-    /// In the dimensions before `d` the result has the frame's extent.
-    // NOLINTNEXTLINE(misc-no-recursion): once a dimension, so at most eight deep
-    [[nodiscard]] std::vector<Box> solve(Pointers boxes, std::size_t d) const {
-        if (boxes.empty() || d == frame_.start.size()) {
-            return boxes.empty() != keep_covered_ ? std::vector{frame_} : std::vector<Box>{};
-        }
-        std::sort(boxes.begin(), boxes.end(), [d](auto* a, auto* b) { return a->start[d] < b->start[d]; });
-        std::vector<Box> result;
-        std::vector<Box> section;  // what the bands since `since` look like
-        std::size_t since = frame_.start[d];
-        const auto finish_section = [&](std::size_t until) {
-            for (Box box : section) {
-                box.start[d] = since;
-                box.count[d] = until - since;
-                result.push_back(box);
-            }
-        };
-
-        Pointers active;
-        auto next = boxes.begin();
-        for (std::size_t at = since; at < end_of(frame_, d);) {
-            std::erase_if(active, [&](auto* box) { return end_of(*box, d) <= at; });
-            for (; next != boxes.end() && (*next)->start[d] <= at; ++next) {
-                active.push_back(*next);
-            }
-            std::vector<Box> band = solve(active, d + 1);
-            if (band != section) {
-                finish_section(at);
-                section = std::move(band);
-                since = at;
-            }
-            at = next == boxes.end() ? end_of(frame_, d) : (*next)->start[d];
-            for (const Box* box : active) {
-                at = std::min(at, end_of(*box, d));
-            }
-        }
-        finish_section(end_of(frame_, d));
-        return result;
+SharedPattern pattern_of(std::vector<Run> runs) {
+    Pattern pattern{{}, std::move(runs)};
+    pattern.runs.shrink_to_fit();
+    for (const Run& run : pattern.runs) {
+        pattern.run_cells += run.length;
     }
-
-private:
-    Box frame_;
-    bool keep_covered_;
-};
-
-std::vector<Box> sweep(const Box& frame, std::span<const Box> boxes, bool keep_covered) {
-    if (frame.cells() == 0) {
-        return {};
-    }
-    Pointers pointers;
-    pointers.reserve(boxes.size());
-    for (const Box& box : boxes) {
-        pointers.push_back(&box);
-    }
-    return Sweep(frame, keep_covered).solve(std::move(pointers), 0);
+    pattern.id = checksum(std::as_bytes(std::span(pattern.runs)));
+    return std::make_shared<const Pattern>(std::move(pattern));
 }
 
-}  // namespace
-
-std::vector<Box> covered_by(const Box& frame, std::span<const Box> boxes) {
-    return sweep(frame, boxes, true);
+SharedPattern pattern_of(const Shape& stride) {
+    return std::make_shared<const Pattern>(Pattern{stride, {}});
 }
 
-std::vector<Box> not_covered_by(const Box& frame, std::span<const Box> boxes) {
-    return sweep(frame, boxes, false);
+Shape Region::counts() const {
+    Shape counts = box.count;
+    for (std::size_t d = 0; pattern && d < counts.size(); ++d) {
+        counts[d] = divide_up(counts[d], stride(d));
+    }
+    return counts;
+}
+
+std::size_t Region::cells() const {
+    return has_runs() ? pattern->run_cells : counts().cells();
+}
+
+bool operator==(const Region& a, const Region& b) {
+    return a.box == b.box &&
+           (a.pattern == b.pattern || (a.pattern && b.pattern && a.pattern->stride == b.pattern->stride &&
+                                       a.pattern->id == b.pattern->id));
+}
+
+Region strided_region(const Box& cells, Shape stride) {
+    Box box = cells;
+    for (std::size_t d = 0; d < stride.size(); ++d) {
+        stride[d] = cells.count[d] > 1 ? stride[d] : 1;
+        box.count[d] = (cells.count[d] - 1) * stride[d] + 1;
+    }
+    return {box, box == cells ? nullptr : pattern_of(stride)};
+}
+
+Region region_of(const Box& frame, std::vector<Run> runs) {
+    return {frame, runs[0].length == frame.cells() ? nullptr : pattern_of(std::move(runs))};
+}
+
+std::optional<Region> clipped(const Region& region, const Box& box) {
+    if (!overlap(region.box, box)) {
+        return std::nullopt;
+    }
+    Box part = intersection(region.box, box);
+    for (std::size_t d = 0; region.pattern && d < part.start.size(); ++d) {
+        const std::size_t origin = region.box.start[d];
+        const std::size_t first = divide_up(part.start[d] - origin, region.stride(d));
+        const std::size_t last = (end_of(part, d) - 1 - origin) / region.stride(d);
+        if (first > last) {
+            return std::nullopt;
+        }
+        part.start[d] = origin + first * region.stride(d);
+        part.count[d] = (last - first) * region.stride(d) + 1;
+    }
+    return Region{part, region.pattern};
 }
 
 }  // namespace slabio::detail

@@ -21,14 +21,34 @@ Tiling::Tiling(const Shape& shape, const Shape& chunks, std::size_t most_cells)
     }
 }
 
+std::size_t Tiling::place_of(std::size_t index, std::size_t d) const {
+    return index / chunk_[d] * tiles_a_chunk_[d] + index % chunk_[d] / tile_[d];
+}
+
+std::size_t Tiling::tile_of(const Shape& cell) const {
+    std::size_t tile = 0;
+    for (std::size_t d = 0; d < cell.size(); ++d) {
+        tile = tile * grid_.count[d] + place_of(cell[d], d);
+    }
+    return tile;
+}
+
+std::size_t Tiling::cells_before(std::size_t tile) const {
+    const Shape corner = box(tile).start;
+    std::size_t chunks = 0;
+    std::size_t within = 0;
+    for (std::size_t d = 0; d < corner.size(); ++d) {
+        chunks = chunks * divide_up(shape_[d], chunk_[d]) + corner[d] / chunk_[d];
+        within = within * chunk_[d] + corner[d] % chunk_[d];
+    }
+    return chunks * chunk_.cells() + within;
+}
+
 Box Tiling::tiles_under(const Box& piece) const {
     Box touched = piece;
     for (std::size_t d = 0; d < shape_.size(); ++d) {
-        const auto place = [&](std::size_t x) {
-            return x / chunk_[d] * tiles_a_chunk_[d] + x % chunk_[d] / tile_[d];
-        };
-        touched.start[d] = place(piece.start[d]);
-        touched.count[d] = place(end_of(piece, d) - 1) + 1 - touched.start[d];
+        touched.start[d] = place_of(piece.start[d], d);
+        touched.count[d] = place_of(end_of(piece, d) - 1, d) + 1 - touched.start[d];
     }
     return touched;
 }

@@ -28,6 +28,13 @@ public:
     /// The cells of a tile.
     [[nodiscard]] Box box(std::size_t tile) const { return box_at(cell_at(grid_, tile)); }
 
+    [[nodiscard]] const Shape& chunk_shape() const { return chunk_; }
+    [[nodiscard]] const Shape& tile_shape() const { return tile_; }
+    /// The tile that holds a cell.
+    [[nodiscard]] std::size_t tile_of(const Shape& cell) const;
+    /// How many cells come before a tile where the chunks are stored in C order.
+    [[nodiscard]] std::size_t cells_before(std::size_t tile) const;
+
     /// How many cells of a fragment follow one another in the file.
     [[nodiscard]] std::size_t run_length(const Box& fragment) const {
         return detail::run_length(fragment.count, chunk_);
@@ -48,6 +55,7 @@ public:
     }
 
 private:
+    [[nodiscard]] std::size_t place_of(std::size_t index, std::size_t d) const;
     [[nodiscard]] Box tiles_under(const Box& piece) const;
     [[nodiscard]] Box box_at(const Shape& place) const;
 

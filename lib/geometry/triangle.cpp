@@ -37,4 +37,13 @@ std::size_t cells_in(Triangle triangle, const Box& box) {
            lower_cells(end_of(box, r), box.start[c]) + lower_cells(box.start[r], box.start[c]);
 }
 
+std::size_t cells_in(Triangle triangle, const Region& region) {
+    if (triangle == Triangle::none || region.is_box()) {
+        return region.is_box() ? cells_in(triangle, region.box) : region.cells();
+    }
+    std::size_t cells = 0;
+    for_each_box_of(region, [&](const Box& box) { cells += cells_in(triangle, box); });
+    return cells;
+}
+
 }  // namespace slabio::detail

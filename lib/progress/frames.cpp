@@ -11,8 +11,7 @@ enum class Kind : std::uint8_t { table = 1, records = 2, end = 3 };
 constexpr std::uint32_t magic = 0x46424C53;  // "SLBF"
 constexpr std::size_t header_size = 16;
 constexpr std::size_t alignment = 8;
-/// More than the largest record, and a frame's header and padding, can take.
-constexpr std::size_t record_limit = 512;
+static_assert(header_size + 1 + part_bytes + entry_bytes_limit + alignment <= frame_limit);
 
 struct Frame {
     Kind kind;
@@ -56,15 +55,10 @@ Bytes table_frame(const VariableTable& table, std::uint64_t id) {
     return frame(Kind::table, encoder.take(), id);
 }
 
-std::vector<Bytes> record_frames(std::span<const Record> records, const VariableTable& table,
-                                 std::uint64_t id) {
-    std::vector<Bytes> frames;
-    Encoder encoder;
-    for (const Record& record : records) {
-        encode(encoder, record, table);
-        if (encoder.size() > frame_limit - record_limit || &record == &records.back()) {
-            frames.push_back(frame(Kind::records, encoder.take(), id));
-        }
+std::vector<Bytes> record_frames(EntryWriter& entries, std::uint64_t id) {
+    std::vector<Bytes> frames = entries.take_parts();
+    for (Bytes& part : frames) {
+        part = frame(Kind::records, part, id);
     }
     return frames;
 }
@@ -78,11 +72,11 @@ std::optional<VariableTable> leading_table(ByteSpan bytes, std::uint64_t id) {
     return decode_table(decoder);
 }
 
-void salvage_records(ByteSpan bytes, std::uint64_t id, Ledger& ledger) {
+void salvage_records(ByteSpan bytes, std::uint64_t id, EntryReader& entries, std::vector<Record>& records) {
     while (bytes.size() >= header_size) {
         const auto next = leading_frame(bytes.first(std::min(bytes.size(), frame_limit)), id);
         if (next && next->kind == Kind::records) {
-            decode_records(next->payload, ledger.table, ledger.records);
+            entries.read(next->payload, records);
         }
         bytes = bytes.subspan(next ? next->size : alignment);
     }
@@ -91,7 +85,10 @@ void salvage_records(ByteSpan bytes, std::uint64_t id, Ledger& ledger) {
 Bytes encode_index(const Ledger& ledger, std::uint64_t id) {
     Encoder encoder;
     encoder.raw(table_frame(ledger.table, id));
-    for (const Bytes& each : record_frames(ledger.records, ledger.table, id)) {
+    EntryWriter entries(ledger.table);
+    entries.add(ledger.steps);
+    entries.add(ledger.records);
+    for (const Bytes& each : record_frames(entries, id)) {
         encoder.raw(each);
     }
     encoder.raw(frame(Kind::end, {}, id));
@@ -104,12 +101,14 @@ std::optional<Ledger> decode_index(ByteSpan bytes, std::uint64_t id) {
         return std::nullopt;
     }
     Ledger ledger{std::move(*table), {}};
+    EntryReader entries(ledger.table);
     while (const auto next = leading_frame(bytes, id)) {
         if (next->kind == Kind::end) {
+            ledger.steps = entries.steps();
             return ledger;
         }
         if (next->kind == Kind::records) {
-            decode_records(next->payload, ledger.table, ledger.records);
+            entries.read(next->payload, ledger.records);
         }
         bytes = bytes.subspan(next->size);
     }

@@ -35,6 +35,7 @@ std::optional<Ledger> read_journal(const std::filesystem::path& file, std::uint6
     }
     const PosixFile journal(journal_path(file), PosixFile::Access::read);
     std::optional<Ledger> ledger;
+    std::optional<EntryReader> entries;
     for (auto data = journal.next_data(0); data; data = journal.next_data(data->second)) {
         const Bytes bytes = journal.read(data->first, data->second - data->first);
         if (!ledger) {
@@ -43,8 +44,10 @@ std::optional<Ledger> read_journal(const std::filesystem::path& file, std::uint6
                 break;
             }
             ledger = Ledger{std::move(*table), {}};
+            entries.emplace(ledger->table);
         }
-        salvage_records(bytes, id, *ledger);
+        salvage_records(bytes, id, *entries, ledger->records);
+        ledger->steps = entries->steps();
     }
     return ledger;
 }
@@ -83,8 +86,9 @@ JournalWriter::JournalWriter(const std::filesystem::path& file, std::uint64_t id
       extent_(first_offset + static_cast<std::size_t>(rank) * extent_size),
       stride_(static_cast<std::size_t>(ranks) * extent_size) {}
 
-void JournalWriter::append(std::span<const Record> records, const VariableTable& table) {
-    for (const Bytes& frame : record_frames(records, table, id_)) {
+void JournalWriter::append(EntryWriter& entries) {
+    const std::vector<Bytes> frames = record_frames(entries, id_);
+    for (const Bytes& frame : frames) {
         if (used_ + frame.size() > extent_size) {
             extent_ += stride_;
             used_ = 0;
@@ -92,7 +96,7 @@ void JournalWriter::append(std::span<const Record> records, const VariableTable&
         file_.write(extent_ + used_, frame);
         used_ += frame.size();
     }
-    if (!records.empty()) {
+    if (!frames.empty()) {
         file_.sync();
     }
 }

@@ -44,8 +44,8 @@ public:
     JournalWriter(const std::filesystem::path& file, std::uint64_t id, std::size_t first_offset, int rank,
                   int ranks);
 
-    /// Durable on return.
-    void append(std::span<const Record> records, const VariableTable& table);
+    /// Takes what has been added to `entries`, which is durable on return.
+    void append(EntryWriter& entries);
 
 private:
     PosixFile file_;

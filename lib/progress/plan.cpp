@@ -15,33 +15,45 @@ bool Plan::Before::operator()(const Place& a, const Place& b) const {
 }
 
 void Plan::add(std::size_t variable, const Box& box, Block block) {
-    take(variable, box);
+    take({variable, box});
     buffered_bytes_ += block.buffered_bytes;
     blocks_.emplace(Place(variable, box), std::move(block));
 }
 
-std::optional<Plan::Block> Plan::take(std::size_t variable, const Box& box) {
-    auto node = blocks_.extract(Place(variable, box));
-    if (node.empty()) {
-        return std::nullopt;
+const Plan::Block* Plan::find(std::size_t variable, const Region& region) const {
+    const auto found = region.is_box() ? blocks_.find(Place(variable, region.box)) : blocks_.end();
+    return found == blocks_.end() ? nullptr : &found->second;
+}
+
+bool Plan::take(const Place& place) {
+    const auto node = blocks_.extract(place);
+    buffered_bytes_ -= node.empty() ? 0 : node.mapped().buffered_bytes;
+    return !node.empty();
+}
+
+void Plan::drop_from_step(std::size_t variable, std::size_t step) {
+    for (auto next = blocks_.begin(); next != blocks_.end();) {
+        const Place place = (next++)->first;
+        if (place.first == variable && end_of(place.second, 0) > step) {
+            take(place);
+        }
     }
-    buffered_bytes_ -= node.mapped().buffered_bytes;
-    return std::move(node.mapped());
 }
 
 void Plan::follow(std::vector<Stop> stops) {
     stops_ = std::move(stops);
-    next_stop_ = puts_ = collective_reached_ = collective_made_ = 0;
+    next_stop_ = puts_ = collective_reached_ = collective_made_ = checkpoints_reached_ = 0;
     collective_stops_ = static_cast<std::size_t>(std::count_if(
         stops_.begin(), stops_.end(), [](const Stop& stop) { return stop.kind != Stop::Kind::independent; }));
 }
 
-std::optional<Stop::Kind> Plan::advance() {
-    ++puts_;
+std::optional<Stop::Kind> Plan::advance(std::size_t variable, const Box& box) {
+    puts_ += take({variable, box}) ? 1U : 0U;
     if (next_stop_ == stops_.size() || stops_[next_stop_].after_blocks > puts_) {
         return std::nullopt;
     }
     const Stop::Kind kind = stops_[next_stop_++].kind;
+    checkpoints_reached_ += kind == Stop::Kind::exchange ? 0 : 1;
     if (kind == Stop::Kind::independent || ++collective_reached_ > collective_made_) {
         return kind;
     }

@@ -9,6 +9,7 @@
 #include <slabio/schema.hpp>
 #include <slabio/shape.hpp>
 
+#include "geometry/region.hpp"
 #include "stats/scan.hpp"
 #include "support/bytes.hpp"
 
@@ -16,12 +17,14 @@ namespace slabio::detail {
 
 /// What a record says of its box. The numbers are stored in files.
 enum class Knowledge : std::uint8_t {
-    revoked = 0,    ///< about to be overwritten: earlier records no longer hold here
-    exact = 1,      ///< written, with these statistics
-    bounds = 2,     ///< written; the statistics also take in cells that were overwritten
-    stats_off = 3,  ///< written, and not scanned since `stats.level` was "off"
-    on_host = 4,    ///< written from host memory, and not scanned since `stats.level` was "gpu_only"
-    text = 5,       ///< written; characters have no statistics
+    revoked = 0,     ///< about to be overwritten: earlier records no longer hold here
+    exact = 1,       ///< written, with these statistics
+    bounds = 2,      ///< written; the statistics also take in cells that were overwritten
+    stats_off = 3,   ///< written, and not scanned since `stats.level` was "off"
+    on_host = 4,     ///< written from host memory, and not scanned since `stats.level` was "gpu_only"
+    text = 5,        ///< written; characters have no statistics
+    suspended = 6,   ///< a compressed chunk is being replaced: revoked, unless the next kind follows
+    reinstated = 7,  ///< the replacement is durable; the rest of the record is that of the suspension
 };
 
 constexpr bool has_ranges(Knowledge knowledge) {
@@ -34,12 +37,16 @@ struct Record {
     Box box{};
     Knowledge knowledge = Knowledge::revoked;
     Ranges ranges{};
-    std::optional<std::uint64_t> checksum{};  ///< XXH3 of the box's values in C order
+    std::optional<std::uint64_t> checksum{};  ///< XXH3 of its cells' values in C order
 
     // Which of two records is the later: the one after more collective calls or, on one rank, more puts.
     std::uint64_t epoch = 0;
     int rank = 0;
     std::uint64_t sequence = 0;
+
+    SharedPattern pattern{};  ///< which cells of the box it is about; null: all
+
+    [[nodiscard]] Region region() const { return {box, pattern}; }
 
     friend bool operator==(const Record&, const Record&) = default;
 };
@@ -47,20 +54,31 @@ struct Record {
 struct RecordedVariable : AnyVariable {
     /// Whether the attribute `actual_range` is slabio's to write, not the program's.
     bool owns_range = false;
+    bool has_steps = false;  ///< then its shape starts with 0
 };
 
 /// The variables that records refer to.
 using VariableTable = std::vector<RecordedVariable>;
 
+/// A variable's shape as the table has it.
+Shape recorded_shape(const VariableDefinition& variable);
 /// The table for a new file.
 VariableTable table_of(const Schema& schema);
 
 void encode(Encoder& encoder, const VariableTable& table);
 VariableTable decode_table(Decoder& decoder);
 
-void encode(Encoder& encoder, const Record& record, const VariableTable& table);
-Bytes encode(std::span<const Record> records, const VariableTable& table);
-/// Appends the records in `bytes`. Throws unless each fits its variable.
-void decode_records(ByteSpan bytes, const VariableTable& table, std::vector<Record>& records);
+/// How many steps count. The file may have more, since it cannot shrink.
+struct StepCount {
+    std::size_t steps = 0;
+    std::uint64_t epoch = 0;  ///< of two, the later holds
+};
+
+/// All that a file's records say.
+struct Ledger {
+    VariableTable table;
+    std::vector<Record> records;
+    StepCount steps{};
+};
 
 }  // namespace slabio::detail

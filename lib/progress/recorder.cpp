@@ -1,65 +1,38 @@
 #include "progress/recorder.hpp"
 
-#include <map>
-
-#include "geometry/region.hpp"
-
 namespace slabio::detail {
-namespace {
 
-std::map<std::size_t, std::vector<Box>> decode_news(ByteSpan news) {
-    std::map<std::size_t, std::vector<Box>> boxes;
-    for (Decoder decoder(news); !decoder.done();) {
-        const std::size_t variable = decoder.number();
-        boxes[variable].push_back(decoder.box());
-    }
-    return boxes;
-}
-
-}  // namespace
-
-Recorder::Recorder(VariableTable table, JournalWriter journal, std::uint64_t epoch, int rank)
+Recorder::Recorder(VariableTable table, std::vector<bool> compressed, JournalWriter journal,
+                   std::uint64_t epoch, int rank)
     : table_(std::move(table)),
+      compressed_(std::move(compressed)),
       journal_(std::move(journal)),
       epoch_(epoch),
       rank_(rank),
       known_(table_.size()) {}
 
-void Recorder::learn(std::size_t variable, std::span<const Box> boxes) {
-    for (const Box& box : boxes) {
-        known_[variable].insert(box);
-    }
-}
-
-std::vector<Box> Recorder::missing(std::size_t variable, const Box& box) const {
-    return known_[variable].uncovered(box);
-}
-
-Bytes Recorder::next_epoch() {
-    Encoder encoder;
-    for (; epoch_begin_ < records_.size(); ++epoch_begin_) {
-        encoder.number(records_[epoch_begin_].variable);
-        encoder.box(records_[epoch_begin_].box);
-    }
-    ++epoch_;
-    return encoder.take();
-}
-
-Bytes Recorder::merge_news(ByteSpan news) const {
-    Encoder encoder;
-    for (const auto& [variable, boxes] : decode_news(news)) {
-        for (const Box& box : covered_by(whole(table_[variable].shape), boxes)) {
-            encoder.number(variable);
-            encoder.box(box);
+void Recorder::learn(const std::vector<std::vector<Region>>& regions) {
+    for (std::size_t variable = 0; variable < regions.size(); ++variable) {
+        for (const Region& region : regions[variable]) {
+            known_[variable].insert(region);
         }
     }
-    return encoder.take();
 }
 
-void Recorder::learn(ByteSpan news) {
-    for (const auto& [variable, boxes] : decode_news(news)) {
-        learn(variable, boxes);
+Bytes Recorder::take_news() {
+    for (; told_ < records_.size(); ++told_) {
+        const Region region = records_[told_].region();
+        to_root_.add(records_[told_].variable, {&region, 1});
     }
+    return to_root_.take();
+}
+
+Bytes Recorder::merge_news(ByteSpan news) {
+    const auto regions = from_ranks_.read_regions(news);
+    for (std::size_t variable = 0; variable < regions.size(); ++variable) {
+        to_ranks_.add(variable, unions_.of(regions[variable]).regions);
+    }
+    return to_ranks_.take();
 }
 
 Record& Recorder::stamped(Record& record) {
@@ -69,35 +42,79 @@ Record& Recorder::stamped(Record& record) {
     return record;
 }
 
-void Recorder::prepare(std::size_t variable, const Box& box) {
-    if (known_[variable].overlaps(box)) {
-        Record revocation{variable, box, Knowledge::revoked};
+void Recorder::prepare(std::size_t variable, const Region& region) {
+    if (known_[variable].may_overlap(region.box)) {
+        Record revocation{.variable = variable, .box = region.box, .pattern = region.pattern};
         revocations_.push_back(stamped(revocation));
     }
 }
 
 void Recorder::save_revocations() {
-    journal_.append(revocations_, table_);
-    revocations_.clear();
+    if (!revocations_.empty()) {
+        entries_.add(revocations_);
+        journal_.append(entries_);
+        revocations_.clear();
+    }
 }
 
 void Recorder::add(Record record) {
-    known_[record.variable].insert(record.box);
+    known_[record.variable].insert(record.region());
     records_.push_back(stamped(record));
 }
 
+void Recorder::suspend(std::size_t variable, const Box& chunk) {
+    Record& record = stamped(suspensions_.emplace_back(Record{variable, chunk, Knowledge::suspended}));
+    record.rank = INT32_MAX - 1;  // later than any rank's records of this epoch
+    entries_.add(record);
+    journal_.append(entries_);
+}
+
+void Recorder::reinstate() {
+    for (Record& record : std::exchange(suspensions_, {})) {
+        record.knowledge = Knowledge::reinstated;
+        entries_.add(record);
+    }
+    journal_.append(entries_);
+}
+
+void Recorder::revoke_steps(std::size_t first, std::size_t end) {
+    for (std::size_t variable = 0; variable < table_.size(); ++variable) {
+        if (!table_[variable].has_steps) {
+            continue;
+        }
+        known_[variable].drop_from_step(first);
+        Record revocation{variable, steps_of(table_[variable].shape, first, end - first)};
+        if (rank_ == 0 && revocation.box.cells() > 0) {
+            records_.push_back(stamped(revocation));
+        }
+    }
+    told_ = records_.size();
+    save_all();
+}
+
+void Recorder::note_steps(std::size_t steps) {
+    entries_.add(StepCount{steps, epoch_});
+}
+
 void Recorder::save_all() {
-    journal_.append(std::span(records_).subspan(saved_), table_);
-    saved_ = records_.size();
+    entries_.add(std::span(records_).subspan(saved_));
+    journal_.append(entries_);
+    own_ = saved_ = records_.size();
 }
 
 void Recorder::save_own() {
-    if (exchanged_ <= saved_) {
-        save_all();
-    } else {
-        // They stay unsaved, and so are journalled again with the others; a record read twice does no harm.
-        journal_.append(std::span(records_).subspan(exchanged_), table_);
+    // Any that stay unsaved take the later ones with them into the journal again; a record read twice does no
+    // harm.
+    bool all = own_ == saved_;
+    for (; own_ < records_.size(); ++own_) {
+        if (compressed_[records_[own_].variable]) {
+            all = false;
+        } else {
+            entries_.add(records_[own_]);
+        }
     }
+    journal_.append(entries_);
+    saved_ = all ? own_ : saved_;
 }
 
 }  // namespace slabio::detail

@@ -1,14 +1,16 @@
 #include "progress/settle.hpp"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include "geometry/box_index.hpp"
-#include "geometry/boxes.hpp"
-#include "geometry/region.hpp"
+#include "geometry/mask.hpp"
 
 namespace slabio::detail {
 namespace {
+
+using Pointers = std::vector<const Record*>;
 
 void weaken(Record& record) {
     record.checksum.reset();
@@ -17,26 +19,86 @@ void weaken(Record& record) {
     }
 }
 
+std::vector<Region> regions_of(const Pointers& records) {
+    std::vector<Region> regions;
+    regions.reserve(records.size());
+    for (const Record* record : records) {
+        regions.push_back(record->region());
+    }
+    return regions;
+}
+
+/// Drops each suspension that was lifted, and makes revocations of the others.
+void resolve_suspensions(std::vector<Record>& records) {
+    const auto key = [](const Record& record) {
+        return std::tuple(record.variable, record.epoch, record.sequence,
+                          std::vector(record.box.start.begin(), record.box.start.end()));
+    };
+    std::set<decltype(key(Record()))> lifted;
+    for (const Record& record : records) {
+        if (record.knowledge == Knowledge::reinstated) {
+            lifted.insert(key(record));
+        }
+    }
+    std::erase_if(records, [&](const Record& record) {
+        return record.knowledge >= Knowledge::suspended && lifted.contains(key(record));
+    });
+    for (Record& record : records) {
+        record.knowledge = record.knowledge == Knowledge::suspended ? Knowledge::revoked : record.knowledge;
+    }
+}
+
+/// For each record that has a pattern or shares a band with one: how many of its cells no later one names.
+/// One pass tells, where comparing maps in pairs would take the square of the number of ranks.
+std::vector<std::optional<std::size_t>> cells_left(const Pointers& latest_first) {
+    const std::vector<Region> regions = regions_of(latest_first);
+    std::vector<std::optional<std::size_t>> left(regions.size());
+    for (auto& band : bands_of(regions)) {
+        if (std::all_of(band.begin(), band.end(), [&](std::size_t i) { return regions[i].is_box(); })) {
+            continue;
+        }
+        std::sort(band.begin(), band.end());
+        Box bounds = regions[band[0]].box;
+        for (const std::size_t i : band) {
+            bounds = bounding_box(bounds, regions[i].box);
+        }
+        for_each_window(bounds, [&](const Box& window, std::size_t /*offset*/) {
+            Mask taken(window);
+            for (const std::size_t i : band) {
+                left[i] = left[i].value_or(0) + taken.add(regions[i]);
+            }
+        });
+    }
+    return left;
+}
+
 /// One variable's cells, each claimed by the latest record that names it.
 class Claims {
 public:
     Claims(const std::string& variable, std::vector<Overlap>& overlaps)
         : variable_(variable), overlaps_(overlaps) {}
 
-    /// Records come latest first.
-    void add(Record record) {
-        std::vector<Box> taken;
-        for (const std::size_t number : index_.find(record.box)) {
-            taken.push_back(index_[number]);
-            check_for_race(record, claims_[number]);
+    /// Records come latest first, each with the number of its cells that are still free, if that is known.
+    void add(Record record, std::optional<std::size_t> left) {
+        const Region region = record.region();
+        std::vector<Region> taken;
+        if (left != region.cells() && record.knowledge != Knowledge::revoked) {
+            for (const std::size_t number : index_.find(record.box)) {
+                taken.push_back(claims_[number].region());
+                check_for_race(record, claims_[number]);
+            }
+        }
+        if (left == 0) {
+            return;
         }
         if (taken.empty()) {
             claim(record);
             return;
         }
         weaken(record);
-        for (const Box& left : not_covered_by(record.box, taken)) {
-            record.box = left;
+        for (const Region& rest : difference(region, taken)) {
+            record.box = rest.box;
+            record.pattern = rest.pattern;
             claim(record);
         }
     }
@@ -55,11 +117,16 @@ private:
     /// Where either record's values may be in the file, the claim must allow for both.
     void check_for_race(const Record& record, Record& claim) {
         if (record.epoch != claim.epoch || record.rank == claim.rank ||
-            record.knowledge == Knowledge::revoked || claim.knowledge == Knowledge::revoked) {
+            claim.knowledge == Knowledge::revoked) {
             return;
         }
-        const bool same = record.box == claim.box && record.checksum && record.checksum == claim.checksum;
-        overlaps_.push_back({variable_, intersection(record.box, claim.box), record.rank, claim.rank, same});
+        const auto common = first_common_box(record.region(), claim.region());
+        if (!common) {
+            return;
+        }
+        const bool same =
+            record.region() == claim.region() && record.checksum && record.checksum == claim.checksum;
+        overlaps_.push_back({variable_, *common, record.rank, claim.rank, same});
         if (!same) {
             weaken(claim);
             merge(claim.ranges, record.ranges);
@@ -73,29 +140,24 @@ private:
     std::vector<Record> claims_;
 };
 
-/// Whether no record revokes or overlaps another, as in most files. One sweep tells, far faster than
+/// Whether no record revokes or overlaps another, as in most files. Their union tells, far faster than
 /// claiming.
-bool are_settled(const std::vector<const Record*>& records, const Shape& shape) {
-    std::vector<Box> boxes;
-    boxes.reserve(records.size());
+bool are_settled(const Pointers& records, Unions& unions) {
     std::size_t cells = 0;
     for (const Record* record : records) {
-        boxes.push_back(record->box);
-        cells += record->box.cells();
-        if (record->knowledge == Knowledge::revoked || cells > shape.cells()) {
+        if (record->knowledge == Knowledge::revoked ||
+            __builtin_add_overflow(cells, record->region().cells(), &cells)) {
             return false;
         }
     }
-    for (const Box& box : covered_by(whole(shape), boxes)) {
-        cells -= box.cells();
-    }
-    return cells == 0;
+    return unions.of(regions_of(records)).cells == cells;
 }
 
 }  // namespace
 
-std::vector<Overlap> settle(Ledger& ledger) {
-    std::vector<std::vector<const Record*>> by_variable(ledger.table.size());
+std::vector<Overlap> settle(Ledger& ledger, Unions& unions) {
+    resolve_suspensions(ledger.records);
+    std::vector<Pointers> by_variable(ledger.table.size());
     for (const Record& record : ledger.records) {
         by_variable[record.variable].push_back(&record);
     }
@@ -104,7 +166,7 @@ std::vector<Overlap> settle(Ledger& ledger) {
     std::vector<Overlap> overlaps;
     for (std::size_t variable = 0; variable < by_variable.size(); ++variable) {
         auto& records = by_variable[variable];
-        if (are_settled(records, ledger.table[variable].shape)) {
+        if (are_settled(records, unions)) {
             std::transform(records.begin(), records.end(), std::back_inserter(settled),
                            [](auto* record) { return *record; });
             continue;
@@ -112,9 +174,10 @@ std::vector<Overlap> settle(Ledger& ledger) {
         std::stable_sort(records.begin(), records.end(), [](const Record* a, const Record* b) {
             return std::tie(a->epoch, a->rank, a->sequence) > std::tie(b->epoch, b->rank, b->sequence);
         });
+        const auto left = cells_left(records);
         Claims claims(ledger.table[variable].name, overlaps);
-        for (const Record* record : records) {
-            claims.add(*record);
+        for (std::size_t i = 0; i < records.size(); ++i) {
+            claims.add(*records[i], left[i]);
         }
         claims.copy_written_to(settled);
     }

@@ -20,10 +20,18 @@ Stored read_stored(const std::filesystem::path& file, const std::optional<std::s
     if (auto ledger =
             open ? read_journal(file, stored.label.id) : decode_index(read_index(), stored.label.id)) {
         stored.ledger = std::move(*ledger);
+        stored.next_epoch = stored.ledger.steps.epoch + 1;
         for (const Record& record : stored.ledger.records) {
             stored.next_epoch = std::max(stored.next_epoch, record.epoch + 1);
         }
-        settle(stored.ledger);
+        Unions unions;
+        settle(stored.ledger, unions);
+        // A new step is counted only at the next checkpoint of rank 0, and other ranks may be there first.
+        for (const Record& record : stored.ledger.records) {
+            if (stored.ledger.table[record.variable].has_steps) {
+                stored.ledger.steps.steps = std::max(stored.ledger.steps.steps, end_of(record.box, 0));
+            }
+        }
     } else if (open) {
         stored.problem =
             fmt::format("the file was never closed, and its journal {} is gone or is another file's",
@@ -40,7 +48,10 @@ void encode(Encoder& encoder, const Stored& stored) {
     encoder.number(stored.next_epoch);
     encoder.text(stored.problem);
     encode(encoder, stored.ledger.table);
-    const Bytes records = encode(stored.ledger.records, stored.ledger.table);
+    EntryWriter entries(stored.ledger.table);
+    entries.add(stored.ledger.steps);
+    entries.add(stored.ledger.records);
+    const Bytes records = entries.take();
     encoder.number(records.size());
     encoder.raw(records);
 }
@@ -52,7 +63,9 @@ Stored decode_stored(Decoder& decoder) {
     stored.next_epoch = decoder.number();
     stored.problem = decoder.text();
     stored.ledger.table = decode_table(decoder);
-    decode_records(decoder.raw(decoder.number()), stored.ledger.table, stored.ledger.records);
+    EntryReader entries(stored.ledger.table);
+    entries.read(decoder.raw(decoder.number()), stored.ledger.records);
+    stored.ledger.steps = entries.steps();
     return stored;
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "geometry/region.hpp"
 #include "geometry/triangle.hpp"
 
 namespace slabio::detail {
@@ -25,17 +24,16 @@ std::span<const Record> records_of(const Ledger& settled, std::size_t variable) 
     return {begin, std::partition_point(begin, all.end(), [&](auto& r) { return r.variable == variable; })};
 }
 
-Summary summarise(std::span<const Record> settled, const Shape& shape, Triangle triangle) {
+Summary summarise(std::span<const Record> settled, const Shape& shape, Triangle triangle, Unions& unions) {
     Summary summary;
     summary.wanted_cells = cells_in(triangle, whole(shape));
-    std::vector<Box> boxes;
+    std::vector<Region> regions;
     Ranges ranges;
     const char* unscanned = nullptr;
     bool scanned = false;
     bool overwritten = false;
     for (const Record& record : settled) {
-        boxes.push_back(record.box);
-        const std::size_t cells = cells_in(triangle, record.box);
+        const std::size_t cells = cells_in(triangle, regions.emplace_back(record.region()));
         summary.written_cells += cells;
         if (cells > 0 && !has_ranges(record.knowledge)) {
             unscanned = why_unscanned(record.knowledge);
@@ -50,7 +48,7 @@ Summary summarise(std::span<const Record> settled, const Shape& shape, Triangle 
             overwritten = overwritten || record.knowledge == Knowledge::bounds;
         }
     }
-    summary.written = covered_by(whole(shape), boxes);
+    summary.written = unions.of(regions).regions;
 
     summary.stats = {StatsQuality::exact, "", ranges[0], ranges[1]};
     if (!scanned) {

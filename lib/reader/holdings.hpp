@@ -2,14 +2,14 @@
 
 #include <vector>
 
-#include "geometry/box_index.hpp"
+#include "geometry/coverage.hpp"
 #include "progress/stored.hpp"
 
 namespace slabio::detail {
 
 /// What a file holds of one variable.
 struct Holding {
-    BoxIndex written;
+    Coverage written;
     double written_fraction = 0;
     Statistics stats;
 };

@@ -44,7 +44,10 @@ Facts stored_facts(const Schema& schema) {
     }
     for (const Dimension& dimension : schema.dimensions()) {
         if (!is_complex_dimension(dimension)) {
-            facts.emplace_back(dimension_title(dimension.name), fmt::to_string(dimension.length));
+            // NetCDF does not tell these two apart.
+            const bool open_ended = dimension.unlimited || dimension.length == 0;
+            facts.emplace_back(dimension_title(dimension.name),
+                               open_ended ? "unlimited or 0" : fmt::to_string(dimension.length));
         }
     }
     for (const VariableDefinition& variable : schema.variables()) {
@@ -56,11 +59,15 @@ Facts stored_facts(const Schema& schema) {
 
 Facts defined_facts(const Schema& schema) {
     Facts facts = stored_facts(schema);
+    if (const Dimension* unlimited = schema.find_unlimited()) {
+        facts.emplace_back(fmt::format("the number of steps of {}", dimension_title(unlimited->name)),
+                           fmt::to_string(unlimited->length));
+    }
     std::size_t number = 0;
     for (const VariableDefinition& variable : schema.variables()) {
         facts.emplace_back(fmt::format("variable number {}", ++number),
                            fmt::format("{} \"{}\"", to_string(variable.type), variable.name));
-        const auto& [size, block, transitions] = variable.chunking;
+        const auto& [size, block, transitions, stepped, compressed] = variable.chunking;
         facts.emplace_back("the block hint of " + variable_title(variable.name),
                            block.empty() ? "absent" : to_string(block));
         facts.emplace_back("the chunk size of " + variable_title(variable.name),

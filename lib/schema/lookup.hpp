@@ -12,11 +12,7 @@ namespace slabio::detail {
 /// The variable's place in the schema. Throws if there is none, with the nearest name.
 std::size_t index_by_name(const Schema& schema, std::string_view name);
 
-/// Throws unless `named` has the type and shape of `actual`.
-void check_same(const AnyVariable& actual, const AnyVariable& named);
-
-/// Throws unless `box` lies in the variable and the buffer holds just its cells.
-void check_buffer(const AnyVariable& variable, const Box& box, Type type, const void* values,
-                  std::size_t count);
+/// Throws unless `named` has the type and shape of `actual`. The number of steps, which grows, may differ.
+void check_same(const AnyVariable& actual, const AnyVariable& named, bool has_steps);
 
 }  // namespace slabio::detail

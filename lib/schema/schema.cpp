@@ -47,11 +47,26 @@ void set_attribute(VariableDefinition& variable, const std::string& name, const 
 
 void check_size(const VariableDefinition& variable) {
     std::size_t bytes = size_of(variable.type);
-    for (const std::size_t length : variable.shape) {
-        if (__builtin_mul_overflow(bytes, length, &bytes) || bytes > INT64_MAX) {
+    for (std::size_t d = 0; d < variable.shape.size(); ++d) {
+        const std::size_t least = d == 0 && variable.has_steps() ? 1 : 0;
+        if (__builtin_mul_overflow(bytes, std::max(variable.shape[d], least), &bytes) || bytes > INT64_MAX) {
             fail(ErrorCode::invalid_argument, "the size of variable \"{}\" ({} of {}) overflows 63 bits",
                  variable.name, to_string(variable.shape), to_string(variable.type));
         }
+    }
+}
+
+void check_steps_come_first(const VariableDefinition& variable, const std::string& unlimited) {
+    if (std::count(variable.dimensions.begin() + 1, variable.dimensions.end(), unlimited) > 0) {
+        fail(ErrorCode::invalid_argument, R"(variable "{}": the unlimited dimension "{}" must come first)",
+             variable.name, unlimited);
+    }
+}
+
+void check_only_unlimited(const Dimension* unlimited, const std::string& name) {
+    if (unlimited != nullptr && unlimited->name != name) {
+        fail(ErrorCode::invalid_argument, R"(dimension "{}" cannot be unlimited, since "{}" is already)",
+             name, unlimited->name);
     }
 }
 
@@ -59,7 +74,7 @@ void check_size(const VariableDefinition& variable) {
 
 Triangle VariableDefinition::triangle() const {
     const AttributeValue* value = find_attribute(attributes, detail::triangle_attribute);
-    const std::string text = value != nullptr && shape.size() == 2 ? to_string(*value) : "";
+    const std::string text = value != nullptr && shape.size() == 2 && !has_steps() ? to_string(*value) : "";
     if (text == "\"lower\"") {
         return Triangle::lower;
     }
@@ -82,6 +97,32 @@ Dimension Schema::dimension(const std::string& name, std::size_t length) {
     make_group(detail::parent_of(name));
     dimension_places_.emplace(name, dimensions_.size());
     return dimensions_.emplace_back(Dimension{name, length});
+}
+
+Dimension Schema::unlimited_dimension(const std::string& name) {
+    check_only_unlimited(find_unlimited(), name);
+    return set_steps(dimension(name, 0).name, 0);
+}
+
+Dimension Schema::set_steps(const std::string& dimension, std::size_t steps) {
+    if (find_dimension(dimension) == nullptr) {
+        fail(ErrorCode::not_found, "there is no dimension \"{}\"", dimension);
+    }
+    check_only_unlimited(find_unlimited(), dimension);
+    std::vector<VariableDefinition> changed = variables_;
+    for (VariableDefinition& variable : changed) {
+        if (variable.dimensions.empty()) {
+            continue;
+        }
+        check_steps_come_first(variable, dimension);
+        if (variable.dimensions[0] == dimension) {
+            variable.chunking.stepped = true;
+            variable.shape[0] = steps;
+            check_size(variable);
+        }
+    }
+    variables_ = std::move(changed);
+    return dimensions_[dimension_places_.at(dimension)] = {dimension, steps, true};
 }
 
 Group Schema::group(const std::string& name) {
@@ -121,7 +162,7 @@ AnyVariable Schema::variable(const std::string& name, Type type, const std::vect
         {name, type, {}}, {}, {}, {options.chunks, options.block, options.transitions}};
     for (const Dimension& dimension : dimensions) {
         const Dimension* own = find_dimension(dimension.name);
-        if (own == nullptr || own->length != dimension.length) {
+        if (own == nullptr || (own->length != dimension.length && !own->unlimited)) {
             fail(ErrorCode::invalid_argument, R"(variable "{}": dimension "{}" of {} is not in this schema)",
                  name, dimension.name, dimension.length);
         }
@@ -130,11 +171,15 @@ AnyVariable Schema::variable(const std::string& name, Type type, const std::vect
                  R"(variable "{}": dimension "{}" is not in its group or above it)", name, dimension.name);
         }
         variable.dimensions.push_back(dimension.name);
-        variable.shape.push_back(dimension.length);
+        variable.shape.push_back(own->length);
+        if (own->unlimited) {
+            check_steps_come_first(variable, own->name);
+            variable.chunking.stepped = true;
+        }
     }
     check_size(variable);
     if (options.triangle != Triangle::none) {
-        if (dimensions.size() != 2) {
+        if (dimensions.size() != 2 || variable.has_steps()) {
             fail(ErrorCode::invalid_argument, "variable \"{}\" is no matrix, so it has no triangle", name);
         }
         set_attribute(variable, detail::triangle_attribute,
@@ -165,6 +210,12 @@ const Dimension* Schema::find_dimension(std::string_view name) const {
     return place == dimension_places_.end() ? nullptr : &dimensions_[place->second];
 }
 
+const Dimension* Schema::find_unlimited() const {
+    const auto found =
+        std::find_if(dimensions_.begin(), dimensions_.end(), [](auto& each) { return each.unlimited; });
+    return found == dimensions_.end() ? nullptr : &*found;
+}
+
 const VariableDefinition* Schema::find_variable(std::string_view name) const {
     const auto place = variable_places_.find(name);
     return place == variable_places_.end() ? nullptr : &variables_[place->second];
@@ -172,7 +223,7 @@ const VariableDefinition* Schema::find_variable(std::string_view name) const {
 
 std::size_t Schema::index_of(const AnyVariable& variable) const {
     const std::size_t index = detail::index_by_name(*this, variable.name);
-    detail::check_same(variables_[index], variable);
+    detail::check_same(variables_[index], variable, variables_[index].has_steps());
     return index;
 }
 

@@ -40,13 +40,6 @@ void Encoder::box(const Box& box) {
     shape(box.count);
 }
 
-void Encoder::boxes(std::span<const Box> boxes) {
-    number(boxes.size());
-    for (const Box& each : boxes) {
-        box(each);
-    }
-}
-
 std::uint64_t Decoder::number() {
     std::uint64_t value = 0;
     for (unsigned shift = 0; shift < 64; shift += 7) {
@@ -97,14 +90,6 @@ Shape Decoder::shape() {
 Box Decoder::box() {
     const Shape start = shape();
     return {start, shape()};
-}
-
-std::vector<Box> Decoder::boxes() {
-    std::vector<Box> result;
-    for (std::uint64_t left = number(); left > 0; --left) {
-        result.push_back(box());
-    }
-    return result;
 }
 
 }  // namespace slabio::detail

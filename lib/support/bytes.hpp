@@ -37,7 +37,6 @@ public:
     void text(std::string_view text);
     void shape(const Shape& shape);
     void box(const Box& box);
-    void boxes(std::span<const Box> boxes);
 
     [[nodiscard]] std::size_t size() const { return bytes_.size(); }
     [[nodiscard]] Bytes take() { return std::exchange(bytes_, {}); }
@@ -59,7 +58,7 @@ public:
     std::string text();
     Shape shape();
     Box box();
-    std::vector<Box> boxes();
+    ByteSpan rest() { return raw(rest_.size()); }
 
     [[nodiscard]] bool done() const { return rest_.empty(); }
 

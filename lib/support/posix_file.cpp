@@ -63,6 +63,12 @@ std::size_t PosixFile::size() const {
 
 Bytes PosixFile::read(std::size_t offset, std::size_t size) const {
     Bytes bytes(size);
+    bytes.resize(read(offset, bytes));
+    return bytes;
+}
+
+std::size_t PosixFile::read(std::size_t offset, std::span<std::byte> bytes) const {
+    const std::size_t size = bytes.size();
     std::size_t done = 0;
     while (done < size) {
         const ssize_t got = uninterrupted([&] {
@@ -76,8 +82,7 @@ Bytes PosixFile::read(std::size_t offset, std::size_t size) const {
         }
         done += static_cast<std::size_t>(got);
     }
-    bytes.resize(done);
-    return bytes;
+    return done;
 }
 
 std::optional<std::pair<std::size_t, std::size_t>> PosixFile::next_data(std::size_t offset) const {
@@ -169,8 +174,7 @@ void check_room_beside(const std::filesystem::path& file, std::size_t bytes) {
         ::close(probe);
     }
     if (cause == ENOSPC || cause == EDQUOT) {
-        fail(ErrorCode::io, "no room for {} bytes of metadata: {}", bytes,
-             std::generic_category().message(cause));
+        fail(ErrorCode::io, "no room for {} more bytes: {}", bytes, std::generic_category().message(cause));
     }
 }
 

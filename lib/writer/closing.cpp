@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "geometry/region.hpp"
 #include "progress/label.hpp"
 #include "progress/settle.hpp"
 #include "progress/summary.hpp"
@@ -28,7 +27,8 @@ std::optional<AttributeValue> range_attribute_of(const Statistics& stats, Type t
 
 Closing::Closing(Ledger ledger, const std::vector<Target>& targets) : ledger_(std::move(ledger)) {
     CloseReport& report = outcome_.report;
-    report.overlaps = settle(ledger_);
+    Unions unions;
+    report.overlaps = settle(ledger_, unions);
     report.overlap_count = report.overlaps.size();
     std::stable_partition(report.overlaps.begin(), report.overlaps.end(),
                           [](auto& each) { return !each.same_values; });
@@ -37,11 +37,11 @@ Closing::Closing(Ledger ledger, const std::vector<Target>& targets) : ledger_(st
     report.complete = true;
     for (std::size_t i = 0; i < targets.size(); ++i) {
         const Target& target = targets[i];
-        const Summary summary = summarise(records_of(ledger_, i), target.shape, target.triangle);
+        const Summary summary = summarise(records_of(ledger_, i), target.shape, target.triangle, unions);
         report.complete = report.complete && summary.complete();
-        outcome_.to_fill.push_back(target.fill == Fill::unwritten
-                                       ? not_covered_by(whole(target.shape), summary.written)
-                                       : std::vector<Box>());
+        if (target.fill == Fill::unwritten && summary.written_cells < target.shape.cells()) {
+            outcome_.to_fill[i] = summary.written;
+        }
         if (ledger_.table[i].owns_range) {
             ranges_.emplace_back(target.name, range_attribute_of(summary.stats, target.type));
         }
@@ -52,19 +52,24 @@ void Closing::seal(const Opening& opening, const Hints& hints, JournalOwner& jou
     const Bytes index = encode_index(ledger_, opening.id);
     check_room_beside(opening.path, metadata_margin + 2 * index.size() + kibibyte * ranges_.size());
     PosixFile raw(opening.path, PosixFile::Access::write);
-    const auto file = open_file(opening.format, {opening.path, Access::write_metadata, MPI_COMM_SELF, hints});
-    file->set_ranges(ranges_);
-    file->set_index(index);
-    file->flush();
+    std::unique_ptr<WritableBackend> file;
+    watch_for_disk_faults([&] {
+        file = open_for_writing(opening.format, {opening.path, Access::write_metadata, MPI_COMM_SELF, hints});
+        file->set_ranges(ranges_);
+        file->set_index(index);
+        file->flush();
+    });
     raw.sync();
-    file->set_label(
-        to_text(Label{opening.id, outcome_.report.complete ? FileState::complete : FileState::partial}));
-    file->close();
+    watch_for_disk_faults([&] {
+        file->set_label(
+            to_text(Label{opening.id, outcome_.report.complete ? FileState::complete : FileState::partial}));
+        file->close();
+    });
     raw.sync();
     journal.remove();
 }
 
-Bytes encode(const Outcome& outcome) {
+Bytes encode(const Outcome& outcome, const VariableTable& table) {
     Encoder encoder;
     encoder.number(outcome.report.complete ? 1 : 0);
     encoder.number(outcome.report.overlap_count);
@@ -75,13 +80,17 @@ Bytes encode(const Outcome& outcome) {
         encoder.number(static_cast<std::uint64_t>(overlap.other_rank));
         encoder.number(overlap.same_values ? 1 : 0);
     }
-    for (const auto& boxes : outcome.to_fill) {
-        encoder.boxes(boxes);
+    encoder.number(outcome.to_fill.size());
+    EntryWriter entries(table);
+    for (const auto& [variable, written] : outcome.to_fill) {
+        encoder.number(variable);
+        entries.add(variable, written);
     }
+    encoder.raw(entries.take());
     return encoder.take();
 }
 
-Outcome decode_outcome(ByteSpan bytes) {
+Outcome decode_outcome(ByteSpan bytes, const VariableTable& table) {
     Decoder decoder(bytes);
     Outcome outcome;
     outcome.report.complete = decoder.number() == 1;
@@ -94,8 +103,12 @@ Outcome decode_outcome(ByteSpan bytes) {
         overlap.other_rank = static_cast<int>(decoder.number());
         overlap.same_values = decoder.number() == 1;
     }
-    while (!decoder.done()) {
-        outcome.to_fill.push_back(decoder.boxes());
+    for (std::size_t left = decoder.number(); left > 0; --left) {
+        outcome.to_fill[decoder.number()] = {};
+    }
+    auto regions = EntryReader(table).read_regions(decoder.rest());
+    for (auto& [variable, written] : outcome.to_fill) {
+        written = std::move(regions[variable]);
     }
     return outcome;
 }

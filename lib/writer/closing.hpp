@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include <slabio/writer.hpp>
@@ -13,11 +14,12 @@ namespace slabio::detail {
 /// What every rank learns once all records are together.
 struct Outcome {
     CloseReport report;
-    std::vector<std::vector<Box>> to_fill;  ///< by variable
+    /// For each variable whose other cells are to be filled: those that were written.
+    std::map<std::size_t, std::vector<Region>> to_fill;
 };
 
-Bytes encode(const Outcome& outcome);
-Outcome decode_outcome(ByteSpan bytes);
+Bytes encode(const Outcome& outcome, const VariableTable& table);
+Outcome decode_outcome(ByteSpan bytes, const VariableTable& table);
 
 /// Rank 0's part in closing a file.
 class Closing {

@@ -16,11 +16,15 @@ enum Intent : std::uint64_t {
     wants_checkpoint = 1U << 2U,  ///< `Writer::checkpoint`
     wants_plan = 1U << 3U,
     wants_close = 1U << 4U,
-    is_leaving = 1U << 5U,  ///< an exception is destroying its writer
-    has_failed = 1U << 6U,
-    has_unsaved = 1U << 7U,
-    is_gone =
-        1U << 8U,  ///< set by `Meetings` alone: a leaving rank gave up waiting, and joins nothing further
+    wants_put_all = 1U << 5U,
+    wants_step = 1U << 6U,
+    wants_rewind = 1U << 7U,
+    is_leaving = 1U << 8U,  ///< an exception is destroying its writer
+    has_failed = 1U << 9U,
+    has_unsaved = 1U << 10U,
+    has_waiting = 1U << 11U,  ///< puts that have not reached the file
+    /// Set by `Meetings` alone: a leaving rank gave up waiting, and joins nothing further.
+    is_gone = 1U << 12U,
 };
 
 /// Every collective step of a writer starts with the same call, so ranks that are in different calls of the

@@ -1,61 +1,36 @@
 #include "writer/opening.hpp"
 
-#include <algorithm>
-
-#include "formats/backend.hpp"
 #include "progress/summary.hpp"
 #include "reader/survey.hpp"
 #include "schema/facts.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"
+#include "writer/storage.hpp"
 
 namespace slabio::detail {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// A setting covers many variables, so it is passed over for those that it cannot be meant for. A named rule
-/// that no variable has the numbers for is left to fail.
-bool is_meant_for(const ChunkSize& size, const VariableDefinition& variable, const Schema& schema) {
-    const auto has_numbers = [](const VariableDefinition& each) {
-        return !each.chunking.transitions.k_grid.empty();
-    };
-    if (size.rule != ChunkRule::automatic && size.rule != ChunkRule::contiguous) {
-        return variable.shape.size() == 2 &&
-               (has_numbers(variable) ||
-                std::none_of(schema.variables().begin(), schema.variables().end(), has_numbers));
-    }
-    return size != ChunkSize() && (size.shape.empty() || size.shape.size() == variable.shape.size());
-}
-
-std::vector<Shape> choose_all_chunks(const Schema& schema, Format format, const Settings& settings) {
-    std::vector<Shape> all;
-    for (const VariableDefinition& variable : schema.variables()) {
-        ChunkHints hints = variable.chunking;
-        if (const ChunkSize size = settings_for(settings, variable.name).chunking.size;
-            is_meant_for(size, variable, schema)) {
-            hints.size = size;
-        }
-        const Shape chunks = at(variable_title(variable.name),
-                                [&] { return choose_chunks(variable.shape, variable.type, hints).chunks; });
-        all.push_back(format == Format::cdf5 ? Shape() : chunks);
-    }
-    return all;
-}
-
 /// The file is made under another name and then renamed, so that it appears whole or not at all.
 void create(Opening& opening, const Schema& schema, const Settings& settings, JournalOwner& journal) {
-    opening.chunks = choose_all_chunks(schema, opening.format, settings);
+    Blueprint blueprint = blueprint_of(schema, opening.format, settings);
+    opening.chunks = blueprint.chunks;
+    for (const CompressionSettings& compression : blueprint.compression) {
+        opening.compressed.push_back(compression.codec != Codec::none);
+    }
+    const Dimension* unlimited = schema.find_unlimited();
+    opening.steps = unlimited != nullptr ? unlimited->length : 0;
     opening.id = random_id();
+    blueprint.label = to_text(Label{opening.id});
     const fs::path draft = opening.path.string() + ".slabio-new";
     try {
-        create_file(opening.format, draft, {schema, opening.chunks, to_text(Label{opening.id})},
-                    settings.mpi_hints);
+        create_file(opening.format, draft, blueprint, settings.mpi_hints);
         if (file_exists(opening.path)) {
             fs::permissions(draft, fs::status(opening.path).permissions());
         }
         PosixFile(draft, PosixFile::Access::write).sync();
-        journal.restart({opening.table, {}}, opening.id);
+        journal.restart({opening.table, {}, {opening.steps}}, opening.id);
         fs::rename(draft, opening.path);
     } catch (const std::exception&) {
         std::error_code ignored;
@@ -79,7 +54,10 @@ void check_can_resume(const Stored& stored, const Schema& in_file, const Schema&
     }
     for (const RecordedVariable& variable : stored.ledger.table) {
         try {
-            static_cast<void>(schema.index_of(variable));
+            if (schema.variables()[schema.index_of(variable)].has_steps() != variable.has_steps) {
+                fail(ErrorCode::schema_mismatch, "{} has steps in only one of them",
+                     variable_title(variable.name));
+            }
         } catch (const Error& error) {
             fail(ErrorCode::schema_mismatch,
                  "cannot resume, since the schema differs from the file's records: {}", error.what());
@@ -102,10 +80,13 @@ void mark_open(Opening& opening, const Ledger& ledger, const Hints& hints, Journ
             stale.emplace_back(variable.name, std::nullopt);
         }
     }
-    const auto file = open_file(opening.format, {opening.path, Access::write_metadata, MPI_COMM_SELF, hints});
-    file->set_label(to_text(Label{opening.id}));
-    file->set_ranges(stale);
-    file->close();
+    watch_for_disk_faults([&] {
+        const auto file =
+            open_for_writing(opening.format, {opening.path, Access::write_metadata, MPI_COMM_SELF, hints});
+        file->set_label(to_text(Label{opening.id}));
+        file->set_ranges(stale);
+        file->close();
+    });
     PosixFile(opening.path, PosixFile::Access::write).sync();
 }
 
@@ -116,11 +97,17 @@ void resume(Opening& opening, const Schema& schema, const Settings& settings, Cu
     opening.format = format;
     check_can_resume(stored, contents.schema, schema);
     Ledger& ledger = stored.ledger;
+    Unions unions;
     for (std::size_t i = 0; i < ledger.table.size(); ++i) {
         const AnyVariable& variable = ledger.table[i];
-        opening.written[i] = summarise(records_of(ledger, i), variable.shape, Triangle::none).written;
+        opening.written[i] = summarise(records_of(ledger, i), variable.shape, Triangle::none, unions).written;
         opening.chunks.push_back(contents.chunks[variable.name]);
+        opening.compressed.push_back(!contents.filters[variable.name].empty());
+        check_can_compress(variable, opening.chunks[i], contents.filters[variable.name], settings);
     }
+    const Dimension* unlimited = contents.schema.find_unlimited();
+    opening.steps = ledger.steps.steps;
+    opening.stored_steps = unlimited != nullptr ? unlimited->length : 0;
     opening.table = ledger.table;
     opening.epoch = stored.next_epoch;
     opening.id = stored.label.id;
@@ -169,11 +156,16 @@ Bytes encode(const Opening& opening) {
     encoder.number(opening.id);
     encoder.number(opening.epoch);
     encoder.number(opening.journal_offset);
+    encoder.number(opening.steps);
+    encoder.number(opening.stored_steps);
     encode(encoder, opening.table);
+    EntryWriter written(opening.table);
     for (std::size_t i = 0; i < opening.table.size(); ++i) {
         encoder.shape(opening.chunks[i]);
-        encoder.boxes(opening.written[i]);
+        encoder.number(opening.compressed[i] ? 1 : 0);
+        written.add(i, opening.written[i]);
     }
+    encoder.raw(written.take());
     return encoder.take();
 }
 
@@ -185,11 +177,14 @@ Opening decode_opening(ByteSpan bytes) {
     opening.id = decoder.number();
     opening.epoch = decoder.number();
     opening.journal_offset = decoder.number();
+    opening.steps = decoder.number();
+    opening.stored_steps = decoder.number();
     opening.table = decode_table(decoder);
-    while (!decoder.done()) {
+    for (std::size_t i = 0; i < opening.table.size(); ++i) {
         opening.chunks.push_back(decoder.shape());
-        opening.written.push_back(decoder.boxes());
+        opening.compressed.push_back(decoder.number() == 1);
     }
+    opening.written = EntryReader(opening.table).read_regions(decoder.rest());
     return opening;
 }
 

@@ -19,8 +19,11 @@ struct Opening {
     std::uint64_t epoch = 0;  ///< later than any record's
     std::size_t journal_offset = 0;
     VariableTable table;  ///< numbers the variables, perhaps in another order than a resuming program does
-    std::vector<Shape> chunks;              ///< by variable
-    std::vector<std::vector<Box>> written;  ///< by variable
+    std::vector<Shape> chunks;                 ///< by variable
+    std::vector<bool> compressed;              ///< by variable
+    std::vector<std::vector<Region>> written;  ///< by variable
+    std::size_t steps = 0;
+    std::size_t stored_steps = 0;  ///< what the file has room for, revoked ones included
 };
 
 Bytes encode(const Opening& opening);

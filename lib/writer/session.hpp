@@ -27,7 +27,11 @@ public:
             const WriterOptions& options);
 
     std::vector<Box> plan(const AnyVariable& variable, const std::vector<Box>& boxes);
-    void put(const AnyVariable& variable, const Box& box, Type type, const void* values, std::size_t count);
+    void put(const AnyVariable& variable, const Selection& selection, const AnyView& values);
+    void put_all(const Batch& batch);
+    std::size_t next_step();
+    void rewind_to_step(std::size_t step);
+    [[nodiscard]] std::size_t steps() const { return steps_; }
     void checkpoint();
     CloseReport close();
     [[nodiscard]] Shape chunks(const AnyVariable& variable) const;
@@ -44,6 +48,9 @@ private:
 
     void check_open() const;
     [[nodiscard]] std::size_t number_of(const AnyVariable& variable) const;
+    [[nodiscard]] Extent extent_of(std::size_t number) const;
+    [[nodiscard]] std::optional<Piece> piece_of(const AnyVariable& variable, const Selection& selection,
+                                                const AnyView& values) const;
     void warn(std::string_view message) const;
 
     void attempt(const std::function<void()>& work);
@@ -52,12 +59,20 @@ private:
 
     std::uint64_t attend(Intent intent);
     [[noreturn]] void break_up(std::uint64_t all, Intent own);
-    void collective_checkpoint();
+    void deliver(const std::function<void()>& exchange);
+    void save_metadata();
+    void collective_checkpoint(bool always_durable = false);
     void next_epoch();
     void finish();
     void release() noexcept;
 
+    void open_file();
+    void fill_first(std::size_t from_step, bool only_stepped);
+    [[nodiscard]] const Dimension& unlimited() const;
+    void set_steps(std::size_t steps);
+
     void reschedule();
+    void catch_up_with_schedule();
     void publish_stops_left();
 
     std::string name_;
@@ -68,9 +83,14 @@ private:
     Settings settings_;
     Custody custody_;
     Opening opening_;
-    std::vector<std::size_t> numbers_;  ///< the file's number for each variable of the schema
+    std::vector<std::size_t> numbers_;    ///< the file's number for each variable of the schema
+    std::vector<AnyVariable> variables_;  ///< by the file's numbers, with the steps that count
+    std::size_t steps_ = 0;
+    std::size_t stored_steps_ = 0;
     std::optional<Store> store_;
     Plan plan_;
+    bool has_schedule_ = false;
+    std::size_t checkpoints_passed_ = 0;  ///< of the schedule, by the rank that was furthest in `put_all`
     Meetings meetings_{comm_};
     State state_ = State::open;
     std::optional<Error> failure_;  ///< this rank's own while open; afterwards, why the session ended

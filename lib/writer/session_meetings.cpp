@@ -1,4 +1,5 @@
 // What the ranks of a session do together: checkpoints, sharing failures, and the ways to end.
+#include <algorithm>
 #include <cstdio>
 
 #include "support/fail.hpp"
@@ -6,6 +7,25 @@
 #include "writer/session.hpp"
 
 namespace slabio::detail {
+
+namespace {
+
+/// The calls that no rank can serve from within another. One that closes serves `checkpoint`.
+constexpr std::array<std::pair<std::uint64_t, const char*>, 5> calls{
+    {{wants_plan, "plan"},
+     {wants_put_all, "put_all"},
+     {wants_step, "next_step"},
+     {wants_rewind, "rewind_to_step"},
+     {wants_checkpoint | wants_close, "checkpoint or close"}}};
+
+auto calls_in(std::uint64_t intents) {
+    std::vector<std::pair<std::uint64_t, const char*>> found;
+    std::copy_if(calls.begin(), calls.end(), std::back_inserter(found),
+                 [&](auto& call) { return (intents & call.first) != 0; });
+    return found;
+}
+
+}  // namespace
 
 void Session::warn(std::string_view message) const {
     static_cast<void>(std::fputs(fmt::format("slabio: {}: {}\n", name_, message).c_str(), stderr));
@@ -44,12 +64,12 @@ void Session::end_with(const Error& error) {
 std::uint64_t Session::attend(Intent intent) {
     for (;;) {
         const std::uint64_t own = intent | (failure_ ? has_failed : std::uint64_t{0}) |
-                                  (store_->recorder().has_unsaved() ? has_unsaved : std::uint64_t{0});
+                                  (store_->recorder().has_unsaved() ? has_unsaved : std::uint64_t{0}) |
+                                  (store_->router().has_waiting() ? has_waiting : std::uint64_t{0});
         const std::uint64_t all =
             meetings_.meet(own, intent == is_leaving ? std::optional(unwind_wait_) : std::nullopt);
         const std::uint64_t stop = all & (wants_exchange | wants_scheduled);
-        const bool out_of_step =
-            stop == 0 && (all & wants_plan) != 0 && (all & (wants_checkpoint | wants_close)) != 0;
+        const bool out_of_step = stop == 0 && calls_in(all).size() > 1;
         if ((all & (is_leaving | has_failed)) != 0 || out_of_step) {
             break_up(all, intent);
         }
@@ -57,7 +77,7 @@ std::uint64_t Session::attend(Intent intent) {
             return all;
         }
         if (stop == wants_exchange) {
-            together([&] { store_->exchange(); });
+            deliver([&] { store_->exchange(); });
         } else if ((all & has_unsaved) != 0) {
             collective_checkpoint();
         }
@@ -93,30 +113,45 @@ void Session::break_up(std::uint64_t all, Intent own) {
         end_with(cause);
     }
     const auto size = static_cast<std::uint64_t>(comm_.size());
-    const auto first = [&](Intent intent) {
-        return comm_.allreduce(own == intent ? static_cast<std::uint64_t>(comm_.rank()) : size, MPI_MIN);
+    const auto first = [&](std::uint64_t intents) {
+        return comm_.allreduce((own & intents) != 0 ? static_cast<std::uint64_t>(comm_.rank()) : size,
+                               MPI_MIN);
     };
     const std::uint64_t leaver = first(is_leaving);
-    const std::uint64_t planner = first(wants_plan);
+    const auto clash = calls_in(all);
+    const std::uint64_t caller = first(clash.empty() ? 0 : clash[0].first);
     finish();
     failure_ = leaver < size
                    ? Error(ErrorCode::rank_left,
                            fmt::format("an exception destroyed the writer of rank {}; the file "
                                        "was closed with all that had been put",
                                        leaver))
-                   : Error(ErrorCode::usage,
-                           fmt::format("rank {} called plan while another called checkpoint or close; "
-                                       "the file was closed with all that had been put",
-                                       planner));
+                   : Error(ErrorCode::usage, fmt::format("rank {} called {} while another called {}; "
+                                                         "the file was closed with all that had been put",
+                                                         caller, clash.at(0).second, clash.at(1).second));
     throw Error(*failure_);
 }
 
-void Session::collective_checkpoint() {
-    const bool durable = settings_.sync.mode != SyncMode::off;
-    together([&] {
+/// Collective. Runs an exchange, which may write compressed chunks.
+void Session::deliver(const std::function<void()>& exchange) {
+    together(exchange);
+    save_metadata();
+}
+
+/// Collective. Until changed metadata is durable, the records of replaced chunks stay suspended.
+void Session::save_metadata() {
+    if (store_->file().has_new_metadata()) {
+        together([&] { store_->file().flush_metadata(); });
+        together([&] { store_->recorder().reinstate(); });
+    }
+}
+
+void Session::collective_checkpoint(bool always_durable) {
+    const bool durable = always_durable || settings_.sync.mode != SyncMode::off;
+    deliver([&] {
         store_->exchange();
         if (durable) {
-            store_->sync();
+            store_->file().sync();
         }
     });
     if (durable) {
@@ -127,11 +162,11 @@ void Session::collective_checkpoint() {
 /// Collective. From here on any rank may plan or overwrite what another has put, so all learn of it.
 void Session::next_epoch() {
     Recorder& recorder = store_->recorder();
-    const Bytes news = recorder.next_epoch();
-    if (comm_.size() == 1 || comm_.allreduce(news.size(), MPI_SUM) == 0) {
+    recorder.next_epoch();
+    if (comm_.size() == 1 || comm_.allreduce(recorder.has_news() ? 1 : 0, MPI_MAX) == 0) {
         return;
     }
-    const Bytes all = comm_.gather(news);
+    const Bytes all = comm_.gather(recorder.take_news());
     const Bytes merged = comm_.from_root([&] { return recorder.merge_news(all); });
     together([&] { recorder.learn(merged); });
 }
@@ -156,24 +191,30 @@ CloseReport Session::close() {
 void Session::finish() {
     collective_checkpoint();
     Bytes own;
-    together([&] { own = encode(store_->recorder().records(), opening_.table); });
+    together([&] {
+        EntryWriter entries(opening_.table);
+        entries.add(store_->recorder().records());
+        own = entries.take();
+    });
     const Bytes all = comm_.gather(own);
     std::optional<Closing> closing;
     together([&] {
         if (comm_.is_root()) {
-            Ledger ledger{opening_.table, std::move(custody_.earlier_records)};
-            decode_records(all, ledger.table, ledger.records);
+            Ledger ledger{
+                opening_.table, std::move(custody_.earlier_records), {steps_, store_->recorder().epoch()}};
+            EntryReader(ledger.table).read(all, ledger.records);
             closing.emplace(std::move(ledger), store_->targets());
         }
     });
-    const Outcome outcome = decode_outcome(comm_.broadcast(closing ? encode(closing->outcome()) : Bytes()));
+    const Outcome outcome = decode_outcome(
+        comm_.broadcast(closing ? encode(closing->outcome(), opening_.table) : Bytes()), opening_.table);
     together([&] {
-        for (std::size_t i = 0; i < outcome.to_fill.size(); ++i) {
-            store_->fill(i, outcome.to_fill[i]);
+        for (const auto& [variable, written] : outcome.to_fill) {
+            store_->fill(variable, whole(store_->targets()[variable].shape), Coverage(written));
         }
-        store_->sync();
+        store_->file().sync();
     });
-    together([&] { store_->close(); });
+    together([&] { store_->file().close(); });
     together([&] {
         if (closing) {
             closing->seal(opening_, settings_.mpi_hints, *custody_.journal);
@@ -219,7 +260,7 @@ void Session::release() noexcept {
     try {
         meetings_.drain();
         if (store_) {
-            store_->close();
+            store_->file().close();
         }
     } catch (const std::exception& error) {
         warn(error.what());

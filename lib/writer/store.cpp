@@ -1,98 +1,69 @@
 #include "writer/store.hpp"
 
-#include <cstdlib>
-
-#include "geometry/boxes.hpp"
-#include "support/fail.hpp"
-
 namespace slabio::detail {
-namespace {
 
-/// The disk is set to work after this much, so that it runs beside the program and not only inside syncs.
-constexpr std::size_t writeback_bytes = mebibyte;
+Store::Store(const Communicator& comm, const Nodes& nodes, const Opening& opening,
+             std::vector<Target> targets, const Settings& settings)
+    : targets_(std::move(targets)),
+      chunks_(opening.chunks),
+      stripe_bytes_(stripe_bytes_of(settings.mpi_hints)),
+      recorder_(opening.table, opening.compressed,
+                JournalWriter(opening.path, opening.id, opening.journal_offset, comm.rank(), comm.size()),
+                opening.epoch, comm.rank()),
+      file_(opening, targets_, recorder_),
+      router_(comm, nodes, layouts(), settings.write,
+              opening.path.string() + ".slabio-scratch-" + std::to_string(comm.rank()), file_) {
+    recorder_.learn(opening.written);
+}
 
-std::vector<Layout> layouts_of(const Opening& opening, const Hints& hints) {
-    const auto stripe = hints.find("striping_unit");
-    const std::size_t stripe_bytes =
-        stripe == hints.end() ? 0 : std::strtoull(stripe->second.c_str(), nullptr, 10);
+std::vector<Layout> Store::layouts() const {
     std::vector<Layout> layouts;
-    for (std::size_t i = 0; i < opening.table.size(); ++i) {
-        const AnyVariable& variable = opening.table[i];
-        layouts.push_back(layout_of(variable.shape, opening.chunks[i], size_of(variable.type), stripe_bytes));
+    for (std::size_t i = 0; i < targets_.size(); ++i) {
+        const Target& target = targets_[i];
+        layouts.push_back(layout_of(target.shape, target.type,
+                                    {chunks_[i], target.has_steps, target.compressed, stripe_bytes_}));
     }
     return layouts;
 }
 
-}  // namespace
-
-Store::Store(const Communicator& comm, const Opening& opening, std::vector<Target> targets,
-             const Settings& settings)
-    : format_(opening.format),
-      targets_(std::move(targets)),
-      raw_(opening.path, PosixFile::Access::write),
-      recorder_(opening.table,
-                JournalWriter(opening.path, opening.id, opening.journal_offset, comm.rank(), comm.size()),
-                opening.epoch, comm.rank()),
-      router_(comm, layouts_of(opening, settings.mpi_hints), settings.write, *this) {
-    for (std::size_t i = 0; i < targets_.size(); ++i) {
-        recorder_.learn(i, opening.written[i]);
+void Store::set_stored_steps(std::size_t steps) {
+    for (Target& target : targets_) {
+        if (target.has_steps) {
+            target.shape[0] = steps;
+        }
     }
+    router_.set_layouts(layouts());
 }
 
-void Store::open(MPI_Comm comm, const Hints& hints) {
-    backend_ = open_file(format_, {raw_.path(), Access::write_data, comm, hints});
+void Store::put(const Piece& piece) {
+    const Record record = targets_[piece.variable].record(piece, packing_);
+    recorder_.prepare(piece.variable, piece.region);
+    router_.put(piece);
+    recorder_.add(record);
 }
 
-void Store::close() {
-    if (const auto backend = std::move(backend_)) {
-        at("cannot close the file", [&] { backend->close(); });
+void Store::record(std::span<const Piece> pieces) {
+    // A batch's pieces are recorded together or not at all, so they need not revoke one another.
+    for (const Piece& piece : pieces) {
+        recorder_.prepare(piece.variable, piece.region);
     }
+    for (const Piece& piece : pieces) {
+        recorder_.add(targets_[piece.variable].record(piece, packing_));
+    }
+    recorder_.note_exchange();
 }
 
-void Store::put(std::size_t variable, const ConstCells& values, const Box& box) {
-    const auto store = [&](const Box& part) {
-        const ConstCells cells{packed(values, part, packing_), part, values.cell_bytes};
-        const Record record = targets_[variable].record(variable, cells);
-        recorder_.prepare(variable, part);
-        router_.put(variable, cells, part);
-        recorder_.add(record);
-    };
-    if (run_length(box.count, values.frame.count) == box.cells()) {
-        store(box);
-    } else {
-        for_each_slab(box, tile_bytes_limit / values.cell_bytes, store);  // bounds the packed copy
-    }
+void Store::put_all(std::span<const Piece> pieces) {
+    router_.put_all(pieces);
 }
 
-void Store::fill(std::size_t variable, std::span<const Box> boxes) {
-    router_.fill(variable, boxes, targets_[variable].fill_value.bytes());
-}
-
-void Store::write(std::size_t variable, const Box& box, const std::byte* values) {
-    const Target& target = targets_[variable];
-    unsynced_ = true;
-    try {
-        watch_for_disk_faults([&] { backend_->write(target, box, values); });
-    } catch (const Error&) {
-        throw current_error(fmt::format("cannot write box {} of \"{}\"", to_string(box), target.name));
-    }
-    bytes_since_writeback_ += box.cells() * size_of(target.type);
-    if (bytes_since_writeback_ >= writeback_bytes) {
-        raw_.start_writeback();
-        bytes_since_writeback_ = 0;
-    }
-}
-
-void Store::sync() {
-    if (unsynced_) {
-        raw_.sync();
-        unsynced_ = false;
-    }
+void Store::fill(std::size_t variable, const Box& box, const Coverage& written) {
+    router_.fill(variable, box, written, targets_[variable].fill_value.bytes());
 }
 
 void Store::save_alone() {
     router_.flush();
-    sync();
+    file_.sync();
     recorder_.save_own();
 }
 

@@ -1,60 +1,56 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
+#include <span>
 #include <vector>
 
 #include "exchange/router.hpp"
-#include "formats/backend.hpp"
-#include "progress/recorder.hpp"
-#include "writer/opening.hpp"
-#include "writer/target.hpp"
+#include "writer/file_sink.hpp"
 
 namespace slabio::detail {
 
 /// One rank's way from values to the disk: it routes data, keeps its records, and syncs both in the right
 /// order. When ranks act together is not its concern.
-class Store final : private Sink {
+class Store {
 public:
     /// Does not communicate.
-    Store(const Communicator& comm, const Opening& opening, std::vector<Target> targets,
+    Store(const Communicator& comm, const Nodes& nodes, const Opening& opening, std::vector<Target> targets,
           const Settings& settings);
 
-    /// Collective.
-    void open(MPI_Comm comm, const Hints& hints);
-    /// Collective. Does nothing if the file is not open.
-    void close();
+    /// Never communicates.
+    void put(const Piece& piece);
+    /// The part of `put_all` that does not communicate, and comes first.
+    void record(std::span<const Piece> pieces);
+    /// Collective, while nothing waits.
+    void put_all(std::span<const Piece> pieces);
+    /// While no rank writes anything else: sets this rank's share of the cells of `box` that are not
+    /// `written` to the fill value.
+    void fill(std::size_t variable, const Box& box, const Coverage& written);
 
-    /// Stores `box` out of `values`. Never communicates.
-    void put(std::size_t variable, const ConstCells& values, const Box& box);
-    /// Sets this rank's share of `boxes` to the fill value.
-    void fill(std::size_t variable, std::span<const Box> boxes);
-
-    /// Makes durable what this rank has written to the file.
-    void sync();
     /// An independent checkpoint.
     void save_alone();
-    /// Collective. Has the aggregators write what is buffered.
+    /// Collective. Has the aggregators write what waits.
     void exchange();
 
+    /// The file has this many steps now. Nothing may be waiting.
+    void set_stored_steps(std::size_t steps);
+
+    /// Their shapes have all the steps that the file has.
     [[nodiscard]] const std::vector<Target>& targets() const { return targets_; }
     [[nodiscard]] const Router& router() const { return router_; }
     Recorder& recorder() { return recorder_; }
+    FileSink& file() { return file_; }
 
 private:
-    void before_data_leaves() override { recorder_.save_revocations(); }
-    void write(std::size_t variable, const Box& box, const std::byte* values) override;
+    [[nodiscard]] std::vector<Layout> layouts() const;
 
-    Format format_;
     std::vector<Target> targets_;
-    /// The libraries' sync calls are collective, so each rank syncs through a descriptor of its own.
-    PosixFile raw_;
+    std::vector<Shape> chunks_;
+    std::size_t stripe_bytes_;
     Recorder recorder_;
+    FileSink file_;
     Router router_;
-    std::unique_ptr<Backend> backend_;
     Scratch packing_;
-    bool unsynced_ = false;
-    std::size_t bytes_since_writeback_ = 0;
 };
 
 }  // namespace slabio::detail

@@ -1,20 +1,46 @@
 #include "writer/target.hpp"
 
-#include "geometry/boxes.hpp"
 #include "geometry/triangle.hpp"
 #include "schema/fill_value.hpp"
+#include "support/arithmetic.hpp"
 #include "support/checksum.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
 
-Target::Target(const VariableDefinition& variable, const Settings& file_settings, std::size_t own_cores)
+namespace {
+
+/// Small enough to be still in the cache for the statistics after the checksum.
+constexpr std::size_t stretch_bytes = 128 * kibibyte;
+
+/// Calls `visit` with a memory's bytes, up to `most` at a time: where they are, or else packed.
+template <class Visit>
+void for_each_stretch(const Memory& memory, std::size_t most, Scratch& scratch, Visit visit) {
+    for (std::size_t done = 0; done < memory.bytes; done += most) {
+        const Memory stretch = slice(memory, done, std::min(most, memory.bytes - done));
+        std::byte* values = contiguous(stretch);
+        if (values == nullptr) {
+            values = scratch.get(most);
+            gather(stretch, values);
+        }
+        visit(ByteSpan(values, stretch.bytes));
+    }
+}
+
+}  // namespace
+
+Target::Target(const VariableDefinition& variable, bool is_compressed, const Settings& file_settings,
+               std::size_t own_cores)
     : AnyVariable(variable),
+      has_steps(variable.has_steps()),
+      compressed(is_compressed),
       triangle(variable.triangle()),
       fill(file_settings.file.fill),
       fill_value(fill_or_default(variable)),
       ignored(ignored_value(variable)) {
-    if (fill == Fill::automatic) {
+    if (compressed) {
+        fill = Fill::none;  // Its chunks are written whole, and those that are absent read as the fill value.
+    } else if (fill == Fill::automatic) {
         fill = variable.fill_value() != nullptr ? Fill::unwritten : Fill::none;
     }
     const StatsSettings stats = settings_for(file_settings, name).stats;
@@ -26,40 +52,53 @@ Target::Target(const VariableDefinition& variable, const Settings& file_settings
     }
 }
 
-Record Target::record(std::size_t number, const ConstCells& values) const {
-    const Box& box = values.frame;
-    Record record{number, box, knowledge};
-    record.checksum = checksum({values.data, box.cells() * values.cell_bytes});
-    if (knowledge != Knowledge::exact) {
-        return record;
-    }
+Record Target::record(const Piece& piece, Scratch& scratch) const {
+    const Region& region = piece.region;
+    Record record{
+        .variable = piece.variable, .box = region.box, .knowledge = knowledge, .pattern = region.pattern};
+    const std::size_t cell_bytes = piece.cell_bytes();
     const std::byte* skip = ignored ? ignored->bytes().data() : nullptr;
-    if (cells_in(triangle, box) == box.cells()) {
-        record.ranges = scan(type, values.data, box.cells(), skip, threads);
+    const auto scan_into_record = [&](ByteSpan bytes) {
+        merge(record.ranges, scan(type, bytes.data(), bytes.size() / cell_bytes, skip, threads));
+    };
+
+    const Memory values = piece.in_file_order();
+    const bool scans = knowledge == Knowledge::exact;
+    const bool scans_all = scans && cells_in(triangle, region.box) == region.box.cells();
+    const std::size_t most = threads > 1 && contiguous(values) != nullptr ? values.bytes : stretch_bytes;
+    std::optional<RunningChecksum> running;
+    if (values.bytes > most) {
+        running.emplace();
+    }
+    for_each_stretch(values, most, scratch, [&](ByteSpan bytes) {
+        if (running) {
+            running->add(bytes);
+        }
+        record.checksum = running ? running->value() : checksum(bytes);
+        if (scans_all) {
+            scan_into_record(bytes);
+        }
+    });
+    if (!scans || scans_all) {
         return record;
     }
-    for (std::size_t row = box.start[0]; row < end_of(box, 0); ++row) {
-        const Box part = row_in(triangle, box, row);
-        merge(record.ranges, scan(type, values.data + offset_in(box, part.start) * values.cell_bytes,
-                                  part.cells(), skip, threads));
-    }
+    std::size_t before = 0;
+    for_each_box_of(region, [&](const Box& box) {
+        for (std::size_t row = box.start[0]; row < end_of(box, 0); ++row) {
+            if (const Box part = row_in(triangle, box, row); part.cells() > 0) {
+                const std::size_t first = before + offset_in(box, part.start);
+                for_each_stretch(slice(values, first * cell_bytes, part.cells() * cell_bytes), most, scratch,
+                                 scan_into_record);
+            }
+        }
+        before += box.cells();
+    });
     return record;
 }
 
-void check_supported(const Settings& settings, const Schema& schema) {
-    if (settings.write.route == Route::collective) {
-        fail(ErrorCode::unsupported, R"(this version of slabio has no write.route "collective"; use "auto")");
-    }
+void check_supported(const Settings& settings) {
     if (!settings.profile.path.empty()) {
         fail(ErrorCode::unsupported, "this version of slabio writes no profile; leave profile.path empty");
-    }
-    for (const VariableDefinition& variable : schema.variables()) {
-        if (const Codec codec = settings_for(settings, variable.name).compression.codec;
-            codec != Codec::none) {
-            fail(ErrorCode::unsupported,
-                 R"(this version of slabio cannot compress "{}" with {}; set compression.codec to "none")",
-                 variable.name, codec == Codec::zstd ? "zstd" : "deflate");
-        }
     }
 }
 

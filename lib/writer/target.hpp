@@ -6,18 +6,22 @@
 #include <slabio/schema.hpp>
 #include <slabio/settings.hpp>
 
-#include "geometry/cells.hpp"
+#include "pieces/piece.hpp"
 #include "progress/record.hpp"
+#include "support/scratch.hpp"
 
 namespace slabio::detail {
 
 /// A variable being written, with all that the schema and the settings decide for it.
 struct Target : AnyVariable {
-    Target(const VariableDefinition& variable, const Settings& file_settings, std::size_t own_cores);
+    Target(const VariableDefinition& variable, bool is_compressed, const Settings& file_settings,
+           std::size_t own_cores);
 
-    /// The record of `box`: its statistics and its checksum. `values` are just that box's.
-    [[nodiscard]] Record record(std::size_t number, const ConstCells& values) const;
+    /// The record of a piece: its statistics and its checksum.
+    [[nodiscard]] Record record(const Piece& piece, Scratch& scratch) const;
 
+    bool has_steps;
+    bool compressed;
     Triangle triangle;
     Fill fill;  ///< never `automatic`
     AttributeValue fill_value;
@@ -27,6 +31,6 @@ struct Target : AnyVariable {
 };
 
 /// Throws if the settings ask for something that the writer cannot do, rather than ignore it.
-void check_supported(const Settings& settings, const Schema& schema);
+void check_supported(const Settings& settings);
 
 }  // namespace slabio::detail

@@ -50,7 +50,27 @@ std::vector<Box> Writer::plan(const AnyVariable& variable, const std::vector<Box
 
 void Writer::put(const AnyVariable& variable, const Box& box, Type type, const void* values,
                  std::size_t count) {
-    at(session().name(), [&] { session_->put(variable, box, type, values, count); });
+    put(variable, Selection(box), AnyView(type, values, count));
+}
+
+void Writer::put(const AnyVariable& variable, const Selection& selection, const AnyView& values) {
+    at(session().name(), [&] { session_->put(variable, selection, values); });
+}
+
+void Writer::put_all(const Batch& batch) {
+    at(session().name(), [&] { session_->put_all(batch); });
+}
+
+std::size_t Writer::next_step() {
+    return at(session().name(), [&] { return session_->next_step(); });
+}
+
+void Writer::rewind_to_step(std::size_t step) {
+    at(session().name(), [&] { session_->rewind_to_step(step); });
+}
+
+std::size_t Writer::steps() const {
+    return session().steps();
 }
 
 void Writer::checkpoint() {

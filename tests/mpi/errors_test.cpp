@@ -1,7 +1,4 @@
 // Bad input and failures: a clear error, no hang, and nothing lost.
-#include <sys/resource.h>
-
-#include <csignal>
 #include <filesystem>
 #include <fstream>
 
@@ -113,10 +110,7 @@ TEST_P(Errors, RefusedCreationLeavesTheOldFileAndNothingElse) {
     };
     EXPECT_TRUE(fails(ErrorCode::exists, {path, "exists"}, {.mode = Mode::create_new}));
     EXPECT_TRUE(fails(ErrorCode::settings, {"absent.toml"}, {.config_file = "absent.toml"}));
-    EXPECT_TRUE(
-        fails(ErrorCode::unsupported, {"zstd"}, {.settings = {.compression = {.codec = Codec::zstd}}}));
-    EXPECT_TRUE(
-        fails(ErrorCode::unsupported, {"collective"}, {.settings = {.write = {.route = Route::collective}}}));
+
     EXPECT_TRUE(fails(ErrorCode::unsupported, {"profile.path"}, {.settings = {.profile = {"profile.json"}}}));
     const Schema good = schema;
     // Trap: a bare code from the library.
@@ -207,15 +201,10 @@ TEST_P(Errors, FailedSyncReachesEveryRankAndWhatWasCheckpointedStays) {
 TEST_P(Errors, FailedWriteNamesItsCauseAndIsNotRecorded) {
     Writer writer = open({.write = {.route = Route::direct}});
     if (is_last_rank()) {
-        rlimit before{};
-        getrlimit(RLIMIT_FSIZE, &before);
-        const rlimit one_byte{1, before.rlim_max};
-        const auto handler = std::signal(SIGXFSZ, SIG_IGN);
-        setrlimit(RLIMIT_FSIZE, &one_byte);
-        const auto result =
-            throws(ErrorCode::io, {"\"kernel\"", "File too large"}, [&] { put(writer, variable, mine[0]); });
-        setrlimit(RLIMIT_FSIZE, &before);
-        static_cast<void>(std::signal(SIGXFSZ, handler));
+        const auto result = throws(ErrorCode::io, {"\"kernel\"", "File too large"}, [&] {
+            const FileSizeLimit limit(true, 1);
+            put(writer, variable, mine[0]);
+        });
         EXPECT_TRUE(result);
     }
     EXPECT_TRUE(throws(ErrorCode::io, {last_rank, "File too large"}, [&] { writer.close(); }));

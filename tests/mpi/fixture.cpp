@@ -3,6 +3,7 @@
 #include <netcdf.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 
@@ -60,6 +61,11 @@ void on_root(const std::function<void()>& work) {
     barrier();
 }
 
+std::size_t cases(std::size_t usual) {
+    const char* effort = std::getenv("TEST_EFFORT");
+    return effort != nullptr ? usual * std::stoul(effort) : usual;
+}
+
 std::vector<Box> own_share(const std::vector<Box>& boxes) {
     std::vector<Box> own;
     for (std::size_t i = rank(); i < boxes.size(); i += ranks()) {
@@ -93,6 +99,17 @@ std::vector<double> stock_attribute(const std::string& path, const std::string& 
     return values;
 }
 
+FileSizeLimit::FileSizeLimit(bool applies, std::size_t bytes) : handler_(std::signal(SIGXFSZ, SIG_IGN)) {
+    getrlimit(RLIMIT_FSIZE, &before_);
+    const rlimit limit{applies ? bytes : before_.rlim_cur, before_.rlim_max};
+    setrlimit(RLIMIT_FSIZE, &limit);
+}
+
+FileSizeLimit::~FileSizeLimit() {
+    setrlimit(RLIMIT_FSIZE, &before_);
+    static_cast<void>(std::signal(SIGXFSZ, handler_));
+}
+
 FileTest::FileTest() : folder(testing::TempDir() + "slabio-test-XXXXXX") {
     if (rank() == 0) {
         EXPECT_NE(mkdtemp(folder.data()), nullptr);
@@ -104,6 +121,20 @@ FileTest::FileTest() : folder(testing::TempDir() + "slabio-test-XXXXXX") {
 
 FileTest::~FileTest() {
     on_root([&] { std::filesystem::remove_all(folder); });
+}
+
+void FileTest::crash_after(const std::function<void(Writer&)>& work, Mode mode,
+                           const Settings& settings) const {
+    on_root([&] {
+        {
+            Writer writer(MPI_COMM_SELF, path, schema, {.mode = mode, .settings = settings});
+            work(writer);
+            std::filesystem::copy_file(path, folder + "/file");
+            std::filesystem::copy_file(journal(), folder + "/journal");
+        }
+        std::filesystem::rename(folder + "/file", path);
+        std::filesystem::rename(folder + "/journal", journal());
+    });
 }
 
 std::vector<std::string> FileTest::files_in_folder() const {

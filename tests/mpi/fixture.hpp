@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 #include <mpi.h>
+#include <sys/resource.h>
 
 #include <functional>
 #include <string>
@@ -23,6 +24,9 @@ void barrier();
 std::size_t sum_over_ranks(std::size_t value);
 /// Runs `work` on rank 0 while the others wait.
 void on_root(const std::function<void()>& work);
+
+/// How many cases a property test draws: `usual` times the environment's TEST_EFFORT, if that is set.
+std::size_t cases(std::size_t usual);
 
 /// Every `ranks()`-th box, from this rank's on.
 std::vector<Box> own_share(const std::vector<Box>& boxes);
@@ -60,6 +64,10 @@ protected:
     [[nodiscard]] Writer resume(const Settings& settings = {}) const {
         return {MPI_COMM_WORLD, path, schema, {.mode = Mode::resume, .settings = settings}};
     }
+    /// Rank 0 alone runs `work`, and the file and its journal are left as a kill at that moment would leave
+    /// them.
+    void crash_after(const std::function<void(Writer&)>& work, Mode mode = Mode::create,
+                     const Settings& settings = {.write = {.route = Route::direct}}) const;
     [[nodiscard]] Reader read() const { return {MPI_COMM_WORLD, path}; }
 
     template <class T>
@@ -96,6 +104,19 @@ protected:
     std::string folder;
     std::string path;
     Schema schema;
+};
+
+/// While it lives, this rank cannot write beyond `bytes` in any file, if `applies`.
+class FileSizeLimit {
+public:
+    FileSizeLimit(bool applies, std::size_t bytes);
+    ~FileSizeLimit();
+    FileSizeLimit(const FileSizeLimit&) = delete;
+    FileSizeLimit& operator=(const FileSizeLimit&) = delete;
+
+private:
+    rlimit before_{};
+    void (*handler_)(int);
 };
 
 inline auto all_formats() {

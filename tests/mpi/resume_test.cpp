@@ -7,24 +7,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-class Resume : public FileTest {
-protected:
-    /// Rank 0 alone runs `work`, and the file and its journal are left as a kill at that moment would leave
-    /// them.
-    void crash_after(const std::function<void(Writer&)>& work, Mode mode = Mode::create) {
-        on_root([&] {
-            {
-                Writer writer(MPI_COMM_SELF, path, schema,
-                              {.mode = mode, .settings = {.write = {.route = Route::direct}}});
-                work(writer);
-                fs::copy_file(path, folder + "/file");
-                fs::copy_file(journal(), folder + "/journal");
-            }
-            fs::rename(folder + "/file", path);
-            fs::rename(folder + "/journal", journal());
-        });
-    }
-};
+class Resume : public FileTest {};
 
 INSTANTIATE_TEST_SUITE_P(Formats, Resume, all_formats(), format_name);
 

@@ -20,8 +20,7 @@ protected:
         for (std::size_t d = 0; d < dimensions; ++d) {
             shape.push_back(dice.between(1, std::array<std::size_t, 4>{3000, 70, 18, 8}.at(dimensions - 1)));
         }
-        settings.write.route =
-            std::array{Route::automatic, Route::direct, Route::exchange}.at(dice.between(0, 2));
+        settings.write.route = static_cast<Route>(dice.between(0, 3));
         settings.write.buffer = std::size_t{1} << dice.between(6, 20);
         settings.write.aggregators = dice.between(1, 4);
         settings.sync.mode = static_cast<SyncMode>(dice.between(0, 4) % 3 * dice.between(0, 1));
@@ -163,7 +162,7 @@ TEST_P(Routes, CallersMemoryIsNeverChangedAndIsFreeOnReturn) {
     const auto variable = define<double>("v", {2 * ranks(), length});
     void* memory = mmap(nullptr, length * sizeof(double), PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     const std::span buffer(static_cast<double*>(memory), length);
-    for (const Route route : {Route::direct, Route::exchange}) {
+    for (const Route route : {Route::direct, Route::exchange, Route::collective}) {
         Writer writer = open({.write = {.route = route}});
         for (const Box& row : own_share(rows_of(variable.shape))) {
             mprotect(memory, buffer.size_bytes(), PROT_READ | PROT_WRITE);

@@ -14,11 +14,12 @@ slabio::test::Syncs& slabio::test::syncs() {
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the C library's name is reserved
 extern "C" int fdatasync(int descriptor) {
     slabio::test::Syncs& syncs = slabio::test::syncs();
-    if (syncs.fail) {
+    const auto path = std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(descriptor));
+    const bool is_journal = path.extension() == ".slabio-journal";
+    if (syncs.fail || (syncs.fail_data && !is_journal)) {
         errno = ENOSPC;
         return -1;
     }
-    const auto path = std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(descriptor));
-    ++(path.extension() == ".slabio-journal" ? syncs.of_journal : syncs.of_data);
+    ++(is_journal ? syncs.of_journal : syncs.of_data);
     return static_cast<int>(syscall(SYS_fdatasync, descriptor));
 }

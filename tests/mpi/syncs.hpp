@@ -8,7 +8,8 @@ namespace slabio::test {
 struct Syncs {
     std::size_t of_data = 0;
     std::size_t of_journal = 0;
-    bool fail = false;  ///< they report a full disk
+    bool fail = false;       ///< they report a full disk
+    bool fail_data = false;  ///< the same, but the journal still syncs
 };
 
 Syncs& syncs();

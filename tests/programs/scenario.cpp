@@ -2,6 +2,7 @@
 #include <malloc.h>
 #include <mpi.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <fstream>
@@ -18,16 +19,15 @@ using slabio::Box;
 /// A matrix whose cell [r, c] holds r * side + c + 1, in square blocks dealt unevenly to the ranks.
 struct Job {
     Job(std::size_t matrix_side, std::size_t edge) : side(matrix_side) {
-        int size = 0;
         MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-        MPI_Comm_size(MPI_COMM_WORLD, &size);
+        MPI_Comm_size(MPI_COMM_WORLD, &ranks);
         const auto n = schema.dimension("n", side);
         matrix = schema.variable<double>("matrix", {n, n});
         schema.attribute(matrix, "units", "Ha");
         int number = 0;
         for (std::size_t row = 0; row < side; row += edge) {
             for (std::size_t column = 0; column < side; column += edge) {
-                if (number++ % (2 * size + 1) % size == rank) {
+                if (number++ % (2 * ranks + 1) % ranks == rank) {
                     mine.push_back(
                         {{row, column}, {std::min(edge, side - row), std::min(edge, side - column)}});
                 }
@@ -52,6 +52,7 @@ struct Job {
 
     std::size_t side;
     int rank = 0;
+    int ranks = 1;
     slabio::Schema schema;
     slabio::Variable<double> matrix;
     std::vector<Box> mine;
@@ -72,6 +73,49 @@ void write(const std::string& path, std::size_t edge, std::size_t percent) {
     }
     writer.close();
     std::cout << "blocks " + std::to_string(lacking.size()) + "\n";
+}
+
+/// Goes on up to 5 steps of a "field" of 6 × 10, whose cell i holds 100 s + i + 1 in step s. The first 40
+/// cells are dealt to the ranks' maps, backwards; every second one of the rest goes in a strided box. Rank 0
+/// dies in step `fatal`, between the two.
+void steps(const std::string& path, std::size_t fatal) {
+    const Job job(1, 1);
+    slabio::Schema schema;
+    const auto field = schema.variable<float>(
+        "field", {schema.unlimited_dimension("time"), schema.dimension("y", 6), schema.dimension("x", 10)});
+    std::vector<int> cells;
+    for (int cell = 39 - job.rank; cell >= 0; cell -= job.ranks) {
+        cells.push_back(cell);
+    }
+    const slabio::IndexMap map(cells);
+    slabio::Writer writer(MPI_COMM_WORLD, path, schema, {.mode = slabio::Mode::resume});
+    std::cout << "steps " + std::to_string(writer.steps()) + "\n";
+    while (writer.steps() < 5) {
+        const std::size_t step = writer.next_step();
+        const auto values_at = [&](const std::vector<int>& indices) {
+            std::vector<float> values(indices.size());
+            std::transform(indices.begin(), indices.end(), values.begin(), [&](int cell) {
+                return static_cast<float>(100 * static_cast<int>(step) + cell + 1);
+            });
+            return values;
+        };
+        const std::vector<float> values = values_at(cells);
+        slabio::Batch batch;
+        batch.add(field, map, values);
+        writer.put_all(batch);
+        if (job.rank == 0) {
+            if (step == fatal) {
+                static_cast<void>(std::raise(SIGKILL));
+            }
+            writer.put(field, {{4, 0}, {2, 5}, {1, 2}}, values_at({40, 42, 44, 46, 48, 50, 52, 54, 56, 58}));
+        }
+    }
+    writer.close();
+}
+
+void rewind(const std::string& path, std::size_t step) {
+    const slabio::Schema schema = slabio::Reader(MPI_COMM_WORLD, path).schema();
+    slabio::Writer(MPI_COMM_WORLD, path, schema, {.mode = slabio::Mode::resume}).rewind_to_step(step);
 }
 
 void outlive_mpi(const std::string& path) {
@@ -130,15 +174,35 @@ long status_kib(std::string_view field) {
     return std::stol(line.substr(field.size()));
 }
 
-/// Prints how much a write of 288 MiB in small blocks adds to this rank's resident memory.
-void memory(const std::string& path) {
-    const Job job(6144, 100);
+/// Prints how much `work` adds to this rank's resident memory.
+void measure(const std::function<void()>& work) {
     malloc_trim(0);
     const long before = status_kib("VmRSS:");
-    slabio::Writer writer(MPI_COMM_WORLD, path, job.schema);
-    job.put_all(writer);
-    writer.close();
+    work();
     std::cout << "MiB " + std::to_string((status_kib("VmHWM:") - before) / 1024) + "\n";
+}
+
+/// Writes 288 MiB in small blocks.
+void memory(const std::string& path) {
+    const Job job(6144, 100);
+    measure([&] {
+        slabio::Writer writer(MPI_COMM_WORLD, path, job.schema);
+        job.put_all(writer);
+    });
+}
+
+/// Writes every rank's columns of 128 MiB in one batch, out of memory with ghost cells, and reads them back.
+void batch_memory(const std::string& path) {
+    const Job job(4096, 4096);
+    const std::size_t columns = job.side / static_cast<std::size_t>(job.ranks);
+    std::vector<double> values(job.side * (columns + 2), 1);
+    slabio::Batch batch;
+    batch.add(job.matrix, {{0, job.rank}, {job.side, columns}, {1, job.ranks}},
+              slabio::strided(&values[1], {job.side, columns}, {columns + 2, 1}));
+    measure([&] {
+        slabio::Writer(MPI_COMM_WORLD, path, job.schema).put_all(batch);
+        slabio::Reader(MPI_COMM_WORLD, path).get_all(batch);
+    });
 }
 
 }  // namespace
@@ -152,7 +216,10 @@ int main(int argc, char** argv) {
             {"outlive_mpi", outlive_mpi},
             {"abandon", abandon},
             {"exit_early", exit_early},
-            {"memory", memory}};
+            {"memory", memory},
+            {"batch_memory", batch_memory},
+            {"steps", [&](auto& path) { steps(path, std::stoul(words.at(2))); }},
+            {"rewind", [&](auto& path) { rewind(path, std::stoul(words.at(2))); }}};
         scenarios.at(words.at(0))(words.at(1));
     } catch (const std::exception& error) {
         std::cerr << error.what() << '\n';

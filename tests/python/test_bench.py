@@ -3,6 +3,8 @@
 import json
 import os
 
+import pytest
+
 from programs import run
 
 
@@ -14,6 +16,22 @@ def test_every_contender_writes_a_correct_file_and_nothing_is_left(tmp_path):
     assert len(report["ratios"]) >= 6
     for ratio in report["ratios"]:
         assert ratio["ratio"] == times[ratio["of"]] / times[ratio["to"]]
+    assert os.listdir(tmp_path) == []
+
+
+@pytest.mark.parametrize(
+    ("case", "size", "peer"),
+    [
+        ("interleaved", ["--rows", 40], "mpi-write-all-gap"),
+        ("climate", ["--steps", 1], "pnetcdf-varn"),
+        ("read", ["--size", 700], "nc-get-vara"),
+    ],
+)
+def test_other_workloads_run_beside_their_peers(tmp_path, case, size, peer):
+    arguments = [case, "--json", *size, "--repeats", 1, "--directory", tmp_path]
+    report = json.loads(run("slabio-bench", *arguments, ranks=2).stdout)[case]
+    assert {"raw", peer} <= set(report["contenders"])
+    assert peer in {ratio["of"] for ratio in report["ratios"]}
     assert os.listdir(tmp_path) == []
 
 

@@ -62,7 +62,8 @@ def assert_same_netcdf(a, b):
 def test_there_and_back_keeps_every_bit_name_and_attribute(tmp_path, kind, extension):
     make_netcdf(tmp_path / "in.nc", kind)
     done = run("slabio", "copy", "in.nc", f"there.{extension}", ranks=3, cwd=tmp_path)
-    assert done.stderr.count('unlimited dimension "time"') == 1
+    assert done.stderr == ""
+    assert info(tmp_path / f"there.{extension}")["unlimited"] == "time"
     run("slabio", "copy", f"there.{extension}", "back.nc", cwd=tmp_path)
     assert_same_netcdf(tmp_path / "in.nc", tmp_path / "back.nc")
     field = stored(tmp_path / "in.nc", "field")

@@ -1,5 +1,6 @@
 import lzma
 
+import netCDF4
 import numpy as np
 import pytest
 
@@ -7,6 +8,7 @@ from arrays import same_bits, stored
 from programs import SOURCE, every_format, info, run
 
 YAMBO_KERNEL = SOURCE.parent / "shared" / "data" / "yambo" / "ndb.BS_PAR_Q1.xz"
+E3SM = SOURCE.parent / "shared" / "data" / "e3sm"
 
 
 @pytest.fixture(scope="module", params=["yambo", "model"])
@@ -50,3 +52,59 @@ def test_input_that_is_no_kernel_is_refused(tmp_path):
     run("scenario", "write", "in.nc", 8, 100, cwd=tmp_path)
     assert "BSE_RESONANT" in run("bse_kernel", "in.nc", "out.nc", ranks=2, status=1, cwd=tmp_path).stderr
     assert not (tmp_path / "out.nc").exists()
+
+
+def heat_by_numpy(steps):
+    heat = np.zeros((24, 24, 24))
+    heat[:12, :8, :6] = 100
+    history = [heat]
+    for _ in range(5 * (steps - 1)):
+        around = sum(np.roll(heat, 1, axis) + np.roll(heat, -1, axis) for axis in range(3))
+        heat = heat + 0.1 * (around - 6 * heat)
+        history.append(heat)
+    return np.array(history[::5])
+
+
+@every_format
+def test_stencil_goes_on_from_its_last_step_on_other_ranks(tmp_path, extension):
+    path = tmp_path / f"heat.{extension}"
+    run("stencil", path, 2, ranks=4)
+    assert run("stencil", path, 4, ranks=3).stdout == f"{path} had 2 steps, and has 4\n"
+    np.testing.assert_allclose(stored(path, "heat"), heat_by_numpy(4), rtol=1e-12)
+    assert stored(path, "time").tolist() == [0, 5, 10, 15]
+
+
+@pytest.fixture(params=["map_f_case_16p.nc", "map_i_case_16p.nc", "made up"])
+def maps(request, tmp_path):
+    if request.param != "made up":
+        if not (E3SM / request.param).exists():
+            pytest.skip("E3SM's maps are not in ../shared/data/e3sm")
+        return E3SM / request.param
+    with netCDF4.Dataset(tmp_path / "maps.nc", "w") as file:
+        file.setncattr("D1.dims", np.array([30, 50], "i4"))
+        file.createDimension("ranks", 3)
+        file.createDimension("runs", 300)
+        file.createVariable("D1.nreqs", "i4", ["ranks"])[:] = [200, 0, 100]
+        file.createVariable("D1.offsets", "i4", ["runs"])[:] = np.arange(300) * 7 % 300 * 5
+        file.createVariable("D1.lengths", "i4", ["runs"])[:] = np.arange(300) % 4 + 1
+    return tmp_path / "maps.nc"
+
+
+@pytest.mark.parametrize(("extension", "ranks"), [("nc", 3), ("h5", 1), ("cdf5", 2)])
+def test_e3sm_maps_are_replayed_with_their_holes_and_copied(maps, tmp_path, extension, ranks):
+    out, copy = tmp_path / f"history.{extension}", tmp_path / "copy.nc"
+    run("e3sm_replay", maps, out, 2, ranks=ranks)
+    run("slabio", "copy", out, copy, ranks=2)
+    variables, copied = info(out)["variables"], info(copy)["variables"]
+    assert "D1_field3" in variables
+    for name in (name for name in variables if name.endswith("_field3")):
+        covered = np.zeros(np.prod(variables[name]["shape"][1:]), bool)
+        offsets, lengths = stored(maps, name[:2] + ".offsets"), stored(maps, name[:2] + ".lengths")
+        for offset, length in zip(offsets, lengths, strict=True):
+            covered[offset : offset + length] = True
+        expected = np.where(covered, np.arange(len(covered)) + np.array([[0.75], [1e6 + 0.75]]), -1)
+        for path in (out, copy):
+            assert same_bits(stored(path, name).reshape(2, -1), expected)
+        assert variables[name]["written_fraction"] == copied[name]["written_fraction"] == covered.mean()
+        assert variables[name]["stats"] == copied[name]["stats"]
+        assert variables[name]["stats"]["max"] == expected.max()

@@ -85,3 +85,20 @@ def test_extra_memory_stays_under_twice_the_buffer_plus_32_mib(tmp_path, extensi
     path.unlink()
     assert len(extra) == 2
     assert max(extra) < 2 * buffer + 32
+
+
+@pytest.mark.parametrize(
+    ("scenario", "extension", "setting"),
+    [
+        ("batch_memory", "nc", {}),
+        ("batch_memory", "cdf5", {"SLABIO_WRITE_ROUTE": "collective"}),
+        ("memory", "h5", {"SLABIO_COMPRESSION_CODEC": "deflate", "SLABIO_SYNC_MODE": "off"}),
+    ],
+)
+def test_batches_and_compression_keep_that_bound(tmp_path, scenario, extension, setting):
+    path = tmp_path / f"data.{extension}"
+    env = {"SLABIO_WRITE_BUFFER": "2 MiB", **setting}
+    extra = numbers_after("MiB", run("scenario", scenario, path, ranks=2, env=env).stdout)
+    path.unlink()
+    assert len(extra) == 2
+    assert max(extra) < 2 * 2 + 32

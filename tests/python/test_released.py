@@ -1,14 +1,16 @@
 """Files of every released format version open whole. They are never regenerated.
 
 Those in data/version1 come from `scenario write`: complete.* with blocks of 8, and killed.* with blocks of 4
-on two ranks, killed at 38%.
+on two ranks, killed at 38%. In data/version2, killed.* and rewound.* come from `scenario steps` on two ranks,
+killed in step 3 or rewound to step 2, and deflated.* are like version 1's killed.*, on one rank and with
+deflate.
 """
 
 import shutil
 
 import pytest
 
-from arrays import SCENARIO_MATRIX, same_bits, stored
+from arrays import SCENARIO_FIELD, SCENARIO_MATRIX, same_bits, stored
 from programs import SOURCE, every_format, info, run
 
 
@@ -31,3 +33,22 @@ def test_killed_run_resumes_from_its_journal(released, extension):
     path = released / f"killed.{extension}"
     assert run("scenario", "write", path, 4, 100).stdout == "blocks 65\n"
     assert same_bits(stored(path, "matrix"), SCENARIO_MATRIX)
+
+
+@every_format
+def test_steps_and_maps_open_and_resume(tmp_path, extension):
+    files = shutil.copytree(SOURCE / "tests" / "data" / "version2", tmp_path / "files")
+    written = SCENARIO_FIELD > 0
+    for name, steps in (("rewound", 2), ("killed", 3)):
+        path = files / f"{name}.{extension}"
+        stats = info(path)["variables"]["field"]["stats"]
+        assert [stats[key] for key in ("max", "count", "quality")] == [100 * steps - 41, 50 * steps, "exact"]
+        assert run("scenario", "steps", path, 99).stdout == f"steps {steps}\n"
+        assert same_bits(stored(path, "field")[written], SCENARIO_FIELD[written])
+
+
+@pytest.mark.parametrize("extension", ["nc", "h5"])
+def test_killed_run_that_replaced_compressed_chunks_resumes(tmp_path, extension):
+    files = shutil.copytree(SOURCE / "tests" / "data" / "version2", tmp_path / "files")
+    assert run("scenario", "write", files / f"deflated.{extension}", 4, 100).stdout == "blocks 65\n"
+    assert same_bits(stored(files / f"deflated.{extension}", "matrix"), SCENARIO_MATRIX)

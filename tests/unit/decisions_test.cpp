@@ -71,21 +71,43 @@ TEST(Schedule, AllRanksGetTheSameCollectiveStopsWhateverTheirCounts) {
 }
 
 TEST(Routing, LongRunsAndWholeTilesGoDirect) {
-    const Layout square = layout_of({12288, 12288}, {512, 512}, 8);
+    const Layout square = layout_of({12288, 12288}, Type::complex64, {{512, 512}});
     const Box tile{{0, 0}, {512, 512}};
-    EXPECT_TRUE(goes_direct(Route::automatic, square, tile, tile));
-    EXPECT_TRUE(goes_direct(Route::automatic, square, tile, {{0, 0}, {96, 512}}));
-    EXPECT_FALSE(goes_direct(Route::automatic, square, tile, {{0, 0}, {96, 96}}));
-    EXPECT_TRUE(goes_direct(Route::direct, square, tile, {{0, 0}, {96, 96}}));
-    EXPECT_FALSE(goes_direct(Route::exchange, square, tile, tile));
+    const Region block{{{0, 0}, {96, 96}}};
+    EXPECT_TRUE(goes_direct(Route::automatic, square, tile, {tile}));
+    EXPECT_TRUE(goes_direct(Route::automatic, square, tile, {{{0, 0}, {96, 512}}}));
+    EXPECT_FALSE(goes_direct(Route::automatic, square, tile, block));
+    EXPECT_FALSE(goes_direct(Route::automatic, square, tile, strided_region({{0, 0}, {512, 256}}, {1, 2})));
+    EXPECT_TRUE(goes_direct(Route::direct, square, tile, block));
+    EXPECT_FALSE(goes_direct(Route::exchange, square, tile, {tile}));
+    EXPECT_FALSE(goes_direct(Route::collective, square, tile, {tile}));
 }
 
-TEST(Routing, ContiguousTilesFollowTheStripeSize) {
-    EXPECT_EQ(layout_of({4096, 1024}, {}, 4, mebibyte).tiling.box(1), (Box{{256, 0}, {256, 1024}}));
+TEST(Routing, CompressedChunkIsOneTileAndNeverGoesDirect) {
+    const Layout layout =
+        layout_of({4096, 4096}, Type::float64, {.chunks = {1024, 1024}, .compressed = true});
+    const Box chunk{{0, 1024}, {1024, 1024}};
+    EXPECT_EQ(layout.tiling.box(1), chunk);
+    EXPECT_FALSE(goes_direct(Route::automatic, layout, chunk, {chunk}));
+    EXPECT_FALSE(goes_direct(Route::direct, layout, chunk, {chunk}));
+}
+
+TEST(Routing, DomainsFollowTheStripeSize) {
+    const Layout plain = layout_of({4096, 1024}, Type::float32, {.stripe_bytes = mebibyte});
+    EXPECT_EQ(plain.tiling.box(1), (Box{{256, 0}, {256, 1024}}));
+    EXPECT_EQ(plain.domain_of(3), 3);
+    // Four tiles of 4 MiB to a stripe, and eight chunks of 128 KiB.
+    const Layout wide = layout_of({1 << 20, 1024}, Type::float32, {.stripe_bytes = 16 * mebibyte});
+    const Layout chunked =
+        layout_of({1024, 1024}, Type::float64, {.chunks = {128, 128}, .stripe_bytes = mebibyte});
+    for (std::size_t tile = 0; tile < 64; ++tile) {
+        EXPECT_EQ(wide.domain_of(tile), tile / 4);
+        EXPECT_EQ(chunked.domain_of(tile), tile / 8);
+    }
 }
 
 TEST(Routing, AggregatorsShareTilesEvenlyAtAHundredThousandRanks) {
-    const Aggregators aggregators(100'000, 1000);
+    const Aggregators aggregators({100'000, 200}, 1000);
     std::map<int, int> tiles;
     for (std::size_t tile = 0; tile < 83'000; ++tile) {
         ++tiles[aggregators.owner(3, tile)];
@@ -95,13 +117,27 @@ TEST(Routing, AggregatorsShareTilesEvenlyAtAHundredThousandRanks) {
         EXPECT_EQ(rank % 100, 0);
         EXPECT_EQ(owned, 83);
     }
-    EXPECT_EQ(Aggregators(3, 50).owner(0, 5), 2);
+}
+
+TEST(Routing, NeighbouringDomainsGoToDifferentNodes) {
+    const auto owners = [](const Nodes& nodes, std::optional<std::size_t> wanted) {
+        std::vector<int> ranks;
+        for (std::size_t domain = 0; domain < 6; ++domain) {
+            ranks.push_back(Aggregators(nodes, wanted).owner(0, domain));
+        }
+        return ranks;
+    };
+    EXPECT_EQ(owners({6, 2}, {}), (std::vector{0, 2, 4, 1, 3, 5}));
+    EXPECT_EQ(owners({8, 2}, 2), (std::vector{0, 4, 0, 4, 0, 4}));
+    EXPECT_EQ(owners({3, 3}, 50), (std::vector{0, 1, 2, 0, 1, 2}));
+    // Nodes of 4, 1 and 2 ranks, the last two dealt in turn.
+    EXPECT_EQ(owners({7, 0, {0, 0, 0, 0, 4, 5, 4}}, 4), (std::vector{0, 4, 5, 1, 0, 4}));
 }
 
 TEST(Routing, RoundsAreBoundedAndCutATileOnlyIfItIsTooLargeAlone) {
     std::vector<Parcel> parcels;
     for (const std::uint64_t tile : {0U, 0U, 1U, 1U, 2U, 3U, 3U, 3U, 3U, 4U}) {
-        parcels.push_back({{tile, 0, 10, 0, 0}, nullptr});
+        parcels.push_back({{tile, 0, 10, 0, 0}});
     }
     EXPECT_EQ(round_ends(parcels, {.bytes = 30}), (std::vector<std::size_t>{2, 5, 8, 10}));
     EXPECT_EQ(round_ends(parcels, {.fragments = 4}), (std::vector<std::size_t>{4, 5, 9, 10}));

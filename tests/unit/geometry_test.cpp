@@ -5,7 +5,8 @@
 
 #include "geometry/box_index.hpp"
 #include "geometry/cells.hpp"
-#include "geometry/region.hpp"
+#include "geometry/coverage.hpp"
+#include "geometry/sweep.hpp"
 #include "geometry/tiling.hpp"
 #include "geometry/triangle.hpp"
 #include "support/plain_array.hpp"
@@ -41,10 +42,10 @@ protected:
 INSTANTIATE_TEST_SUITE_P(Seeds, Geometry, testing::Range<std::size_t>(0, 40));
 
 TEST_P(Geometry, CoveredAndUncoveredSplitABoxExactly) {
-    BoxIndex index;
+    Coverage index;
     std::vector<Box> boxes;
     for (std::size_t left = dice.between(0, 12); left > 0; --left) {
-        index.insert(boxes.emplace_back(dice.box_in(shape)));
+        index.insert({boxes.emplace_back(dice.box_in(shape))});
     }
     const Box frame = dice.box_in(shape);
     std::vector<int> covered = counts({frame});

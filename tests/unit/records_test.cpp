@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "progress/frames.hpp"
 #include "progress/label.hpp"
 #include "progress/settle.hpp"
 #include "progress/summary.hpp"
@@ -25,11 +26,12 @@ Record written(std::size_t start, std::size_t count, double value, std::uint64_t
 
 Summary settled(std::vector<Record> records, std::vector<Overlap>* overlaps = nullptr) {
     Ledger ledger = ledger_of(std::move(records));
-    auto found = settle(ledger);
+    Unions unions;
+    auto found = settle(ledger, unions);
     if (overlaps != nullptr) {
         *overlaps = std::move(found);
     }
-    return summarise(ledger.records, ledger.table[0].shape, Triangle::none);
+    return summarise(ledger.records, ledger.table[0].shape, Triangle::none, unions);
 }
 
 Ledger many_records() {
@@ -38,6 +40,13 @@ Ledger many_records() {
         ledger.records.push_back(written(i, 1, static_cast<double>(i)));
     }
     return ledger;
+}
+
+std::vector<Record> salvaged(ByteSpan journal, const Ledger& like) {
+    EntryReader entries(like.table);
+    std::vector<Record> records;
+    salvage_records(journal, 42, entries, records);
+    return records;
 }
 
 TEST(Records, ChecksumIsXxh3) {
@@ -58,13 +67,46 @@ TEST(Records, TornFrameIsDroppedAndLaterOnesAreKept) {
     const Ledger ledger = many_records();
     Bytes journal;
     for (std::size_t i = 0; i < 3; ++i) {
-        Bytes frame = record_frames(std::span(ledger.records).subspan(i, 1), ledger.table, 42).at(0);
+        EntryWriter entries(ledger.table);
+        entries.add(ledger.records[i]);
+        Bytes frame = record_frames(entries, 42).at(0);
         std::fill(frame.begin() + 20, i == 1 ? frame.end() : frame.begin() + 20, std::byte{0});
         journal.insert(journal.end(), frame.begin(), frame.end());
     }
-    Ledger salvaged = ledger_of({});
-    salvage_records(journal, 42, salvaged);
-    EXPECT_EQ(salvaged.records, (std::vector{ledger.records[0], ledger.records[2]}));
+    EXPECT_EQ(salvaged(journal, ledger), (std::vector{ledger.records[0], ledger.records[2]}));
+}
+
+TEST(Records, MapIsStoredOnceAndARecordWhoseMapIsTornIsDropped) {
+    std::vector<slabio::Run> runs;
+    for (std::size_t i = 0; i < 40'000; ++i) {
+        runs.push_back({2 * i + 1, 1});
+    }
+    Ledger ledger = ledger_of({written(0, 100'000, 1), written(0, 100'000, 2)});
+    ledger.records[0].pattern = ledger.records[1].pattern = pattern_of(runs);
+    EntryWriter entries(ledger.table);
+    entries.add(ledger.records);
+    const std::vector<Bytes> frames = record_frames(entries, 42);
+    ASSERT_EQ(frames.size(), 2);
+    EXPECT_TRUE(salvaged(frames[1], ledger).empty());
+
+    // A killed run left the map's start, and the next run wrote all of it.
+    Bytes journal = frames[0];
+    for (const Bytes& frame : frames) {
+        journal.insert(journal.end(), frame.begin(), frame.end());
+    }
+    const std::vector<Record> records = salvaged(journal, ledger);
+    ASSERT_EQ(records.size(), 2);
+    EXPECT_EQ(records[1].pattern->runs, runs);
+}
+
+TEST(Records, PatternOutsideItsBoxIsRefused) {
+    for (const SharedPattern& pattern : {pattern_of(std::vector<slabio::Run>{{9, 2}}), pattern_of(Shape(2)),
+                                         pattern_of(Shape(0)), pattern_of(Shape(3, 3))}) {
+        Ledger ledger = ledger_of({written(0, 10, 1)});
+        ledger.records[0].pattern = pattern;
+        EXPECT_TRUE(
+            throws(ErrorCode::bad_file, {"does not fit"}, [&] { decode_index(encode_index(ledger, 1), 1); }));
+    }
 }
 
 TEST(Records, RecordOutsideItsVariableIsRefused) {
@@ -73,9 +115,9 @@ TEST(Records, RecordOutsideItsVariableIsRefused) {
 }
 
 TEST(Records, LabelKeepsItsLengthAndRefusesLaterVersions) {
-    EXPECT_EQ(to_text(Label{0xAB, FileState::open}), "slabio 1 00000000000000ab open    ");
+    EXPECT_EQ(to_text(Label{0xAB, FileState::open}), "slabio 2 00000000000000ab open    ");
     EXPECT_EQ(parse_label("slabio 1 00000000000000ab complete").state, FileState::complete);
-    EXPECT_TRUE(throws(ErrorCode::unsupported, {"version 2"}, [] { parse_label("slabio 2 anything"); }));
+    EXPECT_TRUE(throws(ErrorCode::unsupported, {"version 3"}, [] { parse_label("slabio 3 anything"); }));
     EXPECT_TRUE(throws(ErrorCode::bad_file, {"damaged"}, [] { parse_label("slabio 1 zz"); }));
 }
 
@@ -95,7 +137,17 @@ TEST(Settle, PartialOverwriteLeavesBounds) {
 TEST(Settle, RevokedCellsAreMissing) {
     Record revocation = written(4, 2, 0, 1);
     revocation.knowledge = Knowledge::revoked;
-    EXPECT_EQ(settled({revocation, written(0, 10, 1)}).written, (std::vector<Box>{{{0}, {4}}, {{6}, {4}}}));
+    EXPECT_EQ(settled({revocation, written(0, 10, 1)}).written,
+              (std::vector<Region>{{{{0}, {4}}}, {{{6}, {4}}}}));
+}
+
+TEST(Settle, SuspendedChunkIsMissingUnlessItWasReinstated) {
+    Record suspension = written(0, 4, 0, 0, 99);
+    suspension.knowledge = Knowledge::suspended;
+    Record lifted = suspension;
+    lifted.knowledge = Knowledge::reinstated;
+    EXPECT_EQ(settled({written(0, 10, 1), suspension}).written_cells, 6);
+    EXPECT_EQ(settled({written(0, 10, 1), suspension, lifted}).written_cells, 10);
 }
 
 TEST(Settle, RaceIsReportedAndItsRangeAllowsForEitherWinner) {

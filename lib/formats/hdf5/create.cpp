@@ -5,6 +5,7 @@
 #include "formats/hdf5/values.hpp"
 #include "formats/libraries.hpp"
 #include "geometry/cells.hpp"
+#include "schema/fill_value.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"
 
@@ -44,9 +45,8 @@ public:
             put(made, stored_attributes(variable), variable_title(variable.name));
         }
         write_attribute(make_group(own_group), label_name, blueprint_.label);
-        const hsize_t unlimited = H5S_UNLIMITED;
-        make_dataset(joined(own_group, index_name), make_type(Type::uint8), make_space({0}, &unlimited),
-                     index_chunk_bytes);
+        make_dataset(joined(own_group, index_name), make_type(Type::uint8), space_of(0, true),
+                     dataset_list(index_chunk_bytes));
     }
 
 private:
@@ -66,26 +66,56 @@ private:
                       ErrorCode::unsupported);
     }
 
-    // NOLINTNEXTLINE(modernize-use-nodiscard): the dataset stays when its handle is dropped
-    Handle make_dataset(const std::string& name, hid_t type, hid_t space, const Shape& chunks,
-                        const AttributeValue* fill = nullptr) const {
-        const Handle list = creation_list(H5P_DATASET_CREATE);
-        check_hdf5(H5Pset_fill_time(list, H5D_FILL_TIME_NEVER));
-        if (fill != nullptr) {
-            check_hdf5(H5Pset_fill_value(list, make_type(fill->type()), fill->bytes().data()));
+    /// Steps are added later, by all ranks.
+    static Handle space_of(const Shape& shape, bool grows) {
+        Lengths lengths = lengths_of(shape);
+        Lengths limits = lengths;
+        if (grows) {
+            lengths[0] = 0;
+            limits[0] = H5S_UNLIMITED;
         }
+        return make_space(lengths, limits.data());
+    }
+
+    static Handle dataset_list(const Shape& chunks) {
+        Handle list = creation_list(H5P_DATASET_CREATE);
+        check_hdf5(H5Pset_fill_time(list, H5D_FILL_TIME_NEVER));
         if (!chunks.empty()) {
             check_hdf5(H5Pset_chunk(list, static_cast<int>(chunks.size()), lengths_of(chunks).data()));
         }
+        return list;
+    }
+
+    static void set_filters(hid_t list, const CompressionSettings& compression) {
+        const unsigned level = level_of(compression);
+        for (const unsigned filter : filters_for(compression)) {
+            check_hdf5(filter == shuffle_filter ? H5Pset_shuffle(list)
+                                                : H5Pset_filter(list, static_cast<H5Z_filter_t>(filter),
+                                                                H5Z_FLAG_MANDATORY, 1, &level));
+        }
+        // A chunk that was never written has no bytes in the file, and must read as something.
+        check_hdf5(H5Pset_fill_time(list, H5D_FILL_TIME_IFSET));
+    }
+
+    // NOLINTNEXTLINE(modernize-use-nodiscard): the dataset stays when its handle is dropped
+    Handle make_dataset(const std::string& name, hid_t type, hid_t space, hid_t list) const {
         return Handle(H5Dcreate2(file_, name.c_str(), type, space, H5P_DEFAULT, list, H5P_DEFAULT),
                       ErrorCode::unsupported);
     }
 
     [[nodiscard]] Handle make_variable(const VariableDefinition& variable, const std::string& name) const {
-        const std::vector<Attribute> attributes = stored_attributes(variable);
-        return make_dataset(name, types_.at(variable.type), make_space(lengths_of(variable.shape)),
-                            blueprint_.chunks[schema_.index_of(variable)],
-                            find_attribute(attributes, fill_attribute));
+        const std::size_t index = schema_.index_of(variable);
+        const Handle list = dataset_list(blueprint_.chunks[index]);
+        const bool compressed = blueprint_.compression[index].codec != Codec::none;
+        if (compressed) {
+            set_filters(list, blueprint_.compression[index]);
+        }
+        if (compressed || variable.fill_value() != nullptr) {
+            const AttributeValue fill = as_cell(fill_or_default(variable), variable.type);
+            check_hdf5(H5Pset_fill_value(list, make_type(variable.type), fill.bytes().data()));
+        }
+        return make_dataset(name, types_.at(variable.type), space_of(variable.shape, variable.has_steps()),
+                            list);
     }
 
     static bool is_coordinate(const VariableDefinition* variable) {
@@ -99,7 +129,9 @@ private:
             scale = make_variable(*variable, dimension.name);
             check_hdf5(H5DSset_scale(scale, leaf_of(dimension.name).c_str()));
         } else {
-            scale = make_dataset(dimension.name, make_type(Type::int8), make_space({dimension.length}), {});
+            scale = make_dataset(dimension.name, make_type(Type::int8),
+                                 space_of(dimension.length, dimension.unlimited),
+                                 dataset_list(dimension.unlimited ? Shape(page_bytes) : Shape()));
             check_hdf5(
                 H5DSset_scale(scale, fmt::format("{}{:10}", bare_dimension_mark, dimension.length).c_str()));
         }
@@ -118,13 +150,17 @@ private:
     }
 
     /// A complex variable's fill value has the variable's type here, with both parts alike.
+    static AttributeValue as_cell(const AttributeValue& fill, Type type) {
+        Bytes cell(size_of(type));
+        repeat(fill.bytes().data(), fill.bytes().size(), cell.data(), cell.size());
+        return {type, cell};
+    }
+
     static std::vector<Attribute> stored_attributes(const VariableDefinition& variable) {
         std::vector<Attribute> attributes = variable.attributes;
         for (auto& [name, value] : attributes) {
             if (name == fill_attribute) {
-                Bytes cell(size_of(variable.type));
-                repeat(value.bytes().data(), value.bytes().size(), cell.data(), cell.size());
-                value = AttributeValue(variable.type, cell);
+                value = as_cell(value, variable.type);
             }
         }
         return attributes;
@@ -149,7 +185,6 @@ private:
 void create_hdf5(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints) {
     const QuietHdf5 quiet;
     const Handle access = mpi_access(MPI_COMM_SELF, hints);
-    check_hdf5(H5Pset_alignment(access, aligned_from_bytes, page_bytes));
     Handle file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation_list(H5P_FILE_CREATE), access));
     Creator(file, blueprint).create();
     check_hdf5(H5Fclose(file.release()));

@@ -81,6 +81,7 @@ public:
                                          : path;
             contents_.attempt(variable_title(name), [&] { add_variable(name, open(path)); });
         }
+        contents_.find_steps(recorded_);
         return std::move(contents_);
     }
 
@@ -112,11 +113,19 @@ private:
                                  [&](auto& attribute) { return read_attribute(group, attribute); });
     }
 
+    void note_if_unlimited(const Dimension& dimension, hid_t space, unsigned axis) {
+        Lengths limits(H5S_MAX_RANK);
+        check_hdf5(H5Sget_simple_extent_dims(space, nullptr, limits.data()));
+        if (limits[axis] == H5S_UNLIMITED && std::ranges::count(contents_.unlimited, dimension.name) == 0) {
+            contents_.unlimited.push_back(dimension.name);
+        }
+    }
+
     /// Returns whether the scale is a variable too.
     bool add_dimension(const std::string& name, const Handle& scale) {
-        const Lengths extent = extent_of(Handle(H5Dget_space(scale)));
-        if (!extent.empty()) {
-            contents_.schema.dimension(name, extent[0]);
+        const Handle space(H5Dget_space(scale));
+        if (const Lengths extent = extent_of(space); !extent.empty()) {
+            note_if_unlimited(contents_.schema.dimension(name, extent[0]), space, 0);
         }
         return H5Aexists(scale, "NAME") <= 0 ||
                !read_attribute(scale, "NAME").text().starts_with(bare_dimension_mark);
@@ -130,29 +139,30 @@ private:
         }
         const bool is_scale = H5DSis_scale(dataset) > 0;
         const Lengths extent = extent_of(space);
-        Lengths limits(extent.size());
-        check_hdf5(H5Sget_simple_extent_dims(space, nullptr, limits.data()));
+
         std::vector<Dimension> dimensions;
         for (unsigned axis = 0; axis < extent.size(); ++axis) {
             const Dimension* scale =
                 contents_.schema.find_dimension(is_scale && axis == 0 ? name : scale_of(dataset, axis));
-            const bool usable =
-                scale != nullptr && scale->length == extent[axis] && can_see(name, scale->name);
+            // A run that was killed while it added a step may have left some variables without it.
+            const bool usable = scale != nullptr && can_see(name, scale->name) &&
+                                (scale->length == extent[axis] || (axis == 0 && has_recorded_steps(name)));
             dimensions.push_back(usable ? *scale
                                         : phony_dimension(parent_of(name), extent[axis], dimensions));
-            auto& unlimited = contents_.unlimited;
-            if (limits[axis] == H5S_UNLIMITED &&
-                std::count(unlimited.begin(), unlimited.end(), dimensions[axis].name) == 0) {
-                unlimited.push_back(dimensions[axis].name);
-            }
+            note_if_unlimited(dimensions[axis], space, axis);
         }
         const AnyVariable variable = contents_.schema.variable(name, type, dimensions);
         if (const Lengths chunk = chunk_of(dataset); !chunk.empty()) {
             contents_.chunks[name] = chunk;
+            contents_.filters[name] = filters_of(dataset);
         }
         contents_.add_attributes(
             variable, own_attribute_names(dataset, is_scale),
             [&](auto& attribute) { return read_attribute(dataset, attribute); }, recorded_);
+    }
+
+    [[nodiscard]] bool has_recorded_steps(const std::string& name) const {
+        return recorded_.has_steps.contains(name) && recorded_.has_steps.at(name);
     }
 
     /// Axes of one length in a group share a dimension, but not within one variable.

@@ -56,11 +56,23 @@ Lengths chunk_of(hid_t dataset) {
     return lengths;
 }
 
+Filters filters_of(hid_t dataset) {
+    const Handle creation(H5Dget_create_plist(dataset));
+    Filters filters(static_cast<std::size_t>(check_hdf5(H5Pget_nfilters(creation))));
+    for (unsigned i = 0; i < filters.size(); ++i) {
+        filters[i] = static_cast<unsigned>(
+            check_hdf5(H5Pget_filter2(creation, i, nullptr, nullptr, nullptr, 0, nullptr, nullptr)));
+    }
+    return filters;
+}
+
 Handle mpi_access(MPI_Comm comm, const Hints& hints) {
     Handle access(H5Pcreate(H5P_FILE_ACCESS));
     check_hdf5(H5Pset_fapl_mpio(access, comm, MpiInfo(hints).handle()));
     // The 1.8 format has no "open for writing" flag that a killed writer would leave set.
     check_hdf5(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+    const Alignment alignment = alignment_for(hints);
+    check_hdf5(H5Pset_alignment(access, alignment.from_bytes, alignment.boundary));
     return access;
 }
 

@@ -69,6 +69,7 @@ Handle make_space(const Lengths& lengths, const hsize_t* limits = nullptr);
 Lengths extent_of(hid_t space);
 /// Empty unless the dataset is chunked.
 Lengths chunk_of(hid_t dataset);
+Filters filters_of(hid_t dataset);
 
 /// File access through MPI-IO, which takes no locks and caches no data.
 Handle mpi_access(MPI_Comm comm, const Hints& hints);

@@ -180,8 +180,14 @@ void write_attribute(hid_t object, const std::string& name, const AttributeValue
         value);
 }
 
-void overwrite_attribute(hid_t object, const std::string& name, const AttributeValue& value) {
-    write_value(Handle(H5Aopen(object, name.c_str(), H5P_DEFAULT)), value);
+// In the attribute's own type: converting to NetCDF's would end the text with a zero, one character early.
+void overwrite_text(hid_t object, const std::string& name, const std::string& text) {
+    const Handle attribute(H5Aopen(object, name.c_str(), H5P_DEFAULT));
+    const Handle stored(H5Aget_type(attribute));
+    if (H5Aget_storage_size(attribute) != text.size()) {
+        fail(ErrorCode::bad_file, "the attribute \"{}\" does not have {} characters", name, text.size());
+    }
+    check_hdf5(H5Awrite(attribute, stored, text.data()));
 }
 
 }  // namespace slabio::detail

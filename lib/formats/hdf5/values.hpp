@@ -25,8 +25,8 @@ std::vector<std::string> attribute_names(hid_t object);
 AttributeValue read_attribute(hid_t object, const std::string& name);
 /// Of an attribute that does not exist yet.
 void write_attribute(hid_t object, const std::string& name, const AttributeValue& value);
-/// Of one that exists with the same type and size: changes nothing else in the file.
-void overwrite_attribute(hid_t object, const std::string& name, const AttributeValue& value);
+/// Of one that exists with a text as long: changes nothing else in the file.
+void overwrite_text(hid_t object, const std::string& name, const std::string& text);
 
 // NetCDF's conventions for dimensions in HDF5 files, which `ncdump` needs.
 

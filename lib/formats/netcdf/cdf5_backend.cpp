@@ -9,6 +9,7 @@
 #include "geometry/tiling.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"
+#include "support/first_failure.hpp"
 #include "support/posix_file.hpp"
 #include "support/scratch.hpp"
 
@@ -40,18 +41,23 @@ public:
     explicit Placement(Pnetcdf& file) {
         const int id = file.root();
         const auto dimensions = file.dimensions(id);
-        const std::size_t stride = inquired([&](auto* size) { return ncmpi_inq_recsize(id, size); });
-        data_end_ = inquired([&](auto* size) { return ncmpi_inq_header_size(id, size); });
+        stride_ = inquired([&](auto* size) { return ncmpi_inq_recsize(id, size); });
+        fixed_end_ = inquired([&](auto* size) { return ncmpi_inq_header_size(id, size); });
         for (const auto& variable : file.variables(id)) {
             Place place{static_cast<int>(places_.size()), 0, 0};
             place.begin = inquired([&](auto* offset) { return ncmpi_inq_varoffset(id, place.id, offset); });
             std::size_t bytes = size_of(variable.type.value());
             for (const int number : variable.dimensions) {
                 const auto& dimension = dimensions.at(static_cast<std::size_t>(number));
-                bytes *= dimension.length;
-                place.record_stride += dimension.unlimited ? stride : 0;
+                bytes *= dimension.unlimited ? 1 : dimension.length;
+                place.record_stride += dimension.unlimited ? stride_ : 0;
+                steps_ = dimension.unlimited ? dimension.length : steps_;
             }
-            data_end_ = std::max(data_end_, place.begin + bytes);
+            if (place.record_stride > 0) {
+                steps_begin_ = std::min(steps_begin_.value_or(place.begin), place.begin);
+            } else {
+                fixed_end_ = std::max(fixed_end_, place.begin + bytes);
+            }
             places_[variable.name] = place;
         }
     }
@@ -59,15 +65,16 @@ public:
     [[nodiscard]] bool empty() const { return places_.empty(); }
     const Place& operator[](const std::string& variable) const { return places_.at(variable); }
     /// The index follows the data, where the format's readers never look.
-    [[nodiscard]] std::size_t index_offset() const { return round_up(data_end_, 8); }
+    [[nodiscard]] std::size_t index_offset() const {
+        return round_up(steps_begin_ ? *steps_begin_ + steps_ * stride_ : fixed_end_, 8);
+    }
+    [[nodiscard]] std::size_t steps() const { return steps_; }
+    void set_steps(std::size_t steps) { steps_ = steps; }
 
     /// The offset just after the last cell of `box`.
     [[nodiscard]] std::size_t end_offset(const AnyVariable& variable, const Box& box) const {
         const Place& place = (*this)[variable.name];
-        Shape last = box.start;
-        for (std::size_t d = 0; d < last.size(); ++d) {
-            last[d] = end_of(box, d) - 1;
-        }
+        Shape last = last_cell(box);
         const std::size_t record = place.record_stride > 0 ? std::exchange(last[0], 0) : 0;
         return place.begin + record * place.record_stride +
                (offset_in(whole(variable.shape), last) + 1) * size_of(variable.type);
@@ -75,16 +82,20 @@ public:
 
 private:
     std::map<std::string, Place> places_;
-    std::size_t data_end_ = 0;
+    std::size_t fixed_end_ = 0;
+    std::optional<std::size_t> steps_begin_;
+    std::size_t stride_ = 0;
+    std::size_t steps_ = 0;
 };
 
-class Cdf5Backend final : public Backend {
+class Cdf5Backend final : public WritableBackend {
 public:
     explicit Cdf5Backend(const OpenRequest& request)
         : file_(request),
           placement_(file_),
-          raw_(request.path, request.access == Access::write_metadata ? PosixFile::Access::write
-                                                                      : PosixFile::Access::read) {
+          raw_(request.path,
+               request.access == Access::read ? PosixFile::Access::read : PosixFile::Access::write) {
+        MPI_Comm_rank(request.comm, &rank_);
         if (request.access != Access::write_metadata) {
             check_pnetcdf(ncmpi_begin_indep_data(file_.root()));
         }
@@ -119,6 +130,54 @@ public:
                                          MPI_DATATYPE_NULL));
             values += bytes;
         });
+    }
+
+    // Posted alone and completed together, since a scalar has no way to write nothing.
+    void write_together(const AnyVariable& variable, const Box* box, const std::byte* values) override {
+        FirstFailure failure;
+        int request = NC_REQ_NULL;
+        if (box != nullptr) {
+            failure.keep([&] {
+                const std::size_t bytes = box->cells() * size_of(variable.type);
+                std::byte* copy = scratch_.get(bytes);
+                std::copy_n(values, bytes, copy);
+                const NetcdfBox<MPI_Offset> at(*box);
+                check_pnetcdf(ncmpi_iput_vara(file_.root(), placement_[variable.name].id, at.start.data(),
+                                              at.count.data(), copy, 0, MPI_DATATYPE_NULL, &request));
+            });
+        }
+        int status = NC_NOERR;
+        const std::array results{
+            ncmpi_end_indep_data(file_.root()),
+            ncmpi_wait_all(file_.root(), request == NC_REQ_NULL ? 0 : 1, &request, &status),
+            ncmpi_begin_indep_data(file_.root())};
+        failure.rethrow();
+        check_pnetcdf(status);
+        std::ranges::for_each(results, [](int result) { check_pnetcdf(result); });
+    }
+
+    // The format has no other way to add a step than to write to it, so rank 0 writes one zero.
+    void grow(const Growth& growth, std::size_t steps) override {
+        if (steps <= placement_.steps() || growth.variables.empty()) {
+            return;
+        }
+        const std::size_t old_end = placement_.index_offset();
+        placement_.set_steps(steps);
+        FirstFailure failure;
+        if (rank_ == 0) {
+            failure.keep([&] {
+                raw_.resize(old_end);  // An earlier run's index would show in the new steps' holes.
+                raw_.resize(placement_.index_offset());
+            });
+        }
+        const AnyVariable& variable = growth.variables[0];
+        Box cell = steps_of(variable.shape, steps - 1, 1);
+        cell = leading_box(cell, 0, 1);
+        const std::array<std::byte, size_of(Type::complex128)> zero{};
+        failure.keep([&] {
+            write_together(variable, rank_ == 0 && !failure.happened() ? &cell : nullptr, zero.data());
+        });
+        failure.rethrow();
     }
 
     std::optional<std::string> label() override {
@@ -180,6 +239,7 @@ private:
     Placement placement_;
     PosixFile raw_;
     Scratch scratch_;
+    int rank_ = 0;
     Bytes
         lone_index_;  ///< of a file with no variables, which PnetCDF cuts down to its header when closing it
 };
@@ -190,14 +250,15 @@ void create_cdf5(const std::filesystem::path& path, const Blueprint& blueprint, 
     Pnetcdf file(path, hints);
     define_netcdf(file, blueprint);
     file.put_attribute(file.root(), NC_GLOBAL, label_attribute, blueprint.label);
+    const auto boundary = static_cast<MPI_Offset>(alignment_for(hints).boundary);
     const std::size_t room = blueprint.schema.variables().size() * range_attribute_bytes;
-    check_pnetcdf(ncmpi__enddef(file.root(), static_cast<MPI_Offset>(room), page_bytes, 0, 4));
+    check_pnetcdf(ncmpi__enddef(file.root(), static_cast<MPI_Offset>(room), boundary, 0, boundary));
     const std::size_t size = Placement(file).index_offset();
     file.close();
     PosixFile(path, PosixFile::Access::write).resize(size);
 }
 
-std::unique_ptr<Backend> open_cdf5(const OpenRequest& request) {
+std::unique_ptr<WritableBackend> open_cdf5(const OpenRequest& request) {
     return std::make_unique<Cdf5Backend>(request);
 }
 

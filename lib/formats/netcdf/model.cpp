@@ -29,13 +29,15 @@ public:
     void add(const Dimension& dimension) {
         dimensions_[dimension.name] = at(dimension_title(dimension.name), [&] {
             return file_.define_dimension(groups_.at(parent_of(dimension.name)), leaf_of(dimension.name),
-                                          dimension.length);
+                                          dimension.unlimited ? 0 : dimension.length);
         });
     }
 
-    void add(const VariableDefinition& variable, const Shape& chunks) {
+    void add(const VariableDefinition& variable, const Shape& chunks,
+             const CompressionSettings& compression) {
         NetcdfModel::StoredVariable stored{
-            leaf_of(variable.name), part_type(variable.type), {}, {chunks.begin(), chunks.end()}};
+            leaf_of(variable.name),         part_type(variable.type), {},
+            {chunks.begin(), chunks.end()}, filters_for(compression), level_of(compression)};
         for (const std::string& dimension : variable.dimensions) {
             stored.dimensions.push_back(dimensions_.at(dimension));
         }
@@ -98,6 +100,7 @@ public:
                 }
             }
         }
+        contents_.find_steps(recorded_);
         return std::move(contents_);
     }
 
@@ -145,6 +148,7 @@ private:
         for (std::size_t d = 0; d < std::min(dimensions.size(), stored.chunks.size()); ++d) {
             contents_.chunks[name].push_back(stored.chunks[d]);
         }
+        contents_.filters[name] = stored.filters;
         return variable;
     }
 
@@ -166,7 +170,7 @@ void define_netcdf(NetcdfModel& file, const Blueprint& blueprint) {
         definer.add(dimension);
     }
     for (std::size_t i = 0; i < schema.variables().size(); ++i) {
-        definer.add(schema.variables()[i], blueprint.chunks[i]);
+        definer.add(schema.variables()[i], blueprint.chunks[i], blueprint.compression[i]);
     }
 }
 

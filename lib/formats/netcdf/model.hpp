@@ -28,6 +28,8 @@ public:
         std::optional<Type> type;  ///< none for strings and user-defined types
         std::vector<int> dimensions;
         std::vector<std::size_t> chunks;
+        Filters filters{};
+        unsigned level = 0;  ///< of compression; only for defining
     };
 
     NetcdfModel() = default;
@@ -38,6 +40,7 @@ public:
     [[nodiscard]] virtual int root() const = 0;
 
     virtual int define_group(int parent, const std::string& name) = 0;
+    /// A length of 0 makes it unlimited.
     virtual int define_dimension(int group, const std::string& name, std::size_t length) = 0;
     /// Never pre-filled.
     virtual int define_variable(int group, const StoredVariable& variable) = 0;

@@ -1,6 +1,5 @@
 #include <netcdf.h>
 #include <netcdf_filter.h>
-#include <netcdf_par.h>
 
 #include <algorithm>
 #include <map>
@@ -14,38 +13,15 @@ namespace {
 
 class Netcdf4Backend final : public Backend {
 public:
-    explicit Netcdf4Backend(const OpenRequest& request) : file_(request) {
-        // NetCDF reads a variable's metadata when it is first used, and reads it collectively: a rank that
-        // alone used a variable would hang. So every rank inquires about everything now.
-        std::vector<std::pair<std::string, int>> groups{{"", file_.root()}};
-        while (!groups.empty()) {
-            const auto [name, group] = groups.back();
-            groups.pop_back();
-            file_.attribute_names(group, NC_GLOBAL);
-            int id = 0;
-            for (const auto& variable : file_.variables(group)) {
-                file_.attribute_names(group, id);
-                places_[joined(name, variable.name)] = {group, id++};
-            }
-            for (const auto& [child, child_id] : file_.subgroups(group)) {
-                groups.emplace_back(joined(name, child), child_id);
-            }
-        }
-    }
+    explicit Netcdf4Backend(const std::filesystem::path& path) : file_(path) {}
 
     Contents describe(const Recorded& recorded) override { return describe_netcdf(file_, recorded); }
 
     void read(const AnyVariable& variable, const Box& box, std::byte* values) override {
-        Place& place = places_.at(variable.name);
+        Place& place = place_of(variable.name);
         move_cache_to(place, size_of(variable.type));
         const NetcdfBox<std::size_t> at(box);
         check_netcdf(nc_get_vara(place.group, place.id, at.start.data(), at.count.data(), values));
-    }
-
-    void write(const AnyVariable& variable, const Box& box, const std::byte* values) override {
-        const Place& place = places_.at(variable.name);
-        const NetcdfBox<std::size_t> at(box);
-        check_netcdf(nc_put_vara(place.group, place.id, at.start.data(), at.count.data(), values));
     }
 
     std::optional<std::string> label() override {
@@ -57,43 +33,19 @@ public:
     }
 
     Bytes index() override {
-        const auto place = places_.find(joined(own_group, index_name));
-        if (place == places_.end()) {
+        int group = 0;
+        int id = 0;
+        if (nc_inq_grp_ncid(file_.root(), own_group, &group) != NC_NOERR ||
+            nc_inq_varid(group, index_name, &id) != NC_NOERR) {
             return {};
         }
-        const auto dimensions = file_.dimensions(place->second.group);
+        const auto dimensions = file_.dimensions(group);
         Bytes bytes(dimensions.empty() ? 0 : dimensions[0].length);
         if (!bytes.empty()) {
-            read({place->first, Type::uint8}, whole(bytes.size()), bytes.data());
+            read({joined(own_group, index_name), Type::uint8}, whole(bytes.size()), bytes.data());
         }
         return bytes;
     }
-
-    void set_label(const std::string& label) override {
-        file_.put_attribute(places_.at(joined(own_group, index_name)).group, NC_GLOBAL, label_name, label);
-    }
-
-    void set_index(ByteSpan index) override {
-        const AnyVariable variable{joined(own_group, index_name), Type::uint8};
-        const Place& place = places_.at(variable.name);
-        check_netcdf(nc_var_par_access(place.group, place.id, NC_COLLECTIVE));  // Only then may it grow.
-        write(variable, whole(index.size()), index.data());
-    }
-
-    void set_ranges(const RangeAttributes& ranges) override {
-        for (const auto& [name, value] : ranges) {
-            const Place& place = places_.at(name);
-            if (value) {
-                file_.put_attribute(place.group, place.id, range_attribute, *value);
-            } else if (const int status = nc_del_att(place.group, place.id, range_attribute);
-                       status != NC_ENOTATT) {
-                check_netcdf(status);
-            }
-        }
-    }
-
-    void flush() override { check_netcdf(nc_sync(file_.root())); }
-    void close() override { file_.close(); }
 
 private:
     struct Place {
@@ -101,6 +53,18 @@ private:
         int id;
         bool uncached = false;
     };
+
+    Place& place_of(const std::string& name) {
+        if (const auto known = places_.find(name); known != places_.end()) {
+            return known->second;
+        }
+        Place place{file_.root(), 0};
+        if (!parent_of(name).empty()) {
+            check_netcdf(nc_inq_grp_full_ncid(file_.root(), parent_of(name).c_str(), &place.group));
+        }
+        check_netcdf(nc_inq_varid(place.group, leaf_of(name).c_str(), &place.id));
+        return places_[name] = place;
+    }
 
     void move_cache_to(Place& place, std::size_t cell_bytes) {
         if (place.uncached || &place == cached_) {
@@ -147,8 +111,8 @@ void create_netcdf4(const std::filesystem::path& path, const Blueprint& blueprin
     file.close();
 }
 
-std::unique_ptr<Backend> open_netcdf4(const OpenRequest& request) {
-    return std::make_unique<Netcdf4Backend>(request);
+std::unique_ptr<Backend> open_netcdf4(const std::filesystem::path& path) {
+    return std::make_unique<Netcdf4Backend>(path);
 }
 
 }  // namespace slabio::detail

@@ -1,6 +1,7 @@
 #include "formats/netcdf/netcdf_c.hpp"
 
 #include <netcdf.h>
+#include <netcdf_filter.h>
 #include <netcdf_par.h>
 
 #include <algorithm>
@@ -62,20 +63,19 @@ void check_netcdf(int status, ErrorCode code) {
 NetcdfC::NetcdfC(const std::filesystem::path& path, const Hints& hints) {
     const MpiInfo info(hints);
     // The alignment is a setting of the whole process, read when a file is opened.
+    const Alignment wanted = alignment_for(hints);
     int threshold = 0;
     int alignment = 0;
     check_netcdf(nc_get_alignment(&threshold, &alignment));
-    check_netcdf(nc_set_alignment(aligned_from_bytes, page_bytes));
+    check_netcdf(nc_set_alignment(static_cast<int>(wanted.from_bytes), static_cast<int>(wanted.boundary)));
     const int status =
         nc_create_par(path.c_str(), NC_NETCDF4 | NC_CLOBBER, MPI_COMM_SELF, info.handle(), &id_);
     nc_set_alignment(std::max(threshold, 1), std::max(alignment, 1));
     check_netcdf(status);
 }
 
-NetcdfC::NetcdfC(const OpenRequest& request) {
-    const MpiInfo info(request.hints);
-    const int mode = request.access == Access::read ? NC_NOWRITE : NC_WRITE;
-    check_netcdf(nc_open_par(request.path.c_str(), mode, request.comm, info.handle(), &id_),
+NetcdfC::NetcdfC(const std::filesystem::path& path) {
+    check_netcdf(nc_open_par(path.c_str(), NC_NOWRITE, MPI_COMM_SELF, MpiInfo({}).handle(), &id_),
                  ErrorCode::bad_file);
 }
 
@@ -109,8 +109,15 @@ int NetcdfC::define_variable(int group, const StoredVariable& variable) {
     if (!variable.chunks.empty()) {
         check_definition(nc_def_var_chunking(group, id, NC_CHUNKED, variable.chunks.data()));
     }
-    // This deletes `_FillValue`, so it comes before the attributes.
-    check_definition(nc_def_var_fill(group, id, NC_NOFILL, nullptr));
+    for (const unsigned filter : variable.filters) {
+        check_definition(filter == shuffle_filter ? nc_def_var_deflate(group, id, 1, 0, 0)
+                                                  : nc_def_var_filter(group, id, filter, 1, &variable.level));
+    }
+    // This deletes `_FillValue`, so it comes before the attributes. A compressed chunk that was never written
+    // has no bytes in the file, and must read as something.
+    if (variable.filters.empty()) {
+        check_definition(nc_def_var_fill(group, id, NC_NOFILL, nullptr));
+    }
     return id;
 }
 
@@ -163,7 +170,11 @@ std::vector<NetcdfModel::StoredVariable> NetcdfC::variables(int group) {
         std::vector<std::size_t> chunks(dimensions.size());
         check_netcdf(nc_inq_var_chunking(group, id, &storage, chunks.data()));
         chunks.resize(storage == NC_CHUNKED ? chunks.size() : 0);
-        result.push_back({name.data(), element_type(group, type), dimensions, chunks});
+        std::size_t filter_count = 0;
+        check_netcdf(nc_inq_var_filter_ids(group, id, &filter_count, nullptr));
+        Filters filters(filter_count);
+        check_netcdf(nc_inq_var_filter_ids(group, id, &filter_count, filters.data()));
+        result.push_back({name.data(), element_type(group, type), dimensions, chunks, filters});
     }
     return result;
 }

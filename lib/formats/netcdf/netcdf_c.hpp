@@ -14,7 +14,8 @@ class NetcdfC final : public NetcdfModel {
 public:
     /// Creates the file, on this rank alone.
     NetcdfC(const std::filesystem::path& path, const Hints& hints);
-    explicit NetcdfC(const OpenRequest& request);
+    /// Opens it for reading, likewise.
+    explicit NetcdfC(const std::filesystem::path& path);
     ~NetcdfC() override;
     NetcdfC(const NetcdfC&) = delete;
     NetcdfC& operator=(const NetcdfC&) = delete;

@@ -7,19 +7,26 @@
 
 namespace slabio::detail {
 
+/// The type of a variable's twin, or its own if it has none.
+Type twin_type(const VariableDefinition& stored);
+
 /// A variable of the file as the caller names it: as it is stored, or as its real or complex twin, which has
-/// the same bytes and one dimension more or less.
-class View {
+/// the same bytes and one dimension more or less; and either of them with a wider type.
+class Lens {
 public:
     /// Throws if the variable cannot be had as `type`.
-    View(const VariableDefinition& stored, Type type);
+    Lens(const VariableDefinition& stored, Type type, bool may_widen = false);
 
     [[nodiscard]] const VariableDefinition& stored() const { return stored_; }
     [[nodiscard]] const AnyVariable& seen() const { return seen_; }
 
-    /// The stored cells that hold a box of the view.
+    /// The type that is seen, before any widening.
+    [[nodiscard]] Type narrow_type() const { return narrow_type_; }
+    [[nodiscard]] bool is_twin() const { return narrow_type_ != stored_.type; }
+
+    /// The stored cells that hold a box that is seen.
     [[nodiscard]] Box to_stored(const Box& box) const;
-    /// The view's cells that a stored box holds whole, if any.
+    /// The cells seen that a stored box holds whole, if any.
     [[nodiscard]] std::optional<Box> to_seen(const Box& box) const;
     [[nodiscard]] Shape to_seen(const Shape& chunks) const;
     [[nodiscard]] Statistics to_seen(Statistics stats) const;
@@ -29,6 +36,7 @@ public:
 private:
     const VariableDefinition& stored_;
     AnyVariable seen_;
+    Type narrow_type_;
 };
 
 }  // namespace slabio::detail

@@ -1,13 +1,30 @@
+#include <algorithm>
+#include <cstdlib>
+
 #include "formats/libraries.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
 
+std::size_t stripe_bytes_of(const Hints& hints) {
+    const auto stripe = hints.find("striping_unit");
+    return stripe == hints.end() ? 0 : std::strtoull(stripe->second.c_str(), nullptr, 10);
+}
+
+Alignment alignment_for(const Hints& hints) {
+    constexpr std::size_t least_aligned_bytes = 64 * kibibyte;
+    const std::size_t stripe = stripe_bytes_of(hints);
+    if (stripe == 0 || stripe > gibibyte || stripe % page_bytes != 0) {
+        return {least_aligned_bytes, page_bytes};
+    }
+    return {std::max(stripe, least_aligned_bytes), stripe};
+}
+
 MpiInfo::MpiInfo(Hints hints) {
     // Write sieving reads a stretch of the file, changes parts of it and writes it all back, undoing whatever
     // another rank wrote in between.
     hints["romio_ds_write"] = "disable";
-    // All writes are independent.
+    // Any rank may write independently.
     hints["romio_no_indep_rw"] = "false";
     for (const auto& [name, value] : hints) {
         if (name.empty() || name.size() >= MPI_MAX_INFO_KEY || value.empty() ||

@@ -1,9 +1,10 @@
+#include "bench/raw.hpp"
+
 #include <mpi.h>
 
 #include <algorithm>
 #include <stdexcept>
 
-#include "bench/matrix/contenders.hpp"
 #include "support/arithmetic.hpp"
 #include "support/posix_file.hpp"
 
@@ -13,9 +14,8 @@ namespace {
 using detail::PosixFile;
 
 /// Calls `visit(offset, bytes)` for this rank's part of the file, in large pieces.
-template <class Visit>
-void for_each_piece(const Kernel& kernel, Visit visit) {
-    const detail::ByteSpan bytes = std::as_bytes(kernel.values());
+template <class Byte, class Visit>
+void for_each_piece(std::span<Byte> bytes, Visit visit) {
     const std::uint64_t size = bytes.size();
     std::uint64_t end = 0;
     MPI_Scan(&size, &end, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
@@ -27,23 +27,26 @@ void for_each_piece(const Kernel& kernel, Visit visit) {
 
 }  // namespace
 
-Contender raw(const Kernel& kernel) {
-    const auto write = [&kernel](const std::filesystem::path& path) {
+Contender raw(std::span<const std::byte> bytes, const std::string& name) {
+    const auto write = [bytes](const std::filesystem::path& path) {
         PosixFile file(path, PosixFile::Access::write_or_create);
-        for_each_piece(kernel,
-                       [&](std::size_t offset, detail::ByteSpan bytes) { file.write(offset, bytes); });
+        for_each_piece(bytes, [&](std::size_t offset, detail::ByteSpan piece) { file.write(offset, piece); });
         file.sync();
     };
-    const auto check = [&kernel](const std::filesystem::path& path) {
+    const auto check = [bytes](const std::filesystem::path& path) {
         const PosixFile file(path, PosixFile::Access::read);
-        for_each_piece(kernel, [&](std::size_t offset, detail::ByteSpan bytes) {
-            const detail::Bytes stored = file.read(offset, bytes.size());
-            if (!std::equal(stored.begin(), stored.end(), bytes.begin(), bytes.end())) {
+        for_each_piece(bytes, [&](std::size_t offset, detail::ByteSpan piece) {
+            if (!std::ranges::equal(file.read(offset, piece.size()), piece)) {
                 throw std::runtime_error("its bytes differ");
             }
         });
     };
-    return {"raw", ".raw", write, check};
+    return {name, ".raw", write, check};
+}
+
+void read_raw(const std::filesystem::path& path, std::span<std::byte> bytes) {
+    const PosixFile file(path, PosixFile::Access::read);
+    for_each_piece(bytes, [&](std::size_t offset, std::span<std::byte> piece) { file.read(offset, piece); });
 }
 
 }  // namespace slabio::bench

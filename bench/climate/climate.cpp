@@ -1,0 +1,71 @@
+#include <fmt/format.h>
+
+#include "bench/climate/history.hpp"
+#include "bench/raw.hpp"
+#include "bench/workloads.hpp"
+
+namespace slabio::bench {
+namespace {
+
+/// With the default settings, so with a checkpoint in each step. Analysing the maps is timed too.
+Contender slabio_history(const std::string& name, const std::string& extension, const History& history) {
+    const auto write = [&history](const std::filesystem::path& path) {
+        Schema schema;
+        const Dimension time = schema.unlimited_dimension("time");
+        std::vector<std::vector<Dimension>> dimensions;
+        std::vector<IndexMap> maps;
+        for (const e3sm::Map& map : history.maps()) {
+            maps.emplace_back(map.runs);
+            std::vector<Dimension>& own = dimensions.emplace_back(1, time);
+            for (const std::size_t length : map.shape) {
+                own.push_back(schema.dimension(fmt::format("{}_{}", map.name, own.size()), length));
+            }
+        }
+        std::vector<Variable<float>> variables;
+        for (const History::Field& field : history.fields()) {
+            variables.push_back(schema.variable<float>(field.name, dimensions[field.map]));
+        }
+        Writer writer(MPI_COMM_WORLD, path, schema);
+        while (writer.steps() < history.steps()) {
+            const std::size_t step = writer.next_step();
+            Batch batch;
+            for (std::size_t i = 0; i < variables.size(); ++i) {
+                const History::Field& field = history.fields()[i];
+                batch.add(variables[i], maps[field.map], history.values(field, step));
+            }
+            writer.put_all(batch);
+        }
+        writer.close();
+    };
+    return {name, extension, write, [&history](auto& path) { history.check(path); }};
+}
+
+}  // namespace
+
+Report run_climate(const Options& options) {
+    const History history(options.maps, options.steps);
+    const History longer(options.maps, 10 * options.steps);
+    const std::vector<Contender> contenders{raw(std::as_bytes(history.values())),
+                                            slabio_history("slabio-cdf5", ".cdf5", history),
+                                            slabio_history("slabio-netcdf4", ".nc", history),
+                                            slabio_history("slabio-hdf5", ".h5", history),
+                                            pnetcdf_varn("pnetcdf-varn", history),
+                                            tenfold(raw(std::as_bytes(longer.values()))),
+                                            tenfold(slabio_history("slabio-cdf5", ".cdf5", longer)),
+                                            tenfold(slabio_history("slabio-netcdf4", ".nc", longer))};
+    std::vector<Goal> goals;
+    for (const std::string name : {"slabio-cdf5", "slabio-netcdf4"}) {
+        goals.insert(
+            goals.end(),
+            {{"pnetcdf-varn", name, 10, false}, {name, "raw", 3, true}, {name + "-x10", name, 12, true}});
+    }
+    return {"climate",
+            fmt::format("{} steps of {} variables on {}, on {} ranks, medians of {}", options.steps,
+                        history.fields().size(),
+                        options.maps.empty() ? "made-up maps" : "the maps of " + options.maps, world_size(),
+                        options.repeats),
+            race(contenders, history.values().size_bytes() * static_cast<std::size_t>(world_size()), options),
+            goals};
+}
+
+}  // namespace slabio::bench

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "bench/harness.hpp"
+
+namespace slabio::bench {
+
+// All are collective.
+
+/// The lower triangle of a BSE kernel, written block by block from uneven ranks.
+Report run_matrix(const Options& options);
+/// Ranks' 16-byte columns side by side, from memory in two segments.
+Report run_interleaved(const Options& options);
+/// Many variables on a climate model's index maps, in steps.
+Report run_climate(const Options& options);
+/// The matrix, read under another decomposition.
+Report run_read(const Options& options);
+
+}  // namespace slabio::bench

@@ -1,0 +1,178 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <ranges>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <slabio/shape.hpp>
+#include <slabio/types.hpp>
+
+namespace slabio {
+
+/// Up to eight distances between neighbouring elements, in C order. They may be negative, or 0.
+class Strides {
+public:
+    Strides() = default;
+
+    template <std::integral First, std::integral... Rest>
+    Strides(First first, Rest... rest) {
+        push_back(first);
+        (push_back(rest), ...);
+    }
+
+    template <std::integral Integer>
+    Strides(const std::vector<Integer>& values) {
+        for (const Integer value : values) {
+            push_back(value);
+        }
+    }
+
+    template <std::integral Integer>
+    void push_back(Integer value) {
+        if (!std::in_range<std::ptrdiff_t>(+value)) {
+            throw Error(ErrorCode::invalid_argument, "a stride of " + std::to_string(value) + " overflows");
+        }
+        bits_.push_back(static_cast<std::size_t>(value));
+    }
+
+    [[nodiscard]] std::size_t size() const noexcept { return bits_.size(); }
+    std::ptrdiff_t operator[](std::size_t d) const noexcept { return static_cast<std::ptrdiff_t>(bits_[d]); }
+
+private:
+    Shape bits_;
+};
+
+namespace detail {
+
+class Arrangement;
+
+/// A sequence of bytes, and where in memory they lie.
+struct Memory {
+    std::intptr_t address = 0;
+    std::size_t bytes = 0;
+    std::shared_ptr<const Arrangement> arrangement{};  ///< null: end to end
+    std::size_t skip = 0;                              ///< bytes of the arrangement before the first
+};
+
+}  // namespace detail
+
+/// A sequence of elements in the caller's memory, of a type known only at run time. It owns none of them.
+/// What is wrong with a view is reported by the call that uses it, so that a collective call can tell all
+/// ranks.
+class AnyView {
+public:
+    /// `size` elements, end to end.
+    AnyView(Type type, const void* data, std::size_t size, bool writable = false);
+
+    /// The strides count in units of `stride_bytes`.
+    static AnyView strided(Type type, const void* data, const Shape& shape, const Strides& strides,
+                           std::size_t stride_bytes, bool writable = false);
+    /// The views' elements, one view after another.
+    static AnyView joined(Type type, std::span<const AnyView> views);
+    static AnyView of_datatype(Type type, const void* data, std::size_t count, MPI_Datatype datatype,
+                               bool writable = false);
+
+    [[nodiscard]] Type type() const noexcept { return type_; }
+    /// The number of elements.
+    [[nodiscard]] std::size_t size() const noexcept { return size_; }
+    /// Whether it can be read into: it was made from memory that is not const.
+    [[nodiscard]] bool writable() const noexcept { return writable_; }
+    /// Throws if the view is faulty.
+    [[nodiscard]] const detail::Memory& memory() const;
+
+private:
+    template <class Build>
+    static AnyView built(Type type, bool writable, Build build);
+
+    Type type_;
+    bool writable_;
+    std::size_t size_;
+    detail::Memory memory_;
+    std::shared_ptr<const Error> fault_;
+};
+
+/// A sequence of `T` in the caller's memory.
+template <Element T>
+struct View : AnyView {
+    using Value = T;
+
+    explicit View(AnyView view) : AnyView(std::move(view)) {}
+
+    /// A contiguous range that outlives the view.
+    template <BufferOf<T> Range>
+    requires std::ranges::borrowed_range<Range>
+    // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): a view is no range
+    View(Range&& range)
+        : AnyView(type_of<T>, std::ranges::data(range), std::ranges::size(range),
+                  std::ranges::output_range<Range, std::ranges::range_value_t<Range>>) {}
+};
+
+/// What holds the values of a variable of `T`: a contiguous range or a view.
+template <class Values, class T>
+concept ValuesOf = BufferOf<Values, T> ||
+    (std::derived_from<std::remove_cvref_t<Values>, AnyView>&&
+         type_of<typename std::remove_cvref_t<Values>::Value> == type_of<T>);
+
+/// Element [i, j, …] is `first[i * strides[0] + j * strides[1] + …]`. They follow one another in C order.
+template <class T>
+View<std::remove_const_t<T>> strided(T* first, const Shape& shape, const Strides& strides) {
+    using Value = std::remove_const_t<T>;
+    return View<Value>(
+        AnyView::strided(type_of<Value>, first, shape, strides, sizeof(T), !std::is_const_v<T>));
+}
+
+/// One member of each struct in a contiguous range: `member(particles, &Particle::mass)`.
+template <std::ranges::contiguous_range Range, Element T, class Struct>
+requires std::ranges::borrowed_range<Range> View<T> member(Range&& structs, T Struct::*field) {
+    auto* data = std::ranges::data(structs);
+    const std::size_t size = std::ranges::size(structs);
+    return View<T>(AnyView::strided(type_of<T>, size > 0 ? &(data->*field) : nullptr, size, 1, sizeof(*data),
+                                    !std::is_const_v<std::remove_pointer_t<decltype(data)>>));
+}
+
+/// Separately allocated ranges, or views, one after another.
+template <class T, class Parts = std::initializer_list<View<std::remove_const_t<T>>>>
+requires(std::ranges::borrowed_range<Parts> || !std::ranges::range<std::ranges::range_value_t<Parts>> ||
+         std::ranges::borrowed_range<std::ranges::range_value_t<Parts>>)
+    View<std::remove_const_t<T>> segments(Parts&& parts) {
+    using Value = std::remove_const_t<T>;
+    std::vector<AnyView> views;
+    views.reserve(std::ranges::size(parts));
+    for (auto&& part : parts) {
+        views.push_back(View<Value>(part));
+    }
+    return View<Value>(AnyView::joined(type_of<Value>, views));
+}
+
+/// `count` items of an MPI datatype that is made of `T`, of a complex `T`'s parts, or of `MPI_BYTE`.
+/// The datatype need not be committed, and may be freed at once.
+template <class T>
+View<std::remove_const_t<T>> datatype_view(T* data, std::integral auto count, MPI_Datatype datatype) {
+    using Value = std::remove_const_t<T>;
+    return View<Value>(
+        AnyView::of_datatype(type_of<Value>, data, Shape(count)[0], datatype, !std::is_const_v<T>));
+}
+
+namespace detail {
+
+template <class Values>
+AnyView view_of(Values& values) {
+    if constexpr (std::derived_from<std::remove_const_t<Values>, AnyView>) {
+        return values;
+    } else {
+        return View<std::ranges::range_value_t<Values>>(values);
+    }
+}
+
+}  // namespace detail
+}  // namespace slabio

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "comm/communicator.hpp"
+
+namespace slabio::detail {
+
+/// Which ranks share a node.
+struct Nodes {
+    std::size_t ranks = 1;
+    /// As a rule each node has this many ranks, which follow one another. If not, this is 0 and …
+    std::size_t ranks_a_node = 1;
+    /// … this has, for each rank, the lowest rank of its node.
+    std::vector<int> leaders{};
+};
+
+/// Collective.
+Nodes nodes_of(const Communicator& comm);
+
+/// Collective. The threads that this rank may use: OMP_NUM_THREADS, or else its share of the cores that the
+/// node's ranks may run on.
+std::size_t share_of_cores(const Communicator& comm);
+
+}  // namespace slabio::detail

@@ -1,0 +1,117 @@
+#include "exchange/collector.hpp"
+
+#include <algorithm>
+
+#include "exchange/canvas.hpp"
+#include "exchange/load.hpp"
+#include "pieces/widen.hpp"
+
+namespace slabio::detail {
+
+Collector::Collector(const Communicator& comm, const Nodes& nodes, std::vector<Layout> layouts, Read read)
+    : comm_(comm),
+      aggregators_(nodes, std::nullopt),
+      layouts_(std::move(layouts)),
+      read_(std::move(read)),
+      out_(comm, RoundLimit().bytes),
+      in_(comm, RoundLimit().bytes) {}
+
+/// Where a parcel's values can go just as they are in the file, if anywhere.
+std::byte* Collector::place_for(const Parcel& parcel) const {
+    return parcel.type == layouts_[parcel.fragment.variable].type ? contiguous(parcel.memory) : nullptr;
+}
+
+void Collector::store(const Parcel& parcel, const std::byte* values) {
+    scatter_widened(values, layouts_[parcel.fragment.variable].type, parcel.memory, parcel.type);
+}
+
+void Collector::read_tile(std::span<const Parcel> parcels) {
+    const Fragment& fragment = parcels[0].fragment;
+    const Layout& layout = layouts_[fragment.variable];
+    const Box tile = layout.tiling.box(fragment.tile);
+    if (parcels.size() == 1 && !parcels[0].pattern) {
+        std::byte* place = place_for(parcels[0]);
+        std::byte* values = place != nullptr ? place : canvas_.get(tile_bytes_limit);
+        read_(fragment.variable, fragment.box(tile), values);
+        if (place == nullptr) {
+            store(parcels[0], values);
+        }
+        return;
+    }
+    std::uint32_t first = fragment.first;
+    std::uint32_t last = fragment.last;
+    for (const Parcel& parcel : parcels) {
+        first = std::min(first, parcel.fragment.first);
+        last = std::max(last, parcel.fragment.last);
+    }
+    const Cells canvas{canvas_.get(tile_bytes_limit), slab_around(tile, first, last), layout.cell_bytes()};
+    read_(fragment.variable, canvas.frame, canvas.data);
+    for (const Parcel& parcel : parcels) {
+        std::byte* place = place_for(parcel);
+        std::byte* values = place != nullptr ? place : packing_.get(tile_bytes_limit);
+        lift(canvas, parcel.region(tile), values);
+        if (place == nullptr) {
+            store(parcel, values);
+        }
+    }
+}
+
+void Collector::get(const Piece& piece) {
+    for_each_parcel(piece, layouts_[piece.variable], [&](const Parcel& parcel, const Box&) {
+        read_tile({&parcel, 1});
+    });
+}
+
+void Collector::get_all(std::span<const Piece> pieces) {
+    FirstFailure failure;
+    do {
+        std::vector<Parcel> parcels;
+        failure.unless_failed([&] {
+            parcels = next_load(pieces, layouts_, Route::automatic, [&](const Parcel& parcel) {
+                read_tile({&parcel, 1});
+            });
+        });
+        run(std::move(parcels), failure);
+    } while (comm_.allreduce(pieces.empty() || failure.happened() ? 0 : 1, MPI_MAX) != 0);
+    failure.rethrow();
+}
+
+// Sends are posted before any receive can wait for room, so the rank that is furthest behind always finds its
+// partners ready.
+void Collector::run(std::vector<Parcel> parcels, FirstFailure& failure) {
+    Timetable timetable(comm_, aggregators_, layouts_, std::move(parcels), {});
+    for (std::size_t round = 0; round < timetable.rounds(); ++round) {
+        std::vector<Message> answers = timetable.with_clients(round);
+        std::erase_if(answers, [&](const Message& message) { return message.rank == comm_.rank(); });
+        for (const Message& message : answers) {
+            std::byte* values = out_.room_for(message);
+            for (Parcel* parcel : message.parcels) {
+                parcel->memory = memory_at(values, parcel->fragment.bytes);
+                parcel->type = layouts_[parcel->fragment.variable].type;
+                values += parcel->fragment.bytes;
+            }
+        }
+        failure.unless_failed(
+            [&] { for_each_tile(timetable.aggregated(round), [&](auto tile) { read_tile(tile); }); });
+        for (const Message& message : answers) {
+            out_.send(message, in_place(message));
+        }
+        for (const Message& message : timetable.with_aggregators(round)) {
+            if (std::byte* place = in_place(message)) {
+                in_.receive(message, place);
+                continue;
+            }
+            std::byte* first = in_.room_for(message);
+            in_.receive(message, first, [this, message, values = first]() mutable {
+                for (const Parcel* parcel : message.parcels) {
+                    store(*parcel, values);
+                    values += parcel->fragment.bytes;
+                }
+            });
+        }
+        in_.finish();
+        out_.finish();
+    }
+}
+
+}  // namespace slabio::detail

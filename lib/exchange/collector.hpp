@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "exchange/lane.hpp"
+#include "support/first_failure.hpp"
+
+namespace slabio::detail {
+
+/// Turns any pieces into a few large reads: the router's twin. A piece's memory may be of a wider type.
+class Collector {
+public:
+    /// Reads a box in C order.
+    using Read = std::function<void(std::size_t variable, const Box& box, std::byte* values)>;
+
+    /// Does not communicate.
+    Collector(const Communicator& comm, const Nodes& nodes, std::vector<Layout> layouts, Read read);
+
+    /// Never communicates.
+    void get(const Piece& piece);
+    /// Collective. Each tile is read by one aggregator, which hands out its parts in rounds of bounded size.
+    /// A rank whose reads fail stays to the end, and throws then.
+    void get_all(std::span<const Piece> pieces);
+
+private:
+    void read_tile(std::span<const Parcel> parcels);
+    [[nodiscard]] std::byte* place_for(const Parcel& parcel) const;
+    void store(const Parcel& parcel, const std::byte* values);
+    void run(std::vector<Parcel> parcels, FirstFailure& failure);
+
+    const Communicator& comm_;
+    Aggregators aggregators_;
+    std::vector<Layout> layouts_;
+    Read read_;
+    Lane out_;
+    Lane in_;
+    Scratch canvas_;
+    Scratch packing_;
+};
+
+}  // namespace slabio::detail

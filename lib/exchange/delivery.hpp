@@ -1,0 +1,51 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "exchange/buffer.hpp"
+#include "exchange/lane.hpp"
+#include "exchange/merger.hpp"
+#include "exchange/sink.hpp"
+#include "support/first_failure.hpp"
+
+namespace slabio::detail {
+
+/// Moves parcels to their aggregators in rounds of bounded size, and has those write them.
+/// Where the memory allows, the next round is under way while one is being written.
+class Delivery {
+public:
+    Delivery(const Communicator& comm, const Nodes& nodes, const std::vector<Layout>& layouts,
+             const WriteSettings& settings, Sink& sink, Merger& merger, const Spill& spill);
+
+    /// Collective. `parcels` are in the file's order. A rank that has failed stays to the last round.
+    void run(std::vector<Parcel> parcels, FirstFailure& failure);
+
+    [[nodiscard]] const Aggregators& aggregators() const { return aggregators_; }
+
+private:
+    struct Lanes {
+        Lanes(const Communicator& comm, std::size_t bytes) : out(comm, bytes), in(comm, bytes) {}
+
+        Lane out;
+        Lane in;
+    };
+
+    void start(Timetable& timetable, std::size_t round, FirstFailure& failure);
+    void fetch(const Parcel& parcel, std::byte* values, FirstFailure& failure) const;
+    bool take_turn(std::size_t variable, const Box* box, const std::byte* values, FirstFailure& failure);
+    [[nodiscard]] bool is_collective(std::size_t variable) const;
+
+    const Communicator& comm_;
+    Aggregators aggregators_;
+    const std::vector<Layout>& layouts_;
+    Route route_;
+    Sink& sink_;
+    Merger& merger_;
+    const Spill& spill_;
+    RoundLimit limit_;
+    bool any_collective_ = false;
+    std::deque<Lanes> lanes_;  ///< the rounds take turns
+};
+
+}  // namespace slabio::detail

@@ -1,0 +1,53 @@
+#include "exchange/fragment.hpp"
+
+#include <algorithm>
+
+namespace slabio::detail {
+
+void for_each_parcel(const Piece& piece, const Layout& layout,
+                     const std::function<void(const Parcel&, const Box&)>& visit) {
+    const auto hand_on = [&](std::size_t tile, const Box& tile_box, const Region& region, Memory memory) {
+        visit({Fragment::of(piece.variable, tile, tile_box, region, layout.cell_bytes()), region.pattern,
+               std::move(memory), 0, piece.type},
+              tile_box);
+    };
+    if (!piece.map) {
+        layout.tiling.for_each_fragment(piece.region.box,
+                                        [&](std::size_t tile, const Box& tile_box, const Box& box) {
+                                            if (const auto part = clipped(piece.region, box)) {
+                                                hand_on(tile, tile_box, *part, piece.memory_of(part->box));
+                                            }
+                                        });
+        return;
+    }
+    for (const MapCut& cut : piece.map->cuts(whole(piece.region.box.count), layout.tiling)) {
+        Region region{cut.box, cut.pattern};
+        if (layout.has_steps) {
+            region.box.start[0] = piece.region.box.start[0];
+        }
+        if (cut.pattern->runs.size() == 1 && cut.pattern->run_cells == cut.box.cells()) {
+            region.pattern = nullptr;
+        }
+        const std::size_t tile = layout.tiling.tile_of(region.box.start);
+        hand_on(tile, layout.tiling.box(tile), region, picked(piece.memory, cut.picks, piece.cell_bytes()));
+    }
+}
+
+void sort_by_tile(std::vector<Parcel>& parcels) {
+    std::stable_sort(parcels.begin(), parcels.end(),
+                     [](const Parcel& a, const Parcel& b) { return a.fragment.in_tile_before(b.fragment); });
+}
+
+void for_each_tile(std::span<const Parcel> parcels,
+                   const std::function<void(std::span<const Parcel>)>& visit) {
+    while (!parcels.empty()) {
+        std::size_t count = 1;
+        while (count < parcels.size() && parcels[count].fragment.in_tile_of(parcels[0].fragment)) {
+            ++count;
+        }
+        visit(parcels.first(count));
+        parcels = parcels.subspan(count);
+    }
+}
+
+}  // namespace slabio::detail

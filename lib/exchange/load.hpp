@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "exchange/decisions.hpp"
+
+namespace slabio::detail {
+
+/// Takes pieces off the front of a batch until they make a load, and gives its parcels in the file's order.
+/// Those that go direct are handed to `direct` instead, unless they would overtake others of their tile.
+std::vector<Parcel> next_load(std::span<const Piece>& pieces, const std::vector<Layout>& layouts, Route route,
+                              const std::function<void(const Parcel&)>& direct);
+
+}  // namespace slabio::detail

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+
+#include <slabio/shape.hpp>
+
+namespace slabio::detail {
+
+/// Where routed data ends up. Boxes lie in one tile, and their values are in C order.
+class Sink {
+public:
+    Sink() = default;
+    virtual ~Sink() = default;
+    Sink(const Sink&) = delete;
+    Sink& operator=(const Sink&) = delete;
+
+    /// Called before any data that was put reaches the file or another rank.
+    virtual void before_data_leaves() = 0;
+    virtual void write(std::size_t variable, const Box& box, const std::byte* values) = 0;
+    /// What a reader would find in the box now.
+    virtual void read(std::size_t variable, const Box& box, std::byte* values) = 0;
+
+    /// Called on a rank alone before it brings a box to `write_together`.
+    virtual void prepare_to_write_together(std::size_t variable, const Box& box) = 0;
+    /// Collective, with the same variable on all ranks. A rank with nothing to write passes no box.
+    virtual void write_together(std::size_t variable, const Box* box, const std::byte* values) = 0;
+};
+
+}  // namespace slabio::detail

@@ -1,0 +1,154 @@
+#include "exchange/timetable.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "comm/mpi_call.hpp"
+#include "comm/sparse_exchange.hpp"
+#include "support/visit_type.hpp"
+
+namespace slabio::detail {
+namespace {
+
+/// Each pattern goes once, however many variables have it.
+Bytes list_of(std::span<const Parcel> parcels) {
+    Encoder encoder;
+    std::map<const Pattern*, std::size_t> numbers{{nullptr, 0}};
+    for (const Parcel& parcel : parcels) {
+        encoder.raw(std::as_bytes(std::span(&parcel.fragment, 1)));
+        const auto [known, fresh] = numbers.try_emplace(parcel.pattern.get(), numbers.size());
+        encoder.number(known->second);
+        if (fresh) {
+            encoder.shape(parcel.pattern->stride);
+            encoder.number(parcel.pattern->runs.size());
+            encoder.raw(std::as_bytes(std::span(parcel.pattern->runs)));
+        }
+    }
+    return encoder.take();
+}
+
+void add_listed(ByteSpan list, std::vector<Parcel>& parcels) {
+    std::vector<SharedPattern> patterns(1);
+    for (Decoder decoder(list); !decoder.done();) {
+        const auto fragment = load<Fragment>(decoder.raw(sizeof(Fragment)).data());
+        const std::size_t number = decoder.number();
+        if (number == patterns.size()) {
+            const Shape stride = decoder.shape();
+            std::vector<Run> runs(decoder.number());
+            const auto bytes = std::as_writable_bytes(std::span(runs));
+            std::copy_n(decoder.raw(bytes.size()).data(), bytes.size(), bytes.data());
+            patterns.push_back(runs.empty() ? pattern_of(stride) : pattern_of(std::move(runs)));
+        }
+        parcels.push_back({fragment, patterns[number]});
+    }
+}
+
+void add_to(Message& message, Parcel& parcel) {
+    message.parcels.push_back(&parcel);
+    message.bytes += parcel.fragment.bytes;
+}
+
+}  // namespace
+
+Timetable::Timetable(const Communicator& comm, const Aggregators& aggregators,
+                     const std::vector<Layout>& layouts, std::vector<Parcel> parcels,
+                     const RoundLimit& limit) {
+    std::vector<Parcel> own;
+    for (Parcel& parcel : parcels) {
+        const int owner = aggregators.owner(layouts[parcel.fragment.variable], parcel.fragment);
+        (owner == comm.rank() ? own : outboxes_[owner].parcels).push_back(std::move(parcel));
+    }
+    parcels = std::vector<Parcel>();
+    announce(comm, std::move(own));
+    round_ends_ = round_ends(inbox_, limit);
+    agree_on_rounds(comm);
+}
+
+void Timetable::announce(const Communicator& comm, std::vector<Parcel> own) {
+    std::map<int, Bytes> lists;
+    for (const auto& [rank, outbox] : outboxes_) {
+        lists[rank] = list_of(outbox.parcels);
+    }
+    lists = sparse_exchange(comm, lists);
+
+    std::vector<int> ranks(own.size(), comm.rank());
+    for (; !lists.empty(); lists.erase(lists.begin())) {
+        add_listed(lists.begin()->second, own);
+        ranks.resize(own.size(), lists.begin()->first);
+    }
+    std::vector<std::size_t> order(own.size());
+    std::iota(order.begin(), order.end(), std::size_t{0});
+    std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
+        return own[a].fragment.in_tile_before(own[b].fragment);
+    });
+    inbox_.reserve(order.size());
+    for (const std::size_t i : order) {
+        inbox_.push_back(std::move(own[i]));
+        clients_.push_back(ranks[i]);
+    }
+}
+
+/// Tells each client the round of each of its fragments, and learns the rounds of this rank's.
+void Timetable::agree_on_rounds(const Communicator& comm) {
+    std::map<int, std::vector<std::uint32_t>> answers;
+    std::uint32_t round = 0;
+    for (std::size_t i = 0; i < inbox_.size(); ++i) {
+        round += i == round_ends_[round] ? 1U : 0U;
+        if (clients_[i] != comm.rank()) {
+            answers[clients_[i]].push_back(round);
+        }
+    }
+    std::vector<MPI_Request> requests;
+    for (auto& [rank, outbox] : outboxes_) {
+        outbox.rounds.resize(outbox.parcels.size());
+        check_mpi(MPI_Irecv(outbox.rounds.data(), static_cast<int>(outbox.rounds.size()), MPI_UINT32_T, rank,
+                            rounds_tag, comm.handle(), &requests.emplace_back()));
+    }
+    for (const auto& [rank, rounds] : answers) {
+        check_mpi(MPI_Isend(rounds.data(), static_cast<int>(rounds.size()), MPI_UINT32_T, rank, rounds_tag,
+                            comm.handle(), &requests.emplace_back()));
+    }
+    wait_busily(requests);
+    rounds_ = round_ends_.size();
+    for (const auto& each : outboxes_) {
+        rounds_ = std::max<std::size_t>(rounds_, each.second.rounds.back() + 1);
+    }
+}
+
+std::vector<Message> Timetable::with_aggregators(std::size_t round) {
+    std::vector<Message> messages;
+    for (auto& [rank, outbox] : outboxes_) {
+        const auto [begin, end] = std::equal_range(outbox.rounds.begin(), outbox.rounds.end(), round);
+        if (begin != end) {
+            messages.push_back({rank});
+        }
+        for (auto each = begin; each != end; ++each) {
+            add_to(messages.back(), outbox.parcels[static_cast<std::size_t>(each - outbox.rounds.begin())]);
+        }
+    }
+    return messages;
+}
+
+std::span<Parcel> Timetable::aggregated(std::size_t round) {
+    if (round >= round_ends_.size()) {
+        return {};
+    }
+    const std::size_t begin = round == 0 ? 0 : round_ends_[round - 1];
+    return std::span(inbox_).subspan(begin, round_ends_[round] - begin);
+}
+
+std::vector<Message> Timetable::with_clients(std::size_t round) {
+    std::vector<Message> messages;
+    std::map<int, std::size_t> places;
+    for (Parcel& parcel : aggregated(round)) {
+        const int rank = clients_[static_cast<std::size_t>(&parcel - inbox_.data())];
+        const auto [place, fresh] = places.try_emplace(rank, messages.size());
+        if (fresh) {
+            messages.push_back({rank});
+        }
+        add_to(messages[place->second], parcel);
+    }
+    return messages;
+}
+
+}  // namespace slabio::detail

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "comm/communicator.hpp"
+#include "exchange/decisions.hpp"
+
+namespace slabio::detail {
+
+/// The parcels that go between two ranks in one round, end to end.
+struct Message {
+    int rank;
+    std::vector<Parcel*> parcels{};
+    std::size_t bytes = 0;
+};
+
+/// Which parcels move between which ranks in which round.
+///
+/// Ranks first announce their fragments. Each aggregator cuts what is coming into rounds of whole tiles and
+/// tells the ranks. In a round a rank then deals only with its partners of that round, and every pair has one
+/// message.
+class Timetable {
+public:
+    /// Collective. `parcels` are in the file's order.
+    Timetable(const Communicator& comm, const Aggregators& aggregators, const std::vector<Layout>& layouts,
+              std::vector<Parcel> parcels, const RoundLimit& limit);
+
+    /// The number of rounds in which this rank takes part.
+    [[nodiscard]] std::size_t rounds() const { return rounds_; }
+
+    /// This rank's parcels that other aggregators take in a round.
+    [[nodiscard]] std::vector<Message> with_aggregators(std::size_t round);
+    /// The parcels that this rank aggregates in a round, by the ranks that they belong to, itself included.
+    /// Another rank's have no memory.
+    [[nodiscard]] std::vector<Message> with_clients(std::size_t round);
+    /// The same in the file's order, and within a tile in the order that their ranks had.
+    [[nodiscard]] std::span<Parcel> aggregated(std::size_t round);
+
+private:
+    struct Outbox {
+        std::vector<Parcel> parcels;
+        std::vector<std::uint32_t> rounds;  ///< for each parcel, as the aggregator decided
+    };
+
+    void announce(const Communicator& comm, std::vector<Parcel> own);
+    void agree_on_rounds(const Communicator& comm);
+
+    std::map<int, Outbox> outboxes_;
+    std::vector<Parcel> inbox_;
+    std::vector<int> clients_;  ///< for each parcel of the inbox
+    std::vector<std::size_t> round_ends_;
+    std::size_t rounds_ = 0;
+};
+
+}  // namespace slabio::detail

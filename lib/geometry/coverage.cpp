@@ -1,0 +1,70 @@
+#include "geometry/coverage.hpp"
+
+#include <utility>
+
+#include "geometry/region_sets.hpp"
+#include "geometry/sweep.hpp"
+
+namespace slabio::detail {
+
+Coverage::Coverage(std::span<const Region> regions) {
+    for (const Region& region : regions) {
+        insert(region);
+    }
+}
+
+void Coverage::insert(const Region& region) {
+    index_.insert(region.box);
+    patterns_.push_back(region.pattern);
+}
+
+void Coverage::drop_from_step(std::size_t step) {
+    const Coverage old = std::exchange(*this, {});
+    for (std::size_t i = 0; i < old.index_.size(); ++i) {
+        const Region region{old.index_[i], old.patterns_[i]};
+        if (region.box.start[0] >= step) {
+            continue;
+        }
+        Box later = region.box;
+        later.start[0] = step;
+        if (!overlap(region.box, later)) {
+            insert(region);
+            continue;
+        }
+        for (const Region& part : difference(region, std::vector{Region{later}})) {
+            insert(part);
+        }
+    }
+}
+
+std::vector<Region> Coverage::regions_over(const Box& box) const {
+    std::vector<Region> regions;
+    for (const std::size_t number : index_.find(box)) {
+        regions.push_back({index_[number], patterns_[number]});
+    }
+    return regions;
+}
+
+std::vector<Region> Coverage::holes_in(const Region& region) const {
+    const std::vector<Region> over = regions_over(region.box);
+    return over.empty() ? std::vector{region} : difference(region, over);
+}
+
+std::vector<Box> Coverage::uncovered(const Box& box) const {
+    std::vector<Box> boxes;
+    if (box.cells() == 0) {
+        return boxes;
+    }
+    bool scattered = false;
+    for (const Region& hole : holes_in({box})) {
+        for_each_box_of(hole, [&](const Box& part) { boxes.push_back(part); });
+        scattered = scattered || !hole.is_box();
+    }
+    return scattered ? covered_by(box, boxes) : boxes;
+}
+
+std::vector<Box> Coverage::covered(const Box& box) const {
+    return not_covered_by(box, uncovered(box));
+}
+
+}  // namespace slabio::detail

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "geometry/box_index.hpp"
+#include "geometry/region.hpp"
+
+namespace slabio::detail {
+
+/// A growing set of an array's cells.
+class Coverage {
+public:
+    Coverage() = default;
+    explicit Coverage(std::span<const Region> regions);
+
+    void insert(const Region& region);
+    /// Drops the cells whose first index is `step` or more.
+    void drop_from_step(std::size_t step);
+
+    /// Quick, and errs only towards yes.
+    [[nodiscard]] bool may_overlap(const Box& box) const { return index_.overlaps(box); }
+    /// The cells of `region` that are not in the set, as disjoint regions.
+    [[nodiscard]] std::vector<Region> holes_in(const Region& region) const;
+
+    /// The cells of `box` that are, or are not, in the set, as disjoint boxes.
+    [[nodiscard]] std::vector<Box> covered(const Box& box) const;
+    [[nodiscard]] std::vector<Box> uncovered(const Box& box) const;
+
+private:
+    [[nodiscard]] std::vector<Region> regions_over(const Box& box) const;
+
+    BoxIndex index_;
+    std::vector<SharedPattern> patterns_;  ///< by the index's numbers
+};
+
+}  // namespace slabio::detail

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include <slabio/view.hpp>
+
+namespace slabio::detail {
+
+// A `Memory` is a small tree of repeats, chains and selections. It is walked, and never flattened into one
+// entry for each run.
+
+/// The packed side of a copy, which moves along as it is filled or emptied.
+struct Packed {
+    std::byte* next;
+    bool is_target;
+};
+
+/// How the bytes of a `Memory` that is not contiguous lie around its address.
+class Arrangement {
+public:
+    Arrangement() = default;
+    virtual ~Arrangement() = default;
+    Arrangement(const Arrangement&) = delete;
+    Arrangement& operator=(const Arrangement&) = delete;
+
+    /// Copies `size` bytes from number `from` on.
+    virtual void copy(std::intptr_t address, std::size_t from, std::size_t size, Packed& packed) const = 0;
+    /// Where those bytes are if they lie end to end, or else null.
+    [[nodiscard]] virtual std::byte* find(std::intptr_t address, std::size_t from,
+                                          std::size_t size) const = 0;
+};
+
+Memory memory_at(const void* data, std::size_t bytes);
+Memory shifted(Memory memory, std::ptrdiff_t bytes);
+Memory slice(Memory memory, std::size_t from, std::size_t size);
+
+/// `count` times `part`, each `stride` bytes after the one before. Throws if that overflows.
+Memory repeated(const Memory& part, std::size_t count, std::ptrdiff_t stride);
+
+/// Builds a memory of parts that follow one another, joining those that touch.
+class ChainBuilder {
+public:
+    void add(const Memory& part);
+    [[nodiscard]] Memory finish();
+
+private:
+    std::vector<Memory> parts_;
+};
+
+/// The cells of `box`, out of a memory that holds those of `frame` in C order.
+Memory window(const Memory& memory, const Box& frame, const Box& box, std::size_t cell_bytes);
+
+/// Cells that follow one another in a memory.
+struct Pick {
+    std::size_t position;  ///< of the first
+    std::size_t end;       ///< how many cells this pick and all before it have
+};
+/// Some cells of a memory, in any order. `picks` is not empty, and outlives the result.
+Memory picked(const Memory& memory, const std::vector<Pick>& picks, std::size_t cell_bytes);
+
+/// Where the bytes are if they lie end to end, or else null.
+std::byte* contiguous(const Memory& memory);
+void gather(const Memory& memory, std::byte* to);
+void scatter(const std::byte* from, const Memory& memory);
+
+}  // namespace slabio::detail

@@ -1,0 +1,235 @@
+#include "progress/entries.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "support/fail.hpp"
+#include "support/visit_type.hpp"
+
+namespace slabio::detail {
+namespace {
+
+std::size_t parts_of(Type type) {
+    return is_complex(type) ? 2 : 1;
+}
+
+void encode(Encoder& encoder, const Range& range) {
+    encoder.number(range.count);
+    encoder.number(range.nan_count);
+    if (range.count > 0) {
+        for (const Number& number : {range.min, range.max}) {
+            encoder.fixed(std::visit([](auto value) { return std::bit_cast<std::uint64_t>(value); }, number));
+        }
+    }
+}
+
+Range decode_range(Decoder& decoder, Type type) {
+    Range range;
+    range.count = decoder.number();
+    range.nan_count = decoder.number();
+    if (range.count > 0) {
+        for (Number* number : {&range.min, &range.max}) {
+            *number =
+                visit_part(type, [&]<class T>(T) { return Number(std::bit_cast<Wide<T>>(decoder.fixed())); });
+        }
+    }
+    return range;
+}
+
+/// An entry starts with a variable's number if it is a record of a box, or else with the number of variables
+/// plus one of these.
+enum Entry : std::uint8_t { strided_entry, runs_entry, pattern_entry, steps_entry, entry_kinds };
+
+constexpr std::size_t runs_an_entry = 512;
+
+void check_fits(const Record& record, const RecordedVariable& variable) {
+    Shape shape = variable.shape;
+    if (variable.has_steps) {
+        shape[0] = INT64_MAX;
+    }
+    bool right = fits(record.box, shape) && record.box.cells() > 0;
+    if (right && record.region().has_runs()) {
+        const Run& last = record.pattern->runs.back();
+        right = last.start + last.length <= record.box.cells();
+    } else if (right && record.pattern) {
+        const Shape& stride = record.pattern->stride;
+        right = stride.size() == shape.size();
+        for (std::size_t d = 0; right && d < shape.size(); ++d) {
+            right = stride[d] > 0 && (record.box.count[d] - 1) % stride[d] == 0;
+        }
+    }
+    if (!right) {
+        fail(ErrorCode::bad_file, "a record's box {} does not fit \"{}\"", to_string(record.box),
+             variable.name);
+    }
+}
+
+}  // namespace
+
+void EntryWriter::add(const Pattern& pattern) {
+    std::size_t end = 0;
+    for (std::size_t first = 0; first < pattern.runs.size(); first += runs_an_entry) {
+        const std::size_t count = std::min(runs_an_entry, pattern.runs.size() - first);
+        encoder_.number(table_.size() + pattern_entry);
+        encoder_.fixed(pattern.id);
+        encoder_.number(pattern.runs.size());
+        encoder_.number(first);
+        encoder_.number(count);
+        for (const Run& run : std::span(pattern.runs).subspan(first, count)) {
+            encoder_.number(run.start - end);
+            encoder_.number(run.length);
+            end = run.start + run.length;
+        }
+        end_entry();
+    }
+}
+
+void EntryWriter::add(const Record& record) {
+    if (record.region().has_runs()) {
+        if (written_.insert(record.pattern->id).second) {
+            add(*record.pattern);
+        }
+        encoder_.number(table_.size() + runs_entry);
+        encoder_.fixed(record.pattern->id);
+    } else if (record.pattern) {
+        encoder_.number(table_.size() + strided_entry);
+        encoder_.shape(record.pattern->stride);
+    }
+    encoder_.number(record.variable);
+    encoder_.box(record.box);
+    encoder_.number(static_cast<std::uint64_t>(record.knowledge));
+    for (std::size_t part = 0; has_ranges(record.knowledge) && part < parts_of(table_[record.variable].type);
+         ++part) {
+        encode(encoder_, record.ranges.at(part));
+    }
+    encoder_.number(record.checksum ? 1 : 0);
+    if (record.checksum) {
+        encoder_.fixed(*record.checksum);
+    }
+    encoder_.number(record.epoch);
+    encoder_.number(static_cast<std::uint64_t>(record.rank));
+    encoder_.number(record.sequence);
+    end_entry();
+}
+
+void EntryWriter::add(std::span<const Record> records) {
+    for (const Record& record : records) {
+        add(record);
+    }
+}
+
+void EntryWriter::add(const StepCount& steps) {
+    encoder_.number(table_.size() + steps_entry);
+    encoder_.number(steps.steps);
+    encoder_.number(steps.epoch);
+    end_entry();
+}
+
+void EntryWriter::add(std::size_t variable, std::span<const Region> regions) {
+    for (const Region& region : regions) {
+        add(Record{.variable = variable, .box = region.box, .pattern = region.pattern});
+    }
+}
+
+void EntryWriter::end_entry() {
+    if (encoder_.size() >= part_bytes) {
+        parts_.push_back(encoder_.take());
+    }
+}
+
+std::vector<Bytes> EntryWriter::take_parts() {
+    if (encoder_.size() > 0) {
+        parts_.push_back(encoder_.take());
+    }
+    return std::exchange(parts_, {});
+}
+
+Bytes EntryWriter::take() {
+    for (const Bytes& part : take_parts()) {
+        encoder_.raw(part);
+    }
+    return encoder_.take();
+}
+
+/// Ranks that share a map each write it, and a killed run may have left only its start.
+void EntryReader::read_pattern(Decoder& decoder) {
+    const std::uint64_t id = decoder.fixed();
+    const std::size_t total = decoder.number();
+    const std::size_t first = decoder.number();
+    std::vector<Run>& runs = drafts_[id];
+    const bool next = !patterns_.contains(id) && first == runs.size();
+    for (std::size_t left = decoder.number(); left > 0; --left) {
+        const std::size_t end = next && !runs.empty() ? runs.back().start + runs.back().length : 0;
+        const std::size_t start = end + decoder.below(INT64_MAX - end);
+        const std::size_t length = decoder.below(INT64_MAX - start);
+        if (length == 0) {
+            fail(ErrorCode::bad_file, "a map in the records has an empty run");
+        }
+        if (next) {
+            runs.push_back({start, length});
+        }
+    }
+    if (next && total > 0 && runs.size() == total) {
+        patterns_[id] = pattern_of(std::exchange(runs, {}));
+    }
+}
+
+Record EntryReader::read_record(Decoder& decoder, std::size_t variable) const {
+    Record record{variable, decoder.box()};
+    record.knowledge =
+        static_cast<Knowledge>(decoder.below(static_cast<std::uint64_t>(Knowledge::reinstated) + 1));
+    const Type type = table_[variable].type;
+    for (std::size_t part = 0; has_ranges(record.knowledge) && part < parts_of(type); ++part) {
+        record.ranges.at(part) = decode_range(decoder, type);
+    }
+    if (decoder.below(2) == 1) {
+        record.checksum = decoder.fixed();
+    }
+    record.epoch = decoder.number();
+    record.rank = static_cast<int>(decoder.below(INT32_MAX));
+    record.sequence = decoder.number();
+    return record;
+}
+
+void EntryReader::read(ByteSpan bytes, std::vector<Record>& records) {
+    const std::size_t variables = table_.size();
+    for (Decoder decoder(bytes); !decoder.done();) {
+        const std::size_t start = decoder.below(variables + entry_kinds);
+        if (start == variables + pattern_entry) {
+            read_pattern(decoder);
+            continue;
+        }
+        if (start == variables + steps_entry) {
+            const StepCount count{decoder.below(INT64_MAX), decoder.number()};
+            steps_ = count.epoch >= steps_.epoch ? count : steps_;
+            continue;
+        }
+        SharedPattern pattern;
+        if (start == variables + strided_entry) {
+            const Shape stride = decoder.shape();
+            pattern = stride.empty() ? nullptr : pattern_of(stride);
+        } else if (start == variables + runs_entry) {
+            const auto found = patterns_.find(decoder.fixed());
+            pattern = found == patterns_.end() ? nullptr : found->second;
+        }
+        Record record = read_record(decoder, start < variables ? start : decoder.below(variables));
+        record.pattern = pattern;
+        check_fits(record, table_[record.variable]);
+        // A record whose map was torn was never durable, and nothing rests on it.
+        if (start < variables || pattern) {
+            records.push_back(std::move(record));
+        }
+    }
+}
+
+std::vector<std::vector<Region>> EntryReader::read_regions(ByteSpan bytes) {
+    std::vector<Record> records;
+    read(bytes, records);
+    std::vector<std::vector<Region>> regions(table_.size());
+    for (const Record& record : records) {
+        regions[record.variable].push_back(record.region());
+    }
+    return regions;
+}
+
+}  // namespace slabio::detail

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "progress/record.hpp"
+#include "support/arithmetic.hpp"
+
+namespace slabio::detail {
+
+// Records as bytes, in files and between ranks (docs/format.md). A map's runs come once in a stream of
+// entries, before the first record that has them, so a writer and its reader last as long as their stream.
+
+/// A part of a stream ends with the entry that brings it to this size.
+inline constexpr std::size_t part_bytes = 52 * kibibyte;
+inline constexpr std::size_t entry_bytes_limit = 11 * kibibyte;
+
+class EntryWriter {
+public:
+    explicit EntryWriter(const VariableTable& table) : table_(table) {}
+
+    void add(const Record& record);
+    void add(std::span<const Record> records);
+    void add(const StepCount& steps);
+    /// As records that say nothing but their cells.
+    void add(std::size_t variable, std::span<const Region> regions);
+
+    /// What was added since the last of these two calls: in parts of whole entries, or as one.
+    [[nodiscard]] std::vector<Bytes> take_parts();
+    [[nodiscard]] Bytes take();
+
+private:
+    void add(const Pattern& pattern);
+    void end_entry();
+
+    const VariableTable& table_;
+    std::set<std::uint64_t> written_;
+    Encoder encoder_;
+    std::vector<Bytes> parts_;
+};
+
+class EntryReader {
+public:
+    explicit EntryReader(const VariableTable& table) : table_(table) {}
+
+    /// Appends the records in `bytes`. Throws unless each fits its variable.
+    void read(ByteSpan bytes, std::vector<Record>& records);
+    /// Their cells, by variable.
+    [[nodiscard]] std::vector<std::vector<Region>> read_regions(ByteSpan bytes);
+    /// The latest so far.
+    [[nodiscard]] const StepCount& steps() const { return steps_; }
+
+private:
+    void read_pattern(Decoder& decoder);
+    [[nodiscard]] Record read_record(Decoder& decoder, std::size_t variable) const;
+
+    const VariableTable& table_;
+    std::map<std::uint64_t, std::vector<Run>> drafts_;
+    std::map<std::uint64_t, SharedPattern> patterns_;
+    StepCount steps_;
+};
+
+}  // namespace slabio::detail

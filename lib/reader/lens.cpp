@@ -1,0 +1,94 @@
+#include "reader/lens.hpp"
+
+#include <utility>
+
+#include "pieces/widen.hpp"
+#include "schema/names.hpp"
+#include "stats/scan.hpp"
+#include "support/fail.hpp"
+#include "support/visit_type.hpp"
+
+namespace slabio::detail {
+namespace {
+
+/// Adds or drops the dimension of the two parts.
+Box with_dimensions(Box box, std::size_t dimensions) {
+    if (box.start.size() < dimensions) {
+        box.start.push_back(0);
+        box.count.push_back(2);
+    } else if (box.start.size() > dimensions) {
+        box.start.pop_back();
+        box.count.pop_back();
+    }
+    return box;
+}
+
+}  // namespace
+
+Type twin_type(const VariableDefinition& stored) {
+    if (is_complex(stored.type)) {
+        return stored.shape.size() < max_dimensions ? part_type(stored.type) : stored.type;
+    }
+    return spells_out_complex(stored) ? complex_of(stored.type) : stored.type;
+}
+
+Lens::Lens(const VariableDefinition& stored, Type type, bool may_widen)
+    : stored_(stored),
+      seen_{stored.name, type, stored.shape, may_widen},
+      narrow_type_(is_complex(type) == is_complex(stored.type) ? stored.type : twin_type(stored)) {
+    const bool holds = holds_all_of(type, narrow_type_);
+    if (may_widen && !holds) {
+        fail(ErrorCode::invalid_argument,
+             "variable \"{}\" has the type {}, and {} cannot hold all its values", stored.name,
+             to_string(stored.type), to_string(type));
+    }
+    if (!may_widen && type != narrow_type_) {
+        fail(ErrorCode::invalid_argument, "variable \"{}\" has the type {}, not {}{}", stored.name,
+             to_string(stored.type), to_string(type), holds ? "; variable_as converts it" : "");
+    }
+    if (is_twin() && is_complex(stored.type)) {
+        seen_.shape.push_back(2);
+    } else if (is_twin()) {
+        seen_.shape.pop_back();
+    }
+}
+
+Box Lens::to_stored(const Box& box) const {
+    return with_dimensions(box, stored_.shape.size());
+}
+
+std::optional<Box> Lens::to_seen(const Box& box) const {
+    const std::size_t dimensions = seen_.shape.size();
+    if (box.count.size() > dimensions && box.count[dimensions] != 2) {
+        return std::nullopt;
+    }
+    return with_dimensions(box, dimensions);
+}
+
+Shape Lens::to_seen(const Shape& chunks) const {
+    return with_dimensions(whole(chunks), seen_.shape.size()).count;
+}
+
+Statistics Lens::to_seen(Statistics stats) const {
+    if (is_complex(stored_.type) && !is_complex(seen_.type)) {
+        merge(stats.real, std::exchange(stats.imag, {}));
+    } else if (is_complex(seen_.type) && !is_complex(stored_.type)) {
+        return {StatsQuality::absent, "written as real numbers, so its two parts were not told apart"};
+    }
+    if (seen_.type == narrow_type_) {
+        return stats;
+    }
+    for (Number* number : {&stats.real.min, &stats.real.max}) {
+        *number = visit_part(seen_.type, [&]<class T>(T) {
+            return std::visit([](auto value) { return Number(static_cast<Wide<T>>(value)); }, *number);
+        });
+    }
+    return stats;
+}
+
+bool Lens::splits_cells(const Box& box) const {
+    const std::size_t dimensions = stored_.shape.size();
+    return box.count.size() > dimensions && box.count[dimensions] == 1;
+}
+
+}  // namespace slabio::detail

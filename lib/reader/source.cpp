@@ -1,0 +1,200 @@
+#include "reader/source.hpp"
+
+#include <algorithm>
+
+#include "geometry/cells.hpp"
+#include "geometry/triangle.hpp"
+#include "reader/survey.hpp"
+#include "schema/lookup.hpp"
+#include "schema/names.hpp"
+#include "support/posix_file.hpp"
+
+namespace slabio::detail {
+
+Source::Source(MPI_Comm comm, const std::filesystem::path& path) : name_(path.string()), comm_(comm) {
+    const Bytes shared = comm_.from_root([&] {
+        const std::filesystem::path real = real_path(path);
+        Survey found = survey(real);
+        backend_ = std::move(found.file);
+        Encoder encoder;
+        encoder.text(name_);
+        encoder.text(real.string());
+        encoder.number(static_cast<std::uint64_t>(found.format));
+        encode(encoder, found.stored);
+        return encoder.take();
+    });
+    const Nodes nodes = nodes_of(comm_);
+    comm_.all_or_none([&] {
+        Decoder decoder(shared);
+        if (const std::string roots = decoder.text(); roots != name_) {
+            fail(ErrorCode::invalid_argument, "the path differs from rank 0's, {}", roots);
+        }
+        const std::filesystem::path real = decoder.text();
+        info_.format = static_cast<Format>(decoder.number());
+        if (!backend_) {
+            backend_ = open_for_reading(info_.format, real);
+        }
+        take_stock(decode_stored(decoder), nodes);
+    });
+    hook_.emplace([this] {
+        backend_.reset();
+        comm_.free();
+    });
+}
+
+void Source::take_stock(const Stored& stored, const Nodes& nodes) {
+    contents_ = describe(*backend_, stored);
+    holdings_ = holdings_of(contents_.schema, stored);
+    info_ = {info_.format, stored.label.state, stored.problem, contents_.unreadable, contents_.unlimited};
+    if (const Dimension* unlimited = contents_.schema.find_unlimited()) {
+        const bool counted = stored.label.state != FileState::foreign && stored.problem.empty();
+        info_.steps = counted ? std::min(stored.ledger.steps.steps, unlimited->length) : unlimited->length;
+    }
+    std::vector<Layout> layouts;
+    for (std::size_t number = 0; number < 2 * holdings_.size(); ++number) {
+        const Lens each = lens_of(number);
+        const auto chunks = contents_.chunks.find(each.stored().name);
+        layouts.push_back(
+            layout_of(each.seen().shape, each.narrow_type(),
+                      {chunks == contents_.chunks.end() ? Shape() : each.to_seen(chunks->second),
+                       each.stored().has_steps()}));
+    }
+    collector_.emplace(
+        comm_, nodes, std::move(layouts),
+        [this](std::size_t number, const Box& box, std::byte* values) { read(number, box, values); });
+}
+
+Lens Source::lens(const std::string& variable, Type type, bool may_widen) const {
+    for (const std::string& thing : info_.unreadable) {
+        if (thing.starts_with(variable_title(variable) + ":")) {
+            fail(ErrorCode::unsupported, "cannot read {}", thing);
+        }
+    }
+    return {contents_.schema.variables()[index_by_name(contents_.schema, variable)], type, may_widen};
+}
+
+Lens Source::lens(const AnyVariable& variable) const {
+    Lens result = lens(variable.name, variable.type, variable.widened);
+    check_same(result.seen(), variable, result.stored().has_steps());
+    return result;
+}
+
+std::size_t Source::index_of(const Lens& lens) const {
+    return static_cast<std::size_t>(&lens.stored() - contents_.schema.variables().data());
+}
+
+Lens Source::lens_of(std::size_t number) const {
+    const VariableDefinition& stored = contents_.schema.variables()[number / 2];
+    return {stored, number % 2 == 0 ? stored.type : twin_type(stored)};
+}
+
+void Source::check_open() const {
+    if (!backend_) {
+        fail(ErrorCode::usage, "MPI_Finalize has closed the file");
+    }
+}
+
+void Source::check_written(const Lens& lens, const Region& region) const {
+    const VariableDefinition& stored = lens.stored();
+    const Coverage& written = holding(lens).written;
+    const auto refuse = [&](const Box& hole) {
+        if (cells_in(stored.triangle(), hole) == 0) {
+            return;
+        }
+        const bool revoked = stored.has_steps() && hole.start[0] >= info_.steps;
+        fail(ErrorCode::missing_data, "cells of \"{}\" are missing: {} {}{}", stored.name, to_string(hole),
+             revoked ? "lies in a step that was revoked, or never finished" : "was not written",
+             info_.problem.empty() ? "" : " for all that is known, since " + info_.problem);
+    };
+    const auto check = [&](const Region& cells) {
+        for (const Region& hole : written.holes_in(cells)) {
+            for_each_box_of(hole, refuse);
+        }
+    };
+    if (!lens.is_twin()) {
+        check(region);
+    } else if (!written.holes_in({lens.to_stored(region.box)}).empty()) {
+        for_each_box_of(region, [&](const Box& box) { check({lens.to_stored(box)}); });
+    }
+}
+
+std::optional<Piece> Source::piece_of(const Batch::Item& item, std::optional<std::size_t> step) {
+    const Lens seen = lens(item.variable);
+    auto piece = checked_piece(2 * index_of(seen) + (seen.is_twin() ? 1 : 0),
+                               {seen.seen(), seen.stored().has_steps(), step}, item.selection, item.values,
+                               Direction::read);
+    if (!piece) {
+        return piece;
+    }
+    check_written(seen, piece->region);
+    check_open();
+    if (const std::string& name = item.variable.name; !decodable_.contains(name)) {
+        at("cannot read " + variable_title(name), [&] { check_available(contents_.filters[name]); });
+        decodable_.insert(name);
+    }
+    return piece;
+}
+
+void Source::get(const AnyVariable& variable, const Selection& selection, const AnyView& values) {
+    const auto piece = piece_of({variable, selection, values}, std::nullopt);
+    if (!piece) {
+        return;
+    }
+    std::byte* place = piece->region.is_box() ? contiguous(piece->memory) : nullptr;
+    if (place != nullptr && piece->type == lens_of(piece->variable).narrow_type()) {
+        read(piece->variable, piece->region.box, place);
+    } else {
+        collector_->get(*piece);
+    }
+}
+
+void Source::get_all(const Batch& batch, std::optional<std::size_t> step) {
+    at(name_, [&] {
+        check_open();
+        std::vector<Piece> pieces;
+        comm_.all_or_none([&] {
+            PieceList list;
+            for (const Batch::Item& item : batch.items()) {
+                if (const auto piece = piece_of(item, step)) {
+                    list.add(*piece);
+                }
+            }
+            pieces = list.finish();
+        });
+        // No rank has failed here, so all enter the collective call.
+        comm_.all_or_none([&] { collector_->get_all(pieces); });
+    });
+}
+
+/// A box of a variable or its twin, with no widening.
+void Source::read(std::size_t number, const Box& box, std::byte* values) {
+    const Lens seen = lens_of(number);
+    const VariableDefinition& stored = seen.stored();
+    const Box cells = seen.to_stored(box);
+    if (!seen.splits_cells(box)) {
+        read_stored(stored, cells, values);
+        return;
+    }
+    const std::size_t cell_bytes = size_of(stored.type);
+    const std::size_t part_bytes = cell_bytes / 2;
+    for_each_slab(cells, tile_bytes_limit / cell_bytes, [&](const Box& slab) {
+        std::byte* both = scratch_.get(slab.cells() * cell_bytes);
+        read_stored(stored, slab, both);
+        copy_rows(both + box.start[cells.start.size()] * part_bytes, static_cast<std::ptrdiff_t>(cell_bytes),
+                  values, static_cast<std::ptrdiff_t>(part_bytes), slab.cells(), part_bytes);
+        values += slab.cells() * part_bytes;
+    });
+}
+
+void Source::read_stored(const AnyVariable& variable, const Box& box, std::byte* values) {
+    // MPI-IO counts in `int`, and some stacks cut a larger read short in silence.
+    for_each_slab(box, gibibyte / size_of(variable.type), [&](const Box& slab) {
+        try {
+            backend_->read(variable, slab, values + offset_in(box, slab.start) * size_of(variable.type));
+        } catch (const Error&) {
+            throw current_error(fmt::format("cannot read box {} of \"{}\"", to_string(slab), variable.name));
+        }
+    });
+}
+
+}  // namespace slabio::detail

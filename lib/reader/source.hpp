@@ -1,0 +1,71 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <slabio/reader.hpp>
+
+#include "comm/finalize_hook.hpp"
+#include "exchange/collector.hpp"
+#include "formats/backend.hpp"
+#include "reader/holdings.hpp"
+#include "reader/lens.hpp"
+#include "support/fail.hpp"
+
+namespace slabio::detail {
+
+/// One rank's side of a `Reader`. Rank 0 reads the records for all; each rank then opens the file by itself.
+class Source {
+public:
+    /// Collective.
+    Source(MPI_Comm comm, const std::filesystem::path& path);
+
+    [[nodiscard]] const FileInfo& info() const { return info_; }
+    [[nodiscard]] const Contents& contents() const { return contents_; }
+
+    [[nodiscard]] Lens lens(const std::string& variable, Type type, bool may_widen) const;
+    [[nodiscard]] Lens lens(const AnyVariable& variable) const;
+    [[nodiscard]] const Holding& holding(const Lens& lens) const { return holdings_[index_of(lens)]; }
+
+    void get(const AnyVariable& variable, const Selection& selection, const AnyView& values);
+    /// Collective. Its errors name the file.
+    void get_all(const Batch& batch, std::optional<std::size_t> step);
+
+    /// Runs `work`, and starts the message of any failure with the file and the rank.
+    template <class Work>
+    decltype(auto) here(Work&& work) const {
+        try {
+            return work();
+        } catch (const std::exception&) {
+            throw current_error(fmt::format("{}: rank {}", name_, comm_.rank()));
+        }
+    }
+
+private:
+    void take_stock(const Stored& stored, const Nodes& nodes);
+    [[nodiscard]] std::size_t index_of(const Lens& lens) const;
+    [[nodiscard]] Lens lens_of(std::size_t number) const;
+    void check_open() const;
+    void check_written(const Lens& lens, const Region& region) const;
+    std::optional<Piece> piece_of(const Batch::Item& item, std::optional<std::size_t> step);
+    void read(std::size_t number, const Box& box, std::byte* values);
+    void read_stored(const AnyVariable& variable, const Box& box, std::byte* values);
+
+    std::string name_;
+    Communicator comm_;
+    FileInfo info_;
+    Contents contents_;
+    std::unique_ptr<Backend> backend_;
+    std::vector<Holding> holdings_;
+    std::set<std::string> decodable_;  ///< the variables whose filters are known to be there
+    /// Its variables are numbered 2i for the schema's i-th, and 2i + 1 for that one's twin.
+    std::optional<Collector> collector_;
+    Scratch scratch_;
+    std::optional<FinalizeHook> hook_;
+};
+
+}  // namespace slabio::detail

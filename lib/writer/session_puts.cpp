@@ -1,0 +1,165 @@
+// A session's puts, and the plans that schedule checkpoints among them.
+#include "geometry/triangle.hpp"
+#include "support/fail.hpp"
+#include "writer/session.hpp"
+
+namespace slabio::detail {
+
+Extent Session::extent_of(std::size_t number) const {
+    return {variables_[number], opening_.table[number].has_steps,
+            steps_ > 0 ? std::optional(steps_ - 1) : std::nullopt, "; all ranks add one with next_step()"};
+}
+
+std::optional<Piece> Session::piece_of(const AnyVariable& variable, const Selection& selection,
+                                       const AnyView& values) const {
+    const std::size_t number = number_of(variable);
+    return checked_piece(number, extent_of(number), selection, values, Direction::write);
+}
+
+void Session::put(const AnyVariable& variable, const Selection& selection, const AnyView& values) {
+    check_open();
+    std::optional<Piece> piece;
+    try {
+        piece = piece_of(variable, selection, values);
+    } catch (const Error&) {
+        throw rank_error(comm_.rank());
+    }
+    std::optional<Stop::Kind> stop;
+    attempt([&] {
+        if (!piece) {
+            return;
+        }
+        if (const Plan::Block* block = plan_.find(piece->variable, piece->region)) {
+            for (const Box& part : block->missing) {
+                store_->put(piece->part(part));
+            }
+            stop = plan_.advance(piece->variable, piece->region.box);
+        } else {
+            store_->put(*piece);
+        }
+        if (stop == Stop::Kind::independent) {
+            store_->save_alone();
+        }
+    });
+    if (failure_) {
+        throw Error(*failure_);
+    }
+    if (stop && stop != Stop::Kind::independent) {
+        attend(stop == Stop::Kind::exchange ? wants_exchange : wants_scheduled);
+    }
+}
+
+void Session::put_all(const Batch& batch) {
+    check_open();
+    const std::uint64_t all = attend(wants_put_all);
+    std::vector<Piece> pieces;
+    std::vector<std::pair<std::size_t, Box>> planned;
+    comm_.all_or_none([&] {
+        PieceList list;
+        for (const auto& [variable, selection, values] : batch.items()) {
+            const auto piece = piece_of(variable, selection, values);
+            if (const Plan::Block* block = piece ? plan_.find(piece->variable, piece->region) : nullptr) {
+                for (const Box& part : block->missing) {
+                    list.add(piece->part(part));
+                }
+                planned.emplace_back(piece->variable, piece->region.box);
+            } else if (piece) {
+                list.add(*piece);
+            }
+        }
+        pieces = list.finish();
+    });
+
+    // A collective call orders what came before it against its batch, and that against what follows.
+    if ((all & has_waiting) != 0) {
+        deliver([&] { store_->exchange(); });
+    }
+    next_epoch();
+    together([&] {
+        store_->record(pieces);
+        for (const auto& [variable, box] : planned) {
+            plan_.advance(variable, box);
+        }
+    });
+    deliver([&] { store_->put_all(pieces); });
+    next_epoch();
+    if (has_schedule_) {
+        catch_up_with_schedule();
+    }
+}
+
+std::vector<Box> Session::plan(const AnyVariable& variable, const std::vector<Box>& boxes) {
+    check_open();
+    if ((attend(wants_plan) & has_unsaved) != 0) {
+        collective_checkpoint();  // A collective call orders what came before it against what follows.
+    }
+    next_epoch();
+
+    const Bytes roots_name =
+        comm_.broadcast({bytes_of(variable.name).begin(), bytes_of(variable.name).end()});
+    std::size_t number = 0;
+    std::vector<Box> placed;
+    comm_.all_or_none([&] {
+        number = number_of(variable);
+        if (text_of(roots_name) != variable.name) {
+            fail(ErrorCode::usage, R"(plans "{}" while rank 0 plans "{}")", variable.name,
+                 text_of(roots_name));
+        }
+        for (const Box& box : boxes) {
+            placed.push_back(checked_box(extent_of(number), box));
+        }
+    });
+
+    std::vector<Box> lacking;
+    together([&] {
+        const Triangle triangle = store_->targets()[number].triangle;
+        for (std::size_t i = 0; i < boxes.size(); ++i) {
+            Plan::Block block{store_->recorder().known(number).uncovered(placed[i]), 0};
+            bool wanted = false;
+            for (const Box& part : block.missing) {
+                wanted = wanted || cells_in(triangle, part) > 0;
+                block.buffered_bytes += store_->router().buffered_bytes(number, part);
+            }
+            if (wanted) {
+                plan_.add(number, placed[i], std::move(block));
+                lacking.push_back(boxes[i]);
+            }
+        }
+    });
+    reschedule();
+    return lacking;
+}
+
+void Session::reschedule() {
+    const auto& [mode, checkpoints] = settings_.sync;
+    if (mode == SyncMode::off) {
+        return;
+    }
+    const bool alone = mode == SyncMode::independent || (note_ && note_->another_will_wait());
+    const std::size_t min_blocks = comm_.allreduce(alone ? 0 : plan_.blocks_left(), MPI_MIN);
+    const std::size_t most_bytes = comm_.allreduce(plan_.buffered_bytes_left(), MPI_MAX);
+    plan_.follow(checkpoint_schedule(plan_.blocks_left(), min_blocks, checkpoints,
+                                     buffer_loads(most_bytes, settings_.write.buffer, checkpoints)));
+    has_schedule_ = true;
+    checkpoints_passed_ = 0;
+    publish_stops_left();
+}
+
+/// Collective. Planned boxes in a batch pass the schedule's stops without making them. So no rank makes
+/// those later, and one checkpoint stands in for them.
+void Session::catch_up_with_schedule() {
+    plan_.collective_stops_made(comm_.allreduce(plan_.collective_stops_reached(), MPI_MAX));
+    publish_stops_left();
+    const std::size_t passed = comm_.allreduce(plan_.checkpoints_reached(), MPI_MAX);
+    if (std::exchange(checkpoints_passed_, passed) < passed) {
+        collective_checkpoint();
+    }
+}
+
+void Session::publish_stops_left() {
+    if (note_) {
+        note_->set_will_wait(state_ == State::open && plan_.has_collective_stops_left());
+    }
+}
+
+}  // namespace slabio::detail

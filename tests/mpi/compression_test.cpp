@@ -1,0 +1,125 @@
+#include <filesystem>
+
+#include "mpi/fixture.hpp"
+#include "mpi/syncs.hpp"
+
+namespace slabio::test {
+namespace {
+
+class Compression : public FileTest {
+protected:
+    Settings deflate{.compression = {.codec = Codec::deflate}};
+    Variable<int> field = define<int>("field", {200, 300}, {.chunks = {64, 128}});
+};
+
+INSTANTIATE_TEST_SUITE_P(Formats, Compression, testing::Values("nc", "h5"), format_name);
+
+// Trap: it hangs unless every rank calls, and needs collective access set again after reopening.
+TEST_P(Compression, EmptyAndUnevenRanksGiveExactDataAlsoAfterReopening) {
+    const auto wave = define<std::complex<double>>("wave", {40});
+    const auto scalar = define<int>("scalar", {});
+    for (const SyncMode mode : {SyncMode::min_blocks, SyncMode::independent, SyncMode::off}) {
+        deflate.sync.mode = mode;
+        deflate.write.buffer = mode == SyncMode::min_blocks ? 1U << 26U : 20'000;
+        const std::vector<Box> boxes = Dice(1).partition(field.shape, 40);
+        Writer writer = open(deflate);
+        plan_and_put(writer, field,
+                     is_last_rank() ? std::vector(boxes.begin(), boxes.begin() + 25) : std::vector<Box>());
+        writer.close();
+
+        writer = resume({.sync = {.mode = mode, .checkpoints = 3}});  // The file's compression wins.
+        EXPECT_EQ(sum_over_ranks(plan_and_put(writer, field, own_share(boxes))), boxes.size() - 25);
+        const auto values = values_of<std::complex<double>>(wave.shape, whole(wave.shape));
+        const int one = 1;
+        Batch batch;
+        if (rank() == 0) {
+            batch.add(wave, whole(wave.shape), values);
+            batch.add(scalar, one);
+        }
+        writer.put_all(batch);
+        EXPECT_TRUE(writer.close().complete);
+        EXPECT_TRUE(is_stored(field) && is_stored(wave) && is_stored(scalar));
+        const Reader reader = read();
+        EXPECT_EQ(reader.compression(field), "shuffle, deflate");
+        EXPECT_EQ(reader.compression(scalar), "");
+        EXPECT_EQ(reader.read(field), values_of<int>(field.shape, whole(field.shape)));
+        EXPECT_EQ(files_in_folder(), std::vector{path});
+    }
+}
+
+TEST_P(Compression, ShrinksTheFileAndUnwrittenCellsReadAsTheFillValue) {
+    const Box some{{0, 0}, {150, 300}};
+    deflate.compression = {Codec::deflate, 9, false};
+    Writer writer = open(deflate);
+    on_root([&] { writer.put(field, some, std::vector<int>(some.cells(), 5)); });
+    writer.close();
+    EXPECT_LT(std::filesystem::file_size(path), some.cells() * sizeof(int) / 4);
+    std::vector<int> expected(some.cells(), 5);
+    expected.resize(field.shape.cells(), -2147483647);
+    EXPECT_EQ(stock(field), expected);
+    EXPECT_EQ(read().compression(field), "deflate");
+}
+
+TEST_P(Compression, OnlyCollectiveCheckpointsRecordItsCells) {
+    const auto plain = define<int>("plain", {4, 3});
+    const Settings settings{.sync = {.mode = SyncMode::independent},
+                            .variables = {{"field", {{"compression.codec", "deflate"}}}}};
+    crash_after(
+        [&](Writer& writer) {
+            put(writer, field, {{0, 0}, {100, 300}});
+            writer.checkpoint();
+            const std::vector<Box> rows = writer.plan(plain, rows_of(plain.shape));
+            put(writer, field, {{100, 0}, {100, 300}});
+            put(writer, plain, rows[0]);
+        },
+        Mode::create, settings);
+    EXPECT_EQ(std::pair(read().written_fraction(field), read().written_fraction(plain)),
+              std::pair(0.5, 0.25));
+    Writer writer = resume();
+    plan_and_put(writer, field, own_share(rows_of(field.shape)));
+    writer.close();
+    EXPECT_TRUE(is_stored(field));
+}
+
+TEST_P(Compression, ChunkThatWasBeingReplacedIsMissingAndNeverWrong) {
+    Writer writer = open(deflate);
+    on_root([&] { put(writer, field, {{0, 0}, {100, 300}}); });
+    writer.checkpoint();
+    on_root([&] { put(writer, field, {{100, 0}, {1, 1}}); });
+    syncs().fail_data = true;
+    EXPECT_TRUE(throws(ErrorCode::io, {"No space left"}, [&] { writer.checkpoint(); }));
+    syncs() = {};
+    barrier();
+    EXPECT_EQ(read().written(field, whole(field.shape)),
+              (std::vector<Box>{{{0, 0}, {64, 300}}, {{64, 128}, {36, 172}}}));
+    writer = resume();
+    plan_and_put(writer, field, own_share(Dice(2).partition(field.shape, 9)));
+    writer.close();
+    EXPECT_TRUE(is_stored(field));
+}
+
+TEST_P(Compression, WhatCannotBeDoneIsRefusedBeforeTheFileIsTouched) {
+    // Trap: the library lists zstd, but its plugin is absent.
+    EXPECT_TRUE(throws(ErrorCode::unsupported, {"\"field\"", "no plugin for zstd"},
+                       [&] { return open({.compression = {.codec = Codec::zstd}}); }));
+    EXPECT_TRUE(throws(ErrorCode::settings, {"levels 1 to 9"}, [&] {
+        return open({.compression = {Codec::deflate, 12}});
+    }));
+    EXPECT_TRUE(throws(ErrorCode::unsupported, {"CDF-5 cannot compress \"field\""}, [&] {
+        return open({.file = {.format = Format::cdf5}, .compression = {.codec = Codec::deflate}});
+    }));
+    const auto large = define<double>("large", {1500, 1500}, {.chunks = 1500});
+    EXPECT_TRUE(throws(ErrorCode::unsupported, {"\"large\"", "write.buffer"}, [&] { return open(deflate); }));
+    EXPECT_TRUE(files_in_folder().empty());
+
+    deflate.write.buffer *= 2;
+    Writer writer = open(deflate);
+    for (const Box& box : own_share(Dice(3).partition(large.shape, 5))) {
+        put(writer, large, box);
+    }
+    writer.close();
+    EXPECT_TRUE(is_stored(large));
+}
+
+}  // namespace
+}  // namespace slabio::test

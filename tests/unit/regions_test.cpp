@@ -1,0 +1,124 @@
+// Boxes, strided boxes and maps as sets of cells.
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "geometry/coverage.hpp"
+#include "geometry/region_sets.hpp"
+#include "pieces/piece.hpp"
+#include "progress/settle.hpp"
+#include "support/drawn.hpp"
+
+namespace slabio::test {
+namespace {
+
+using namespace detail;
+using CellSet = std::set<std::size_t>;
+
+class Regions : public testing::TestWithParam<std::size_t> {
+protected:
+    std::pair<Region, CellSet> draw() {
+        for (;;) {
+            const DrawnSelection drawn = draw_selection(dice, variable.shape);
+            const std::vector<int> values(drawn.cells.size());
+            if (const auto piece =
+                    checked_piece(0, {variable}, drawn.selection, View<int>(values), Direction::write)) {
+                CellSet cells(drawn.cells.begin(), drawn.cells.end());
+                cells.erase(SIZE_MAX);
+                return {piece->region, cells};
+            }
+        }
+    }
+
+    /// Fails if two of them share a cell.
+    [[nodiscard]] CellSet cells_of(const std::vector<Region>& regions) const {
+        CellSet cells;
+        for (const Region& region : regions) {
+            const std::size_t before = cells.size();
+            for_each_box_of(region, [&](const Box& box) {
+                const auto flat = flat_cells(variable.shape, box);
+                cells.insert(flat.begin(), flat.end());
+            });
+            EXPECT_EQ(cells.size() - before, region.cells());
+        }
+        return cells;
+    }
+
+    Dice dice{GetParam()};
+    AnyVariable variable{"v", Type::int32, {dice.between(1, 9), dice.between(1, 6), dice.between(1, 12)}};
+};
+
+INSTANTIATE_TEST_SUITE_P(Seeds, Regions, testing::Range<std::size_t>(0, 200));
+
+TEST_P(Regions, UnionsAndHolesMatchPlainSets) {
+    std::vector<Region> regions;
+    CellSet all;
+    for (std::size_t left = dice.between(1, 4); left > 0; --left) {
+        const auto [region, cells] = draw();
+        ASSERT_EQ(cells_of({region}), cells);
+        regions.push_back(region);
+        all.insert(cells.begin(), cells.end());
+    }
+    const Union united = Unions().of(regions);
+    EXPECT_EQ(united.cells, all.size());
+
+    Coverage coverage(united.regions);
+    for (const std::size_t steps : {variable.shape[0], variable.shape[0] / 2}) {
+        coverage.drop_from_step(steps);
+        all.erase(all.lower_bound(steps * variable.shape[1] * variable.shape[2]), all.end());
+        auto [asked, holes] = draw();
+        std::erase_if(holes, [&](std::size_t cell) { return all.contains(cell); });
+        EXPECT_EQ(cells_of(coverage.holes_in(asked)), holes);
+    }
+}
+
+TEST_P(Regions, EachCellGoesToItsLatestRecordAndRacesAreFound) {
+    Ledger ledger{{{variable}}, {}};
+    std::map<std::size_t, std::size_t> latest;
+    for (std::size_t epoch = 0; epoch < 5; ++epoch) {
+        const auto [region, cells] = draw();
+        const bool revoked = dice.between(0, 3) == 0;
+        ledger.records.push_back({.box = region.box,
+                                  .knowledge = revoked ? Knowledge::revoked : Knowledge::text,
+                                  .epoch = epoch,
+                                  .pattern = region.pattern});
+        for (const std::size_t cell : cells) {
+            latest[cell] = revoked ? SIZE_MAX : epoch;
+        }
+    }
+    std::erase_if(latest, [](auto& each) { return each.second == SIZE_MAX; });
+    Unions unions;
+    EXPECT_TRUE(settle(ledger, unions).empty());
+    for (const Record& record : ledger.records) {
+        for (const std::size_t cell : cells_of({record.region()})) {
+            const auto node = latest.extract(cell);
+            ASSERT_TRUE(node && node.mapped() == record.epoch) << cell;
+        }
+    }
+    EXPECT_TRUE(latest.empty());
+
+    const auto [a, cells_a] = draw();
+    const auto [b, cells_b] = draw();
+    CellSet common;
+    std::ranges::set_intersection(cells_a, cells_b, std::inserter(common, common.end()));
+    ledger.records = {{.box = a.box, .knowledge = Knowledge::text, .rank = 0, .pattern = a.pattern},
+                      {.box = b.box, .knowledge = Knowledge::text, .rank = 1, .pattern = b.pattern}};
+    const std::vector<Overlap> races = settle(ledger, unions);
+    ASSERT_EQ(races.size(), common.empty() ? 0 : 1);
+    EXPECT_TRUE(races.empty() || std::ranges::includes(common, cells_of({{races[0].box}})));
+}
+
+TEST(LargeRegions, StridesAreNotFlattenedAndWindowsJoinUp) {
+    const Shape shape{3000, 3000};
+    const std::vector<Region> halves{strided_region({{0, 0}, {3000, 1500}}, {1, 2}),
+                                     strided_region({{0, 1}, {3000, 1500}}, {1, 2})};
+    Unions unions;
+    EXPECT_EQ(unions.of(halves).regions, std::vector{Region{whole(shape)}});
+    EXPECT_EQ(unions.of(std::span(halves).first(1)).regions, std::vector{halves[0]});
+    const Region all_but_one = region_of(whole(shape), {{0, 8'000'000}, {8'000'001, 999'999}});
+    EXPECT_EQ(Coverage({&all_but_one, 1}).uncovered(whole(shape)),
+              (std::vector<Box>{{{2666, 2000}, {1, 1}}}));
+}
+
+}  // namespace
+}  // namespace slabio::test
