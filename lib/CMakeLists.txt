@@ -6,6 +6,7 @@ add_library(slabio_formats OBJECT
     formats/hdf5/describe.cpp
     formats/hdf5/handle.cpp
     formats/hdf5/hdf5_backend.cpp
+    formats/hdf5/transfer.cpp
     formats/hdf5/values.cpp
     formats/hints.cpp
     formats/netcdf/cdf5_backend.cpp
@@ -37,6 +38,7 @@ add_library(slabio SHARED
     exchange/merger.cpp
     exchange/router.cpp
     exchange/timetable.cpp
+    exchange/turns.cpp
     geometry/box_index.cpp
     geometry/boxes.cpp
     geometry/cells.cpp

@@ -12,6 +12,8 @@ constexpr std::size_t long_run_bytes = 256 * kibibyte;
 
 /// Smaller stripes than this make too many writes, so several then go to a tile.
 constexpr std::size_t least_tile_bytes = 256 * kibibyte;
+/// A killed run may leave a compressed tile damaged as a whole, so files depend on this staying as it is.
+constexpr std::size_t collective_tile_bytes = mebibyte;
 /// A call to a format library takes about as long as reading and writing this much.
 constexpr std::size_t call_cost_bytes = 16 * kibibyte;
 
@@ -26,8 +28,19 @@ Layout layout_of(const Shape& shape, Type type, const Storage& storage) {
     if (chunks.empty() && storage.has_steps) {
         chunks = steps_of(shape, 0, 1).count;
     }
-    return {Tiling(shape, chunks, storage.compressed ? chunks.cells() : bytes / size_of(type)), type,
-            storage.has_steps, storage.compressed, storage.stripe_bytes};
+    const bool collective = storage.compressed || storage.route == Route::collective;
+    if (collective && !storage.chunks.empty() && chunks.cells() > 0) {
+        for (std::size_t d = shape.size(); d-- > (storage.has_steps ? 1U : 0U);) {
+            const std::size_t fit = collective_tile_bytes / size_of(type) / chunks.cells();
+            chunks[d] *= std::max<std::size_t>(1, std::min(fit, divide_up(shape[d], chunks[d])));
+        }
+    }
+    return {Tiling(shape, chunks, storage.compressed ? chunks.cells() : bytes / size_of(type)),
+            type,
+            storage.has_steps,
+            collective,
+            storage.compressed,
+            storage.stripe_bytes};
 }
 
 std::size_t compressed_chunk_limit(std::size_t buffer_bytes) {

@@ -27,9 +27,11 @@ struct Storage {
     bool has_steps = false;
     bool compressed = false;
     std::size_t stripe_bytes = 0;  ///< the file system's; 0 if unknown
+    Route route = Route::automatic;
 };
 
 /// A variable's tiles. A contiguous one's follow the stripes, if their size is known.
+/// Where they are written collectively, which costs much for each call, small chunks go several to a tile.
 Layout layout_of(const Shape& shape, Type type, const Storage& storage);
 
 /// The largest chunk that can be compressed within the memory that `write.buffer` allows.

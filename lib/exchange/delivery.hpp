@@ -6,8 +6,7 @@
 #include "exchange/buffer.hpp"
 #include "exchange/lane.hpp"
 #include "exchange/merger.hpp"
-#include "exchange/sink.hpp"
-#include "support/first_failure.hpp"
+#include "exchange/turns.hpp"
 
 namespace slabio::detail {
 
@@ -33,16 +32,16 @@ private:
 
     void start(Timetable& timetable, std::size_t round, FirstFailure& failure);
     void fetch(const Parcel& parcel, std::byte* values, FirstFailure& failure) const;
-    bool take_turn(std::size_t variable, const Box* box, const std::byte* values, FirstFailure& failure);
-    [[nodiscard]] bool is_collective(std::size_t variable) const;
+    [[nodiscard]] Outlet outlet(FirstFailure& failure);
 
     const Communicator& comm_;
     Aggregators aggregators_;
     const std::vector<Layout>& layouts_;
-    Route route_;
+
     Sink& sink_;
     Merger& merger_;
     const Spill& spill_;
+    Turns turns_;
     RoundLimit limit_;
     bool any_collective_ = false;
     std::deque<Lanes> lanes_;  ///< the rounds take turns

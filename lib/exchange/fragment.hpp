@@ -14,7 +14,8 @@ struct Layout {
     Tiling tiling;
     Type type;
     bool has_steps = false;
-    bool compressed = false;       ///< then a tile is a chunk, and is only written whole and collectively
+    bool collective = false;  ///< its aggregators write with the library's collective call
+    bool compressed = false;  ///< then a tile is whole chunks, and is written only whole and collectively
     std::size_t stripe_bytes = 0;  ///< 0 if unknown
 
     [[nodiscard]] std::size_t cell_bytes() const { return size_of(type); }

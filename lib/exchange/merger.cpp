@@ -39,7 +39,7 @@ void Merger::write_tile(std::span<const Parcel> parcels, const Outlet& outlet) {
     }
     if (boxes && parcels.size() == 1 && (!layout.compressed || regions_[0].box == tile)) {
         outlet.write(first.variable, regions_[0].box, contiguous(parcels[0].memory));
-    } else if (boxes && !layout.compressed) {
+    } else if (boxes && !(layout.collective && outlet.read)) {
         write_boxes(parcels, outlet);
     } else {
         write_scattered(parcels, tile, outlet);
@@ -81,8 +81,9 @@ void Merger::write_scattered(std::span<const Parcel> parcels, const Box& tile, c
     };
     const Box slab = layout.compressed ? tile : slab_around(tile, first, last);
     const bool has_holes = given.count() < slab.cells();
-    const bool at_once = !has_holes || layout.compressed ||
-                         (outlet.read && fills_holes_from_file(runs, slab.cells() * layout.cell_bytes()));
+    const bool at_once =
+        !has_holes || (outlet.read && (layout.collective ||
+                                       fills_holes_from_file(runs, slab.cells() * layout.cell_bytes())));
     if (at_once && has_holes) {
         outlet.read(variable, slab, place_of(slab));
     }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
+#include <span>
 
 #include <slabio/shape.hpp>
 
@@ -9,6 +11,12 @@ namespace slabio::detail {
 /// Where routed data ends up. Boxes lie in one tile, and their values are in C order.
 class Sink {
 public:
+    struct Write {
+        std::size_t variable;
+        std::optional<Box> box{};  ///< none: this rank has nothing of the variable
+        const std::byte* values = nullptr;
+    };
+
     Sink() = default;
     virtual ~Sink() = default;
     Sink(const Sink&) = delete;
@@ -22,8 +30,8 @@ public:
 
     /// Called on a rank alone before it brings a box to `write_together`.
     virtual void prepare_to_write_together(std::size_t variable, const Box& box) = 0;
-    /// Collective, with the same variable on all ranks. A rank with nothing to write passes no box.
-    virtual void write_together(std::size_t variable, const Box* box, const std::byte* values) = 0;
+    /// Collective, with the same variables on all ranks.
+    virtual void write_together(std::span<const Write> writes) = 0;
 };
 
 }  // namespace slabio::detail

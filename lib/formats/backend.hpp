@@ -52,6 +52,13 @@ struct OpenRequest {
     std::vector<std::string> changing{};
 };
 
+/// A rank's part in a collective write of one variable.
+struct VariableWrite {
+    const AnyVariable& variable;
+    std::optional<Box> box;
+    const std::byte* values;
+};
+
 /// What grows with each step.
 struct Growth {
     std::string dimension;
@@ -84,8 +91,8 @@ class WritableBackend : public Backend {
 public:
     /// Like `read`. On return the values are with the operating system, not in a library's cache.
     virtual void write(const AnyVariable& variable, const Box& box, const std::byte* values) = 0;
-    /// Collective; the only way for a compressed variable. A rank with nothing to write passes no box.
-    virtual void write_together(const AnyVariable& variable, const Box* box, const std::byte* values) = 0;
+    /// Collective, with the same variables on all ranks; the only way for a compressed one.
+    virtual void write_together(std::span<const VariableWrite> writes) = 0;
     /// Collective. Afterwards there are at least `steps`.
     virtual void grow(const Growth& growth, std::size_t steps) = 0;
 

@@ -168,12 +168,15 @@ std::filesystem::path real_path(const std::filesystem::path& path) {
 void check_room_beside(const std::filesystem::path& file, std::size_t bytes) {
     std::string name = file.parent_path() / ".slabio-XXXXXX";
     const int probe = ::mkostemp(name.data(), O_CLOEXEC);
-    const int cause = probe < 0 || ::fallocate(probe, 0, 0, static_cast<off_t>(bytes)) != 0 ? errno : 0;
+    struct stat status {};
+    const off_t end =
+        ::stat(file.c_str(), &status) == 0 ? status.st_size : 0;  // for the limit on a file's size
+    const int cause = probe < 0 || ::fallocate(probe, 0, end, static_cast<off_t>(bytes)) != 0 ? errno : 0;
     if (probe >= 0) {
         ::unlink(name.c_str());
         ::close(probe);
     }
-    if (cause == ENOSPC || cause == EDQUOT) {
+    if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG) {
         fail(ErrorCode::io, "no room for {} more bytes: {}", bytes, std::generic_category().message(cause));
     }
 }

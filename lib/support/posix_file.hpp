@@ -56,7 +56,7 @@ void sync_directory_of(const std::filesystem::path& path);
 /// The absolute path behind any symbolic links, also where the file does not exist yet.
 std::filesystem::path real_path(const std::filesystem::path& path);
 
-/// Throws unless `bytes` can be allocated beside `file` just now. HDF5 and NetCDF do not survive a disk that
+/// Throws unless `file` could grow by `bytes` just now. HDF5 and NetCDF do not survive a disk that
 /// fills while they write metadata: they damage the file, or crash.
 void check_room_beside(const std::filesystem::path& file, std::size_t bytes);
 

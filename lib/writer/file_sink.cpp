@@ -9,8 +9,8 @@ namespace {
 
 /// The disk is set to work after this much, so that it runs beside the program and not only inside syncs.
 constexpr std::size_t writeback_bytes = mebibyte;
-/// A rank makes sure of room for this many boxes like its own, since others write theirs at the same time.
-constexpr std::size_t boxes_of_room = 4;
+/// A rank makes sure of this much room beyond its own boxes, since others write theirs at the same time.
+constexpr std::size_t others_room = 16 * mebibyte;
 
 }  // namespace
 
@@ -44,16 +44,8 @@ void FileSink::close() {
     }
 }
 
-void FileSink::writing(std::size_t variable, const Box* box, const std::function<void()>& call) {
-    const Target& target = targets_[variable];
-    unsynced_ = true;  // In a collective write, MPI may have any rank do the writing.
-    try {
-        watch_for_disk_faults(call);
-    } catch (const Error&) {
-        throw current_error(fmt::format(
-            "cannot write {}\"{}\"", box != nullptr ? "box " + to_string(*box) + " of " : "", target.name));
-    }
-    bytes_since_writeback_ += box != nullptr ? box->cells() * size_of(target.type) : 0;
+void FileSink::note_written(std::size_t variable, const Box& box) {
+    bytes_since_writeback_ += box.cells() * size_of(targets_[variable].type);
     if (bytes_since_writeback_ >= writeback_bytes) {
         raw_.start_writeback();
         bytes_since_writeback_ = 0;
@@ -61,7 +53,14 @@ void FileSink::writing(std::size_t variable, const Box* box, const std::function
 }
 
 void FileSink::write(std::size_t variable, const Box& box, const std::byte* values) {
-    writing(variable, &box, [&] { backend_->write(targets_[variable], box, values); });
+    const Target& target = targets_[variable];
+    unsynced_ = true;
+    try {
+        watch_for_disk_faults([&] { backend_->write(target, box, values); });
+    } catch (const Error&) {
+        throw current_error(fmt::format("cannot write box {} of \"{}\"", to_string(box), target.name));
+    }
+    note_written(variable, box);
 }
 
 bool FileSink::has_data(std::size_t variable, const Box& chunk) const {
@@ -87,7 +86,10 @@ void FileSink::read(std::size_t variable, const Box& box, std::byte* values) {
 // HDF5 frees a compressed chunk's old place, and may reuse it, while the file's metadata still points there.
 void FileSink::prepare_to_write_together(std::size_t variable, const Box& box) {
     const Target& target = targets_[variable];
-    check_room_beside(raw_.path(), metadata_margin + boxes_of_room * box.cells() * size_of(target.type));
+    if (!room_checked_) {
+        check_room_beside(raw_.path(), others_room + box.cells() * size_of(target.type));
+        room_checked_ = true;
+    }
     if (target.compressed) {
         if (has_data(variable, box)) {
             recorder_.suspend(variable, box);
@@ -96,9 +98,22 @@ void FileSink::prepare_to_write_together(std::size_t variable, const Box& box) {
     }
 }
 
-void FileSink::write_together(std::size_t variable, const Box* box, const std::byte* values) {
-    new_metadata_ = new_metadata_ || targets_[variable].compressed;
-    writing(variable, box, [&] { backend_->write_together(targets_[variable], box, values); });
+void FileSink::write_together(std::span<const Write> writes) {
+    std::vector<VariableWrite> named;
+    for (const Write& write : writes) {
+        named.push_back({targets_[write.variable], write.box, write.values});
+        new_metadata_ = new_metadata_ || targets_[write.variable].compressed;
+    }
+    room_checked_ = false;
+    unsynced_ = true;  // MPI may have any rank do the writing.
+    at(fmt::format("cannot write \"{}\"{}", named[0].variable.name,
+                   named.size() > 1 ? " and other variables" : ""),
+       [&] { watch_for_disk_faults([&] { backend_->write_together(named); }); });
+    for (const Write& write : writes) {
+        if (write.box) {
+            note_written(write.variable, *write.box);
+        }
+    }
 }
 
 void FileSink::check_room_to_grow(std::size_t steps) const {

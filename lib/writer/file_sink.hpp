@@ -27,7 +27,7 @@ public:
     void write(std::size_t variable, const Box& box, const std::byte* values) override;
     void read(std::size_t variable, const Box& box, std::byte* values) override;
     void prepare_to_write_together(std::size_t variable, const Box& box) override;
-    void write_together(std::size_t variable, const Box* box, const std::byte* values) override;
+    void write_together(std::span<const Write> writes) override;
 
     /// To be called on all ranks, with success, before `grow`.
     void check_room_to_grow(std::size_t steps) const;
@@ -43,7 +43,7 @@ public:
 
 private:
     [[nodiscard]] bool has_data(std::size_t variable, const Box& chunk) const;
-    void writing(std::size_t variable, const Box* box, const std::function<void()>& call);
+    void note_written(std::size_t variable, const Box& box);
 
     Format format_;
     const std::vector<Target>& targets_;
@@ -55,6 +55,7 @@ private:
     /// Of compressed variables: what earlier runs recorded, and the chunks that this rank wrote since.
     std::vector<Coverage> stored_;
     bool new_metadata_ = false;
+    bool room_checked_ = false;  ///< for the coming collective write
     bool unsynced_ = false;
     std::size_t bytes_since_writeback_ = 0;
 };

@@ -7,6 +7,7 @@ Store::Store(const Communicator& comm, const Nodes& nodes, const Opening& openin
     : targets_(std::move(targets)),
       chunks_(opening.chunks),
       stripe_bytes_(stripe_bytes_of(settings.mpi_hints)),
+      route_(settings.write.route),
       recorder_(opening.table, opening.compressed,
                 JournalWriter(opening.path, opening.id, opening.journal_offset, comm.rank(), comm.size()),
                 opening.epoch, comm.rank()),
@@ -20,8 +21,9 @@ std::vector<Layout> Store::layouts() const {
     std::vector<Layout> layouts;
     for (std::size_t i = 0; i < targets_.size(); ++i) {
         const Target& target = targets_[i];
-        layouts.push_back(layout_of(target.shape, target.type,
-                                    {chunks_[i], target.has_steps, target.compressed, stripe_bytes_}));
+        layouts.push_back(
+            layout_of(target.shape, target.type,
+                      {chunks_[i], target.has_steps, target.compressed, stripe_bytes_, route_}));
     }
     return layouts;
 }

@@ -47,6 +47,7 @@ private:
     std::vector<Target> targets_;
     std::vector<Shape> chunks_;
     std::size_t stripe_bytes_;
+    Route route_;
     Recorder recorder_;
     FileSink file_;
     Router router_;

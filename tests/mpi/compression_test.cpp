@@ -75,27 +75,28 @@ TEST_P(Compression, OnlyCollectiveCheckpointsRecordItsCells) {
         Mode::create, settings);
     EXPECT_EQ(std::pair(read().written_fraction(field), read().written_fraction(plain)),
               std::pair(0.5, 0.25));
-    Writer writer = resume();
+    Writer writer = resume({.sync = {.checkpoints = 2}});
     plan_and_put(writer, field, own_share(rows_of(field.shape)));
     writer.close();
     EXPECT_TRUE(is_stored(field));
 }
 
 TEST_P(Compression, ChunkThatWasBeingReplacedIsMissingAndNeverWrong) {
+    const auto large = define<int>("large", {1000, 1000}, {.chunks = 500});
     Writer writer = open(deflate);
-    on_root([&] { put(writer, field, {{0, 0}, {100, 300}}); });
+    on_root([&] { put(writer, large, {{0, 0}, {600, 1000}}); });
     writer.checkpoint();
-    on_root([&] { put(writer, field, {{100, 0}, {1, 1}}); });
+    on_root([&] { put(writer, large, {{600, 0}, {1, 1}}); });
     syncs().fail_data = true;
     EXPECT_TRUE(throws(ErrorCode::io, {"No space left"}, [&] { writer.checkpoint(); }));
     syncs() = {};
     barrier();
-    EXPECT_EQ(read().written(field, whole(field.shape)),
-              (std::vector<Box>{{{0, 0}, {64, 300}}, {{64, 128}, {36, 172}}}));
+    EXPECT_EQ(read().written(large, whole(large.shape)),
+              (std::vector<Box>{{{0, 0}, {500, 1000}}, {{500, 500}, {100, 500}}}));
     writer = resume();
-    plan_and_put(writer, field, own_share(Dice(2).partition(field.shape, 9)));
+    plan_and_put(writer, large, own_share(Dice(2).partition(large.shape, 5)));
     writer.close();
-    EXPECT_TRUE(is_stored(field));
+    EXPECT_TRUE(is_stored(large));
 }
 
 TEST_P(Compression, WhatCannotBeDoneIsRefusedBeforeTheFileIsTouched) {

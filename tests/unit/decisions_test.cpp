@@ -92,6 +92,12 @@ TEST(Routing, CompressedChunkIsOneTileAndNeverGoesDirect) {
     EXPECT_FALSE(goes_direct(Route::direct, layout, chunk, {chunk}));
 }
 
+TEST(Routing, SmallChunksThatAreWrittenCollectivelyShareATileWithinAStep) {
+    const Storage storage{.chunks = {1, 64, 100}, .has_steps = true, .route = Route::collective};
+    EXPECT_EQ(layout_of({5, 1000, 950}, Type::float32, storage).tiling.box(1),
+              (Box{{0, 256, 0}, {1, 256, 950}}));
+}
+
 TEST(Routing, DomainsFollowTheStripeSize) {
     const Layout plain = layout_of({4096, 1024}, Type::float32, {.stripe_bytes = mebibyte});
     EXPECT_EQ(plain.tiling.box(1), (Box{{256, 0}, {256, 1024}}));

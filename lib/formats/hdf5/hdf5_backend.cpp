@@ -2,9 +2,12 @@
 #include <map>
 
 #include "formats/hdf5/describe.hpp"
+#include "formats/hdf5/transfer.hpp"
 #include "formats/hdf5/values.hpp"
 #include "formats/libraries.hpp"
 #include "schema/names.hpp"
+#include "support/fail.hpp"
+#include "support/posix_file.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -26,7 +29,11 @@ bool has_link(hid_t file, const std::string& path) {
 class Hdf5Backend final : public WritableBackend {
 public:
     Hdf5Backend(const OpenRequest& request, Format format)
-        : file_(open_hdf5_file(request)), format_(format), reads_only_(request.access == Access::read) {
+        : file_(open_hdf5_file(request)),
+          path_(request.path),
+          comm_(request.comm),
+          format_(format),
+          reads_only_(request.access == Access::read) {
         const QuietHdf5 quiet;
         for (const std::string& name : request.changing) {
             dataset(name);
@@ -39,30 +46,39 @@ public:
     }
 
     void read(const AnyVariable& variable, const Box& box, std::byte* values) override {
-        transfer(H5Dread, variable.name, &box, values);
+        transfer(H5Dread, variable.name, box, values);
     }
 
     void write(const AnyVariable& variable, const Box& box, const std::byte* values) override {
-        transfer(H5Dwrite, variable.name, &box, values);
+        transfer(H5Dwrite, variable.name, box, values);
     }
 
-    void write_together(const AnyVariable& variable, const Box* box, const std::byte* values) override {
+    void write_together(std::span<const VariableWrite> writes) override {
         const QuietHdf5 quiet;
-        const Handle list(H5Pcreate(H5P_DATASET_XFER));
-        check_hdf5(H5Pset_dxpl_mpio(list, H5FD_MPIO_COLLECTIVE));
-        const std::byte nothing{};
-        transfer(H5Dwrite, variable.name, box, box != nullptr ? values : &nothing, list);
+        together([&] {
+            const Handle list(H5Pcreate(H5P_DATASET_XFER));
+            check_hdf5(H5Pset_dxpl_mpio(list, H5FD_MPIO_COLLECTIVE));
+            std::vector<Transfer> transfers;
+            std::vector<const void*> values;
+            for (const VariableWrite& write : writes) {
+                transfers.push_back(transfer_of(write.variable.name, write.box));
+                values.push_back(write.box ? static_cast<const void*>(write.values) : &write);  // never null
+            }
+            write_all(transfers, values, list);
+        });
     }
 
     void grow(const Growth& growth, std::size_t steps) override {
         const QuietHdf5 quiet;
-        for (const AnyVariable& variable : growth.variables) {
-            extend(dataset(variable.name).handle, steps);
-        }
-        // NetCDF takes the length from the variables, and leaves a scale that is none of them empty.
-        if (format_ == Format::hdf5) {
-            extend(open_dataset(growth.dimension, 0), steps);
-        }
+        together([&] {
+            for (const AnyVariable& variable : growth.variables) {
+                extend(dataset(variable.name).handle, steps);
+            }
+            // NetCDF takes the length from the variables, and leaves a scale that is none of them empty.
+            if (format_ == Format::hdf5) {
+                extend(open_dataset(growth.dimension, 0), steps);
+            }
+        });
     }
 
     std::optional<std::string> label() override {
@@ -113,7 +129,7 @@ public:
 
     void flush() override {
         const QuietHdf5 quiet;
-        check_hdf5(H5Fflush(file_, H5F_SCOPE_LOCAL));
+        together([&] { check_hdf5(H5Fflush(file_, H5F_SCOPE_LOCAL)); });
     }
 
     void close() override {
@@ -151,6 +167,32 @@ private:
         return datasets_.emplace(name, Dataset{std::move(handle), std::move(memory)}).first->second;
     }
 
+    /// A rank on which a collective call of HDF5 fails leaves it halfway: the others wait in it for ever, and
+    /// the MPI file keeps a view that sends later writes, those of closing too, to wrong places. So callers
+    /// make sure of room first, and a failure that comes all the same ends the job, which can then be
+    /// resumed.
+    void together(const std::function<void()>& call) const {
+        try {
+            watch_for_disk_faults(call);
+        } catch (const std::exception& error) {
+            int ranks = 1;
+            MPI_Comm_size(comm_, &ranks);
+            if (ranks > 1) {
+                fmt::print(
+                    stderr,
+                    "slabio: {}: a collective write failed ({}); aborting the job, since HDF5 would hang it. "
+                    "What was checkpointed can be resumed\n",
+                    path_.string(), error.what());
+                MPI_Abort(comm_, 1);
+            }
+            if (void* file = nullptr; H5Fget_vfd_handle(file_, H5P_DEFAULT, &file) >= 0) {
+                MPI_File_set_view(*static_cast<MPI_File*>(file), 0, MPI_BYTE, MPI_BYTE, "native",
+                                  MPI_INFO_NULL);
+            }
+            throw;
+        }
+    }
+
     static void extend(hid_t dataset, std::size_t steps) {
         Lengths extent = extent_of(Handle(H5Dget_space(dataset)));
         if (extent[0] < steps) {
@@ -159,31 +201,21 @@ private:
         }
     }
 
-    template <class Call, class Byte>
-    void transfer(Call call, const std::string& name, const Box* box, Byte* values,
-                  hid_t list = H5P_DEFAULT) {
-        const QuietHdf5 quiet;
+    Transfer transfer_of(const std::string& name, const std::optional<Box>& box) {
         const auto& [handle, memory] = dataset(name);
-        const Handle space(H5Dget_space(handle));
-        if (box == nullptr) {
-            check_hdf5(H5Sselect_none(space));
-            check_hdf5(call(handle, memory.handle, space, space, list, values));
-            return;
-        }
-        Lengths start = lengths_of(box->start);
-        Lengths count = lengths_of(box->count);
-        if (H5Sget_simple_extent_ndims(space) > static_cast<int>(count.size())) {
-            start.push_back(0);  // NetCDF's dimension for a complex number's parts
-            count.push_back(2);
-        }
-        if (!count.empty()) {
-            check_hdf5(
-                H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr));
-        }
-        check_hdf5(call(handle, memory.handle, make_space(count), space, list, values));
+        return select(handle, memory.handle, box);
+    }
+
+    template <class Call, class Byte>
+    void transfer(Call call, const std::string& name, const Box& box, Byte* values) {
+        const QuietHdf5 quiet;
+        const Transfer one = transfer_of(name, box);
+        check_hdf5(call(one.dataset, one.type, one.in_memory, one.in_file, H5P_DEFAULT, values));
     }
 
     Handle file_;
+    std::filesystem::path path_;
+    MPI_Comm comm_;
     Format format_;
     bool reads_only_;
     std::map<std::string, Dataset> datasets_;

@@ -133,26 +133,25 @@ public:
     }
 
     // Posted alone and completed together, since a scalar has no way to write nothing.
-    void write_together(const AnyVariable& variable, const Box* box, const std::byte* values) override {
+    void write_together(std::span<const VariableWrite> writes) override {
         FirstFailure failure;
-        int request = NC_REQ_NULL;
-        if (box != nullptr) {
-            failure.keep([&] {
-                const std::size_t bytes = box->cells() * size_of(variable.type);
-                std::byte* copy = scratch_.get(bytes);
-                std::copy_n(values, bytes, copy);
-                const NetcdfBox<MPI_Offset> at(*box);
-                check_pnetcdf(ncmpi_iput_vara(file_.root(), placement_[variable.name].id, at.start.data(),
-                                              at.count.data(), copy, 0, MPI_DATATYPE_NULL, &request));
-            });
+        std::vector<Bytes> copies;
+        for (const VariableWrite& write : writes) {
+            if (write.box) {
+                failure.unless_failed([&] {
+                    const std::size_t bytes = write.box->cells() * size_of(write.variable.type);
+                    Bytes& copy = copies.emplace_back(write.values, write.values + bytes);
+                    const NetcdfBox<MPI_Offset> at(*write.box);
+                    check_pnetcdf(ncmpi_iput_vara(file_.root(), placement_[write.variable.name].id,
+                                                  at.start.data(), at.count.data(), copy.data(), 0,
+                                                  MPI_DATATYPE_NULL, nullptr));
+                });
+            }
         }
-        int status = NC_NOERR;
-        const std::array results{
-            ncmpi_end_indep_data(file_.root()),
-            ncmpi_wait_all(file_.root(), request == NC_REQ_NULL ? 0 : 1, &request, &status),
-            ncmpi_begin_indep_data(file_.root())};
+        const std::array results{ncmpi_end_indep_data(file_.root()),
+                                 ncmpi_wait_all(file_.root(), NC_REQ_ALL, nullptr, nullptr),
+                                 ncmpi_begin_indep_data(file_.root())};
         failure.rethrow();
-        check_pnetcdf(status);
         std::ranges::for_each(results, [](int result) { check_pnetcdf(result); });
     }
 
@@ -171,12 +170,12 @@ public:
             });
         }
         const AnyVariable& variable = growth.variables[0];
-        Box cell = steps_of(variable.shape, steps - 1, 1);
-        cell = leading_box(cell, 0, 1);
         const std::array<std::byte, size_of(Type::complex128)> zero{};
-        failure.keep([&] {
-            write_together(variable, rank_ == 0 && !failure.happened() ? &cell : nullptr, zero.data());
-        });
+        VariableWrite write{variable, std::nullopt, zero.data()};
+        if (rank_ == 0 && !failure.happened()) {
+            write.box = leading_box(steps_of(variable.shape, steps - 1, 1), 0, 1);
+        }
+        failure.keep([&] { write_together({&write, 1}); });
         failure.rethrow();
     }
 
