@@ -8,6 +8,13 @@
 
 namespace slabio::detail {
 
+namespace {
+
+/// A band of blocks may straddle two rows of chunks.
+constexpr std::size_t slabs_kept = 2;
+
+}  // namespace
+
 Collector::Collector(const Communicator& comm, const Nodes& nodes, std::vector<Layout> layouts, Read read)
     : comm_(comm),
       aggregators_(nodes, std::nullopt),
@@ -25,18 +32,37 @@ void Collector::store(const Parcel& parcel, const std::byte* values) {
     scatter_widened(values, layouts_[parcel.fragment.variable].type, parcel.memory, parcel.type);
 }
 
+// Blocks that are read one by one lie side by side as a rule, and so find their rows here.
+Cells Collector::slab_with(std::size_t variable, const Box& box) {
+    const std::size_t cell_bytes = layouts_[variable].cell_bytes();
+    auto slab = std::find_if(slabs_.begin(), slabs_.end(), [&](const Slab& each) {
+        return each.variable == variable && bounding_box(each.box, box) == each.box;
+    });
+    if (slab == slabs_.end()) {
+        if (slabs_.size() < slabs_kept) {
+            slabs_.emplace_back();
+        }
+        slab = std::prev(slabs_.end());
+        slab->variable = SIZE_MAX;  // in case the read fails
+        read_(variable, box, slab->memory.get(tile_bytes_limit));
+        slab->variable = variable;
+        slab->box = box;
+    }
+    slabs_.splice(slabs_.begin(), slabs_, slab);
+    return {slab->memory.get(tile_bytes_limit), slab->box, cell_bytes};
+}
+
+// The libraries would read a box row by row, so short rows are taken out of one read around them.
 void Collector::read_tile(std::span<const Parcel> parcels) {
     const Fragment& fragment = parcels[0].fragment;
     const Layout& layout = layouts_[fragment.variable];
     const Box tile = layout.tiling.box(fragment.tile);
-    if (parcels.size() == 1 && !parcels[0].pattern) {
-        std::byte* place = place_for(parcels[0]);
-        std::byte* values = place != nullptr ? place : canvas_.get(tile_bytes_limit);
-        read_(fragment.variable, fragment.box(tile), values);
-        if (place == nullptr) {
-            store(parcels[0], values);
+    if (std::byte* place = parcels.size() == 1 ? place_for(parcels[0]) : nullptr) {
+        if (const Region region = parcels[0].region(tile);
+            region.is_box() && is_read_in_place(layout, region.box)) {
+            read_(fragment.variable, region.box, place);
+            return;
         }
-        return;
     }
     std::uint32_t first = fragment.first;
     std::uint32_t last = fragment.last;
@@ -44,8 +70,7 @@ void Collector::read_tile(std::span<const Parcel> parcels) {
         first = std::min(first, parcel.fragment.first);
         last = std::max(last, parcel.fragment.last);
     }
-    const Cells canvas{canvas_.get(tile_bytes_limit), slab_around(tile, first, last), layout.cell_bytes()};
-    read_(fragment.variable, canvas.frame, canvas.data);
+    const Cells canvas = slab_with(fragment.variable, slab_around(tile, first, last));
     for (const Parcel& parcel : parcels) {
         std::byte* place = place_for(parcel);
         std::byte* values = place != nullptr ? place : packing_.get(tile_bytes_limit);

@@ -2,10 +2,12 @@
 
 #include <cstddef>
 #include <functional>
+#include <list>
 #include <span>
 #include <vector>
 
 #include "exchange/lane.hpp"
+#include "geometry/cells.hpp"
 #include "support/first_failure.hpp"
 
 namespace slabio::detail {
@@ -26,6 +28,14 @@ public:
     void get_all(std::span<const Piece> pieces);
 
 private:
+    /// Rows of a tile, as they were read.
+    struct Slab {
+        std::size_t variable = SIZE_MAX;
+        Box box;
+        Scratch memory;
+    };
+
+    Cells slab_with(std::size_t variable, const Box& box);
     void read_tile(std::span<const Parcel> parcels);
     [[nodiscard]] std::byte* place_for(const Parcel& parcel) const;
     void store(const Parcel& parcel, const std::byte* values);
@@ -37,7 +47,7 @@ private:
     Read read_;
     Lane out_;
     Lane in_;
-    Scratch canvas_;
+    std::list<Slab> slabs_;  ///< the latest first
     Scratch packing_;
 };
 

@@ -57,6 +57,16 @@ bool goes_direct(Route route, const Layout& layout, const Box& tile, const Regio
             layout.tiling.run_length(fragment.box) * layout.cell_bytes() >= long_run_bytes);
 }
 
+bool is_read_in_place(const Layout& layout, const Box& box) {
+    const std::size_t run = layout.tiling.run_length(box);
+    return run == box.cells() || run * layout.cell_bytes() >= call_cost_bytes;
+}
+
+std::size_t read_domain_bytes(std::size_t variable_bytes, std::size_t ranks) {
+    const std::size_t bytes = std::min(variable_bytes / ranks / 8, 32 * mebibyte);
+    return bytes > tile_bytes_limit ? bytes : 0;
+}
+
 bool fills_holes_from_file(std::size_t runs, std::size_t bytes) {
     return runs > 4 + bytes / call_cost_bytes;
 }

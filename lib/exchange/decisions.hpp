@@ -40,6 +40,13 @@ std::size_t compressed_chunk_limit(std::size_t buffer_bytes);
 /// Whether a fragment is written or read at once, or waits to be merged with its neighbours.
 bool goes_direct(Route route, const Layout& layout, const Box& tile, const Region& fragment);
 
+/// Whether a fragment is left to the library to read into the caller's memory: it is one run, or has long
+/// ones.
+bool is_read_in_place(const Layout& layout, const Box& box);
+
+/// How much of a variable one aggregator reads in a row, so that the system's reading ahead pays off.
+std::size_t read_domain_bytes(std::size_t variable_bytes, std::size_t ranks);
+
 /// Whether a tile's only writer, given `runs` runs that span `bytes`, does better to read the holes between
 /// them and write one run.
 bool fills_holes_from_file(std::size_t runs, std::size_t bytes);

@@ -77,7 +77,8 @@ public:
     Backend& operator=(const Backend&) = delete;
 
     virtual Contents describe(const Recorded& recorded) = 0;
-    /// A box that is not empty, in C order.
+    /// A box that is not empty, in C order. It lies in one tile: MPI-IO counts in `int`, and some stacks cut
+    /// a larger transfer short in silence.
     virtual void read(const AnyVariable& variable, const Box& box, std::byte* values) = 0;
 
     /// Nothing for another program's file.

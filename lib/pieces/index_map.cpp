@@ -27,6 +27,26 @@ void add_pick(std::vector<Pick>& picks, std::size_t position, std::size_t cells)
     }
 }
 
+/// Short picks are copied faster cell by cell, with no length to look at.
+bool are_short(std::size_t picks, std::size_t cells) {
+    return cells < 4 * picks;
+}
+
+std::vector<Pick> finished(std::vector<Pick> picks) {
+    if (!are_short(picks.size(), picks.back().end)) {
+        picks.shrink_to_fit();
+        return picks;
+    }
+    std::vector<Pick> cells;
+    cells.reserve(picks.back().end);
+    for (const Pick& pick : picks) {
+        for (std::size_t position = pick.position; cells.size() < pick.end; ++position) {
+            cells.push_back({position, cells.size() + 1});
+        }
+    }
+    return cells;
+}
+
 }  // namespace
 
 MapAnalysis::MapAnalysis(const std::vector<Run>& runs) {
@@ -36,6 +56,7 @@ MapAnalysis::MapAnalysis(const std::vector<Run>& runs) {
     };
     std::vector<Entry> entries;
     entries.reserve(runs.size());
+    std::size_t selected = 0;
     for (const Run& run : runs) {
         if (run.length > INT64_MAX - size_) {
             overflows_ = true;
@@ -43,17 +64,22 @@ MapAnalysis::MapAnalysis(const std::vector<Run>& runs) {
         }
         if (run.length > 0 && run.start != static_cast<std::size_t>(IndexMap::hole)) {
             entries.push_back({run, size_});
+            selected += run.length;
         }
         size_ += run.length;
     }
     std::sort(entries.begin(), entries.end(), [](auto& a, auto& b) { return a.run.start < b.run.start; });
 
     std::vector<Run> cells;
-    picks_.reserve(entries.size());
-    starts_.reserve(entries.size());
+    const bool by_cells = are_short(entries.size(), selected);
+    picks_.reserve(by_cells ? selected : entries.size());
+    starts_.reserve(picks_.capacity());
     for (const auto& [run, position] : entries) {
-        picks_.push_back({position, (picks_.empty() ? 0 : picks_.back().end) + run.length});
-        starts_.push_back(run.start);
+        const std::size_t length = by_cells ? 1 : run.length;
+        for (std::size_t done = 0; done < run.length; done += length) {
+            picks_.push_back({position + done, (picks_.empty() ? 0 : picks_.back().end) + length});
+            starts_.push_back(run.start + done);
+        }
         if (run.start < end_ && !repeated_) {
             repeated_ = run.start;
         }
@@ -111,11 +137,10 @@ std::vector<MapCut> MapAnalysis::cut(const Box& frame, const Tiling& tiling) con
     std::map<std::size_t, Draft> drafts;
     std::vector<MapCut> cuts;
     const auto finish = [&](Draft& done) {
-        done.picks.shrink_to_fit();
         const bool same = done.runs == pattern_->runs;
         std::vector<Run> runs = std::exchange(done.runs, {});
-        cuts.push_back(
-            {done.box, same ? pattern_ : pattern_of(std::move(runs)), std::exchange(done.picks, {})});
+        cuts.push_back({done.box, same ? pattern_ : pattern_of(std::move(runs)),
+                        finished(std::exchange(done.picks, {}))});
     };
     // The indices from `line.start` on that follow one another in one tile too, there from `offset` on.
     Run line;

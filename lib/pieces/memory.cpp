@@ -35,7 +35,9 @@ void copy_part(const Memory& memory, std::intptr_t base, std::size_t from, std::
     if (memory.arrangement) {
         memory.arrangement->copy(base + memory.address, memory.skip + from, size, packed);
     } else {
-        copy_strided(pointer_to(base + memory.address, from), 0, 1, size, packed);
+        std::byte* at = pointer_to(base + memory.address, from);
+        std::memcpy(packed.is_target ? packed.next : at, packed.is_target ? at : packed.next, size);
+        packed.next += size;
     }
 }
 
@@ -168,24 +170,24 @@ public:
         : inner_(std::move(inner)), picks_(picks), cell_bytes_(cell_bytes) {}
 
     void copy(std::intptr_t address, std::size_t from, std::size_t size, Packed& packed) const override {
-        if (inner_.arrangement) {
+        if (inner_.arrangement || picks_.back().end != picks_.size()) {
             for_each_pick(from, size, [&](std::size_t position, std::size_t cells) {
                 copy_part(inner_, address, position * cell_bytes_, cells * cell_bytes_, packed);
             });
             return;
         }
-        // An unstructured mesh comes here for nearly every cell.
-        with_known_size(cell_bytes_, [&](auto cell) {
-            std::byte* const first = pointer_to(address + inner_.address);
-            std::byte* next = packed.next;
-            const bool gathers = packed.is_target;
-            for_each_pick(from, size, [&](std::size_t position, std::size_t cells) {
-                std::byte* at = first + position * cell;
-                copy_run(gathers ? at : next, gathers ? next : at, cells, cell);
-                next += cells * cell;
-            });
-            packed.next = next;
+        // Single cells of contiguous memory, as an unstructured mesh has them.
+        const auto picks = std::span(picks_).subspan(from / cell_bytes_, size / cell_bytes_);
+        std::byte* const first = pointer_to(address + inner_.address);
+        with_known_size(cell_bytes_, [picks, first, start = packed](auto cell) {
+            std::byte* next = start.next;
+            for (const Pick& pick : picks) {
+                std::byte* at = first + pick.position * cell;
+                std::memcpy(start.is_target ? next : at, start.is_target ? at : next, cell);
+                next += cell;
+            }
         });
+        packed.next += size;
     }
 
     [[nodiscard]] std::byte* find(std::intptr_t address, std::size_t from, std::size_t size) const override {

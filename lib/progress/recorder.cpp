@@ -92,11 +92,10 @@ void Recorder::revoke_steps(std::size_t first, std::size_t end) {
     save_all();
 }
 
-void Recorder::note_steps(std::size_t steps) {
-    entries_.add(StepCount{steps, epoch_});
-}
-
 void Recorder::save_all() {
+    if (const auto steps = std::exchange(steps_, std::nullopt)) {
+        entries_.add(*steps);
+    }
     entries_.add(std::span(records_).subspan(saved_));
     journal_.append(entries_);
     own_ = saved_ = records_.size();

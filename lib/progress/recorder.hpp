@@ -39,8 +39,8 @@ public:
 
     /// Forgets the steps from `first` on. Rank 0 also revokes them durably, up to `end`, for all ranks.
     void revoke_steps(std::size_t first, std::size_t end);
-    /// On rank 0: has the next checkpoint journal the number of steps.
-    void note_steps(std::size_t steps);
+    /// On rank 0: has the next `save_all` journal the number of steps.
+    void note_steps(std::size_t steps) { steps_ = {steps, epoch_}; }
 
     /// At a collective call: what follows is later than anything before, on any rank.
     void next_epoch() { ++epoch_; }
@@ -57,7 +57,7 @@ public:
     /// The data put so far may now be on other ranks, which have not synced it.
     void note_exchange() { own_ = records_.size(); }
 
-    [[nodiscard]] bool has_unsaved() const { return saved_ < records_.size(); }
+    [[nodiscard]] bool has_unsaved() const { return saved_ < records_.size() || steps_; }
     /// Journals every record, once all ranks have synced.
     void save_all();
     /// Journals the records of data that this rank wrote itself, once it has synced.
@@ -79,6 +79,7 @@ private:
     std::vector<Coverage> known_;  ///< by variable
     std::vector<Record> revocations_;
     std::vector<Record> suspensions_;
+    std::optional<StepCount> steps_;
     std::vector<Record> records_;
     // Places in `records_`.
     std::size_t told_ = 0;

@@ -26,7 +26,7 @@ Stored read_stored(const std::filesystem::path& file, const std::optional<std::s
         }
         Unions unions;
         settle(stored.ledger, unions);
-        // A new step is counted only at the next checkpoint of rank 0, and other ranks may be there first.
+        // A new step is counted only at the next collective checkpoint, and independent ones may come first.
         for (const Record& record : stored.ledger.records) {
             if (stored.ledger.table[record.variable].has_steps) {
                 stored.ledger.steps.steps = std::max(stored.ledger.steps.steps, end_of(record.box, 0));

@@ -54,10 +54,11 @@ void Source::take_stock(const Stored& stored, const Nodes& nodes) {
     for (std::size_t number = 0; number < 2 * holdings_.size(); ++number) {
         const Lens each = lens_of(number);
         const auto chunks = contents_.chunks.find(each.stored().name);
-        layouts.push_back(
-            layout_of(each.seen().shape, each.narrow_type(),
-                      {chunks == contents_.chunks.end() ? Shape() : each.to_seen(chunks->second),
-                       each.stored().has_steps()}));
+        layouts.push_back(layout_of(
+            each.seen().shape, each.narrow_type(),
+            {chunks == contents_.chunks.end() ? Shape() : each.to_seen(chunks->second),
+             each.stored().has_steps(), false,
+             read_domain_bytes(each.stored().shape.cells() * size_of(each.stored().type), nodes.ranks)}));
     }
     collector_.emplace(
         comm_, nodes, std::move(layouts),
@@ -136,14 +137,7 @@ std::optional<Piece> Source::piece_of(const Batch::Item& item, std::optional<std
 }
 
 void Source::get(const AnyVariable& variable, const Selection& selection, const AnyView& values) {
-    const auto piece = piece_of({variable, selection, values}, std::nullopt);
-    if (!piece) {
-        return;
-    }
-    std::byte* place = piece->region.is_box() ? contiguous(piece->memory) : nullptr;
-    if (place != nullptr && piece->type == lens_of(piece->variable).narrow_type()) {
-        read(piece->variable, piece->region.box, place);
-    } else {
+    if (const auto piece = piece_of({variable, selection, values}, std::nullopt)) {
         collector_->get(*piece);
     }
 }
@@ -166,7 +160,7 @@ void Source::get_all(const Batch& batch, std::optional<std::size_t> step) {
     });
 }
 
-/// A box of a variable or its twin, with no widening.
+/// A box in one tile of a variable or its twin, with no widening.
 void Source::read(std::size_t number, const Box& box, std::byte* values) {
     const Lens seen = lens_of(number);
     const VariableDefinition& stored = seen.stored();
@@ -177,24 +171,18 @@ void Source::read(std::size_t number, const Box& box, std::byte* values) {
     }
     const std::size_t cell_bytes = size_of(stored.type);
     const std::size_t part_bytes = cell_bytes / 2;
-    for_each_slab(cells, tile_bytes_limit / cell_bytes, [&](const Box& slab) {
-        std::byte* both = scratch_.get(slab.cells() * cell_bytes);
-        read_stored(stored, slab, both);
-        copy_rows(both + box.start[cells.start.size()] * part_bytes, static_cast<std::ptrdiff_t>(cell_bytes),
-                  values, static_cast<std::ptrdiff_t>(part_bytes), slab.cells(), part_bytes);
-        values += slab.cells() * part_bytes;
-    });
+    std::byte* both = scratch_.get(cells.cells() * cell_bytes);
+    read_stored(stored, cells, both);
+    copy_rows(both + box.start[cells.start.size()] * part_bytes, static_cast<std::ptrdiff_t>(cell_bytes),
+              values, static_cast<std::ptrdiff_t>(part_bytes), cells.cells(), part_bytes);
 }
 
 void Source::read_stored(const AnyVariable& variable, const Box& box, std::byte* values) {
-    // MPI-IO counts in `int`, and some stacks cut a larger read short in silence.
-    for_each_slab(box, gibibyte / size_of(variable.type), [&](const Box& slab) {
-        try {
-            backend_->read(variable, slab, values + offset_in(box, slab.start) * size_of(variable.type));
-        } catch (const Error&) {
-            throw current_error(fmt::format("cannot read box {} of \"{}\"", to_string(slab), variable.name));
-        }
-    });
+    try {
+        backend_->read(variable, box, values);
+    } catch (const Error&) {
+        throw current_error(fmt::format("cannot read box {} of \"{}\"", to_string(box), variable.name));
+    }
 }
 
 }  // namespace slabio::detail

@@ -17,7 +17,7 @@ void create(Opening& opening, const Schema& schema, const Settings& settings, Jo
     Blueprint blueprint = blueprint_of(schema, opening.format, settings);
     opening.chunks = blueprint.chunks;
     for (const CompressionSettings& compression : blueprint.compression) {
-        opening.compressed.push_back(compression.codec != Codec::none);
+        opening.filters.push_back(filters_for(compression));
     }
     const Dimension* unlimited = schema.find_unlimited();
     opening.steps = unlimited != nullptr ? unlimited->length : 0;
@@ -102,8 +102,8 @@ void resume(Opening& opening, const Schema& schema, const Settings& settings, Cu
         const AnyVariable& variable = ledger.table[i];
         opening.written[i] = summarise(records_of(ledger, i), variable.shape, Triangle::none, unions).written;
         opening.chunks.push_back(contents.chunks[variable.name]);
-        opening.compressed.push_back(!contents.filters[variable.name].empty());
-        check_can_compress(variable, opening.chunks[i], contents.filters[variable.name], settings);
+        opening.filters.push_back(contents.filters[variable.name]);
+        check_can_compress(variable, opening.chunks[i], opening.filters[i], settings);
     }
     const Dimension* unlimited = contents.schema.find_unlimited();
     opening.steps = ledger.steps.steps;
@@ -162,7 +162,7 @@ Bytes encode(const Opening& opening) {
     EntryWriter written(opening.table);
     for (std::size_t i = 0; i < opening.table.size(); ++i) {
         encoder.shape(opening.chunks[i]);
-        encoder.number(opening.compressed[i] ? 1 : 0);
+        encoder.shape(opening.filters[i]);
         written.add(i, opening.written[i]);
     }
     encoder.raw(written.take());
@@ -182,7 +182,8 @@ Opening decode_opening(ByteSpan bytes) {
     opening.table = decode_table(decoder);
     for (std::size_t i = 0; i < opening.table.size(); ++i) {
         opening.chunks.push_back(decoder.shape());
-        opening.compressed.push_back(decoder.number() == 1);
+        const Shape filters = decoder.shape();
+        opening.filters.emplace_back(filters.begin(), filters.end());
     }
     opening.written = EntryReader(opening.table).read_regions(decoder.rest());
     return opening;

@@ -7,6 +7,7 @@
 
 #include <slabio/writer.hpp>
 
+#include "formats/filters.hpp"
 #include "progress/journal.hpp"
 
 namespace slabio::detail {
@@ -20,7 +21,7 @@ struct Opening {
     std::size_t journal_offset = 0;
     VariableTable table;  ///< numbers the variables, perhaps in another order than a resuming program does
     std::vector<Shape> chunks;                 ///< by variable
-    std::vector<bool> compressed;              ///< by variable
+    std::vector<Filters> filters;              ///< by variable
     std::vector<std::vector<Region>> written;  ///< by variable
     std::size_t steps = 0;
     std::size_t stored_steps = 0;  ///< what the file has room for, revoked ones included

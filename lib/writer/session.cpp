@@ -4,6 +4,7 @@
 #include "comm/nodes.hpp"
 #include "support/fail.hpp"
 #include "writer/agreement.hpp"
+#include "writer/storage.hpp"
 
 namespace slabio::detail {
 
@@ -16,7 +17,14 @@ Session::Session(MPI_Comm comm, const std::filesystem::path& path, const Schema&
     const std::size_t cores = share_of_cores(comm_);
     const Nodes nodes = nodes_of(comm_);
     // Before the old file is replaced.
-    comm_.all_or_none([&] { at("write.buffer", [&] { Scratch().get(2 * settings_.write.buffer); }); });
+    comm_.all_or_none([&] {
+        at("write.buffer", [&] { Scratch().get(2 * settings_.write.buffer); });
+        for (const VariableDefinition& variable : schema.variables()) {
+            if (options.mode != Mode::resume) {
+                check_has_filters(variable, filters_for(settings_for(settings_, variable.name).compression));
+            }
+        }
+    });
     opening_ = decode_opening(comm_.from_root(
         [&] { return encode(prepare_file(path, schema, options.mode, settings_, custody_)); }));
 
@@ -26,8 +34,9 @@ Session::Session(MPI_Comm comm, const std::filesystem::path& path, const Schema&
         for (const AnyVariable& variable : opening_.table) {
             const std::size_t index = schema.index_of(variable);
             numbers_[index] = targets.size();
-            targets.emplace_back(schema.variables()[index], opening_.compressed[targets.size()], settings_,
-                                 cores);
+            const Filters& filters = opening_.filters[targets.size()];
+            check_has_filters(variable, filters);  // This also loads the plugins, which each rank needs.
+            targets.emplace_back(schema.variables()[index], !filters.empty(), settings_, cores);
             variables_.push_back(variable);
         }
         store_.emplace(comm_, nodes, opening_, std::move(targets), settings_);

@@ -28,22 +28,21 @@ bool is_meant_for(const ChunkSize& size, const VariableDefinition& variable, con
 
 }  // namespace
 
+void check_has_filters(const AnyVariable& variable, const Filters& filters) {
+    at(fmt::format("cannot compress \"{}\"", variable.name), [&] { check_available(filters); });
+}
+
 void check_can_compress(const AnyVariable& variable, const Shape& chunks, const Filters& filters,
                         const Settings& settings) {
-    if (filters.empty()) {
-        return;
+    check_has_filters(variable, filters);
+    const std::size_t bytes = filters.empty() ? 0 : chunks.cells() * size_of(variable.type);
+    if (const std::size_t limit = compressed_chunk_limit(settings.write.buffer); bytes > limit) {
+        fail(ErrorCode::unsupported,
+             "cannot compress \"{}\": its chunks of {} take {} bytes, and write.buffer leaves memory for {}; "
+             "use "
+             "smaller chunks or a larger buffer",
+             variable.name, to_string(chunks), bytes, limit);
     }
-    at(fmt::format("cannot compress \"{}\"", variable.name), [&] {
-        check_available(filters);
-        const std::size_t bytes = chunks.cells() * size_of(variable.type);
-        if (const std::size_t limit = compressed_chunk_limit(settings.write.buffer); bytes > limit) {
-            fail(ErrorCode::unsupported,
-                 "its chunks of {} take {} bytes, and write.buffer leaves memory for {}; use smaller chunks "
-                 "or a "
-                 "larger buffer",
-                 to_string(chunks), bytes, limit);
-        }
-    });
 }
 
 Blueprint blueprint_of(const Schema& schema, Format format, const Settings& settings) {

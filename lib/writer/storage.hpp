@@ -10,6 +10,9 @@ namespace slabio::detail {
 /// Chooses each variable's chunks and compression for a new file. Throws if they cannot be had.
 Blueprint blueprint_of(const Schema& schema, Format format, const Settings& settings);
 
+/// Throws unless this rank has the filters for a variable.
+void check_has_filters(const AnyVariable& variable, const Filters& filters);
+
 /// Throws unless chunks that pass through `filters` can be written within the settings' bound on memory.
 void check_can_compress(const AnyVariable& variable, const Shape& chunks, const Filters& filters,
                         const Settings& settings);

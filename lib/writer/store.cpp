@@ -1,6 +1,19 @@
 #include "writer/store.hpp"
 
+#include <algorithm>
+
 namespace slabio::detail {
+
+namespace {
+
+std::vector<bool> which_are_compressed(const std::vector<Target>& targets) {
+    std::vector<bool> compressed(targets.size());
+    std::transform(targets.begin(), targets.end(), compressed.begin(),
+                   [](auto& each) { return each.compressed; });
+    return compressed;
+}
+
+}  // namespace
 
 Store::Store(const Communicator& comm, const Nodes& nodes, const Opening& opening,
              std::vector<Target> targets, const Settings& settings)
@@ -8,7 +21,7 @@ Store::Store(const Communicator& comm, const Nodes& nodes, const Opening& openin
       chunks_(opening.chunks),
       stripe_bytes_(stripe_bytes_of(settings.mpi_hints)),
       route_(settings.write.route),
-      recorder_(opening.table, opening.compressed,
+      recorder_(opening.table, which_are_compressed(targets_),
                 JournalWriter(opening.path, opening.id, opening.journal_offset, comm.rank(), comm.size()),
                 opening.epoch, comm.rank()),
       file_(opening, targets_, recorder_),

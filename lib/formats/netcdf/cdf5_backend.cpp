@@ -6,7 +6,7 @@
 #include "formats/libraries.hpp"
 #include "formats/netcdf/pnetcdf.hpp"
 #include "geometry/boxes.hpp"
-#include "geometry/tiling.hpp"
+
 #include "schema/names.hpp"
 #include "support/fail.hpp"
 #include "support/first_failure.hpp"
@@ -19,8 +19,6 @@ namespace {
 constexpr const char* label_attribute = "_slabio";
 /// What an `actual_range` of two doubles takes in the header.
 constexpr std::size_t range_attribute_bytes = 48;
-/// PnetCDF refuses 2 GiB in one call, and copies what it is given.
-constexpr std::size_t call_bytes_limit = 4 * mebibyte;
 
 template <class Inquire>
 std::size_t inquired(Inquire inquire) {
@@ -108,13 +106,9 @@ public:
         if (placement_.end_offset(variable, box) > raw_.size()) {
             fail(ErrorCode::missing_data, "the file is cut short: it ends before these cells");
         }
-        const std::size_t cell_bytes = size_of(variable.type);
-        for_each_slab(box, call_bytes_limit / cell_bytes, [&](const Box& slab) {
-            const NetcdfBox<MPI_Offset> at(slab);
-            check_pnetcdf(ncmpi_get_vara(file_.root(), placement_[variable.name].id, at.start.data(),
-                                         at.count.data(), values + offset_in(box, slab.start) * cell_bytes, 0,
-                                         MPI_DATATYPE_NULL));
-        });
+        const NetcdfBox<MPI_Offset> at(box);
+        check_pnetcdf(ncmpi_get_vara(file_.root(), placement_[variable.name].id, at.start.data(),
+                                     at.count.data(), values, 0, MPI_DATATYPE_NULL));
     }
 
     // PNETCDF_HINTS in the environment outranks any hint of ours, so safety cannot rest on hints. A call for
