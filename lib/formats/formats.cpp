@@ -154,7 +154,7 @@ std::unique_ptr<Backend> open_for_reading(Format format, const std::filesystem::
 }
 
 // NetCDF-C cannot add a step without a collective write to each variable, and must read all of a file's
-// metadata on every rank. So it creates NetCDF-4 files and reads them, and HDF5 writes to them.
+// metadata on every rank. So it creates and describes NetCDF-4 files, and HDF5 writes to them.
 std::unique_ptr<WritableBackend> open_for_writing(Format format, const OpenRequest& request) {
     return format == Format::cdf5 ? open_cdf5(request) : open_hdf5(request, format);
 }

@@ -38,11 +38,6 @@ struct Alignment {
 };
 Alignment alignment_for(const Hints& hints);
 
-/// The chunk cache of the compressed variable being read. No other variable has one: a cache would read a
-/// whole chunk for each small box, and hold memory for every variable.
-inline constexpr std::size_t read_cache_bytes = 64 * mebibyte;
-inline constexpr std::size_t read_cache_slots = 4133;
-
 /// The user's MPI-IO hints, with those that correctness needs laid over them.
 class MpiInfo {
 public:

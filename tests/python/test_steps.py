@@ -60,6 +60,15 @@ def test_copy_leaves_out_revoked_steps_and_keeps_holes(tmp_path, extension):
     assert same_bits(stored(tmp_path / "out.nc", "field"), SCENARIO_FIELD)
 
 
+def test_steps_that_another_program_left_out_are_copied_as_its_library_reads_them(tmp_path):
+    with netCDF4.Dataset(tmp_path / "in.nc", "w") as file:
+        file.createDimension("time", None)
+        file.createVariable("long", "i4", ["time"])[:4] = [1, 2, 3, 4]
+        file.createVariable("short", "i4", ["time"], fill_value=-9)[:2] = [5, 6]
+    run("slabio", "copy", "in.nc", "out.cdf5", cwd=tmp_path)
+    assert stored(tmp_path / "out.cdf5", "short").tolist() == [5, 6, -9, -9]
+
+
 @every_format
 def test_copy_keeps_one_unlimited_dimension_however_long(tmp_path, extension):
     with netCDF4.Dataset(tmp_path / "in.nc", "w") as file:

@@ -12,6 +12,11 @@
 namespace slabio::detail {
 namespace {
 
+/// The chunk cache of the compressed variable being read. No other variable has one: a cache would read a
+/// whole chunk for each small box, and hold memory for every variable.
+constexpr std::size_t read_cache_bytes = 64 * mebibyte;
+constexpr std::size_t read_cache_slots = 4133;
+
 Handle open_hdf5_file(const OpenRequest& request) {
     const QuietHdf5 quiet;
     return Handle(

@@ -1,8 +1,4 @@
 #include <netcdf.h>
-#include <netcdf_filter.h>
-
-#include <algorithm>
-#include <map>
 
 #include "formats/libraries.hpp"
 #include "formats/netcdf/netcdf_c.hpp"
@@ -13,15 +9,26 @@ namespace {
 
 class Netcdf4Backend final : public Backend {
 public:
-    explicit Netcdf4Backend(const std::filesystem::path& path) : file_(path) {}
+    explicit Netcdf4Backend(const std::filesystem::path& path)
+        : file_(path), hdf5_(open_hdf5({path}, Format::netcdf4)) {}
 
     Contents describe(const Recorded& recorded) override { return describe_netcdf(file_, recorded); }
 
+    // For each read of a variable with steps, NetCDF-C goes through all the others to count the steps. So it
+    // reads only what HDF5 cannot: steps that another program left out of a variable, which it fills in.
     void read(const AnyVariable& variable, const Box& box, std::byte* values) override {
-        Place& place = place_of(variable.name);
-        move_cache_to(place, size_of(variable.type));
-        const NetcdfBox<std::size_t> at(box);
-        check_netcdf(nc_get_vara(place.group, place.id, at.start.data(), at.count.data(), values));
+        try {
+            hdf5_->read(variable, box, values);
+        } catch (const Error&) {
+            int group = file_.root();
+            int id = 0;
+            if (!parent_of(variable.name).empty()) {
+                check_netcdf(nc_inq_grp_full_ncid(file_.root(), parent_of(variable.name).c_str(), &group));
+            }
+            check_netcdf(nc_inq_varid(group, leaf_of(variable.name).c_str(), &id));
+            const NetcdfBox<std::size_t> at(box);
+            check_netcdf(nc_get_vara(group, id, at.start.data(), at.count.data(), values));
+        }
     }
 
     std::optional<std::string> label() override {
@@ -48,54 +55,8 @@ public:
     }
 
 private:
-    struct Place {
-        int group;
-        int id;
-        bool uncached = false;
-    };
-
-    Place& place_of(const std::string& name) {
-        if (const auto known = places_.find(name); known != places_.end()) {
-            return known->second;
-        }
-        Place place{file_.root(), 0};
-        if (!parent_of(name).empty()) {
-            check_netcdf(nc_inq_grp_full_ncid(file_.root(), parent_of(name).c_str(), &place.group));
-        }
-        check_netcdf(nc_inq_varid(place.group, leaf_of(name).c_str(), &place.id));
-        return places_[name] = place;
-    }
-
-    void move_cache_to(Place& place, std::size_t cell_bytes) {
-        if (place.uncached || &place == cached_) {
-            return;
-        }
-        std::size_t filters = 0;
-        check_netcdf(nc_inq_var_filter_ids(place.group, place.id, &filters, nullptr));
-        if (filters == 0) {
-            set_cache(place, 0);
-            place.uncached = true;
-            return;
-        }
-        if (cached_ != nullptr) {
-            set_cache(*cached_, 0);
-        }
-        std::array<std::size_t, max_dimensions + 1> chunk{};
-        check_netcdf(nc_inq_var_chunking(place.group, place.id, nullptr, chunk.data()));
-        for (const std::size_t length : chunk) {
-            cell_bytes *= std::max<std::size_t>(length, 1);
-        }
-        set_cache(place, std::max(read_cache_bytes, cell_bytes));
-        cached_ = &place;
-    }
-
-    static void set_cache(const Place& place, std::size_t bytes) {
-        check_netcdf(nc_set_var_chunk_cache(place.group, place.id, bytes, read_cache_slots, 1));
-    }
-
     NetcdfC file_;
-    std::map<std::string, Place> places_;
-    const Place* cached_ = nullptr;
+    std::unique_ptr<Backend> hdf5_;
 };
 
 }  // namespace
