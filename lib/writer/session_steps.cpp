@@ -14,13 +14,18 @@ const Dimension& Session::unlimited() const {
     return *dimension;
 }
 
-/// Collective, while nothing waits. The file grows durably if need be, before any record can name a new step.
+/// Collective, while nothing waits. The file grows if need be and is synced, before any record can name a new
+/// step.
 void Session::set_steps(std::size_t steps) {
-    together([&] {
-        if (comm_.is_root()) {
+    try {
+        comm_.from_root([&] {
             store_->file().check_room_to_grow(steps);
-        }
-    });
+            return Bytes();
+        });
+    } catch (const Error& error) {
+        collective_checkpoint();
+        end_with(error);
+    }
     stored_steps_ = std::max(stored_steps_, steps);
     together([&] { store_->file().grow(unlimited().name, stored_steps_); });
     save_metadata();
@@ -36,10 +41,15 @@ void Session::set_steps(std::size_t steps) {
 std::size_t Session::next_step() {
     check_open();
     static_cast<void>(unlimited());
-    attend(wants_step);
-    collective_checkpoint();
-    next_epoch();
+    if ((attend(wants_step) & has_waiting) != 0) {
+        deliver([&] { store_->exchange(); });
+    }
+    // The disk is still at work on the last step while the file grows, and one sync serves both.
     set_steps(steps_ + 1);
+    if (settings_.sync.mode != SyncMode::off) {
+        together([&] { store_->recorder().save_all(); });
+    }
+    next_epoch();
     fill_first(steps_ - 1, true);
     if (comm_.is_root()) {
         store_->recorder().note_steps(steps_);

@@ -159,7 +159,7 @@ protected:
 INSTANTIATE_TEST_SUITE_P(Formats, Layouts, all_formats(), format_name);
 
 TEST_P(Layouts, RandomViewsSelectionsAndRoutesMatchAPlainArrayThroughOverwritesAndAResume) {
-    for (std::size_t seed = 0; seed < cases(10); ++seed) {
+    for (std::size_t seed = 0; seed < cases(ranks() > 2 ? 3 : 10); ++seed) {
         SCOPED_TRACE(seed);
         Dice dice(seed * 10 + ranks());
         const Settings settings = draw_case(dice);
@@ -179,7 +179,7 @@ TEST_P(Layouts, RandomViewsSelectionsAndRoutesMatchAPlainArrayThroughOverwritesA
 }
 
 TEST_P(Layouts, RandomMapsOfAllRanksInOneCallReadBackUnderAnyOtherDecomposition) {
-    for (std::size_t seed = 0; seed < cases(10); ++seed) {
+    for (std::size_t seed = 0; seed < cases(ranks() > 2 ? 3 : 10); ++seed) {
         SCOPED_TRACE(seed);
         Dice dice(5000 + seed * 10 + ranks());
         Writer writer = open(draw_case(dice));

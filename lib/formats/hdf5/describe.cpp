@@ -3,6 +3,7 @@
 #include <hdf5_hl.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "formats/hdf5/values.hpp"
@@ -41,19 +42,31 @@ std::vector<std::string> own_attribute_names(hid_t object, bool is_scale) {
     return names;
 }
 
-/// The path of the first scale attached to an axis; empty if there is none.
+/// The same for all handles of one object.
+std::string identity_of(hid_t object) {
+    H5O_info_t info{};
+#if H5_VERSION_GE(1, 12, 0)
+    check_hdf5(H5Oget_info(object, &info, H5O_INFO_BASIC));
+    return text_of(std::as_bytes(std::span(&info.token, 1)));
+#else
+    check_hdf5(H5Oget_info(object, &info));
+    return std::to_string(info.addr);
+#endif
+}
+
+/// The first scale attached to an axis, by its identity: asking for its name would search the whole file.
+/// Empty if there is none.
 std::string scale_of(hid_t dataset, unsigned axis) {
-    std::string path;
+    hid_t first = H5I_INVALID_HID;
     const auto keep = [](hid_t, unsigned, hid_t scale, void* result) -> herr_t {
-        auto& text = *static_cast<std::string*>(result);
-        text.resize(static_cast<std::size_t>(std::max<ssize_t>(H5Iget_name(scale, nullptr, 0), 0)));
-        H5Iget_name(scale, text.data(), text.size() + 1);
+        H5Iinc_ref(scale);
+        *static_cast<hid_t*>(result) = scale;
         return 1;
     };
     if (H5DSget_num_scales(dataset, axis) > 0) {
-        H5DSiterate_scales(dataset, axis, nullptr, keep, &path);
+        H5DSiterate_scales(dataset, axis, nullptr, keep, &first);
     }
-    return path.empty() ? path : path.substr(1);
+    return first < 0 ? "" : identity_of(Handle(first));
 }
 
 class Hdf5Describer {
@@ -123,6 +136,7 @@ private:
 
     /// Returns whether the scale is a variable too.
     bool add_dimension(const std::string& name, const Handle& scale) {
+        scale_names_.emplace(identity_of(scale), name);
         const Handle space(H5Dget_space(scale));
         if (const Lengths extent = extent_of(space); !extent.empty()) {
             note_if_unlimited(contents_.schema.dimension(name, extent[0]), space, 0);
@@ -142,8 +156,8 @@ private:
 
         std::vector<Dimension> dimensions;
         for (unsigned axis = 0; axis < extent.size(); ++axis) {
-            const Dimension* scale =
-                contents_.schema.find_dimension(is_scale && axis == 0 ? name : scale_of(dataset, axis));
+            const Dimension* scale = contents_.schema.find_dimension(
+                is_scale && axis == 0 ? name : scale_names_[scale_of(dataset, axis)]);
             // A run that was killed while it added a step may have left some variables without it.
             const bool usable = scale != nullptr && can_see(name, scale->name) &&
                                 (scale->length == extent[axis] || (axis == 0 && has_recorded_steps(name)));
@@ -189,6 +203,7 @@ private:
     const Recorded& recorded_;
     Contents contents_;
     std::set<std::string> parents_;
+    std::map<std::string, std::string> scale_names_;  ///< by identity
     std::vector<Dimension> phonies_;
 };
 

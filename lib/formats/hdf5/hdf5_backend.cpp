@@ -19,9 +19,13 @@ constexpr std::size_t read_cache_slots = 4133;
 
 Handle open_hdf5_file(const OpenRequest& request) {
     const QuietHdf5 quiet;
+    const Handle access = mpi_access(request.comm, request.hints);
+    if (request.changing.size() > 1) {
+        // Keeps their chunk indexes, which every step rewrites, side by side on the disk.
+        check_hdf5(H5Pset_meta_block_size(access, request.changing.size() * kibibyte));
+    }
     return Handle(
-        H5Fopen(request.path.c_str(), request.access == Access::read ? H5F_ACC_RDONLY : H5F_ACC_RDWR,
-                mpi_access(request.comm, request.hints)),
+        H5Fopen(request.path.c_str(), request.access == Access::read ? H5F_ACC_RDONLY : H5F_ACC_RDWR, access),
         ErrorCode::bad_file);
 }
 
