@@ -50,7 +50,7 @@ endforeach()
 add_test(NAME Datatypes COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 1 ${MPIEXEC_PREFLAGS}
                                 $<TARGET_FILE:mpi_tests> --gtest_filter=Datatypes.*)
 set_tests_properties(Datatypes PROPERTIES TIMEOUT 60)
-# It takes 7 GiB of memory and some minutes, so it runs only with `./run test -C slow`.
+# It takes 3 GiB of memory and some minutes, so it runs only with `./run test -C slow`.
 add_test(NAME Large CONFIGURATIONS slow COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 ${MPIEXEC_PREFLAGS}
                                                 $<TARGET_FILE:mpi_tests> --gtest_filter=*/Large.*)
 set_tests_properties(Large PROPERTIES TIMEOUT 1800 PROCESSORS 2)

@@ -90,11 +90,11 @@ struct Selection {
     Selection(const StridedBox& cells) : box{cells.start, cells.count}, stride(cells.stride) {}
     Selection(const Shape& start, const Shape& count, const Shape& strides)
         : box{start, count}, stride(strides) {}
-    Selection(const IndexMap& cells) : map(cells) {}
+    Selection(const IndexMap& cells) : map(cells.analysis()) {}
 
     Box box{};
     std::optional<Shape> stride{};
-    std::optional<IndexMap> map{};
+    std::shared_ptr<const detail::MapAnalysis> map{};
     std::optional<std::size_t> step{};
 };
 

@@ -85,7 +85,7 @@ Selected selected(const Extent& extent, const Selection& selection) {
     check_box(box, variable.name, variable.shape);
     const std::size_t cells = box.cells();
     if (selection.map) {
-        const MapAnalysis& map = *selection.map->analysis();
+        const MapAnalysis& map = *selection.map;
         try {
             map.check_range(cells);
         } catch (const Error&) {
@@ -176,8 +176,7 @@ std::optional<Piece> checked_piece(std::size_t number, const Extent& extent, con
     if (!region) {
         return std::nullopt;
     }
-    Piece piece{number, std::move(*region), std::move(memory), variable.type,
-                selection.map ? selection.map->analysis() : nullptr};
+    Piece piece{number, std::move(*region), std::move(memory), variable.type, selection.map};
     if (piece.map && direction == Direction::write) {
         try {
             piece.map->check_no_repeats();

@@ -182,7 +182,8 @@ TEST_P(Batches, ContiguousValuesAreSentFromTheCallersMemoryAndTheRouteIsAsSet) {
         writer.put_all(batch);
         const auto sent = static_cast<std::size_t>(std::ranges::count(traffic.sent_from, own.data()));
         EXPECT_EQ(sum_over_ranks(sent), route == Route::direct ? 0 : ranks() - 1);
-        EXPECT_TRUE(ranks() == 1 || (traffic.collective_writes > 0) == (route == Route::collective));
+        EXPECT_TRUE(ranks() == 1 ||
+                    (sum_over_ranks(traffic.collective_writes) > 0) == (route == Route::collective));
         writer.close();
         EXPECT_TRUE(is_stored(wide));
     }
@@ -308,6 +309,7 @@ TEST_P(Batches, WiderTypesAndTwinsAreReadOnRequest) {
         throws(ErrorCode::invalid_argument, {"variable_as"}, [&] { return reader.variable<int>("small"); }));
 }
 
+// Trap: on Open MPI, PnetCDF calls a write that was cut short a success.
 TEST_P(Batches, FailedWriteReachesEveryRankOnEveryRoute) {
     const auto large = define<double>("large", {600, 600 * ranks()}, {.chunks = 300});
     const Box box{{0, 600 * rank()}, {600, 600}};
@@ -316,11 +318,11 @@ TEST_P(Batches, FailedWriteReachesEveryRankOnEveryRoute) {
     batch.add(large, box, own);
     for (const Route route : {Route::direct, Route::exchange, Route::collective}) {
         Writer writer = open({.write = {.route = route}});
-        EXPECT_TRUE(throws(ErrorCode::io, {"File too large"}, [&] {
+        EXPECT_TRUE(throws(ErrorCode::io, {path}, [&] {
             const FileSizeLimit limit(true, 100'000);
             writer.put_all(batch);
         }));
-        EXPECT_TRUE(throws(ErrorCode::io, {"File too large"}, [&] { writer.close(); }));
+        EXPECT_TRUE(throws(ErrorCode::io, {path}, [&] { writer.close(); }));
         barrier();
         EXPECT_EQ(read().written_fraction(large), 0);
     }

@@ -115,6 +115,7 @@ public:
     // each run leaves MPI-IO nothing to sieve, and PnetCDF may swap the bytes of a copy as it likes.
     void write(const AnyVariable& variable, const Box& box, const std::byte* values) override {
         const int id = placement_[variable.name].id;
+        const std::size_t before = bytes_put();
         for_each_run(box, variable.shape, [&](const Box& run) {
             const std::size_t bytes = run.cells() * size_of(variable.type);
             std::byte* copy = scratch_.get(bytes);
@@ -124,16 +125,20 @@ public:
                                          MPI_DATATYPE_NULL));
             values += bytes;
         });
+        check_put(before, box.cells() * size_of(variable.type));
     }
 
     // Posted alone and completed together, since a scalar has no way to write nothing.
     void write_together(std::span<const VariableWrite> writes) override {
         FirstFailure failure;
         std::vector<Bytes> copies;
+        const std::size_t before = bytes_put();
+        std::size_t total = 0;
         for (const VariableWrite& write : writes) {
             if (write.box) {
                 failure.unless_failed([&] {
                     const std::size_t bytes = write.box->cells() * size_of(write.variable.type);
+                    total += bytes;
                     Bytes& copy = copies.emplace_back(write.values, write.values + bytes);
                     const NetcdfBox<MPI_Offset> at(*write.box);
                     check_pnetcdf(ncmpi_iput_vara(file_.root(), placement_[write.variable.name].id,
@@ -147,6 +152,7 @@ public:
                                  ncmpi_begin_indep_data(file_.root())};
         failure.rethrow();
         std::ranges::for_each(results, [](int result) { check_pnetcdf(result); });
+        check_put(before, total);
     }
 
     // The format has no other way to add a step than to write to it, so rank 0 writes one zero.
@@ -228,6 +234,17 @@ public:
     }
 
 private:
+    [[nodiscard]] std::size_t bytes_put() const {
+        return inquired([&](auto* size) { return ncmpi_inq_put_size(file_.root(), size); });
+    }
+
+    /// Open MPI does not go on after a write that the system cut short, and PnetCDF calls that a success.
+    void check_put(std::size_t before, std::size_t bytes) const {
+        if (const std::size_t put = bytes_put() - before; put < bytes) {
+            fail(ErrorCode::io, "only {} of {} bytes were written; the disk may be full", put, bytes);
+        }
+    }
+
     Pnetcdf file_;
     Placement placement_;
     PosixFile raw_;
