@@ -1,6 +1,7 @@
 // Runs that take a whole process: they die, outlive MPI, or are measured. tests/python drives them.
 #include <malloc.h>
 #include <mpi.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <csignal>
@@ -113,6 +114,33 @@ void steps(const std::string& path, std::size_t fatal) {
     writer.close();
 }
 
+/// The last rank's disk fails after step 1, so that its next write fails.
+void failing_disk(const std::string& path) {
+    const Job job(small_side, 1);
+    slabio::Schema schema;
+    const std::vector dimensions{schema.unlimited_dimension("time"), schema.dimension("x", job.ranks)};
+    const double one = 1;
+    slabio::Batch batch;
+    for (int i = 0; i < 6; ++i) {
+        batch.add(schema.variable<double>(std::to_string(i).insert(0, 1, 'v'), dimensions), {{job.rank}, {1}},
+                  std::span(&one, 1));
+    }
+    slabio::Writer writer(MPI_COMM_WORLD, path, schema);
+    for (int step = 0; step < 2; ++step) {
+        writer.next_step();
+        writer.put_all(batch);
+    }
+    writer.checkpoint();
+    if (job.rank == job.ranks - 1) {
+        const rlimit limit{1, 1};
+        static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+        setrlimit(RLIMIT_FSIZE, &limit);
+    }
+    writer.next_step();
+    writer.put_all(batch);
+    writer.close();
+}
+
 void rewind(const std::string& path, std::size_t step) {
     const slabio::Schema schema = slabio::Reader(MPI_COMM_WORLD, path).schema();
     slabio::Writer(MPI_COMM_WORLD, path, schema, {.mode = slabio::Mode::resume}).rewind_to_step(step);
@@ -217,6 +245,7 @@ int main(int argc, char** argv) {
             {"abandon", abandon},
             {"exit_early", exit_early},
             {"memory", memory},
+            {"failing_disk", failing_disk},
             {"batch_memory", batch_memory},
             {"steps", [&](auto& path) { steps(path, std::stoul(words.at(2))); }},
             {"rewind", [&](auto& path) { rewind(path, std::stoul(words.at(2))); }}};

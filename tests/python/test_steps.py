@@ -31,6 +31,16 @@ def test_run_killed_within_a_step_keeps_the_earlier_ones(tmp_path, extension, co
 
 
 @every_format
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_disk_that_fails_at_a_new_step_ends_the_job_and_keeps_the_earlier_ones(tmp_path, extension, ranks):
+    path = tmp_path / f"data.{extension}"
+    assert "File too large" in run("scenario", "failing_disk", path, ranks=ranks, status=None).stderr
+    found = info(path)
+    assert [variable["stats"]["count"] for variable in found["variables"].values()] == [2 * ranks] * 6
+    assert stored(path, "v5")[:2].tolist() == [[1] * ranks] * 2
+
+
+@every_format
 def test_stock_tools_see_an_unlimited_dimension_and_can_append(tmp_path, extension):
     path = tmp_path / f"data.{extension}"
     run("scenario", "steps", path, 99, ranks=2)

@@ -1,6 +1,7 @@
 #include <pnetcdf.h>
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 
 #include "formats/libraries.hpp"
@@ -19,6 +20,14 @@ namespace {
 constexpr const char* label_attribute = "_slabio";
 /// What an `actual_range` of two doubles takes in the header.
 constexpr std::size_t range_attribute_bytes = 48;
+
+/// Open MPI may stop after a write that the system cut short, with no error, and PnetCDF does not count the
+/// bytes. Only reading them back tells.
+#ifdef OPEN_MPI
+constexpr bool hides_short_writes = true;
+#else
+constexpr bool hides_short_writes = false;
+#endif
 
 template <class Inquire>
 std::size_t inquired(Inquire inquire) {
@@ -115,7 +124,7 @@ public:
     // each run leaves MPI-IO nothing to sieve, and PnetCDF may swap the bytes of a copy as it likes.
     void write(const AnyVariable& variable, const Box& box, const std::byte* values) override {
         const int id = placement_[variable.name].id;
-        const std::size_t before = bytes_put();
+
         for_each_run(box, variable.shape, [&](const Box& run) {
             const std::size_t bytes = run.cells() * size_of(variable.type);
             std::byte* copy = scratch_.get(bytes);
@@ -123,22 +132,21 @@ public:
             const NetcdfBox<MPI_Offset> at(run);
             check_pnetcdf(ncmpi_put_vara(file_.root(), id, at.start.data(), at.count.data(), copy, 0,
                                          MPI_DATATYPE_NULL));
+            check_arrived(variable, run, values);
             values += bytes;
         });
-        check_put(before, box.cells() * size_of(variable.type));
     }
 
     // Posted alone and completed together, since a scalar has no way to write nothing.
     void write_together(std::span<const VariableWrite> writes) override {
         FirstFailure failure;
         std::vector<Bytes> copies;
-        const std::size_t before = bytes_put();
-        std::size_t total = 0;
+
         for (const VariableWrite& write : writes) {
             if (write.box) {
                 failure.unless_failed([&] {
                     const std::size_t bytes = write.box->cells() * size_of(write.variable.type);
-                    total += bytes;
+
                     Bytes& copy = copies.emplace_back(write.values, write.values + bytes);
                     const NetcdfBox<MPI_Offset> at(*write.box);
                     check_pnetcdf(ncmpi_iput_vara(file_.root(), placement_[write.variable.name].id,
@@ -152,7 +160,11 @@ public:
                                  ncmpi_begin_indep_data(file_.root())};
         failure.rethrow();
         std::ranges::for_each(results, [](int result) { check_pnetcdf(result); });
-        check_put(before, total);
+        for (const VariableWrite& write : writes) {
+            if (write.box) {
+                check_arrived(write.variable, *write.box, write.values);
+            }
+        }
     }
 
     // The format has no other way to add a step than to write to it, so rank 0 writes one zero.
@@ -234,14 +246,15 @@ public:
     }
 
 private:
-    [[nodiscard]] std::size_t bytes_put() const {
-        return inquired([&](auto* size) { return ncmpi_inq_put_size(file_.root(), size); });
-    }
-
-    /// Open MPI does not go on after a write that the system cut short, and PnetCDF calls that a success.
-    void check_put(std::size_t before, std::size_t bytes) const {
-        if (const std::size_t put = bytes_put() - before; put < bytes) {
-            fail(ErrorCode::io, "only {} of {} bytes were written; the disk may be full", put, bytes);
+    void check_arrived(const AnyVariable& variable, const Box& box, const std::byte* values) {
+        if (!hides_short_writes) {
+            return;
+        }
+        const std::size_t bytes = box.cells() * size_of(variable.type);
+        std::byte* stored = scratch_.get(bytes);
+        read(variable, box, stored);
+        if (std::memcmp(stored, values, bytes) != 0) {
+            fail(ErrorCode::io, "the write was cut short; the disk may be full");
         }
     }
 
