@@ -46,7 +46,11 @@ Contender raw(std::span<const std::byte> bytes, const std::string& name) {
 
 void read_raw(const std::filesystem::path& path, std::span<std::byte> bytes) {
     const PosixFile file(path, PosixFile::Access::read);
-    for_each_piece(bytes, [&](std::size_t offset, std::span<std::byte> piece) { file.read(offset, piece); });
+    for_each_piece(bytes, [&](std::size_t offset, std::span<std::byte> piece) {
+        if (file.read(offset, piece) < piece.size()) {
+            throw std::runtime_error("the raw file is cut short");
+        }
+    });
 }
 
 }  // namespace slabio::bench

@@ -141,7 +141,8 @@ Contender mpi_write_all(const std::string& name, const Columns& columns, const c
     const auto check = [&columns](const std::filesystem::path& path) {
         const detail::PosixFile file(path, detail::PosixFile::Access::read);
         columns.check([&](std::size_t row, std::span<Byte> values) {
-            file.read(row * values.size(), std::as_writable_bytes(values));
+            static_cast<void>(
+                file.read(row * values.size(), std::as_writable_bytes(values)));  // Zeros are wrong.
         });
     };
     return {name, ".raw", write, check};

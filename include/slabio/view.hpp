@@ -108,6 +108,9 @@ struct View : AnyView {
 
     explicit View(AnyView view) : AnyView(std::move(view)) {}
 
+    View(T* data, std::size_t size) : AnyView(type_of<T>, data, size, true) {}
+    View(const T* data, std::size_t size) : AnyView(type_of<T>, data, size) {}
+
     /// A contiguous range that outlives the view.
     template <BufferOf<T> Range>
     requires std::ranges::borrowed_range<Range>

@@ -34,6 +34,12 @@ void check_can_copy(const Reader& reader, const CopyOptions& options) {
         fail(ErrorCode::unsupported, "{}: cannot copy\n  {}\n--skip-unreadable copies the rest",
              options.input, fmt::join(info.unreadable, "\n  "));
     }
+    for (const VariableDefinition& variable : reader.schema().variables()) {
+        if (!reader.compression(variable).empty()) {
+            // Reading nothing still finds a plugin that is missing.
+            reader.get(variable, steps_of(variable.shape, 0, 0), variable.type, nullptr, 0);
+        }
+    }
 }
 
 void tell_what_changed(const Reader& reader, const CopyOptions& options, bool complete) {

@@ -14,10 +14,9 @@ Delivery::Delivery(const Communicator& comm, const Nodes& nodes, const std::vect
       merger_(merger),
       spill_(spill),
       turns_(comm, layouts.size(), sink) {
-    for (std::size_t i = 0; i < layouts.size(); ++i) {
-        limit_.bytes =
-            std::max(limit_.bytes, layouts[i].tiling.tile_shape().cells() * layouts[i].cell_bytes());
-        any_collective_ = any_collective_ || layouts[i].collective;
+    for (const Layout& layout : layouts) {
+        limit_.bytes = std::max(limit_.bytes, layout.tiling.tile_shape().cells() * layout.cell_bytes());
+        any_collective_ = any_collective_ || layout.collective;
     }
     lanes_.emplace_back(comm, limit_.bytes);
     if (settings.buffer >= 8 * limit_.bytes) {

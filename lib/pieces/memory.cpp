@@ -291,7 +291,7 @@ Memory window(const Memory& memory, const Box& frame, const Box& box, std::size_
     const std::size_t first = offset_in(frame, box.start);
     const std::size_t cells = box.cells();
     const std::size_t reach = offset_in(frame, last_cell(box)) + 1 - first;
-    const Memory around = slice(memory, first * cell_bytes, reach * cell_bytes);
+    Memory around = slice(memory, first * cell_bytes, reach * cell_bytes);
     if (reach == cells) {
         return around;
     }

@@ -38,7 +38,7 @@ Range decode_range(Decoder& decoder, Type type) {
 
 /// An entry starts with a variable's number if it is a record of a box, or else with the number of variables
 /// plus one of these.
-enum Entry : std::uint8_t { strided_entry, runs_entry, pattern_entry, steps_entry, entry_kinds };
+enum EntryKind : std::uint8_t { strided_entry, runs_entry, pattern_entry, steps_entry, entry_kinds };
 
 constexpr std::size_t runs_an_entry = 512;
 

@@ -124,12 +124,11 @@ std::optional<Piece> Source::piece_of(const Batch::Item& item, std::optional<std
     auto piece = checked_piece(2 * index_of(seen) + (seen.is_twin() ? 1 : 0),
                                {seen.seen(), seen.stored().has_steps(), step}, item.selection, item.values,
                                Direction::read);
-    if (!piece) {
-        return piece;
+    if (piece) {
+        check_written(seen, piece->region);
+        check_open();
     }
-    check_written(seen, piece->region);
-    check_open();
-    if (const std::string& name = item.variable.name; !decodable_.contains(name)) {
+    if (const std::string& name = item.variable.name; backend_ && !decodable_.contains(name)) {
         at("cannot read " + variable_title(name), [&] { check_available(contents_.filters[name]); });
         decodable_.insert(name);
     }

@@ -21,9 +21,10 @@ std::string scalar_text(const Json& value) {
 }
 
 /// Turns the parser's events into entries. The stream's position at each key gives its line.
-class Collector {
+class JsonCollector {
 public:
-    Collector(const std::string& text, const std::string& name) : text_(text), name_(name), stream_(text) {}
+    JsonCollector(const std::string& text, const std::string& name)
+        : text_(text), name_(name), stream_(text) {}
 
     Entries collect() {
         try {
@@ -102,7 +103,7 @@ private:
 }  // namespace
 
 Entries read_json(const std::string& text, const std::string& name) {
-    return Collector(text, name).collect();
+    return JsonCollector(text, name).collect();
 }
 
 }  // namespace slabio::detail

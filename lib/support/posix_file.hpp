@@ -27,7 +27,7 @@ public:
     /// Fewer than `size` bytes only at the end of the file.
     [[nodiscard]] Bytes read(std::size_t offset, std::size_t size) const;
     /// The same into `bytes`. Returns how many there were.
-    std::size_t read(std::size_t offset, std::span<std::byte> bytes) const;
+    [[nodiscard]] std::size_t read(std::size_t offset, std::span<std::byte> bytes) const;
     /// The begin and end of the next stretch from `offset` on that is not a hole.
     [[nodiscard]] std::optional<std::pair<std::size_t, std::size_t>> next_data(std::size_t offset) const;
 

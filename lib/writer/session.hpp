@@ -57,6 +57,7 @@ private:
     void together(const std::function<void()>& work);
     [[noreturn]] void end_with(const Error& error);
 
+    std::uint64_t condition();
     std::uint64_t attend(Intent intent);
     [[noreturn]] void break_up(std::uint64_t all, Intent own);
     void deliver(const std::function<void()>& exchange);

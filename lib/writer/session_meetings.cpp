@@ -59,15 +59,19 @@ void Session::end_with(const Error& error) {
     throw Error(error);
 }
 
+/// What the other ranks need to know of this one at a meeting.
+std::uint64_t Session::condition() {
+    const auto when = [](bool holds, std::uint64_t intent) { return holds ? intent : 0; };
+    return when(failure_.has_value(), has_failed) | when(store_->recorder().has_unsaved(), has_unsaved) |
+           when(store_->router().has_waiting(), has_waiting);
+}
+
 /// Collective. Serves the stops that other ranks ask for until it is `intent`'s turn, and makes the stop if
 /// `intent` is one. Returns the intents at the last meeting.
 std::uint64_t Session::attend(Intent intent) {
     for (;;) {
-        const std::uint64_t own = intent | (failure_ ? has_failed : std::uint64_t{0}) |
-                                  (store_->recorder().has_unsaved() ? has_unsaved : std::uint64_t{0}) |
-                                  (store_->router().has_waiting() ? has_waiting : std::uint64_t{0});
-        const std::uint64_t all =
-            meetings_.meet(own, intent == is_leaving ? std::optional(unwind_wait_) : std::nullopt);
+        const std::uint64_t all = meetings_.meet(
+            intent | condition(), intent == is_leaving ? std::optional(unwind_wait_) : std::nullopt);
         const std::uint64_t stop = all & (wants_exchange | wants_scheduled);
         const bool out_of_step = stop == 0 && calls_in(all).size() > 1;
         if ((all & (is_leaving | has_failed)) != 0 || out_of_step) {

@@ -46,6 +46,7 @@ def test_zstd_works_with_its_plugin_and_is_a_clear_error_without(tmp_path, exten
     assert "zstd" in run("slabio", "info", path, env=NO_PLUGINS).stdout
     out = tmp_path / "plain.cdf5"
     assert "no plugin for zstd" in run("slabio", "copy", path, out, env=NO_PLUGINS, status=1).stderr
+    assert not out.exists()
     run("slabio", "copy", path, out, ranks=2, env=ZSTD_PLUGIN)
     assert same_bits(stored(out, "matrix"), SCENARIO_MATRIX)
 

@@ -79,5 +79,24 @@ TEST(Schema, DifferenceInALongValueIsShownWhereItIs) {
     EXPECT_LT(text.size(), 200);
 }
 
+TEST(Schema, HasOneUnlimitedDimensionWhichComesFirst) {
+    Schema schema;
+    const auto time = schema.unlimited_dimension("time");
+    const auto x = schema.dimension("x", 4);
+    const auto refused = [](std::string_view why, const std::function<void()>& call) {
+        return throws(ErrorCode::invalid_argument, {why}, call);
+    };
+    EXPECT_TRUE(refused("\"time\" is already", [&] { schema.unlimited_dimension("other"); }));
+    EXPECT_TRUE(refused("must come first", [&] { schema.variable<int>("v", {x, time}); }));
+    EXPECT_TRUE(refused("no triangle", [&] {
+        schema.variable<int>("v", {time, x}, {.triangle = Triangle::lower});
+    }));
+    const auto v = schema.variable<int>("v", {time, x});
+    EXPECT_TRUE(refused("overflows", [&] { schema.set_steps("time", std::size_t{1} << 62U); }));
+    schema.set_steps("time", 7);
+    EXPECT_EQ(schema.variables()[schema.index_of(v)].shape, Shape(7, 4));
+    EXPECT_EQ(schema.dimensions().size(), 2);
+}
+
 }  // namespace
 }  // namespace slabio::test

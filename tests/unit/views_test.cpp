@@ -64,7 +64,7 @@ TEST(Views, SegmentsTakeSpansVectorsAndViewsConstOrNot) {
     const auto view = segments<std::uint8_t>({std::span(second), first, strided(second.data(), {2}, {2})});
     EXPECT_EQ(gathered<std::uint8_t>(view.memory()), (std::vector<std::uint8_t>{3, 4, 5, 1, 2, 3, 5}));
     EXPECT_FALSE(view.writable());
-    EXPECT_TRUE(segments<std::uint8_t>({std::span(first), std::span(first)}).writable());
+    EXPECT_TRUE(segments<std::uint8_t>({std::span(first), {first.data(), 1}}).writable());
     EXPECT_EQ(segments<std::uint8_t>({}).size(), 0);
 }
 
