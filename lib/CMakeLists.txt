@@ -4,6 +4,7 @@ add_library(slabio_formats OBJECT
     formats/formats.cpp
     formats/hdf5/create.cpp
     formats/hdf5/describe.cpp
+    formats/hdf5/growth.cpp
     formats/hdf5/handle.cpp
     formats/hdf5/hdf5_backend.cpp
     formats/hdf5/transfer.cpp

@@ -60,6 +60,8 @@ add_library(zstd_plugin MODULE programs/zstd_plugin.cpp)
 target_link_libraries(zstd_plugin PRIVATE hdf5::hdf5 MPI::MPI_CXX Zstd)
 set_target_properties(zstd_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-plugins)
 
+add_library(kill_at_write MODULE programs/kill_at_write.cpp)
+
 add_executable(scenario programs/scenario.cpp)
 target_link_libraries(scenario PRIVATE slabio)
 

@@ -120,6 +120,9 @@ std::string_view title_of(Format format);
 void create_file(Format format, const std::filesystem::path& path, const Blueprint& blueprint,
                  const Hints& hints);
 
+/// On the calling rank alone: readies a killed run's file for more writing.
+void recover_file(Format format, const std::filesystem::path& path);
+
 /// On the calling rank alone.
 std::unique_ptr<Backend> open_for_reading(Format format, const std::filesystem::path& path);
 std::unique_ptr<WritableBackend> open_for_writing(Format format, const OpenRequest& request);

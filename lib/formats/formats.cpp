@@ -146,6 +146,13 @@ void create_file(Format format, const std::filesystem::path& path, const Bluepri
     check_reads_back(format, path, blueprint);
 }
 
+void recover_file(Format format, const std::filesystem::path& path) {
+    if (format != Format::cdf5) {
+        watch_for_disk_faults([&] { recover_hdf5(path); });
+        PosixFile(path, PosixFile::Access::write).sync();
+    }
+}
+
 std::unique_ptr<Backend> open_for_reading(Format format, const std::filesystem::path& path) {
     if (format == Format::netcdf4) {
         return open_netcdf4(path);

@@ -16,6 +16,8 @@ std::unique_ptr<WritableBackend> open_hdf5(const OpenRequest& request, Format fo
 std::unique_ptr<Backend> open_netcdf4(const std::filesystem::path& path);
 std::unique_ptr<WritableBackend> open_cdf5(const OpenRequest& request);
 
+void recover_hdf5(const std::filesystem::path& path);
+
 /// Whether an HDF5 file is NetCDF-C's to read.
 bool hdf5_file_is_netcdf(const std::filesystem::path& path);
 

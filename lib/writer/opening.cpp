@@ -113,6 +113,8 @@ void resume(Opening& opening, const Schema& schema, const Settings& settings, Cu
     opening.id = stored.label.id;
     if (stored.label.state != FileState::open) {
         mark_open(opening, ledger, settings.mpi_hints, *custody.journal);
+    } else {
+        recover_file(format, opening.path);
     }
     custody.earlier_records = std::move(ledger.records);
 }

@@ -81,7 +81,7 @@ TEST_P(Compression, OnlyCollectiveCheckpointsRecordItsCells) {
     EXPECT_TRUE(is_stored(field));
 }
 
-TEST_P(Compression, ChunkThatWasBeingReplacedIsMissingAndNeverWrong) {
+TEST_P(Compression, ChunkThatWasBeingReplacedIsMissingUntilItIsWrittenAgain) {
     const auto large = define<int>("large", {1000, 1000}, {.chunks = 500});
     Writer writer = open(deflate);
     on_root([&] { put(writer, large, {{0, 0}, {600, 1000}}); });

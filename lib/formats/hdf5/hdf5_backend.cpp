@@ -2,6 +2,7 @@
 #include <map>
 
 #include "formats/hdf5/describe.hpp"
+#include "formats/hdf5/growth.hpp"
 #include "formats/hdf5/transfer.hpp"
 #include "formats/hdf5/values.hpp"
 #include "formats/libraries.hpp"
@@ -20,9 +21,8 @@ constexpr std::size_t read_cache_slots = 4133;
 Handle open_hdf5_file(const OpenRequest& request) {
     const QuietHdf5 quiet;
     const Handle access = mpi_access(request.comm, request.hints);
-    if (request.changing.size() > 1) {
-        // Keeps their chunk indexes, which every step rewrites, side by side on the disk.
-        check_hdf5(H5Pset_meta_block_size(access, request.changing.size() * kibibyte));
+    if (!request.changing.empty()) {
+        prepare_for_growth(access, request.changing.size());
     }
     return Handle(
         H5Fopen(request.path.c_str(), request.access == Access::read ? H5F_ACC_RDONLY : H5F_ACC_RDWR, access),
@@ -41,9 +41,11 @@ public:
         : file_(open_hdf5_file(request)),
           path_(request.path),
           comm_(request.comm),
+          alignment_(alignment_for(request.hints)),
           format_(format),
           reads_only_(request.access == Access::read) {
         const QuietHdf5 quiet;
+        MPI_Comm_rank(comm_, &rank_);
         for (const std::string& name : request.changing) {
             dataset(name);
         }
@@ -71,6 +73,11 @@ public:
             std::vector<const void*> values;
             for (const VariableWrite& write : writes) {
                 transfers.push_back(transfer_of(write.variable.name, write.box));
+                if (write.box && !filters_of(transfers.back().dataset).empty()) {
+                    Lengths count = lengths_of(write.box->count);
+                    count.push_back(2);  // in case it has NetCDF's dimension for a complex number's parts
+                    new_bytes_ += space_for(transfers.back().dataset, count, alignment_);
+                }
                 values.push_back(write.box ? static_cast<const void*>(write.values) : &write);  // never null
             }
             write_all(transfers, values, list);
@@ -119,6 +126,7 @@ public:
     void set_index(ByteSpan index) override {
         const QuietHdf5 quiet;
         const hsize_t size = index.size();
+        new_bytes_ += space_for(dataset(index_path_).handle, {size}, alignment_);
         check_hdf5(H5Dset_extent(dataset(index_path_).handle, &size));
         write({index_path_}, whole(index.size()), index.data());
     }
@@ -138,7 +146,10 @@ public:
 
     void flush() override {
         const QuietHdf5 quiet;
-        together([&] { check_hdf5(H5Fflush(file_, H5F_SCOPE_LOCAL)); });
+        together([&] {
+            lengthen(comm_, path_, std::exchange(new_bytes_, 0), datasets_.size());
+            check_hdf5(H5Fflush(file_, H5F_SCOPE_LOCAL));
+        });
     }
 
     void close() override {
@@ -202,10 +213,12 @@ private:
         }
     }
 
-    static void extend(hid_t dataset, std::size_t steps) {
+    void extend(hid_t dataset, std::size_t steps) {
         Lengths extent = extent_of(Handle(H5Dget_space(dataset)));
         if (extent[0] < steps) {
-            extent[0] = steps;
+            Lengths added = extent;
+            added[0] = steps - std::exchange(extent[0], steps);
+            new_bytes_ += rank_ == 0 ? space_for(dataset, added, alignment_) : 0;
             check_hdf5(H5Dset_extent(dataset, extent.data()));
         }
     }
@@ -225,6 +238,9 @@ private:
     Handle file_;
     std::filesystem::path path_;
     MPI_Comm comm_;
+    int rank_ = 0;
+    Alignment alignment_;
+    std::size_t new_bytes_ = 0;  ///< more than this rank has added to the file since the last flush
     Format format_;
     bool reads_only_;
     std::map<std::string, Dataset> datasets_;
