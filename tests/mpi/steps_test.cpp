@@ -161,6 +161,31 @@ TEST_P(Steps, KillKeepsTheFinishedOnesAndARewind) {
     EXPECT_TRUE(is_stored(with_steps(wave, 5)));
 }
 
+// Trap: HDF5's ranks fall out of step once their metadata caches have dropped different things.
+TEST_P(Steps, ManyVariablesGoOnBeyondWhatTheMetadataCacheHolds) {
+    if (ranks() != 2 || !path.ends_with(".nc")) {
+        GTEST_SKIP() << "once is enough";
+    }
+    constexpr std::size_t count = 70;
+    schema = {};
+    const std::vector dimensions{schema.unlimited_dimension("time"), schema.dimension("y", 1),
+                                 schema.dimension("x", 1)};
+    std::vector<Variable<int>> variables;
+    while (variables.size() < 400) {
+        variables.push_back(
+            schema.variable<int>(std::to_string(variables.size()).insert(0, 1, 'v'), dimensions));
+    }
+    Writer writer = open();
+    while (writer.steps() < count) {
+        const std::size_t step = writer.next_step();
+        for (std::size_t i = (rank() + step) % 2; i < variables.size(); i += 2) {
+            put(writer, with_steps(variables[i], count), {{step, 0, 0}, {1, 1, 1}});
+        }
+    }
+    EXPECT_TRUE(writer.close().complete);
+    EXPECT_TRUE(is_stored(with_steps(variables.back(), count)));
+}
+
 TEST_P(Steps, NewFileMayStartWithSomeAndFixedOnesAreNotResumedAsSteps) {
     schema.set_steps("time", 3);
     Writer writer = open();

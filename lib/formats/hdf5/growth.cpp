@@ -13,6 +13,12 @@ void prepare_for_growth(hid_t access, std::size_t variables) {
     cache.version = H5AC__CURR_CACHE_CONFIG_VERSION;
     check_hdf5(H5Pget_mdc_config(access, &cache));
     cache.dirty_bytes_threshold = 32 * mebibyte;  // the most that HDF5 takes
+    // Growing reads metadata collectively, which goes wrong if some ranks have dropped it and others have
+    // not.
+    cache.evictions_enabled = false;
+    cache.incr_mode = H5C_incr__off;
+    cache.flash_incr_mode = H5C_flash_incr__off;
+    cache.decr_mode = H5C_decr__off;
     check_hdf5(H5Pset_mdc_config(access, &cache));
 }
 
