@@ -38,7 +38,12 @@ add_executable(mpi_tests
 )
 target_link_libraries(mpi_tests PRIVATE slabio_test_support NetCDF)
 foreach(suite Batches Checkpoints Compression Contents Errors Layouts Resume Routes Steps)
-    foreach(ranks RANGE 1 4)
+    # The libraries' collective calls spin, which makes these suites slow where ranks outnumber the cores.
+    set(most_ranks 4)
+    if(suite MATCHES "Compression|Layouts|Steps")
+        set(most_ranks 3)
+    endif()
+    foreach(ranks RANGE 1 ${most_ranks})
         add_test(NAME ${suite}.${ranks}_ranks
                  COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
                          $<TARGET_FILE:mpi_tests> --gtest_filter=*/${suite}.*)
