@@ -9,7 +9,6 @@ Delivery::Delivery(const Communicator& comm, const Nodes& nodes, const std::vect
     : comm_(comm),
       aggregators_(nodes, settings.aggregators),
       layouts_(layouts),
-
       sink_(sink),
       merger_(merger),
       spill_(spill),
