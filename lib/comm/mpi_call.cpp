@@ -1,6 +1,8 @@
 #include "comm/mpi_call.hpp"
 
 #include <array>
+#include <atomic>
+#include <cstdio>
 #include <thread>
 
 #include "support/fail.hpp"
@@ -24,6 +26,16 @@ bool mpi_is_running() {
     MPI_Initialized(&initialised);
     MPI_Finalized(&finalised);
     return initialised != 0 && finalised == 0;
+}
+
+void abort_job(std::string_view message) {
+    // MPI_Abort may run the handlers for `exit`, one of which comes here again.
+    if (static std::atomic_flag said; !said.test_and_set()) {
+        static_cast<void>(std::fputs(fmt::format("slabio: {}\n", message).c_str(), stderr));
+        static_cast<void>(std::fflush(nullptr));
+        std::this_thread::sleep_for(200ms);  // The launcher drops the output that it has not yet passed on.
+    }
+    MPI_Abort(MPI_COMM_WORLD, 1);
 }
 
 void Backoff::pause() {

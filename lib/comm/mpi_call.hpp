@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <span>
+#include <string_view>
 
 namespace slabio::detail {
 
@@ -12,6 +13,9 @@ void check_mpi(int status);
 
 /// Whether MPI is initialised and not yet finalised.
 bool mpi_is_running();
+
+/// Prints a line to stderr, and ends the job.
+void abort_job(std::string_view message);
 
 /// Paces a polling loop. MPICH's own waits spin, which starves the rank or the disk that is waited for
 /// whenever cores are short; this yields the core, and sleeps once the wait is long.

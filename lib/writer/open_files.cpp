@@ -1,9 +1,6 @@
 #include "writer/open_files.hpp"
 
-#include <mpi.h>
-
 #include <algorithm>
-#include <cstdio>
 #include <cstdlib>
 #include <mutex>
 #include <set>
@@ -27,10 +24,7 @@ Registry& registry() {
 /// At exit HDF5 closes its files, collectively: one rank's `exit(1)` would hang there and keep the job alive.
 void abort_if_files_are_open() {
     if (!registry().notes.empty() && mpi_is_running()) {
-        static_cast<void>(std::fputs(
-            "slabio: a rank exits without MPI_Finalize while a file is open; aborting the job\n", stderr));
-        static_cast<void>(std::fflush(nullptr));
-        MPI_Abort(MPI_COMM_WORLD, 1);
+        abort_job("a rank exits without MPI_Finalize while a file is open; aborting the job");
     }
 }
 

@@ -10,6 +10,7 @@
 #include <functional>
 #include <iostream>
 #include <map>
+#include <thread>
 
 #include <slabio/slabio.hpp>
 
@@ -252,6 +253,7 @@ int main(int argc, char** argv) {
         scenarios.at(words.at(0))(words.at(1));
     } catch (const std::exception& error) {
         std::cerr << error.what() << '\n';
+        std::this_thread::sleep_for(std::chrono::milliseconds(200));  // for the launcher to pass that on
         MPI_Abort(MPI_COMM_WORLD, 1);
     }
     int finalised = 0;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "comm/mpi_call.hpp"
 #include "formats/hdf5/describe.hpp"
 #include "formats/hdf5/growth.hpp"
 #include "formats/hdf5/transfer.hpp"
@@ -198,12 +199,10 @@ private:
             int ranks = 1;
             MPI_Comm_size(comm_, &ranks);
             if (ranks > 1) {
-                fmt::print(
-                    stderr,
-                    "slabio: {}: a collective write failed ({}); aborting the job, since HDF5 would hang it. "
-                    "What was checkpointed can be resumed\n",
-                    path_.string(), error.what());
-                MPI_Abort(comm_, 1);
+                abort_job(fmt::format(
+                    "{}: a collective write failed ({}); aborting the job, since HDF5 would hang it. "
+                    "What was checkpointed can be resumed",
+                    path_.string(), error.what()));
             }
             if (void* file = nullptr; H5Fget_vfd_handle(file_, H5P_DEFAULT, &file) >= 0) {
                 MPI_File_set_view(*static_cast<MPI_File*>(file), 0, MPI_BYTE, MPI_BYTE, "native",
