@@ -11,7 +11,9 @@ add_executable(slabio-bench
     matrix/matrix.cpp
     matrix/netcdf.cpp
     matrix/pnetcdf.cpp
+    matrix/slabio.cpp
     read/read.cpp
+    restart/restart.cpp
 )
 target_link_libraries(slabio-bench PRIVATE slabio slabio_internal slabio_progress_bar
                                            NetCDF PnetCDF CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -107,6 +107,19 @@ int world_size() {
     return size;
 }
 
+void set_cached(const fs::path& path, bool cached) {
+    const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (cached) {
+        std::vector<char> piece(1U << 20U);
+        while (read(file, piece.data(), piece.size()) > 0) {
+        }
+    } else {
+        fdatasync(file);  // Only clean pages go.
+        posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED);
+    }
+    close(file);
+}
+
 std::vector<Result> race(const std::vector<Contender>& contenders, std::size_t file_bytes,
                          const Options& options) {
     std::vector<const Contender*> chosen;

@@ -66,6 +66,9 @@ struct Report {
 int world_rank();
 int world_size();
 
+/// Takes a file out of the page cache, or brings all of it in.
+void set_cached(const std::filesystem::path& path, bool cached);
+
 /// Collective. Runs the contenders in turn, `options.repeats` times, since only ratios within one run mean
 /// anything on a shared disk.
 std::vector<Result> race(const std::vector<Contender>& contenders, std::size_t file_bytes,

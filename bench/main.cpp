@@ -19,7 +19,7 @@ int run(int argc, char** argv) {
     Options options;
     app.add_option("CASE", workload, "The workload")
         ->required()
-        ->check(CLI::IsMember({"matrix", "interleaved", "climate", "read", "all"}));
+        ->check(CLI::IsMember({"matrix", "interleaved", "climate", "read", "checkpoints", "resume", "all"}));
     app.add_option("MAPS,--maps", options.maps,
                    "For climate: a file of E3SM's maps, such as map_f_case_16p.nc")
         ->check(CLI::ExistingFile);
@@ -27,7 +27,7 @@ int run(int argc, char** argv) {
     app.add_option("--directory", directory, "Where to write")
         ->capture_default_str()
         ->check(CLI::ExistingDirectory);
-    app.add_option("--size", options.size, "For matrix and read: the matrix's side")
+    app.add_option("--size", options.size, "For matrix, read, checkpoints and resume: the matrix's side")
         ->capture_default_str()
         ->check(CLI::Range(1, 1 << 20));
     app.add_option("--rows", options.rows, "For interleaved: the rows, of 4 KiB a rank")
@@ -50,7 +50,9 @@ int run(int argc, char** argv) {
     for (const auto& [name, run_workload] : {std::pair("matrix", &run_matrix),
                                              {"interleaved", &run_interleaved},
                                              {"climate", &run_climate},
-                                             {"read", &run_read}}) {
+                                             {"read", &run_read},
+                                             {"checkpoints", &run_checkpoints},
+                                             {"resume", &run_resume}}) {
         if (workload == name || workload == "all") {
             reports.push_back(run_workload(options));
         }

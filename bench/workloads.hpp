@@ -14,5 +14,9 @@ Report run_interleaved(const Options& options);
 Report run_climate(const Options& options);
 /// The matrix, read under another decomposition.
 Report run_read(const Options& options);
+/// The matrix, with checkpoints and checksums and without.
+Report run_checkpoints(const Options& options);
+/// The matrix in a million blocks: resuming it, against writing it.
+Report run_resume(const Options& options);
 
 }  // namespace slabio::bench

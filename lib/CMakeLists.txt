@@ -1,25 +1,35 @@
 add_library(slabio_formats OBJECT
     formats/contents.cpp
+    formats/creation.cpp
     formats/filters.cpp
     formats/formats.cpp
+    formats/hdf5/amend.cpp
     formats/hdf5/create.cpp
+    formats/hdf5/datasets.cpp
     formats/hdf5/describe.cpp
-    formats/hdf5/growth.cpp
+    formats/hdf5/driver.cpp
     formats/hdf5/handle.cpp
-    formats/hdf5/hdf5_backend.cpp
-    formats/hdf5/transfer.cpp
+    formats/hdf5/press.cpp
+    formats/hdf5/reading.cpp
+    formats/hdf5/staged_file.cpp
+    formats/hdf5/staged_hdf5.cpp
     formats/hdf5/values.cpp
+    formats/hdf5/writing.cpp
     formats/hints.cpp
+    formats/mpi_file.cpp
     formats/netcdf/cdf5_backend.cpp
+    formats/netcdf/cdf5_header.cpp
     formats/netcdf/model.cpp
     formats/netcdf/netcdf4_backend.cpp
     formats/netcdf/netcdf_c.cpp
+    formats/netcdf/placement.cpp
     formats/netcdf/pnetcdf.cpp
+    formats/patch.cpp
 )
 target_link_libraries(slabio_formats PRIVATE slabio_internal MPI::MPI_CXX NetCDF PnetCDF hdf5::hdf5 hdf5::hdf5_hl)
 
 # The headers of NetCDF-C and PnetCDF cannot share a unit.
-set_source_files_properties(formats/netcdf/cdf5_backend.cpp formats/netcdf/pnetcdf.cpp
+set_source_files_properties(formats/netcdf/netcdf4_backend.cpp formats/netcdf/netcdf_c.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(slabio SHARED
@@ -41,9 +51,11 @@ add_library(slabio SHARED
     exchange/timetable.cpp
     exchange/turns.cpp
     geometry/box_index.cpp
+    geometry/box_union.cpp
     geometry/boxes.cpp
     geometry/cells.cpp
     geometry/coverage.cpp
+    geometry/gaps.cpp
     geometry/mask.cpp
     geometry/region.cpp
     geometry/region_sets.cpp
@@ -56,6 +68,7 @@ add_library(slabio SHARED
     pieces/piece.cpp
     pieces/view.cpp
     pieces/widen.cpp
+    progress/audit.cpp
     progress/entries.cpp
     progress/frames.cpp
     progress/journal.cpp
@@ -67,11 +80,13 @@ add_library(slabio SHARED
     progress/settle.cpp
     progress/stored.cpp
     progress/summary.cpp
+    reader/checker.cpp
     reader/holdings.cpp
     reader/lens.cpp
     reader/reader.cpp
     reader/source.cpp
     reader/survey.cpp
+    reader/verify.cpp
     schema/attribute.cpp
     schema/facts.cpp
     schema/fill_value.cpp
@@ -87,6 +102,7 @@ add_library(slabio SHARED
     settings/values.cpp
     support/bytes.cpp
     support/checksum.cpp
+    support/mapped_file.cpp
     support/posix_file.cpp
     support/spelling.cpp
     writer/agreement.cpp
@@ -98,6 +114,7 @@ add_library(slabio SHARED
     writer/session.cpp
     writer/session_meetings.cpp
     writer/session_puts.cpp
+    writer/session_reads.cpp
     writer/session_steps.cpp
     writer/storage.cpp
     writer/store.cpp
@@ -118,7 +135,7 @@ target_link_libraries(slabio
 add_library(slabio_progress_bar OBJECT cli/progress_bar.cpp)
 target_link_libraries(slabio_progress_bar PRIVATE slabio_internal)
 
-add_executable(slabio_cli cli/cargo.cpp cli/chunks.cpp cli/copy.cpp cli/info.cpp cli/main.cpp)
+add_executable(slabio_cli cli/cargo.cpp cli/chunks.cpp cli/copy.cpp cli/info.cpp cli/main.cpp cli/verify.cpp)
 set_target_properties(slabio_cli PROPERTIES OUTPUT_NAME slabio)
 target_compile_definitions(slabio_cli PRIVATE SLABIO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(slabio_cli PRIVATE slabio slabio_internal slabio_progress_bar

@@ -5,10 +5,18 @@ add_library(slabio_test_support INTERFACE)
 target_include_directories(slabio_test_support INTERFACE .)
 target_link_libraries(slabio_test_support INTERFACE slabio slabio_internal GTest::gtest)
 
+add_library(hooked_disk OBJECT support/disk.cpp)
+target_include_directories(hooked_disk PUBLIC .)
+add_library(campaign OBJECT support/campaign.cpp)
+target_include_directories(campaign PUBLIC .)
+target_link_libraries(campaign PUBLIC slabio)
+
 add_executable(unit_tests
     unit/chunking_test.cpp
     unit/decisions_test.cpp
+    unit/fuzz_test.cpp
     unit/geometry_test.cpp
+    unit/patch_test.cpp
     unit/records_test.cpp
     unit/regions_test.cpp
     unit/schema_test.cpp
@@ -16,7 +24,7 @@ add_executable(unit_tests
     unit/stats_test.cpp
     unit/views_test.cpp
 )
-target_link_libraries(unit_tests PRIVATE slabio_test_support GTest::gtest_main RapidCheck Highway)
+target_link_libraries(unit_tests PRIVATE slabio_test_support hooked_disk GTest::gtest_main RapidCheck Highway)
 add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
 set_tests_properties(unit PROPERTIES TIMEOUT 120 ENVIRONMENT "RC_PARAMS=seed=1 max_success=3000")
 
@@ -25,22 +33,25 @@ add_executable(mpi_tests
     mpi/checkpoints_test.cpp
     mpi/compression_test.cpp
     mpi/contents_test.cpp
+    mpi/crashes_test.cpp
     mpi/datatypes_test.cpp
     mpi/errors_test.cpp
     mpi/fixture.cpp
     mpi/large_test.cpp
     mpi/layouts_test.cpp
     mpi/main.cpp
+    mpi/progress_test.cpp
     mpi/resume_test.cpp
     mpi/routes_test.cpp
     mpi/steps_test.cpp
     mpi/syncs.cpp
+    mpi/timeline.cpp
 )
-target_link_libraries(mpi_tests PRIVATE slabio_test_support NetCDF)
-foreach(suite Batches Checkpoints Compression Contents Errors Layouts Resume Routes Steps)
-    # The libraries' collective calls spin, which makes these suites slow where ranks outnumber the cores.
+target_link_libraries(mpi_tests PRIVATE slabio_test_support hooked_disk campaign NetCDF)
+foreach(suite Batches Checkpoints Compression Contents Crashes Errors Layouts Progress Resume Routes Steps)
+    # MPI-IO's collective calls spin, which makes these suites slow where ranks outnumber the cores.
     set(most_ranks 4)
-    if(suite MATCHES "Compression|Layouts|Steps")
+    if(suite MATCHES "Compression|Crashes|Layouts|Progress|Steps")
         set(most_ranks 3)
     endif()
     foreach(ranks RANGE 1 ${most_ranks})
@@ -66,6 +77,10 @@ target_link_libraries(zstd_plugin PRIVATE hdf5::hdf5 MPI::MPI_CXX Zstd)
 set_target_properties(zstd_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-plugins)
 
 add_library(kill_at_write MODULE programs/kill_at_write.cpp)
+target_link_libraries(kill_at_write PRIVATE hooked_disk)
+
+add_executable(survivor programs/survivor.cpp)
+target_link_libraries(survivor PRIVATE campaign)
 
 add_executable(scenario programs/scenario.cpp)
 target_link_libraries(scenario PRIVATE slabio)
@@ -87,7 +102,7 @@ endif()
 set(python_environment
     PYTHONDONTWRITEBYTECODE=1 TEST_BUILD_DIR=${PROJECT_BINARY_DIR} TEST_MPIEXEC=${MPIEXEC_EXECUTABLE}
     TEST_CMAKE=${CMAKE_COMMAND} TEST_MPICXX=${MPI_CXX_COMPILER})
-set(python_suites cli compression copy example install lifetime released steps stock_tools)
+set(python_suites cli compression copy example install kills lifetime released steps stock_tools verify)
 if(SLABIO_BENCH)
     list(APPEND python_suites bench)
 endif()
@@ -96,3 +111,8 @@ foreach(suite ${python_suites})
              COMMAND ${SLABIO_PYTHON} -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python/test_${suite}.py)
     set_tests_properties(python.${suite} PROPERTIES TIMEOUT 600 PROCESSORS 2 ENVIRONMENT "${python_environment}")
 endforeach()
+
+add_test(NAME thousand_kills CONFIGURATIONS slow
+         COMMAND ${SLABIO_PYTHON} -m pytest -q -s -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python/test_kills.py)
+set_tests_properties(thousand_kills PROPERTIES TIMEOUT 7200 PROCESSORS 2
+                     ENVIRONMENT "${python_environment};TEST_KILLS=1000")

@@ -1,39 +1,10 @@
-
-
 #include <fmt/format.h>
 
-#include <slabio/slabio.hpp>
-
-#include "bench/matrix/contenders.hpp"
+#include "bench/matrix/slabio.hpp"
 #include "bench/raw.hpp"
 #include "bench/workloads.hpp"
 
 namespace slabio::bench {
-namespace {
-
-/// With the default settings: statistics, checksums and checkpoints are on.
-Contender slabio_writer(const std::string& name, const std::string& extension, const Kernel& kernel,
-                        const Shape& hint) {
-    const auto write = [&kernel, hint](const std::filesystem::path& path) {
-        Schema schema;
-        const auto n = schema.dimension("n", kernel.size());
-        const auto variable =
-            schema.variable<Value>(kernel_name, {n, n}, {.block = hint, .triangle = Triangle::lower});
-        std::vector<Box> boxes;
-        for (const auto& block : kernel.blocks()) {
-            boxes.push_back(block.box);
-        }
-        Writer writer(MPI_COMM_WORLD, path, schema);
-        auto block = kernel.blocks().begin();  // A new file lacks them all.
-        for (const Box& box : writer.plan(variable, boxes)) {
-            writer.put(variable, box, (block++)->values);
-        }
-        writer.close();
-    };
-    return {name, extension, write, [&kernel](auto& path) { check_with_netcdf(path, kernel); }};
-}
-
-}  // namespace
 
 Report run_matrix(const Options& options) {
     const Kernel regular(options.size, {96});

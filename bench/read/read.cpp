@@ -1,8 +1,6 @@
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <netcdf.h>
 #include <netcdf_par.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -88,19 +86,6 @@ void read_with_netcdf(const fs::path& path, Blocks& blocks, bool parallel) {
             nc_get_vara(file, variable, slab.start.data(), slab.count.data(), values.data()));
     });
     detail::check_netcdf(nc_close(file));
-}
-
-/// Takes a file out of the page cache, or brings all of it in.
-void set_cached(const fs::path& path, bool cached) {
-    const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-    if (cached) {
-        std::vector<char> piece(detail::mebibyte);
-        while (read(file, piece.data(), piece.size()) > 0) {
-        }
-    } else {
-        posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED);
-    }
-    close(file);
 }
 
 }  // namespace

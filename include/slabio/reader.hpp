@@ -34,6 +34,10 @@ struct FileInfo {
     std::vector<std::string> unreadable{};  ///< what the file holds beyond `Reader::schema`, by name
     std::vector<std::string> unlimited{};   ///< dimensions that can grow; the schema has their present length
     std::size_t steps = 0;                  ///< of the unlimited dimension; any beyond them were revoked
+    std::string fingerprint{};              ///< as its writer gave it
+    /// What has made cells missing that may have been written: the file is cut short, or frames of its
+    /// journal are torn.
+    std::vector<std::string> damage{};
 };
 
 /// Reads a NetCDF or HDF5 file, whoever wrote it. Only the constructor and `get_all` communicate.
@@ -103,6 +107,16 @@ public:
 
     /// The cells of `box` that were written, as disjoint boxes.
     [[nodiscard]] std::vector<Box> written(const AnyVariable& variable, const Box& box) const;
+    /// The cells of `box` that were not, as disjoint boxes. Boxes wholly outside a declared triangle are left
+    /// out.
+    [[nodiscard]] std::vector<Box> missing(const AnyVariable& variable, const Box& box) const;
+    /// Of the whole variable, in all steps that are not revoked.
+    [[nodiscard]] std::vector<Box> missing(const AnyVariable& variable) const {
+        return missing(variable, all_of(variable));
+    }
+    [[nodiscard]] bool is_written(const AnyVariable& variable, const Box& box) const {
+        return missing(variable, box).empty();
+    }
     /// From 0 to 1. Cells outside a declared triangle do not count.
     [[nodiscard]] double written_fraction(const AnyVariable& variable) const;
     /// Of the written cells, as stored with the file: no data is read.

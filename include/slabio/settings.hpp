@@ -33,6 +33,8 @@ struct ChunkingSettings {
 struct SyncSettings {
     SyncMode mode = SyncMode::min_blocks;
     std::size_t checkpoints = 20;
+    bool checksums = true;
+    std::size_t warn_after = 20;  ///< seconds that a rank waits for others before it says so; 0: never
 };
 
 struct StatsSettings {

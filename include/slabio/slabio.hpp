@@ -11,5 +11,6 @@
 #include <slabio/shape.hpp>
 #include <slabio/statistics.hpp>
 #include <slabio/types.hpp>
+#include <slabio/verify.hpp>
 #include <slabio/view.hpp>
 #include <slabio/writer.hpp>

@@ -27,12 +27,22 @@ enum class Mode {
     create_new,  ///< refuses an existing file
 };
 
+/// What a writer found at its path.
+enum class Found {
+    new_file,  ///< nothing that it goes on with: it created the file
+    partial,   ///< an earlier run's file that lacks cells
+    complete,  ///< one that lacks none
+};
+
 struct WriterOptions {
     Mode mode = Mode::create;
     Settings settings{};                  ///< rank 0's count; the settings file and the environment win
     std::filesystem::path config_file{};  ///< read in place of the file that SLABIO_CONFIG names
     /// How long a destructor that runs during unwinding waits for the other ranks.
     std::chrono::milliseconds unwind_wait{10'000};
+    /// Any text of up to 64 KiB that stands for the calculation, such as a hash of its input. It is stored
+    /// with the file, and a resume with another one, or with none, is refused.
+    std::string fingerprint{};
 };
 
 /// Cells that two ranks wrote with no collective call in between, so that either may have won.
@@ -54,7 +64,7 @@ struct CloseReport {
 /// Writes one file from all ranks of a communicator. Use it from one thread at a time.
 class Writer {
 public:
-    /// Collective. Every rank passes the same path, mode and schema.
+    /// Collective. Every rank passes the same path, mode, fingerprint and schema.
     Writer(MPI_Comm comm, const std::filesystem::path& path, const Schema& schema,
            const WriterOptions& options = {});
     /// Closes the file if need be, and prints errors rather than throwing them.
@@ -92,6 +102,43 @@ public:
     /// If a piece is bad on any rank, every rank throws and nothing is stored.
     void put_all(const Batch& batch);
 
+    /// The same on every rank.
+    [[nodiscard]] Found found() const;
+
+    // These do not communicate. They know what the file held when it was opened, this rank's puts, and other
+    // ranks' puts from before the last collective call.
+
+    /// The cells of `box` that are not written, as disjoint boxes. Boxes wholly outside a declared triangle
+    /// are left out.
+    [[nodiscard]] std::vector<Box> missing(const AnyVariable& variable, const Box& box) const;
+    [[nodiscard]] std::vector<Box> missing(const AnyVariable& variable) const;
+    [[nodiscard]] bool is_written(const AnyVariable& variable, const Box& box) const {
+        return missing(variable, box).empty();
+    }
+    /// Reads written cells back into a contiguous range or a view. Throws if one of them is missing.
+    template <Element T, ValuesOf<T> Values>
+    void get(const Variable<T>& variable, const Box& box, Values&& values) {
+        get(variable, Selection(box), values);
+    }
+    template <Element T, ValuesOf<T> Values>
+    void get(const Variable<T>& variable, const Selection& selection, Values&& values) {
+        static_assert(!Buffer<Values> || std::ranges::output_range<Values, T>,
+                      "cannot read into const memory");
+        get(static_cast<const AnyVariable&>(variable), selection, detail::view_of(values));
+    }
+    void get(const AnyVariable& variable, const Selection& selection, const AnyView& values);
+    /// `get` into a new vector.
+    template <Element T>
+    [[nodiscard]] std::vector<T> read(const Variable<T>& variable, const Box& box) {
+        return read(variable, Selection(box));
+    }
+    template <Element T>
+    [[nodiscard]] std::vector<T> read(const Variable<T>& variable, const Selection& selection) {
+        std::vector<T> values(checked_size(variable, selection));
+        get(variable, selection, values);
+        return values;
+    }
+
     /// Collective. Makes a checkpoint and adds a step, which becomes the current one. Returns its index.
     std::size_t next_step();
     /// Collective. Revokes this step and all later ones, so that `next_step` returns `step`.
@@ -110,6 +157,7 @@ public:
 
 private:
     [[nodiscard]] detail::Session& session() const;
+    [[nodiscard]] std::size_t checked_size(const AnyVariable& variable, const Selection& selection) const;
 
     std::unique_ptr<detail::Session> session_;
 };

@@ -21,6 +21,9 @@ struct CopyOptions {
 };
 void copy(MPI_Comm parent, const CopyOptions& options);
 
+/// Also throws if a cell is missing or wrong, once it has named them all.
+void verify(MPI_Comm comm, const std::string& file, bool json, bool progress);
+
 void chunks(const Shape& shape, Type type, const ChunkHints& hints, bool json);
 
 }  // namespace slabio::cli

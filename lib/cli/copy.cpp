@@ -8,6 +8,7 @@
 #include "cli/progress_bar.hpp"
 #include "comm/communicator.hpp"
 #include "exchange/decisions.hpp"
+#include "progress/journal.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::cli {
@@ -15,8 +16,6 @@ namespace {
 
 using namespace detail;
 
-/// Less is copied before anyone could read a progress bar.
-constexpr std::size_t long_work_bytes = 16 * mebibyte;
 /// What a rank reads before all ranks write.
 constexpr std::size_t load_bytes = 16 * mebibyte;
 /// Smaller steps are copied several at a time.
@@ -24,10 +23,14 @@ constexpr std::size_t least_bytes = 4 * kibibyte;
 
 void check_can_copy(const Reader& reader, const CopyOptions& options) {
     const FileInfo& info = reader.info();
-    if (std::error_code absent; std::filesystem::equivalent(options.input, options.output, absent)) {
+    std::error_code absent;
+    if (std::filesystem::equivalent(journal_path(real_path(options.input)), options.output, absent)) {
+        fail(ErrorCode::invalid_argument, "{}: the output is the input's journal", options.output);
+    }
+    if (std::filesystem::equivalent(options.input, options.output, absent)) {
         fail(ErrorCode::invalid_argument, "{}: the output is the same file as the input", options.output);
     }
-    if (!info.problem.empty() && info.state != FileState::complete) {
+    if (!info.problem.empty() && info.state != FileState::complete && info.damage.empty()) {
         fail(ErrorCode::bad_file, "{}: cannot tell its data from its holes: {}", options.input, info.problem);
     }
     if (!info.unreadable.empty() && !options.skip_unreadable) {
@@ -107,7 +110,8 @@ void copy(MPI_Comm parent, const CopyOptions& options) {
     if (const Dimension* steps = reader.schema().find_unlimited()) {
         schema.set_steps(steps->name, reader.info().steps);
     }
-    Writer writer(parent, options.output, schema, {.config_file = options.config});
+    Writer writer(parent, options.output, schema,
+                  {.config_file = options.config, .fingerprint = reader.info().fingerprint});
 
     const auto bytes_of = [](const AnyVariable& variable, const Box& tile) {
         return tile.cells() * size_of(variable.type);
@@ -115,11 +119,9 @@ void copy(MPI_Comm parent, const CopyOptions& options) {
     std::size_t share = 0;
     deal_tiles(
         comm, schema, writer, [&](auto& variable, auto& tile) { share += bytes_of(variable, tile); }, [] {});
-    const bool long_work = share >= long_work_bytes / static_cast<std::size_t>(comm.size());
     std::optional<Error> failure;
     {
-        ProgressBar bar("copying", share,
-                        comm.is_root() && (options.progress || (long_work && ProgressBar::has_terminal())));
+        ProgressBar bar("copying", share, comm.is_root() && (options.progress || ProgressBar::suits(share)));
         Cargo cargo(reader);
         const auto load = [&](const VariableDefinition& variable, const Box& tile) {
             try {
@@ -136,6 +138,10 @@ void copy(MPI_Comm parent, const CopyOptions& options) {
     const bool complete = writer.close().complete;  // After a failed read, the file says what it lacks.
     if (const auto error = comm.first_error(failure)) {
         fail(error->code(), "{}; {} is incomplete", error->what(), options.output);
+    }
+    if (const auto& damage = reader.info().damage; !complete && !damage.empty()) {
+        fail(ErrorCode::bad_file, "{}: {}; {} has the rest, and is incomplete", options.input, damage[0],
+             options.output);
     }
     if (comm.is_root()) {
         tell_what_changed(reader, options, complete);

@@ -12,7 +12,6 @@ namespace slabio::cli {
 namespace {
 
 // Each is in the order of its enumeration.
-constexpr std::array state_names{"complete", "partial", "open", "foreign"};
 constexpr std::array state_words{"complete", "closed with cells missing",
                                  "incomplete: its writer is still running, or died",
                                  "written by another program"};
@@ -69,8 +68,10 @@ Json to_json(const Reader& reader) {
     const FileInfo& info = reader.info();
     const Dimension* unlimited = reader.schema().find_unlimited();
     return {{"format", to_string(info.format)},
-            {"state", name_of(state_names, info.state)},
+            {"state", state_name(info.state)},
             {"problem", info.problem},
+            {"damage", info.damage},
+            {"fingerprint", info.fingerprint},
             {"dimensions", dimensions},
             {"unlimited", unlimited != nullptr ? Json(unlimited->name) : Json()},
             {"steps", unlimited != nullptr ? Json(info.steps) : Json()},
@@ -130,6 +131,12 @@ void print_text(const Reader& reader, const std::string& file) {
     fmt::print("{}: {}, {}\n", file, to_string(info.format), name_of(state_words, info.state));
     if (!info.problem.empty()) {
         print_line("problem", info.problem);
+    }
+    for (const std::string& damage : info.damage) {
+        print_line("damage", damage);
+    }
+    if (!info.fingerprint.empty()) {
+        fmt::print("    fingerprint {}\n", info.fingerprint);
     }
     if (const Dimension* unlimited = reader.schema().find_unlimited()) {
         const std::size_t revoked = unlimited->length - info.steps;

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <slabio/reader.hpp>
 #include <slabio/shape.hpp>
 
 namespace slabio::cli {
@@ -17,6 +18,11 @@ inline Json to_json(const Shape& shape) {
 /// Null stands for contiguous storage.
 inline Json chunks_to_json(const Shape& chunks) {
     return chunks.empty() ? Json() : to_json(chunks);
+}
+
+inline const char* state_name(FileState state) {
+    constexpr std::array names{"complete", "partial", "open", "foreign"};
+    return names.at(static_cast<std::size_t>(state));
 }
 
 inline void print(const Json& json) {

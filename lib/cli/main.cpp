@@ -48,6 +48,7 @@ void read_bands(const std::string& text, Transitions& transitions) {
 struct Arguments {
     std::string file;
     bool json = false;
+    bool progress = false;
     cli::CopyOptions copy;
     Shape shape;
     Type type = Type::float32;
@@ -55,6 +56,7 @@ struct Arguments {
 };
 
 void describe_commands(CLI::App& app, Arguments& given) {
+    const std::string progress_help = "Show the progress bar even without a terminal, as under mpiexec";
     CLI::App& info =
         *app.add_subcommand("info", "Show a file's variables, how much of each is written, and their ranges");
     info.add_option("FILE", given.file, "A NetCDF or HDF5 file")->required();
@@ -71,8 +73,14 @@ void describe_commands(CLI::App& app, Arguments& given) {
         ->type_name("FILE");
     copy.add_flag("--skip-unreadable", given.copy.skip_unreadable,
                   "Leave out what slabio cannot read, such as strings, instead of refusing the file");
-    copy.add_flag("--progress", given.copy.progress,
-                  "Show the progress bar even without a terminal, as under mpiexec");
+    copy.add_flag("--progress", given.copy.progress, progress_help);
+
+    CLI::App& verify = *app.add_subcommand("verify",
+                                           "Check that every cell is written and has its checksum, and name "
+                                           "those that are not; parallel under mpiexec");
+    verify.add_option("FILE", given.file, "A file that slabio wrote")->required();
+    verify.add_flag("--json", given.json, "Print JSON");
+    verify.add_flag("--progress", given.progress, progress_help);
 
     CLI::App& chunks =
         *app.add_subcommand("chunks", "Show the chunk shape that slabio would choose, and why");
@@ -122,7 +130,7 @@ int status_under_mpi(const std::function<void()>& command) {
 }
 
 int run(int argc, char** argv) {
-    CLI::App app("Inspect and convert NetCDF-4, HDF5 and CDF-5 files, and try out slabio's settings.",
+    CLI::App app("Inspect, verify and convert NetCDF-4, HDF5 and CDF-5 files, and try out slabio's settings.",
                  "slabio");
     app.set_version_flag("--version", "slabio " SLABIO_VERSION);
     app.require_subcommand(0, 1);
@@ -138,6 +146,9 @@ int run(int argc, char** argv) {
     }
     if (app.got_subcommand("copy")) {
         return status_under_mpi([&] { cli::copy(MPI_COMM_WORLD, given.copy); });
+    }
+    if (app.got_subcommand("verify")) {
+        return status_under_mpi([&] { cli::verify(MPI_COMM_WORLD, given.file, given.json, given.progress); });
     }
     if (app.got_subcommand("chunks")) {
         return status_of([&] { cli::chunks(given.shape, given.type, given.hints, given.json); });

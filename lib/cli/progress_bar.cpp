@@ -20,8 +20,9 @@ ProgressBar::~ProgressBar() {
     }
 }
 
-bool ProgressBar::has_terminal() {
-    return isatty(STDERR_FILENO) != 0;
+bool ProgressBar::suits(std::size_t bytes) {
+    constexpr std::size_t long_work_bytes = 8 << 20U;
+    return bytes >= long_work_bytes && isatty(STDERR_FILENO) != 0;
 }
 
 void ProgressBar::advance(std::size_t amount) {

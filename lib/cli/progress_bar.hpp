@@ -17,7 +17,8 @@ public:
 
     void advance(std::size_t amount);
 
-    static bool has_terminal();
+    /// Whether there is a terminal, and one rank's `bytes` take long enough for anyone to read a bar.
+    static bool suits(std::size_t bytes);
 
 private:
     void draw();

@@ -1,8 +1,6 @@
 #include "comm/mpi_call.hpp"
 
 #include <array>
-#include <atomic>
-#include <cstdio>
 #include <thread>
 
 #include "support/fail.hpp"
@@ -11,12 +9,12 @@ namespace slabio::detail {
 
 using namespace std::chrono_literals;
 
-void check_mpi(int status) {
+void check_mpi(int status, ErrorCode code) {
     if (status != MPI_SUCCESS) {
         std::array<char, MPI_MAX_ERROR_STRING> text{};
         int length = 0;
         MPI_Error_string(status, text.data(), &length);
-        fail(ErrorCode::internal, "MPI: {}", text.data());
+        fail(code, "MPI: {}", text.data());
     }
 }
 
@@ -26,16 +24,6 @@ bool mpi_is_running() {
     MPI_Initialized(&initialised);
     MPI_Finalized(&finalised);
     return initialised != 0 && finalised == 0;
-}
-
-void abort_job(std::string_view message) {
-    // MPI_Abort may run the handlers for `exit`, one of which comes here again.
-    if (static std::atomic_flag said; !said.test_and_set()) {
-        static_cast<void>(std::fputs(fmt::format("slabio: {}\n", message).c_str(), stderr));
-        static_cast<void>(std::fflush(nullptr));
-        std::this_thread::sleep_for(200ms);  // The launcher drops the output that it has not yet passed on.
-    }
-    MPI_Abort(MPI_COMM_WORLD, 1);
 }
 
 void Backoff::pause() {

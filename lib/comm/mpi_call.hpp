@@ -3,19 +3,16 @@
 #include <mpi.h>
 
 #include <chrono>
+#include <slabio/error.hpp>
 #include <span>
-#include <string_view>
 
 namespace slabio::detail {
 
 /// Throws unless `status` is MPI_SUCCESS.
-void check_mpi(int status);
+void check_mpi(int status, ErrorCode code = ErrorCode::internal);
 
 /// Whether MPI is initialised and not yet finalised.
 bool mpi_is_running();
-
-/// Prints a line to stderr, and ends the job.
-void abort_job(std::string_view message);
 
 /// Paces a polling loop. MPICH's own waits spin, which starves the rank or the disk that is waited for
 /// whenever cores are short; this yields the core, and sleeps once the wait is long.

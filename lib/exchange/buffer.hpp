@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <filesystem>
 #include <optional>
@@ -43,6 +44,10 @@ public:
     explicit Spill(std::filesystem::path path) : path_(std::move(path)) {}
 
     [[nodiscard]] bool empty() const { return parcels_.empty(); }
+    [[nodiscard]] bool holds_part_of(const Fragment& fragment) const {
+        return std::ranges::any_of(parcels_,
+                                   [&](const Parcel& each) { return each.fragment.in_tile_of(fragment); });
+    }
 
     /// The parcel's values lie end to end.
     void add(const Parcel& parcel);

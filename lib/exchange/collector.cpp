@@ -36,7 +36,7 @@ void Collector::store(const Parcel& parcel, const std::byte* values) {
 Cells Collector::slab_with(std::size_t variable, const Box& box) {
     const std::size_t cell_bytes = layouts_[variable].cell_bytes();
     auto slab = std::find_if(slabs_.begin(), slabs_.end(), [&](const Slab& each) {
-        return each.variable == variable && bounding_box(each.box, box) == each.box;
+        return each.variable == variable && contains(each.box, box);
     });
     if (slab == slabs_.end()) {
         if (slabs_.size() < slabs_kept) {

@@ -63,6 +63,14 @@ std::size_t Router::buffered_bytes(std::size_t variable, const Box& box) const {
     return bytes;
 }
 
+bool Router::has_waiting_near(const Piece& piece) const {
+    bool found = false;
+    for_each_parcel(piece, layouts_[piece.variable], [&](const Parcel& parcel, const Box& /*tile*/) {
+        found = found || buffer_.holds_part_of(parcel.fragment) || spill_.holds_part_of(parcel.fragment);
+    });
+    return found;
+}
+
 void Router::flush() {
     sink_.before_data_leaves();
     const std::vector<Parcel> parcels = buffer_.take();

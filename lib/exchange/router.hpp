@@ -27,6 +27,8 @@ public:
     /// What a put of `box` is expected to take of the buffer.
     [[nodiscard]] std::size_t buffered_bytes(std::size_t variable, const Box& box) const;
     [[nodiscard]] bool has_waiting() const { return !buffer_.empty() || !spill_.empty(); }
+    /// Whether any of it is for the tiles that a piece touches.
+    [[nodiscard]] bool has_waiting_near(const Piece& piece) const;
 
     /// Empties the buffer without communicating: merges and writes what can be written alone.
     void flush();

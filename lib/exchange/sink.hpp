@@ -28,8 +28,6 @@ public:
     /// What a reader would find in the box now.
     virtual void read(std::size_t variable, const Box& box, std::byte* values) = 0;
 
-    /// Called on a rank alone before it brings a box to `write_together`.
-    virtual void prepare_to_write_together(std::size_t variable, const Box& box) = 0;
     /// Collective, with the same variables on all ranks.
     virtual void write_together(std::span<const Write> writes) = 0;
 };

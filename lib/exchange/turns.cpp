@@ -18,7 +18,6 @@ Turns::Turns(const Communicator& comm, std::size_t variables, Sink& sink)
 void Turns::write(std::size_t variable, const Box& box, ByteSpan values, FirstFailure& failure) {
     settle(variable, failure);
     failure.rethrow();
-    sink_.prepare_to_write_together(variable, box);
     if (used_ + values.size() >= held_bytes_limit) {
         held_.push_back({variable, box, values.data()});
         take_turn(failure);

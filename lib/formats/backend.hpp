@@ -24,9 +24,6 @@ using Hints = std::map<std::string, std::string>;
 /// The hint `striping_unit`, in bytes; 0 if there is none.
 std::size_t stripe_bytes_of(const Hints& hints);
 
-/// The most that a few small changes to a file's metadata take on the disk.
-inline constexpr std::size_t metadata_margin = 256 * kibibyte;
-inline constexpr std::size_t metadata_bytes_a_chunk = 160;
 inline constexpr std::size_t page_bytes = 4 * kibibyte;
 
 /// What a new file is made from.
@@ -37,19 +34,12 @@ struct Blueprint {
     std::string label;
 };
 
-enum class Access {
-    read,
-    write_data,      ///< all ranks at once
-    write_metadata,  ///< one rank, while no other has the file open for writing
-};
-
 struct OpenRequest {
     std::filesystem::path path;
-    Access access = Access::read;
+    bool writes = false;
     MPI_Comm comm = MPI_COMM_SELF;
     Hints hints{};
-    /// For `Access::write_data`: the variables with steps or compression, whose metadata all ranks share.
-    std::vector<std::string> changing{};
+    std::size_t changing_variables = 0;  ///< those with steps or compression
 };
 
 /// A rank's part in a collective write of one variable.
@@ -57,6 +47,7 @@ struct VariableWrite {
     const AnyVariable& variable;
     std::optional<Box> box;
     const std::byte* values;
+    bool compressed = false;
 };
 
 /// What grows with each step.
@@ -68,7 +59,15 @@ struct Growth {
 /// A value for each variable's `actual_range`, or none to remove it.
 using RangeAttributes = std::vector<std::pair<std::string, std::optional<AttributeValue>>>;
 
-/// An open file of any format. Arguments were checked above it.
+/// What changes when a file is closed, or opened again.
+struct Amendment {
+    std::string label;
+    RangeAttributes ranges{};
+    ByteSpan index{};                          ///< empty: it stays as it is
+    std::vector<std::string> to_be_written{};  ///< variables; refused if another program has ruled that out
+};
+
+/// A file of any format, open for reading. Arguments were checked above it.
 class Backend {
 public:
     Backend() = default;
@@ -83,26 +82,29 @@ public:
 
     /// Nothing for another program's file.
     virtual std::optional<std::string> label() = 0;
-    /// May go on beyond what was last set.
-    virtual Bytes index() = 0;
+    /// It may go on beyond its end mark.
+    virtual Extract index() = 0;
 };
 
-/// One of slabio's own files, open for writing. Opening it is collective, and so is what says so.
-class WritableBackend : public Backend {
+/// One of slabio's own files, open for its values. Opening it is collective, and so is what says so.
+/// A collective call returns on all ranks whichever of them fails, and throws at least on that one.
+class WritableBackend {
 public:
-    /// Like `read`. On return the values are with the operating system, not in a library's cache.
+    WritableBackend() = default;
+    virtual ~WritableBackend() = default;
+    WritableBackend(const WritableBackend&) = delete;
+    WritableBackend& operator=(const WritableBackend&) = delete;
+
+    /// Like `Backend::read`.
+    virtual void read(const AnyVariable& variable, const Box& box, std::byte* values) = 0;
+    /// Likewise. On return the values are with the operating system, not in a library's cache.
     virtual void write(const AnyVariable& variable, const Box& box, const std::byte* values) = 0;
     /// Collective, with the same variables on all ranks; the only way for a compressed one.
     virtual void write_together(std::span<const VariableWrite> writes) = 0;
     /// Collective. Afterwards there are at least `steps`.
     virtual void grow(const Growth& growth, std::size_t steps) = 0;
 
-    // For `Access::write_metadata`. None of them moves data.
-    virtual void set_label(const std::string& label) = 0;
-    virtual void set_index(ByteSpan index) = 0;
-    virtual void set_ranges(const RangeAttributes& ranges) = 0;
-
-    /// Collective. Hands all changes of metadata to the operating system.
+    /// Collective. Puts the changes of metadata into the file, so that a crash leaves all or none of them.
     virtual void flush() = 0;
     /// Collective. The destructor closes too, but ignores errors.
     virtual void close() = 0;
@@ -120,8 +122,10 @@ std::string_view title_of(Format format);
 void create_file(Format format, const std::filesystem::path& path, const Blueprint& blueprint,
                  const Hints& hints);
 
-/// On the calling rank alone: readies a killed run's file for more writing.
-void recover_file(Format format, const std::filesystem::path& path);
+/// On one rank, while no other has the file open for writing. It is durable on return, and a crash leaves all
+/// or none of it.
+void amend_file(Format format, const std::filesystem::path& path, const Amendment& amendment,
+                const Hints& hints);
 
 /// On the calling rank alone.
 std::unique_ptr<Backend> open_for_reading(Format format, const std::filesystem::path& path);

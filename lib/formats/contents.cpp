@@ -21,7 +21,7 @@ bool Contents::attempt(const std::string& title, const std::function<void()>& ad
 
 void Contents::find_steps(const Recorded& recorded) {
     const Dimension* best = nullptr;
-    std::size_t most_variables = 0;
+    std::size_t most_uses = 0;
     for (const std::string& name : unlimited) {
         const Dimension* dimension = schema.find_dimension(name);
         bool fit = dimension != nullptr;
@@ -35,9 +35,9 @@ void Contents::find_steps(const Recorded& recorded) {
                 ++variables;
             }
         }
-        if (fit && (best == nullptr || variables > most_variables)) {
+        if (fit && (best == nullptr || variables > most_uses)) {
             best = dimension;
-            most_variables = variables;
+            most_uses = variables;
         }
     }
     if (best != nullptr) {

@@ -26,6 +26,8 @@ struct Contents {
     std::map<std::string, Filters> filters;  ///< absent or empty if there are none
     std::vector<std::string> unreadable;     ///< what no schema can hold: "title: why"
     std::vector<std::string> unlimited;
+    /// Of the variables that the file ends before or in: how many of their first cells it has.
+    std::map<std::string, std::size_t> cut_short;
 
     /// Runs `add`. If that finds something unfit for a schema, notes it as unreadable and returns false.
     bool attempt(const std::string& title, const std::function<void()>& add);

@@ -24,6 +24,8 @@ MpiInfo::MpiInfo(Hints hints) {
     // Write sieving reads a stretch of the file, changes parts of it and writes it all back, undoing whatever
     // another rank wrote in between.
     hints["romio_ds_write"] = "disable";
+    // A write that fails in ROMIO's own exchange hangs the other ranks, and slabio's has been made by then.
+    hints.try_emplace("romio_cb_write", "disable");
     // Any rank may write independently.
     hints["romio_no_indep_rw"] = "false";
     for (const auto& [name, value] : hints) {

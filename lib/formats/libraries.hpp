@@ -11,12 +11,15 @@ void create_hdf5(const std::filesystem::path& path, const Blueprint& blueprint, 
 void create_netcdf4(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints);
 void create_cdf5(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints);
 
-/// Takes NetCDF-4 files too, which are HDF5 files; `format` tells which it is.
-std::unique_ptr<WritableBackend> open_hdf5(const OpenRequest& request, Format format);
-std::unique_ptr<Backend> open_netcdf4(const std::filesystem::path& path);
-std::unique_ptr<WritableBackend> open_cdf5(const OpenRequest& request);
+std::unique_ptr<Backend> read_hdf5(const std::filesystem::path& path);
+std::unique_ptr<Backend> read_netcdf4(const std::filesystem::path& path);
+std::unique_ptr<Backend> read_cdf5(const std::filesystem::path& path);
 
-void recover_hdf5(const std::filesystem::path& path);
+// Those for HDF5 take NetCDF-4 files too, which are HDF5 files.
+std::unique_ptr<WritableBackend> write_hdf5(const OpenRequest& request, Format format);
+std::unique_ptr<WritableBackend> write_cdf5(const OpenRequest& request);
+void amend_hdf5(const OpenRequest& request, const Amendment& amendment);
+void amend_cdf5(const OpenRequest& request, const Amendment& amendment);
 
 /// Whether an HDF5 file is NetCDF-C's to read.
 bool hdf5_file_is_netcdf(const std::filesystem::path& path);
@@ -32,6 +35,8 @@ inline constexpr const char* own_group = "_slabio";
 inline constexpr const char* label_name = "label";
 inline constexpr const char* index_name = "records";
 inline constexpr std::size_t index_chunk_bytes = 16 * kibibyte;
+/// A global attribute.
+inline constexpr const char* cdf5_label_name = "_slabio";
 
 /// Chunks and arrays from some size on start at a boundary, so that no two writers share a page or a stripe.
 struct Alignment {

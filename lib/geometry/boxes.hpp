@@ -56,6 +56,15 @@ inline bool overlap(const Box& a, const Box& b) {
     return true;
 }
 
+inline bool contains(const Box& outer, const Box& inner) {
+    for (std::size_t d = 0; d < outer.start.size(); ++d) {
+        if (inner.start[d] < outer.start[d] || end_of(inner, d) > end_of(outer, d)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /// Of boxes that overlap.
 Box intersection(const Box& a, const Box& b);
 Box bounding_box(const Box& a, const Box& b);

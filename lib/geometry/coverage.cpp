@@ -50,6 +50,17 @@ std::vector<Region> Coverage::holes_in(const Region& region) const {
     return over.empty() ? std::vector{region} : difference(region, over);
 }
 
+bool Coverage::surely_covers(const Box& box) const {
+    const auto holds = [&](std::size_t number) {
+        return number < patterns_.size() && !patterns_[number] && contains(index_[number], box);
+    };
+    if (!holds(last_holder_)) {
+        const auto found = index_.find(box, 1);
+        last_holder_ = found.empty() ? last_holder_ : found[0];
+    }
+    return holds(last_holder_);
+}
+
 std::vector<Box> Coverage::uncovered(const Box& box) const {
     std::vector<Box> boxes;
     if (box.cells() == 0) {

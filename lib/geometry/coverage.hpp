@@ -21,6 +21,8 @@ public:
 
     /// Quick, and errs only towards yes.
     [[nodiscard]] bool may_overlap(const Box& box) const { return index_.overlaps(box); }
+    /// Quick, and errs only towards no.
+    [[nodiscard]] bool surely_covers(const Box& box) const;
     /// The cells of `region` that are not in the set, as disjoint regions.
     [[nodiscard]] std::vector<Region> holes_in(const Region& region) const;
 
@@ -33,6 +35,7 @@ private:
 
     BoxIndex index_;
     std::vector<SharedPattern> patterns_;  ///< by the index's numbers
+    mutable std::size_t last_holder_ = 0;  ///< the next box asked about most often lies in it too
 };
 
 }  // namespace slabio::detail

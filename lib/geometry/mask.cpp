@@ -36,6 +36,13 @@ std::size_t Mask::add(const Region& region) {
     return added;
 }
 
+void Mask::add_cell(std::size_t offset) {
+    std::uint64_t& word = words_[offset / word_bits];
+    const std::uint64_t bit = std::uint64_t{1} << offset % word_bits;
+    count_ += (word & bit) == 0 ? 1 : 0;
+    word |= bit;
+}
+
 void Mask::remove(const Region& region) {
     apply(region, [&](std::uint64_t& word, std::uint64_t bits, std::size_t length) {
         count_ -= (word & bits) == bits ? length : static_cast<std::size_t>(std::popcount(word & bits));

@@ -16,6 +16,8 @@ public:
 
     /// Returns how many of the region's cells in the frame were not set before.
     std::size_t add(const Region& region);
+    /// By its place in the frame's C order.
+    void add_cell(std::size_t offset);
     void remove(const Region& region);
 
     [[nodiscard]] std::size_t count() const { return count_; }

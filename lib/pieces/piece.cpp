@@ -148,6 +148,9 @@ std::size_t checked_size(const Extent& extent, const Selection& selection) {
 }
 
 Box checked_box(const Extent& extent, const Box& box) {
+    if (fits(box, extent.variable.shape)) {
+        return box;
+    }
     checked_size(extent, box);
     return in_all_dimensions(extent, box).first;
 }

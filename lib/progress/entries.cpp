@@ -13,29 +13,6 @@ std::size_t parts_of(Type type) {
     return is_complex(type) ? 2 : 1;
 }
 
-void encode(Encoder& encoder, const Range& range) {
-    encoder.number(range.count);
-    encoder.number(range.nan_count);
-    if (range.count > 0) {
-        for (const Number& number : {range.min, range.max}) {
-            encoder.fixed(std::visit([](auto value) { return std::bit_cast<std::uint64_t>(value); }, number));
-        }
-    }
-}
-
-Range decode_range(Decoder& decoder, Type type) {
-    Range range;
-    range.count = decoder.number();
-    range.nan_count = decoder.number();
-    if (range.count > 0) {
-        for (Number* number : {&range.min, &range.max}) {
-            *number =
-                visit_part(type, [&]<class T>(T) { return Number(std::bit_cast<Wide<T>>(decoder.fixed())); });
-        }
-    }
-    return range;
-}
-
 /// An entry starts with a variable's number if it is a record of a box, or else with the number of variables
 /// plus one of these.
 enum EntryKind : std::uint8_t { strided_entry, runs_entry, pattern_entry, steps_entry, entry_kinds };
@@ -65,6 +42,26 @@ void check_fits(const Record& record, const RecordedVariable& variable) {
 }
 
 }  // namespace
+
+void encode(Encoder& encoder, const Range& range) {
+    encoder.number(range.count);
+    encoder.number(range.nan_count);
+    if (range.count > 0) {
+        for (const Number& number : {range.min, range.max}) {
+            encoder.fixed(std::visit([](auto value) { return std::bit_cast<std::uint64_t>(value); }, number));
+        }
+    }
+}
+
+void decode(Decoder& decoder, Type type, Range& range) {
+    range = {.count = decoder.number(), .nan_count = decoder.number()};
+    if (range.count > 0) {
+        visit_part(type, [&]<class T>(T) {
+            range.min = std::bit_cast<Wide<T>>(decoder.fixed());
+            range.max = std::bit_cast<Wide<T>>(decoder.fixed());
+        });
+    }
+}
 
 void EntryWriter::add(const Pattern& pattern) {
     std::size_t end = 0;
@@ -174,24 +171,30 @@ void EntryReader::read_pattern(Decoder& decoder) {
     }
 }
 
-Record EntryReader::read_record(Decoder& decoder, std::size_t variable) const {
-    Record record{variable, decoder.box()};
+void EntryReader::read_record(Decoder& decoder, Record& record) const {
+    record.box.start = decoder.shape();
+    record.box.count = decoder.shape();
     record.knowledge =
         static_cast<Knowledge>(decoder.below(static_cast<std::uint64_t>(Knowledge::reinstated) + 1));
-    const Type type = table_[variable].type;
-    for (std::size_t part = 0; has_ranges(record.knowledge) && part < parts_of(type); ++part) {
-        record.ranges.at(part) = decode_range(decoder, type);
+    const Type type = table_[record.variable].type;
+    for (std::size_t part = 0; part < record.ranges.size(); ++part) {
+        if (has_ranges(record.knowledge) && part < parts_of(type)) {
+            decode(decoder, type, record.ranges.at(part));
+        } else {
+            record.ranges.at(part) = {};
+        }
     }
+    record.checksum.reset();
     if (decoder.below(2) == 1) {
         record.checksum = decoder.fixed();
     }
-    record.epoch = decoder.number();
+    record.epoch = decoder.below(INT64_MAX);
     record.rank = static_cast<int>(decoder.below(INT32_MAX));
     record.sequence = decoder.number();
-    return record;
 }
 
-void EntryReader::read(ByteSpan bytes, std::vector<Record>& records) {
+void EntryReader::read(ByteSpan bytes, const Visit& visit) {
+    Record record;
     const std::size_t variables = table_.size();
     for (Decoder decoder(bytes); !decoder.done();) {
         const std::size_t start = decoder.below(variables + entry_kinds);
@@ -200,11 +203,11 @@ void EntryReader::read(ByteSpan bytes, std::vector<Record>& records) {
             continue;
         }
         if (start == variables + steps_entry) {
-            const StepCount count{decoder.below(INT64_MAX), decoder.number()};
+            const StepCount count{decoder.below(INT64_MAX), decoder.below(INT64_MAX)};
             steps_ = count.epoch >= steps_.epoch ? count : steps_;
             continue;
         }
-        SharedPattern pattern;
+        SharedPattern& pattern = record.pattern = nullptr;
         if (start == variables + strided_entry) {
             const Shape stride = decoder.shape();
             pattern = stride.empty() ? nullptr : pattern_of(stride);
@@ -212,23 +215,19 @@ void EntryReader::read(ByteSpan bytes, std::vector<Record>& records) {
             const auto found = patterns_.find(decoder.fixed());
             pattern = found == patterns_.end() ? nullptr : found->second;
         }
-        Record record = read_record(decoder, start < variables ? start : decoder.below(variables));
-        record.pattern = pattern;
+        record.variable = start < variables ? start : decoder.below(variables);
+        read_record(decoder, record);
         check_fits(record, table_[record.variable]);
         // A record whose map was torn was never durable, and nothing rests on it.
         if (start < variables || pattern) {
-            records.push_back(std::move(record));
+            visit(record);
         }
     }
 }
 
 std::vector<std::vector<Region>> EntryReader::read_regions(ByteSpan bytes) {
-    std::vector<Record> records;
-    read(bytes, records);
     std::vector<std::vector<Region>> regions(table_.size());
-    for (const Record& record : records) {
-        regions[record.variable].push_back(record.region());
-    }
+    read(bytes, [&](const Record& record) { regions[record.variable].push_back(record.region()); });
     return regions;
 }
 

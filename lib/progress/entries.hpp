@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <set>
 #include <span>
@@ -18,6 +19,10 @@ namespace slabio::detail {
 /// A part of a stream ends with the entry that brings it to this size.
 inline constexpr std::size_t part_bytes = 52 * kibibyte;
 inline constexpr std::size_t entry_bytes_limit = 11 * kibibyte;
+
+void encode(Encoder& encoder, const Range& range);
+/// Of a variable of `type`.
+void decode(Decoder& decoder, Type type, Range& range);
 
 class EntryWriter {
 public:
@@ -45,10 +50,12 @@ private:
 
 class EntryReader {
 public:
+    using Visit = std::function<void(const Record&)>;
+
     explicit EntryReader(const VariableTable& table) : table_(table) {}
 
-    /// Appends the records in `bytes`. Throws unless each fits its variable.
-    void read(ByteSpan bytes, std::vector<Record>& records);
+    /// Visits the records in `bytes`. Throws unless each fits its variable.
+    void read(ByteSpan bytes, const Visit& visit);
     /// Their cells, by variable.
     [[nodiscard]] std::vector<std::vector<Region>> read_regions(ByteSpan bytes);
     /// The latest so far.
@@ -56,7 +63,8 @@ public:
 
 private:
     void read_pattern(Decoder& decoder);
-    [[nodiscard]] Record read_record(Decoder& decoder, std::size_t variable) const;
+    /// From its box on.
+    void read_record(Decoder& decoder, Record& record) const;
 
     const VariableTable& table_;
     std::map<std::uint64_t, std::vector<Run>> drafts_;

@@ -1,6 +1,7 @@
 #include "progress/frames.hpp"
 
 #include "support/checksum.hpp"
+#include "support/fail.hpp"
 #include "support/visit_type.hpp"
 
 namespace slabio::detail {
@@ -11,108 +12,162 @@ enum class Kind : std::uint8_t { table = 1, records = 2, end = 3 };
 constexpr std::uint32_t magic = 0x46424C53;  // "SLBF"
 constexpr std::size_t header_size = 16;
 constexpr std::size_t alignment = 8;
+constexpr std::size_t table_frame_limit = 64 * mebibyte;
 static_assert(header_size + 1 + part_bytes + entry_bytes_limit + alignment <= frame_limit);
+
+constexpr std::size_t frame_size(std::size_t payload) {
+    return round_up(header_size + 1 + payload, alignment);
+}
+
+void append_frame(Bytes& bytes, Kind kind, ByteSpan payload, std::uint64_t id) {
+    const std::size_t start = bytes.size();
+    bytes.resize(start + header_size);
+    bytes.push_back(static_cast<std::byte>(kind));
+    bytes.insert(bytes.end(), payload.begin(), payload.end());
+    Encoder header;
+    header.fixed(magic | (payload.size() + 1) << 32U);
+    header.fixed(checksum(std::span(bytes).subspan(start + header_size), id));
+    std::ranges::copy(header.bytes(), &bytes[start]);
+    bytes.resize(start + frame_size(payload.size()));
+}
 
 struct Frame {
     Kind kind;
-    ByteSpan payload;
-    std::size_t size;  ///< with header and padding
+    ByteSpan payload;  ///< lasts until more is read
 };
 
-Bytes frame(Kind kind, ByteSpan payload, std::uint64_t id) {
-    Encoder body;
-    body.number(static_cast<std::uint64_t>(kind));
-    body.raw(payload);
-    const Bytes checked = body.take();
+/// Goes through the bytes with a window of bounded size.
+class FrameReader {
+public:
+    FrameReader(const Extract& bytes, std::uint64_t id) : bytes_(bytes), id_(id) {}
 
-    Encoder encoder;
-    encoder.fixed(magic | checked.size() << 32U);
-    encoder.fixed(checksum(checked, id));
-    encoder.raw(checked);
-    Bytes bytes = encoder.take();
-    bytes.resize(round_up(bytes.size(), alignment));
-    return bytes;
-}
+    [[nodiscard]] std::size_t offset() const { return offset_; }
+    [[nodiscard]] bool done() const { return offset_ + header_size > bytes_.size; }
+    void skip_to(std::size_t offset) { offset_ = std::max(offset_, offset - offset % alignment); }
 
-std::optional<Frame> leading_frame(ByteSpan bytes, std::uint64_t id) {
-    if (bytes.size() < header_size || load<std::uint32_t>(bytes.data()) != magic) {
-        return std::nullopt;
+    /// Steps over the frame that starts here, if one does.
+    std::optional<Frame> frame(std::size_t limit) {
+        if (done()) {
+            return std::nullopt;
+        }
+        const std::byte* header = ahead(header_size);
+        const std::size_t length = load<std::uint32_t>(header + 4);
+        const std::size_t size = round_up(header_size + length, alignment);
+        if (load<std::uint32_t>(header) != magic || length == 0 ||
+            size > std::min(limit, bytes_.size - offset_)) {
+            return std::nullopt;
+        }
+        header = ahead(size);
+        const ByteSpan body(header + header_size, length);
+        if (checksum(body, id_) != load<std::uint64_t>(header + 8)) {
+            return std::nullopt;
+        }
+        offset_ += size;
+        return Frame{static_cast<Kind>(body[0]), body.subspan(1)};
     }
-    const std::size_t length = load<std::uint32_t>(&bytes[4]);
-    const std::size_t size = round_up(header_size + length, alignment);
-    if (length == 0 || size > bytes.size() ||
-        checksum(bytes.subspan(header_size, length), id) != load<std::uint64_t>(&bytes[8])) {
-        return std::nullopt;
+
+    /// Steps to the next place where a frame could start. Returns whether there were only zeros up to it.
+    bool skip_word() {
+        const bool zeros = load<std::uint64_t>(ahead(alignment)) == 0;
+        offset_ += alignment;
+        return zeros;
     }
-    return Frame{static_cast<Kind>(bytes[header_size]), bytes.subspan(header_size + 1, length - 1), size};
+
+    std::optional<Ledger> leading_table() {
+        const auto first = frame(table_frame_limit);
+        if (!first || first->kind != Kind::table) {
+            return std::nullopt;
+        }
+        Decoder decoder(first->payload);
+        Ledger ledger{decode_table(decoder)};
+        ledger.fingerprint = decoder.done() ? "" : decoder.text();
+        return ledger;
+    }
+
+private:
+    const std::byte* ahead(std::size_t size) {
+        if (offset_ + size > window_start_ + window_.size()) {
+            window_start_ = offset_;
+            window_.resize(std::min(std::max(size, 4 * frame_limit), bytes_.size - offset_));
+            bytes_.read(offset_, window_);
+        }
+        return &window_[offset_ - window_start_];
+    }
+
+    const Extract& bytes_;
+    std::uint64_t id_;
+    std::size_t offset_ = 0;
+    std::size_t window_start_ = 0;
+    Bytes window_;
+};
+
+void keep_records(const Frame& frame, Ledger& ledger) {
+    if (frame.kind == Kind::records) {
+        ledger.parts.emplace_back(frame.payload.begin(), frame.payload.end());
+    }
 }
 
 }  // namespace
 
-Bytes table_frame(const VariableTable& table, std::uint64_t id) {
-    Encoder encoder;
-    encode(encoder, table);
-    return frame(Kind::table, encoder.take(), id);
-}
-
 std::vector<Bytes> record_frames(EntryWriter& entries, std::uint64_t id) {
-    std::vector<Bytes> frames = entries.take_parts();
-    for (Bytes& part : frames) {
-        part = frame(Kind::records, part, id);
+    std::vector<Bytes> frames;
+    for (const Bytes& part : entries.take_parts()) {
+        append_frame(frames.emplace_back(), Kind::records, part, id);
     }
     return frames;
 }
 
-std::optional<VariableTable> leading_table(ByteSpan bytes, std::uint64_t id) {
-    const auto first = leading_frame(bytes, id);
-    if (!first || first->kind != Kind::table) {
-        return std::nullopt;
-    }
-    Decoder decoder(first->payload);
-    return decode_table(decoder);
-}
-
-void salvage_records(ByteSpan bytes, std::uint64_t id, EntryReader& entries, std::vector<Record>& records) {
-    while (bytes.size() >= header_size) {
-        const auto next = leading_frame(bytes.first(std::min(bytes.size(), frame_limit)), id);
-        if (next && next->kind == Kind::records) {
-            entries.read(next->payload, records);
-        }
-        bytes = bytes.subspan(next ? next->size : alignment);
-    }
-}
-
 Bytes encode_index(const Ledger& ledger, std::uint64_t id) {
-    Encoder encoder;
-    encoder.raw(table_frame(ledger.table, id));
-    EntryWriter entries(ledger.table);
-    entries.add(ledger.steps);
-    entries.add(ledger.records);
-    for (const Bytes& each : record_frames(entries, id)) {
-        encoder.raw(each);
+    Encoder table;
+    encode(table, ledger.table);
+    table.text(ledger.fingerprint);
+    std::size_t size = frame_size(table.size());
+    if (size > table_frame_limit) {
+        fail(ErrorCode::unsupported, "the variables' names and shapes take {} bytes, and the limit is {}",
+             size, table_frame_limit);
     }
-    encoder.raw(frame(Kind::end, {}, id));
-    return encoder.take();
+    for (const Bytes& part : ledger.parts) {
+        size += frame_size(part.size());
+    }
+    Bytes index;
+    index.reserve(size + frame_size(0));
+    append_frame(index, Kind::table, table.bytes(), id);
+    for (const Bytes& part : ledger.parts) {
+        append_frame(index, Kind::records, part, id);
+    }
+    append_frame(index, Kind::end, {}, id);
+    return index;
 }
 
-std::optional<Ledger> decode_index(ByteSpan bytes, std::uint64_t id) {
-    auto table = leading_table(bytes, id);
-    if (!table) {
-        return std::nullopt;
-    }
-    Ledger ledger{std::move(*table), {}};
-    EntryReader entries(ledger.table);
-    while (const auto next = leading_frame(bytes, id)) {
+std::optional<Ledger> decode_index(const Extract& bytes, std::uint64_t id) {
+    FrameReader reader(bytes, id);
+    auto ledger = reader.leading_table();
+    while (const auto next = ledger ? reader.frame(frame_limit) : std::nullopt) {
         if (next->kind == Kind::end) {
-            ledger.steps = entries.steps();
             return ledger;
         }
-        if (next->kind == Kind::records) {
-            entries.read(next->payload, ledger.records);
-        }
-        bytes = bytes.subspan(next->size);
+        keep_records(*next, *ledger);
     }
     return std::nullopt;
+}
+
+std::optional<Salvage> salvage(const Extract& bytes, std::uint64_t id, const SkipHoles& skip_holes) {
+    FrameReader reader(bytes, id);
+    auto ledger = reader.leading_table();
+    if (!ledger) {
+        return std::nullopt;
+    }
+    Salvage found{std::move(*ledger)};
+    while (!reader.done()) {
+        if (const auto next = reader.frame(frame_limit)) {
+            keep_records(*next, found.ledger);
+        } else if (!reader.skip_word()) {
+            found.dropped_bytes = true;
+        } else if (reader.offset() % (4 * kibibyte) == 0) {
+            reader.skip_to(skip_holes(reader.offset()));
+        }
+    }
+    return found;
 }
 
 }  // namespace slabio::detail

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "progress/entries.hpp"
@@ -18,18 +17,23 @@ namespace slabio::detail {
 /// No frame of records is larger.
 inline constexpr std::size_t frame_limit = 64 * kibibyte;
 
-Bytes table_frame(const VariableTable& table, std::uint64_t id);
 /// Takes what has been added to `entries`.
 std::vector<Bytes> record_frames(EntryWriter& entries, std::uint64_t id);
-
-/// The table that `bytes` start with, if they do.
-std::optional<VariableTable> leading_table(ByteSpan bytes, std::uint64_t id);
-/// Adds the records of every good frame in `bytes` to `records`, passing over anything else.
-void salvage_records(ByteSpan bytes, std::uint64_t id, EntryReader& entries, std::vector<Record>& records);
 
 /// The index of a closed file: the table, the records and an end mark.
 Bytes encode_index(const Ledger& ledger, std::uint64_t id);
 /// Nothing unless the index is whole.
-std::optional<Ledger> decode_index(ByteSpan bytes, std::uint64_t id);
+std::optional<Ledger> decode_index(const Extract& bytes, std::uint64_t id);
+
+struct Salvage {
+    Ledger ledger;
+    bool dropped_bytes = false;  ///< there were some that are neither a frame nor zeros
+};
+
+/// The first offset from this one on that may hold anything but zeros; the size if there is none.
+using SkipHoles = std::function<std::size_t(std::size_t offset)>;
+
+/// Every good frame of a journal, whatever lies between. Nothing unless it starts with a table.
+std::optional<Salvage> salvage(const Extract& bytes, std::uint64_t id, const SkipHoles& skip_holes);
 
 }  // namespace slabio::detail

@@ -1,5 +1,7 @@
 #include "progress/journal.hpp"
 
+#include <algorithm>
+
 #include "support/fail.hpp"
 
 namespace slabio::detail {
@@ -29,27 +31,19 @@ std::filesystem::path journal_path(const std::filesystem::path& file) {
     return file.string() + ".slabio-journal";
 }
 
-std::optional<Ledger> read_journal(const std::filesystem::path& file, std::uint64_t id) {
+std::optional<Salvage> read_journal(const std::filesystem::path& file, std::uint64_t id) {
     if (!file_exists(journal_path(file))) {
         return std::nullopt;
     }
     const PosixFile journal(journal_path(file), PosixFile::Access::read);
-    std::optional<Ledger> ledger;
-    std::optional<EntryReader> entries;
-    for (auto data = journal.next_data(0); data; data = journal.next_data(data->second)) {
-        const Bytes bytes = journal.read(data->first, data->second - data->first);
-        if (!ledger) {
-            auto table = leading_table(bytes, id);
-            if (!table) {
-                break;
-            }
-            ledger = Ledger{std::move(*table), {}};
-            entries.emplace(ledger->table);
+    const Extract bytes = journal.from(0);
+    std::pair<std::size_t, std::size_t> data;
+    return salvage(bytes, id, [&](std::size_t offset) {
+        if (offset >= data.second) {
+            data = journal.next_data(offset).value_or(std::pair(bytes.size, bytes.size));
         }
-        salvage_records(bytes, id, *entries, ledger->records);
-        ledger->steps = entries->steps();
-    }
-    return ledger;
+        return std::max(offset, data.first);
+    });
 }
 
 JournalOwner::JournalOwner(const std::filesystem::path& file) : file_(open_locked(journal_path(file))) {}
@@ -66,6 +60,13 @@ void JournalOwner::restart(const Ledger& ledger, std::uint64_t id) {
     file_.write(0, encode_index(ledger, id));
     file_.sync();
     sync_directory_of(file_.path());
+}
+
+void JournalOwner::take_over(EntryWriter& entries, std::uint64_t id) {
+    for (const Bytes& frame : record_frames(entries, id)) {
+        file_.write(first_free_offset(), frame);
+    }
+    file_.sync();  // The new run rests on frames that the killed one may not have synced.
 }
 
 std::size_t JournalOwner::first_free_offset() const {

@@ -15,7 +15,7 @@ namespace slabio::detail {
 std::filesystem::path journal_path(const std::filesystem::path& file);
 
 /// Nothing if there is no journal with this id. Torn frames are dropped.
-std::optional<Ledger> read_journal(const std::filesystem::path& file, std::uint64_t id);
+std::optional<Salvage> read_journal(const std::filesystem::path& file, std::uint64_t id);
 
 /// Rank 0's hold on the journal as a whole, and with it the lock against a second writer.
 class JournalOwner {
@@ -29,6 +29,9 @@ public:
 
     /// Makes `ledger` all that the journal holds, durably.
     void restart(const Ledger& ledger, std::uint64_t id);
+    /// Goes on with what a killed run left, and adds `entries`. All of it is durable on return.
+    void take_over(EntryWriter& entries, std::uint64_t id);
+    [[nodiscard]] bool empty() const { return file_.size() == 0; }
     /// Where the extents of the coming run may start.
     [[nodiscard]] std::size_t first_free_offset() const;
     void remove();

@@ -47,6 +47,11 @@ void Plan::follow(std::vector<Stop> stops) {
         stops_.begin(), stops_.end(), [](const Stop& stop) { return stop.kind != Stop::Kind::independent; }));
 }
 
+std::size_t Plan::checkpoints() const {
+    return stops_.size() -
+           static_cast<std::size_t>(std::ranges::count(stops_, Stop::Kind::exchange, &Stop::kind));
+}
+
 std::optional<Stop::Kind> Plan::advance(std::size_t variable, const Box& box) {
     puts_ += take({variable, box}) ? 1U : 0U;
     if (next_stop_ == stops_.size() || stops_[next_stop_].after_blocks > puts_) {

@@ -38,6 +38,7 @@ public:
     /// How far this rank has come by its own puts: the collective stops, and the checkpoints of any kind.
     [[nodiscard]] std::size_t collective_stops_reached() const { return collective_reached_; }
     [[nodiscard]] std::size_t checkpoints_reached() const { return checkpoints_reached_; }
+    [[nodiscard]] std::size_t checkpoints() const;
     /// Notes that no rank will ask for one of the first `count` collective stops any more.
     void collective_stops_made(std::size_t count) { collective_made_ = std::max(collective_made_, count); }
     /// Notes that the next collective stop was made, on this rank's schedule or ahead of it.

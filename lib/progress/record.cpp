@@ -1,6 +1,7 @@
 #include "progress/record.hpp"
 
 #include "schema/names.hpp"
+#include "support/fail.hpp"
 
 namespace slabio::detail {
 
@@ -9,6 +10,9 @@ Shape recorded_shape(const VariableDefinition& variable) {
 }
 
 VariableTable table_of(const Schema& schema) {
+    if (schema.variables().size() > most_variables) {
+        fail(ErrorCode::unsupported, "a file has {} variables at most", most_variables);
+    }
     VariableTable table;
     for (const VariableDefinition& variable : schema.variables()) {
         const auto has = [&](const char* name) {
@@ -37,7 +41,7 @@ void encode(Encoder& encoder, const VariableTable& table) {
 
 VariableTable decode_table(Decoder& decoder) {
     VariableTable table;
-    for (std::uint64_t left = decoder.number(); left > 0; --left) {
+    for (std::uint64_t left = decoder.below(most_variables + 1); left > 0; --left) {
         RecordedVariable& variable = table.emplace_back();
         variable.name = decoder.text();
         variable.type = static_cast<Type>(decoder.below(type_names.size()));

@@ -17,12 +17,13 @@ namespace slabio::detail {
 
 /// What a record says of its box. The numbers are stored in files.
 enum class Knowledge : std::uint8_t {
-    revoked = 0,     ///< about to be overwritten: earlier records no longer hold here
-    exact = 1,       ///< written, with these statistics
-    bounds = 2,      ///< written; the statistics also take in cells that were overwritten
-    stats_off = 3,   ///< written, and not scanned since `stats.level` was "off"
-    on_host = 4,     ///< written from host memory, and not scanned since `stats.level` was "gpu_only"
-    text = 5,        ///< written; characters have no statistics
+    revoked = 0,    ///< about to be overwritten: earlier records no longer hold here
+    exact = 1,      ///< written, with these statistics
+    bounds = 2,     ///< written; the statistics also take in cells that were overwritten
+    stats_off = 3,  ///< written, and not scanned since `stats.level` was "off"
+    on_host = 4,    ///< written from host memory, and not scanned since `stats.level` was "gpu_only"
+    text = 5,       ///< written; characters have no statistics
+    // Only format version 2 wrote these two.
     suspended = 6,   ///< a compressed chunk is being replaced: revoked, unless the next kind follows
     reinstated = 7,  ///< the replacement is durable; the rest of the record is that of the suspension
 };
@@ -59,6 +60,7 @@ struct RecordedVariable : AnyVariable {
 
 /// The variables that records refer to.
 using VariableTable = std::vector<RecordedVariable>;
+inline constexpr std::size_t most_variables = 1'000'000;
 
 /// A variable's shape as the table has it.
 Shape recorded_shape(const VariableDefinition& variable);
@@ -74,11 +76,11 @@ struct StepCount {
     std::uint64_t epoch = 0;  ///< of two, the later holds
 };
 
-/// All that a file's records say.
+/// All that a file's records say, as it is stored.
 struct Ledger {
     VariableTable table;
-    std::vector<Record> records;
-    StepCount steps{};
+    std::string fingerprint{};
+    std::vector<Bytes> parts{};  ///< of a stream of entries; each fits a frame
 };
 
 }  // namespace slabio::detail

@@ -62,21 +62,6 @@ void Recorder::add(Record record) {
     records_.push_back(stamped(record));
 }
 
-void Recorder::suspend(std::size_t variable, const Box& chunk) {
-    Record& record = stamped(suspensions_.emplace_back(Record{variable, chunk, Knowledge::suspended}));
-    record.rank = INT32_MAX - 1;  // later than any rank's records of this epoch
-    entries_.add(record);
-    journal_.append(entries_);
-}
-
-void Recorder::reinstate() {
-    for (Record& record : std::exchange(suspensions_, {})) {
-        record.knowledge = Knowledge::reinstated;
-        entries_.add(record);
-    }
-    journal_.append(entries_);
-}
-
 void Recorder::revoke_steps(std::size_t first, std::size_t end) {
     for (std::size_t variable = 0; variable < table_.size(); ++variable) {
         if (!table_[variable].has_steps) {

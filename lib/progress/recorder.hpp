@@ -33,10 +33,6 @@ public:
     /// To be called once a record's data is handed over.
     void add(Record record);
 
-    /// Durably takes back what all records say of a chunk, until `reinstate`.
-    void suspend(std::size_t variable, const Box& chunk);
-    void reinstate();
-
     /// Forgets the steps from `first` on. Rank 0 also revokes them durably, up to `end`, for all ranks.
     void revoke_steps(std::size_t first, std::size_t end);
     /// On rank 0: has the next `save_all` journal the number of steps.
@@ -78,7 +74,6 @@ private:
     std::uint64_t sequence_ = 0;
     std::vector<Coverage> known_;  ///< by variable
     std::vector<Record> revocations_;
-    std::vector<Record> suspensions_;
     std::optional<StepCount> steps_;
     std::vector<Record> records_;
     // Places in `records_`.

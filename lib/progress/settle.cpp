@@ -6,6 +6,7 @@
 
 #include "geometry/box_index.hpp"
 #include "geometry/mask.hpp"
+#include "geometry/region_sets.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -31,7 +32,7 @@ std::vector<Region> regions_of(const Pointers& records) {
 /// Drops each suspension that was lifted, and makes revocations of the others.
 void resolve_suspensions(std::vector<Record>& records) {
     const auto key = [](const Record& record) {
-        return std::tuple(record.variable, record.epoch, record.sequence,
+        return std::tuple(record.epoch, record.sequence,
                           std::vector(record.box.start.begin(), record.box.start.end()));
     };
     std::set<decltype(key(Record()))> lifted;
@@ -140,49 +141,27 @@ private:
     std::vector<Record> claims_;
 };
 
-/// Whether no record revokes or overlaps another, as in most files. Their union tells, far faster than
-/// claiming.
-bool are_settled(const Pointers& records, Unions& unions) {
-    std::size_t cells = 0;
-    for (const Record* record : records) {
-        if (record->knowledge == Knowledge::revoked ||
-            __builtin_add_overflow(cells, record->region().cells(), &cells)) {
-            return false;
-        }
-    }
-    return unions.of(regions_of(records)).cells == cells;
-}
-
 }  // namespace
 
-std::vector<Overlap> settle(Ledger& ledger, Unions& unions) {
-    resolve_suspensions(ledger.records);
-    std::vector<Pointers> by_variable(ledger.table.size());
-    for (const Record& record : ledger.records) {
-        by_variable[record.variable].push_back(&record);
+std::vector<Record> settled(std::vector<Record> records, const std::string& variable,
+                            std::vector<Overlap>& overlaps) {
+    resolve_suspensions(records);
+    Pointers latest_first;
+    latest_first.reserve(records.size());
+    for (const Record& record : records) {
+        latest_first.push_back(&record);
     }
-    std::vector<Record> settled;
-    settled.reserve(ledger.records.size());
-    std::vector<Overlap> overlaps;
-    for (std::size_t variable = 0; variable < by_variable.size(); ++variable) {
-        auto& records = by_variable[variable];
-        if (are_settled(records, unions)) {
-            std::transform(records.begin(), records.end(), std::back_inserter(settled),
-                           [](auto* record) { return *record; });
-            continue;
-        }
-        std::stable_sort(records.begin(), records.end(), [](const Record* a, const Record* b) {
-            return std::tie(a->epoch, a->rank, a->sequence) > std::tie(b->epoch, b->rank, b->sequence);
-        });
-        const auto left = cells_left(records);
-        Claims claims(ledger.table[variable].name, overlaps);
-        for (std::size_t i = 0; i < records.size(); ++i) {
-            claims.add(*records[i], left[i]);
-        }
-        claims.copy_written_to(settled);
+    std::stable_sort(latest_first.begin(), latest_first.end(), [](const Record* a, const Record* b) {
+        return std::tie(a->epoch, a->rank, a->sequence) > std::tie(b->epoch, b->rank, b->sequence);
+    });
+    const auto left = cells_left(latest_first);
+    Claims claims(variable, overlaps);
+    for (std::size_t i = 0; i < latest_first.size(); ++i) {
+        claims.add(*latest_first[i], left[i]);
     }
-    ledger.records = std::move(settled);
-    return overlaps;
+    records.clear();
+    claims.copy_written_to(records);
+    return records;
 }
 
 }  // namespace slabio::detail

@@ -1,71 +1,57 @@
 #include "progress/stored.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
-#include "progress/journal.hpp"
-#include "progress/settle.hpp"
+#include "progress/entries.hpp"
 
 namespace slabio::detail {
 
-Stored read_stored(const std::filesystem::path& file, const std::optional<std::string>& label,
-                   const std::function<Bytes()>& read_index) {
-    Stored stored;
-    if (!label) {
-        return stored;
-    }
-    stored.label = parse_label(*label);
-    const bool open = stored.label.state == FileState::open;
-    if (auto ledger =
-            open ? read_journal(file, stored.label.id) : decode_index(read_index(), stored.label.id)) {
-        stored.ledger = std::move(*ledger);
-        stored.next_epoch = stored.ledger.steps.epoch + 1;
-        for (const Record& record : stored.ledger.records) {
-            stored.next_epoch = std::max(stored.next_epoch, record.epoch + 1);
-        }
-        Unions unions;
-        settle(stored.ledger, unions);
-        // A new step is counted only at the next collective checkpoint, and independent ones may come first.
-        for (const Record& record : stored.ledger.records) {
-            if (stored.ledger.table[record.variable].has_steps) {
-                stored.ledger.steps.steps = std::max(stored.ledger.steps.steps, end_of(record.box, 0));
-            }
-        }
-    } else if (open) {
-        stored.problem =
-            fmt::format("the file was never closed, and its journal {} is gone or is another file's",
-                        journal_path(file).string());
-    } else {
-        stored.problem = "the records in the file are damaged, or were dropped by a program that rewrote it";
-    }
-    return stored;
-}
-
 void encode(Encoder& encoder, const Stored& stored) {
-    encoder.fixed(stored.label.id);
     encoder.number(static_cast<std::uint64_t>(stored.label.state));
-    encoder.number(stored.next_epoch);
     encoder.text(stored.problem);
-    encode(encoder, stored.ledger.table);
-    EntryWriter entries(stored.ledger.table);
-    entries.add(stored.ledger.steps);
-    entries.add(stored.ledger.records);
-    const Bytes records = entries.take();
-    encoder.number(records.size());
-    encoder.raw(records);
+    encoder.number(stored.damage.size());
+    for (const std::string& each : stored.damage) {
+        encoder.text(each);
+    }
+    encoder.text(stored.fingerprint);
+    encoder.number(stored.steps);
+    encode(encoder, stored.table);
+    EntryWriter written(stored.table);
+    for (std::size_t i = 0; i < stored.table.size(); ++i) {
+        const Summary& summary = stored.summaries[i];
+        written.add(i, summary.written);
+        encoder.number(summary.written_cells);
+        encoder.number(summary.wanted_cells);
+        encoder.number(static_cast<std::uint64_t>(summary.stats.quality));
+        encoder.text(summary.stats.reason);
+        encode(encoder, summary.stats.real);
+        encode(encoder, summary.stats.imag);
+    }
+    encoder.blob(written.take());
 }
 
 Stored decode_stored(Decoder& decoder) {
     Stored stored;
-    stored.label.id = decoder.fixed();
     stored.label.state = static_cast<FileState>(decoder.number());
-    stored.next_epoch = decoder.number();
     stored.problem = decoder.text();
-    stored.ledger.table = decode_table(decoder);
-    EntryReader entries(stored.ledger.table);
-    entries.read(decoder.raw(decoder.number()), stored.ledger.records);
-    stored.ledger.steps = entries.steps();
+    stored.damage.resize(decoder.number());
+    for (std::string& each : stored.damage) {
+        each = decoder.text();
+    }
+    stored.fingerprint = decoder.text();
+    stored.steps = decoder.number();
+    stored.table = decode_table(decoder);
+    for (const RecordedVariable& variable : stored.table) {
+        Summary& summary = stored.summaries.emplace_back();
+        summary.written_cells = decoder.number();
+        summary.wanted_cells = decoder.number();
+        summary.stats.quality = static_cast<StatsQuality>(decoder.number());
+        summary.stats.reason = decoder.text();
+        decode(decoder, variable.type, summary.stats.real);
+        decode(decoder, variable.type, summary.stats.imag);
+    }
+    auto written = EntryReader(stored.table).read_regions(decoder.blob());
+    for (std::size_t i = 0; i < written.size(); ++i) {
+        stored.summaries[i].written = std::move(written[i]);
+    }
     return stored;
 }
 

@@ -1,26 +1,23 @@
 #pragma once
 
-#include <filesystem>
-#include <functional>
-#include <optional>
 #include <string>
+#include <vector>
 
-#include "progress/frames.hpp"
 #include "progress/label.hpp"
+#include "progress/summary.hpp"
 
 namespace slabio::detail {
 
-/// What slabio has recorded of a file.
+/// What slabio's records say of a file: all that a reader needs of them.
 struct Stored {
     Label label{0, FileState::foreign};
-    Ledger ledger{};               ///< settled
-    std::uint64_t next_epoch = 0;  ///< later than every record, revocations included
-    std::string problem{};         ///< why there is no ledger, though there should be
+    std::string problem{};              ///< why there are no records, though there should be
+    std::vector<std::string> damage{};  ///< what else has made cells missing
+    std::string fingerprint{};
+    std::size_t steps = 0;
+    VariableTable table{};
+    std::vector<Summary> summaries{};  ///< by the table's variables
 };
-
-/// Reads the journal or, by way of `read_index`, the file's own index, as the label says.
-Stored read_stored(const std::filesystem::path& file, const std::optional<std::string>& label,
-                   const std::function<Bytes()>& read_index);
 
 void encode(Encoder& encoder, const Stored& stored);
 Stored decode_stored(Decoder& decoder);

@@ -1,6 +1,7 @@
 #include "progress/summary.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "geometry/triangle.hpp"
 
@@ -17,46 +18,64 @@ const char* why_unscanned(Knowledge knowledge) {
 
 }  // namespace
 
-std::span<const Record> records_of(const Ledger& settled, std::size_t variable) {
-    const auto& all = settled.records;
-    const auto begin =
-        std::partition_point(all.begin(), all.end(), [&](auto& r) { return r.variable < variable; });
-    return {begin, std::partition_point(begin, all.end(), [&](auto& r) { return r.variable == variable; })};
+void Tally::add(const Record& record) {
+    const std::size_t cells = record.pattern ? record.region().cells() : record.box.cells();
+    if (record.knowledge == Knowledge::revoked || record.knowledge >= Knowledge::suspended ||
+        __builtin_add_overflow(cells_, cells, &cells_)) {
+        may_be_settled_ = false;
+    }
+    if (!may_be_settled_) {
+        return;
+    }
+    record.pattern ? patterned_.push_back(record.region()) : boxes_.add(record.box);
+    const std::size_t counted = triangle_ == Triangle::none ? cells : cells_in(triangle_, record.region());
+    cells_in_triangle_ += counted;
+    if (counted > 0 && !has_ranges(record.knowledge)) {
+        why_unscanned_ = why_unscanned(record.knowledge);
+    } else if (counted > 0) {
+        Ranges own = record.ranges;
+        for (Range& range : own) {  // Bounds come with the counts of a larger box.
+            range.count = std::min<std::uint64_t>(range.count, counted);
+            range.nan_count = std::min<std::uint64_t>(range.nan_count, counted);
+        }
+        merge(ranges_, own);
+        scanned_ = true;
+        overwritten_ = overwritten_ || record.knowledge == Knowledge::bounds;
+    }
 }
 
-Summary summarise(std::span<const Record> settled, const Shape& shape, Triangle triangle, Unions& unions) {
-    Summary summary;
-    summary.wanted_cells = cells_in(triangle, whole(shape));
-    std::vector<Region> regions;
-    Ranges ranges;
-    const char* unscanned = nullptr;
-    bool scanned = false;
-    bool overwritten = false;
-    for (const Record& record : settled) {
-        const std::size_t cells = cells_in(triangle, regions.emplace_back(record.region()));
-        summary.written_cells += cells;
-        if (cells > 0 && !has_ranges(record.knowledge)) {
-            unscanned = why_unscanned(record.knowledge);
-        } else if (cells > 0) {
-            Ranges own = record.ranges;
-            for (Range& range : own) {  // Bounds come with the counts of a larger box.
-                range.count = std::min<std::uint64_t>(range.count, cells);
-                range.nan_count = std::min<std::uint64_t>(range.nan_count, cells);
+bool Tally::unite(Unions& unions) {
+    if (may_be_settled_ && (boxes_.size() > 0 || !patterned_.empty())) {
+        std::vector<Region> regions = std::exchange(patterned_, {});
+        const BoxUnion boxes = std::exchange(boxes_, {});
+        if (regions.empty()) {
+            for (const Box& box : boxes.united()) {
+                regions.push_back({box});
             }
-            merge(ranges, own);
-            scanned = true;
-            overwritten = overwritten || record.knowledge == Knowledge::bounds;
+        } else {
+            // United, they could span many steps, and all those would have to be compared at once.
+            for (std::size_t i = 0; i < boxes.size(); ++i) {
+                regions.push_back({boxes[i]});
+            }
         }
+        regions.insert(regions.end(), united_.regions.begin(), united_.regions.end());
+        united_ = unions.of(regions);
     }
-    summary.written = unions.of(regions).regions;
+    return may_be_settled_ && united_.cells == cells_;
+}
 
-    summary.stats = {StatsQuality::exact, "", ranges[0], ranges[1]};
-    if (!scanned) {
-        summary.stats = {StatsQuality::absent, unscanned != nullptr ? unscanned : "nothing is written"};
-    } else if (unscanned != nullptr) {
+Summary Tally::summary(const Shape& shape) const {
+    Summary summary{united_.regions,
+                    cells_in_triangle_,
+                    cells_in(triangle_, whole(shape)),
+                    {StatsQuality::exact, "", ranges_[0], ranges_[1]}};
+    if (!scanned_) {
+        summary.stats = {StatsQuality::absent,
+                         why_unscanned_ != nullptr ? why_unscanned_ : "nothing is written"};
+    } else if (why_unscanned_ != nullptr) {
         summary.stats.quality = StatsQuality::partial;
-        summary.stats.reason = std::string("some blocks were ") + unscanned;
-    } else if (overwritten) {
+        summary.stats.reason = std::string("some blocks were ") + why_unscanned_;
+    } else if (overwritten_) {
         summary.stats.quality = StatsQuality::bounds;
         summary.stats.reason = "cells were overwritten, and their old values still count";
     }

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstddef>
-#include <span>
 #include <vector>
 
 #include <slabio/schema.hpp>
 #include <slabio/statistics.hpp>
 
+#include "geometry/box_union.hpp"
 #include "geometry/region_sets.hpp"
 #include "progress/record.hpp"
 
@@ -14,7 +14,7 @@ namespace slabio::detail {
 
 /// What one variable's settled records add up to. Cells outside a declared triangle count nowhere.
 struct Summary {
-    std::vector<Region> written;  ///< disjoint, and merged where possible
+    std::vector<Region> written;  ///< merged where possible
     std::size_t written_cells = 0;
     std::size_t wanted_cells = 0;
     Statistics stats;
@@ -22,9 +22,29 @@ struct Summary {
     [[nodiscard]] bool complete() const { return written_cells == wanted_cells; }
 };
 
-/// The records of one variable of a settled ledger.
-std::span<const Record> records_of(const Ledger& settled, std::size_t variable);
+/// Adds up one variable's records as they come, and keeps none of them.
+class Tally {
+public:
+    explicit Tally(Triangle triangle) : triangle_(triangle) {}
 
-Summary summarise(std::span<const Record> settled, const Shape& shape, Triangle triangle, Unions& unions);
+    void add(const Record& record);
+    /// Unites what was added. False if a record revokes or overlaps another, so that the sums mean nothing.
+    bool unite(Unions& unions);
+    /// After `unite`.
+    [[nodiscard]] Summary summary(const Shape& shape) const;
+
+private:
+    Triangle triangle_;
+    BoxUnion boxes_;
+    std::vector<Region> patterned_;
+    Union united_;
+    std::size_t cells_ = 0;  ///< of all records
+    std::size_t cells_in_triangle_ = 0;
+    bool may_be_settled_ = true;
+    Ranges ranges_{};
+    bool scanned_ = false;
+    bool overwritten_ = false;
+    const char* why_unscanned_ = nullptr;
+};
 
 }  // namespace slabio::detail

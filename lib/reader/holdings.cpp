@@ -1,50 +1,42 @@
 #include "reader/holdings.hpp"
 
-#include "progress/summary.hpp"
+#include "reader/survey.hpp"
 
 namespace slabio::detail {
 namespace {
 
-Holding unrecorded(const VariableDefinition& variable, const Stored& stored) {
-    Holding holding;
-    const FileState state = stored.label.state;
-    if (state == FileState::foreign || state == FileState::complete || variable.shape.cells() == 0) {
-        holding.written_fraction = 1;
-        if (variable.shape.cells() > 0) {
-            holding.written.insert({whole(variable.shape)});
-        }
+Summary unrecorded(const VariableDefinition& variable, const Contents& contents, const Stored& stored) {
+    Summary summary;
+    summary.wanted_cells = variable.shape.cells();
+    if (stored.label.state == FileState::foreign || stored.label.state == FileState::complete) {
+        const auto cut = contents.cut_short.find(variable.name);
+        summary.written_cells = cut == contents.cut_short.end() ? summary.wanted_cells : cut->second;
+        for_each_box_of(whole(variable.shape), {0, summary.written_cells},
+                        [&](const Box& box) { summary.written.push_back({box}); });
     }
-    holding.stats.reason = stored.problem.empty() ? "written by another program" : stored.problem;
-    return holding;
+    summary.stats.reason = stored.problem.empty() ? "written by another program" : stored.problem;
+    return summary;
 }
 
-Holding recorded(const VariableDefinition& variable, std::span<const Record> records, Unions& unions) {
-    const Summary summary = summarise(records, variable.shape, variable.triangle(), unions);
-    Holding holding;
-    holding.written = Coverage(summary.written);
-    holding.written_fraction = summary.complete() ? 1
-                                                  : static_cast<double>(summary.written_cells) /
-                                                        static_cast<double>(summary.wanted_cells);
-    holding.stats = summary.stats;
-    return holding;
+Holding holding_of(const Summary& summary) {
+    const double fraction = summary.complete() ? 1
+                                               : static_cast<double>(summary.written_cells) /
+                                                     static_cast<double>(summary.wanted_cells);
+    return {Coverage(summary.written), fraction, summary.stats};
 }
 
 }  // namespace
 
-std::vector<Holding> holdings_of(const Schema& schema, const Stored& stored) {
-    std::map<std::string_view, std::size_t> numbers;
-    const VariableTable& table = stored.ledger.table;
-    for (std::size_t i = 0; i < table.size(); ++i) {
-        numbers.emplace(table[i].name, i);
+std::vector<Holding> holdings_of(const Contents& contents, const Stored& stored) {
+    std::map<const VariableDefinition*, const Summary*> recorded;
+    for (std::size_t i = 0; i < stored.table.size(); ++i) {
+        recorded.emplace(find_recorded(contents.schema, stored.table[i]), &stored.summaries[i]);
     }
     std::vector<Holding> holdings;
-    Unions unions;
-    for (const VariableDefinition& variable : schema.variables()) {
-        const auto found = numbers.find(variable.name);
-        const bool same = found != numbers.end() && table[found->second].type == variable.type &&
-                          table[found->second].shape == recorded_shape(variable);
-        holdings.push_back(same ? recorded(variable, records_of(stored.ledger, found->second), unions)
-                                : unrecorded(variable, stored));
+    for (const VariableDefinition& variable : contents.schema.variables()) {
+        const auto found = recorded.find(&variable);
+        holdings.push_back(found != recorded.end() ? holding_of(*found->second)
+                                                   : holding_of(unrecorded(variable, contents, stored)));
     }
     return holdings;
 }

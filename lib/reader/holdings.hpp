@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "formats/contents.hpp"
 #include "geometry/coverage.hpp"
 #include "progress/stored.hpp"
 
@@ -15,7 +16,7 @@ struct Holding {
 };
 
 /// For each variable of the schema. A variable without records counts as written only if the file is
-/// complete, or another program's.
-std::vector<Holding> holdings_of(const Schema& schema, const Stored& stored);
+/// complete, or another program's, and only as far as the file goes.
+std::vector<Holding> holdings_of(const Contents& contents, const Stored& stored);
 
 }  // namespace slabio::detail

@@ -62,7 +62,11 @@ std::optional<Box> Lens::to_seen(const Box& box) const {
     if (box.count.size() > dimensions && box.count[dimensions] != 2) {
         return std::nullopt;
     }
-    return with_dimensions(box, dimensions);
+    return seen_around(box);
+}
+
+Box Lens::seen_around(const Box& box) const {
+    return with_dimensions(box, seen_.shape.size());
 }
 
 Shape Lens::to_seen(const Shape& chunks) const {

@@ -28,6 +28,8 @@ public:
     [[nodiscard]] Box to_stored(const Box& box) const;
     /// The cells seen that a stored box holds whole, if any.
     [[nodiscard]] std::optional<Box> to_seen(const Box& box) const;
+    /// The cells seen of which a stored box holds any part.
+    [[nodiscard]] Box seen_around(const Box& box) const;
     [[nodiscard]] Shape to_seen(const Shape& chunks) const;
     [[nodiscard]] Statistics to_seen(Statistics stats) const;
     /// Whether `box` takes only the real or only the imaginary parts of stored complex numbers.

@@ -1,5 +1,7 @@
 #include <slabio/reader.hpp>
 
+#include "geometry/gaps.hpp"
+#include "geometry/sweep.hpp"
 #include "reader/source.hpp"
 
 namespace slabio {
@@ -75,6 +77,18 @@ std::vector<Box> Reader::written(const AnyVariable& variable, const Box& box) co
         }
     }
     return boxes;
+}
+
+std::vector<Box> Reader::missing(const AnyVariable& variable, const Box& box) const {
+    std::vector<Box> boxes;
+    if (checked_size(variable, box) > 0) {
+        const Lens lens = source_->lens(variable);
+        for (const Box& gap :
+             gaps_in(lens.to_stored(box), source_->holding(lens).written, lens.stored().triangle())) {
+            boxes.push_back(intersection(lens.seen_around(gap), box));
+        }
+    }
+    return covered_by(box, boxes);  // The two parts of a complex number may each have given it.
 }
 
 double Reader::written_fraction(const AnyVariable& variable) const {

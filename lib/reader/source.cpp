@@ -3,19 +3,24 @@
 #include <algorithm>
 
 #include "geometry/cells.hpp"
-#include "geometry/triangle.hpp"
-#include "reader/survey.hpp"
+#include "geometry/gaps.hpp"
 #include "schema/lookup.hpp"
 #include "schema/names.hpp"
 #include "support/posix_file.hpp"
 
 namespace slabio::detail {
 
-Source::Source(MPI_Comm comm, const std::filesystem::path& path) : name_(path.string()), comm_(comm) {
+Source::Source(MPI_Comm comm, const std::filesystem::path& path,
+               const std::function<void(const Survey&)>& inspect)
+    : name_(path.string()), comm_(comm) {
     const Bytes shared = comm_.from_root([&] {
         const std::filesystem::path real = real_path(path);
         Survey found = survey(real);
+        if (inspect) {
+            inspect(found);
+        }
         backend_ = std::move(found.file);
+        contents_ = std::move(found.contents);
         Encoder encoder;
         encoder.text(name_);
         encoder.text(real.string());
@@ -31,10 +36,12 @@ Source::Source(MPI_Comm comm, const std::filesystem::path& path) : name_(path.st
         }
         const std::filesystem::path real = decoder.text();
         info_.format = static_cast<Format>(decoder.number());
+        const Stored stored = decode_stored(decoder);
         if (!backend_) {
             backend_ = open_for_reading(info_.format, real);
+            contents_ = describe(*backend_, stored.table);
         }
-        take_stock(decode_stored(decoder), nodes);
+        take_stock(stored, nodes);
     });
     hook_.emplace([this] {
         backend_.reset();
@@ -43,12 +50,18 @@ Source::Source(MPI_Comm comm, const std::filesystem::path& path) : name_(path.st
 }
 
 void Source::take_stock(const Stored& stored, const Nodes& nodes) {
-    contents_ = describe(*backend_, stored);
-    holdings_ = holdings_of(contents_.schema, stored);
-    info_ = {info_.format, stored.label.state, stored.problem, contents_.unreadable, contents_.unlimited};
+    holdings_ = holdings_of(contents_, stored);
+    const bool lost_cells = stored.label.state == FileState::complete && !contents_.cut_short.empty();
+    info_ = {.format = info_.format,
+             .state = lost_cells ? FileState::partial : stored.label.state,
+             .problem = stored.problem,
+             .unreadable = contents_.unreadable,
+             .unlimited = contents_.unlimited,
+             .fingerprint = stored.fingerprint,
+             .damage = stored.damage};
     if (const Dimension* unlimited = contents_.schema.find_unlimited()) {
         const bool counted = stored.label.state != FileState::foreign && stored.problem.empty();
-        info_.steps = counted ? std::min(stored.ledger.steps.steps, unlimited->length) : unlimited->length;
+        info_.steps = counted ? std::min(stored.steps, unlimited->length) : unlimited->length;
     }
     std::vector<Layout> layouts;
     for (std::size_t number = 0; number < 2 * holdings_.size(); ++number) {
@@ -95,21 +108,24 @@ void Source::check_open() const {
     }
 }
 
+std::string Source::why_missing(const VariableDefinition& variable, const Box& gap) const {
+    if (const auto cut = contents_.cut_short.find(variable.name);
+        cut != contents_.cut_short.end() && offset_in(whole(variable.shape), last_cell(gap)) >= cut->second) {
+        return "reaches beyond the end of the file, which is cut short";
+    }
+    const bool revoked = variable.has_steps() && gap.start[0] >= info_.steps;
+    return fmt::format("{}{}",
+                       revoked ? "lies in a step that was revoked, or never finished" : "was not written",
+                       info_.problem.empty() ? "" : " for all that is known, since " + info_.problem);
+}
+
 void Source::check_written(const Lens& lens, const Region& region) const {
     const VariableDefinition& stored = lens.stored();
     const Coverage& written = holding(lens).written;
-    const auto refuse = [&](const Box& hole) {
-        if (cells_in(stored.triangle(), hole) == 0) {
-            return;
-        }
-        const bool revoked = stored.has_steps() && hole.start[0] >= info_.steps;
-        fail(ErrorCode::missing_data, "cells of \"{}\" are missing: {} {}{}", stored.name, to_string(hole),
-             revoked ? "lies in a step that was revoked, or never finished" : "was not written",
-             info_.problem.empty() ? "" : " for all that is known, since " + info_.problem);
-    };
     const auto check = [&](const Region& cells) {
-        for (const Region& hole : written.holes_in(cells)) {
-            for_each_box_of(hole, refuse);
+        if (const auto gap = a_gap_in(cells, written, stored.triangle())) {
+            fail(ErrorCode::missing_data, "cells of \"{}\" are missing: {} {}", stored.name, to_string(*gap),
+                 why_missing(stored, *gap));
         }
     };
     if (!lens.is_twin()) {
@@ -117,6 +133,20 @@ void Source::check_written(const Lens& lens, const Region& region) const {
     } else if (!written.holes_in({lens.to_stored(region.box)}).empty()) {
         for_each_box_of(region, [&](const Box& box) { check({lens.to_stored(box)}); });
     }
+}
+
+void Source::check_decodable(const std::string& variable) {
+    if (backend_ && !decodable_.contains(variable)) {
+        at("cannot read " + variable_title(variable), [&] { check_available(contents_.filters[variable]); });
+        decodable_.insert(variable);
+    }
+}
+
+void Source::read_unchecked(const VariableDefinition& variable, const Box& box, std::byte* values) {
+    collector_->get({2 * static_cast<std::size_t>(&variable - contents_.schema.variables().data()),
+                     {box},
+                     memory_at(values, box.cells() * size_of(variable.type)),
+                     variable.type});
 }
 
 std::optional<Piece> Source::piece_of(const Batch::Item& item, std::optional<std::size_t> step) {
@@ -128,10 +158,7 @@ std::optional<Piece> Source::piece_of(const Batch::Item& item, std::optional<std
         check_written(seen, piece->region);
         check_open();
     }
-    if (const std::string& name = item.variable.name; backend_ && !decodable_.contains(name)) {
-        at("cannot read " + variable_title(name), [&] { check_available(contents_.filters[name]); });
-        decodable_.insert(name);
-    }
+    check_decodable(item.variable.name);
     return piece;
 }
 

@@ -14,6 +14,7 @@
 #include "formats/backend.hpp"
 #include "reader/holdings.hpp"
 #include "reader/lens.hpp"
+#include "reader/survey.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
@@ -21,9 +22,11 @@ namespace slabio::detail {
 /// One rank's side of a `Reader`. Rank 0 reads the records for all; each rank then opens the file by itself.
 class Source {
 public:
-    /// Collective.
-    Source(MPI_Comm comm, const std::filesystem::path& path);
+    /// Collective. Rank 0 shows what it finds to `inspect`.
+    Source(MPI_Comm comm, const std::filesystem::path& path,
+           const std::function<void(const Survey&)>& inspect = {});
 
+    [[nodiscard]] const Communicator& comm() const { return comm_; }
     [[nodiscard]] const FileInfo& info() const { return info_; }
     [[nodiscard]] const Contents& contents() const { return contents_; }
 
@@ -34,6 +37,11 @@ public:
     void get(const AnyVariable& variable, const Selection& selection, const AnyView& values);
     /// Collective. Its errors name the file.
     void get_all(const Batch& batch, std::optional<std::size_t> step);
+
+    /// A box of one of the schema's own variables, whether it was written or not.
+    void read_unchecked(const VariableDefinition& variable, const Box& box, std::byte* values);
+    /// Throws unless this process has the variable's filters.
+    void check_decodable(const std::string& variable);
 
     /// Runs `work`, and starts the message of any failure with the file and the rank.
     template <class Work>
@@ -50,6 +58,7 @@ private:
     [[nodiscard]] std::size_t index_of(const Lens& lens) const;
     [[nodiscard]] Lens lens_of(std::size_t number) const;
     void check_open() const;
+    [[nodiscard]] std::string why_missing(const VariableDefinition& variable, const Box& gap) const;
     void check_written(const Lens& lens, const Region& region) const;
     std::optional<Piece> piece_of(const Batch::Item& item, std::optional<std::size_t> step);
     void read(std::size_t number, const Box& box, std::byte* values);

@@ -2,8 +2,10 @@
 
 #include <filesystem>
 #include <memory>
+#include <vector>
 
 #include "formats/backend.hpp"
+#include "progress/audit.hpp"
 #include "progress/stored.hpp"
 
 namespace slabio::detail {
@@ -12,13 +14,20 @@ namespace slabio::detail {
 struct Survey {
     Format format;
     std::unique_ptr<Backend> file;
-    Stored stored;
+    Contents contents{};
+    Stored stored{};
+    std::unique_ptr<Audit> audit{};  ///< settled; null if there are no records
+    std::vector<Record>
+        cut_off{};  ///< revocations of what lies beyond the file's end, not yet in the journal
 };
 
 /// On the calling rank alone.
 Survey survey(const std::filesystem::path& path);
 
-/// What the file holds, with the records' help where its format is ambiguous.
-Contents describe(Backend& file, const Stored& stored);
+/// What the file holds, with the table's help where its format is ambiguous.
+Contents describe(Backend& file, const VariableTable& table);
+
+/// The file's variable that records are about; null if another program has removed or changed it.
+const VariableDefinition* find_recorded(const Schema& in_file, const RecordedVariable& variable);
 
 }  // namespace slabio::detail

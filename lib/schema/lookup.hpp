@@ -15,4 +15,10 @@ std::size_t index_by_name(const Schema& schema, std::string_view name);
 /// Throws unless `named` has the type and shape of `actual`. The number of steps, which grows, may differ.
 void check_same(const AnyVariable& actual, const AnyVariable& named, bool has_steps);
 
+/// The length of the unlimited dimension; 0 if there is none.
+inline std::size_t steps_in(const Schema& schema) {
+    const Dimension* unlimited = schema.find_unlimited();
+    return unlimited != nullptr ? unlimited->length : 0;
+}
+
 }  // namespace slabio::detail

@@ -54,6 +54,10 @@ std::size_t parse_checkpoints(std::string_view text) {
     return parse_count(text, 1, 1'000'000'000);
 }
 
+std::size_t parse_seconds(std::string_view text) {
+    return parse_count(text, 0, 1'000'000);
+}
+
 std::string parse_path(std::string_view text) {
     return std::string(text);
 }
@@ -72,6 +76,8 @@ constexpr std::array table{
     choice<&S::sync, &SyncSettings::mode, sync_names, sync_aliases>("sync.mode"),
     value<&S::sync, &SyncSettings::checkpoints, parse_checkpoints, print_plain<std::size_t>>(
         "sync.checkpoints"),
+    value<&S::sync, &SyncSettings::checksums, parse_flag, print_plain<bool>>("sync.checksums"),
+    value<&S::sync, &SyncSettings::warn_after, parse_seconds, print_plain<std::size_t>>("sync.warn_after"),
     choice<&S::stats, &StatsSettings::level, level_names, level_aliases>("stats.level"),
     value<&S::stats, &StatsSettings::threads, parse_optional<1, 4096>, print_count_or_auto>("stats.threads"),
     value<&S::write, &WriteSettings::buffer, parse_bytes, print_bytes>("write.buffer"),

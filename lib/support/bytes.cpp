@@ -1,5 +1,6 @@
 #include "support/bytes.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "support/fail.hpp"
@@ -23,9 +24,9 @@ void Encoder::raw(ByteSpan bytes) {
     bytes_.insert(bytes_.end(), bytes.begin(), bytes.end());
 }
 
-void Encoder::text(std::string_view text) {
-    number(text.size());
-    raw(bytes_of(text));
+void Encoder::blob(ByteSpan bytes) {
+    number(bytes.size());
+    raw(bytes);
 }
 
 void Encoder::shape(const Shape& shape) {
@@ -40,16 +41,17 @@ void Encoder::box(const Box& box) {
     shape(box.count);
 }
 
-std::uint64_t Decoder::number() {
+std::uint64_t Decoder::long_number() {
     std::uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        const auto byte = std::to_integer<std::uint64_t>(raw(1)[0]);
-        value |= (byte & 0x7FU) << shift;
+    for (std::size_t i = 0; i < std::min<std::size_t>(rest_.size(), 10); ++i) {
+        const auto byte = std::to_integer<std::uint64_t>(rest_[i]);
+        value |= (byte & 0x7FU) << (7 * i);
         if (byte < 0x80U) {
+            rest_ = rest_.subspan(i + 1);
             return value;
         }
     }
-    fail(ErrorCode::bad_file, "a number is longer than 64 bits");
+    fail(ErrorCode::bad_file, "a number is cut short, or longer than 64 bits");
 }
 
 std::uint64_t Decoder::below(std::uint64_t limit) {
@@ -73,10 +75,6 @@ ByteSpan Decoder::raw(std::size_t size) {
     const ByteSpan front = rest_.first(size);
     rest_ = rest_.subspan(size);
     return front;
-}
-
-std::string Decoder::text() {
-    return text_of(raw(number()));
 }
 
 Shape Decoder::shape() {

@@ -9,6 +9,10 @@ std::uint64_t checksum(ByteSpan bytes, std::uint64_t seed) {
 }
 
 RunningChecksum::RunningChecksum() : state_(XXH3_createState(), XXH3_freeState) {
+    reset();
+}
+
+void RunningChecksum::reset() {
     if (XXH3_64bits_reset(static_cast<XXH3_state_t*>(state_.get())) != XXH_OK) {
         throw std::bad_alloc();
     }

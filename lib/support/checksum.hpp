@@ -15,6 +15,7 @@ class RunningChecksum {
 public:
     RunningChecksum();
 
+    void reset();
     void add(ByteSpan bytes);
     [[nodiscard]] std::uint64_t value() const;
 

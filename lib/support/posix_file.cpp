@@ -2,11 +2,12 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
-#include <cstdlib>
 #include <system_error>
 
 #include "support/fail.hpp"
@@ -37,6 +38,14 @@ PosixFile::PosixFile(std::filesystem::path path, Access access)
     if (descriptor_ < 0) {
         failed(access == Access::read ? "read" : "write");
     }
+}
+
+PosixFile PosixFile::in_memory() {
+    const int descriptor = ::memfd_create("slabio", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (descriptor < 0) {
+        fail(ErrorCode::io, "cannot make a file in memory: {}", std::generic_category().message(errno));
+    }
+    return {fmt::format("/proc/self/fd/{}", descriptor), descriptor};
 }
 
 PosixFile::PosixFile(PosixFile&& other) noexcept
@@ -85,6 +94,12 @@ std::size_t PosixFile::read(std::size_t offset, std::span<std::byte> bytes) cons
     return done;
 }
 
+Extract PosixFile::from(std::size_t offset) const {
+    return {std::max(size(), offset) - offset, [this, offset](std::size_t start, std::span<std::byte> bytes) {
+                std::ranges::fill(bytes.subspan(read(offset + start, bytes)), std::byte{0});
+            }};
+}
+
 std::optional<std::pair<std::size_t, std::size_t>> PosixFile::next_data(std::size_t offset) const {
     const std::size_t end = size();
     const off_t data = ::lseek(descriptor_, static_cast<off_t>(offset), SEEK_DATA);
@@ -113,6 +128,23 @@ void PosixFile::write(std::size_t offset, ByteSpan bytes) {
 void PosixFile::resize(std::size_t size) {
     if (uninterrupted([&] { return ::ftruncate(descriptor_, static_cast<off_t>(size)); }) != 0) {
         failed("resize");
+    }
+}
+
+void PosixFile::fix_size(std::size_t size) {
+    resize(size);
+    if (::fcntl(descriptor_, F_ADD_SEALS, F_SEAL_GROW) != 0) {
+        failed("limit");
+    }
+}
+
+void PosixFile::reserve(std::size_t offset, std::size_t size) {
+    const int status = uninterrupted([&] {
+        return ::fallocate(descriptor_, FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
+                           static_cast<off_t>(size));
+    });
+    if (status != 0 && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO)) {
+        failed(fmt::format("reserve {} bytes in", size));
     }
 }
 
@@ -162,22 +194,6 @@ std::filesystem::path real_path(const std::filesystem::path& path) {
         return real;
     } catch (const std::filesystem::filesystem_error& error) {
         fail(ErrorCode::io, "cannot follow the path: {}", error.code().message());
-    }
-}
-
-void check_room_beside(const std::filesystem::path& file, std::size_t bytes) {
-    std::string name = file.parent_path() / ".slabio-XXXXXX";
-    const int probe = ::mkostemp(name.data(), O_CLOEXEC);
-    struct stat status {};
-    const off_t end =
-        ::stat(file.c_str(), &status) == 0 ? status.st_size : 0;  // for the limit on a file's size
-    const int cause = probe < 0 || ::fallocate(probe, 0, end, static_cast<off_t>(bytes)) != 0 ? errno : 0;
-    if (probe >= 0) {
-        ::unlink(name.c_str());
-        ::close(probe);
-    }
-    if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG) {
-        fail(ErrorCode::io, "no room for {} more bytes: {}", bytes, std::generic_category().message(cause));
     }
 }
 

@@ -16,6 +16,8 @@ public:
     enum class Access { read, write, write_or_create };
 
     PosixFile(std::filesystem::path path, Access access);
+    /// An empty file that is on no disk, and lasts as long as the result. This process can open its path.
+    static PosixFile in_memory();
     ~PosixFile();
     PosixFile(PosixFile&& other) noexcept;
     PosixFile(const PosixFile&) = delete;
@@ -23,16 +25,23 @@ public:
     PosixFile& operator=(PosixFile&&) = delete;
 
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+    [[nodiscard]] int descriptor() const { return descriptor_; }
     [[nodiscard]] std::size_t size() const;
     /// Fewer than `size` bytes only at the end of the file.
     [[nodiscard]] Bytes read(std::size_t offset, std::size_t size) const;
     /// The same into `bytes`. Returns how many there were.
     [[nodiscard]] std::size_t read(std::size_t offset, std::span<std::byte> bytes) const;
+    /// All from `offset` on, for as long as this object lasts.
+    [[nodiscard]] Extract from(std::size_t offset) const;
     /// The begin and end of the next stretch from `offset` on that is not a hole.
     [[nodiscard]] std::optional<std::pair<std::size_t, std::size_t>> next_data(std::size_t offset) const;
 
     void write(std::size_t offset, ByteSpan bytes);
     void resize(std::size_t size);
+    /// Of a file in memory: resizes it, and has all writes beyond that fail.
+    void fix_size(std::size_t size);
+    /// Gives these bytes their room on the disk, where the file system can. Throws if there is none.
+    void reserve(std::size_t offset, std::size_t size);
     /// Makes durable what this node has written to the file, through any descriptor.
     void sync();
     /// Asks the system to start writing what `sync` would wait for.
@@ -43,8 +52,11 @@ public:
     /// False once the path was removed or replaced.
     [[nodiscard]] bool is_at_its_path() const;
 
-private:
+    /// Throws what `errno` says.
     [[noreturn]] void failed(std::string_view action) const;
+
+private:
+    PosixFile(std::filesystem::path path, int descriptor) : path_(std::move(path)), descriptor_(descriptor) {}
 
     std::filesystem::path path_;
     int descriptor_;
@@ -55,10 +67,6 @@ void sync_directory_of(const std::filesystem::path& path);
 
 /// The absolute path behind any symbolic links, also where the file does not exist yet.
 std::filesystem::path real_path(const std::filesystem::path& path);
-
-/// Throws unless `file` could grow by `bytes` just now. HDF5 and NetCDF do not survive a disk that
-/// fills while they write metadata: they damage the file, or crash.
-void check_room_beside(const std::filesystem::path& file, std::size_t bytes);
 
 /// Runs a format library's `write`, and throws if the file system failed under it. The libraries report that
 /// with a bare code or, as PnetCDF does on Open MPI, as success; `errno` still has the cause.

@@ -4,18 +4,24 @@
 
 #include "schema/facts.hpp"
 #include "settings/layers.hpp"
+#include "support/arithmetic.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
 
 void check_same_arguments(const Communicator& comm, const std::filesystem::path& path, const Schema& schema,
-                          Mode mode) {
+                          const WriterOptions& options) {
     Facts own;
     comm.all_or_none([&] {
         constexpr std::array modes{"create", "resume", "create_new"};
         own = defined_facts(schema);
         own.emplace_back("the path", path.string());
-        own.emplace_back("the mode", modes.at(static_cast<std::size_t>(mode)));
+        own.emplace_back("the mode", modes.at(static_cast<std::size_t>(options.mode)));
+        if (options.fingerprint.size() > 64 * kibibyte) {
+            fail(ErrorCode::invalid_argument, "the fingerprint has {} bytes, and the limit is 64 KiB",
+                 options.fingerprint.size());
+        }
+        own.emplace_back("the fingerprint", fmt::format("\"{}\"", options.fingerprint));
     });
     const Facts roots = decode_facts(comm.broadcast(comm.is_root() ? encode(own) : Bytes()));
     comm.all_or_none([&] {

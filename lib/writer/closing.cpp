@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "progress/label.hpp"
-#include "progress/settle.hpp"
-#include "progress/summary.hpp"
 #include "support/visit_type.hpp"
 
 namespace slabio::detail {
@@ -25,10 +23,9 @@ std::optional<AttributeValue> range_attribute_of(const Statistics& stats, Type t
 
 }  // namespace
 
-Closing::Closing(Ledger ledger, const std::vector<Target>& targets) : ledger_(std::move(ledger)) {
+Closing::Closing(Audit& audit, const std::vector<Target>& targets) : ledger_(audit.ledger()) {
     CloseReport& report = outcome_.report;
-    Unions unions;
-    report.overlaps = settle(ledger_, unions);
+    report.overlaps = audit.settle();
     report.overlap_count = report.overlaps.size();
     std::stable_partition(report.overlaps.begin(), report.overlaps.end(),
                           [](auto& each) { return !each.same_values; });
@@ -37,7 +34,7 @@ Closing::Closing(Ledger ledger, const std::vector<Target>& targets) : ledger_(st
     report.complete = true;
     for (std::size_t i = 0; i < targets.size(); ++i) {
         const Target& target = targets[i];
-        const Summary summary = summarise(records_of(ledger_, i), target.shape, target.triangle, unions);
+        const Summary summary = audit.summary(i, target.shape);
         report.complete = report.complete && summary.complete();
         if (target.fill == Fill::unwritten && summary.written_cells < target.shape.cells()) {
             outcome_.to_fill[i] = summary.written;
@@ -50,22 +47,8 @@ Closing::Closing(Ledger ledger, const std::vector<Target>& targets) : ledger_(st
 
 void Closing::seal(const Opening& opening, const Hints& hints, JournalOwner& journal) const {
     const Bytes index = encode_index(ledger_, opening.id);
-    check_room_beside(opening.path, metadata_margin + 2 * index.size() + kibibyte * ranges_.size());
-    PosixFile raw(opening.path, PosixFile::Access::write);
-    std::unique_ptr<WritableBackend> file;
-    watch_for_disk_faults([&] {
-        file = open_for_writing(opening.format, {opening.path, Access::write_metadata, MPI_COMM_SELF, hints});
-        file->set_ranges(ranges_);
-        file->set_index(index);
-        file->flush();
-    });
-    raw.sync();
-    watch_for_disk_faults([&] {
-        file->set_label(
-            to_text(Label{opening.id, outcome_.report.complete ? FileState::complete : FileState::partial}));
-        file->close();
-    });
-    raw.sync();
+    const Label label{opening.id, outcome_.report.complete ? FileState::complete : FileState::partial};
+    amend_file(opening.format, opening.path, {to_text(label), ranges_, index}, hints);
     journal.remove();
 }
 

@@ -24,17 +24,17 @@ Outcome decode_outcome(ByteSpan bytes, const VariableTable& table);
 /// Rank 0's part in closing a file.
 class Closing {
 public:
-    /// Settles all ranks' records.
-    Closing(Ledger ledger, const std::vector<Target>& targets);
+    /// Settles the records, which are all ranks' by now.
+    Closing(Audit& audit, const std::vector<Target>& targets);
 
     [[nodiscard]] const Outcome& outcome() const { return outcome_; }
 
-    /// Once the data is durable and no rank has the file open: moves the records into it, marks it closed,
+    /// Once the data is durable and no rank has the file open: moves the records into it and marks it closed,
     /// and only then removes the journal.
     void seal(const Opening& opening, const Hints& hints, JournalOwner& journal) const;
 
 private:
-    Ledger ledger_;
+    const Ledger& ledger_;
     Outcome outcome_;
     RangeAttributes ranges_;
 };

@@ -1,7 +1,8 @@
 #include "writer/file_sink.hpp"
 
+#include <algorithm>
+
 #include "geometry/cells.hpp"
-#include "geometry/tiling.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
@@ -9,15 +10,12 @@ namespace {
 
 /// The disk is set to work after this much, so that it runs beside the program and not only inside syncs.
 constexpr std::size_t writeback_bytes = mebibyte;
-/// A rank makes sure of this much room beyond its own boxes, since others write theirs at the same time.
-constexpr std::size_t others_room = 16 * mebibyte;
 
 }  // namespace
 
 FileSink::FileSink(const Opening& opening, const std::vector<Target>& targets, Recorder& recorder)
     : format_(opening.format),
       targets_(targets),
-      chunks_(opening.chunks),
       recorder_(recorder),
       raw_(opening.path, PosixFile::Access::write),
       stored_(targets.size()) {
@@ -29,13 +27,10 @@ FileSink::FileSink(const Opening& opening, const std::vector<Target>& targets, R
 }
 
 void FileSink::open(MPI_Comm comm, const Hints& hints) {
-    OpenRequest request{raw_.path(), Access::write_data, comm, hints};
-    for (const Target& target : targets_) {
-        if (target.has_steps || target.compressed) {
-            request.changing.push_back(target.name);
-        }
-    }
-    backend_ = open_for_writing(format_, request);
+    const auto changing =
+        std::ranges::count_if(targets_, [](auto& each) { return each.has_steps || each.compressed; });
+    backend_ =
+        open_for_writing(format_, {raw_.path(), true, comm, hints, static_cast<std::size_t>(changing)});
 }
 
 void FileSink::close() {
@@ -56,7 +51,7 @@ void FileSink::write(std::size_t variable, const Box& box, const std::byte* valu
     const Target& target = targets_[variable];
     unsynced_ = true;
     try {
-        watch_for_disk_faults([&] { backend_->write(target, box, values); });
+        backend_->write(target, box, values);
     } catch (const Error&) {
         throw current_error(fmt::format("cannot write box {} of \"{}\"", to_string(box), target.name));
     }
@@ -71,61 +66,43 @@ bool FileSink::has_data(std::size_t variable, const Box& chunk) const {
     return holes < chunk.cells();
 }
 
-// A compressed chunk without recorded cells is never read: a killed run may have left it in pieces.
+// A compressed chunk without recorded cells is never read: a killed run of format version 2 may have left it
+// in pieces.
 void FileSink::read(std::size_t variable, const Box& box, std::byte* values) {
     const Target& target = targets_[variable];
     if (target.compressed && !has_data(variable, box)) {
         const ByteSpan fill = target.fill_value.bytes();
         repeat(fill.data(), fill.size(), values, box.cells() * size_of(target.type));
-        return;
+    } else {
+        read_stored(variable, box, values);
     }
-    at(fmt::format("cannot read back box {} of \"{}\"", to_string(box), target.name),
-       [&] { backend_->read(target, box, values); });
 }
 
-// HDF5 frees a compressed chunk's old place, and may reuse it, while the file's metadata still points there.
-void FileSink::prepare_to_write_together(std::size_t variable, const Box& box) {
+void FileSink::read_stored(std::size_t variable, const Box& box, std::byte* values) {
     const Target& target = targets_[variable];
-    if (!room_checked_) {
-        check_room_beside(raw_.path(), others_room + box.cells() * size_of(target.type));
-        room_checked_ = true;
-    }
-    if (target.compressed) {
-        if (has_data(variable, box)) {
-            recorder_.suspend(variable, box);
-        }
-        stored_[variable].insert({box});
-    }
+    at(fmt::format("cannot read back box {} of \"{}\"", to_string(box), target.name),
+       [&] { backend_->read(target, box, values); });
 }
 
 void FileSink::write_together(std::span<const Write> writes) {
     std::vector<VariableWrite> named;
     for (const Write& write : writes) {
-        named.push_back({targets_[write.variable], write.box, write.values});
-        new_metadata_ = new_metadata_ || targets_[write.variable].compressed;
+        const Target& target = targets_[write.variable];
+        named.push_back({target, write.box, write.values, target.compressed});
+        new_metadata_ = new_metadata_ || target.compressed;
+        if (target.compressed && write.box) {
+            stored_[write.variable].insert({*write.box});
+        }
     }
-    room_checked_ = false;
     unsynced_ = true;  // MPI may have any rank do the writing.
     at(fmt::format("cannot write \"{}\"{}", named[0].variable.name,
                    named.size() > 1 ? " and other variables" : ""),
-       [&] { watch_for_disk_faults([&] { backend_->write_together(named); }); });
+       [&] { backend_->write_together(named); });
     for (const Write& write : writes) {
         if (write.box) {
             note_written(write.variable, *write.box);
         }
     }
-}
-
-void FileSink::check_room_to_grow(std::size_t steps) const {
-    std::size_t bytes = metadata_margin;
-    for (std::size_t i = 0; i < targets_.size(); ++i) {
-        if (const Shape& shape = targets_[i].shape; targets_[i].has_steps && !chunks_[i].empty()) {
-            const std::size_t added = steps - std::min(steps, shape[0]);
-            bytes += page_bytes +
-                     metadata_bytes_a_chunk * chunk_count(steps_of(shape, 0, added).count, chunks_[i]);
-        }
-    }
-    check_room_beside(raw_.path(), bytes);
 }
 
 void FileSink::grow(const std::string& dimension, std::size_t steps) {
@@ -136,12 +113,12 @@ void FileSink::grow(const std::string& dimension, std::size_t steps) {
         }
     }
     new_metadata_ = unsynced_ = true;
-    at("cannot add a step", [&] { watch_for_disk_faults([&] { backend_->grow(growth, steps); }); });
+    at("cannot add a step", [&] { backend_->grow(growth, steps); });
 }
 
 void FileSink::flush_metadata() {
     new_metadata_ = false;
-    at("cannot write the file's metadata", [&] { watch_for_disk_faults([&] { backend_->flush(); }); });
+    at("cannot write the file's metadata", [&] { backend_->flush(); });
     unsynced_ = true;
     sync();
 }

@@ -26,11 +26,10 @@ public:
     void before_data_leaves() override { recorder_.save_revocations(); }
     void write(std::size_t variable, const Box& box, const std::byte* values) override;
     void read(std::size_t variable, const Box& box, std::byte* values) override;
-    void prepare_to_write_together(std::size_t variable, const Box& box) override;
     void write_together(std::span<const Write> writes) override;
+    /// What the file has, whichever rank wrote it.
+    void read_stored(std::size_t variable, const Box& box, std::byte* values);
 
-    /// To be called on all ranks, with success, before `grow`.
-    void check_room_to_grow(std::size_t steps) const;
     /// Collective.
     void grow(const std::string& dimension, std::size_t steps);
 
@@ -47,7 +46,6 @@ private:
 
     Format format_;
     const std::vector<Target>& targets_;
-    std::vector<Shape> chunks_;
     Recorder& recorder_;
     /// The libraries' sync calls are collective, so each rank syncs through a descriptor of its own.
     PosixFile raw_;
@@ -55,7 +53,6 @@ private:
     /// Of compressed variables: what earlier runs recorded, and the chunks that this rank wrote since.
     std::vector<Coverage> stored_;
     bool new_metadata_ = false;
-    bool room_checked_ = false;  ///< for the coming collective write
     bool unsynced_ = false;
     std::size_t bytes_since_writeback_ = 0;
 };

@@ -1,5 +1,7 @@
 #include "writer/meeting.hpp"
 
+#include <algorithm>
+
 #include "comm/mpi_call.hpp"
 
 namespace slabio::detail {
@@ -10,16 +12,32 @@ void Meetings::start(std::size_t step, std::uint64_t value) {
                              &requests_.at(step)));
 }
 
+void Meetings::await_others(const Warn& warn) {
+    using namespace std::chrono;
+    if (unusual_wait_ == milliseconds::zero()) {
+        wait(requests_[0]);
+        return;
+    }
+    const auto start = steady_clock::now();
+    const auto waited = [&] { return duration_cast<milliseconds>(steady_clock::now() - start); };
+    while (!wait_for(requests_[0], unusual_wait_ - waited())) {
+        warn(duration_cast<seconds>(waited()));
+        unusual_wait_ = 2 * waited();
+    }
+    unusual_wait_ = std::max(unusual_wait_, 2 * waited());
+}
+
 // A collective call cannot be withdrawn, so ranks that come late still complete the meeting that a leaving
 // rank gave up on. A second step tells them whether it is still there; one that gives up starts that step and
 // goes.
-std::uint64_t Meetings::meet(std::uint64_t intents, std::optional<std::chrono::milliseconds> patience) {
+std::uint64_t Meetings::meet(std::uint64_t intents, const Warn& warn,
+                             std::optional<std::chrono::milliseconds> patience) {
     start(0, intents);
     if (patience && !wait_for(requests_[0], *patience)) {
         start(1, is_gone);
         return intents | is_gone;
     }
-    wait(requests_[0]);
+    await_others(warn);
     if ((values_[0] & is_leaving) == 0) {
         return values_[0];
     }

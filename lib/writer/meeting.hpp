@@ -3,6 +3,7 @@
 #include <array>
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <optional>
 
 #include "comm/communicator.hpp"
@@ -33,16 +34,26 @@ class Meetings {
 public:
     explicit Meetings(const Communicator& comm) : comm_(comm) {}
 
+    using Warn = std::function<void(std::chrono::seconds waited)>;
+
+    /// The shortest wait that is unusual; 0 if none is.
+    void warn_after(std::chrono::seconds wait) { unusual_wait_ = wait; }
+
     /// Collective. Returns all ranks' intents combined. With a `patience`, gives up after that long.
-    std::uint64_t meet(std::uint64_t intents, std::optional<std::chrono::milliseconds> patience = {});
+    /// Otherwise it calls `warn` each time that the wait has become unusually long: twice as long as any
+    /// before.
+    std::uint64_t meet(std::uint64_t intents, const Warn& warn,
+                       std::optional<std::chrono::milliseconds> patience = {});
 
     /// Waits for a meeting that this rank gave up on. Until then, this object must stay where it is.
     void drain();
 
 private:
     void start(std::size_t step, std::uint64_t value);
+    void await_others(const Warn& warn);
 
     const Communicator& comm_;
+    std::chrono::milliseconds unusual_wait_{};
     std::array<std::uint64_t, 2> values_{};
     std::array<MPI_Request, 2> requests_{MPI_REQUEST_NULL, MPI_REQUEST_NULL};
 };

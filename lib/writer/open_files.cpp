@@ -1,11 +1,8 @@
 #include "writer/open_files.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <mutex>
 #include <set>
-
-#include "comm/mpi_call.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -21,20 +18,9 @@ Registry& registry() {
     return *instance;
 }
 
-/// At exit HDF5 closes its files, collectively: one rank's `exit(1)` would hang there and keep the job alive.
-void abort_if_files_are_open() {
-    if (!registry().notes.empty() && mpi_is_running()) {
-        abort_job("a rank exits without MPI_Finalize while a file is open; aborting the job");
-    }
-}
-
 }  // namespace
 
-OpenFileNote::OpenFileNote(bool uses_hdf5) {
-    if (uses_hdf5) {
-        // Handlers run newest first, so this one comes before HDF5's.
-        [[maybe_unused]] static const int registered = std::atexit(abort_if_files_are_open);
-    }
+OpenFileNote::OpenFileNote() {
     const std::lock_guard lock(registry().mutex);
     registry().notes.insert(this);
 }

@@ -7,8 +7,7 @@ namespace slabio::detail {
 /// Lists a file among those that this process has open for writing with other ranks.
 class OpenFileNote {
 public:
-    /// `uses_hdf5`: HDF5 is initialised by now.
-    explicit OpenFileNote(bool uses_hdf5);
+    OpenFileNote();
     ~OpenFileNote();
     OpenFileNote(const OpenFileNote&) = delete;
     OpenFileNote& operator=(const OpenFileNote&) = delete;

@@ -1,8 +1,11 @@
 #include "writer/opening.hpp"
 
-#include "progress/summary.hpp"
+#include <algorithm>
+
+#include "formats/patch.hpp"
 #include "reader/survey.hpp"
 #include "schema/facts.hpp"
+#include "schema/lookup.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"
 #include "writer/storage.hpp"
@@ -12,25 +15,42 @@ namespace {
 
 namespace fs = std::filesystem;
 
+fs::path draft_path(const fs::path& file) {
+    return file.string() + ".slabio-new";
+}
+
 /// The file is made under another name and then renamed, so that it appears whole or not at all.
-void create(Opening& opening, const Schema& schema, const Settings& settings, JournalOwner& journal) {
+void create(Opening& opening, const Schema& schema, const Settings& settings, const std::string& fingerprint,
+            Custody& custody) {
     Blueprint blueprint = blueprint_of(schema, opening.format, settings);
     opening.chunks = blueprint.chunks;
     for (const CompressionSettings& compression : blueprint.compression) {
         opening.filters.push_back(filters_for(compression));
     }
-    const Dimension* unlimited = schema.find_unlimited();
-    opening.steps = unlimited != nullptr ? unlimited->length : 0;
+    opening.steps = steps_in(schema);
     opening.id = random_id();
     blueprint.label = to_text(Label{opening.id});
-    const fs::path draft = opening.path.string() + ".slabio-new";
+    const fs::path draft = draft_path(opening.path);
+    std::vector<std::optional<Triangle>> triangles;
+    for (const VariableDefinition& variable : schema.variables()) {
+        triangles.emplace_back(variable.triangle());
+    }
+    custody.audit = std::make_unique<Audit>(opening.table, fingerprint, std::move(triangles));
+    EntryWriter entries(opening.table);
+    entries.add(StepCount{opening.steps});
+    custody.audit->add(entries.take_parts(), 0);
     try {
         create_file(opening.format, draft, blueprint, settings.mpi_hints);
         if (file_exists(opening.path)) {
             fs::permissions(draft, fs::status(opening.path).permissions());
         }
         PosixFile(draft, PosixFile::Access::write).sync();
-        journal.restart({opening.table, {}, {opening.steps}}, opening.id);
+        if (!custody.journal->empty()) {
+            // A file that has lost its journal could not be resumed after a kill here, as none at all can.
+            fs::remove(opening.path);
+            sync_directory_of(opening.path);
+        }
+        custody.journal->restart(custody.audit->ledger(), opening.id);
         fs::rename(draft, opening.path);
     } catch (const std::exception&) {
         std::error_code ignored;
@@ -40,7 +60,13 @@ void create(Opening& opening, const Schema& schema, const Settings& settings, Jo
     sync_directory_of(opening.path);
 }
 
-void check_can_resume(const Stored& stored, const Schema& in_file, const Schema& schema) {
+std::string in_words(const std::string& fingerprint) {
+    return fingerprint.empty() ? "none" : fmt::format("\"{}\"", fingerprint);
+}
+
+void check_can_resume(const Survey& found, const Schema& schema, const std::string& fingerprint) {
+    const Stored& stored = found.stored;
+    const Schema& in_file = found.contents.schema;
     if (stored.label.state == FileState::foreign) {
         fail(ErrorCode::bad_file,
              "cannot resume a file that slabio did not write, since nothing tells its holes from its data");
@@ -52,7 +78,7 @@ void check_can_resume(const Stored& stored, const Schema& in_file, const Schema&
                                                  "in the program's schema")) {
         fail(ErrorCode::schema_mismatch, "cannot resume, since the schemas differ: {}", *difference);
     }
-    for (const RecordedVariable& variable : stored.ledger.table) {
+    for (const RecordedVariable& variable : stored.table) {
         try {
             if (schema.variables()[schema.index_of(variable)].has_steps() != variable.has_steps) {
                 fail(ErrorCode::schema_mismatch, "{} has steps in only one of them",
@@ -63,66 +89,82 @@ void check_can_resume(const Stored& stored, const Schema& in_file, const Schema&
                  "cannot resume, since the schema differs from the file's records: {}", error.what());
         }
     }
-    if (stored.ledger.table.size() != schema.variables().size()) {
+    if (stored.table.size() != schema.variables().size()) {
         fail(ErrorCode::schema_mismatch, "cannot resume: another program added variables to the file");
     }
+    if (stored.fingerprint != fingerprint) {
+        fail(ErrorCode::schema_mismatch,
+             "cannot resume another calculation's file: its fingerprint is {}, but the program's is {}",
+             in_words(stored.fingerprint), in_words(fingerprint));
+    }
+    if (found.audit->had_steps_beyond_file()) {
+        fail(ErrorCode::bad_file,
+             "cannot resume: the records name steps that the file lacks; is it an older copy?");
+    }
 }
 
-/// The journal gets the records first, and the file then names that journal: a kill in between leaves the
-/// file closed, as it was.
-void mark_open(Opening& opening, const Ledger& ledger, const Hints& hints, JournalOwner& journal) {
-    opening.id = random_id();
-    journal.restart(ledger, opening.id);
-    check_room_beside(opening.path, metadata_margin);
-    RangeAttributes stale;
-    for (const RecordedVariable& variable : ledger.table) {
+/// A closed file's journal gets the records first, and the file then names that journal: a kill in between
+/// leaves the file closed, as it was.
+void mark_open(Opening& opening, const Survey& found, const Hints& hints, JournalOwner& journal) {
+    if (found.stored.label.state == FileState::open) {
+        opening.id = found.stored.label.id;
+        EntryWriter entries(opening.table);
+        entries.add(found.cut_off);
+        journal.take_over(entries, opening.id);
+    } else {
+        opening.id = random_id();
+        journal.restart(found.audit->ledger(), opening.id);
+    }
+    Amendment amendment{to_text(Label{opening.id})};
+    for (const RecordedVariable& variable : opening.table) {
+        amendment.to_be_written.push_back(variable.name);
         if (variable.owns_range) {
-            stale.emplace_back(variable.name, std::nullopt);
+            amendment.ranges.emplace_back(variable.name, std::nullopt);
         }
     }
-    watch_for_disk_faults([&] {
-        const auto file =
-            open_for_writing(opening.format, {opening.path, Access::write_metadata, MPI_COMM_SELF, hints});
-        file->set_label(to_text(Label{opening.id}));
-        file->set_ranges(stale);
-        file->close();
-    });
-    PosixFile(opening.path, PosixFile::Access::write).sync();
+    amend_file(opening.format, opening.path, amendment, hints);
 }
 
-void resume(Opening& opening, const Schema& schema, const Settings& settings, Custody& custody) {
-    auto [format, file, stored] = survey(opening.path);
-    Contents contents = describe(*file, stored);
-    file.reset();
-    opening.format = format;
-    check_can_resume(stored, contents.schema, schema);
-    Ledger& ledger = stored.ledger;
-    Unions unions;
-    for (std::size_t i = 0; i < ledger.table.size(); ++i) {
-        const AnyVariable& variable = ledger.table[i];
-        opening.written[i] = summarise(records_of(ledger, i), variable.shape, Triangle::none, unions).written;
-        opening.chunks.push_back(contents.chunks[variable.name]);
-        opening.filters.push_back(contents.filters[variable.name]);
+Found state_of(const Stored& stored) {
+    // A killed run that has no steps yet lacks no cell of them, but is not finished.
+    const bool has_begun =
+        stored.label.state != FileState::open ||
+        std::ranges::any_of(stored.summaries, [](auto& each) { return each.written_cells > 0; });
+    return has_begun && std::ranges::all_of(stored.summaries, &Summary::complete) ? Found::complete
+                                                                                  : Found::partial;
+}
+
+void resume(Opening& opening, const Schema& schema, const Settings& settings, const std::string& fingerprint,
+            Custody& custody) {
+    finish_pending_patch(opening.path);
+    Survey found = survey(opening.path);
+    found.file.reset();
+    check_can_resume(found, schema, fingerprint);
+    opening.format = found.format;
+    opening.found = state_of(found.stored);
+    opening.table = found.stored.table;
+    for (std::size_t i = 0; i < opening.table.size(); ++i) {
+        const AnyVariable& variable = opening.table[i];
+        opening.written[i] = std::move(found.stored.summaries[i].written);
+        opening.chunks.push_back(found.contents.chunks[variable.name]);
+        opening.filters.push_back(found.contents.filters[variable.name]);
         check_can_compress(variable, opening.chunks[i], opening.filters[i], settings);
     }
-    const Dimension* unlimited = contents.schema.find_unlimited();
-    opening.steps = ledger.steps.steps;
-    opening.stored_steps = unlimited != nullptr ? unlimited->length : 0;
-    opening.table = ledger.table;
-    opening.epoch = stored.next_epoch;
-    opening.id = stored.label.id;
-    if (stored.label.state != FileState::open) {
-        mark_open(opening, ledger, settings.mpi_hints, *custody.journal);
-    } else {
-        recover_file(format, opening.path);
-    }
-    custody.earlier_records = std::move(ledger.records);
+    opening.stored_steps = steps_in(found.contents.schema);
+    // Only a run that was killed while it added its first steps counts more than the file has.
+    opening.steps = std::min(found.stored.steps, std::max(opening.stored_steps, steps_in(schema)));
+    opening.epoch = found.audit->next_epoch();
+    mark_open(opening, found, settings.mpi_hints, *custody.journal);
+    custody.audit = std::move(found.audit);
+    custody.damage = found.stored.damage;
+    std::error_code ignored;
+    fs::remove(draft_path(opening.path), ignored);  // of a run that was killed while it replaced the file
 }
 
 }  // namespace
 
-Opening prepare_file(const fs::path& path, const Schema& schema, Mode mode, const Settings& settings,
-                     Custody& custody) {
+Opening prepare_file(const fs::path& path, const Schema& schema, const WriterOptions& options,
+                     const Settings& settings, Custody& custody) {
     Opening opening;
     opening.path = real_path(path);
     if (std::error_code ignored; !fs::is_directory(opening.path.parent_path(), ignored)) {
@@ -133,19 +175,19 @@ Opening prepare_file(const fs::path& path, const Schema& schema, Mode mode, cons
     custody.journal = std::make_unique<JournalOwner>(opening.path);
 
     const bool exists = file_exists(opening.path);
-    if (exists && mode == Mode::create_new) {
+    if (exists && options.mode == Mode::create_new) {
         fail(ErrorCode::exists, "the file exists already, and the mode is create_new");
     }
     // Opening it also refuses a write-protected file, which a rename would not.
     const bool has_content = exists && PosixFile(opening.path, PosixFile::Access::write).size() > 0;
     opening.written.resize(schema.variables().size());
-    if (mode == Mode::resume && has_content) {
-        resume(opening, schema, settings, custody);
+    if (options.mode == Mode::resume && has_content) {
+        resume(opening, schema, settings, options.fingerprint, custody);
     } else {
         opening.format =
             settings.file.format == Format::automatic ? format_for_name(path) : settings.file.format;
         opening.table = table_of(schema);
-        create(opening, schema, settings, *custody.journal);
+        create(opening, schema, settings, options.fingerprint, custody);
     }
     opening.journal_offset = custody.journal->first_free_offset();
     return opening;
@@ -155,6 +197,7 @@ Bytes encode(const Opening& opening) {
     Encoder encoder;
     encoder.text(opening.path.string());
     encoder.number(static_cast<std::uint64_t>(opening.format));
+    encoder.number(static_cast<std::uint64_t>(opening.found));
     encoder.number(opening.id);
     encoder.number(opening.epoch);
     encoder.number(opening.journal_offset);
@@ -176,6 +219,7 @@ Opening decode_opening(ByteSpan bytes) {
     Opening opening;
     opening.path = decoder.text();
     opening.format = static_cast<Format>(decoder.number());
+    opening.found = static_cast<Found>(decoder.number());
     opening.id = decoder.number();
     opening.epoch = decoder.number();
     opening.journal_offset = decoder.number();

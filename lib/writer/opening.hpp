@@ -8,6 +8,7 @@
 #include <slabio/writer.hpp>
 
 #include "formats/filters.hpp"
+#include "progress/audit.hpp"
 #include "progress/journal.hpp"
 
 namespace slabio::detail {
@@ -16,6 +17,7 @@ namespace slabio::detail {
 struct Opening {
     std::filesystem::path path;  ///< absolute, and through any links
     Format format = Format::netcdf4;
+    Found found = Found::new_file;
     std::uint64_t id = 0;
     std::uint64_t epoch = 0;  ///< later than any record's
     std::size_t journal_offset = 0;
@@ -33,12 +35,14 @@ Opening decode_opening(ByteSpan bytes);
 /// What only rank 0 keeps of an open file.
 struct Custody {
     std::unique_ptr<JournalOwner> journal;
-    std::vector<Record> earlier_records;
+    std::unique_ptr<Audit> audit;  ///< of earlier runs' records
+    std::vector<std::string> damage;
 };
 
 /// On one rank: takes the lock, and creates the file or reopens it, so that it is marked open, all its
-/// metadata is durable, and its records are in the journal. What was at `path` is unharmed if this throws.
-Opening prepare_file(const std::filesystem::path& path, const Schema& schema, Mode mode,
+/// metadata is durable, and its records are in the journal. What was at `path` is unharmed if the arguments
+/// are refused.
+Opening prepare_file(const std::filesystem::path& path, const Schema& schema, const WriterOptions& options,
                      const Settings& settings, Custody& custody);
 
 }  // namespace slabio::detail

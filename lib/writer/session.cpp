@@ -1,4 +1,4 @@
-// A session's start. Its puts, steps and meetings each have a file beside this one.
+// A session's start. Its puts, reads, steps and meetings each have a file beside this one.
 #include "writer/session.hpp"
 
 #include "comm/nodes.hpp"
@@ -11,7 +11,7 @@ namespace slabio::detail {
 Session::Session(MPI_Comm comm, const std::filesystem::path& path, const Schema& schema,
                  const WriterOptions& options)
     : name_(path.string()), comm_(comm), schema_(schema), unwind_wait_(options.unwind_wait) {
-    check_same_arguments(comm_, path, schema, options.mode);
+    check_same_arguments(comm_, path, schema, options);
     settings_ = shared_settings(comm_, options);
     check_supported(settings_);
     const std::size_t cores = share_of_cores(comm_);
@@ -25,8 +25,12 @@ Session::Session(MPI_Comm comm, const std::filesystem::path& path, const Schema&
             }
         }
     });
-    opening_ = decode_opening(comm_.from_root(
-        [&] { return encode(prepare_file(path, schema, options.mode, settings_, custody_)); }));
+    opening_ = decode_opening(
+        comm_.from_root([&] { return encode(prepare_file(path, schema, options, settings_, custody_)); }));
+    for (const std::string& damage : custody_.damage) {
+        warn(damage + "; cells that were lost count as missing");
+    }
+    meetings_.warn_after(std::chrono::seconds(settings_.sync.warn_after));
 
     comm_.all_or_none([&] {
         std::vector<Target> targets;
@@ -44,7 +48,7 @@ Session::Session(MPI_Comm comm, const std::filesystem::path& path, const Schema&
     });
     open_file();
     if (comm_.size() > 1) {
-        note_.emplace(opening_.format != Format::cdf5);
+        note_.emplace();
     }
     hook_.emplace([this] {
         end();

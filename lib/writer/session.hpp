@@ -11,6 +11,7 @@
 
 #include "comm/finalize_hook.hpp"
 #include "progress/plan.hpp"
+#include "support/fail.hpp"
 #include "writer/meeting.hpp"
 #include "writer/open_files.hpp"
 #include "writer/store.hpp"
@@ -35,6 +36,22 @@ public:
     void checkpoint();
     CloseReport close();
     [[nodiscard]] Shape chunks(const AnyVariable& variable) const;
+    [[nodiscard]] Found found() const { return opening_.found; }
+    /// Of the whole variable, if there is no box.
+    [[nodiscard]] std::vector<Box> missing(const AnyVariable& variable, const std::optional<Box>& box) const;
+    [[nodiscard]] std::size_t checked_size(const AnyVariable& variable, const Selection& selection) const;
+    void get(const AnyVariable& variable, const Selection& selection, const AnyView& values);
+
+    /// Runs `work`, and starts the message of any failure with the file and the rank. The session's own
+    /// failure names its rank already.
+    template <class Work>
+    decltype(auto) here(Work&& work) const {
+        try {
+            return work();
+        } catch (const std::exception&) {
+            throw current_error(failure_ ? name_ : fmt::format("{}: rank {}", name_, comm_.rank()));
+        }
+    }
 
     /// For a destructor: closes the file, or leaves it if an exception is unwinding. Prints any error.
     void end() noexcept;
@@ -59,6 +76,7 @@ private:
 
     std::uint64_t condition();
     std::uint64_t attend(Intent intent);
+    void warn_of_wait(Intent intent, std::chrono::seconds waited) const;
     [[noreturn]] void break_up(std::uint64_t all, Intent own);
     void deliver(const std::function<void()>& exchange);
     void save_metadata();
@@ -92,6 +110,7 @@ private:
     Plan plan_;
     bool has_schedule_ = false;
     std::size_t checkpoints_passed_ = 0;  ///< of the schedule, by the rank that was furthest in `put_all`
+    std::size_t checkpoint_calls_ = 0;
     Meetings meetings_{comm_};
     State state_ = State::open;
     std::optional<Error> failure_;  ///< this rank's own while open; afterwards, why the session ended

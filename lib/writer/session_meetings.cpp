@@ -71,7 +71,8 @@ std::uint64_t Session::condition() {
 std::uint64_t Session::attend(Intent intent) {
     for (;;) {
         const std::uint64_t all = meetings_.meet(
-            intent | condition(), intent == is_leaving ? std::optional(unwind_wait_) : std::nullopt);
+            intent | condition(), [&](auto waited) { warn_of_wait(intent, waited); },
+            intent == is_leaving ? std::optional(unwind_wait_) : std::nullopt);
         const std::uint64_t stop = all & (wants_exchange | wants_scheduled);
         const bool out_of_step = stop == 0 && calls_in(all).size() > 1;
         if ((all & (is_leaving | has_failed)) != 0 || out_of_step) {
@@ -95,6 +96,27 @@ std::uint64_t Session::attend(Intent intent) {
             return all;
         }
     }
+}
+
+void Session::warn_of_wait(Intent intent, std::chrono::seconds waited) const {
+    std::string place;
+    std::string call;
+    if (intent == wants_scheduled || intent == wants_exchange) {
+        const bool exchange = intent == wants_exchange;
+        place = fmt::format("{}checkpoint {} of {}", exchange ? "an exchange before " : "",
+                            plan_.checkpoints_reached() + (exchange ? 1 : 0), plan_.checkpoints());
+        call =
+            "the put of a planned box, or any collective call of this writer. A rank with planned puts left "
+            "must "
+            "not wait for others outside the writer, unless sync.mode is \"independent\"";
+    } else {
+        call = calls_in(intent).at(0).second;
+        place = intent == wants_close ? "the last checkpoint, in close" : call;
+        place = intent == wants_checkpoint ? fmt::format("checkpoint() number {}", checkpoint_calls_) : place;
+        call += ", or in the puts that come before it";
+    }
+    warn(fmt::format("rank {} has waited {} s at {}; the other ranks should be in {}", comm_.rank(),
+                     waited.count(), place, call));
 }
 
 /// Ends the session after a meeting that found a rank leaving, failed or in the wrong call.
@@ -142,11 +164,10 @@ void Session::deliver(const std::function<void()>& exchange) {
     save_metadata();
 }
 
-/// Collective. Until changed metadata is durable, the records of replaced chunks stay suspended.
+/// Collective.
 void Session::save_metadata() {
     if (store_->file().has_new_metadata()) {
         together([&] { store_->file().flush_metadata(); });
-        together([&] { store_->recorder().reinstate(); });
     }
 }
 
@@ -177,6 +198,7 @@ void Session::next_epoch() {
 
 void Session::checkpoint() {
     check_open();
+    ++checkpoint_calls_;
     attend(wants_checkpoint);
 }
 
@@ -194,20 +216,29 @@ CloseReport Session::close() {
 /// Collective.
 void Session::finish() {
     collective_checkpoint();
-    Bytes own;
+    Encoder own;
     together([&] {
         EntryWriter entries(opening_.table);
+        if (comm_.is_root()) {
+            entries.add(StepCount{steps_, store_->recorder().epoch()});
+        }
         entries.add(store_->recorder().records());
-        own = entries.take();
+        for (const Bytes& part : entries.take_parts()) {
+            own.blob(part);
+        }
     });
-    const Bytes all = comm_.gather(own);
+    Bytes all = comm_.gather(own.take());
     std::optional<Closing> closing;
     together([&] {
         if (comm_.is_root()) {
-            Ledger ledger{
-                opening_.table, std::move(custody_.earlier_records), {steps_, store_->recorder().epoch()}};
-            EntryReader(ledger.table).read(all, ledger.records);
-            closing.emplace(std::move(ledger), store_->targets());
+            std::vector<Bytes> parts;
+            for (Decoder decoder(all); !decoder.done();) {
+                const ByteSpan part = decoder.blob();
+                parts.emplace_back(part.begin(), part.end());
+            }
+            all = Bytes();
+            custody_.audit->add(std::move(parts), stored_steps_);
+            closing.emplace(*custody_.audit, store_->targets());
         }
     });
     const Outcome outcome = decode_outcome(
@@ -270,7 +301,7 @@ void Session::release() noexcept {
         warn(error.what());
     }
     store_.reset();
-    custody_.journal.reset();
+    custody_ = {};
     note_.reset();
     comm_.free();
 }

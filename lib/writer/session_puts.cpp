@@ -98,30 +98,35 @@ std::vector<Box> Session::plan(const AnyVariable& variable, const std::vector<Bo
     const Bytes roots_name =
         comm_.broadcast({bytes_of(variable.name).begin(), bytes_of(variable.name).end()});
     std::size_t number = 0;
-    std::vector<Box> placed;
+    // The boxes that the file may lack cells of: each one's number, and it with its step.
+    std::vector<std::pair<std::size_t, Box>> gappy;
     comm_.all_or_none([&] {
         number = number_of(variable);
         if (text_of(roots_name) != variable.name) {
             fail(ErrorCode::usage, R"(plans "{}" while rank 0 plans "{}")", variable.name,
                  text_of(roots_name));
         }
-        for (const Box& box : boxes) {
-            placed.push_back(checked_box(extent_of(number), box));
+        const Extent extent = extent_of(number);
+        for (std::size_t i = 0; i < boxes.size(); ++i) {
+            if (const Box box = checked_box(extent, boxes[i]);
+                !store_->recorder().known(number).surely_covers(box)) {
+                gappy.emplace_back(i, box);
+            }
         }
     });
 
     std::vector<Box> lacking;
     together([&] {
         const Triangle triangle = store_->targets()[number].triangle;
-        for (std::size_t i = 0; i < boxes.size(); ++i) {
-            Plan::Block block{store_->recorder().known(number).uncovered(placed[i]), 0};
+        for (const auto& [i, box] : gappy) {
+            Plan::Block block{store_->recorder().known(number).uncovered(box), 0};
             bool wanted = false;
             for (const Box& part : block.missing) {
                 wanted = wanted || cells_in(triangle, part) > 0;
                 block.buffered_bytes += store_->router().buffered_bytes(number, part);
             }
             if (wanted) {
-                plan_.add(number, placed[i], std::move(block));
+                plan_.add(number, box, std::move(block));
                 lacking.push_back(boxes[i]);
             }
         }
@@ -131,7 +136,8 @@ std::vector<Box> Session::plan(const AnyVariable& variable, const std::vector<Bo
 }
 
 void Session::reschedule() {
-    const auto& [mode, checkpoints] = settings_.sync;
+    const SyncMode mode = settings_.sync.mode;
+    const std::size_t checkpoints = settings_.sync.checkpoints;
     if (mode == SyncMode::off) {
         return;
     }

@@ -17,15 +17,6 @@ const Dimension& Session::unlimited() const {
 /// Collective, while nothing waits. The file grows if need be and is synced, before any record can name a new
 /// step.
 void Session::set_steps(std::size_t steps) {
-    try {
-        comm_.from_root([&] {
-            store_->file().check_room_to_grow(steps);
-            return Bytes();
-        });
-    } catch (const Error& error) {
-        collective_checkpoint();
-        end_with(error);
-    }
     stored_steps_ = std::max(stored_steps_, steps);
     together([&] { store_->file().grow(unlimited().name, stored_steps_); });
     save_metadata();

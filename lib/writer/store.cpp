@@ -17,7 +17,9 @@ std::vector<bool> which_are_compressed(const std::vector<Target>& targets) {
 
 Store::Store(const Communicator& comm, const Nodes& nodes, const Opening& opening,
              std::vector<Target> targets, const Settings& settings)
-    : targets_(std::move(targets)),
+    : comm_(comm),
+      nodes_(nodes),
+      targets_(std::move(targets)),
       chunks_(opening.chunks),
       stripe_bytes_(stripe_bytes_of(settings.mpi_hints)),
       route_(settings.write.route),
@@ -74,6 +76,22 @@ void Store::put_all(std::span<const Piece> pieces) {
 
 void Store::fill(std::size_t variable, const Box& box, const Coverage& written) {
     router_.fill(variable, box, written, targets_[variable].fill_value.bytes());
+}
+
+void Store::get(const Piece& piece) {
+    const std::pair now(recorder_.epoch(), recorder_.records().size());
+    if (std::exchange(collector_made_at_, now) != now || !collector_) {
+        std::vector<Layout> layouts;
+        for (std::size_t i = 0; i < targets_.size(); ++i) {
+            layouts.push_back(
+                layout_of(targets_[i].shape, targets_[i].type, {chunks_[i], targets_[i].has_steps}));
+        }
+        collector_.emplace(comm_, nodes_, std::move(layouts),
+                           [this](std::size_t variable, const Box& box, std::byte* values) {
+                               file_.read_stored(variable, box, values);
+                           });
+    }
+    collector_->get(piece);
 }
 
 void Store::save_alone() {

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "exchange/collector.hpp"
 #include "exchange/router.hpp"
 #include "writer/file_sink.hpp"
 
@@ -27,6 +28,11 @@ public:
     /// `written` to the fill value.
     void fill(std::size_t variable, const Box& box, const Coverage& written);
 
+    /// Writes what waits in the buffer, without communicating.
+    void flush() { router_.flush(); }
+    /// Never communicates. The piece's cells are in the file.
+    void get(const Piece& piece);
+
     /// An independent checkpoint.
     void save_alone();
     /// Collective. Has the aggregators write what waits.
@@ -38,12 +44,15 @@ public:
     /// Their shapes have all the steps that the file has.
     [[nodiscard]] const std::vector<Target>& targets() const { return targets_; }
     [[nodiscard]] const Router& router() const { return router_; }
+    [[nodiscard]] const Recorder& recorder() const { return recorder_; }
     Recorder& recorder() { return recorder_; }
     FileSink& file() { return file_; }
 
 private:
     [[nodiscard]] std::vector<Layout> layouts() const;
 
+    const Communicator& comm_;
+    Nodes nodes_;
     std::vector<Target> targets_;
     std::vector<Shape> chunks_;
     std::size_t stripe_bytes_;
@@ -52,6 +61,9 @@ private:
     FileSink file_;
     Router router_;
     Scratch packing_;
+    /// It keeps what it last read, so it serves only until something is put or the ranks have met.
+    std::optional<Collector> collector_;
+    std::pair<std::uint64_t, std::size_t> collector_made_at_;
 };
 
 }  // namespace slabio::detail

@@ -34,6 +34,7 @@ Target::Target(const VariableDefinition& variable, bool is_compressed, const Set
     : AnyVariable(variable),
       has_steps(variable.has_steps()),
       compressed(is_compressed),
+      takes_checksums(file_settings.sync.checksums),
       triangle(variable.triangle()),
       fill(file_settings.file.fill),
       fill_value(fill_or_default(variable)),
@@ -67,18 +68,22 @@ Record Target::record(const Piece& piece, Scratch& scratch) const {
     const bool scans_all = scans && cells_in(triangle, region.box) == region.box.cells();
     const std::size_t most = threads > 1 && contiguous(values) != nullptr ? values.bytes : stretch_bytes;
     std::optional<RunningChecksum> running;
-    if (values.bytes > most) {
+    if (takes_checksums && values.bytes > most) {
         running.emplace();
     }
     for_each_stretch(values, most, scratch, [&](ByteSpan bytes) {
         if (running) {
             running->add(bytes);
+        } else if (takes_checksums) {
+            record.checksum = checksum(bytes);
         }
-        record.checksum = running ? running->value() : checksum(bytes);
         if (scans_all) {
             scan_into_record(bytes);
         }
     });
+    if (running) {
+        record.checksum = running->value();
+    }
     if (!scans || scans_all) {
         return record;
     }

@@ -22,6 +22,7 @@ struct Target : AnyVariable {
 
     bool has_steps;
     bool compressed;
+    bool takes_checksums;
     Triangle triangle;
     Fill fill;  ///< never `automatic`
     AttributeValue fill_value;

@@ -61,6 +61,26 @@ void Writer::put_all(const Batch& batch) {
     at(session().name(), [&] { session_->put_all(batch); });
 }
 
+Found Writer::found() const {
+    return session().found();
+}
+
+std::vector<Box> Writer::missing(const AnyVariable& variable, const Box& box) const {
+    return session().here([&] { return session_->missing(variable, box); });
+}
+
+std::vector<Box> Writer::missing(const AnyVariable& variable) const {
+    return session().here([&] { return session_->missing(variable, std::nullopt); });
+}
+
+std::size_t Writer::checked_size(const AnyVariable& variable, const Selection& selection) const {
+    return session().here([&] { return session_->checked_size(variable, selection); });
+}
+
+void Writer::get(const AnyVariable& variable, const Selection& selection, const AnyView& values) {
+    session().here([&] { session_->get(variable, selection, values); });
+}
+
 std::size_t Writer::next_step() {
     return at(session().name(), [&] { return session_->next_step(); });
 }

@@ -81,7 +81,7 @@ TEST_P(Compression, OnlyCollectiveCheckpointsRecordItsCells) {
     EXPECT_TRUE(is_stored(field));
 }
 
-TEST_P(Compression, ChunkThatWasBeingReplacedIsMissingUntilItIsWrittenAgain) {
+TEST_P(Compression, ChunkThatWasBeingReplacedKeepsItsCheckpointedCells) {
     const auto large = define<int>("large", {1000, 1000}, {.chunks = 500});
     Writer writer = open(deflate);
     on_root([&] { put(writer, large, {{0, 0}, {600, 1000}}); });
@@ -91,8 +91,9 @@ TEST_P(Compression, ChunkThatWasBeingReplacedIsMissingUntilItIsWrittenAgain) {
     EXPECT_TRUE(throws(ErrorCode::io, {"No space left"}, [&] { writer.checkpoint(); }));
     syncs() = {};
     barrier();
-    EXPECT_EQ(read().written(large, whole(large.shape)),
-              (std::vector<Box>{{{0, 0}, {500, 1000}}, {{500, 500}, {100, 500}}}));
+    EXPECT_EQ(read().written(large, whole(large.shape)), (std::vector<Box>{{{0, 0}, {600, 1000}}}));
+    EXPECT_EQ(read().read(large, {{0, 0}, {600, 1000}}), values_of<int>(large.shape, {{0, 0}, {600, 1000}}));
+    barrier();
     writer = resume();
     plan_and_put(writer, large, own_share(Dice(2).partition(large.shape, 5)));
     writer.close();

@@ -1,25 +1,31 @@
 #include "mpi/syncs.hpp"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <cerrno>
 #include <filesystem>
 
-slabio::test::Syncs& slabio::test::syncs() {
+#include "support/disk.hpp"
+
+namespace slabio::test {
+namespace {
+
+int watch_syncs(const DiskCall& call, const MakeCall& make) {
+    if (call.kind != DiskCall::Kind::sync || std::filesystem::is_directory(call.path)) {
+        return make();
+    }
+    const bool is_journal = call.path.ends_with(".slabio-journal");
+    if (syncs().fail || (syncs().fail_data && !is_journal)) {
+        return ENOSPC;
+    }
+    ++(is_journal ? syncs().of_journal : syncs().of_data);
+    return make();
+}
+
+}  // namespace
+
+Syncs& syncs() {
     static Syncs instance;
+    static const HookedDisk disk(watch_syncs);
     return instance;
 }
 
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the C library's name is reserved
-extern "C" int fdatasync(int descriptor) {
-    slabio::test::Syncs& syncs = slabio::test::syncs();
-    const auto path = std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(descriptor));
-    const bool is_journal = path.extension() == ".slabio-journal";
-    if (syncs.fail || (syncs.fail_data && !is_journal)) {
-        errno = ENOSPC;
-        return -1;
-    }
-    ++(is_journal ? syncs.of_journal : syncs.of_data);
-    return static_cast<int>(syscall(SYS_fdatasync, descriptor));
-}
+}  // namespace slabio::test

@@ -4,7 +4,7 @@
 
 namespace slabio::test {
 
-/// Watches this rank's calls of `fdatasync`, which the test program defines over the C library's.
+/// Watches this rank's syncs of files.
 struct Syncs {
     std::size_t of_data = 0;
     std::size_t of_journal = 0;

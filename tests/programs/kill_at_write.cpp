@@ -1,37 +1,33 @@
-// For LD_PRELOAD: kills the process in place of its KILL_AT_WRITE-th change to a file whose name ends in
-// KILL_IN_FILE.
-#include <sys/syscall.h>
-#include <unistd.h>
+// For LD_PRELOAD: kills the process in place of its KILL_AT_WRITE-th call that changes or syncs a file whose
+// path matches the shell pattern KILL_IN_FILE. With KILL_RANK, only that rank dies.
+#include <fnmatch.h>
 
 #include <csignal>
 #include <cstdlib>
-#include <filesystem>
 #include <string>
+
+#include "support/disk.hpp"
 
 namespace {
 
-void count_change(int descriptor) {
-    static long changes = 0;
-    const char* fatal = std::getenv("KILL_AT_WRITE");
-    const char* ending = std::getenv("KILL_IN_FILE");
-    std::error_code ignored;
-    const auto path = std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(descriptor), ignored);
-    if (fatal != nullptr && ending != nullptr && path.native().ends_with(ending) &&
-        ++changes == std::stol(fatal)) {
+std::string from_environment(const char* name) {
+    const char* value = std::getenv(name);
+    return value != nullptr ? value : "";
+}
+
+int count_call(const slabio::test::DiskCall& call, const slabio::test::MakeCall& make) {
+    static long calls = 0;
+    const std::string victim = from_environment("KILL_RANK");
+    const bool is_victim = victim.empty() || victim == from_environment("PMI_RANK") ||
+                           victim == from_environment("OMPI_COMM_WORLD_RANK");
+    if (is_victim && fnmatch(from_environment("KILL_IN_FILE").c_str(), call.path.c_str(), 0) == 0 &&
+        std::to_string(++calls) == from_environment("KILL_AT_WRITE")) {
         static_cast<void>(std::raise(SIGKILL));
     }
+    return make();
 }
+
+// NOLINTNEXTLINE(cert-err58-cpp): a library that is preloaded has no other place to start
+const slabio::test::HookedDisk disk(count_call);
 
 }  // namespace
-
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's names are reserved
-extern "C" ssize_t pwrite(int descriptor, const void* bytes, std::size_t size, off_t offset) {
-    count_change(descriptor);
-    return syscall(SYS_pwrite64, descriptor, bytes, size, offset);
-}
-
-extern "C" int ftruncate(int descriptor, off_t size) noexcept {
-    count_change(descriptor);
-    return static_cast<int>(syscall(SYS_ftruncate, descriptor, size));
-}
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)

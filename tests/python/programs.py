@@ -14,14 +14,18 @@ MPIEXEC = os.environ["TEST_MPIEXEC"]
 every_format = pytest.mark.parametrize("extension", ["nc", "h5", "cdf5"])
 
 
-def run(program, *arguments, ranks=None, status=0, env=None, cwd=None):
-    """`status=None` accepts any exit status but 0."""
+def command_for(program, arguments, ranks=None, seconds=120):
     built = BUILD / "bin" / program
     command = [built if built.exists() else program, *arguments]
     if ranks:
         command = [MPIEXEC, "-n", ranks, *command]
+    return ["timeout", "--kill-after=5", *map(str, [seconds, *command])]
+
+
+def run(program, *arguments, ranks=None, status=0, env=None, cwd=None):
+    """`status=None` accepts any exit status but 0."""
     done = subprocess.run(
-        ["timeout", "--kill-after=5", "120", *map(str, command)],
+        command_for(program, arguments, ranks),
         capture_output=True,
         text=True,
         stdin=subprocess.DEVNULL,

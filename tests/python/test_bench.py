@@ -35,5 +35,13 @@ def test_other_workloads_run_beside_their_peers(tmp_path, case, size, peer):
     assert os.listdir(tmp_path) == []
 
 
+@pytest.mark.parametrize(("case", "against"), [("checkpoints", "slabio-regular-off"), ("resume", "write")])
+def test_restart_workloads_run_against_their_baselines(tmp_path, case, against):
+    arguments = [case, "--json", "--size", 600, "--repeats", 1, "--directory", tmp_path]
+    report = json.loads(run("slabio-bench", *arguments, ranks=2).stdout)[case]
+    assert against in {ratio["to"] for ratio in report["ratios"]}
+    assert os.listdir(tmp_path) == []
+
+
 def test_unknown_case_is_a_wrong_call():
     assert "matrix" in run("slabio-bench", "nonsense", status=2).stderr

@@ -52,7 +52,7 @@ def test_config_prints_the_defaults():
     assert tomllib.loads(run("slabio", "config").stdout) == {
         "file": {"format": "auto", "fill": "auto"},
         "chunking": {"size": "auto"},
-        "sync": {"mode": "min_blocks", "checkpoints": 20},
+        "sync": {"mode": "min_blocks", "checkpoints": 20, "checksums": True, "warn_after": 20},
         "stats": {"level": "on", "threads": "auto"},
         "write": {"buffer": "64 MiB", "route": "auto", "aggregators": "auto"},
         "compression": {"codec": "none", "level": "auto", "shuffle": True},
@@ -65,7 +65,7 @@ def test_config_lays_the_environment_over_the_file(tmp_path):
     file = tmp_path / "slabio.toml"
     file.write_text('[sync]\nmode = "off"\ncheckpoints = 3\n[variables."BSE_*"]\nchunking.size = [8, 4]\n')
     settings = tomllib.loads(run("slabio", "config", file, env={"SLABIO_SYNC_CHECKPOINTS": "9"}).stdout)
-    assert settings["sync"] == {"mode": "off", "checkpoints": 9}
+    assert settings["sync"] == {"mode": "off", "checkpoints": 9, "checksums": True, "warn_after": 20}
     assert settings["variables"] == {"BSE_*": {"chunking": {"size": [8, 4]}}}
 
 

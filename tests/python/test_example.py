@@ -77,7 +77,7 @@ def test_stencil_goes_on_from_its_last_step_on_other_ranks(tmp_path, extension):
 # Trap: HDF5 then finds the file too short, or gives two chunks the same place.
 @pytest.mark.parametrize("extension", ["nc", "h5"])
 def test_stencil_killed_at_each_write_of_a_step_goes_on_exactly(tmp_path, extension):
-    killer = {"LD_PRELOAD": str(BUILD / "tests" / "libkill_at_write.so"), "KILL_IN_FILE": f".{extension}"}
+    killer = {"LD_PRELOAD": str(BUILD / "tests" / "libkill_at_write.so"), "KILL_IN_FILE": f"*.{extension}"}
     for write in range(11, 20):
         path = tmp_path / f"heat{write}.{extension}"
         run("stencil", path, 9, env=killer | {"KILL_AT_WRITE": str(write)}, status=None)

@@ -33,8 +33,6 @@ def test_run_killed_within_a_step_keeps_the_earlier_ones(tmp_path, extension, co
 @every_format
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_disk_that_fails_at_a_new_step_ends_the_job_and_keeps_the_earlier_ones(tmp_path, extension, ranks):
-    if extension != "cdf5" and ranks > 1 and h5py.version.hdf5_version_tuple < (1, 14):
-        pytest.skip("HDF5 1.10 hangs inside its flush; the guide names this limit")
     path = tmp_path / f"data.{extension}"
     assert "File too large" in run("scenario", "failing_disk", path, ranks=ranks, status=None).stderr
     found = info(path)

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "geometry/box_index.hpp"
+#include "geometry/box_union.hpp"
 #include "geometry/cells.hpp"
 #include "geometry/coverage.hpp"
 #include "geometry/sweep.hpp"
@@ -60,6 +61,23 @@ TEST_P(Geometry, CoveredAndUncoveredSplitABoxExactly) {
 
 TEST_P(Geometry, PartitionMergesBackIntoOneBox) {
     EXPECT_EQ(covered_by(whole(shape), dice.partition(shape, 60)), std::vector{whole(shape)});
+}
+
+TEST_P(Geometry, UnionHasEachCellOfAnyBoxOnce) {
+    std::vector<Box> boxes = dice.partition(shape, 300);
+    boxes.resize(GetParam() % 2 == 0 ? divide_up(2 * boxes.size(), 3) : 0);
+    for (std::size_t left = dice.between(1, 4); left > 0; --left) {
+        boxes.push_back(dice.box_in(shape));
+    }
+    BoxUnion all;
+    for (const Box& box : boxes) {
+        all.add(box);
+        ASSERT_EQ(all[all.size() - 1], box);
+    }
+    std::vector<int> expected = counts(boxes);
+    std::ranges::replace_if(
+        expected, [](int count) { return count > 1; }, 1);
+    EXPECT_EQ(counts(all.united()), expected);
 }
 
 TEST_P(Geometry, IndexFindsWhatAPlainSearchFinds) {

@@ -1,11 +1,11 @@
 #include <gtest/gtest.h>
 
+#include "progress/audit.hpp"
 #include "progress/frames.hpp"
 #include "progress/label.hpp"
-#include "progress/settle.hpp"
-#include "progress/summary.hpp"
 #include "support/checksum.hpp"
 #include "support/expect_error.hpp"
+#include "support/extracts.hpp"
 #include "support/plain_array.hpp"
 
 namespace slabio::test {
@@ -13,8 +13,21 @@ namespace {
 
 using namespace detail;
 
-Ledger ledger_of(std::vector<Record> records) {
-    return {{{{"v", Type::float64, {100'000}}, true}}, std::move(records)};
+const VariableTable one_variable{{{"v", Type::float64, {100'000}}, true}};
+
+Ledger ledger_of(const std::vector<Record>& records) {
+    EntryWriter entries(one_variable);
+    entries.add(records);
+    return {one_variable, "run 7", entries.take_parts()};
+}
+
+std::vector<Record> records_in(const Ledger& ledger) {
+    std::vector<Record> records;
+    EntryReader entries(ledger.table);
+    for (const Bytes& part : ledger.parts) {
+        entries.read(part, [&](const Record& record) { records.push_back(record); });
+    }
+    return records;
 }
 
 Record written(std::size_t start, std::size_t count, double value, std::uint64_t epoch = 0, int rank = 0) {
@@ -24,29 +37,30 @@ Record written(std::size_t start, std::size_t count, double value, std::uint64_t
         start};
 }
 
-Summary settled(std::vector<Record> records, std::vector<Overlap>* overlaps = nullptr) {
-    Ledger ledger = ledger_of(std::move(records));
-    Unions unions;
-    auto found = settle(ledger, unions);
+Summary audited(const std::vector<Record>& records, std::vector<Overlap>* overlaps = nullptr) {
+    Audit audit(one_variable, "", {Triangle::none});
+    audit.add(ledger_of(records).parts, 0);
+    auto found = audit.settle();
     if (overlaps != nullptr) {
         *overlaps = std::move(found);
     }
-    return summarise(ledger.records, ledger.table[0].shape, Triangle::none, unions);
+    return audit.summary(0, one_variable[0].shape);
 }
 
-Ledger many_records() {
-    Ledger ledger = ledger_of({});
-    for (std::size_t i = 0; i < 5000; ++i) {
-        ledger.records.push_back(written(i, 1, static_cast<double>(i)));
-    }
-    return ledger;
-}
-
-std::vector<Record> salvaged(ByteSpan journal, const Ledger& like) {
-    EntryReader entries(like.table);
+std::vector<Record> many_records() {
     std::vector<Record> records;
-    salvage_records(journal, 42, entries, records);
+    for (std::size_t i = 0; i < 20'000; ++i) {
+        records.push_back(written(i, 1, static_cast<double>(i)));
+    }
     return records;
+}
+
+Salvage salvaged(const std::vector<Bytes>& frames) {
+    Bytes journal = encode_index({one_variable}, 42);
+    for (const Bytes& frame : frames) {
+        journal.insert(journal.end(), frame.begin(), frame.end());
+    }
+    return salvage(extract_of(journal), 42, std::identity()).value();
 }
 
 TEST(Records, ChecksumIsXxh3) {
@@ -54,26 +68,29 @@ TEST(Records, ChecksumIsXxh3) {
 }
 
 TEST(Records, IndexReadsBackOnlyWholeAndWithItsOwnId) {
-    const Ledger ledger = many_records();
-    Bytes index = encode_index(ledger, 42);
-    EXPECT_EQ(decode_index(index, 42).value().records, ledger.records);
-    EXPECT_FALSE(decode_index(index, 43));
-    EXPECT_FALSE(decode_index(std::span(index).first(index.size() - 8), 42));
+    const std::vector<Record> records = many_records();
+    Bytes index = encode_index(ledger_of(records), 42);
+    EXPECT_EQ(records_in(decode_index(extract_of(index), 42).value()), records);
+    EXPECT_EQ(decode_index(extract_of(index), 42).value().fingerprint, "run 7");
+    EXPECT_FALSE(decode_index(extract_of(index), 43));
+    EXPECT_FALSE(decode_index(extract_of(std::span(index).first(index.size() - 8)), 42));
     index[index.size() / 2] ^= std::byte{1};
-    EXPECT_FALSE(decode_index(index, 42));
+    EXPECT_FALSE(decode_index(extract_of(index), 42));
 }
 
 TEST(Records, TornFrameIsDroppedAndLaterOnesAreKept) {
-    const Ledger ledger = many_records();
-    Bytes journal;
+    const std::vector<Record> records = many_records();
+    std::vector<Bytes> frames;
     for (std::size_t i = 0; i < 3; ++i) {
-        EntryWriter entries(ledger.table);
-        entries.add(ledger.records[i]);
-        Bytes frame = record_frames(entries, 42).at(0);
-        std::fill(frame.begin() + 20, i == 1 ? frame.end() : frame.begin() + 20, std::byte{0});
-        journal.insert(journal.end(), frame.begin(), frame.end());
+        EntryWriter entries(one_variable);
+        entries.add(records[i]);
+        frames.push_back(record_frames(entries, 42).at(0));
+        frames.emplace_back(8 * i);
     }
-    EXPECT_EQ(salvaged(journal, ledger), (std::vector{ledger.records[0], ledger.records[2]}));
+    EXPECT_FALSE(salvaged(frames).dropped_bytes);
+    std::fill(frames[2].begin() + 20, frames[2].end(), std::byte{0});
+    EXPECT_EQ(records_in(salvaged(frames).ledger), (std::vector{records[0], records[2]}));
+    EXPECT_TRUE(salvaged(frames).dropped_bytes);
 }
 
 TEST(Records, MapIsStoredOnceAndARecordWhoseMapIsTornIsDropped) {
@@ -81,20 +98,16 @@ TEST(Records, MapIsStoredOnceAndARecordWhoseMapIsTornIsDropped) {
     for (std::size_t i = 0; i < 40'000; ++i) {
         runs.push_back({2 * i + 1, 1});
     }
-    Ledger ledger = ledger_of({written(0, 100'000, 1), written(0, 100'000, 2)});
-    ledger.records[0].pattern = ledger.records[1].pattern = pattern_of(runs);
-    EntryWriter entries(ledger.table);
-    entries.add(ledger.records);
+    std::vector<Record> records{written(0, 100'000, 1), written(0, 100'000, 2)};
+    records[0].pattern = records[1].pattern = pattern_of(runs);
+    EntryWriter entries(one_variable);
+    entries.add(records);
     const std::vector<Bytes> frames = record_frames(entries, 42);
     ASSERT_EQ(frames.size(), 2);
-    EXPECT_TRUE(salvaged(frames[1], ledger).empty());
+    EXPECT_TRUE(records_in(salvaged({frames[1]}).ledger).empty());
 
     // A killed run left the map's start, and the next run wrote all of it.
-    Bytes journal = frames[0];
-    for (const Bytes& frame : frames) {
-        journal.insert(journal.end(), frame.begin(), frame.end());
-    }
-    const std::vector<Record> records = salvaged(journal, ledger);
+    records = records_in(salvaged({frames[0], frames[0], frames[1]}).ledger);
     ASSERT_EQ(records.size(), 2);
     EXPECT_EQ(records[1].pattern->runs, runs);
 }
@@ -102,33 +115,31 @@ TEST(Records, MapIsStoredOnceAndARecordWhoseMapIsTornIsDropped) {
 TEST(Records, PatternOutsideItsBoxIsRefused) {
     for (const SharedPattern& pattern : {pattern_of(std::vector<slabio::Run>{{9, 2}}), pattern_of(Shape(2)),
                                          pattern_of(Shape(0)), pattern_of(Shape(3, 3))}) {
-        Ledger ledger = ledger_of({written(0, 10, 1)});
-        ledger.records[0].pattern = pattern;
-        EXPECT_TRUE(
-            throws(ErrorCode::bad_file, {"does not fit"}, [&] { decode_index(encode_index(ledger, 1), 1); }));
+        Record record = written(0, 10, 1);
+        record.pattern = pattern;
+        EXPECT_TRUE(throws(ErrorCode::bad_file, {"does not fit"}, [&] { audited({record}); }));
     }
 }
 
 TEST(Records, RecordOutsideItsVariableIsRefused) {
-    const Bytes index = encode_index(ledger_of({written(99'999, 2, 1)}), 1);
-    EXPECT_TRUE(throws(ErrorCode::bad_file, {"does not fit"}, [&] { decode_index(index, 1); }));
+    EXPECT_TRUE(throws(ErrorCode::bad_file, {"does not fit"}, [&] { audited({written(99'999, 2, 1)}); }));
 }
 
 TEST(Records, LabelKeepsItsLengthAndRefusesLaterVersions) {
-    EXPECT_EQ(to_text(Label{0xAB, FileState::open}), "slabio 2 00000000000000ab open    ");
+    EXPECT_EQ(to_text(Label{0xAB, FileState::open}), "slabio 3 00000000000000ab open    ");
     EXPECT_EQ(parse_label("slabio 1 00000000000000ab complete").state, FileState::complete);
-    EXPECT_TRUE(throws(ErrorCode::unsupported, {"version 3"}, [] { parse_label("slabio 3 anything"); }));
+    EXPECT_TRUE(throws(ErrorCode::unsupported, {"version 4"}, [] { parse_label("slabio 4 anything"); }));
     EXPECT_TRUE(throws(ErrorCode::bad_file, {"damaged"}, [] { parse_label("slabio 1 zz"); }));
 }
 
 TEST(Settle, WholeOverwriteKeepsStatisticsExact) {
-    const Summary summary = settled({written(0, 10, 2, 1), written(2, 5, 99, 0)});
+    const Summary summary = audited({written(0, 10, 2, 1), written(2, 5, 99, 0)});
     EXPECT_EQ(summary.stats.quality, StatsQuality::exact);
     EXPECT_EQ(summary.stats.real, (Range{2.0, 2.0, 10, 0}));
 }
 
 TEST(Settle, PartialOverwriteLeavesBounds) {
-    const Summary summary = settled({written(0, 10, 1, 0), written(2, 5, 3, 1)});
+    const Summary summary = audited({written(0, 10, 1, 0), written(2, 5, 3, 1)});
     EXPECT_EQ(summary.stats.quality, StatsQuality::bounds);
     EXPECT_EQ(summary.stats.real, (Range{1.0, 3.0, 10, 0}));
     EXPECT_EQ(summary.written_cells, 10);
@@ -137,7 +148,7 @@ TEST(Settle, PartialOverwriteLeavesBounds) {
 TEST(Settle, RevokedCellsAreMissing) {
     Record revocation = written(4, 2, 0, 1);
     revocation.knowledge = Knowledge::revoked;
-    EXPECT_EQ(settled({revocation, written(0, 10, 1)}).written,
+    EXPECT_EQ(audited({revocation, written(0, 10, 1)}).written,
               (std::vector<Region>{{{{0}, {4}}}, {{{6}, {4}}}}));
 }
 
@@ -146,13 +157,13 @@ TEST(Settle, SuspendedChunkIsMissingUnlessItWasReinstated) {
     suspension.knowledge = Knowledge::suspended;
     Record lifted = suspension;
     lifted.knowledge = Knowledge::reinstated;
-    EXPECT_EQ(settled({written(0, 10, 1), suspension}).written_cells, 6);
-    EXPECT_EQ(settled({written(0, 10, 1), suspension, lifted}).written_cells, 10);
+    EXPECT_EQ(audited({written(0, 10, 1), suspension}).written_cells, 6);
+    EXPECT_EQ(audited({written(0, 10, 1), suspension, lifted}).written_cells, 10);
 }
 
 TEST(Settle, RaceIsReportedAndItsRangeAllowsForEitherWinner) {
     std::vector<Overlap> overlaps;
-    const Summary summary = settled({written(0, 4, 1, 0, 0), written(0, 4, 5, 0, 2)}, &overlaps);
+    const Summary summary = audited({written(0, 4, 1, 0, 0), written(0, 4, 5, 0, 2)}, &overlaps);
     ASSERT_EQ(overlaps.size(), 1);
     EXPECT_EQ(std::tuple(overlaps[0].rank, overlaps[0].other_rank, overlaps[0].same_values),
               std::tuple(0, 2, false));
@@ -163,8 +174,8 @@ TEST(Settle, RaceIsReportedAndItsRangeAllowsForEitherWinner) {
 TEST(Settle, RangeOfSomeBlocksIsNotPresentedAsTheWhole) {
     Record unscanned = written(5, 5, 0);
     unscanned.knowledge = Knowledge::stats_off;
-    EXPECT_EQ(settled({written(0, 5, 1), unscanned}).stats.quality, StatsQuality::partial);
-    EXPECT_EQ(settled({unscanned}).stats.quality, StatsQuality::absent);
+    EXPECT_EQ(audited({written(0, 5, 1), unscanned}).stats.quality, StatsQuality::partial);
+    EXPECT_EQ(audited({unscanned}).stats.quality, StatsQuality::absent);
 }
 
 }  // namespace

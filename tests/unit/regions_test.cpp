@@ -73,37 +73,37 @@ TEST_P(Regions, UnionsAndHolesMatchPlainSets) {
 }
 
 TEST_P(Regions, EachCellGoesToItsLatestRecordAndRacesAreFound) {
-    Ledger ledger{{{variable}}, {}};
+    std::vector<Record> records;
     std::map<std::size_t, std::size_t> latest;
     for (std::size_t epoch = 0; epoch < 5; ++epoch) {
         const auto [region, cells] = draw();
         const bool revoked = dice.between(0, 3) == 0;
-        ledger.records.push_back({.box = region.box,
-                                  .knowledge = revoked ? Knowledge::revoked : Knowledge::text,
-                                  .epoch = epoch,
-                                  .pattern = region.pattern});
+        records.push_back({.box = region.box,
+                           .knowledge = revoked ? Knowledge::revoked : Knowledge::text,
+                           .epoch = epoch,
+                           .pattern = region.pattern});
         for (const std::size_t cell : cells) {
             latest[cell] = revoked ? SIZE_MAX : epoch;
         }
     }
     std::erase_if(latest, [](auto& each) { return each.second == SIZE_MAX; });
-    Unions unions;
-    EXPECT_TRUE(settle(ledger, unions).empty());
-    for (const Record& record : ledger.records) {
+    std::vector<Overlap> races;
+    for (const Record& record : detail::settled(records, variable.name, races)) {
         for (const std::size_t cell : cells_of({record.region()})) {
             const auto node = latest.extract(cell);
             ASSERT_TRUE(node && node.mapped() == record.epoch) << cell;
         }
     }
     EXPECT_TRUE(latest.empty());
+    EXPECT_TRUE(races.empty());
 
     const auto [a, cells_a] = draw();
     const auto [b, cells_b] = draw();
     CellSet common;
     std::ranges::set_intersection(cells_a, cells_b, std::inserter(common, common.end()));
-    ledger.records = {{.box = a.box, .knowledge = Knowledge::text, .rank = 0, .pattern = a.pattern},
-                      {.box = b.box, .knowledge = Knowledge::text, .rank = 1, .pattern = b.pattern}};
-    const std::vector<Overlap> races = settle(ledger, unions);
+    records = {{.box = a.box, .knowledge = Knowledge::text, .rank = 0, .pattern = a.pattern},
+               {.box = b.box, .knowledge = Knowledge::text, .rank = 1, .pattern = b.pattern}};
+    detail::settled(records, variable.name, races);
     ASSERT_EQ(races.size(), common.empty() ? 0 : 1);
     EXPECT_TRUE(races.empty() || std::ranges::includes(common, cells_of({{races[0].box}})));
 }

@@ -66,13 +66,17 @@ Filters filters_of(hid_t dataset) {
     return filters;
 }
 
-Handle mpi_access(MPI_Comm comm, const Hints& hints) {
-    Handle access(H5Pcreate(H5P_FILE_ACCESS));
-    check_hdf5(H5Pset_fapl_mpio(access, comm, MpiInfo(hints).handle()));
+void set_layout(hid_t access, const Hints& hints) {
     // The 1.8 format has no "open for writing" flag that a killed writer would leave set.
     check_hdf5(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
     const Alignment alignment = alignment_for(hints);
     check_hdf5(H5Pset_alignment(access, alignment.from_bytes, alignment.boundary));
+}
+
+Handle mpi_access(const Hints& hints) {
+    Handle access(H5Pcreate(H5P_FILE_ACCESS));
+    check_hdf5(H5Pset_fapl_mpio(access, MPI_COMM_SELF, MpiInfo(hints).handle()));
+    set_layout(access, hints);
     return access;
 }
 

@@ -71,7 +71,9 @@ Lengths extent_of(hid_t space);
 Lengths chunk_of(hid_t dataset);
 Filters filters_of(hid_t dataset);
 
-/// File access through MPI-IO, which takes no locks and caches no data.
-Handle mpi_access(MPI_Comm comm, const Hints& hints);
+/// Sets the version of the format and the alignment of what is added to a file.
+void set_layout(hid_t access, const Hints& hints);
+/// File access for one rank through MPI-IO, which takes no locks and caches no data.
+Handle mpi_access(const Hints& hints);
 
 }  // namespace slabio::detail

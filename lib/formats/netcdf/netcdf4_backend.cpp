@@ -9,8 +9,7 @@ namespace {
 
 class Netcdf4Backend final : public Backend {
 public:
-    explicit Netcdf4Backend(const std::filesystem::path& path)
-        : file_(path), hdf5_(open_hdf5({path}, Format::netcdf4)) {}
+    explicit Netcdf4Backend(const std::filesystem::path& path) : file_(path), hdf5_(read_hdf5(path)) {}
 
     Contents describe(const Recorded& recorded) override { return describe_netcdf(file_, recorded); }
 
@@ -31,28 +30,8 @@ public:
         }
     }
 
-    std::optional<std::string> label() override {
-        int group = 0;
-        if (nc_inq_grp_ncid(file_.root(), own_group, &group) != NC_NOERR) {
-            return std::nullopt;
-        }
-        return file_.attribute(group, NC_GLOBAL, label_name).text();
-    }
-
-    Bytes index() override {
-        int group = 0;
-        int id = 0;
-        if (nc_inq_grp_ncid(file_.root(), own_group, &group) != NC_NOERR ||
-            nc_inq_varid(group, index_name, &id) != NC_NOERR) {
-            return {};
-        }
-        const auto dimensions = file_.dimensions(group);
-        Bytes bytes(dimensions.empty() ? 0 : dimensions[0].length);
-        if (!bytes.empty()) {
-            read({joined(own_group, index_name), Type::uint8}, whole(bytes.size()), bytes.data());
-        }
-        return bytes;
-    }
+    std::optional<std::string> label() override { return hdf5_->label(); }
+    Extract index() override { return hdf5_->index(); }
 
 private:
     NetcdfC file_;
@@ -72,7 +51,7 @@ void create_netcdf4(const std::filesystem::path& path, const Blueprint& blueprin
     file.close();
 }
 
-std::unique_ptr<Backend> open_netcdf4(const std::filesystem::path& path) {
+std::unique_ptr<Backend> read_netcdf4(const std::filesystem::path& path) {
     return std::make_unique<Netcdf4Backend>(path);
 }
 

@@ -2,11 +2,13 @@
 
 #include <netcdf.h>
 #include <netcdf_filter.h>
+#include <netcdf_mem.h>
 #include <netcdf_par.h>
 
 #include <algorithm>
 
 #include "formats/libraries.hpp"
+#include "formats/patch.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"
 
@@ -75,6 +77,16 @@ NetcdfC::NetcdfC(const std::filesystem::path& path, const Hints& hints) {
 }
 
 NetcdfC::NetcdfC(const std::filesystem::path& path) {
+    const PosixFile raw(path, PosixFile::Access::read);
+    if (const auto pending = pending_patch(raw)) {
+        const MappedFile& image = patched_.emplace(raw, pending->file_size);
+        for (const auto& [offset, bytes] : pending->patch.edits()) {
+            image.change(offset, bytes);
+        }
+        check_netcdf(nc_open_mem("patched", NC_NOWRITE, pending->file_size, image.data(), &id_),
+                     ErrorCode::bad_file);
+        return;
+    }
     check_netcdf(nc_open_par(path.c_str(), NC_NOWRITE, MPI_COMM_SELF, MpiInfo({}).handle(), &id_),
                  ErrorCode::bad_file);
 }

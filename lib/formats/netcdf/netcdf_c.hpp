@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "formats/netcdf/model.hpp"
+#include "support/mapped_file.hpp"
 
 namespace slabio::detail {
 
@@ -14,7 +15,7 @@ class NetcdfC final : public NetcdfModel {
 public:
     /// Creates the file, on this rank alone.
     NetcdfC(const std::filesystem::path& path, const Hints& hints);
-    /// Opens it for reading, likewise.
+    /// Opens it for reading, likewise, as a pending patch will leave it.
     explicit NetcdfC(const std::filesystem::path& path);
     ~NetcdfC() override;
     NetcdfC(const NetcdfC&) = delete;
@@ -35,6 +36,7 @@ public:
     AttributeValue attribute(int group, int variable, const std::string& name) override;
 
 private:
+    std::optional<MappedFile> patched_;
     int id_ = -1;
 };
 

@@ -32,7 +32,7 @@ Pnetcdf::Pnetcdf(const std::filesystem::path& path, const Hints& hints) {
 }
 
 Pnetcdf::Pnetcdf(const OpenRequest& request) {
-    const int mode = request.access == Access::read ? NC_NOWRITE : NC_WRITE;
+    const int mode = request.writes ? NC_WRITE : NC_NOWRITE;
     const int status =
         ncmpi_open(request.comm, usable(request.path), mode, MpiInfo(request.hints).handle(), &id_);
     // Old writers padded the header with other bytes than zeros, which PnetCDF reports but copes with.

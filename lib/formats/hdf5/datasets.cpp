@@ -1,0 +1,71 @@
+#include "formats/hdf5/datasets.hpp"
+
+#include <algorithm>
+
+namespace slabio::detail {
+namespace {
+
+/// The chunk cache of the compressed variable being read. No other variable has one: a cache would read a
+/// whole chunk for each small box, and hold memory for every variable.
+constexpr std::size_t read_cache_bytes = 64 * mebibyte;
+constexpr std::size_t read_cache_slots = 4133;
+
+template <class Call, class Byte>
+void transfer(Call call, const Datasets::Dataset& dataset, const Box& box, Byte* values) {
+    const Handle space(H5Dget_space(dataset.handle));
+    const auto [start, count] = Hyperslab(space, box);
+    if (!count.empty()) {
+        check_hdf5(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr));
+    }
+    check_hdf5(call(dataset.handle, dataset.memory.handle, make_space(count), space, H5P_DEFAULT, values));
+}
+
+}  // namespace
+
+Hyperslab::Hyperslab(hid_t space, const Box& box)
+    : start(lengths_of(box.start)), count(lengths_of(box.count)) {
+    if (H5Sget_simple_extent_ndims(space) > static_cast<int>(count.size())) {
+        start.push_back(0);
+        count.push_back(2);
+    }
+}
+
+bool Datasets::has(const std::string& path) const {
+    return H5Lexists(file_, path.c_str(), H5P_DEFAULT) > 0;
+}
+
+Handle Datasets::open(const std::string& path, std::size_t cache_bytes) const {
+    const Handle access(H5Pcreate(H5P_DATASET_ACCESS));
+    check_hdf5(H5Pset_chunk_cache(access, read_cache_slots, cache_bytes, 1));
+    return Handle(H5Dopen2(file_, path.c_str(), access));
+}
+
+const Datasets::Dataset& Datasets::operator[](const std::string& name) {
+    if (const auto found = open_.find(name); found != open_.end()) {
+        return found->second;
+    }
+    const std::string path = has(non_coordinate_path(name)) ? non_coordinate_path(name) : name;
+    Handle handle = open(path);
+    MemoryType memory = memory_type(Handle(H5Dget_type(handle)));
+    const bool compressed = !filters_of(handle).empty();
+    if (cache_chunks_ && compressed) {
+        std::size_t chunk_bytes = size_of(memory.type);
+        for (const hsize_t length : chunk_of(handle)) {
+            chunk_bytes *= length;
+        }
+        handle = Handle();  // A dataset keeps the cache of its first handle.
+        open_.erase(std::exchange(cached_, name));
+        handle = open(path, std::max(read_cache_bytes, chunk_bytes));
+    }
+    return open_.emplace(name, Dataset{std::move(handle), std::move(memory), compressed}).first->second;
+}
+
+void Datasets::read(const std::string& name, const Box& box, std::byte* values) {
+    transfer(H5Dread, (*this)[name], box, values);
+}
+
+void Datasets::write(const std::string& name, const Box& box, const std::byte* values) {
+    transfer(H5Dwrite, (*this)[name], box, values);
+}
+
+}  // namespace slabio::detail

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "formats/hdf5/values.hpp"
+
+namespace slabio::detail {
+
+/// An open file's datasets, each opened when first used, and the transfers of their boxes.
+class Datasets {
+public:
+    struct Dataset {
+        Handle handle;
+        MemoryType memory;
+        bool compressed;
+    };
+
+    /// `cache_chunks`: whether the compressed variable being read keeps its chunks.
+    Datasets(hid_t file, bool cache_chunks) : file_(file), cache_chunks_(cache_chunks) {}
+
+    [[nodiscard]] bool has(const std::string& path) const;
+    /// A variable's.
+    const Dataset& operator[](const std::string& name);
+    [[nodiscard]] Handle open(const std::string& path, std::size_t cache_bytes = 0) const;
+    void close() { open_.clear(); }
+
+    void read(const std::string& name, const Box& box, std::byte* values);
+    void write(const std::string& name, const Box& box, const std::byte* values);
+
+private:
+    hid_t file_;
+    bool cache_chunks_;
+    std::map<std::string, Dataset> open_;
+    std::string cached_;
+};
+
+/// A box in a dataset's own dimensions, which may end in NetCDF's for a complex number's parts.
+struct Hyperslab {
+    Hyperslab(hid_t space, const Box& box);
+
+    Lengths start;
+    Lengths count;
+};
+
+}  // namespace slabio::detail

@@ -1,0 +1,82 @@
+#include "formats/hdf5/driver.hpp"
+
+#include <new>
+
+namespace slabio::detail {
+namespace {
+
+struct DriverFile {
+    H5FD_t common;  ///< HDF5's own part, which must come first
+    Medium* medium;
+    haddr_t end_in_use;
+};
+
+DriverFile& own(H5FD_t* file) {
+    return *reinterpret_cast<DriverFile*>(file);
+}
+
+const DriverFile& own(const H5FD_t* file) {
+    return *reinterpret_cast<const DriverFile*>(file);
+}
+
+/// It asks for no caching, so that raw data has reached the medium when H5Dwrite returns.
+H5FD_class_t driver_class() {
+    H5FD_class_t driver{};
+#ifdef H5FD_CLASS_VERSION
+    driver.version = H5FD_CLASS_VERSION;
+    driver.value = 487;  // Any that HDF5 leaves to others: no file stores it.
+#endif
+    driver.name = "slabio";
+    driver.maxaddr = INT64_MAX;
+    driver.fc_degree = H5F_CLOSE_STRONG;
+    driver.fapl_size = sizeof(void*);
+    driver.open = [](const char* /*name*/, unsigned /*flags*/, hid_t access, haddr_t /*most*/) {
+        Medium* medium = *static_cast<Medium* const*>(H5Pget_driver_info(access));
+        return reinterpret_cast<H5FD_t*>(new (std::nothrow) DriverFile{{}, medium, 0});
+    };
+    driver.close = [](H5FD_t* file) {
+        delete &own(file);
+        return 0;
+    };
+    driver.query = [](const H5FD_t* /*file*/, unsigned long* features) {
+        // H5Fincrement_filesize insists on the last.
+        *features = H5FD_FEAT_AGGREGATE_METADATA | H5FD_FEAT_AGGREGATE_SMALLDATA | H5FD_FEAT_SUPPORTS_SWMR_IO;
+        return 0;
+    };
+    driver.get_eoa = [](const H5FD_t* file, H5FD_mem_t /*kind*/) { return own(file).end_in_use; };
+    driver.set_eoa = [](H5FD_t* file, H5FD_mem_t /*kind*/, haddr_t end) {
+        own(file).end_in_use = end;
+        return 0;
+    };
+    driver.get_eof = [](const H5FD_t* file, H5FD_mem_t /*kind*/) { return haddr_t{own(file).medium->end}; };
+    driver.truncate = [](H5FD_t* file, hid_t /*transfer*/, hbool_t /*closing*/) {
+        own(file).medium->end = own(file).end_in_use;
+        return 0;
+    };
+    driver.read = [](H5FD_t* file, H5FD_mem_t /*kind*/, hid_t /*transfer*/, haddr_t offset, std::size_t size,
+                     void* bytes) {
+        return own(file).medium->read(offset, {static_cast<std::byte*>(bytes), size}) ? 0 : -1;
+    };
+    driver.write = [](H5FD_t* file, H5FD_mem_t kind, hid_t /*transfer*/, haddr_t offset, std::size_t size,
+                      const void* bytes) {
+        own(file).medium->write(offset, {static_cast<const std::byte*>(bytes), size}, kind == H5FD_MEM_DRAW);
+        return 0;
+    };
+    const H5FD_mem_t free_lists[] = H5FD_FLMAP_DICHOTOMY;  // NOLINT(modernize-avoid-c-arrays): HDF5's macro
+    std::ranges::copy(free_lists, std::begin(driver.fl_map));
+    return driver;
+}
+
+}  // namespace
+
+Handle access_through(Medium& medium) {
+    // Registered each time, since the program may have closed HDF5 in between. The list keeps it alive.
+    const H5FD_class_t description = driver_class();
+    const Handle driver(H5FDregister(&description));
+    Handle access(H5Pcreate(H5P_FILE_ACCESS));
+    const Medium* pointer = &medium;
+    check_hdf5(H5Pset_driver(access, driver, &pointer));
+    return access;
+}
+
+}  // namespace slabio::detail

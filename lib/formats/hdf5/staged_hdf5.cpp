@@ -1,0 +1,28 @@
+#include "formats/hdf5/staged_hdf5.hpp"
+
+namespace slabio::detail {
+namespace {
+
+Handle open_staged(StagedFile& stage, const OpenRequest& request) {
+    const Handle access = access_through(stage);
+    set_layout(access, request.hints);
+    // Keeps the chunk indexes, which every step rewrites, side by side on the disk.
+    check_hdf5(H5Pset_meta_block_size(access, (request.changing_variables + 2) * kibibyte));
+    Handle file;
+    stage.run(StagedFile::Raw::staged, [&] {
+        file = Handle(H5Fopen(request.path.c_str(), H5F_ACC_RDWR, access), ErrorCode::bad_file);
+    });
+    return file;
+}
+
+}  // namespace
+
+StagedHdf5::StagedHdf5(StagedFile& stage, const OpenRequest& request)
+    : file_(open_staged(stage, request)), datasets_(file_, false) {}
+
+void StagedHdf5::close() {
+    datasets_.close();
+    check_hdf5(H5Fclose(file_.release()));
+}
+
+}  // namespace slabio::detail

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "formats/hdf5/datasets.hpp"
+#include "formats/hdf5/staged_file.hpp"
+
+namespace slabio::detail {
+
+/// One of slabio's files, open in this rank's HDF5 for changes that are staged.
+class StagedHdf5 {
+public:
+    /// Does not communicate. `stage` outlives this.
+    StagedHdf5(StagedFile& stage, const OpenRequest& request);
+
+    [[nodiscard]] hid_t file() const { return file_; }
+    Datasets& datasets() { return datasets_; }
+
+    /// What HDF5 writes then is staged too.
+    void close();
+
+private:
+    Handle file_;
+    Datasets datasets_;
+};
+
+}  // namespace slabio::detail

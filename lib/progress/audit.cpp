@@ -1,0 +1,95 @@
+#include "progress/audit.hpp"
+
+#include <algorithm>
+
+#include "progress/settle.hpp"
+
+namespace slabio::detail {
+
+Audit::Audit(VariableTable table, std::string fingerprint, std::vector<std::optional<Triangle>> triangles)
+    : ledger_{std::move(table), std::move(fingerprint)}, triangles_(std::move(triangles)) {
+    start_anew();
+}
+
+void Audit::start_anew() {
+    ledger_.parts.clear();
+    entries_.emplace(ledger_.table);
+    tallies_.clear();
+    for (const auto& triangle : triangles_) {
+        tallies_.emplace_back(triangle.value_or(Triangle::none));
+    }
+    unsettled_.assign(tallies_.size(), false);
+    written_steps_ = 0;
+}
+
+bool Audit::is_beyond_file(const Record& record) const {
+    return ledger_.table[record.variable].has_steps && end_of(record.box, 0) > stored_steps_;
+}
+
+void Audit::add(std::vector<Bytes> parts, std::size_t stored_steps) {
+    stored_steps_ = stored_steps;
+    const EntryReader::Visit count = [&](const Record& record) {
+        next_epoch_ = std::max(next_epoch_, record.epoch + 1);
+        if (!triangles_[record.variable]) {
+            return;
+        }
+        if (is_beyond_file(record)) {
+            unsettled_[record.variable] = beyond_file_ = true;
+            return;
+        }
+        tallies_[record.variable].add(record);
+        if (ledger_.table[record.variable].has_steps) {
+            written_steps_ = std::max(written_steps_, end_of(record.box, 0));
+        }
+    };
+    for (Bytes& part : parts) {
+        entries_->read(part, count);
+        ledger_.parts.push_back(std::move(part));
+    }
+    next_epoch_ = std::max(next_epoch_, entries_->steps().epoch + 1);
+}
+
+std::vector<Overlap> Audit::settle() {
+    for (std::size_t variable = 0; variable < tallies_.size(); ++variable) {
+        unsettled_[variable] = unsettled_[variable] || !tallies_[variable].unite(unions_);
+    }
+    if (std::find(unsettled_.begin(), unsettled_.end(), true) == unsettled_.end()) {
+        return {};
+    }
+    std::vector<Overlap> overlaps = rewrite(std::vector(unsettled_));
+    for (Tally& tally : tallies_) {
+        tally.unite(unions_);
+    }
+    return overlaps;
+}
+
+std::vector<Overlap> Audit::rewrite(const std::vector<bool>& unsettled) {
+    EntryWriter kept(ledger_.table);
+    kept.add(entries_->steps());
+    std::vector<std::vector<Record>> unpacked(unsettled.size());
+    const EntryReader::Visit sort_out = [&](const Record& record) {
+        if (!unsettled[record.variable]) {
+            kept.add(record);
+        } else if (!is_beyond_file(record)) {
+            unpacked[record.variable].push_back(record);
+        } else if (record.box.start[0] < stored_steps_) {
+            Record& rest = unpacked[record.variable].emplace_back(record);
+            rest.box.count[0] = stored_steps_ - rest.box.start[0];
+            rest.pattern = nullptr;
+            rest.knowledge = Knowledge::revoked;
+        }
+    };
+    EntryReader entries(ledger_.table);
+    for (const Bytes& part : ledger_.parts) {
+        entries.read(part, sort_out);
+    }
+    std::vector<Overlap> overlaps;
+    for (std::size_t variable = 0; variable < unpacked.size(); ++variable) {
+        kept.add(settled(std::move(unpacked[variable]), ledger_.table[variable].name, overlaps));
+    }
+    start_anew();
+    add(kept.take_parts(), stored_steps_);
+    return overlaps;
+}
+
+}  // namespace slabio::detail

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include <slabio/writer.hpp>
+
+#include "progress/entries.hpp"
+#include "progress/summary.hpp"
+
+namespace slabio::detail {
+
+/// A file's records, and what they add up to. They stay encoded, which takes a sixth of the memory: only
+/// those of a variable with revocations or overlaps are ever unpacked.
+class Audit {
+public:
+    /// `triangles` is by the table's variables. The records of one that has none are kept, but not counted.
+    Audit(VariableTable table, std::string fingerprint, std::vector<std::optional<Triangle>> triangles);
+    Audit(const Audit&) = delete;
+    Audit& operator=(const Audit&) = delete;
+    ~Audit() = default;
+
+    /// Takes more entries, of a file that has `stored_steps`. Throws if they do not fit the table.
+    void add(std::vector<Bytes> parts, std::size_t stored_steps);
+    /// Leaves only what still holds of the records. Returns the places where two ranks wrote in one epoch.
+    std::vector<Overlap> settle();
+
+    // These three are for after `settle`.
+    [[nodiscard]] const Ledger& ledger() const { return ledger_; }
+    [[nodiscard]] Summary summary(std::size_t variable, const Shape& shape) const {
+        return tallies_[variable].summary(shape);
+    }
+    /// The latest count. A new step is counted only at the next collective checkpoint, and independent ones
+    /// may come first, so later steps with written cells count too.
+    [[nodiscard]] std::size_t steps() const { return std::max(entries_->steps().steps, written_steps_); }
+
+    /// Later than every record, revocations included.
+    [[nodiscard]] std::uint64_t next_epoch() const { return next_epoch_; }
+    /// Whether records named steps that the file lacks. They do not count.
+    [[nodiscard]] bool had_steps_beyond_file() const { return beyond_file_; }
+
+private:
+    void start_anew();
+    [[nodiscard]] bool is_beyond_file(const Record& record) const;
+    std::vector<Overlap> rewrite(const std::vector<bool>& unsettled);
+
+    Ledger ledger_;
+    std::vector<std::optional<Triangle>> triangles_;
+    std::optional<EntryReader> entries_;
+    std::vector<Tally> tallies_;
+    std::vector<bool> unsettled_;
+    Unions unions_;
+    std::size_t stored_steps_ = 0;
+    std::size_t written_steps_ = 0;
+    std::uint64_t next_epoch_ = 0;
+    bool beyond_file_ = false;
+};
+
+}  // namespace slabio::detail

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include <slabio/verify.hpp>
+
+#include "progress/record.hpp"
+#include "reader/source.hpp"
+#include "support/checksum.hpp"
+
+namespace slabio::detail {
+
+/// Reads the cells of records, and compares them with their checksums. Never communicates.
+class Checker {
+public:
+    /// Adds what it finds to `found`, and calls `advance` with the bytes of records that it has read.
+    Checker(Source& source, Verification& found, std::function<void(std::size_t)> advance)
+        : source_(source), found_(found), advance_(std::move(advance)) {}
+
+    /// Settled records of one variable.
+    void check(const VariableDefinition& variable, std::vector<Record> records);
+
+private:
+    void check_together(const VariableDefinition& variable, std::span<const Record> records);
+
+    Source& source_;
+    Verification& found_;
+    std::function<void(std::size_t)> advance_;
+    std::vector<RunningChecksum> checksums_;
+    Scratch window_;
+};
+
+}  // namespace slabio::detail

@@ -1,0 +1,137 @@
+#include <slabio/verify.hpp>
+
+#include <algorithm>
+
+#include "geometry/triangle.hpp"
+#include "reader/checker.hpp"
+#include "schema/names.hpp"
+
+namespace slabio {
+namespace {
+
+using namespace detail;
+
+/// The variables of the file, by their numbers in the records. Throws unless records vouch for all of them.
+std::vector<const VariableDefinition*> recorded_variables(const Source& source, const VariableTable& table) {
+    if (source.info().state == FileState::foreign) {
+        fail(ErrorCode::unsupported, "cannot verify a file that slabio did not write: it has no checksums");
+    }
+    if (const FileInfo& info = source.info(); !info.problem.empty()) {
+        fail(ErrorCode::bad_file, "cannot verify it: {}{}",
+             info.damage.empty() ? "" : info.damage[0] + ", and ", info.problem);
+    }
+    const Schema& schema = source.contents().schema;
+    std::vector<const VariableDefinition*> variables;
+    for (const RecordedVariable& variable : table) {
+        if (variables.emplace_back(find_recorded(schema, variable)) == nullptr) {
+            fail(ErrorCode::bad_file, "{} is no longer as it was written: it was changed, or is damaged",
+                 variable_title(variable.name));
+        }
+    }
+    if (variables.size() != schema.variables().size()) {
+        fail(ErrorCode::unsupported,
+             "cannot verify it: another program added variables, which have no checksums");
+    }
+    return variables;
+}
+
+/// This rank's records, by variable. Stretches of the file are dealt in turn, and a record goes with its
+/// first row.
+std::vector<std::vector<Record>> own_records(const Communicator& comm, const VariableTable& table,
+                                             const std::vector<const VariableDefinition*>& variables,
+                                             ByteSpan entries) {
+    const auto ranks = static_cast<std::size_t>(comm.size());
+    std::vector<std::vector<Record>> own(table.size());
+    EntryReader(table).read(entries, [&](const Record& record) {
+        const VariableDefinition& variable = *variables[record.variable];
+        const std::size_t bytes = variable.shape.cells() * size_of(variable.type);
+        const std::size_t stretch = std::clamp<std::size_t>(bytes / ranks / 8, 1, 32 * mebibyte);
+        const std::size_t place =
+            variable.shape.empty() ? 0 : bytes / variable.shape[0] * record.box.start[0];
+        if ((record.variable + place / stretch) % ranks == static_cast<std::size_t>(comm.rank())) {
+            own[record.variable].push_back(record);
+        }
+    });
+    return own;
+}
+
+void add_missing(const Source& source, const VariableDefinition& variable, std::vector<Flaw>& flaws) {
+    if (variable.shape.cells() == 0) {
+        return;
+    }
+    for (const Region& hole :
+         source.holding(source.lens(variable)).written.holes_in({whole(variable.shape)})) {
+        if (const std::size_t cells = cells_in(variable.triangle(), hole); cells > 0) {
+            flaws.push_back({Flaw::Kind::missing, variable.name, hole.box, cells});
+        }
+    }
+}
+
+/// Collective. Gives every rank all ranks' findings.
+void share_findings(const Communicator& comm, Verification& found) {
+    Encoder encoder;
+    for (const Flaw& flaw : std::exchange(found.flaws, {})) {
+        encoder.number(static_cast<std::uint64_t>(flaw.kind));
+        encoder.text(flaw.variable);
+        encoder.box(flaw.box);
+        encoder.number(flaw.cells);
+        encoder.text(flaw.cause);
+    }
+    const Bytes all = comm.broadcast(comm.gather(encoder.bytes()));
+    for (Decoder decoder(all); !decoder.done();) {
+        found.flaws.push_back({static_cast<Flaw::Kind>(decoder.number()), decoder.text(), decoder.box(),
+                               decoder.number(), decoder.text()});
+    }
+    found.checked_cells = comm.allreduce(found.checked_cells, MPI_SUM);
+    found.unchecked_cells = comm.allreduce(found.unchecked_cells, MPI_SUM);
+}
+
+}  // namespace
+
+Verification verify(MPI_Comm comm, const std::filesystem::path& path, const VerifyProgress& progress) {
+    return at(path.string(), [&] {
+        Encoder ledger;
+        Source source(comm, path, [&](const Survey& survey) {
+            encode(ledger, survey.stored.table);
+            for (std::size_t i = 0; survey.audit && i < survey.audit->ledger().parts.size(); ++i) {
+                ledger.raw(survey.audit->ledger().parts[i]);
+            }
+        });
+        const Communicator& own_comm = source.comm();
+        const Bytes shared = own_comm.broadcast(ledger.take());
+        Decoder decoder(shared);
+        const VariableTable table = decode_table(decoder);
+        const auto variables = recorded_variables(source, table);
+
+        Verification found{source.info()};
+        own_comm.all_or_none([&] {
+            auto records = own_records(own_comm, table, variables, decoder.rest());
+            std::size_t total = 0;
+            for (std::size_t i = 0; i < table.size(); ++i) {
+                source.check_decodable(table[i].name);
+                for (const Record& record : records[i]) {
+                    total += record.region().cells() * size_of(table[i].type);
+                }
+            }
+            Checker checker(source, found, [&, done = std::size_t{0}](std::size_t bytes) mutable {
+                if (progress) {
+                    progress(done += bytes, total);
+                }
+            });
+            for (std::size_t i = 0; i < table.size(); ++i) {
+                checker.check(*variables[i], std::move(records[i]));
+            }
+        });
+        share_findings(own_comm, found);
+        for (const VariableDefinition* variable : variables) {
+            add_missing(source, *variable, found.flaws);
+        }
+        std::ranges::stable_sort(found.flaws, [](const Flaw& a, const Flaw& b) {
+            return a.variable != b.variable ? a.variable < b.variable
+                                            : std::ranges::lexicographical_compare(a.box.start, b.box.start);
+        });
+        return found;
+    });
+}
+
+}  // namespace slabio

@@ -1,0 +1,188 @@
+// A loss of power, a kill, or a failing disk at each call that changes a file.
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+
+#include "formats/patch.hpp"
+#include "mpi/fixture.hpp"
+#include "mpi/timeline.hpp"
+#include "support/campaign.hpp"
+
+namespace slabio::test {
+namespace {
+
+/// Syncs do nothing for a test but take time.
+int without_syncs(const DiskCall& call, const MakeCall& make) {
+    return call.kind == DiskCall::Kind::sync ? 0 : make();
+}
+
+class Crashes : public FileTest {
+protected:
+    /// The usual route, and the collective one: with compression, where the format has it.
+    [[nodiscard]] std::vector<Settings> ways() const {
+        std::vector<Settings> ways{{}, {.write = {.route = Route::collective}}};
+        if (!is_cdf5()) {
+            ways.push_back({.compression = {.codec = Codec::deflate}});
+        }
+        return ways;
+    }
+
+    /// Whether a call is one of slabio's to the file or its journal. A folder need not take a sync, and a
+    /// journal that cannot be removed does no harm.
+    [[nodiscard]] bool can_fail(const DiskCall& call) const {
+        return (call.path == path || call.path.starts_with(path + ".slabio")) &&
+               call.kind != DiskCall::Kind::remove;
+    }
+
+    /// Of `count` cases, all with TEST_EFFORT=12; otherwise every few, and other ones in each format.
+    [[nodiscard]] bool is_drawn(std::size_t number, std::size_t one_in) const {
+        return (number + std::strlen(GetParam())) % std::max<std::size_t>(one_in / cases(1), 1) == 0;
+    }
+
+    void check_and_finish(const std::string& file, const std::vector<Promise>& promises,
+                          const Settings& settings, std::size_t seed) const {
+        const HookedDisk disk(without_syncs);
+        check_survivor(file, promises);
+        // Other programs can fail only while a patch is pending.
+        if (std::filesystem::exists(file) &&
+            !detail::pending_patch({file, detail::PosixFile::Access::read})) {
+            std::vector<double> values(std::size_t{36} * 36);
+            stock_read(file, "matrix", values.data());
+            for (const Promise& promise : promises) {
+                for (const std::size_t flat :
+                     promise.of_field ? std::vector<std::size_t>() : flat_cells({36, 36}, promise.box)) {
+                    ASSERT_EQ(values[flat], value_at<double>(flat));
+                }
+            }
+        }
+        const Ending ending = run({.comm = MPI_COMM_SELF, .path = file, .settings = settings, .seed = seed});
+        ASSERT_FALSE(ending.first) << ending.first->what();
+        ASSERT_FALSE(ending.at_close) << ending.at_close->what();
+        check_finished(file);
+    }
+
+    /// A campaign in which `failing`'s calls fail with `error`, from number `first` on: once, or for good.
+    /// Returns whether it came to that.
+    bool run_into_failure(Campaign campaign, std::size_t failing, std::size_t first, int error, bool lasts,
+                          const DiskHook& otherwise = without_syncs) const {
+        std::size_t calls = 0;
+        Ending ending;
+        {
+            const HookedDisk disk([&](const DiskCall& call, const MakeCall& make) {
+                const bool counts = rank() == failing && can_fail(call);
+                return counts && (calls++ == first || (lasts && calls > first)) ? error
+                                                                                : otherwise(call, make);
+            });
+            ending = run(campaign);
+        }
+        if (sum_over_ranks(calls > first ? 1 : 0) == 0) {
+            EXPECT_FALSE(ending.first || ending.at_close);
+            return false;
+        }
+        // Without an error at close there is no writer, since the constructor failed.
+        EXPECT_TRUE(ending.first || ending.at_close);
+        EXPECT_EQ(sum_over_ranks(ending.at_close ? 1 : 0) % ranks(), 0);
+        for (const auto& each : {ending.first, ending.at_close}) {
+            if (each) {
+                EXPECT_TRUE(throws(ErrorCode::io, {path, std::strerror(error)}, [&] { throw Error(*each); }));
+            }
+        }
+        return true;
+    }
+};
+
+INSTANTIATE_TEST_SUITE_P(Formats, Crashes, all_formats(), format_name);
+
+// Traps: a kill before HDF5's first flush, or after it has changed metadata, leaves a file that does not
+// open. Every crash here also tests the order of writes and syncs, since only a sync makes a write certain.
+TEST_P(Crashes, LossOfPowerOrKillAtAnyCallKeepsWhatWasCheckpointed) {
+    for (const Settings& settings : ways()) {
+        Timeline timeline(folder);
+        const DiskHook watch = [&](auto& call, auto& make) { return timeline.watch(call, make); };
+        std::vector<std::pair<std::uint64_t, Promise>> promises;
+        Campaign campaign{.path = path, .settings = settings, .seed = 1, .mode = Mode::create};
+        // An open file, which the next run replaces and closes unfinished, the third leaves open, and the
+        // fourth finishes.
+        ASSERT_TRUE(run_into_failure(campaign, 0, 25, EIO, true, watch));
+        campaign.promise = [&](const Promise& promise) { promises.emplace_back(now(), promise); };
+        campaign.steps = 0;
+        ASSERT_FALSE(run_into_failure(campaign, 0, SIZE_MAX - 1, EIO, true, watch));
+        campaign.mode = Mode::resume;
+        campaign.steps = Campaign::all_steps;
+        ++campaign.seed;
+        ASSERT_TRUE(run_into_failure(campaign, 0, 50, EIO, true, watch));
+        ++campaign.seed;
+        ASSERT_FALSE(run_into_failure(campaign, 0, SIZE_MAX - 1, EIO, true, watch));
+        timeline.share();
+
+        const std::string target = folder + "/crashed-" + std::to_string(rank());
+        const std::vector<std::uint64_t> moments = timeline.moments();
+        Dice dice(7);
+        const std::array<Timeline::Luck, 3> lucks{[] { return true; }, [] { return false; },
+                                                  [&] { return dice.between(0, 1) == 1; }};
+        for (std::size_t i = rank(); i < 3 * moments.size() && !HasFailure(); i += ranks()) {
+            if (!is_drawn(i / ranks(), 23)) {
+                continue;
+            }
+            SCOPED_TRACE(testing::Message()
+                         << "call " << i / 3 << ", luck " << i % 3 << ", " << to_toml(settings));
+            // A promise holds from when it was made, which is before the next call has ended.
+            const std::uint64_t until = i / 3 + 1 < moments.size() ? moments[i / 3 + 1] : UINT64_MAX;
+            std::vector<Promise> made;
+            for (const auto& [when, promise] : promises) {
+                made.insert(made.end(), when < until ? 1 : 0, promise);
+            }
+            timeline.replay(moments[i / 3], lucks.at(i % 3), target);
+            EXPECT_NO_THROW(check_and_finish(target + "/data." + GetParam(), made, settings, i));
+        }
+        on_root([&] { std::filesystem::remove(path); });
+    }
+}
+
+// Trap: ROMIO hangs, and syncs and closes report success after writes have failed.
+TEST_P(Crashes, FailureOfAnyCallOnOneRankReachesAllAndAResumeFinishes) {
+    constexpr std::array errors{ENOSPC, EIO, EDQUOT};
+    for (const Settings& settings : ways()) {
+        for (std::size_t failing = 0; failing < ranks(); ++failing) {
+            std::size_t first = 0;
+            for (bool reached = true; reached && sum_over_ranks(HasFailure() ? 1 : 0) == 0; ++first) {
+                if (!is_drawn(first, 23)) {
+                    continue;
+                }
+                SCOPED_TRACE(testing::Message()
+                             << "rank " << failing << ", call " << first << ", " << to_toml(settings));
+                std::vector<Promise> promises;
+                const Campaign campaign{
+                    .path = path, .settings = settings, .seed = 5, .promise = [&](const Promise& promise) {
+                        promises.push_back(promise);
+                    }};
+                reached = run_into_failure(campaign, failing, first, errors.at(first % 3), first % 2 == 0);
+                EXPECT_NO_THROW(check_survivor(path, promises));
+                on_root([&] {
+                    EXPECT_NO_THROW(check_and_finish(path, promises, settings, first));
+                    std::filesystem::remove(path);
+                });
+            }
+            EXPECT_GT(first, 23);
+        }
+    }
+}
+
+// Trap: ROMIO hangs in a collective write when the disk fills.
+TEST_P(Crashes, CollectiveRouteWritesNothingForWhichItHasNoRoom) {
+    const auto variable = define<double>("large", {600, 600 * ranks()}, {.chunks = 300});
+    Writer writer = open({.write = {.route = Route::collective}});
+    put(writer, variable, {{0, 600 * rank()}, {600, 600}});
+    std::size_t writes = 0;
+    {
+        const HookedDisk disk([&](const DiskCall& call, const MakeCall& make) {
+            writes += call.path == path && call.kind == DiskCall::Kind::write ? 1U : 0U;
+            return call.kind == DiskCall::Kind::reserve ? ENOSPC : make();
+        });
+        EXPECT_TRUE(throws(ErrorCode::io, {"cannot reserve", "No space left"}, [&] { writer.checkpoint(); }));
+    }
+    EXPECT_EQ(writes, 0);
+}
+
+}  // namespace
+}  // namespace slabio::test

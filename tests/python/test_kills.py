@@ -1,0 +1,93 @@
+"""Real jobs under SIGKILL, at seeded places. TEST_KILLS sets how many there are.
+
+tests/programs/survivor.cpp checks, before it goes on, that all that was checkpointed is there and that all that
+is reported as written is right; and at the end, the values and statistics of the whole.
+"""
+
+import collections
+import contextlib
+import itertools
+import os
+import random
+import signal
+import subprocess
+import time
+
+import netCDF4
+import numpy as np
+
+from arrays import same_bits, stored
+from programs import BUILD, command_for, run
+
+KILLS = int(os.environ.get("TEST_KILLS", "30"))
+WAYS = [
+    ("nc", {}),
+    ("h5", {}),
+    ("cdf5", {}),
+    ("nc", {"SLABIO_COMPRESSION_CODEC": "deflate"}),
+    ("h5", {"SLABIO_COMPRESSION_CODEC": "deflate"}),
+    ("cdf5", {"SLABIO_WRITE_ROUTE": "collective"}),
+    ("h5", {"SLABIO_WRITE_ROUTE": "collective", "SLABIO_SYNC_MODE": "independent"}),
+    ("nc", {"SLABIO_FILE_FILL": "first"}),
+]
+
+
+def run_until_killed(dice, path, settings):
+    """Returns how the job was killed, or None if it closed the file first."""
+    ranks = dice.randint(1, 3)
+    how = dice.choice(["one rank at a call"] * 2 + ["one rank at a time", "all ranks at a time"])
+    victim = dice.choice([0, dice.randrange(ranks)])
+    env = {**os.environ, **settings}
+    if how == "one rank at a call":
+        env |= {
+            "LD_PRELOAD": str(BUILD / "tests" / "libkill_at_write.so"),
+            "KILL_IN_FILE": f"{path}*",
+            "KILL_RANK": str(victim),
+            "KILL_AT_WRITE": str(dice.randint(1, dice.choice([30, 150]))),
+        }
+    arguments = [path, path.with_name("promises"), dice.randrange(10**6), dice.choice([0, 2, 5, 5, 5])]
+    delay = dice.uniform(0, 0.1)
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(command_for("survivor", arguments, ranks), env=env, text=True, **pipes) as job:
+        output = "".join(job.stdout.readline() for _ in range(ranks))
+        if how != "one rank at a call" and "WRONG" not in output:
+            time.sleep(delay)
+            processes = [int(line.split()[1]) for line in output.splitlines()]
+            for process in processes if how == "all ranks at a time" else [processes[victim]]:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(process, signal.SIGKILL)
+        output += job.stdout.read()
+    assert job.returncode != 124, f"timed out\n{output}"
+    assert "WRONG" not in output, output
+    return None if "closed\n" in output else how
+
+
+def look_with_stock_tools(path):
+    """They know nothing of a pending patch, and only then may they fail."""
+    if not path.exists():
+        return "no file yet"
+    if not path.read_bytes().endswith(b"SLBPATCH"):
+        with netCDF4.Dataset(path) as file:
+            assert [file[name][...].ndim for name in ("matrix", "field", "state")] == [2, 3, 1]
+        return "stock tools read it"
+    done = subprocess.run(command_for("ncdump", [path]), capture_output=True, check=False)
+    return f"a patch was pending, and ncdump {'read it' if done.returncode == 0 else 'failed'}"
+
+
+def test_killed_jobs_lose_nothing_that_was_checkpointed(tmp_path):
+    dice = random.Random(2026)
+    kills, states = collections.Counter(), collections.Counter()
+    for number, (extension, settings) in enumerate(itertools.cycle(WAYS)):
+        path = tmp_path / str(number) / f"data.{extension}"
+        path.parent.mkdir()
+        for _ in range(min(4, KILLS - kills.total())):
+            if how := run_until_killed(dice, path, settings):
+                kills[how] += 1
+                states[look_with_stock_tools(path)] += 1
+        run("survivor", path, path.with_name("promises"), number, ranks=dice.randint(1, 3), env=settings)
+        assert same_bits(stored(path, "matrix"), np.arange(1.0, 36 * 36 + 1).reshape(36, 36))
+        assert same_bits(stored(path, "field"), np.arange(1, 721, dtype="f4").reshape(5, 12, 12))
+        if kills.total() >= KILLS:
+            break
+        assert number < 3 * KILLS, "the jobs are not being killed"
+    print(f"\n{kills.total()} kills of {number + 1} files: {dict(kills)}\n{dict(states)}")

@@ -1,0 +1,117 @@
+#include "support/disk.hpp"
+
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <utility>
+#include <vector>
+
+namespace slabio::test {
+namespace {
+
+thread_local const DiskHook* current_hook = nullptr;
+
+std::string path_of(int descriptor) {
+    std::error_code ignored;
+    return std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(descriptor), ignored);
+}
+
+/// `describe` gives the call, and `call` makes it as the system does.
+template <class Describe, class Call>
+long hooked(Describe describe, Call call) {
+    if (current_hook == nullptr) {
+        return call();
+    }
+    const int before = errno;
+    long result = 0;
+    const DiskHook* hook = std::exchange(current_hook, nullptr);  // It may use files itself.
+    const int error = (*hook)(describe(), [&] { return (result = call()) < 0 ? errno : 0; });
+    current_hook = hook;
+    errno = error != 0 ? error : before;
+    return error != 0 ? -1 : result;
+}
+
+template <class Call>
+int hooked(DiskCall::Kind kind, int descriptor, off_t offset, Call call) {
+    const auto describe = [&] {
+        return DiskCall{kind, path_of(descriptor), static_cast<std::size_t>(offset)};
+    };
+    return static_cast<int>(hooked(describe, call));
+}
+
+}  // namespace
+
+HookedDisk::HookedDisk(DiskHook hook) : hook_(std::move(hook)), outer_(std::exchange(current_hook, &hook_)) {}
+
+HookedDisk::~HookedDisk() {
+    current_hook = outer_;
+}
+
+}  // namespace slabio::test
+
+using slabio::test::DiskCall;
+using slabio::test::hooked;
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's names are reserved
+extern "C" {
+
+ssize_t pwrite(int descriptor, const void* bytes, std::size_t size, off_t offset) {
+    const auto describe = [&] {
+        return DiskCall{DiskCall::Kind::write,
+                        slabio::test::path_of(descriptor),
+                        static_cast<std::size_t>(offset),
+                        {static_cast<const std::byte*>(bytes), size}};
+    };
+    return hooked(describe, [&] { return syscall(SYS_pwrite64, descriptor, bytes, size, offset); });
+}
+
+// Open MPI writes with this.
+ssize_t pwritev(int descriptor, const iovec* parts, int count, off_t offset) {
+    std::vector<std::byte> bytes;
+    for (const iovec& part : std::span(parts, static_cast<std::size_t>(count))) {
+        const auto* first = static_cast<const std::byte*>(part.iov_base);
+        bytes.insert(bytes.end(), first, first + part.iov_len);
+    }
+    return pwrite(descriptor, bytes.data(), bytes.size(), offset);
+}
+
+int ftruncate(int descriptor, off_t size) noexcept {
+    return hooked(DiskCall::Kind::resize, descriptor, size,
+                  [&] { return syscall(SYS_ftruncate, descriptor, size); });
+}
+
+int fallocate(int descriptor, int mode, off_t offset, off_t size) {
+    return hooked(DiskCall::Kind::reserve, descriptor, offset,
+                  [&] { return syscall(SYS_fallocate, descriptor, mode, offset, size); });
+}
+
+int fdatasync(int descriptor) {
+    return hooked(DiskCall::Kind::sync, descriptor, 0, [&] { return syscall(SYS_fdatasync, descriptor); });
+}
+
+int fsync(int descriptor) {
+    return hooked(DiskCall::Kind::sync, descriptor, 0, [&] { return syscall(SYS_fsync, descriptor); });
+}
+
+int rename(const char* from, const char* to) noexcept {
+    return static_cast<int>(hooked(
+        [&] {
+            return DiskCall{DiskCall::Kind::rename, from, 0, {}, to};
+        },
+        [&] { return renameat(AT_FDCWD, from, AT_FDCWD, to); }));
+}
+
+int remove(const char* path) noexcept {
+    const auto call = [&] {
+        const int status = unlinkat(AT_FDCWD, path, 0);
+        return status != 0 && errno == EISDIR ? rmdir(path) : status;
+    };
+    return static_cast<int>(hooked([&] { return DiskCall{DiskCall::Kind::remove, path}; }, call));
+}
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

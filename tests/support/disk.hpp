@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+
+namespace slabio::test {
+
+/// A call that changes a file or a folder, or makes changes durable.
+struct DiskCall {
+    enum class Kind : std::uint8_t { write, resize, reserve, sync, rename, remove };
+
+    Kind kind;
+    std::string path;
+    std::size_t offset = 0;  ///< for `resize`: the new size
+    std::span<const std::byte> bytes{};
+    std::string new_path{};
+};
+
+/// Makes the call, and returns 0 or its `errno`.
+using MakeCall = std::function<int()>;
+/// Stands in for a call: it may make it, and returns 0 or the `errno` that the caller is to see.
+using DiskHook = std::function<int(const DiskCall&, const MakeCall&)>;
+
+/// While it lives, this process's calls pass through `hook`, whichever library makes them: a program that is
+/// linked with disk.cpp defines those functions over the C library's.
+class HookedDisk {
+public:
+    explicit HookedDisk(DiskHook hook);
+    ~HookedDisk();
+    HookedDisk(const HookedDisk&) = delete;
+    HookedDisk& operator=(const HookedDisk&) = delete;
+
+private:
+    DiskHook hook_;
+    const DiskHook* outer_;
+};
+
+}  // namespace slabio::test
