@@ -5,6 +5,7 @@ option(SLABIO_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SLABIO_BENCH "Build slabio-bench" ${PROJECT_IS_TOP_LEVEL})
 option(SLABIO_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(SLABIO_WERROR "Treat warnings as errors" OFF)
+option(SLABIO_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
@@ -26,6 +27,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 add_compile_options(-Wall -Wextra -Wconversion $<$<BOOL:${SLABIO_WERROR}>:-Werror>)
+if(SLABIO_SANITIZE)
+    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+    add_link_options(-fsanitize=address,undefined)
+endif()
 
 include(cmake/dependencies.cmake)
 

@@ -1,5 +1,7 @@
 # Tests spend their time in the library, so theirs is better spent compiling quickly.
-add_compile_options(-O1)
+if(NOT SLABIO_SANITIZE)
+    add_compile_options(-O1)
+endif()
 
 add_library(slabio_test_support INTERFACE)
 target_include_directories(slabio_test_support INTERFACE .)
@@ -51,10 +53,15 @@ target_link_libraries(mpi_tests PRIVATE slabio_test_support hooked_disk campaign
 foreach(suite Batches Checkpoints Compression Contents Crashes Errors Layouts Progress Resume Routes Steps)
     # MPI-IO's collective calls spin, which makes these suites slow where ranks outnumber the cores.
     set(most_ranks 4)
-    if(suite MATCHES "Compression|Crashes|Layouts|Progress|Steps")
+    if(suite MATCHES "Compression|Layouts|Progress|Steps")
         set(most_ranks 3)
     endif()
-    foreach(ranks RANGE 1 ${most_ranks})
+    set(least_ranks 1)
+    if(suite STREQUAL Crashes)  # Its resumes are on one rank, and python.kills has three.
+        set(least_ranks 2)
+        set(most_ranks 2)
+    endif()
+    foreach(ranks RANGE ${least_ranks} ${most_ranks})
         add_test(NAME ${suite}.${ranks}_ranks
                  COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
                          $<TARGET_FILE:mpi_tests> --gtest_filter=*/${suite}.*)

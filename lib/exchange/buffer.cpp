@@ -38,8 +38,7 @@ std::vector<Parcel> FragmentBuffer::take() {
 
 void Spill::add(const Parcel& parcel) {
     if (!file_) {
-        file_.emplace(path_, PosixFile::Access::write_or_create);
-        std::filesystem::remove(path_);
+        file_.emplace(PosixFile::nameless(path_));
     }
     file_->write(size_, {contiguous(parcel.memory), parcel.fragment.bytes});
     parcels_.push_back({parcel.fragment, parcel.pattern, {}, size_});

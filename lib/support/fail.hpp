@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <exception>
+#include <filesystem>
 #include <new>
 #include <string_view>
 #include <utility>
@@ -25,6 +26,8 @@ inline Error current_error(std::string_view place = {}) {
         return {error.code(), prefix + error.what()};
     } catch (const std::bad_alloc&) {
         return {ErrorCode::out_of_memory, prefix + "out of memory"};
+    } catch (const std::filesystem::filesystem_error& error) {
+        return {ErrorCode::io, prefix + error.what()};
     } catch (const std::exception& error) {
         return {ErrorCode::internal, prefix + error.what()};
     }

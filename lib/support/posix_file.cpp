@@ -48,6 +48,16 @@ PosixFile PosixFile::in_memory() {
     return {fmt::format("/proc/self/fd/{}", descriptor), descriptor};
 }
 
+PosixFile PosixFile::nameless(const std::filesystem::path& path) {
+    if (const int descriptor = ::open(path.parent_path().c_str(), O_RDWR | O_CLOEXEC | O_TMPFILE, 0600);
+        descriptor >= 0) {
+        return {path, descriptor};
+    }
+    PosixFile file(path, Access::write_or_create);  // This file system cannot, so it has a name for a moment.
+    std::filesystem::remove(path);
+    return file;
+}
+
 PosixFile::PosixFile(PosixFile&& other) noexcept
     : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
 

@@ -18,6 +18,8 @@ public:
     PosixFile(std::filesystem::path path, Access access);
     /// An empty file that is on no disk, and lasts as long as the result. This process can open its path.
     static PosixFile in_memory();
+    /// An empty file in the folder of `path`, which names it in errors. It goes with its process.
+    static PosixFile nameless(const std::filesystem::path& path);
     ~PosixFile();
     PosixFile(PosixFile&& other) noexcept;
     PosixFile(const PosixFile&) = delete;

@@ -11,6 +11,12 @@
 namespace slabio::test {
 namespace {
 
+#ifdef __SANITIZE_ADDRESS__
+constexpr std::size_t sparseness = 7;
+#else
+constexpr std::size_t sparseness = 1;
+#endif
+
 /// Syncs do nothing for a test but take time.
 int without_syncs(const DiskCall& call, const MakeCall& make) {
     return call.kind == DiskCall::Kind::sync ? 0 : make();
@@ -27,16 +33,24 @@ protected:
         return ways;
     }
 
-    /// Whether a call is one of slabio's to the file or its journal. A folder need not take a sync, and a
-    /// journal that cannot be removed does no harm.
+    /// Whether a call is one of slabio's to the file, its journal or a scratch file. A folder need not take a
+    /// sync, and a journal that cannot be removed does no harm.
     [[nodiscard]] bool can_fail(const DiskCall& call) const {
-        return (call.path == path || call.path.starts_with(path + ".slabio")) &&
+        return (call.path == path || call.path.starts_with(path + ".slabio") ||
+                call.path.starts_with(folder + "/#")) &&
                call.kind != DiskCall::Kind::remove;
     }
 
-    /// Of `count` cases, all with TEST_EFFORT=12; otherwise every few, and other ones in each format.
-    [[nodiscard]] bool is_drawn(std::size_t number, std::size_t one_in) const {
+    /// All cases with TEST_EFFORT=23; otherwise every few, and other ones in each format.
+    [[nodiscard]] bool is_drawn(std::size_t number) const {
+        const std::size_t one_in = (is_cdf5() ? 5U : 23U) * sparseness;
         return (number + std::strlen(GetParam())) % std::max<std::size_t>(one_in / cases(1), 1) == 0;
+    }
+
+    /// The one window that stays: a loss of power in the middle of the write of a CDF-5 header.
+    [[nodiscard]] bool has_torn_header(const std::string& file) const {
+        return is_cdf5() && throws(ErrorCode::bad_file, {"in the middle of a write of its header"},
+                                   [&] { return Reader(MPI_COMM_SELF, file); });
     }
 
     void check_and_finish(const std::string& file, const std::vector<Promise>& promises,
@@ -121,7 +135,7 @@ TEST_P(Crashes, LossOfPowerOrKillAtAnyCallKeepsWhatWasCheckpointed) {
         const std::array<Timeline::Luck, 3> lucks{[] { return true; }, [] { return false; },
                                                   [&] { return dice.between(0, 1) == 1; }};
         for (std::size_t i = rank(); i < 3 * moments.size() && !HasFailure(); i += ranks()) {
-            if (!is_drawn(i / ranks(), 23)) {
+            if (!is_drawn(i / ranks())) {
                 continue;
             }
             SCOPED_TRACE(testing::Message()
@@ -133,7 +147,11 @@ TEST_P(Crashes, LossOfPowerOrKillAtAnyCallKeepsWhatWasCheckpointed) {
                 made.insert(made.end(), when < until ? 1 : 0, promise);
             }
             timeline.replay(moments[i / 3], lucks.at(i % 3), target);
-            EXPECT_NO_THROW(check_and_finish(target + "/data." + GetParam(), made, settings, i));
+            const std::string file = target + "/data." + GetParam();
+            if (i % 3 == 2 && has_torn_header(file)) {
+                detail::finish_pending_patch(file);  // as a resume does first
+            }
+            EXPECT_NO_THROW(check_and_finish(file, made, settings, i));
         }
         on_root([&] { std::filesystem::remove(path); });
     }
@@ -146,7 +164,7 @@ TEST_P(Crashes, FailureOfAnyCallOnOneRankReachesAllAndAResumeFinishes) {
         for (std::size_t failing = 0; failing < ranks(); ++failing) {
             std::size_t first = 0;
             for (bool reached = true; reached && sum_over_ranks(HasFailure() ? 1 : 0) == 0; ++first) {
-                if (!is_drawn(first, 23)) {
+                if (!is_drawn(first)) {
                     continue;
                 }
                 SCOPED_TRACE(testing::Message()

@@ -35,10 +35,11 @@ std::uint64_t now() {
 }
 
 int Timeline::watch(const DiskCall& call, const MakeCall& make) {
-    // Open MPI has files of its own beside the data.
+    // Open MPI has files of its own beside the data, and no crash leaves a scratch file.
     const bool is_ours =
         call.path == folder_ ||
-        (call.path.starts_with(folder_ + "/") && call.path.find("lock", folder_.size()) == std::string::npos);
+        (call.path.starts_with(folder_ + "/") &&
+         call.path.find("lock", folder_.size()) == std::string::npos && !call.path.ends_with("(deleted)"));
     const std::uint64_t begun = now();
     const int error = is_ours && call.kind == CallKind::sync ? 0 : make();
     if (is_ours && error == 0 && call.kind != CallKind::reserve) {

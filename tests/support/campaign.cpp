@@ -45,6 +45,7 @@ public:
         WriterOptions options{
             .mode = campaign_.mode, .settings = campaign_.settings, .fingerprint = "campaign"};
         options.settings.sync.checkpoints = scheduled_checkpoints;
+        options.settings.write.buffer = 1U << 20U;
         return {campaign_.comm, campaign_.path, model_.schema, options};
     }
 

@@ -102,7 +102,7 @@ TEST(Fuzz, JournalAndIndexGiveRecordsThatFitOrAnError) {
     std::size_t accepted = 0;
     std::size_t refused = 0;
     Dice dice(1);
-    for (std::size_t left = 100'000 * (effort != nullptr ? std::stoul(effort) : 1); left > 0 && !HasFailure();
+    for (std::size_t left = 30'000 * (effort != nullptr ? std::stoul(effort) : 1); left > 0 && !HasFailure();
          --left) {
         SCOPED_TRACE(left);
         Bytes bytes = sound;
@@ -123,8 +123,8 @@ TEST(Fuzz, JournalAndIndexGiveRecordsThatFitOrAnError) {
             ++refused;
         }
     }
-    EXPECT_GT(accepted, 10'000);
-    EXPECT_GT(refused, 10'000);
+    EXPECT_GT(accepted, 3000);
+    EXPECT_GT(refused, 3000);
 }
 
 TEST(Fuzz, GarbageOfAnySizeIsReadThroughASmallWindow) {

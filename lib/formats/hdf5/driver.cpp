@@ -69,13 +69,15 @@ H5FD_class_t driver_class() {
 
 }  // namespace
 
-Handle access_through(Medium& medium) {
-    // Registered each time, since the program may have closed HDF5 in between. The list keeps it alive.
+Medium::Medium() {
     const H5FD_class_t description = driver_class();
-    const Handle driver(H5FDregister(&description));
+    driver_ = Handle(H5FDregister(&description));
+}
+
+Handle Medium::access() {
     Handle access(H5Pcreate(H5P_FILE_ACCESS));
-    const Medium* pointer = &medium;
-    check_hdf5(H5Pset_driver(access, driver, &pointer));
+    const Medium* self = this;
+    check_hdf5(H5Pset_driver(access, driver_, &self));
     return access;
 }
 

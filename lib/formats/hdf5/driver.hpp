@@ -10,10 +10,13 @@ namespace slabio::detail {
 /// What HDF5 takes for its file. It is called from C, so nothing may throw.
 class Medium {
 public:
-    Medium() = default;
+    Medium();
     virtual ~Medium() = default;
     Medium(const Medium&) = delete;
     Medium& operator=(const Medium&) = delete;
+
+    /// File access that sends all of HDF5's reads and writes here. This object must outlive the file.
+    [[nodiscard]] Handle access();
 
     /// False if it failed.
     virtual bool read(std::size_t offset, std::span<std::byte> bytes) noexcept = 0;
@@ -22,9 +25,11 @@ public:
 
     /// Where the file ends, for all HDF5 knows. A flush sets it to the end of the space in use.
     std::size_t end = 0;
-};
 
-/// File access that sends all of HDF5's reads and writes to `medium`, which must outlive the file.
-Handle access_through(Medium& medium);
+private:
+    /// Each has its own, since the program may close HDF5 between files. HDF5 still uses it while it closes a
+    /// file, after giving up its own reference.
+    Handle driver_;
+};
 
 }  // namespace slabio::detail

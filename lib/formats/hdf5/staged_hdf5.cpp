@@ -4,7 +4,7 @@ namespace slabio::detail {
 namespace {
 
 Handle open_staged(StagedFile& stage, const OpenRequest& request) {
-    const Handle access = access_through(stage);
+    const Handle access = stage.access();
     set_layout(access, request.hints);
     // Keeps the chunk indexes, which every step rewrites, side by side on the disk.
     check_hdf5(H5Pset_meta_block_size(access, (request.changing_variables + 2) * kibibyte));
