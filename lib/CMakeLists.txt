@@ -8,6 +8,7 @@ add_library(slabio_formats OBJECT
     formats/hdf5/datasets.cpp
     formats/hdf5/describe.cpp
     formats/hdf5/driver.cpp
+    formats/hdf5/first_look.cpp
     formats/hdf5/handle.cpp
     formats/hdf5/press.cpp
     formats/hdf5/reading.cpp
@@ -19,6 +20,7 @@ add_library(slabio_formats OBJECT
     formats/mpi_file.cpp
     formats/netcdf/cdf5_backend.cpp
     formats/netcdf/cdf5_header.cpp
+    formats/netcdf/header_check.cpp
     formats/netcdf/model.cpp
     formats/netcdf/netcdf4_backend.cpp
     formats/netcdf/netcdf_c.cpp

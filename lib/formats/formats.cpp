@@ -19,7 +19,7 @@ Format detect_format(const std::filesystem::path& path) {
     // HDF5's signature may follow a user block of 512 bytes, or of that times a power of two.
     for (std::size_t offset = 0; offset < file.size(); offset = std::max<std::size_t>(512, 2 * offset)) {
         if (text_of(file.read(offset, 8)) == "\x89HDF\r\n\x1A\n") {
-            return hdf5_file_is_netcdf(path) ? Format::netcdf4 : Format::hdf5;
+            return look_at_hdf5(path);
         }
     }
     if (start == "\xFD\x37zX" || start.starts_with("\x1F\x8B")) {

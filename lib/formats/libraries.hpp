@@ -21,8 +21,8 @@ std::unique_ptr<WritableBackend> write_cdf5(const OpenRequest& request);
 void amend_hdf5(const OpenRequest& request, const Amendment& amendment);
 void amend_cdf5(const OpenRequest& request, const Amendment& amendment);
 
-/// Whether an HDF5 file is NetCDF-C's to read.
-bool hdf5_file_is_netcdf(const std::filesystem::path& path);
+/// Whether an HDF5 file is NetCDF-4 or plain HDF5. Throws if it has damage that HDF5 would not survive.
+Format look_at_hdf5(const std::filesystem::path& path);
 
 /// Whether the first or second field of a compound is named like that part of a complex number.
 inline bool names_complex_part(std::string_view name, int field) {

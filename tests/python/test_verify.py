@@ -125,3 +125,21 @@ def test_damaged_file_or_journal_never_crashes_hangs_or_passes_with_wrong_values
                 assert same_bits(stored(path, "matrix"), SCENARIO_MATRIX)
             else:
                 assert (done.returncode, f"slabio: {path}: " in done.stderr) == (1, True), done.stderr
+
+
+@pytest.mark.parametrize(
+    ("extension", "mark", "distance", "junk"),
+    [
+        ("nc", b"GCOL", 16, bytes(2)),  # HDF5 loops for ever
+        ("h5", b"GCOL", 32, bytes(200)),
+        ("cdf5", b"units", 12, b"\x7f"),  # PnetCDF crashes
+        ("cdf5", b"units", 16, b"\x7f"),  # PnetCDF takes 2 GiB
+    ],
+)
+def test_damage_that_the_libraries_do_not_survive_is_an_error(tmp_path, extension, mark, distance, junk):
+    path = tmp_path / f"data.{extension}"
+    run("scenario", "write", path, 8, 100)
+    with path.open("r+b") as file:
+        file.seek(path.read_bytes().index(mark) + distance)
+        file.write(junk)
+    assert "is damaged" in run("slabio", "info", path, status=1).stderr

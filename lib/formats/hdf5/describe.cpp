@@ -13,24 +13,6 @@
 namespace slabio::detail {
 namespace {
 
-struct Link {
-    std::string path;
-    bool hard;
-};
-
-/// Parents come before their children.
-std::vector<Link> all_links(hid_t file) {
-    std::vector<Link> links;
-    const auto add = [](hid_t, const char* path, const H5L_info_t* info, void* list) -> herr_t {
-        if (!std::string_view(path).starts_with(reserved_prefix)) {
-            static_cast<std::vector<Link>*>(list)->push_back({path, info->type == H5L_TYPE_HARD});
-        }
-        return 0;
-    };
-    check_hdf5(H5Lvisit(file, H5_INDEX_CRT_ORDER, H5_ITER_INC, add, &links), ErrorCode::bad_file);
-    return links;
-}
-
 /// Without those that only spell out dimensions, or mark the file as NetCDF's.
 std::vector<std::string> own_attribute_names(hid_t object, bool is_scale) {
     std::vector<std::string> names = attribute_names(object);
@@ -208,6 +190,18 @@ private:
 };
 
 }  // namespace
+
+std::vector<Link> all_links(hid_t file) {
+    std::vector<Link> links;
+    const auto add = [](hid_t, const char* path, const H5L_info_t* info, void* list) -> herr_t {
+        if (!std::string_view(path).starts_with(reserved_prefix)) {
+            static_cast<std::vector<Link>*>(list)->push_back({path, info->type == H5L_TYPE_HARD});
+        }
+        return 0;
+    };
+    check_hdf5(H5Lvisit(file, H5_INDEX_CRT_ORDER, H5_ITER_INC, add, &links), ErrorCode::bad_file);
+    return links;
+}
 
 Contents describe_hdf5(hid_t file, const Recorded& recorded) {
     return Hdf5Describer(file, recorded).describe();

@@ -52,11 +52,6 @@ public:
                 }};
     }
 
-    [[nodiscard]] bool is_netcdf() const {
-        const QuietHdf5 quiet;
-        return H5Aexists(file_, "_NCProperties") > 0;
-    }
-
 private:
     std::optional<StagedFile> patched_;
     Handle file_;
@@ -67,10 +62,6 @@ private:
 
 std::unique_ptr<Backend> read_hdf5(const std::filesystem::path& path) {
     return std::make_unique<Hdf5Reading>(path);
-}
-
-bool hdf5_file_is_netcdf(const std::filesystem::path& path) {
-    return Hdf5Reading(path).is_netcdf();
 }
 
 }  // namespace slabio::detail

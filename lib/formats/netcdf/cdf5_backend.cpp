@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "formats/libraries.hpp"
+#include "formats/netcdf/header_check.hpp"
 #include "formats/netcdf/placement.hpp"
 #include "formats/patch.hpp"
 #include "geometry/boxes.hpp"
@@ -187,6 +188,7 @@ std::unique_ptr<Backend> read_cdf5(const std::filesystem::path& path) {
         fail(ErrorCode::bad_file,
              "a crash came in the middle of a write of its header; resuming it mends that");
     }
+    check_classic_header(raw);
     return std::make_unique<Cdf5Backend>(OpenRequest{path});
 }
 
