@@ -125,6 +125,9 @@ add_library(slabio SHARED
 )
 add_library(slabio::slabio ALIAS slabio)
 set_target_properties(slabio PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+# The library calls its own functions directly: decoding a million records is mostly calls of small ones.
+target_compile_options(slabio PRIVATE -fno-semantic-interposition)
+target_link_options(slabio PRIVATE LINKER:-Bsymbolic-functions)
 target_compile_features(slabio PUBLIC cxx_std_20)
 target_include_directories(slabio PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

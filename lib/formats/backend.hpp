@@ -15,7 +15,7 @@
 
 #include "formats/contents.hpp"
 #include "support/arithmetic.hpp"
-#include "support/bytes.hpp"
+#include "support/posix_file.hpp"
 
 namespace slabio::detail {
 
@@ -40,6 +40,15 @@ struct OpenRequest {
     MPI_Comm comm = MPI_COMM_SELF;
     Hints hints{};
     std::size_t changing_variables = 0;  ///< those with steps or compression
+    /// A descriptor of the file, if the caller has one. With several ranks it must: one that failed to get
+    /// its own could not close the file without the others.
+    std::shared_ptr<PosixFile> raw{};
+
+    [[nodiscard]] std::shared_ptr<PosixFile> raw_file() const {
+        return raw ? raw
+                   : std::make_shared<PosixFile>(path,
+                                                 writes ? PosixFile::Access::write : PosixFile::Access::read);
+    }
 };
 
 /// A rank's part in a collective write of one variable.
@@ -63,7 +72,7 @@ using RangeAttributes = std::vector<std::pair<std::string, std::optional<Attribu
 struct Amendment {
     std::string label;
     RangeAttributes ranges{};
-    ByteSpan index{};                          ///< empty: it stays as it is
+    Stream index{};                            ///< empty: it stays as it is
     std::vector<std::string> to_be_written{};  ///< variables; refused if another program has ruled that out
 };
 

@@ -10,13 +10,22 @@ namespace {
 
 /// The grid pays off up to this many of its cells for each box.
 constexpr std::size_t grid_cells_a_box = 64;
+constexpr std::size_t table_length_an_edge = 128;
+constexpr std::uint32_t unknown = UINT32_MAX;
 
 }  // namespace
 
 std::uint32_t BoxUnion::Axis::number_of(std::size_t edge) {
+    if (edge < known.size() && known[edge] != unknown) {
+        return known[edge];
+    }
     const auto [entry, is_new] = numbers.try_emplace(edge, static_cast<std::uint32_t>(edges.size()));
     if (is_new) {
         edges.push_back(edge);
+    }
+    if (edge < table_length_an_edge * edges.size()) {
+        known.resize(std::max(known.size(), edge + 1), unknown);
+        known[edge] = entry->second;
     }
     return entry->second;
 }
@@ -32,7 +41,7 @@ void BoxUnion::add(const Box& box) {
 
 Box BoxUnion::operator[](std::size_t number) const {
     Box box;
-    const std::uint32_t* corner = corners_.data() + 2 * axes_.size() * number;
+    auto corner = corners_.begin() + static_cast<std::ptrdiff_t>(2 * axes_.size() * number);
     for (const Axis& axis : axes_) {
         box.start.push_back(axis.edges[corner[0]]);
         box.count.push_back(axis.edges[corner[1]] - axis.edges[corner[0]]);
@@ -60,13 +69,13 @@ std::optional<std::vector<Box>> BoxUnion::runs_on_grid() const {
     const Box grid = whole(shape);
     Mask mask(grid);
     Region on_grid{grid};
-    const std::uint32_t* corner = corners_.data();
+    auto corner = corners_.begin();
     for (std::size_t number = 0; number < size_; ++number) {
         std::size_t first = 0;
         std::size_t cells = 1;
-        for (std::size_t d = 0; d < axes_.size(); ++d, corner += 2) {
-            on_grid.box.start[d] = places[d][corner[0]];
-            cells *= on_grid.box.count[d] = places[d][corner[1]] - places[d][corner[0]];
+        for (std::size_t d = 0; d < axes_.size(); ++d) {
+            on_grid.box.start[d] = places[d][*corner++];
+            cells *= on_grid.box.count[d] = places[d][*corner++] - on_grid.box.start[d];
             first = first * shape[d] + on_grid.box.start[d];
         }
         if (cells > budget) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <unordered_map>
 #include <vector>
@@ -29,13 +30,15 @@ private:
 
         std::vector<std::size_t> edges;  ///< by number
         std::unordered_map<std::size_t, std::uint32_t> numbers;
+        std::vector<std::uint32_t>
+            known;  ///< the same as a table, by edge, as far as they lie close enough for one
     };
 
     /// Nothing if the grid is too fine, or the boxes lie on one another many times over.
     [[nodiscard]] std::optional<std::vector<Box>> runs_on_grid() const;
 
     std::vector<Axis> axes_;
-    std::vector<std::uint32_t> corners_;  ///< for each box and axis: its two edges
+    std::deque<std::uint32_t> corners_;  ///< for each box and axis: its two edges
     std::size_t size_ = 0;
 };
 

@@ -25,7 +25,7 @@ void check_fits(const Record& record, const RecordedVariable& variable) {
         shape[0] = INT64_MAX;
     }
     bool right = fits(record.box, shape) && record.box.cells() > 0;
-    if (right && record.region().has_runs()) {
+    if (right && record.pattern && record.pattern->stride.empty()) {
         const Run& last = record.pattern->runs.back();
         right = last.start + last.length <= record.box.cells();
     } else if (right && record.pattern) {
@@ -172,8 +172,8 @@ void EntryReader::read_pattern(Decoder& decoder) {
 }
 
 void EntryReader::read_record(Decoder& decoder, Record& record) const {
-    record.box.start = decoder.shape();
-    record.box.count = decoder.shape();
+    decoder.shape(record.box.start);
+    decoder.shape(record.box.count);
     record.knowledge =
         static_cast<Knowledge>(decoder.below(static_cast<std::uint64_t>(Knowledge::reinstated) + 1));
     const Type type = table_[record.variable].type;

@@ -117,7 +117,7 @@ std::vector<Bytes> record_frames(EntryWriter& entries, std::uint64_t id) {
     return frames;
 }
 
-Bytes encode_index(const Ledger& ledger, std::uint64_t id) {
+Stream index_of(const Ledger& ledger, std::uint64_t id) {
     Encoder table;
     encode(table, ledger.table);
     table.text(ledger.fingerprint);
@@ -129,14 +129,21 @@ Bytes encode_index(const Ledger& ledger, std::uint64_t id) {
     for (const Bytes& part : ledger.parts) {
         size += frame_size(part.size());
     }
-    Bytes index;
-    index.reserve(size + frame_size(0));
-    append_frame(index, Kind::table, table.bytes(), id);
-    for (const Bytes& part : ledger.parts) {
-        append_frame(index, Kind::records, part, id);
-    }
-    append_frame(index, Kind::end, {}, id);
-    return index;
+    const auto pour = [&ledger, id, table = table.take()](const Stream::Take& take) {
+        std::size_t offset = 0;
+        Bytes frames;
+        append_frame(frames, Kind::table, table, id);
+        for (const Bytes& part : ledger.parts) {
+            if (frames.size() >= mebibyte) {
+                take(std::exchange(offset, offset + frames.size()), frames);
+                frames.clear();
+            }
+            append_frame(frames, Kind::records, part, id);
+        }
+        append_frame(frames, Kind::end, {}, id);
+        take(offset, frames);
+    };
+    return {size + frame_size(0), pour};
 }
 
 std::optional<Ledger> decode_index(const Extract& bytes, std::uint64_t id) {

@@ -20,8 +20,8 @@ inline constexpr std::size_t frame_limit = 64 * kibibyte;
 /// Takes what has been added to `entries`.
 std::vector<Bytes> record_frames(EntryWriter& entries, std::uint64_t id);
 
-/// The index of a closed file: the table, the records and an end mark.
-Bytes encode_index(const Ledger& ledger, std::uint64_t id);
+/// The index of a closed file: the table, the records and an end mark. It refers to `ledger`.
+Stream index_of(const Ledger& ledger, std::uint64_t id);
 /// Nothing unless the index is whole.
 std::optional<Ledger> decode_index(const Extract& bytes, std::uint64_t id);
 

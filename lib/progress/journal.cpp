@@ -56,8 +56,9 @@ JournalOwner::~JournalOwner() {
 }
 
 void JournalOwner::restart(const Ledger& ledger, std::uint64_t id) {
+    const Stream index = index_of(ledger, id);
     file_.resize(0);
-    file_.write(0, encode_index(ledger, id));
+    file_.write(0, index);
     file_.sync();
     sync_directory_of(file_.path());
 }

@@ -22,9 +22,8 @@ VariableTable table_of(const Schema& schema) {
         const bool packed = has("scale_factor") || has("add_offset");
         const bool real = !is_complex(variable.type) && variable.type != Type::character;
 
-        table.push_back({{variable.name, variable.type, recorded_shape(variable)},
-                         real && !packed && !has(range_attribute),
-                         variable.has_steps()});
+        const AnyVariable recorded{variable.name, variable.type, recorded_shape(variable)};
+        table.push_back({recorded, real && !packed && !has(range_attribute), variable.has_steps()});
     }
     return table;
 }

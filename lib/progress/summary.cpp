@@ -28,17 +28,18 @@ void Tally::add(const Record& record) {
         return;
     }
     record.pattern ? patterned_.push_back(record.region()) : boxes_.add(record.box);
-    const std::size_t counted = triangle_ == Triangle::none ? cells : cells_in(triangle_, record.region());
+    const std::size_t counted =
+        record.pattern ? cells_in(triangle_, record.region()) : cells_in(triangle_, record.box);
     cells_in_triangle_ += counted;
     if (counted > 0 && !has_ranges(record.knowledge)) {
         why_unscanned_ = why_unscanned(record.knowledge);
     } else if (counted > 0) {
-        Ranges own = record.ranges;
-        for (Range& range : own) {  // Bounds come with the counts of a larger box.
-            range.count = std::min<std::uint64_t>(range.count, counted);
-            range.nan_count = std::min<std::uint64_t>(range.nan_count, counted);
+        for (std::size_t part = 0; part < ranges_.size(); ++part) {
+            Range own = record.ranges.at(part);  // Bounds come with the counts of a larger box.
+            own.count = std::min<std::uint64_t>(own.count, counted);
+            own.nan_count = std::min<std::uint64_t>(own.nan_count, counted);
+            merge(ranges_.at(part), own);
         }
-        merge(ranges_, own);
         scanned_ = true;
         overwritten_ = overwritten_ || record.knowledge == Knowledge::bounds;
     }

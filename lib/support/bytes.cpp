@@ -1,8 +1,5 @@
 #include "support/bytes.hpp"
 
-#include <algorithm>
-#include <cstring>
-
 #include "support/fail.hpp"
 
 namespace slabio::detail {
@@ -41,47 +38,27 @@ void Encoder::box(const Box& box) {
     shape(box.count);
 }
 
-std::uint64_t Decoder::long_number() {
-    std::uint64_t value = 0;
-    for (std::size_t i = 0; i < std::min<std::size_t>(rest_.size(), 10); ++i) {
-        const auto byte = std::to_integer<std::uint64_t>(rest_[i]);
-        value |= (byte & 0x7FU) << (7 * i);
-        if (byte < 0x80U) {
-            rest_ = rest_.subspan(i + 1);
-            return value;
-        }
-    }
-    fail(ErrorCode::bad_file, "a number is cut short, or longer than 64 bits");
+void Decoder::refuse(const char* why) {
+    throw Error(ErrorCode::bad_file, why);
 }
 
-std::uint64_t Decoder::below(std::uint64_t limit) {
-    const std::uint64_t value = number();
-    if (value >= limit) {
-        fail(ErrorCode::bad_file, "a number is {} where it must be under {}", value, limit);
-    }
-    return value;
+void Decoder::refuse_number(std::uint64_t value, std::uint64_t limit) {
+    fail(ErrorCode::bad_file, "a number is {} where it must be under {}", value, limit);
 }
 
-std::uint64_t Decoder::fixed() {
-    std::uint64_t value = 0;
-    std::memcpy(&value, raw(sizeof value).data(), sizeof value);
-    return value;
-}
-
-ByteSpan Decoder::raw(std::size_t size) {
-    if (size > rest_.size()) {
-        fail(ErrorCode::bad_file, "the bytes end too early");
+void Decoder::shape(Shape& into) {
+    const std::size_t dimensions = below(max_dimensions + 1);
+    while (into.size() != dimensions) {
+        into.size() < dimensions ? into.push_back(0) : into.pop_back();
     }
-    const ByteSpan front = rest_.first(size);
-    rest_ = rest_.subspan(size);
-    return front;
+    for (std::size_t d = 0; d < dimensions; ++d) {
+        into[d] = number();
+    }
 }
 
 Shape Decoder::shape() {
     Shape result;
-    for (std::uint64_t left = below(max_dimensions + 1); left > 0; --left) {
-        result.push_back(number());
-    }
+    shape(result);
     return result;
 }
 

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <span>
 #include <string>
@@ -34,6 +35,14 @@ struct Extract {
     std::function<void(std::size_t offset, std::span<std::byte> bytes)> read{};
 };
 
+/// Bytes that are made in parts, so that they need never be in memory at once.
+struct Stream {
+    using Take = std::function<void(std::size_t offset, ByteSpan bytes)>;
+
+    std::size_t size = 0;
+    std::function<void(const Take&)> pour{};
+};
+
 /// Appends values to bytes, for the records and for messages between ranks.
 class Encoder {
 public:
@@ -60,26 +69,51 @@ class Decoder {
 public:
     explicit Decoder(ByteSpan bytes) : rest_(bytes) {}
 
+    // The first four are inline, since a file may have millions of records.
     std::uint64_t number() {
-        if (rest_.empty() || rest_[0] >= std::byte{0x80}) {
-            return long_number();
+        std::uint64_t value = 0;
+        for (std::size_t i = 0; i < rest_.size() && i < 10; ++i) {
+            const auto byte = std::to_integer<std::uint64_t>(rest_[i]);
+            value |= (byte & 0x7FU) << (7 * i);
+            if (byte < 0x80U) {
+                rest_ = rest_.subspan(i + 1);
+                return value;
+            }
         }
-        return std::to_integer<std::uint64_t>(std::exchange(rest_, rest_.subspan(1))[0]);
+        refuse("a number is cut short, or longer than 64 bits");
     }
     /// A number below `limit`.
-    std::uint64_t below(std::uint64_t limit);
-    std::uint64_t fixed();
-    ByteSpan raw(std::size_t size);
+    std::uint64_t below(std::uint64_t limit) {
+        const std::uint64_t value = number();
+        if (value >= limit) {
+            refuse_number(value, limit);
+        }
+        return value;
+    }
+    ByteSpan raw(std::size_t size) {
+        if (size > rest_.size()) {
+            refuse("the bytes end too early");
+        }
+        return std::exchange(rest_, rest_.subspan(size)).first(size);
+    }
+    std::uint64_t fixed() {
+        std::uint64_t value = 0;
+        std::memcpy(&value, raw(sizeof value).data(), sizeof value);
+        return value;
+    }
     ByteSpan blob() { return raw(number()); }
     std::string text() { return text_of(blob()); }
     Shape shape();
+    /// The same, into a shape that is likely to have as many dimensions.
+    void shape(Shape& into);
     Box box();
     ByteSpan rest() { return raw(rest_.size()); }
 
     [[nodiscard]] bool done() const { return rest_.empty(); }
 
 private:
-    std::uint64_t long_number();
+    [[noreturn]] static void refuse(const char* why);
+    [[noreturn]] static void refuse_number(std::uint64_t value, std::uint64_t limit);
 
     ByteSpan rest_;
 };

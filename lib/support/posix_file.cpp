@@ -135,6 +135,13 @@ void PosixFile::write(std::size_t offset, ByteSpan bytes) {
     }
 }
 
+void PosixFile::write(std::size_t offset, const Stream& stream) {
+    stream.pour([&](std::size_t start, ByteSpan bytes) {
+        write(offset + start, bytes);
+        start_writeback();
+    });
+}
+
 void PosixFile::resize(std::size_t size) {
     if (uninterrupted([&] { return ::ftruncate(descriptor_, static_cast<off_t>(size)); }) != 0) {
         failed("resize");

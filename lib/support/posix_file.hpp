@@ -39,6 +39,8 @@ public:
     [[nodiscard]] std::optional<std::pair<std::size_t, std::size_t>> next_data(std::size_t offset) const;
 
     void write(std::size_t offset, ByteSpan bytes);
+    /// The disk is set to work on each part while the next is made.
+    void write(std::size_t offset, const Stream& stream);
     void resize(std::size_t size);
     /// Of a file in memory: resizes it, and has all writes beyond that fail.
     void fix_size(std::size_t size);

@@ -46,9 +46,8 @@ Closing::Closing(Audit& audit, const std::vector<Target>& targets) : ledger_(aud
 }
 
 void Closing::seal(const Opening& opening, const Hints& hints, JournalOwner& journal) const {
-    const Bytes index = encode_index(ledger_, opening.id);
     const Label label{opening.id, outcome_.report.complete ? FileState::complete : FileState::partial};
-    amend_file(opening.format, opening.path, {to_text(label), ranges_, index}, hints);
+    amend_file(opening.format, opening.path, {to_text(label), ranges_, index_of(ledger_, opening.id)}, hints);
     journal.remove();
 }
 

@@ -17,7 +17,7 @@ FileSink::FileSink(const Opening& opening, const std::vector<Target>& targets, R
     : format_(opening.format),
       targets_(targets),
       recorder_(recorder),
-      raw_(opening.path, PosixFile::Access::write),
+      raw_(std::make_shared<PosixFile>(opening.path, PosixFile::Access::write)),
       stored_(targets.size()) {
     for (std::size_t i = 0; i < targets.size(); ++i) {
         if (targets[i].compressed) {
@@ -29,8 +29,8 @@ FileSink::FileSink(const Opening& opening, const std::vector<Target>& targets, R
 void FileSink::open(MPI_Comm comm, const Hints& hints) {
     const auto changing =
         std::ranges::count_if(targets_, [](auto& each) { return each.has_steps || each.compressed; });
-    backend_ =
-        open_for_writing(format_, {raw_.path(), true, comm, hints, static_cast<std::size_t>(changing)});
+    backend_ = open_for_writing(format_,
+                                {raw_->path(), true, comm, hints, static_cast<std::size_t>(changing), raw_});
 }
 
 void FileSink::close() {
@@ -42,7 +42,7 @@ void FileSink::close() {
 void FileSink::note_written(std::size_t variable, const Box& box) {
     bytes_since_writeback_ += box.cells() * size_of(targets_[variable].type);
     if (bytes_since_writeback_ >= writeback_bytes) {
-        raw_.start_writeback();
+        raw_->start_writeback();
         bytes_since_writeback_ = 0;
     }
 }
@@ -125,7 +125,7 @@ void FileSink::flush_metadata() {
 
 void FileSink::sync() {
     if (unsynced_) {
-        raw_.sync();
+        raw_->sync();
         unsynced_ = false;
     }
 }

@@ -48,7 +48,7 @@ private:
     const std::vector<Target>& targets_;
     Recorder& recorder_;
     /// The libraries' sync calls are collective, so each rank syncs through a descriptor of its own.
-    PosixFile raw_;
+    std::shared_ptr<PosixFile> raw_;
     std::unique_ptr<WritableBackend> backend_;
     /// Of compressed variables: what earlier runs recorded, and the chunks that this rank wrote since.
     std::vector<Coverage> stored_;

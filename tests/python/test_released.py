@@ -3,9 +3,11 @@
 Those in data/version1 come from `scenario write`: complete.* with blocks of 8, and killed.* with blocks of 4
 on two ranks, killed at 38%. In data/version2, killed.* and rewound.* come from `scenario steps` on two ranks,
 killed in step 3 or rewound to step 2, and deflated.* are like version 1's killed.*, on one rank and with
-deflate.
+deflate. Those in data/version3 come from `survivor`: complete.*; killed.*, in step 3; and pending.*, closed
+after two steps and then killed inside the patch that a resume begins with.
 """
 
+import json
 import shutil
 
 import pytest
@@ -52,3 +54,18 @@ def test_killed_run_that_replaced_compressed_chunks_resumes(tmp_path, extension)
     files = shutil.copytree(SOURCE / "tests" / "data" / "version2", tmp_path / "files")
     assert run("scenario", "write", files / f"deflated.{extension}", 4, 100).stdout == "blocks 65\n"
     assert same_bits(stored(files / f"deflated.{extension}", "matrix"), SCENARIO_MATRIX)
+
+
+@every_format
+@pytest.mark.parametrize(
+    ("name", "state", "steps"), [("complete", "complete", 5), ("killed", "open", 3), ("pending", "open", 2)]
+)
+def test_fingerprint_and_pending_patch_open_verify_and_resume(tmp_path, extension, name, state, steps):
+    path = shutil.copytree(SOURCE / "tests" / "data" / "version3", tmp_path / "files") / f"{name}.{extension}"
+    before = path.read_bytes()
+    assert [info(path)[key] for key in ("state", "steps", "fingerprint")] == [state, steps, "campaign"]
+    found = json.loads(run("slabio", "verify", path, "--json", status=int(name == "killed")).stdout)
+    assert found["checked_cells"] == 36 * 36 + 144 * steps + 12
+    assert path.read_bytes() == before
+    run("survivor", path, tmp_path / "promises", 1)
+    assert stored(path, "field").ravel().tolist() == list(range(1, 721))

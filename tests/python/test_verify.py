@@ -103,7 +103,9 @@ def test_file_that_another_program_rewrote_is_not_written_unsafely(tmp_path, ext
 def damaged(dice, content):
     """Where the file has something: most of it is zeros."""
     at = dice.choice([i for i, byte in enumerate(content) if byte])
-    junk = dice.choice([b"\xff" * 8, b"\x7f", bytes([content[at] ^ 1 << dice.randrange(8)]), dice.randbytes(40)])
+    junk = dice.choice(
+        [b"\xff" * 8, b"\x7f", bytes([content[at] ^ 1 << dice.randrange(8)]), dice.randbytes(40)]
+    )
     return content[:at] if dice.random() < 0.2 else content[:at] + junk + content[at + len(junk) :]
 
 
@@ -113,7 +115,9 @@ def test_damaged_file_or_journal_never_crashes_hangs_or_passes_with_wrong_values
     for percent in (100, 60):
         sound, folder = tmp_path / f"sound{percent}", tmp_path / "damaged"
         sound.mkdir()
-        run("scenario", "write", sound / f"data.{extension}", 8, percent, status=0 if percent == 100 else None)
+        run(
+            "scenario", "write", sound / f"data.{extension}", 8, percent, status=0 if percent == 100 else None
+        )
         path = folder / f"data.{extension}"
         for _ in range(8 * int(os.environ.get("TEST_EFFORT", "1"))):
             shutil.rmtree(folder, ignore_errors=True)

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "support/bytes.hpp"
+#include "progress/frames.hpp"
 
 namespace slabio::test {
 
@@ -15,6 +15,18 @@ inline detail::Extract extract_of(detail::ByteSpan bytes) {
                 }
                 std::ranges::copy(bytes.subspan(offset, part.size()), part.begin());
             }};
+}
+
+inline detail::Bytes encode_index(const detail::Ledger& ledger, std::uint64_t id) {
+    const detail::Stream stream = detail::index_of(ledger, id);
+    detail::Bytes bytes;
+    stream.pour([&](std::size_t offset, detail::ByteSpan part) {
+        bytes.insert(bytes.begin() + static_cast<std::ptrdiff_t>(offset), part.begin(), part.end());
+    });
+    if (bytes.size() != stream.size) {
+        throw std::logic_error("the index has another size than it says");
+    }
+    return bytes;
 }
 
 }  // namespace slabio::test

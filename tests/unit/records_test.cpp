@@ -49,7 +49,7 @@ Summary audited(const std::vector<Record>& records, std::vector<Overlap>* overla
 
 std::vector<Record> many_records() {
     std::vector<Record> records;
-    for (std::size_t i = 0; i < 20'000; ++i) {
+    for (std::size_t i = 0; i < 50'000; ++i) {
         records.push_back(written(i, 1, static_cast<double>(i)));
     }
     return records;

@@ -7,15 +7,18 @@ namespace {
 
 /// The label does not name the index yet, so its bytes need not wait. It never shrinks: HDF5 would then
 /// rewrite its last chunk.
-void write_index(StagedFile& stage, Datasets& datasets, ByteSpan index) {
+void write_index(StagedFile& stage, Datasets& datasets, const Stream& index) {
     const std::string path = joined(own_group, index_name);
     stage.run(StagedFile::Raw::written, [&] {
         const hid_t dataset = datasets[path].handle;
-        const hsize_t size = std::max<hsize_t>(index.size(), extent_of(Handle(H5Dget_space(dataset))).at(0));
+        const hsize_t size = std::max<hsize_t>(index.size, extent_of(Handle(H5Dget_space(dataset))).at(0));
         check_hdf5(H5Dset_extent(dataset, &size));
-        datasets.write(path, whole(index.size()), index.data());
+        index.pour([&](std::size_t offset, ByteSpan bytes) {
+            datasets.write(path, {offset, bytes.size()}, bytes.data());
+            stage.raw().start_writeback();
+        });
     });
-    stage.sync();
+    stage.raw().sync();
 }
 
 /// Parallel HDF5 gives chunks their places when a dataset is created or extended, and notes that in the file.
@@ -63,7 +66,7 @@ void amend_hdf5(const OpenRequest& request, const Amendment& amendment) {
     // knows.
     check_hdf5(H5Fincrement_filesize(hdf5.file(), 0));
     // Before anything is freed, which it might be given.
-    if (!amendment.index.empty()) {
+    if (amendment.index.size > 0) {
         write_index(stage, hdf5.datasets(), amendment.index);
     }
     stage.run(StagedFile::Raw::staged, [&] {

@@ -7,9 +7,9 @@ namespace slabio::detail {
 
 StagedFile::StagedFile(const OpenRequest& request)
     : file_(request.comm, request.path, request.writes ? MPI_MODE_RDWR : MPI_MODE_RDONLY, request.hints),
-      raw_(request.path, request.writes ? PosixFile::Access::write : PosixFile::Access::read) {
-    auto pending = request.writes ? std::nullopt : pending_patch(raw_);
-    committed_end_ = end = pending ? pending->file_size : raw_.size();
+      raw_(request.raw_file()) {
+    auto pending = request.writes ? std::nullopt : pending_patch(*raw_);
+    committed_end_ = end = pending ? pending->file_size : raw_->size();
     if (pending) {
         changes_ = std::move(pending->patch);
     }
@@ -67,7 +67,7 @@ void StagedFile::write_collected() {
             for (; i < stretches.size() && stretches[i].offset == stop; ++i) {
                 stop += stretches[i].bytes.size();
             }
-            raw_.reserve(begin, stop - begin);
+            raw_->reserve(begin, stop - begin);
         }
     });
     if (failure.happened()) {
@@ -83,7 +83,7 @@ std::uint64_t StagedFile::signature() const {
 
 Bytes StagedFile::prepare_to_commit() {
     if (std::exchange(has_unsynced_chunks_, false)) {
-        sync();
+        raw_->sync();
     }
     return std::exchange(held_chunks_, {}).encode();
 }
@@ -93,7 +93,7 @@ void StagedFile::commit(ByteSpan held_chunks) {
     Patch patch;
     patch.merge(held_chunks);
     patch.merge(changes_.encode());
-    detail::commit(raw_, patch, end);
+    detail::commit(*raw_, patch, end);
 }
 
 void StagedFile::forget_changes() {

@@ -44,7 +44,7 @@ public:
     /// Once one rank has committed.
     void forget_changes();
 
-    void sync() { raw_.sync(); }
+    PosixFile& raw() { return *raw_; }
     /// Collective.
     void close() { file_.close(); }
 
@@ -55,7 +55,7 @@ private:
     void place_chunk(std::size_t offset, ByteSpan bytes);
 
     MpiFile file_;
-    PosixFile raw_;
+    std::shared_ptr<PosixFile> raw_;
     Raw mode_ = Raw::staged;
     FirstFailure failure_;
     std::size_t committed_end_ = 0;

@@ -28,16 +28,14 @@ constexpr bool hides_short_writes = false;
 class Cdf5Backend final : public Backend, public WritableBackend {
 public:
     explicit Cdf5Backend(const OpenRequest& request)
-        : file_(request),
-          placement_(file_),
-          raw_(request.path, request.writes ? PosixFile::Access::write : PosixFile::Access::read) {
+        : file_(request), placement_(file_), raw_(request.raw_file()) {
         MPI_Comm_rank(request.comm, &rank_);
         check_pnetcdf(ncmpi_begin_indep_data(file_.root()));
     }
 
     Contents describe(const Recorded& recorded) override {
         Contents contents = describe_netcdf(file_, recorded);
-        const std::size_t size = raw_.size();
+        const std::size_t size = raw_->size();
         for (const VariableDefinition& variable : contents.schema.variables()) {
             if (const std::size_t cells = placement_.cells_within(variable, size);
                 cells < variable.shape.cells()) {
@@ -49,7 +47,7 @@ public:
 
     void read(const AnyVariable& variable, const Box& box, std::byte* values) override {
         // PnetCDF reads beyond the end of a file with success.
-        if (placement_.offset_of(variable, last_cell(box)) + size_of(variable.type) > raw_.size()) {
+        if (placement_.offset_of(variable, last_cell(box)) + size_of(variable.type) > raw_->size()) {
             fail(ErrorCode::missing_data, "the file is cut short: it ends before these cells");
         }
         const NetcdfBox<MPI_Offset> at(box);
@@ -122,8 +120,8 @@ public:
         FirstFailure failure;
         if (rank_ == 0) {
             failure.keep([&] {
-                raw_.resize(old_end);  // An earlier run's index would show in the new steps' holes.
-                raw_.resize(placement_.index_offset());
+                raw_->resize(old_end);  // An earlier run's index would show in the new steps' holes.
+                raw_->resize(placement_.index_offset());
             });
         }
         const AnyVariable& variable = growth.variables[0];
@@ -144,7 +142,7 @@ public:
         return file_.attribute(file_.root(), NC_GLOBAL, cdf5_label_name).text();
     }
 
-    Extract index() override { return raw_.from(placement_.index_offset()); }
+    Extract index() override { return raw_->from(placement_.index_offset()); }
 
     void flush() override {}  // PnetCDF caches nothing.
 
@@ -156,8 +154,8 @@ private:
     void reserve(const AnyVariable& variable, const Box& box) {
         for_each_run(box, variable.shape, [&](const Box& run) {
             const std::size_t begin = placement_.offset_of(variable, run.start);
-            raw_.reserve(begin,
-                         placement_.offset_of(variable, last_cell(run)) + size_of(variable.type) - begin);
+            raw_->reserve(begin,
+                          placement_.offset_of(variable, last_cell(run)) + size_of(variable.type) - begin);
         });
     }
 
@@ -175,7 +173,7 @@ private:
 
     Pnetcdf file_;
     Placement placement_;
-    PosixFile raw_;
+    std::shared_ptr<PosixFile> raw_;
     Scratch scratch_;
     int rank_ = 0;
 };

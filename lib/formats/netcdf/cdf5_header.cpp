@@ -70,10 +70,10 @@ void amend_cdf5(const OpenRequest& request, const Amendment& amendment) {
     file.close();
     PosixFile raw(request.path, PosixFile::Access::write);
     std::size_t size = std::max(raw.size(), placement.index_offset());
-    if (!amendment.index.empty()) {
+    if (amendment.index.size > 0) {
         raw.write(placement.index_offset(), amendment.index);
         raw.sync();
-        size = placement.index_offset() + amendment.index.size();
+        size = placement.index_offset() + amendment.index.size;
     }
     Patch patch;
     patch.put(0, amended_header(raw, placement, amendment));
