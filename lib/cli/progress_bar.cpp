@@ -21,7 +21,7 @@ ProgressBar::~ProgressBar() {
 }
 
 bool ProgressBar::suits(std::size_t bytes) {
-    constexpr std::size_t long_work_bytes = 8 << 20U;
+    constexpr std::size_t long_work_bytes = 16U << 20U;
     return bytes >= long_work_bytes && isatty(STDERR_FILENO) != 0;
 }
 

@@ -107,8 +107,7 @@ void Session::warn_of_wait(Intent intent, std::chrono::seconds waited) const {
                             plan_.checkpoints_reached() + (exchange ? 1 : 0), plan_.checkpoints());
         call =
             "the put of a planned box, or any collective call of this writer. A rank with planned puts left "
-            "must "
-            "not wait for others outside the writer, unless sync.mode is \"independent\"";
+            "must not wait for others outside the writer, unless sync.mode is \"independent\"";
     } else {
         call = calls_in(intent).at(0).second;
         place = intent == wants_close ? "the last checkpoint, in close" : call;
@@ -164,7 +163,7 @@ void Session::deliver(const std::function<void()>& exchange) {
     save_metadata();
 }
 
-/// Collective.
+/// Collective. Records may name new steps and chunks only after this.
 void Session::save_metadata() {
     if (store_->file().has_new_metadata()) {
         together([&] { store_->file().flush_metadata(); });

@@ -39,8 +39,7 @@ void check_can_compress(const AnyVariable& variable, const Shape& chunks, const 
     if (const std::size_t limit = compressed_chunk_limit(settings.write.buffer); bytes > limit) {
         fail(ErrorCode::unsupported,
              "cannot compress \"{}\": its chunks of {} take {} bytes, and write.buffer leaves memory for {}; "
-             "use "
-             "smaller chunks or a larger buffer",
+             "use smaller chunks or a larger buffer",
              variable.name, to_string(chunks), bytes, limit);
     }
 }

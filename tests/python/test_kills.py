@@ -1,7 +1,7 @@
 """Real jobs under SIGKILL, at seeded places. TEST_KILLS sets how many there are.
 
-tests/programs/survivor.cpp checks, before it goes on, that all that was checkpointed is there and that all that
-is reported as written is right; and at the end, the values and statistics of the whole.
+tests/programs/survivor.cpp checks, before it goes on, that all that was checkpointed is there and that all
+that is reported as written is right; and at the end, the values and statistics of the whole.
 """
 
 import collections

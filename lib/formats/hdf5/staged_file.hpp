@@ -25,7 +25,7 @@ public:
         anothers_chunk  ///< likewise, but another rank has its bytes
     };
 
-    /// Collective. Shows the file as a pending patch will leave it.
+    /// Collective. For reading, it shows the file as a pending patch will leave it.
     explicit StagedFile(const OpenRequest& request);
 
     /// Runs calls of HDF5, and throws what the file system said if it failed under them.
