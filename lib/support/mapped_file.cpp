@@ -4,7 +4,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <new>
+#include <system_error>
+
+#include "support/fail.hpp"
 
 namespace slabio::detail {
 
@@ -12,7 +16,8 @@ MappedFile::MappedFile(const PosixFile& file, std::size_t size)
     : data_(static_cast<std::byte*>(::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.descriptor(), 0))),
       size_(size) {
     if (data_ == MAP_FAILED) {
-        file.failed("map");
+        fail(ErrorCode::io, "cannot map {}: {}", file.path().string(),
+             std::generic_category().message(errno));
     }
 }
 

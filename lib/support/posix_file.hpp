@@ -56,11 +56,10 @@ public:
     /// False once the path was removed or replaced.
     [[nodiscard]] bool is_at_its_path() const;
 
-    /// Throws what `errno` says.
-    [[noreturn]] void failed(std::string_view action) const;
-
 private:
     PosixFile(std::filesystem::path path, int descriptor) : path_(std::move(path)), descriptor_(descriptor) {}
+
+    [[noreturn]] void failed(std::string_view action) const;
 
     std::filesystem::path path_;
     int descriptor_;

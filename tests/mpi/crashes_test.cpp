@@ -53,8 +53,8 @@ protected:
                                    [&] { return Reader(MPI_COMM_SELF, file); });
     }
 
-    void check_and_finish(const std::string& file, const std::vector<Promise>& promises,
-                          const Settings& settings, std::size_t seed) const {
+    static void check_and_finish(const std::string& file, const std::vector<Promise>& promises,
+                                 const Settings& settings, std::size_t seed) {
         const HookedDisk disk(without_syncs);
         check_survivor(file, promises);
         // Other programs can fail only while a patch is pending.
@@ -77,8 +77,9 @@ protected:
 
     /// A campaign in which `failing`'s calls fail with `error`, from number `first` on: once, or for good.
     /// Returns whether it came to that.
-    bool run_into_failure(Campaign campaign, std::size_t failing, std::size_t first, int error, bool lasts,
-                          const DiskHook& otherwise = without_syncs) const {
+    [[nodiscard]] bool run_into_failure(const Campaign& campaign, std::size_t failing, std::size_t first,
+                                        int error, bool lasts,
+                                        const DiskHook& otherwise = without_syncs) const {
         std::size_t calls = 0;
         Ending ending;
         {
