@@ -32,8 +32,7 @@ void Session::get(const AnyVariable& variable, const Selection& selection, const
     if (waits && store_->targets()[number].compressed) {
         fail(ErrorCode::usage,
              "cannot read back \"{}\" yet: it is compressed, and puts to these chunks wait for a collective "
-             "call "
-             "such as checkpoint()",
+             "call such as checkpoint()",
              variable.name);
     }
     if (waits) {

@@ -12,7 +12,7 @@ import netCDF4
 import pytest
 
 from arrays import SCENARIO_MATRIX, same_bits, stored
-from programs import command_for, every_format, info, run
+from programs import SOURCE, command_for, every_format, info, run
 
 
 def journal_of(path):
@@ -111,22 +111,18 @@ def damaged(dice, content):
 
 @every_format
 def test_damaged_file_or_journal_never_crashes_hangs_or_passes_with_wrong_values(tmp_path, extension):
+    # The stored files are the same in every run, and so is their damage.
     dice = random.Random(4)
-    for percent in (100, 60):
-        sound, folder = tmp_path / f"sound{percent}", tmp_path / "damaged"
-        sound.mkdir()
-        run(
-            "scenario", "write", sound / f"data.{extension}", 8, percent, status=0 if percent == 100 else None
-        )
-        path = folder / f"data.{extension}"
+    for name in ("complete", "killed"):
+        sound = sorted((SOURCE / "tests" / "data" / "version3").glob(f"{name}.{extension}*"))
+        path = tmp_path / sound[0].name
         for _ in range(8 * int(os.environ.get("TEST_EFFORT", "1"))):
-            shutil.rmtree(folder, ignore_errors=True)
-            victim = dice.choice(sorted(shutil.copytree(sound, folder).iterdir()))
+            victim = Path(dice.choice([shutil.copy(file, tmp_path) for file in sound]))
             victim.write_bytes(damaged(dice, victim.read_bytes()))
             command = ["prlimit", f"--data={2**30}", *command_for("slabio", ["verify", path], seconds=20)]
             done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
             if done.returncode == 0:
-                assert same_bits(stored(path, "matrix"), SCENARIO_MATRIX)
+                assert stored(path, "matrix").ravel().tolist() == list(range(1, 36 * 36 + 1))
             else:
                 assert (done.returncode, f"slabio: {path}: " in done.stderr) == (1, True), done.stderr
 
