@@ -46,6 +46,12 @@ void wait(MPI_Request& request) {
     }
 }
 
+void wait_for_all_ranks(MPI_Comm comm) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    check_mpi(MPI_Ibarrier(comm, &request));
+    wait(request);
+}
+
 bool wait_for(MPI_Request& request, std::chrono::milliseconds limit) {
     const auto start = std::chrono::steady_clock::now();
     for (Backoff backoff; !is_done({&request, 1}); backoff.pause()) {

@@ -28,6 +28,8 @@ bool is_done(std::span<MPI_Request> requests);
 
 /// For other ranks to arrive, which may take long.
 void wait(MPI_Request& request);
+/// Collective.
+void wait_for_all_ranks(MPI_Comm comm);
 /// False if the time ran out first; the request is then still pending.
 bool wait_for(MPI_Request& request, std::chrono::milliseconds limit);
 /// For bulk data, which only moves while both sides poll: never sleeps.

@@ -108,7 +108,8 @@ public:
     virtual void read(const AnyVariable& variable, const Box& box, std::byte* values) = 0;
     /// Likewise. On return the values are with the operating system, not in a library's cache.
     virtual void write(const AnyVariable& variable, const Box& box, const std::byte* values) = 0;
-    /// Collective, with the same variables on all ranks; the only way for a compressed one.
+    /// Collective, with the same variables on all ranks; the only way for a compressed one. On return the
+    /// values can be read back, though MPI-IO may have had another rank write them, later.
     virtual void write_together(std::span<const VariableWrite> writes) = 0;
     /// Collective. Afterwards there are at least `steps`.
     virtual void grow(const Growth& growth, std::size_t steps) = 0;

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "comm/communicator.hpp"
+#include "comm/mpi_call.hpp"
 #include "formats/hdf5/press.hpp"
 #include "formats/hdf5/staged_hdf5.hpp"
 #include "formats/libraries.hpp"
@@ -47,6 +48,7 @@ public:
         if (!std::ranges::all_of(writes, &VariableWrite::compressed)) {
             failure.keep([&] { collect(writes); });
             failure.keep([&] { stage_.write_collected(); });
+            wait_for_all_ranks(comm_.handle());
         }
         if (std::ranges::any_of(writes, &VariableWrite::compressed)) {
             write_compressed(writes, failure);

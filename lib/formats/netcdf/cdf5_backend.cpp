@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "comm/mpi_call.hpp"
 #include "formats/libraries.hpp"
 #include "formats/netcdf/header_check.hpp"
 #include "formats/netcdf/placement.hpp"
@@ -28,7 +29,7 @@ constexpr bool hides_short_writes = false;
 class Cdf5Backend final : public Backend, public WritableBackend {
 public:
     explicit Cdf5Backend(const OpenRequest& request)
-        : file_(request), placement_(file_), raw_(request.raw_file()) {
+        : file_(request), placement_(file_), raw_(request.raw_file()), comm_(request.comm) {
         MPI_Comm_rank(request.comm, &rank_);
         check_pnetcdf(ncmpi_begin_indep_data(file_.root()));
     }
@@ -102,6 +103,7 @@ public:
                 std::ranges::for_each(results, [](int result) { check_pnetcdf(result); });
             });
         });
+        wait_for_all_ranks(comm_);
         failure.rethrow();
         for (const VariableWrite& write : writes) {
             if (write.box) {
@@ -174,6 +176,7 @@ private:
     Pnetcdf file_;
     Placement placement_;
     std::shared_ptr<PosixFile> raw_;
+    MPI_Comm comm_;
     Scratch scratch_;
     int rank_ = 0;
 };
