@@ -50,6 +50,7 @@ add_library(slabio SHARED
     exchange/load.cpp
     exchange/merger.cpp
     exchange/router.cpp
+    exchange/spill.cpp
     exchange/timetable.cpp
     exchange/turns.cpp
     geometry/box_index.cpp
@@ -65,27 +66,34 @@ add_library(slabio SHARED
     geometry/tiling.cpp
     geometry/triangle.cpp
     pieces/datatype.cpp
+    pieces/device_memory.cpp
     pieces/index_map.cpp
     pieces/memory.cpp
     pieces/piece.cpp
     pieces/view.cpp
     pieces/widen.cpp
     progress/audit.cpp
+    progress/catalogue.cpp
     progress/entries.cpp
     progress/frames.cpp
     progress/journal.cpp
     progress/label.cpp
     progress/plan.cpp
+    progress/ranges.cpp
     progress/record.cpp
     progress/recorder.cpp
     progress/schedule.cpp
     progress/settle.cpp
     progress/stored.cpp
     progress/summary.cpp
+    reader/blocks.cpp
     reader/checker.cpp
+    reader/criterion.cpp
     reader/holdings.cpp
     reader/lens.cpp
+    reader/queries.cpp
     reader/reader.cpp
+    reader/search.cpp
     reader/source.cpp
     reader/survey.cpp
     reader/verify.cpp
@@ -110,9 +118,11 @@ add_library(slabio SHARED
     writer/agreement.cpp
     writer/closing.cpp
     writer/file_sink.cpp
+    writer/gauge.cpp
     writer/meeting.cpp
     writer/open_files.cpp
     writer/opening.cpp
+    writer/profile_file.cpp
     writer/session.cpp
     writer/session_meetings.cpp
     writer/session_puts.cpp
@@ -128,20 +138,36 @@ set_target_properties(slabio PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${P
 # The library calls its own functions directly: decoding a million records is mostly calls of small ones.
 target_compile_options(slabio PRIVATE -fno-semantic-interposition)
 target_link_options(slabio PRIVATE LINKER:-Bsymbolic-functions)
+# The program may have a CUDA runtime of its own.
+target_link_options(slabio PRIVATE LINKER:--exclude-libs,libcudart_static.a)
 target_compile_features(slabio PUBLIC cxx_std_20)
 target_include_directories(slabio PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_directories(slabio PUBLIC ${SLABIO_STACK_LIBDIR})
 target_link_libraries(slabio
     PUBLIC MPI::MPI_CXX
-    PRIVATE slabio_internal slabio_chunking slabio_stats slabio_formats
+    PRIVATE slabio_internal slabio_chunking slabio_stats slabio_device slabio_formats
             xxHash tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json)
 
 add_library(slabio_progress_bar OBJECT cli/progress_bar.cpp)
 target_link_libraries(slabio_progress_bar PRIVATE slabio_internal)
 
-add_executable(slabio_cli cli/cargo.cpp cli/chunks.cpp cli/copy.cpp cli/info.cpp cli/main.cpp cli/verify.cpp)
-set_target_properties(slabio_cli PROPERTIES OUTPUT_NAME slabio)
+add_executable(slabio_cli
+    cli/cargo.cpp
+    cli/chunks.cpp
+    cli/copy.cpp
+    cli/drawing.cpp
+    cli/drawing_svg.cpp
+    cli/drawing_text.cpp
+    cli/find.cpp
+    cli/info.cpp
+    cli/main.cpp
+    cli/map.cpp
+    cli/numbers.cpp
+    cli/picture.cpp
+    cli/verify.cpp
+)
+set_target_properties(slabio_cli PROPERTIES OUTPUT_NAME slabio UNITY_BUILD_BATCH_SIZE 16)
 target_compile_definitions(slabio_cli PRIVATE SLABIO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(slabio_cli PRIVATE slabio slabio_internal slabio_progress_bar
                                          CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -1,3 +1,47 @@
-add_library(slabio_stats OBJECT kernel.cpp scan.cpp)
-target_link_libraries(slabio_stats PRIVATE slabio_internal Highway OpenMP::OpenMP_CXX)
-set_target_properties(slabio_stats PROPERTIES UNITY_BUILD OFF)  # kernel.cpp includes itself.
+# This folder also builds alone, with nothing but CMake and nvcc: the device code, its tests and its benchmark.
+cmake_minimum_required(VERSION 3.25)
+if(CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
+    project(slabio_stats LANGUAGES CXX)
+    if(NOT CMAKE_BUILD_TYPE)
+        set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+    endif()
+    set(CMAKE_CXX_STANDARD 17)
+    set(SLABIO_CUDA ON CACHE STRING "")
+    set(SLABIO_TESTS ON)
+    set(SLABIO_BENCH ON)
+    include(cuda.cmake)
+    enable_testing()
+else()
+    add_library(slabio_stats OBJECT host/kernel.cpp host/scan.cpp)
+    target_include_directories(slabio_stats PRIVATE .)
+    target_link_libraries(slabio_stats PRIVATE Highway OpenMP::OpenMP_CXX)
+    set_target_properties(slabio_stats PROPERTIES UNITY_BUILD OFF)  # kernel.cpp includes itself.
+endif()
+
+if(SLABIO_BENCH)
+    add_library(slabio_stats_bench STATIC bench/workload.cpp)
+endif()
+
+if(NOT SLABIO_HAS_CUDA)
+    add_library(slabio_device STATIC device/no_driver.cpp)
+    return()
+endif()
+
+# The static runtime looks for the driver only when it is used, so a program runs where there is none.
+add_library(slabio_device STATIC device/cuda_device.cpp device/cuda_driver.cpp device/pack.cu device/tally.cu)
+set_source_files_properties(device/pack.cu device/tally.cu PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_link_libraries(slabio_device PUBLIC CUDA::cudart_static ${CMAKE_DL_LIBS})
+
+if(SLABIO_TESTS)
+    add_executable(device_test tests/device_test.cpp)
+    target_link_libraries(device_test PRIVATE slabio_device)
+    add_test(NAME device COMMAND device_test)
+    set_tests_properties(device PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77)
+endif()
+
+if(SLABIO_BENCH)
+    target_sources(slabio_stats_bench PRIVATE bench/bare_read.cu bench/on_device.cpp)
+    target_link_libraries(slabio_stats_bench PUBLIC slabio_device)
+    add_executable(stats_bench bench/main.cpp)
+    target_link_libraries(stats_bench PRIVATE slabio_stats_bench)
+endif()

@@ -37,24 +37,41 @@ add_executable(mpi_tests
     mpi/contents_test.cpp
     mpi/crashes_test.cpp
     mpi/datatypes_test.cpp
+    mpi/devices_test.cpp
     mpi/errors_test.cpp
     mpi/fixture.cpp
+    mpi/gauges_test.cpp
     mpi/large_test.cpp
     mpi/layouts_test.cpp
     mpi/main.cpp
     mpi/progress_test.cpp
+    mpi/queries_test.cpp
     mpi/resume_test.cpp
     mpi/routes_test.cpp
+    mpi/spans_test.cpp
     mpi/steps_test.cpp
     mpi/syncs.cpp
     mpi/timeline.cpp
+    support/gpu.cpp
 )
-target_link_libraries(mpi_tests PRIVATE slabio_test_support hooked_disk campaign NetCDF)
-foreach(suite Batches Checkpoints Compression Contents Crashes Errors Layouts Progress Resume Routes Steps)
+target_link_libraries(mpi_tests PRIVATE slabio_test_support hooked_disk campaign NetCDF nlohmann_json::nlohmann_json)
+if(SLABIO_HAS_CUDA)
+    target_compile_definitions(mpi_tests PRIVATE SLABIO_HAS_CUDA)
+    target_link_libraries(mpi_tests PRIVATE CUDA::cudart_static)
+    # The suite Devices again, on a real GPU.
+    add_test(NAME Cuda COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 ${MPIEXEC_PREFLAGS}
+                               $<TARGET_FILE:mpi_tests> --gtest_filter=*/Devices.*)
+    set_tests_properties(Cuda PROPERTIES TIMEOUT 300 PROCESSORS 2 ENVIRONMENT TEST_GPU=cuda
+                                         SKIP_REGULAR_EXPRESSION "no GPU: ")
+endif()
+foreach(suite Batches Checkpoints Compression Contents Crashes Devices Errors Gauges Layouts Progress Queries Resume
+              Routes Spans Steps)
     # MPI-IO's collective calls spin, which makes these suites slow where ranks outnumber the cores.
     set(most_ranks 4)
     if(suite MATCHES "Compression|Layouts|Progress|Steps")
         set(most_ranks 3)
+    elseif(suite MATCHES "Devices|Gauges|Queries|Spans")
+        set(most_ranks 2)
     endif()
     set(least_ranks 1)
     if(suite STREQUAL Crashes)  # Its resumes are on one rank, and python.kills has three.
@@ -109,7 +126,10 @@ endif()
 set(python_environment
     PYTHONDONTWRITEBYTECODE=1 TEST_BUILD_DIR=${PROJECT_BINARY_DIR} TEST_MPIEXEC=${MPIEXEC_EXECUTABLE}
     TEST_CMAKE=${CMAKE_COMMAND} TEST_MPICXX=${MPI_CXX_COMPILER})
-set(python_suites cli compression copy example install kills lifetime released steps stock_tools verify)
+if(SLABIO_HAS_CUDA)
+    list(APPEND python_environment TEST_NVCC=${CMAKE_CUDA_COMPILER})
+endif()
+set(python_suites cli compression copy example find gpu install kills lifetime map released steps stock_tools verify)
 if(SLABIO_BENCH)
     list(APPEND python_suites bench)
 endif()

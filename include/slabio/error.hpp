@@ -21,6 +21,7 @@ enum class ErrorCode {
     rank_left = 12,        ///< an exception destroyed another rank's writer
     out_of_memory = 13,
     internal = 14,
+    device = 15,  ///< a GPU or its driver failed
 };
 
 /// Every failure of slabio. The message names the file, variable, rank and cause, where they apply.

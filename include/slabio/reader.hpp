@@ -4,12 +4,14 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include <slabio/batch.hpp>
+#include <slabio/query.hpp>
 #include <slabio/schema.hpp>
 #include <slabio/settings.hpp>
 #include <slabio/statistics.hpp>
@@ -119,8 +121,25 @@ public:
     }
     /// From 0 to 1. Cells outside a declared triangle do not count.
     [[nodiscard]] double written_fraction(const AnyVariable& variable) const;
-    /// Of the written cells, as stored with the file: no data is read.
+    // These four are as stored with the file: no data is read.
+
+    /// Of the written cells.
     [[nodiscard]] Statistics stats(const AnyVariable& variable) const;
+    /// Of those in one step.
+    [[nodiscard]] Statistics stats(const AnyVariable& variable, std::size_t step) const;
+    /// Of each block, or each that has cells in a step, in the order of their boxes' first cells.
+    [[nodiscard]] std::vector<BlockStatistics> block_stats(const AnyVariable& variable,
+                                                           std::optional<std::size_t> step = {}) const;
+    /// The same in any order, without a list of them.
+    void for_each_block(const AnyVariable& variable, std::optional<std::size_t> step,
+                        const std::function<void(const BlockStatistics&)>& visit) const;
+
+    /// The written cells whose values lie in a range. It reads only the blocks whose statistics allow a
+    /// match, and those that have none.
+    [[nodiscard]] FindResult find(const AnyVariable& variable, const ValueRange& range) const;
+    /// The same, but each match goes to `visit`, in order, and not into the result.
+    FindResult find(const AnyVariable& variable, const ValueRange& range,
+                    const std::function<void(const Match&)>& visit) const;
     /// The variable's chunk shape in the file; empty if it is stored contiguously.
     [[nodiscard]] Shape chunks(const AnyVariable& variable) const;
     /// The filters that the variable's chunks pass through, such as "shuffle, deflate"; empty if none.

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <ranges>
 #include <span>
 #include <string>
@@ -82,11 +83,19 @@ public:
     static AnyView of_datatype(Type type, const void* data, std::size_t count, MPI_Datatype datatype,
                                bool writable = false);
 
+    /// The same elements, in a GPU's memory: see `slabio::on_device`.
+    static AnyView on_device(AnyView view, void* stream) {
+        view.stream_ = stream;
+        return view;
+    }
+
     [[nodiscard]] Type type() const noexcept { return type_; }
     /// The number of elements.
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
     /// Whether it can be read into: it was made from memory that is not const.
     [[nodiscard]] bool writable() const noexcept { return writable_; }
+    /// The stream that `on_device` was given.
+    [[nodiscard]] const std::optional<void*>& stream() const noexcept { return stream_; }
     /// Throws if the view is faulty.
     [[nodiscard]] const detail::Memory& memory() const;
 
@@ -99,6 +108,7 @@ private:
     std::size_t size_;
     detail::Memory memory_;
     std::shared_ptr<const Error> fault_;
+    std::optional<void*> stream_;
 };
 
 /// A sequence of `T` in the caller's memory.
@@ -164,6 +174,21 @@ View<std::remove_const_t<T>> datatype_view(T* data, std::integral auto count, MP
     using Value = std::remove_const_t<T>;
     return View<Value>(
         AnyView::of_datatype(type_of<Value>, data, Shape(count)[0], datatype, !std::is_const_v<T>));
+}
+
+/// Elements in CUDA device memory, or managed memory, that the work queued on `stream` makes. That is a
+/// `cudaStream_t`; null is the legacy default stream. Their statistics are taken there, by the GPU.
+template <Element T>
+View<T> on_device(const View<T>& view, void* stream = nullptr) {
+    return View<T>(AnyView::on_device(view, stream));
+}
+template <class T, std::size_t Extent>
+View<std::remove_const_t<T>> on_device(std::span<T, Extent> values, void* stream = nullptr) {
+    return on_device(View<std::remove_const_t<T>>(values), stream);
+}
+template <class T>
+View<std::remove_const_t<T>> on_device(T* data, std::integral auto size, void* stream = nullptr) {
+    return on_device(View<std::remove_const_t<T>>(data, Shape(size)[0]), stream);
 }
 
 namespace detail {

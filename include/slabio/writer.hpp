@@ -14,12 +14,9 @@
 #include <slabio/batch.hpp>
 #include <slabio/schema.hpp>
 #include <slabio/settings.hpp>
+#include <slabio/span.hpp>
 
 namespace slabio {
-
-namespace detail {
-class Session;
-}
 
 enum class Mode {
     create,      ///< replaces a file
@@ -79,8 +76,8 @@ public:
     /// writer, unless `sync.mode` is "independent" or "off".
     std::vector<Box> plan(const AnyVariable& variable, const std::vector<Box>& boxes);
 
-    /// Stores cells from a contiguous range or a view, whose values are free again on return.
-    /// Only the put of a planned box can communicate, when a checkpoint falls on it.
+    /// Stores cells from a contiguous range or a view, in host or device memory, which is free again on
+    /// return. Only the put of a planned box can communicate, when a checkpoint falls on it.
     template <Element T, ValuesOf<T> Values>
     void put(const Variable<T>& variable, const Box& box, const Values& values) {
         put(variable, Selection(box), values);
@@ -97,6 +94,21 @@ public:
     /// Stores `count` values whose type is known only at run time.
     void put(const AnyVariable& variable, const Box& box, Type type, const void* values, std::size_t count);
     void put(const AnyVariable& variable, const Selection& selection, const AnyView& values);
+
+    /// Room in the writer's own buffer for the values of some cells, to be filled and handed to `put`. That
+    /// saves their copy. Never communicates.
+    template <Element T>
+    [[nodiscard]] Span<T> span(const Variable<T>& variable, const Box& box) {
+        return span(variable, Selection(box));
+    }
+    template <Element T>
+    [[nodiscard]] Span<T> span(const Variable<T>& variable, const Selection& selection) {
+        return Span<T>(span(static_cast<const AnyVariable&>(variable), selection));
+    }
+    [[nodiscard]] AnySpan span(const AnyVariable& variable, const Selection& selection);
+    /// Takes a span back, and stores its values as a put of its cells would. A span that is refused as a bad
+    /// argument keeps them.
+    void put(AnySpan&& span);
 
     /// Collective. Stores the batch's pieces, in order; it may be empty. The values are free again on return.
     /// If a piece is bad on any rank, every rank throws and nothing is stored.

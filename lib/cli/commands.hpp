@@ -2,9 +2,12 @@
 
 #include <mpi.h>
 
+#include <optional>
 #include <string>
+#include <vector>
 
 #include <slabio/chunking.hpp>
+#include <slabio/query.hpp>
 
 namespace slabio::cli {
 
@@ -23,6 +26,23 @@ void copy(MPI_Comm parent, const CopyOptions& options);
 
 /// Also throws if a cell is missing or wrong, once it has named them all.
 void verify(MPI_Comm comm, const std::string& file, bool json, bool progress);
+
+struct FindOptions {
+    std::string file;
+    std::string variable;
+    ValueRange range;
+    bool json = false;
+};
+void find(MPI_Comm comm, const FindOptions& options);
+
+struct MapOptions {
+    std::string file;
+    std::string variable;
+    std::string output;  ///< empty: text for a terminal
+    std::optional<std::size_t> step;
+    std::vector<std::string> axes;
+};
+void map(MPI_Comm comm, const MapOptions& options);
 
 void chunks(const Shape& shape, Type type, const ChunkHints& hints, bool json);
 

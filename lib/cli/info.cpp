@@ -1,11 +1,9 @@
 #include <fmt/ranges.h>
 
-#include <cmath>
-
 #include <slabio/reader.hpp>
 
 #include "cli/commands.hpp"
-#include "cli/json.hpp"
+#include "cli/numbers.hpp"
 #include "schema/names.hpp"
 
 namespace slabio::cli {
@@ -15,7 +13,7 @@ namespace {
 constexpr std::array state_words{"complete", "closed with cells missing",
                                  "incomplete: its writer is still running, or died",
                                  "written by another program"};
-constexpr std::array quality_names{"exact", "bounds", "partial", "absent"};
+
 constexpr std::array triangle_names{"none", "lower", "upper"};
 
 template <class Names, class Enum>
@@ -23,30 +21,28 @@ std::string_view name_of(const Names& names, Enum value) {
     return names.at(static_cast<std::size_t>(value));
 }
 
-/// JSON has no infinities, so they are the strings "inf" and "-inf".
-Json to_json(const Range& range, Number Range::*end) {
-    if (range.count == 0) {
-        return {};
-    }
-    return std::visit(
-        [](auto value) {
-            return std::isinf(static_cast<double>(value)) ? Json(fmt::to_string(value)) : Json(value);
-        },
-        range.*end);
+Json end_as_json(const Statistics& stats, Type type, Number Range::*end) {
+    const auto of = [&](const Range& range) { return range.count > 0 ? cli::to_json(range.*end) : Json(); };
+    return is_complex(type) ? Json::array({of(stats.real), of(stats.imag)}) : of(stats.real);
 }
 
+/// A range over some of the blocks stands apart, where no script takes it for the variable's.
 Json to_json(const Statistics& stats, Type type) {
-    const bool known = stats.quality != StatsQuality::absent;
-    const auto extreme = [&](Number Range::*end) {
-        return known && is_complex(type) ? Json::array({to_json(stats.real, end), to_json(stats.imag, end)})
-                                         : to_json(stats.real, end);
-    };
-    return {{"min", extreme(&Range::min)},
-            {"max", extreme(&Range::max)},
-            {"count", known ? Json(stats.real.count + stats.imag.count) : Json()},
-            {"nan_count", known ? Json(stats.real.nan_count + stats.imag.nan_count) : Json()},
-            {"quality", name_of(quality_names, stats.quality)},
-            {"reason", stats.reason}};
+    const Json figures{{"min", end_as_json(stats, type, &Range::min)},
+                       {"max", end_as_json(stats, type, &Range::max)},
+                       {"count", stats.real.count + stats.imag.count},
+                       {"nan_count", stats.real.nan_count + stats.imag.nan_count}};
+    const bool is_whole = stats.quality == StatsQuality::exact || stats.quality == StatsQuality::bounds;
+    Json json;
+    for (const auto& [key, value] : figures.items()) {
+        json[key] = is_whole ? value : Json();
+    }
+    json["quality"] = quality_name(stats.quality);
+    json["reason"] = stats.reason;
+    if (stats.quality == StatsQuality::partial) {
+        json["scanned_blocks"] = figures;
+    }
+    return json;
 }
 
 Json to_json(const Reader& reader) {
@@ -89,16 +85,14 @@ void print_attributes(const std::vector<Attribute>& attributes) {
     }
 }
 
-std::string in_words(const Range& range, Type type) {
-    const auto number = [&](const Number& value) {
-        return part_type(type) == Type::float32
-                   ? fmt::to_string(static_cast<float>(to_double(value)))
-                   : std::visit([](auto plain) { return fmt::to_string(plain); }, value);
-    };
-    return fmt::format(
-        "{}, {} NaN",
-        range.count == 0 ? "no values" : fmt::format("{} to {}", number(range.min), number(range.max)),
-        range.nan_count);
+std::string in_words(const Range& range, Type type, StatsQuality quality) {
+    const std::string values =
+        range.count == 0 ? "no values"
+                         : fmt::format("{} to {}", in_digits(range.min, type), in_digits(range.max, type));
+    if (quality == StatsQuality::partial) {
+        return fmt::format("unknown; in the scanned blocks alone {}, {} NaN", values, range.nan_count);
+    }
+    return fmt::format("{}, {} NaN", values, range.nan_count);
 }
 
 void print_variable(const Reader& reader, const VariableDefinition& variable) {
@@ -110,18 +104,18 @@ void print_variable(const Reader& reader, const VariableDefinition& variable) {
     if (const std::string filters = reader.compression(variable); !filters.empty()) {
         print_line("filters", filters);
     }
-    // Rounded down, so that 100% means all.
-    print_line("written", fmt::format("{:g}%{}", std::floor(reader.written_fraction(variable) * 1000) / 10,
+    print_line("written", fmt::format("{}{}", as_percent(reader.written_fraction(variable)),
                                       variable.triangle() == Triangle::none ? "" : " of the triangle"));
     const Statistics stats = reader.stats(variable);
     if (stats.quality != StatsQuality::absent) {
-        print_line(is_complex(variable.type) ? "real part" : "range", in_words(stats.real, variable.type));
+        print_line(is_complex(variable.type) ? "real part" : "range",
+                   in_words(stats.real, variable.type, stats.quality));
         if (is_complex(variable.type)) {
-            print_line("imaginary", in_words(stats.imag, variable.type));
+            print_line("imaginary", in_words(stats.imag, variable.type, stats.quality));
         }
     }
     if (stats.quality != StatsQuality::exact) {
-        print_line("statistics", fmt::format("{}: {}", name_of(quality_names, stats.quality), stats.reason));
+        print_line("statistics", fmt::format("{}: {}", quality_name(stats.quality), stats.reason));
     }
     print_attributes(variable.attributes);
 }

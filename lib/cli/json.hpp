@@ -25,6 +25,11 @@ inline const char* state_name(FileState state) {
     return names.at(static_cast<std::size_t>(state));
 }
 
+inline const char* quality_name(StatsQuality quality) {
+    constexpr std::array names{"exact", "bounds", "partial", "absent"};
+    return names.at(static_cast<std::size_t>(quality));
+}
+
 inline void print(const Json& json) {
     fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
 }

@@ -7,6 +7,7 @@
 #include <slabio/settings.hpp>
 
 #include "cli/commands.hpp"
+#include "cli/numbers.hpp"
 #include "settings/values.hpp"
 
 namespace {
@@ -45,11 +46,69 @@ void read_bands(const std::string& text, Transitions& transitions) {
     transitions.valence_bands = bands[1];
 }
 
+std::size_t parse_index(const std::string& text) {
+    const Number number = cli::parse_number(text);
+    if (!std::holds_alternative<std::int64_t>(number) || to_double(number) < 0) {
+        throw Error(ErrorCode::invalid_argument, "expected a whole number from 0 on");
+    }
+    return static_cast<std::size_t>(std::get<std::int64_t>(number));
+}
+
+void describe_find(CLI::App& app, cli::FindOptions& given) {
+    CLI::App& find = *app.add_subcommand(
+        "find",
+        "List the cells whose values lie in a range or are NaN, reading only the blocks that can match");
+    find.add_option("FILE", given.file, "A NetCDF or HDF5 file")->required();
+    find.add_option("VARIABLE", given.variable, "The variable's full name")->required();
+    ValueRange& range = given.range;
+    add_parsed(find, "--above", "X", "Values greater than X",
+               [&](auto& text) { range.above = cli::parse_number(text); });
+    add_parsed(find, "--below", "Y", "Values less than Y; with --above, those between the two",
+               [&](auto& text) { range.below = cli::parse_number(text); });
+    find.add_flag("--nan", range.nan, "NaNs, besides any range");
+    add_parsed(find, "--part", "PART", "What is compared: either part (the default), real, imag or magnitude",
+               [&](auto& text) {
+                   constexpr std::array<std::string_view, 4> parts{"either", "real", "imag", "magnitude"};
+                   range.part = static_cast<Part>(detail::parse_choice(text, parts, {}));
+               });
+    add_parsed(find, "--step", "N", "Only in this step", [&](auto& text) { range.step = parse_index(text); });
+    add_parsed(find, "--limit", "N", "Stop after N matches",
+               [&](auto& text) { range.limit = parse_index(text); });
+    find.add_flag("--json", given.json, "Print JSON");
+    find.callback([&] {
+        if (!range.above && !range.below && !range.nan) {
+            throw CLI::RequiredError("--above, --below or --nan");
+        }
+    });
+}
+
+void describe_map(CLI::App& app, cli::MapOptions& given) {
+    CLI::App& map = *app.add_subcommand(
+        "map", "Draw a variable's blocks by magnitude, with missing cells and NaNs marked, reading no data");
+    map.add_option("FILE", given.file, "A file that slabio wrote, or is writing")->required();
+    map.add_option("VARIABLE", given.variable, "The variable's full name")->required();
+    add_parsed(map, "-o,--output", "FILE.svg", "Write SVG, to the standard output for -, and draw no text",
+               [&](const std::string& text) {
+                   if (text != "-" && !CLI::detail::to_lower(text).ends_with(".svg")) {
+                       throw Error(ErrorCode::invalid_argument, "it gets SVG, so its name must end in .svg");
+                   }
+                   given.output = text;
+               });
+    add_parsed(map, "--step", "N", "Only this step", [&](auto& text) { given.step = parse_index(text); });
+    map.add_option("--axes", given.axes, "The dimensions to draw, by name or number; by default the last two")
+        ->type_name("DOWN,ACROSS")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->expected(1, 2);
+}
+
 struct Arguments {
     std::string file;
     bool json = false;
     bool progress = false;
     cli::CopyOptions copy;
+    cli::FindOptions find;
+    cli::MapOptions map;
     Shape shape;
     Type type = Type::float32;
     ChunkHints hints;
@@ -81,6 +140,9 @@ void describe_commands(CLI::App& app, Arguments& given) {
     verify.add_option("FILE", given.file, "A file that slabio wrote")->required();
     verify.add_flag("--json", given.json, "Print JSON");
     verify.add_flag("--progress", given.progress, progress_help);
+
+    describe_find(app, given.find);
+    describe_map(app, given.map);
 
     CLI::App& chunks =
         *app.add_subcommand("chunks", "Show the chunk shape that slabio would choose, and why");
@@ -130,8 +192,9 @@ int status_under_mpi(const std::function<void()>& command) {
 }
 
 int run(int argc, char** argv) {
-    CLI::App app("Inspect, verify and convert NetCDF-4, HDF5 and CDF-5 files, and try out slabio's settings.",
-                 "slabio");
+    CLI::App app(
+        "Inspect, search, verify and convert NetCDF-4, HDF5 and CDF-5 files, and try out slabio's settings.",
+        "slabio");
     app.set_version_flag("--version", "slabio " SLABIO_VERSION);
     app.require_subcommand(0, 1);
     Arguments given;
@@ -149,6 +212,12 @@ int run(int argc, char** argv) {
     }
     if (app.got_subcommand("verify")) {
         return status_under_mpi([&] { cli::verify(MPI_COMM_WORLD, given.file, given.json, given.progress); });
+    }
+    if (app.got_subcommand("find")) {
+        return status_under_mpi([&] { cli::find(MPI_COMM_WORLD, given.find); });
+    }
+    if (app.got_subcommand("map")) {
+        return status_under_mpi([&] { cli::map(MPI_COMM_WORLD, given.map); });
     }
     if (app.got_subcommand("chunks")) {
         return status_of([&] { cli::chunks(given.shape, given.type, given.hints, given.json); });

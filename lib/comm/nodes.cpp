@@ -1,6 +1,7 @@
 #include "comm/nodes.hpp"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -24,6 +25,12 @@ int reduce_on_node(const Communicator& comm, void* values, int count, MPI_Dataty
     return ranks;
 }
 
+/// 0 unless the variable starts with a positive number.
+std::size_t count_in_environment(const char* name) {
+    const char* text = std::getenv(name);
+    return static_cast<std::size_t>(std::max(0L, text != nullptr ? std::strtol(text, nullptr, 10) : 0));
+}
+
 }  // namespace
 
 Nodes nodes_of(const Communicator& comm) {
@@ -43,6 +50,11 @@ Nodes nodes_of(const Communicator& comm) {
     return nodes;
 }
 
+std::size_t fair_share(const Cores& cores) {
+    const std::size_t of_node = cores.online / std::max(cores.launched, cores.ranks);
+    return std::max<std::size_t>(1, std::min({cores.own, cores.shared / cores.ranks, of_node}));
+}
+
 std::size_t share_of_cores(const Communicator& comm) {
     cpu_set_t own;
     CPU_ZERO(&own);
@@ -51,10 +63,15 @@ std::size_t share_of_cores(const Communicator& comm) {
     cpu_set_t all = own;
     const int ranks = reduce_on_node(comm, &all, sizeof all, MPI_BYTE, MPI_BOR);
 
-    const char* asked = std::getenv("OMP_NUM_THREADS");
-    const long threads = asked != nullptr ? std::strtol(asked, nullptr, 10) : 0;
-    const int share = std::max(1, std::min(CPU_COUNT(&own), CPU_COUNT(&all) / ranks));
-    return static_cast<std::size_t>(threads > 0 ? threads : share);
+    const std::size_t asked = count_in_environment("OMP_NUM_THREADS");
+    // MPI cannot tell of ranks outside the communicator, but MPICH's and Open MPI's launchers do.
+    const std::size_t launched =
+        std::max(count_in_environment("MPI_LOCALNRANKS"), count_in_environment("OMPI_COMM_WORLD_LOCAL_SIZE"));
+    return asked > 0 ? asked
+                     : fair_share({static_cast<std::size_t>(CPU_COUNT(&own)),
+                                   static_cast<std::size_t>(CPU_COUNT(&all)), static_cast<std::size_t>(ranks),
+                                   static_cast<std::size_t>(std::max(1L, sysconf(_SC_NPROCESSORS_ONLN))),
+                                   launched});
 }
 
 }  // namespace slabio::detail

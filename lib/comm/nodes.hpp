@@ -19,6 +19,16 @@ struct Nodes {
 /// Collective.
 Nodes nodes_of(const Communicator& comm);
 
+/// What a rank knows of its node's cores.
+struct Cores {
+    std::size_t own = 1;       ///< in its affinity mask
+    std::size_t shared = 1;    ///< in the masks of the communicator's ranks on the node, …
+    std::size_t ranks = 1;     ///< … which are this many
+    std::size_t online = 1;    ///< on the node
+    std::size_t launched = 0;  ///< the job's ranks on the node, in any communicator; 0 if unknown
+};
+std::size_t fair_share(const Cores& cores);
+
 /// Collective. The threads that this rank may use: OMP_NUM_THREADS, or else its share of the cores that the
 /// node's ranks may run on.
 std::size_t share_of_cores(const Communicator& comm);

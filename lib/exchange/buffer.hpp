@@ -1,66 +1,61 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
-#include <filesystem>
+#include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <utility>
 #include <vector>
 
 #include "exchange/fragment.hpp"
-#include "support/posix_file.hpp"
 #include "support/scratch.hpp"
 
 namespace slabio::detail {
 
-/// Copies of fragments that wait to be written, in memory of bounded size.
+/// Fragments that wait to be written, in memory of bounded size. It also lends that memory, so that values
+/// can be made where they will wait.
 class FragmentBuffer {
 public:
-    explicit FragmentBuffer(std::size_t capacity);
+    FragmentBuffer(std::size_t capacity, Profile& profile);
 
+    [[nodiscard]] std::size_t capacity() const { return capacity_; }
     [[nodiscard]] bool empty() const { return parcels_.empty(); }
-    [[nodiscard]] bool has_room_for(const Fragment& fragment) const;
     [[nodiscard]] bool holds_part_of(const Fragment& fragment) const {
         return tiles_.contains({fragment.variable, fragment.tile});
     }
 
-    void add(const Parcel& parcel);
-    /// Empties the buffer, and gives its parcels in the file's order. Their values last until the next `add`.
+    /// Copies the parcel's values, unless they are in lent memory. False if there is no room.
+    [[nodiscard]] bool add(Parcel parcel, bool is_lent);
+    /// Empties the buffer, and gives its parcels in the file's order. Their values last until the next `add`
+    /// or `lend`.
     std::vector<Parcel> take();
 
+    /// Room for at least one byte, which nothing else gets while the result lives; null if there is none.
+    std::shared_ptr<std::byte> lend(std::size_t bytes);
+    /// Of memory that is still held.
+    [[nodiscard]] bool has_lent(const void* memory) const;
+
 private:
+    struct Lent {
+        std::size_t end;
+        std::weak_ptr<void> holder;
+        bool has_parcels = false;
+
+        [[nodiscard]] bool is_over() const { return !has_parcels && holder.expired(); }
+    };
+
+    [[nodiscard]] std::optional<std::size_t> place_for(std::size_t bytes, std::size_t alignment) const;
+    std::byte* claim(std::size_t place, std::size_t bytes);
+
     std::size_t capacity_;
-    Scratch memory_;
+    Profile& profile_;
+    std::shared_ptr<std::byte> memory_;
+    /// Room is handed out from here on, around what was lent before the last `take`.
     std::size_t used_ = 0;
+    std::map<std::size_t, Lent> loans_;  ///< by where they begin
     std::vector<Parcel> parcels_;
     std::set<std::pair<std::size_t, std::size_t>> tiles_;
-};
-
-/// Fragments that the buffer has no room for and that cannot be written alone. They wait in a file beside
-/// the data, which has no name and so goes with its process.
-class Spill {
-public:
-    explicit Spill(std::filesystem::path path) : path_(std::move(path)) {}
-
-    [[nodiscard]] bool empty() const { return parcels_.empty(); }
-    [[nodiscard]] bool holds_part_of(const Fragment& fragment) const {
-        return std::ranges::any_of(parcels_,
-                                   [&](const Parcel& each) { return each.fragment.in_tile_of(fragment); });
-    }
-
-    /// The parcel's values lie end to end.
-    void add(const Parcel& parcel);
-    /// Gives the parcels in the order in which they came. Their values last until `release`.
-    std::vector<Parcel> take() { return std::exchange(parcels_, {}); }
-    void read(const Parcel& parcel, std::byte* values) const;
-    void release();
-
-private:
-    std::filesystem::path path_;
-    std::optional<PosixFile> file_;
-    std::size_t size_ = 0;
-    std::vector<Parcel> parcels_;
 };
 
 }  // namespace slabio::detail

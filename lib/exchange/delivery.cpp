@@ -5,14 +5,16 @@
 namespace slabio::detail {
 
 Delivery::Delivery(const Communicator& comm, const Nodes& nodes, const std::vector<Layout>& layouts,
-                   const WriteSettings& settings, Sink& sink, Merger& merger, const Spill& spill)
+                   const WriteSettings& settings, Sink& sink, Merger& merger, const Spill& spill,
+                   Profile& profile)
     : comm_(comm),
       aggregators_(nodes, settings.aggregators),
       layouts_(layouts),
       sink_(sink),
       merger_(merger),
       spill_(spill),
-      turns_(comm, layouts.size(), sink) {
+      profile_(profile),
+      turns_(comm, layouts.size(), sink, profile) {
     for (const Layout& layout : layouts) {
         limit_.bytes = std::max(limit_.bytes, layout.tiling.tile_shape().cells() * layout.cell_bytes());
         any_collective_ = any_collective_ || layout.collective;
@@ -23,12 +25,17 @@ Delivery::Delivery(const Communicator& comm, const Nodes& nodes, const std::vect
     }
 }
 
-void Delivery::fetch(const Parcel& parcel, std::byte* values, FirstFailure& failure) const {
-    if (parcel.memory.bytes > 0) {
-        gather(parcel.memory, values);
-    } else {
-        failure.keep([&] { spill_.read(parcel, values); });
-    }
+/// Brings a parcel's values to `values`, or if that is null leaves them in their place.
+void Delivery::fetch(Parcel& parcel, std::byte* values, FirstFailure& failure) {
+    failure.keep([&] {
+        if (values == nullptr) {
+            parcel.leave_in_place();
+        } else if (parcel.memory.bytes > 0) {
+            parcel.move_to(values, profile_);
+        } else {
+            spill_.read(parcel, values);
+        }
+    });
 }
 
 // Receives are posted before any send can wait for room, so the rank that is furthest behind always finds its
@@ -40,11 +47,12 @@ void Delivery::start(Timetable& timetable, std::size_t round, FirstFailure& fail
         const bool own = message.rank == comm_.rank();
         if (!own) {
             lanes.in.receive(message, values);
+            profile_.counts.receives.add(message.bytes);
         }
         for (Parcel* parcel : message.parcels) {
-            const bool stays = own && parcel->memory.bytes > 0 && contiguous(parcel->memory) != nullptr;
-            if (own && !stays) {
-                fetch(*parcel, values, failure);
+            const bool stays = own && parcel->place() != nullptr;
+            if (own) {
+                fetch(*parcel, stays ? nullptr : values, failure);
             }
             if (!stays) {
                 parcel->memory = memory_at(values, parcel->fragment.bytes);
@@ -53,15 +61,15 @@ void Delivery::start(Timetable& timetable, std::size_t round, FirstFailure& fail
         }
     }
     for (const Message& message : timetable.with_aggregators(round)) {
-        std::byte* first = in_place(message);
-        if (first == nullptr) {
-            std::byte* values = first = lanes.out.room_for(message);
-            for (const Parcel* parcel : message.parcels) {
-                fetch(*parcel, values, failure);
-                values += parcel->fragment.bytes;
-            }
+        std::byte* const place = in_place(message);
+        std::byte* const room = place == nullptr ? lanes.out.room_for(message) : nullptr;
+        std::size_t done = 0;
+        for (Parcel* parcel : message.parcels) {
+            fetch(*parcel, room != nullptr ? room + done : nullptr, failure);
+            done += parcel->fragment.bytes;
         }
-        lanes.out.send(message, first);
+        lanes.out.send(message, place != nullptr ? place : room);
+        profile_.counts.sends.add(message.bytes);
     }
 }
 
@@ -81,6 +89,12 @@ Outlet Delivery::outlet(FirstFailure& failure) {
 }
 
 void Delivery::run(std::vector<Parcel> parcels, FirstFailure& failure) {
+    const auto exchanging = profile_.phase(Activity::exchange);
+    for (const Parcel& parcel : parcels) {
+        Counts& counts = profile_.counts;
+        (layouts_[parcel.fragment.variable].collective ? counts.collective : counts.exchanged)
+            .add(parcel.fragment.bytes);
+    }
     Timetable timetable(comm_, aggregators_, layouts_, std::move(parcels), limit_);
     const std::size_t rounds =
         any_collective_ ? comm_.allreduce(timetable.rounds(), MPI_MAX) : timetable.rounds();
@@ -91,7 +105,8 @@ void Delivery::run(std::vector<Parcel> parcels, FirstFailure& failure) {
         Lanes& lanes = lanes_[round % lanes_.size()];
         lanes.in.finish();
         lanes.out.finish();
-        // A rank that could not read its scratch file has sent garbage, which must not reach the file.
+        // A rank that could not read its scratch file or its GPU has sent garbage, which must not reach the
+        // file.
         if (any_collective_ && comm_.allreduce(failure.happened() ? 1 : 0, MPI_MAX) != 0) {
             continue;
         }

@@ -3,9 +3,9 @@
 #include <deque>
 #include <vector>
 
-#include "exchange/buffer.hpp"
 #include "exchange/lane.hpp"
 #include "exchange/merger.hpp"
+#include "exchange/spill.hpp"
 #include "exchange/turns.hpp"
 
 namespace slabio::detail {
@@ -15,7 +15,7 @@ namespace slabio::detail {
 class Delivery {
 public:
     Delivery(const Communicator& comm, const Nodes& nodes, const std::vector<Layout>& layouts,
-             const WriteSettings& settings, Sink& sink, Merger& merger, const Spill& spill);
+             const WriteSettings& settings, Sink& sink, Merger& merger, const Spill& spill, Profile& profile);
 
     /// Collective. `parcels` are in the file's order. A rank that has failed stays to the last round.
     void run(std::vector<Parcel> parcels, FirstFailure& failure);
@@ -31,7 +31,7 @@ private:
     };
 
     void start(Timetable& timetable, std::size_t round, FirstFailure& failure);
-    void fetch(const Parcel& parcel, std::byte* values, FirstFailure& failure) const;
+    void fetch(Parcel& parcel, std::byte* values, FirstFailure& failure);
     [[nodiscard]] Outlet outlet(FirstFailure& failure);
 
     const Communicator& comm_;
@@ -41,6 +41,7 @@ private:
     Sink& sink_;
     Merger& merger_;
     const Spill& spill_;
+    Profile& profile_;
     Turns turns_;
     RoundLimit limit_;
     bool any_collective_ = false;

@@ -4,11 +4,28 @@
 
 namespace slabio::detail {
 
+std::byte* Parcel::place() const {
+    const bool at_hand = memory.bytes == fragment.bytes && (passage == nullptr || passage->is_on_host());
+    return at_hand ? contiguous(memory) : nullptr;
+}
+
+void Parcel::move_to(std::byte* room, Profile& profile) {
+    const auto copying = profile.copying(fragment.bytes);
+    const Memory values = std::exchange(memory, memory_at(room, fragment.bytes));
+    passage != nullptr ? std::exchange(passage, nullptr)->pass(values, room) : gather(values, room);
+}
+
+void Parcel::leave_in_place() {
+    if (passage != nullptr) {
+        std::exchange(passage, nullptr)->pass(memory, nullptr);
+    }
+}
+
 void for_each_parcel(const Piece& piece, const Layout& layout,
                      const std::function<void(const Parcel&, const Box&)>& visit) {
     const auto hand_on = [&](std::size_t tile, const Box& tile_box, const Region& region, Memory memory) {
         visit({Fragment::of(piece.variable, tile, tile_box, region, layout.cell_bytes()), region.pattern,
-               std::move(memory), 0, piece.type},
+               std::move(memory), 0, piece.type, piece.passage},
               tile_box);
     };
     if (!piece.map) {

@@ -6,6 +6,7 @@
 
 #include "geometry/tiling.hpp"
 #include "pieces/piece.hpp"
+#include "support/profile.hpp"
 
 namespace slabio::detail {
 
@@ -68,8 +69,16 @@ struct Parcel {
     Memory memory{};
     std::size_t spilled_at = 0;  ///< if the memory is empty: the values' place in the scratch file
     Type type{};                 ///< of the memory; only reading looks at it
+    Passage* passage = nullptr;  ///< that the values have yet to go through
 
     [[nodiscard]] Region region(const Box& tile_box) const { return {fragment.box(tile_box), pattern}; }
+
+    /// Where its values are if they lie end to end in the host's memory, or else null.
+    [[nodiscard]] std::byte* place() const;
+    /// Copies its values, which are then there.
+    void move_to(std::byte* room, Profile& profile);
+    /// To be called before values that have a `place` are used there.
+    void leave_in_place();
 };
 
 /// Calls `visit(parcel, its tile's box)` for each fragment of a piece. The parcels refer to its memory.

@@ -8,8 +8,7 @@ std::byte* in_place(const Message& message) {
     std::byte* first = nullptr;
     std::size_t bytes = 0;
     for (const Parcel* parcel : message.parcels) {
-        std::byte* values =
-            parcel->memory.bytes == parcel->fragment.bytes ? contiguous(parcel->memory) : nullptr;
+        std::byte* values = parcel->place();
         first = bytes == 0 ? values : first;
         if (values == nullptr || values != first + bytes) {
             return nullptr;

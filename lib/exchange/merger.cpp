@@ -22,9 +22,20 @@ Cells Merger::canvas_for(const Box& frame, std::size_t cell_bytes) {
     return {canvas_.get(std::max(tile_bytes_limit, frame.cells() * cell_bytes)), frame, cell_bytes};
 }
 
-void Merger::paint_all(std::span<const Parcel> parcels, const Cells& canvas) const {
+/// End to end, which a part of a span need not be.
+const std::byte* Merger::values_of(const Parcel& parcel) {
+    if (const std::byte* place = parcel.place()) {
+        return place;
+    }
+    std::byte* room = packing_.get(std::max<std::size_t>(tile_bytes_limit, parcel.fragment.bytes));
+    Parcel(parcel).move_to(room, profile_);
+    return room;
+}
+
+void Merger::paint_all(std::span<const Parcel> parcels, const Cells& canvas) {
     for (std::size_t i = 0; i < parcels.size(); ++i) {
-        paint(contiguous(parcels[i].memory), regions_[i], canvas);
+        const auto copying = profile_.copying(parcels[i].fragment.bytes);
+        paint(values_of(parcels[i]), regions_[i], canvas);
     }
 }
 
@@ -38,7 +49,7 @@ void Merger::write_tile(std::span<const Parcel> parcels, const Outlet& outlet) {
         boxes = regions_.emplace_back(parcel.region(tile)).is_box() && boxes;
     }
     if (boxes && parcels.size() == 1 && (!layout.compressed || regions_[0].box == tile)) {
-        outlet.write(first.variable, regions_[0].box, contiguous(parcels[0].memory));
+        outlet.write(first.variable, regions_[0].box, values_of(parcels[0]));
     } else if (boxes && !(layout.collective && outlet.read)) {
         write_boxes(parcels, outlet);
     } else {
@@ -56,7 +67,12 @@ void Merger::write_boxes(std::span<const Parcel> parcels, const Outlet& outlet) 
         boxes.push_back(region.box);
     }
     for (const Box& box : covered_by(canvas.frame, boxes)) {
-        outlet.write(variable, box, packed({canvas.data, canvas.frame, canvas.cell_bytes}, box, packing_));
+        const std::byte* values = canvas.data + offset_in(canvas.frame, box.start) * canvas.cell_bytes;
+        if (run_length(box.count, canvas.frame.count) < box.cells()) {
+            const auto copying = profile_.copying(box.cells() * canvas.cell_bytes);
+            values = packed({canvas.data, canvas.frame, canvas.cell_bytes}, box, packing_);
+        }
+        outlet.write(variable, box, values);
     }
 }
 

@@ -22,10 +22,11 @@ struct Outlet {
 class Merger {
 public:
     /// `packing` is borrowed only while `write` runs.
-    Merger(const std::vector<Layout>& layouts, Scratch& packing) : layouts_(layouts), packing_(packing) {}
+    Merger(const std::vector<Layout>& layouts, Scratch& packing, Profile& profile)
+        : layouts_(layouts), packing_(packing), profile_(profile) {}
 
-    /// The parcels are in the file's order, with their values end to end. Where two overlap, the later one
-    /// wins.
+    /// The parcels are in the file's order, and have been through their passages. Where two overlap, the
+    /// later one wins.
     void write(std::span<const Parcel> parcels, const Outlet& outlet);
 
 private:
@@ -33,10 +34,12 @@ private:
     void write_boxes(std::span<const Parcel> parcels, const Outlet& outlet);
     void write_scattered(std::span<const Parcel> parcels, const Box& tile, const Outlet& outlet);
     Cells canvas_for(const Box& frame, std::size_t cell_bytes);
-    void paint_all(std::span<const Parcel> parcels, const Cells& canvas) const;
+    void paint_all(std::span<const Parcel> parcels, const Cells& canvas);
+    const std::byte* values_of(const Parcel& parcel);
 
     const std::vector<Layout>& layouts_;
     Scratch& packing_;
+    Profile& profile_;
     std::vector<Region> regions_;  ///< of the tile at hand
     Scratch canvas_;
 };

@@ -8,30 +8,45 @@
 namespace slabio::detail {
 
 Router::Router(const Communicator& comm, const Nodes& nodes, std::vector<Layout> layouts,
-               const WriteSettings& settings, const std::filesystem::path& spill_path, Sink& sink)
+               const WriteSettings& settings, const std::filesystem::path& spill_path, Sink& sink,
+               Profile& profile)
     : comm_(comm),
       layouts_(std::move(layouts)),
       route_(settings.route),
       sink_(sink),
+      profile_(profile),
       alone_{[&sink](auto variable, auto& box, auto* values) { sink.write(variable, box, values); }},
-      buffer_(settings.buffer),
+      buffer_(settings.buffer, profile),
       spill_(spill_path),
-      merger_(layouts_, packing_),
-      delivery_(comm, nodes, layouts_, settings, sink, merger_, spill_) {}
+      merger_(layouts_, packing_, profile),
+      delivery_(comm, nodes, layouts_, settings, sink, merger_, spill_, profile) {}
 
-/// The merger does not need `packing_` for a single parcel.
+/// The merger does not need `packing_` for a single parcel that has its place.
 void Router::write_alone(Parcel parcel) {
-    if (contiguous(parcel.memory) == nullptr) {
-        std::byte* values = packing_.get(std::max<std::size_t>(tile_bytes_limit, parcel.fragment.bytes));
-        gather(parcel.memory, values);
-        parcel.memory = memory_at(values, parcel.fragment.bytes);
+    if (parcel.place() == nullptr) {
+        parcel.move_to(packing_.get(std::max<std::size_t>(tile_bytes_limit, parcel.fragment.bytes)),
+                       profile_);
+    } else {
+        parcel.leave_in_place();
     }
     if (layouts_[parcel.fragment.variable].compressed) {
+        const auto writing = profile_.phase(Activity::writing);
+        profile_.counts.spilled.add(parcel.fragment.bytes);
         spill_.add(parcel);
     } else {
+        profile_.counts.direct.add(parcel.fragment.bytes);
         sink_.before_data_leaves();
         merger_.write({&parcel, 1}, alone_);
     }
+}
+
+std::shared_ptr<std::byte> Router::lend(std::size_t bytes) {
+    std::shared_ptr<std::byte> room;
+    if (bytes > 0 && bytes < buffer_.capacity() && !(room = buffer_.lend(bytes))) {
+        flush();
+        room = buffer_.lend(bytes);
+    }
+    return room;
 }
 
 void Router::put(const Piece& piece) {
@@ -39,11 +54,11 @@ void Router::put(const Piece& piece) {
         // A fragment must not overtake earlier ones of its tile, which it may overwrite.
         if (!goes_direct(route_, layouts_[piece.variable], tile, parcel.region(tile)) ||
             buffer_.holds_part_of(parcel.fragment)) {
-            if (!buffer_.has_room_for(parcel.fragment)) {
-                flush();
+            if (buffer_.add(parcel, piece.is_lent)) {
+                return;
             }
-            if (buffer_.has_room_for(parcel.fragment)) {
-                buffer_.add(parcel);
+            flush();
+            if (buffer_.add(parcel, piece.is_lent)) {
                 return;
             }
         }
@@ -75,13 +90,14 @@ void Router::flush() {
     sink_.before_data_leaves();
     const std::vector<Parcel> parcels = buffer_.take();
     for_each_tile(parcels, [&](std::span<const Parcel> tile) {
-        if (!layouts_[tile[0].fragment.variable].compressed) {
-            merger_.write(tile, alone_);
+        if (layouts_[tile[0].fragment.variable].compressed) {
+            std::ranges::for_each(tile, [&](const Parcel& parcel) { write_alone(parcel); });
             return;
         }
         for (const Parcel& parcel : tile) {
-            spill_.add(parcel);
+            profile_.counts.merged_alone.add(parcel.fragment.bytes);
         }
+        merger_.write(tile, alone_);
     });
 }
 

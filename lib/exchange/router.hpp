@@ -7,6 +7,7 @@
 
 #include <slabio/settings.hpp>
 
+#include "exchange/buffer.hpp"
 #include "exchange/delivery.hpp"
 #include "geometry/coverage.hpp"
 
@@ -17,12 +18,19 @@ class Router {
 public:
     /// Does not communicate.
     Router(const Communicator& comm, const Nodes& nodes, std::vector<Layout> layouts,
-           const WriteSettings& settings, const std::filesystem::path& spill_path, Sink& sink);
+           const WriteSettings& settings, const std::filesystem::path& spill_path, Sink& sink,
+           Profile& profile);
 
     /// For more steps, while nothing waits. The tiles must stay as they are.
     void set_layouts(std::vector<Layout> layouts) { layouts_ = std::move(layouts); }
 
-    /// Writes a piece, or copies it to wait. Never communicates.
+    [[nodiscard]] const Tiling& tiling(std::size_t variable) const { return layouts_[variable].tiling; }
+
+    /// Room in the buffer, which is emptied first if need be; null if there is none. Never communicates.
+    std::shared_ptr<std::byte> lend(std::size_t bytes);
+    [[nodiscard]] bool has_lent(const void* memory) const { return buffer_.has_lent(memory); }
+
+    /// Writes a piece, or has it wait in the buffer. Its fragments pass in order. Never communicates.
     void put(const Piece& piece);
     /// What a put of `box` is expected to take of the buffer.
     [[nodiscard]] std::size_t buffered_bytes(std::size_t variable, const Box& box) const;
@@ -51,6 +59,7 @@ private:
     std::vector<Layout> layouts_;
     Route route_;
     Sink& sink_;
+    Profile& profile_;
     Outlet alone_;
     FragmentBuffer buffer_;
     Spill spill_;

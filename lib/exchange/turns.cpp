@@ -12,8 +12,8 @@ constexpr std::size_t held_bytes_limit = 2 * mebibyte;
 
 }  // namespace
 
-Turns::Turns(const Communicator& comm, std::size_t variables, Sink& sink)
-    : comm_(comm), variables_(variables), sink_(sink) {}
+Turns::Turns(const Communicator& comm, std::size_t variables, Sink& sink, Profile& profile)
+    : comm_(comm), variables_(variables), sink_(sink), profile_(profile) {}
 
 void Turns::write(std::size_t variable, const Box& box, ByteSpan values, FirstFailure& failure) {
     settle(variable, failure);
@@ -23,6 +23,7 @@ void Turns::write(std::size_t variable, const Box& box, ByteSpan values, FirstFa
         take_turn(failure);
         return;
     }
+    const auto copying = profile_.copying(values.size());
     std::byte* copy = memory_.get(held_bytes_limit) + used_;
     std::ranges::copy(values, copy);
     used_ += values.size();

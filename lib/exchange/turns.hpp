@@ -6,6 +6,7 @@
 #include "comm/communicator.hpp"
 #include "exchange/sink.hpp"
 #include "support/first_failure.hpp"
+#include "support/profile.hpp"
 #include "support/scratch.hpp"
 
 namespace slabio::detail {
@@ -16,7 +17,7 @@ namespace slabio::detail {
 /// Every function may take turns, and so wait for all other ranks to be in one of them.
 class Turns {
 public:
-    Turns(const Communicator& comm, std::size_t variables, Sink& sink);
+    Turns(const Communicator& comm, std::size_t variables, Sink& sink, Profile& profile);
 
     /// Writes a box now or, if it is small, with others later. Throws if this rank has failed.
     void write(std::size_t variable, const Box& box, ByteSpan values, FirstFailure& failure);
@@ -32,6 +33,7 @@ private:
     const Communicator& comm_;
     std::size_t variables_;
     Sink& sink_;
+    Profile& profile_;
     std::vector<Sink::Write> held_;
     Scratch memory_;
     std::size_t used_ = 0;

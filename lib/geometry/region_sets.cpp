@@ -122,6 +122,32 @@ std::vector<std::vector<std::size_t>> bands_of(std::span<const Region> regions) 
     return bands;
 }
 
+std::vector<ReadingGroup> reading_groups(std::span<const Region> regions) {
+    std::vector<ReadingGroup> groups;
+    std::vector<Region> scattered;
+    std::vector<std::size_t> numbers;
+    for (std::size_t i = 0; i < regions.size(); ++i) {
+        if (regions[i].is_box()) {
+            groups.push_back({regions[i].box, {i}});
+        } else {
+            scattered.push_back(regions[i]);
+            numbers.push_back(i);
+        }
+    }
+    for (std::vector<std::size_t>& band : bands_of(scattered)) {
+        Box bounds = scattered[band[0]].box;
+        for (std::size_t& member : band) {
+            bounds = bounding_box(bounds, scattered[member].box);
+            member = numbers[member];
+        }
+        groups.push_back({bounds, std::move(band)});
+    }
+    std::ranges::sort(groups, [](const ReadingGroup& a, const ReadingGroup& b) {
+        return std::ranges::lexicographical_compare(a.bounds.start, b.bounds.start);
+    });
+    return groups;
+}
+
 Union Unions::of(std::span<const Region> regions) {
     Union result;
     if (regions.empty()) {

@@ -24,6 +24,16 @@ std::optional<Box> first_common_box(const Region& a, const Region& b);
 /// in a variable that has steps.
 std::vector<std::vector<std::size_t>> bands_of(std::span<const Region> regions);
 
+/// Regions, by their numbers, that are best read at once.
+struct ReadingGroup {
+    Box bounds;
+    std::vector<std::size_t> members;
+};
+
+/// A box is a group by itself. Ranks' maps and strides interleave, so those that share rows make one.
+/// The groups are in the order of their first cells.
+std::vector<ReadingGroup> reading_groups(std::span<const Region> regions);
+
 struct Union {
     std::vector<Region> regions;  ///< few, as a rule; they may overlap unless all are boxes
     std::size_t cells = 0;

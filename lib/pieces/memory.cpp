@@ -21,6 +21,10 @@ std::ptrdiff_t times(std::size_t count, std::ptrdiff_t stride) {
 
 void copy_strided(std::byte* memory, std::ptrdiff_t stride, std::size_t rows, std::size_t bytes,
                   Packed& packed) {
+    if (packed.instead != nullptr) {
+        (*packed.instead)({reinterpret_cast<std::intptr_t>(memory), stride, rows, bytes});
+        return;
+    }
     const auto pitch = static_cast<std::ptrdiff_t>(bytes);
     if (packed.is_target) {
         copy_rows(memory, stride, packed.next, pitch, rows, bytes);
@@ -34,6 +38,8 @@ void copy_strided(std::byte* memory, std::ptrdiff_t stride, std::size_t rows, st
 void copy_part(const Memory& memory, std::intptr_t base, std::size_t from, std::size_t size, Packed& packed) {
     if (memory.arrangement) {
         memory.arrangement->copy(base + memory.address, memory.skip + from, size, packed);
+    } else if (packed.instead != nullptr) {
+        copy_strided(pointer_to(base + memory.address, from), 0, 1, size, packed);
     } else {
         std::byte* at = pointer_to(base + memory.address, from);
         std::memcpy(packed.is_target ? packed.next : at, packed.is_target ? at : packed.next, size);
@@ -44,6 +50,15 @@ void copy_part(const Memory& memory, std::intptr_t base, std::size_t from, std::
 std::byte* find_part(const Memory& memory, std::intptr_t base, std::size_t from, std::size_t size) {
     return memory.arrangement ? memory.arrangement->find(base + memory.address, memory.skip + from, size)
                               : pointer_to(base + memory.address, from);
+}
+
+void visit_segments_of(const Memory& memory, std::intptr_t base,
+                       const std::function<void(const void*)>& visit) {
+    if (memory.arrangement) {
+        memory.arrangement->visit_segments(base + memory.address, visit);
+    } else {
+        visit(pointer_to(base + memory.address));
+    }
 }
 
 class Repeat final : public Arrangement {
@@ -73,6 +88,10 @@ public:
         return from % each + size > each
                    ? nullptr
                    : find_part(part_, address + times(from / each, stride_), from % each, size);
+    }
+
+    void visit_segments(std::intptr_t address, const std::function<void(const void*)>& visit) const override {
+        visit_segments_of(part_, address, visit);
     }
 
     /// Whether more of `memory`, this far apart, would only go on with its repeats.
@@ -111,6 +130,12 @@ public:
         const std::size_t i = part_at(from);
         from -= starts_[i];
         return from + size > parts_[i].bytes ? nullptr : find_part(parts_[i], address, from, size);
+    }
+
+    void visit_segments(std::intptr_t address, const std::function<void(const void*)>& visit) const override {
+        for (const Memory& part : parts_) {
+            visit_segments_of(part, address, visit);
+        }
     }
 
 private:
@@ -170,7 +195,7 @@ public:
         : inner_(std::move(inner)), picks_(picks), cell_bytes_(cell_bytes) {}
 
     void copy(std::intptr_t address, std::size_t from, std::size_t size, Packed& packed) const override {
-        if (inner_.arrangement || picks_.back().end != picks_.size()) {
+        if (inner_.arrangement || picks_.back().end != picks_.size() || packed.instead != nullptr) {
             for_each_pick(from, size, [&](std::size_t position, std::size_t cells) {
                 copy_part(inner_, address, position * cell_bytes_, cells * cell_bytes_, packed);
             });
@@ -313,6 +338,19 @@ Memory picked(const Memory& memory, const std::vector<Pick>& picks, std::size_t 
 
 std::byte* contiguous(const Memory& memory) {
     return find_part(memory, 0, 0, memory.bytes);
+}
+
+std::byte* place_of_byte(const Memory& memory, std::size_t number) {
+    return find_part(memory, 0, number, 1);
+}
+
+void for_each_segment(const Memory& memory, const std::function<void(const void*)>& visit) {
+    visit_segments_of(memory, 0, visit);
+}
+
+void for_each_rows(const Memory& memory, const stats::Errand::Visit& visit) {
+    Packed nowhere{nullptr, true, &visit};
+    copy_part(memory, 0, 0, memory.bytes, nowhere);
 }
 
 void gather(const Memory& memory, std::byte* to) {

@@ -2,10 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <vector>
 
 #include <slabio/view.hpp>
+
+#include "stats/device/device.hpp"
 
 namespace slabio::detail {
 
@@ -16,6 +19,7 @@ namespace slabio::detail {
 struct Packed {
     std::byte* next;
     bool is_target;
+    const stats::Errand::Visit* instead = nullptr;  ///< is told of the rows, and nothing is copied
 };
 
 /// How the bytes of a `Memory` that is not contiguous lie around its address.
@@ -31,6 +35,10 @@ public:
     /// Where those bytes are if they lie end to end, or else null.
     [[nodiscard]] virtual std::byte* find(std::intptr_t address, std::size_t from,
                                           std::size_t size) const = 0;
+    /// Visits the first byte of each part that may have been allocated by itself.
+    virtual void visit_segments(std::intptr_t address, const std::function<void(const void*)>& visit) const {
+        visit(find(address, 0, 1));
+    }
 };
 
 Memory memory_at(const void* data, std::size_t bytes);
@@ -63,6 +71,12 @@ Memory picked(const Memory& memory, const std::vector<Pick>& picks, std::size_t 
 
 /// Where the bytes are if they lie end to end, or else null.
 std::byte* contiguous(const Memory& memory);
+std::byte* place_of_byte(const Memory& memory, std::size_t number);
+/// Visits the first byte of each part of a view that may have been allocated by itself.
+void for_each_segment(const Memory& memory, const std::function<void(const void*)>& visit);
+/// Visits the rows that `gather` would copy, in order, and reads none.
+void for_each_rows(const Memory& memory, const stats::Errand::Visit& visit);
+
 void gather(const Memory& memory, std::byte* to);
 void scatter(const std::byte* from, const Memory& memory);
 

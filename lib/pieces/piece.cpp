@@ -164,8 +164,13 @@ std::optional<Piece> checked_piece(std::size_t number, const Extent& extent, con
              to_string(values.type()), variable.name, to_string(variable.type));
     }
     Memory memory;
+    std::optional<OnDevice> device;
     try {
         memory = values.memory();
+        device = values.size() == size ? whereabouts(values) : std::nullopt;
+        if (direction == Direction::read && device) {
+            fail(ErrorCode::unsupported, "it is device memory, and slabio reads only into host memory");
+        }
         if (direction == Direction::read && !values.writable() && values.size() > 0) {
             fail(ErrorCode::invalid_argument, "it is const, so nothing can be read into it");
         }
@@ -179,7 +184,7 @@ std::optional<Piece> checked_piece(std::size_t number, const Extent& extent, con
     if (!region) {
         return std::nullopt;
     }
-    Piece piece{number, std::move(*region), std::move(memory), variable.type, selection.map};
+    Piece piece{number, std::move(*region), std::move(memory), variable.type, selection.map, device};
     if (piece.map && direction == Direction::write) {
         try {
             piece.map->check_no_repeats();
@@ -190,10 +195,11 @@ std::optional<Piece> checked_piece(std::size_t number, const Extent& extent, con
     return piece;
 }
 
-void PieceList::add(const Piece& piece) {
+void PieceList::add(const Piece& piece, bool stays_apart) {
     Piece* last = pieces_.empty() ? nullptr : &pieces_.back();
-    if (last == nullptr || last->variable != piece.variable || last->type != piece.type ||
-        !last->region.is_box() || !piece.region.is_box() || !extend(last->region.box, piece.region.box)) {
+    if (stays_apart || last == nullptr || last->variable != piece.variable || last->type != piece.type ||
+        last->device != piece.device || !last->region.is_box() || !piece.region.is_box() ||
+        !extend(last->region.box, piece.region.box)) {
         close_last();
         pieces_.push_back(piece);
     }

@@ -9,10 +9,25 @@
 #include <slabio/selection.hpp>
 
 #include "geometry/region.hpp"
+#include "pieces/device_memory.hpp"
 #include "pieces/index_map.hpp"
 #include "pieces/memory.hpp"
 
 namespace slabio::detail {
+
+/// What the fragments of a piece that is put go through, each once, on their way out of the caller's memory.
+class Passage {
+public:
+    Passage() = default;
+    virtual ~Passage() = default;
+    Passage(const Passage&) = delete;
+    Passage& operator=(const Passage&) = delete;
+
+    /// Copies a fragment's values to `to`. That is null if they are used where they are.
+    virtual void pass(const Memory& values, std::byte* to) = 0;
+    /// If not, nothing else can read them.
+    [[nodiscard]] virtual bool is_on_host() const = 0;
+};
 
 /// Cells of a variable, and the memory that they come from or go to.
 struct Piece {
@@ -21,6 +36,9 @@ struct Piece {
     Memory memory;                             ///< in the region's C order or, with a map, in the map's
     Type type{};                               ///< in memory
     std::shared_ptr<const MapAnalysis> map{};  ///< keeps its cuts alive
+    std::optional<OnDevice> device{};
+    bool is_lent = false;  ///< its memory is the writer's own buffer
+    Passage* passage = nullptr;
 
     [[nodiscard]] std::size_t cell_bytes() const { return size_of(type); }
     /// The values in the region's C order. Not for a map with repeats.
@@ -28,7 +46,9 @@ struct Piece {
     /// Of a piece that has no map: the values of its cells in `box`, whose corners are two of them.
     [[nodiscard]] Memory memory_of(const Box& box) const;
     /// Of a piece that is a box: the one for a part of it.
-    [[nodiscard]] Piece part(const Box& box) const { return {variable, {box}, memory_of(box), type}; }
+    [[nodiscard]] Piece part(const Box& box) const {
+        return {variable, {box}, memory_of(box), type, nullptr, device, is_lent};
+    }
 };
 
 /// A variable as it is at a call.
@@ -54,7 +74,10 @@ std::optional<Piece> checked_piece(std::size_t number, const Extent& extent, con
 /// one large one.
 class PieceList {
 public:
-    void add(const Piece& piece);
+    /// With `stays_apart`, it is not joined to the one before.
+    void add(const Piece& piece, bool stays_apart = false);
+    /// Null if there is none.
+    [[nodiscard]] const Piece* last() const { return pieces_.empty() ? nullptr : &pieces_.back(); }
     [[nodiscard]] std::vector<Piece> finish();
 
 private:

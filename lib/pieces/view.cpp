@@ -61,7 +61,8 @@ AnyView AnyView::strided(Type type, const void* data, const Shape& shape, const 
 AnyView AnyView::joined(Type type, std::span<const AnyView> views) {
     const bool writable = std::all_of(views.begin(), views.end(),
                                       [](auto& view) { return view.writable() || view.size() == 0; });
-    return built(type, writable, [&] {
+    std::optional<void*> stream;
+    AnyView result = built(type, writable, [&] {
         detail::ChainBuilder chain;
         for (std::size_t i = 0; i < views.size(); ++i) {
             if (views[i].type() != type) {
@@ -71,10 +72,17 @@ AnyView AnyView::joined(Type type, std::span<const AnyView> views) {
             if (views[i].fault_) {
                 fail(views[i].fault_->code(), "segment {}: {}", i, views[i].fault_->what());
             }
+            if (stream && views[i].stream_ && stream != views[i].stream_) {
+                fail(ErrorCode::invalid_argument, "its segment {} is on another stream than those before it",
+                     i);
+            }
+            stream = stream ? stream : views[i].stream_;
             chain.add(views[i].memory_);
         }
         return chain.finish();
     });
+    result.stream_ = stream;
+    return result;
 }
 
 AnyView AnyView::of_datatype(Type type, const void* data, std::size_t count, MPI_Datatype datatype,

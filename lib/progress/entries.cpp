@@ -197,6 +197,7 @@ void EntryReader::read(ByteSpan bytes, const Visit& visit) {
     Record record;
     const std::size_t variables = table_.size();
     for (Decoder decoder(bytes); !decoder.done();) {
+        const ByteSpan from = decoder.unread();
         const std::size_t start = decoder.below(variables + entry_kinds);
         if (start == variables + pattern_entry) {
             read_pattern(decoder);
@@ -220,6 +221,7 @@ void EntryReader::read(ByteSpan bytes, const Visit& visit) {
         check_fits(record, table_[record.variable]);
         // A record whose map was torn was never durable, and nothing rests on it.
         if (start < variables || pattern) {
+            entry_ = from.first(from.size() - decoder.unread().size());
             visit(record);
         }
     }

@@ -58,6 +58,8 @@ public:
     void read(ByteSpan bytes, const Visit& visit);
     /// Their cells, by variable.
     [[nodiscard]] std::vector<std::vector<Region>> read_regions(ByteSpan bytes);
+    /// While a record is visited: its bytes, which this reader can read again.
+    [[nodiscard]] ByteSpan entry() const { return entry_; }
     /// The latest so far.
     [[nodiscard]] const StepCount& steps() const { return steps_; }
 
@@ -70,6 +72,7 @@ private:
     std::map<std::uint64_t, std::vector<Run>> drafts_;
     std::map<std::uint64_t, SharedPattern> patterns_;
     StepCount steps_;
+    ByteSpan entry_;
 };
 
 }  // namespace slabio::detail

@@ -10,7 +10,7 @@
 #include <slabio/shape.hpp>
 
 #include "geometry/region.hpp"
-#include "stats/scan.hpp"
+#include "progress/ranges.hpp"
 #include "support/bytes.hpp"
 
 namespace slabio::detail {

@@ -3,12 +3,13 @@
 namespace slabio::detail {
 
 Recorder::Recorder(VariableTable table, std::vector<bool> compressed, JournalWriter journal,
-                   std::uint64_t epoch, int rank)
+                   std::uint64_t epoch, int rank, Profile& profile)
     : table_(std::move(table)),
       compressed_(std::move(compressed)),
       journal_(std::move(journal)),
       epoch_(epoch),
       rank_(rank),
+      profile_(profile),
       known_(table_.size()) {}
 
 void Recorder::learn(const std::vector<std::vector<Region>>& regions) {
@@ -42,6 +43,11 @@ Record& Recorder::stamped(Record& record) {
     return record;
 }
 
+void Recorder::save_entries() {
+    const auto syncing = profile_.phase(Activity::sync);
+    journal_.append(entries_);
+}
+
 void Recorder::prepare(std::size_t variable, const Region& region) {
     if (known_[variable].may_overlap(region.box)) {
         Record revocation{.variable = variable, .box = region.box, .pattern = region.pattern};
@@ -52,7 +58,7 @@ void Recorder::prepare(std::size_t variable, const Region& region) {
 void Recorder::save_revocations() {
     if (!revocations_.empty()) {
         entries_.add(revocations_);
-        journal_.append(entries_);
+        save_entries();
         revocations_.clear();
     }
 }
@@ -82,7 +88,7 @@ void Recorder::save_all() {
         entries_.add(*steps);
     }
     entries_.add(std::span(records_).subspan(saved_));
-    journal_.append(entries_);
+    save_entries();
     own_ = saved_ = records_.size();
 }
 
@@ -97,7 +103,7 @@ void Recorder::save_own() {
             entries_.add(records_[own_]);
         }
     }
-    journal_.append(entries_);
+    save_entries();
     saved_ = all ? own_ : saved_;
 }
 

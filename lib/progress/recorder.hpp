@@ -8,6 +8,7 @@
 #include "geometry/coverage.hpp"
 #include "geometry/region_sets.hpp"
 #include "progress/journal.hpp"
+#include "support/profile.hpp"
 
 namespace slabio::detail {
 
@@ -16,7 +17,7 @@ class Recorder {
 public:
     /// `compressed` is by variable: their data is never in the file before the ranks have met.
     Recorder(VariableTable table, std::vector<bool> compressed, JournalWriter journal, std::uint64_t epoch,
-             int rank);
+             int rank, Profile& profile);
     Recorder(const Recorder&) = delete;
     Recorder& operator=(const Recorder&) = delete;
     ~Recorder() = default;
@@ -64,6 +65,7 @@ public:
 
 private:
     Record& stamped(Record& record);
+    void save_entries();
 
     VariableTable table_;
     std::vector<bool> compressed_;
@@ -71,6 +73,7 @@ private:
     EntryWriter entries_{table_};
     std::uint64_t epoch_;
     int rank_;
+    Profile& profile_;
     std::uint64_t sequence_ = 0;
     std::vector<Coverage> known_;  ///< by variable
     std::vector<Record> revocations_;

@@ -18,6 +18,42 @@ const char* why_unscanned(Knowledge knowledge) {
 
 }  // namespace
 
+void StatisticsSum::add(const Record& record, std::size_t cells, bool has_more) {
+    if (cells == 0) {
+        return;
+    }
+    if (!has_ranges(record.knowledge)) {
+        why_unscanned_ = why_unscanned(record.knowledge);
+        return;
+    }
+    for (std::size_t part = 0; part < ranges_.size(); ++part) {
+        Range own = record.ranges.at(part);  // Bounds come with the counts of a larger box.
+        own.count = std::min<std::uint64_t>(own.count, cells);
+        own.nan_count = std::min<std::uint64_t>(own.nan_count, cells);
+        merge(ranges_.at(part), own);
+    }
+    scanned_ = true;
+    if (record.knowledge == Knowledge::bounds) {
+        why_bounds_ = "cells were overwritten, and their old values still count";
+    } else if (has_more) {
+        why_bounds_ = "a block spans several steps, and its values in all of them count";
+    }
+}
+
+Statistics StatisticsSum::statistics() const {
+    if (!scanned_) {
+        return {StatsQuality::absent, why_unscanned_ != nullptr ? why_unscanned_ : "nothing is written"};
+    }
+    if (why_unscanned_ != nullptr) {
+        return {StatsQuality::partial, std::string("some blocks were ") + why_unscanned_, ranges_[0],
+                ranges_[1]};
+    }
+    if (why_bounds_ != nullptr) {
+        return {StatsQuality::bounds, why_bounds_, ranges_[0], ranges_[1]};
+    }
+    return {StatsQuality::exact, "", ranges_[0], ranges_[1]};
+}
+
 void Tally::add(const Record& record) {
     const std::size_t cells = record.pattern ? record.region().cells() : record.box.cells();
     if (record.knowledge == Knowledge::revoked || record.knowledge >= Knowledge::suspended ||
@@ -31,18 +67,7 @@ void Tally::add(const Record& record) {
     const std::size_t counted =
         record.pattern ? cells_in(triangle_, record.region()) : cells_in(triangle_, record.box);
     cells_in_triangle_ += counted;
-    if (counted > 0 && !has_ranges(record.knowledge)) {
-        why_unscanned_ = why_unscanned(record.knowledge);
-    } else if (counted > 0) {
-        for (std::size_t part = 0; part < ranges_.size(); ++part) {
-            Range own = record.ranges.at(part);  // Bounds come with the counts of a larger box.
-            own.count = std::min<std::uint64_t>(own.count, counted);
-            own.nan_count = std::min<std::uint64_t>(own.nan_count, counted);
-            merge(ranges_.at(part), own);
-        }
-        scanned_ = true;
-        overwritten_ = overwritten_ || record.knowledge == Knowledge::bounds;
-    }
+    statistics_.add(record, counted);
 }
 
 bool Tally::unite(Unions& unions) {
@@ -66,21 +91,7 @@ bool Tally::unite(Unions& unions) {
 }
 
 Summary Tally::summary(const Shape& shape) const {
-    Summary summary{united_.regions,
-                    cells_in_triangle_,
-                    cells_in(triangle_, whole(shape)),
-                    {StatsQuality::exact, "", ranges_[0], ranges_[1]}};
-    if (!scanned_) {
-        summary.stats = {StatsQuality::absent,
-                         why_unscanned_ != nullptr ? why_unscanned_ : "nothing is written"};
-    } else if (why_unscanned_ != nullptr) {
-        summary.stats.quality = StatsQuality::partial;
-        summary.stats.reason = std::string("some blocks were ") + why_unscanned_;
-    } else if (overwritten_) {
-        summary.stats.quality = StatsQuality::bounds;
-        summary.stats.reason = "cells were overwritten, and their old values still count";
-    }
-    return summary;
+    return {united_.regions, cells_in_triangle_, cells_in(triangle_, whole(shape)), statistics_.statistics()};
 }
 
 }  // namespace slabio::detail

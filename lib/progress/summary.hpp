@@ -22,6 +22,20 @@ struct Summary {
     [[nodiscard]] bool complete() const { return written_cells == wanted_cells; }
 };
 
+/// Adds up the statistics of records, and knows how far they hold.
+class StatisticsSum {
+public:
+    /// `cells` of the record count. It `has_more` if others were scanned with them.
+    void add(const Record& record, std::size_t cells, bool has_more = false);
+    [[nodiscard]] Statistics statistics() const;
+
+private:
+    Ranges ranges_{};
+    bool scanned_ = false;
+    const char* why_bounds_ = nullptr;
+    const char* why_unscanned_ = nullptr;
+};
+
 /// Adds up one variable's records as they come, and keeps none of them.
 class Tally {
 public:
@@ -41,10 +55,7 @@ private:
     std::size_t cells_ = 0;  ///< of all records
     std::size_t cells_in_triangle_ = 0;
     bool may_be_settled_ = true;
-    Ranges ranges_{};
-    bool scanned_ = false;
-    bool overwritten_ = false;
-    const char* why_unscanned_ = nullptr;
+    StatisticsSum statistics_;
 };
 
 }  // namespace slabio::detail

@@ -6,40 +6,29 @@
 
 namespace slabio::detail {
 
-// Ranks' maps and strides interleave, so those that share rows are checked in one reading of them.
-void Checker::check(const VariableDefinition& variable, std::vector<Record> records) {
-    std::ranges::sort(records, [](const Record& a, const Record& b) {
-        return std::ranges::lexicographical_compare(a.box.start, b.box.start);
-    });
-    std::vector<const Record*> scattered;
+void Checker::check(const VariableDefinition& variable, std::span<const Record> records) {
     std::vector<Region> regions;
+    regions.reserve(records.size());
     for (const Record& record : records) {
-        if (record.pattern) {
-            scattered.push_back(&record);
-            regions.push_back(record.region());
-        } else {
-            check_together(variable, {&record, 1});
-        }
+        regions.push_back(record.region());
     }
-    for (const auto& numbers : bands_of(regions)) {
-        std::vector<Record> band;
-        band.reserve(numbers.size());
-        for (const std::size_t number : numbers) {
-            band.push_back(*scattered[number]);
+    for (const ReadingGroup& group : reading_groups(regions)) {
+        std::vector<Record> members;
+        members.reserve(group.members.size());
+        for (const std::size_t number : group.members) {
+            members.push_back(records[number]);
         }
-        check_together(variable, band);
+        check_together(variable, group.bounds, members);
     }
 }
 
-void Checker::check_together(const VariableDefinition& variable, std::span<const Record> records) {
+void Checker::check_together(const VariableDefinition& variable, const Box& bounds,
+                             std::span<const Record> records) {
     checksums_.resize(std::max(checksums_.size(), records.size()));
-    Box bounds = records[0].box;
     for (std::size_t i = 0; i < records.size(); ++i) {
-        bounds = bounding_box(bounds, records[i].box);
         checksums_[i].reset();
     }
-    // Large enough for a whole row of chunks as a rule, so that a compressed one is unpacked only once.
-    constexpr std::size_t window_bytes = 32 * mebibyte;
+    const std::size_t window_bytes = source_.window_bytes(variable);
     const std::size_t cell_bytes = size_of(variable.type);
     std::vector<std::string> causes(records.size());
     for_each_slab(bounds, window_bytes / cell_bytes, [&](const Box& window) {

@@ -19,10 +19,11 @@ public:
         : source_(source), found_(found), advance_(std::move(advance)) {}
 
     /// Settled records of one variable.
-    void check(const VariableDefinition& variable, std::vector<Record> records);
+    void check(const VariableDefinition& variable, std::span<const Record> records);
 
 private:
-    void check_together(const VariableDefinition& variable, std::span<const Record> records);
+    void check_together(const VariableDefinition& variable, const Box& bounds,
+                        std::span<const Record> records);
 
     Source& source_;
     Verification& found_;

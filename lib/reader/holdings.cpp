@@ -18,25 +18,26 @@ Summary unrecorded(const VariableDefinition& variable, const Contents& contents,
     return summary;
 }
 
-Holding holding_of(const Summary& summary) {
+Holding holding_of(const Summary& summary, std::optional<std::size_t> recorded = {}) {
     const double fraction = summary.complete() ? 1
                                                : static_cast<double>(summary.written_cells) /
                                                      static_cast<double>(summary.wanted_cells);
-    return {Coverage(summary.written), fraction, summary.stats};
+    return {Coverage(summary.written), fraction, summary.stats, recorded};
 }
 
 }  // namespace
 
 std::vector<Holding> holdings_of(const Contents& contents, const Stored& stored) {
-    std::map<const VariableDefinition*, const Summary*> recorded;
+    std::map<const VariableDefinition*, std::size_t> recorded;
     for (std::size_t i = 0; i < stored.table.size(); ++i) {
-        recorded.emplace(find_recorded(contents.schema, stored.table[i]), &stored.summaries[i]);
+        recorded.emplace(find_recorded(contents.schema, stored.table[i]), i);
     }
     std::vector<Holding> holdings;
     for (const VariableDefinition& variable : contents.schema.variables()) {
         const auto found = recorded.find(&variable);
-        holdings.push_back(found != recorded.end() ? holding_of(*found->second)
-                                                   : holding_of(unrecorded(variable, contents, stored)));
+        holdings.push_back(found != recorded.end()
+                               ? holding_of(stored.summaries[found->second], found->second)
+                               : holding_of(unrecorded(variable, contents, stored)));
     }
     return holdings;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "formats/contents.hpp"
@@ -13,6 +14,7 @@ struct Holding {
     Coverage written;
     double written_fraction = 0;
     Statistics stats;
+    std::optional<std::size_t> recorded{};  ///< its number in the records, if they have it
 };
 
 /// For each variable of the schema. A variable without records counts as written only if the file is

@@ -3,8 +3,9 @@
 #include <utility>
 
 #include "pieces/widen.hpp"
+#include "progress/ranges.hpp"
 #include "schema/names.hpp"
-#include "stats/scan.hpp"
+
 #include "support/fail.hpp"
 #include "support/visit_type.hpp"
 
@@ -79,15 +80,17 @@ Statistics Lens::to_seen(Statistics stats) const {
     } else if (is_complex(seen_.type) && !is_complex(stored_.type)) {
         return {StatsQuality::absent, "written as real numbers, so its two parts were not told apart"};
     }
-    if (seen_.type == narrow_type_) {
-        return stats;
-    }
-    for (Number* number : {&stats.real.min, &stats.real.max}) {
-        *number = visit_part(seen_.type, [&]<class T>(T) {
-            return std::visit([](auto value) { return Number(static_cast<Wide<T>>(value)); }, *number);
-        });
+    if (stats.real.count > 0) {
+        stats.real.min = to_seen(stats.real.min);
+        stats.real.max = to_seen(stats.real.max);
     }
     return stats;
+}
+
+Number Lens::to_seen(const Number& number) const {
+    return visit_part(seen_.type, [&]<class T>(T) {
+        return std::visit([](auto value) { return Number(static_cast<Wide<T>>(value)); }, number);
+    });
 }
 
 bool Lens::splits_cells(const Box& box) const {

@@ -32,6 +32,7 @@ public:
     [[nodiscard]] Box seen_around(const Box& box) const;
     [[nodiscard]] Shape to_seen(const Shape& chunks) const;
     [[nodiscard]] Statistics to_seen(Statistics stats) const;
+    [[nodiscard]] Number to_seen(const Number& number) const;
     /// Whether `box` takes only the real or only the imaginary parts of stored complex numbers.
     [[nodiscard]] bool splits_cells(const Box& box) const;
 

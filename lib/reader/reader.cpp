@@ -2,7 +2,9 @@
 
 #include "geometry/gaps.hpp"
 #include "geometry/sweep.hpp"
-#include "reader/source.hpp"
+#include "geometry/triangle.hpp"
+#include "reader/queries.hpp"
+#include "reader/search.hpp"
 
 namespace slabio {
 
@@ -100,6 +102,50 @@ Statistics Reader::stats(const AnyVariable& variable) const {
         const Lens lens = source_->lens(variable);
         return lens.to_seen(source_->holding(lens).stats);
     });
+}
+
+Statistics Reader::stats(const AnyVariable& variable, std::size_t step) const {
+    return source().here([&] { return step_statistics(*source_, source_->lens(variable), step); });
+}
+
+void Reader::for_each_block(const AnyVariable& variable, std::optional<std::size_t> step,
+                            const std::function<void(const BlockStatistics&)>& visit) const {
+    source().here_visiting(visit, [&](const auto& guarded) {
+        const Lens lens = source_->lens(variable);
+
+        for_each_block_in(
+            *source_, lens, scope_of(lens, step), [&](const Region& region, const Statistics& stats) {
+                const std::size_t bytes =
+                    cells_in(lens.stored().triangle(), region) * size_of(lens.stored().type);
+                guarded({lens.seen_around(region.box), divide_up(bytes, size_of(lens.narrow_type())), stats});
+            });
+    });
+}
+
+std::vector<BlockStatistics> Reader::block_stats(const AnyVariable& variable,
+                                                 std::optional<std::size_t> step) const {
+    std::vector<BlockStatistics> blocks;
+    for_each_block(variable, step, [&](const BlockStatistics& block) { blocks.push_back(block); });
+    std::ranges::stable_sort(blocks, [](const BlockStatistics& a, const BlockStatistics& b) {
+        return std::ranges::lexicographical_compare(a.box.start, b.box.start);
+    });
+    return blocks;
+}
+
+FindResult Reader::find(const AnyVariable& variable, const ValueRange& range,
+                        const std::function<void(const Match&)>& visit) const {
+    FindResult result;
+    source().here_visiting(visit, [&](const auto& guarded) {
+        result = search(*source_, source_->lens(variable), range, guarded);
+    });
+    return result;
+}
+
+FindResult Reader::find(const AnyVariable& variable, const ValueRange& range) const {
+    std::vector<Match> matches;
+    FindResult result = find(variable, range, [&](const Match& match) { matches.push_back(match); });
+    result.matches = std::move(matches);
+    return result;
 }
 
 Shape Reader::chunks(const AnyVariable& variable) const {

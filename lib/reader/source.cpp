@@ -10,15 +10,12 @@
 
 namespace slabio::detail {
 
-Source::Source(MPI_Comm comm, const std::filesystem::path& path,
-               const std::function<void(const Survey&)>& inspect)
+Source::Source(MPI_Comm comm, const std::filesystem::path& path, bool all_need_records)
     : name_(path.string()), comm_(comm) {
     const Bytes shared = comm_.from_root([&] {
         const std::filesystem::path real = real_path(path);
         Survey found = survey(real);
-        if (inspect) {
-            inspect(found);
-        }
+
         backend_ = std::move(found.file);
         contents_ = std::move(found.contents);
         Encoder encoder;
@@ -26,6 +23,7 @@ Source::Source(MPI_Comm comm, const std::filesystem::path& path,
         encoder.text(real.string());
         encoder.number(static_cast<std::uint64_t>(found.format));
         encode(encoder, found.stored);
+        records_.keep(found, all_need_records, encoder);
         return encoder.take();
     });
     const Nodes nodes = nodes_of(comm_);
@@ -37,6 +35,7 @@ Source::Source(MPI_Comm comm, const std::filesystem::path& path,
         const std::filesystem::path real = decoder.text();
         info_.format = static_cast<Format>(decoder.number());
         const Stored stored = decode_stored(decoder);
+        records_.decode(decoder, real, stored.table);
         if (!backend_) {
             backend_ = open_for_reading(info_.format, real);
             contents_ = describe(*backend_, stored.table);
@@ -140,6 +139,17 @@ void Source::check_decodable(const std::string& variable) {
         at("cannot read " + variable_title(variable), [&] { check_available(contents_.filters[variable]); });
         decodable_.insert(variable);
     }
+}
+
+void Source::check_readable(const std::string& variable) {
+    check_open();
+    check_decodable(variable);
+}
+
+std::size_t Source::window_bytes(const VariableDefinition& variable) const {
+    // The larger holds a whole row of chunks as a rule, so that a compressed one is unpacked only once.
+    const auto filters = contents_.filters.find(variable.name);
+    return filters != contents_.filters.end() && !filters->second.empty() ? 32 * mebibyte : tile_bytes_limit;
 }
 
 void Source::read_unchecked(const VariableDefinition& variable, const Box& box, std::byte* values) {

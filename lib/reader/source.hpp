@@ -12,6 +12,7 @@
 #include "comm/finalize_hook.hpp"
 #include "exchange/collector.hpp"
 #include "formats/backend.hpp"
+#include "reader/blocks.hpp"
 #include "reader/holdings.hpp"
 #include "reader/lens.hpp"
 #include "reader/survey.hpp"
@@ -22,13 +23,14 @@ namespace slabio::detail {
 /// One rank's side of a `Reader`. Rank 0 reads the records for all; each rank then opens the file by itself.
 class Source {
 public:
-    /// Collective. Rank 0 shows what it finds to `inspect`.
-    Source(MPI_Comm comm, const std::filesystem::path& path,
-           const std::function<void(const Survey&)>& inspect = {});
+    /// Collective.
+    Source(MPI_Comm comm, const std::filesystem::path& path, bool all_need_records = false);
 
     [[nodiscard]] const Communicator& comm() const { return comm_; }
     [[nodiscard]] const FileInfo& info() const { return info_; }
     [[nodiscard]] const Contents& contents() const { return contents_; }
+
+    BlockRecords& records() { return records_; }
 
     [[nodiscard]] Lens lens(const std::string& variable, Type type, bool may_widen) const;
     [[nodiscard]] Lens lens(const AnyVariable& variable) const;
@@ -40,8 +42,10 @@ public:
 
     /// A box of one of the schema's own variables, whether it was written or not.
     void read_unchecked(const VariableDefinition& variable, const Box& box, std::byte* values);
-    /// Throws unless this process has the variable's filters.
-    void check_decodable(const std::string& variable);
+    /// How much of it to read at once, for a pass over many of its cells.
+    [[nodiscard]] std::size_t window_bytes(const VariableDefinition& variable) const;
+    /// Throws unless the file is open, and this process has the variable's filters.
+    void check_readable(const std::string& variable);
 
     /// Runs `work`, and starts the message of any failure with the file and the rank.
     template <class Work>
@@ -53,11 +57,30 @@ public:
         }
     }
 
+    /// The same for `work` that calls the program's `visit`, whose exceptions stay as they are.
+    template <class Item, class Work>
+    void here_visiting(const std::function<void(const Item&)>& visit, Work&& work) const {
+        bool is_visiting = false;
+        try {
+            work(std::function<void(const Item&)>([&](const Item& item) {
+                is_visiting = true;
+                visit(item);
+                is_visiting = false;
+            }));
+        } catch (const std::exception&) {
+            if (is_visiting) {
+                throw;
+            }
+            here([] { throw; });
+        }
+    }
+
 private:
     void take_stock(const Stored& stored, const Nodes& nodes);
     [[nodiscard]] std::size_t index_of(const Lens& lens) const;
     [[nodiscard]] Lens lens_of(std::size_t number) const;
     void check_open() const;
+    void check_decodable(const std::string& variable);
     [[nodiscard]] std::string why_missing(const VariableDefinition& variable, const Box& gap) const;
     void check_written(const Lens& lens, const Region& region) const;
     std::optional<Piece> piece_of(const Batch::Item& item, std::optional<std::size_t> step);
@@ -70,6 +93,7 @@ private:
     Contents contents_;
     std::unique_ptr<Backend> backend_;
     std::vector<Holding> holdings_;
+    BlockRecords records_;
     std::set<std::string> decodable_;  ///< the variables whose filters are known to be there
     /// Its variables are numbered 2i for the schema's i-th, and 2i + 1 for that one's twin.
     std::optional<Collector> collector_;

@@ -35,21 +35,18 @@ std::vector<const VariableDefinition*> recorded_variables(const Source& source, 
     return variables;
 }
 
-/// This rank's records, by variable. Stretches of the file are dealt in turn, and a record goes with its
+/// This rank's records of a variable. Stretches of the file are dealt in turn, and a record goes with its
 /// first row.
-std::vector<std::vector<Record>> own_records(const Communicator& comm, const VariableTable& table,
-                                             const std::vector<const VariableDefinition*>& variables,
-                                             ByteSpan entries) {
-    const auto ranks = static_cast<std::size_t>(comm.size());
-    std::vector<std::vector<Record>> own(table.size());
-    EntryReader(table).read(entries, [&](const Record& record) {
-        const VariableDefinition& variable = *variables[record.variable];
-        const std::size_t bytes = variable.shape.cells() * size_of(variable.type);
-        const std::size_t stretch = std::clamp<std::size_t>(bytes / ranks / 8, 1, 32 * mebibyte);
+std::vector<Record> own_records(Source& source, std::size_t number, const VariableDefinition& variable) {
+    const auto ranks = static_cast<std::size_t>(source.comm().size());
+    const std::size_t bytes = variable.shape.cells() * size_of(variable.type);
+    const std::size_t stretch = std::clamp<std::size_t>(bytes / ranks / 8, 1, 32 * mebibyte);
+    std::vector<Record> own;
+    source.records().catalogue().for_each(number, std::nullopt, [&](const Record& record) {
         const std::size_t place =
             variable.shape.empty() ? 0 : bytes / variable.shape[0] * record.box.start[0];
-        if ((record.variable + place / stretch) % ranks == static_cast<std::size_t>(comm.rank())) {
-            own[record.variable].push_back(record);
+        if ((number + place / stretch) % ranks == static_cast<std::size_t>(source.comm().rank())) {
+            own.push_back(record);
         }
     });
     return own;
@@ -90,26 +87,18 @@ void share_findings(const Communicator& comm, Verification& found) {
 
 Verification verify(MPI_Comm comm, const std::filesystem::path& path, const VerifyProgress& progress) {
     return at(path.string(), [&] {
-        Encoder ledger;
-        Source source(comm, path, [&](const Survey& survey) {
-            encode(ledger, survey.stored.table);
-            for (std::size_t i = 0; survey.audit && i < survey.audit->ledger().parts.size(); ++i) {
-                ledger.raw(survey.audit->ledger().parts[i]);
-            }
-        });
+        Source source(comm, path, true);
         const Communicator& own_comm = source.comm();
-        const Bytes shared = own_comm.broadcast(ledger.take());
-        Decoder decoder(shared);
-        const VariableTable table = decode_table(decoder);
+        const VariableTable& table = source.records().table();
         const auto variables = recorded_variables(source, table);
 
         Verification found{source.info()};
         own_comm.all_or_none([&] {
-            auto records = own_records(own_comm, table, variables, decoder.rest());
+            std::vector<std::vector<Record>> records;
             std::size_t total = 0;
             for (std::size_t i = 0; i < table.size(); ++i) {
-                source.check_decodable(table[i].name);
-                for (const Record& record : records[i]) {
+                source.check_readable(table[i].name);
+                for (const Record& record : records.emplace_back(own_records(source, i, *variables[i]))) {
                     total += record.region().cells() * size_of(table[i].type);
                 }
             }
@@ -119,7 +108,7 @@ Verification verify(MPI_Comm comm, const std::filesystem::path& path, const Veri
                 }
             });
             for (std::size_t i = 0; i < table.size(); ++i) {
-                checker.check(*variables[i], std::move(records[i]));
+                checker.check(*variables[i], records[i]);
             }
         });
         share_findings(own_comm, found);

@@ -109,6 +109,7 @@ public:
     Box box();
     ByteSpan rest() { return raw(rest_.size()); }
 
+    [[nodiscard]] ByteSpan unread() const { return rest_; }
     [[nodiscard]] bool done() const { return rest_.empty(); }
 
 private:

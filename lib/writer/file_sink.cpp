@@ -13,10 +13,12 @@ constexpr std::size_t writeback_bytes = mebibyte;
 
 }  // namespace
 
-FileSink::FileSink(const Opening& opening, const std::vector<Target>& targets, Recorder& recorder)
+FileSink::FileSink(const Opening& opening, const std::vector<Target>& targets, Recorder& recorder,
+                   Profile& profile)
     : format_(opening.format),
       targets_(targets),
       recorder_(recorder),
+      profile_(profile),
       raw_(std::make_shared<PosixFile>(opening.path, PosixFile::Access::write)),
       stored_(targets.size()) {
     for (std::size_t i = 0; i < targets.size(); ++i) {
@@ -27,6 +29,7 @@ FileSink::FileSink(const Opening& opening, const std::vector<Target>& targets, R
 }
 
 void FileSink::open(MPI_Comm comm, const Hints& hints) {
+    const auto opening = profile_.phase(Activity::metadata);
     const auto changing =
         std::ranges::count_if(targets_, [](auto& each) { return each.has_steps || each.compressed; });
     backend_ = open_for_writing(format_,
@@ -34,13 +37,16 @@ void FileSink::open(MPI_Comm comm, const Hints& hints) {
 }
 
 void FileSink::close() {
+    const auto closing = profile_.phase(Activity::metadata);
     if (const auto backend = std::move(backend_)) {
         at("cannot close the file", [&] { backend->close(); });
     }
 }
 
 void FileSink::note_written(std::size_t variable, const Box& box) {
-    bytes_since_writeback_ += box.cells() * size_of(targets_[variable].type);
+    const std::size_t bytes = box.cells() * size_of(targets_[variable].type);
+    profile_.counts.writes.add(bytes);
+    bytes_since_writeback_ += bytes;
     if (bytes_since_writeback_ >= writeback_bytes) {
         raw_->start_writeback();
         bytes_since_writeback_ = 0;
@@ -49,6 +55,7 @@ void FileSink::note_written(std::size_t variable, const Box& box) {
 
 void FileSink::write(std::size_t variable, const Box& box, const std::byte* values) {
     const Target& target = targets_[variable];
+    const auto writing = profile_.phase(Activity::writing);
     unsynced_ = true;
     try {
         backend_->write(target, box, values);
@@ -74,6 +81,8 @@ void FileSink::read(std::size_t variable, const Box& box, std::byte* values) {
         const ByteSpan fill = target.fill_value.bytes();
         repeat(fill.data(), fill.size(), values, box.cells() * size_of(target.type));
     } else {
+        const auto writing = profile_.phase(Activity::writing);
+        profile_.counts.read_backs.add(box.cells() * size_of(target.type));
         read_stored(variable, box, values);
     }
 }
@@ -85,6 +94,7 @@ void FileSink::read_stored(std::size_t variable, const Box& box, std::byte* valu
 }
 
 void FileSink::write_together(std::span<const Write> writes) {
+    const auto writing = profile_.phase(Activity::writing);
     std::vector<VariableWrite> named;
     for (const Write& write : writes) {
         const Target& target = targets_[write.variable];
@@ -106,6 +116,7 @@ void FileSink::write_together(std::span<const Write> writes) {
 }
 
 void FileSink::grow(const std::string& dimension, std::size_t steps) {
+    const auto growing = profile_.phase(Activity::metadata);
     Growth growth{dimension, {}};
     for (const Target& target : targets_) {
         if (target.has_steps) {
@@ -117,6 +128,7 @@ void FileSink::grow(const std::string& dimension, std::size_t steps) {
 }
 
 void FileSink::flush_metadata() {
+    const auto flushing = profile_.phase(Activity::metadata);
     new_metadata_ = false;
     at("cannot write the file's metadata", [&] { backend_->flush(); });
     unsynced_ = true;
@@ -125,6 +137,8 @@ void FileSink::flush_metadata() {
 
 void FileSink::sync() {
     if (unsynced_) {
+        const auto syncing = profile_.phase(Activity::sync);
+        ++profile_.counts.syncs;
         raw_->sync();
         unsynced_ = false;
     }

@@ -16,7 +16,8 @@ namespace slabio::detail {
 class FileSink final : public Sink {
 public:
     /// Does not communicate.
-    FileSink(const Opening& opening, const std::vector<Target>& targets, Recorder& recorder);
+    FileSink(const Opening& opening, const std::vector<Target>& targets, Recorder& recorder,
+             Profile& profile);
 
     /// Collective.
     void open(MPI_Comm comm, const Hints& hints);
@@ -47,6 +48,7 @@ private:
     Format format_;
     const std::vector<Target>& targets_;
     Recorder& recorder_;
+    Profile& profile_;
     /// The libraries' sync calls are collective, so each rank syncs through a descriptor of its own.
     std::shared_ptr<PosixFile> raw_;
     std::unique_ptr<WritableBackend> backend_;

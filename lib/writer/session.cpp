@@ -4,6 +4,7 @@
 #include "comm/nodes.hpp"
 #include "support/fail.hpp"
 #include "writer/agreement.hpp"
+#include "writer/profile_file.hpp"
 #include "writer/storage.hpp"
 
 namespace slabio::detail {
@@ -11,13 +12,19 @@ namespace slabio::detail {
 Session::Session(MPI_Comm comm, const std::filesystem::path& path, const Schema& schema,
                  const WriterOptions& options)
     : name_(path.string()), comm_(comm), schema_(schema), unwind_wait_(options.unwind_wait) {
+    const auto opening = profile_.phase(Activity::metadata);
     check_same_arguments(comm_, path, schema, options);
     settings_ = shared_settings(comm_, options);
-    check_supported(settings_);
+    if (!settings_.profile.path.empty()) {
+        profile_.switch_on();
+    }
     const std::size_t cores = share_of_cores(comm_);
     const Nodes nodes = nodes_of(comm_);
     // Before the old file is replaced.
     comm_.all_or_none([&] {
+        if (comm_.is_root() && !settings_.profile.path.empty()) {
+            profile_path_ = profile_path(settings_.profile.path, path);
+        }
         at("write.buffer", [&] { Scratch().get(2 * settings_.write.buffer); });
         for (const VariableDefinition& variable : schema.variables()) {
             if (options.mode != Mode::resume) {
@@ -43,7 +50,7 @@ Session::Session(MPI_Comm comm, const std::filesystem::path& path, const Schema&
             targets.emplace_back(schema.variables()[index], !filters.empty(), settings_, cores);
             variables_.push_back(variable);
         }
-        store_.emplace(comm_, nodes, opening_, std::move(targets), settings_);
+        store_.emplace(comm_, nodes, opening_, std::move(targets), settings_, profile_);
         store_->set_stored_steps(stored_steps_ = opening_.stored_steps);
     });
     open_file();

@@ -29,6 +29,8 @@ public:
 
     std::vector<Box> plan(const AnyVariable& variable, const std::vector<Box>& boxes);
     void put(const AnyVariable& variable, const Selection& selection, const AnyView& values);
+    AnySpan span(const AnyVariable& variable, Selection selection);
+    void put(AnySpan& span);
     void put_all(const Batch& batch);
     std::size_t next_step();
     void rewind_to_step(std::size_t step);
@@ -41,6 +43,13 @@ public:
     [[nodiscard]] std::vector<Box> missing(const AnyVariable& variable, const std::optional<Box>& box) const;
     [[nodiscard]] std::size_t checked_size(const AnyVariable& variable, const Selection& selection) const;
     void get(const AnyVariable& variable, const Selection& selection, const AnyView& values);
+
+    /// Runs one of the writer's calls, and starts the message of any failure with the file.
+    template <class Work>
+    decltype(auto) call(Work&& work) {
+        const auto busy = profile_.phase(Activity::other);
+        return at(name_, std::forward<Work>(work));
+    }
 
     /// Runs `work`, and starts the message of any failure with the file and the rank. The session's own
     /// failure names its rank already.
@@ -68,6 +77,9 @@ private:
     [[nodiscard]] Extent extent_of(std::size_t number) const;
     [[nodiscard]] std::optional<Piece> piece_of(const AnyVariable& variable, const Selection& selection,
                                                 const AnyView& values) const;
+    template <class Check>
+    auto checked(Check check) const;
+    void put_piece(const std::optional<Piece>& piece);
     void warn(std::string_view message) const;
 
     void attempt(const std::function<void()>& work);
@@ -83,6 +95,7 @@ private:
     void collective_checkpoint(bool always_durable = false);
     void next_epoch();
     void finish();
+    void save_profile() const;
     void release() noexcept;
 
     void open_file();
@@ -95,6 +108,8 @@ private:
     void publish_stops_left();
 
     std::string name_;
+    Profile profile_;
+    std::filesystem::path profile_path_;  ///< on rank 0
     Communicator comm_;
     Schema schema_;
     std::chrono::milliseconds unwind_wait_;

@@ -4,6 +4,7 @@
 
 #include "support/fail.hpp"
 #include "writer/closing.hpp"
+#include "writer/profile_file.hpp"
 #include "writer/session.hpp"
 
 namespace slabio::detail {
@@ -46,6 +47,7 @@ void Session::attempt(const std::function<void()>& work) {
 /// follows a meeting or another such step, since a rank that has failed skips it.
 void Session::together(const std::function<void()>& work) {
     attempt(work);
+    const auto waiting = profile_.phase(Activity::waiting);
     if (const auto error = comm_.first_error(failure_)) {
         end_with(*error);
     }
@@ -70,9 +72,13 @@ std::uint64_t Session::condition() {
 /// `intent` is one. Returns the intents at the last meeting.
 std::uint64_t Session::attend(Intent intent) {
     for (;;) {
-        const std::uint64_t all = meetings_.meet(
-            intent | condition(), [&](auto waited) { warn_of_wait(intent, waited); },
-            intent == is_leaving ? std::optional(unwind_wait_) : std::nullopt);
+        std::uint64_t all = 0;
+        {
+            const auto waiting = profile_.phase(Activity::waiting);
+            all = meetings_.meet(
+                intent | condition(), [&](auto waited) { warn_of_wait(intent, waited); },
+                intent == is_leaving ? std::optional(unwind_wait_) : std::nullopt);
+        }
         const std::uint64_t stop = all & (wants_exchange | wants_scheduled);
         const bool out_of_step = stop == 0 && calls_in(all).size() > 1;
         if ((all & (is_leaving | has_failed)) != 0 || out_of_step) {
@@ -215,6 +221,7 @@ CloseReport Session::close() {
 /// Collective.
 void Session::finish() {
     collective_checkpoint();
+    const auto sealing = profile_.phase(Activity::metadata);
     Encoder own;
     together([&] {
         EntryWriter entries(opening_.table);
@@ -257,6 +264,7 @@ void Session::finish() {
     });
     state_ = State::closed;
     report_ = outcome.report;
+    save_profile();
     release();
     if (comm_.is_root() && !report_.overlaps.empty() && !report_.overlaps[0].same_values) {
         const Overlap& overlap = report_.overlaps[0];
@@ -268,10 +276,22 @@ void Session::finish() {
     }
 }
 
+/// Collective. The data is safe by now, so a failure is only told.
+void Session::save_profile() const {
+    try {
+        if (!settings_.profile.path.empty()) {
+            write_profile(comm_, profile_, profile_path_, name_);
+        }
+    } catch (const Error& error) {
+        warn(fmt::format("the file is closed, but its profile is lost: {}", error.what()));
+    }
+}
+
 void Session::end() noexcept {
     if (state_ != State::open) {
         return;
     }
+    const auto busy = profile_.phase(Activity::other);
     const bool unwinding = std::uncaught_exceptions() > exceptions_at_start_;
     try {
         if (unwinding) {

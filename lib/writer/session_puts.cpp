@@ -5,6 +5,12 @@
 
 namespace slabio::detail {
 
+namespace {
+
+constexpr std::size_t own_record_bytes = 256 * kibibyte;
+
+}  // namespace
+
 Extent Session::extent_of(std::size_t number) const {
     return {variables_[number], opening_.table[number].has_steps,
             steps_ > 0 ? std::optional(steps_ - 1) : std::nullopt, "; all ranks add one with next_step()"};
@@ -16,14 +22,59 @@ std::optional<Piece> Session::piece_of(const AnyVariable& variable, const Select
     return checked_piece(number, extent_of(number), selection, values, Direction::write);
 }
 
-void Session::put(const AnyVariable& variable, const Selection& selection, const AnyView& values) {
+/// Runs the checks of a call that only this rank makes.
+template <class Check>
+auto Session::checked(Check check) const {
     check_open();
-    std::optional<Piece> piece;
     try {
-        piece = piece_of(variable, selection, values);
-    } catch (const Error&) {
+        return check();
+    } catch (const std::exception&) {
         throw rank_error(comm_.rank());
     }
+}
+
+void Session::put(const AnyVariable& variable, const Selection& selection, const AnyView& values) {
+    put_piece(checked([&] { return piece_of(variable, selection, values); }));
+}
+
+AnySpan Session::span(const AnyVariable& variable, Selection selection) {
+    const std::size_t size = checked([&] { return checked_size(variable, selection); });
+    // It stays with its step, though another be the current one when it comes back.
+    if (const Extent extent = extent_of(number_of(variable));
+        extent.has_steps && !selection.step &&
+        (selection.map || selection.box.start.size() < variable.shape.size())) {
+        selection.step = extent.step;
+    }
+    const std::size_t bytes = size * size_of(variable.type);
+    std::shared_ptr<std::byte> memory;
+    attempt([&] { memory = store_->lend(bytes); });
+    if (failure_) {
+        throw Error(*failure_);
+    }
+    AnySpan span;
+    span.loan_ = checked([&] {
+        return std::make_unique<Loan>(
+            Loan{variable, selection, size, memory ? memory : aligned_bytes(bytes)});
+    });
+    return span;
+}
+
+void Session::put(AnySpan& span) {
+    std::optional<Piece> piece = checked([&] {
+        if (!span.loan_) {
+            fail(ErrorCode::usage, "the span was put already, or moved from");
+        }
+        const AnyVariable& variable = span.loan_->variable;
+        return piece_of(variable, span.loan_->selection, AnyView(variable.type, span.data(), span.size()));
+    });
+    const AnySpan taken = std::move(span);
+    if (piece) {
+        piece->is_lent = store_->router().has_lent(taken.data());
+    }
+    put_piece(piece);
+}
+
+void Session::put_piece(const std::optional<Piece>& piece) {
     std::optional<Stop::Kind> stop;
     attempt([&] {
         if (!piece) {
@@ -56,15 +107,21 @@ void Session::put_all(const Batch& batch) {
     std::vector<std::pair<std::size_t, Box>> planned;
     comm_.all_or_none([&] {
         PieceList list;
+        // Joined boxes share a record. Large ones gain little by that, and steps keep their own statistics.
+        const auto add = [&](const Piece& piece) {
+            list.add(piece, piece.memory.bytes >= own_record_bytes ||
+                                (opening_.table[piece.variable].has_steps && list.last() != nullptr &&
+                                 list.last()->region.box.start[0] != piece.region.box.start[0]));
+        };
         for (const auto& [variable, selection, values] : batch.items()) {
             const auto piece = piece_of(variable, selection, values);
             if (const Plan::Block* block = piece ? plan_.find(piece->variable, piece->region) : nullptr) {
                 for (const Box& part : block->missing) {
-                    list.add(piece->part(part));
+                    add(piece->part(part));
                 }
                 planned.emplace_back(piece->variable, piece->region.box);
             } else if (piece) {
-                list.add(*piece);
+                add(*piece);
             }
         }
         pieces = list.finish();
@@ -75,13 +132,14 @@ void Session::put_all(const Batch& batch) {
         deliver([&] { store_->exchange(); });
     }
     next_epoch();
+    std::deque<Gauge> gauges;
     together([&] {
-        store_->record(pieces);
+        gauges = store_->prepare(pieces);
         for (const auto& [variable, box] : planned) {
             plan_.advance(variable, box);
         }
     });
-    deliver([&] { store_->put_all(pieces); });
+    deliver([&] { store_->put_all(pieces, gauges); });
     next_epoch();
     if (has_schedule_) {
         catch_up_with_schedule();

@@ -16,7 +16,7 @@ std::vector<bool> which_are_compressed(const std::vector<Target>& targets) {
 }  // namespace
 
 Store::Store(const Communicator& comm, const Nodes& nodes, const Opening& opening,
-             std::vector<Target> targets, const Settings& settings)
+             std::vector<Target> targets, const Settings& settings, Profile& profile)
     : comm_(comm),
       nodes_(nodes),
       targets_(std::move(targets)),
@@ -25,10 +25,11 @@ Store::Store(const Communicator& comm, const Nodes& nodes, const Opening& openin
       route_(settings.write.route),
       recorder_(opening.table, which_are_compressed(targets_),
                 JournalWriter(opening.path, opening.id, opening.journal_offset, comm.rank(), comm.size()),
-                opening.epoch, comm.rank()),
-      file_(opening, targets_, recorder_),
+                opening.epoch, comm.rank(), profile),
+      file_(opening, targets_, recorder_, profile),
       router_(comm, nodes, layouts(), settings.write,
-              opening.path.string() + ".slabio-scratch-" + std::to_string(comm.rank()), file_) {
+              opening.path.string() + ".slabio-scratch-" + std::to_string(comm.rank()), file_, profile),
+      instruments_{profile} {
     recorder_.learn(opening.written);
 }
 
@@ -52,26 +53,33 @@ void Store::set_stored_steps(std::size_t steps) {
     router_.set_layouts(layouts());
 }
 
-void Store::put(const Piece& piece) {
-    const Record record = targets_[piece.variable].record(piece, packing_);
+void Store::put(Piece piece) {
+    Gauge gauge(targets_[piece.variable], piece, instruments_,
+                router_.tiling(piece.variable).keeps_order(piece.region.box));
+    piece.passage = &gauge;
     recorder_.prepare(piece.variable, piece.region);
     router_.put(piece);
-    recorder_.add(record);
+    recorder_.add(gauge.record());
 }
 
-void Store::record(std::span<const Piece> pieces) {
+std::deque<Gauge> Store::prepare(std::span<Piece> pieces) {
+    std::deque<Gauge> gauges;
     // A batch's pieces are recorded together or not at all, so they need not revoke one another.
-    for (const Piece& piece : pieces) {
+    for (Piece& piece : pieces) {
+        // Fragments leave in the order of the rounds.
+        piece.passage = &gauges.emplace_back(targets_[piece.variable], piece, instruments_,
+                                             router_.tiling(piece.variable).is_in_one_tile(piece.region.box));
         recorder_.prepare(piece.variable, piece.region);
     }
-    for (const Piece& piece : pieces) {
-        recorder_.add(targets_[piece.variable].record(piece, packing_));
-    }
-    recorder_.note_exchange();
+    return gauges;
 }
 
-void Store::put_all(std::span<const Piece> pieces) {
+void Store::put_all(std::span<const Piece> pieces, const std::deque<Gauge>& gauges) {
     router_.put_all(pieces);
+    for (const Gauge& gauge : gauges) {
+        recorder_.add(gauge.record());
+    }
+    recorder_.note_exchange();
 }
 
 void Store::fill(std::size_t variable, const Box& box, const Coverage& written) {

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <span>
 #include <vector>
 
 #include "exchange/collector.hpp"
 #include "exchange/router.hpp"
 #include "writer/file_sink.hpp"
+#include "writer/gauge.hpp"
 
 namespace slabio::detail {
 
@@ -16,14 +18,16 @@ class Store {
 public:
     /// Does not communicate.
     Store(const Communicator& comm, const Nodes& nodes, const Opening& opening, std::vector<Target> targets,
-          const Settings& settings);
+          const Settings& settings, Profile& profile);
 
     /// Never communicates.
-    void put(const Piece& piece);
-    /// The part of `put_all` that does not communicate, and comes first.
-    void record(std::span<const Piece> pieces);
+    void put(Piece piece);
+    /// The part of `put_all` that does not communicate, and comes first. The pieces go through the result.
+    [[nodiscard]] std::deque<Gauge> prepare(std::span<Piece> pieces);
     /// Collective, while nothing waits.
-    void put_all(std::span<const Piece> pieces);
+    void put_all(std::span<const Piece> pieces, const std::deque<Gauge>& gauges);
+    /// Never communicates. Room in the buffer; null if there is none.
+    std::shared_ptr<std::byte> lend(std::size_t bytes) { return router_.lend(bytes); }
     /// While no rank writes anything else: sets this rank's share of the cells of `box` that are not
     /// `written` to the fill value.
     void fill(std::size_t variable, const Box& box, const Coverage& written);
@@ -60,7 +64,7 @@ private:
     Recorder recorder_;
     FileSink file_;
     Router router_;
-    Scratch packing_;
+    Instruments instruments_;
     /// It keeps what it last read, so it serves only until something is put or the ranks have met.
     std::optional<Collector> collector_;
     std::pair<std::uint64_t, std::size_t> collector_made_at_;

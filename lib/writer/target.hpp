@@ -1,14 +1,12 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 
 #include <slabio/schema.hpp>
 #include <slabio/settings.hpp>
 
 #include "pieces/piece.hpp"
 #include "progress/record.hpp"
-#include "support/scratch.hpp"
 
 namespace slabio::detail {
 
@@ -17,8 +15,8 @@ struct Target : AnyVariable {
     Target(const VariableDefinition& variable, bool is_compressed, const Settings& file_settings,
            std::size_t own_cores);
 
-    /// The record of a piece: its statistics and its checksum.
-    [[nodiscard]] Record record(const Piece& piece, Scratch& scratch) const;
+    /// What a piece's record will say: `exact` if it is to be scanned.
+    [[nodiscard]] Knowledge knowledge_of(const Piece& piece) const;
 
     bool has_steps;
     bool compressed;
@@ -26,12 +24,9 @@ struct Target : AnyVariable {
     Triangle triangle;
     Fill fill;  ///< never `automatic`
     AttributeValue fill_value;
-    std::optional<AttributeValue> ignored;  ///< by the statistics
-    Knowledge knowledge = Knowledge::exact;
+    stats::Numbers numbers;
+    StatsLevel stats_level = StatsLevel::on;
     std::size_t threads = 1;
 };
-
-/// Throws if the settings ask for something that the writer cannot do, rather than ignore it.
-void check_supported(const Settings& settings);
 
 }  // namespace slabio::detail

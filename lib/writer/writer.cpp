@@ -45,7 +45,7 @@ Session& Writer::session() const {
 }
 
 std::vector<Box> Writer::plan(const AnyVariable& variable, const std::vector<Box>& boxes) {
-    return at(session().name(), [&] { return session_->plan(variable, boxes); });
+    return session().call([&] { return session_->plan(variable, boxes); });
 }
 
 void Writer::put(const AnyVariable& variable, const Box& box, Type type, const void* values,
@@ -54,11 +54,19 @@ void Writer::put(const AnyVariable& variable, const Box& box, Type type, const v
 }
 
 void Writer::put(const AnyVariable& variable, const Selection& selection, const AnyView& values) {
-    at(session().name(), [&] { session_->put(variable, selection, values); });
+    session().call([&] { session_->put(variable, selection, values); });
+}
+
+AnySpan Writer::span(const AnyVariable& variable, const Selection& selection) {
+    return session().call([&] { return session_->span(variable, selection); });
+}
+
+void Writer::put(AnySpan&& span) {
+    session().call([&] { session_->put(span); });
 }
 
 void Writer::put_all(const Batch& batch) {
-    at(session().name(), [&] { session_->put_all(batch); });
+    session().call([&] { session_->put_all(batch); });
 }
 
 Found Writer::found() const {
@@ -82,11 +90,11 @@ void Writer::get(const AnyVariable& variable, const Selection& selection, const 
 }
 
 std::size_t Writer::next_step() {
-    return at(session().name(), [&] { return session_->next_step(); });
+    return session().call([&] { return session_->next_step(); });
 }
 
 void Writer::rewind_to_step(std::size_t step) {
-    at(session().name(), [&] { session_->rewind_to_step(step); });
+    session().call([&] { session_->rewind_to_step(step); });
 }
 
 std::size_t Writer::steps() const {
@@ -94,15 +102,15 @@ std::size_t Writer::steps() const {
 }
 
 void Writer::checkpoint() {
-    at(session().name(), [&] { session_->checkpoint(); });
+    session().call([&] { session_->checkpoint(); });
 }
 
 CloseReport Writer::close() {
-    return at(session().name(), [&] { return session_->close(); });
+    return session().call([&] { return session_->close(); });
 }
 
 Shape Writer::chunks(const AnyVariable& variable) const {
-    return at(session().name(), [&] { return session_->chunks(variable); });
+    return session().call([&] { return session_->chunks(variable); });
 }
 
 }  // namespace slabio

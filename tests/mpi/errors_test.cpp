@@ -111,7 +111,6 @@ TEST_P(Errors, RefusedCreationLeavesTheOldFileAndNothingElse) {
     EXPECT_TRUE(fails(ErrorCode::exists, {path, "exists"}, {.mode = Mode::create_new}));
     EXPECT_TRUE(fails(ErrorCode::settings, {"absent.toml"}, {.config_file = "absent.toml"}));
 
-    EXPECT_TRUE(fails(ErrorCode::unsupported, {"profile.path"}, {.settings = {.profile = {"profile.json"}}}));
     const Schema good = schema;
     // Trap: a bare code from the library.
     define<double>("large", {40000, 40000}, {.chunks = 32768});

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <array>
+
+#include <slabio/schema.hpp>
+#include <slabio/statistics.hpp>
+
+#include "stats/tally.hpp"
+
+namespace slabio::detail {
+
+/// The ranges of the real and imaginary parts; a real type uses only the first.
+using Ranges = std::array<Range, 2>;
+
+/// Whether one number comes before another of its type, with −0 before +0.
+bool is_before(const Number& a, const Number& b);
+
+/// Adds `other` to `range`. The order of merging never shows.
+void merge(Range& range, const Range& other);
+void merge(Ranges& ranges, const Ranges& other);
+
+/// What a scan of the variable looks at, and what it leaves out.
+stats::Numbers numbers_of(const VariableDefinition& variable);
+
+Number number_of(stats::Kind kind, stats::Key key);
+Ranges ranges_of(stats::Kind kind, const stats::Tallies& tallies);
+
+}  // namespace slabio::detail

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "progress/catalogue.hpp"
+#include "reader/survey.hpp"
+
+namespace slabio::detail {
+
+/// A rank's hold on the records of single blocks, as they were when the reader was opened.
+///
+/// Most readers never ask for them, and a million take 70 MB. So rank 0 keeps them, and hands them out only
+/// if they are few or may change. Otherwise a rank reads them from the file itself when it needs them.
+class BlockRecords {
+public:
+    /// On rank 0: keeps them, and encodes what the other ranks need, or all of them `anyway`.
+    void keep(const Survey& survey, bool anyway, Encoder& encoder);
+    /// On every rank.
+    void decode(Decoder& decoder, const std::filesystem::path& path, const VariableTable& table);
+
+    [[nodiscard]] const VariableTable& table() const { return table_; }
+    /// Throws if they must be read, and the file has changed.
+    Catalogue& catalogue();
+
+private:
+    std::filesystem::path path_;
+    VariableTable table_;
+    std::uint64_t digest_ = 0;
+    std::optional<std::vector<Bytes>> parts_;
+    std::optional<Catalogue> catalogue_;
+};
+
+}  // namespace slabio::detail

@@ -1,0 +1,73 @@
+#include "reader/queries.hpp"
+
+#include "geometry/triangle.hpp"
+
+namespace slabio::detail {
+namespace {
+
+/// False if the variable has no records.
+bool for_each_record_in(Source& source, const Lens& lens, const Box& stored,
+                        const EntryReader::Visit& visit) {
+    const std::optional<std::size_t> number = source.holding(lens).recorded;
+    if (number && stored.cells() > 0) {
+        const bool one_step = lens.stored().has_steps() && stored.count[0] == 1;
+        source.records().catalogue().for_each(
+            *number, one_step ? std::optional(stored.start[0]) : std::nullopt, [&](const Record& record) {
+                if (overlap(record.box, stored)) {
+                    visit(record);
+                }
+            });
+    }
+    return number.has_value();
+}
+
+}  // namespace
+
+Box scope_of(const Lens& lens, std::optional<std::size_t> step, const std::optional<Box>& box) {
+    const AnyVariable& variable = lens.seen();
+    const Extent extent{variable, lens.stored().has_steps(), step};
+    if (step && !extent.has_steps) {
+        fail(ErrorCode::invalid_argument, "a step is selected, but \"{}\" has no steps", variable.name);
+    }
+    if (!step) {
+        return checked_box(extent, box.value_or(whole(variable.shape)));
+    }
+    const Box in_step = box.value_or(whole(without_first(variable.shape)));
+    checked_size(extent, at_step(*step, in_step));
+    return checked_box(extent, in_step);
+}
+
+void for_each_block_in(Source& source, const Lens& lens, const Box& scope,
+                       const std::function<void(const Region&, const Statistics&)>& visit) {
+    const Box stored = lens.to_stored(scope);
+    const bool recorded = for_each_record_in(source, lens, stored, [&](const Record& record) {
+        if (const std::size_t cells = cells_in(lens.stored().triangle(), record.region()); cells > 0) {
+            StatisticsSum sum;
+            sum.add(record, cells);
+            visit(record.region(), lens.to_seen(sum.statistics()));
+        }
+    });
+    if (!recorded && stored.cells() > 0) {
+        const Holding& holding = source.holding(lens);
+        for (const Box& box : holding.written.covered(stored)) {
+            visit({box}, holding.stats);
+        }
+    }
+}
+
+Statistics step_statistics(Source& source, const Lens& lens, std::size_t step) {
+    const Box stored = lens.to_stored(scope_of(lens, step));
+    StatisticsSum sum;
+    const bool recorded = for_each_record_in(source, lens, stored, [&](const Record& record) {
+        const Region region = record.region();
+        std::size_t cells = region.cells();
+        if (record.box.count[0] > 1) {
+            cells = 0;
+            for_each_run_in(region, stored, [&](const Run& run) { cells += run.length; });
+        }
+        sum.add(record, cells, cells < region.cells());
+    });
+    return lens.to_seen(recorded ? sum.statistics() : source.holding(lens).stats);
+}
+
+}  // namespace slabio::detail
