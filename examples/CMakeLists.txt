@@ -1,4 +1,12 @@
-foreach(example bse_kernel e3sm_replay stencil)
+foreach(example bse_kernel e3sm_replay kernel_stats stencil)
     add_executable(${example} ${example}.cpp)
     target_link_libraries(${example} PRIVATE slabio::slabio)
 endforeach()
+add_custom_target(examples DEPENDS bse_kernel e3sm_replay kernel_stats stencil)
+
+if(SLABIO_HAS_CUDA)
+    add_executable(gpu_field gpu_field.cu)
+    set_target_properties(gpu_field PROPERTIES CUDA_STANDARD 20 UNITY_BUILD OFF)
+    target_link_libraries(gpu_field PRIVATE slabio::slabio CUDA::cudart_static)
+    add_dependencies(examples gpu_field)
+endif()
