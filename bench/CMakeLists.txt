@@ -14,17 +14,25 @@ add_executable(slabio-bench
     matrix/slabio.cpp
     read/read.cpp
     restart/restart.cpp
+    stats/bare_read.cpp
+    stats/find.cpp
+    stats/scans.cpp
+    stats/stats.cpp
 )
-target_link_libraries(slabio-bench PRIVATE slabio slabio_internal slabio_progress_bar
+target_link_libraries(slabio-bench PRIVATE slabio slabio_internal slabio_progress_bar slabio_stats_bench slabio_device
+                                           Highway OpenMP::OpenMP_CXX
                                            NetCDF PnetCDF CLI11::CLI11 nlohmann_json::nlohmann_json)
 
-set_source_files_properties(climate/pnetcdf_varn.cpp matrix/pnetcdf.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(climate/pnetcdf_varn.cpp matrix/pnetcdf.cpp stats/bare_read.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+target_compile_definitions(slabio-bench PRIVATE $<$<BOOL:${SLABIO_HAS_CUDA}>:SLABIO_HAS_CUDA>)
 
 # ADIOS2 is only a peer, and optional. Its C++ target changed its name in 2.11.
 find_package(ADIOS2 CONFIG QUIET)
 foreach(target adios2::cxx_mpi adios2::cxx11_mpi)
     if(TARGET ${target})
-        target_sources(slabio-bench PRIVATE matrix/adios2.cpp)
+        target_sources(slabio-bench PRIVATE matrix/adios2.cpp stats/adios2.cpp)
         target_compile_definitions(slabio-bench PRIVATE SLABIO_HAS_ADIOS2)
         target_link_libraries(slabio-bench PRIVATE ${target})
         break()

@@ -81,9 +81,7 @@ void run_once(const Contender& contender, const fs::path& folder, std::size_t fi
     std::ofstream("/proc/self/clear_refs") << "5";  // Resets the peak to what is resident now.
     const double resident = status_mib("VmRSS:");
     MPI_Barrier(MPI_COMM_WORLD);
-    const double start = MPI_Wtime();
-    contender.run(path);
-    result.seconds.push_back(largest(MPI_Wtime() - start));
+    result.add(largest(seconds_of([&] { contender.run(path); })));
     result.extra_mib = std::max(result.extra_mib, largest(status_mib("VmHWM:") - resident));
     try {
         contender.check(path);
@@ -94,6 +92,16 @@ void run_once(const Contender& contender, const fs::path& folder, std::size_t fi
 }
 
 }  // namespace
+
+bool Options::wants(const std::string& contender) const {
+    return only.empty() || fnmatch(only.c_str(), contender.c_str(), FNM_EXTMATCH) == 0;
+}
+
+double seconds_of(const std::function<void()>& work) {
+    const double start = MPI_Wtime();
+    work();
+    return MPI_Wtime() - start;
+}
 
 int world_rank() {
     int rank = 0;
@@ -125,14 +133,13 @@ std::vector<Result> race(const std::vector<Contender>& contenders, std::size_t f
     std::vector<const Contender*> chosen;
     std::vector<Result> results;
     for (const Contender& contender : contenders) {
-        if (options.only.empty() ||
-            fnmatch(options.only.c_str(), contender.name.c_str(), FNM_EXTMATCH) == 0) {
+        if (options.wants(contender.name)) {
             chosen.push_back(&contender);
             results.push_back({contender.name, {}});
         }
     }
     if (chosen.empty()) {
-        throw std::runtime_error(fmt::format("no contender's name matches \"{}\"", options.only));
+        return {};
     }
     const fs::path folder = make_folder(options.directory);
     cli::ProgressBar bar("measuring", options.repeats * chosen.size(), world_rank() == 0);
@@ -145,9 +152,7 @@ std::vector<Result> race(const std::vector<Contender>& contenders, std::size_t f
         }
     }
     remove_and_settle(folder);
-    for (Result& result : results) {
-        std::sort(result.seconds.begin(), result.seconds.end());
-    }
+
     return results;
 }
 

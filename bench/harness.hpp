@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <filesystem>
 #include <functional>
@@ -16,6 +17,9 @@ struct Options {
     std::string maps;          ///< the path of E3SM's maps; empty: made-up ones
     std::size_t repeats = 5;
     std::string only;  ///< a shell pattern for the contenders' names
+    std::filesystem::path tmpfs = "/dev/shm";
+
+    [[nodiscard]] bool wants(const std::string& contender) const;
 };
 
 /// One way to do a workload. All its functions are collective.
@@ -43,6 +47,7 @@ struct Result {
     std::vector<double> seconds;  ///< of each run, in ascending order
     double extra_mib = 0;         ///< the largest growth of any rank's resident memory during a run
 
+    void add(double run) { seconds.insert(std::upper_bound(seconds.begin(), seconds.end(), run), run); }
     [[nodiscard]] double median() const {
         return (seconds[(seconds.size() - 1) / 2] + seconds[seconds.size() / 2]) / 2;
     }
@@ -61,7 +66,10 @@ struct Report {
     std::string description;
     std::vector<Result> results;
     std::vector<Goal> goals;
+    std::size_t bytes = 0;  ///< that each contender goes through, where their bandwidth is what counts
 };
+
+double seconds_of(const std::function<void()>& work);
 
 int world_rank();
 int world_size();

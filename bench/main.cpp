@@ -19,7 +19,8 @@ int run(int argc, char** argv) {
     Options options;
     app.add_option("CASE", workload, "The workload")
         ->required()
-        ->check(CLI::IsMember({"matrix", "interleaved", "climate", "read", "checkpoints", "resume", "all"}));
+        ->check(CLI::IsMember(
+            {"matrix", "interleaved", "climate", "read", "checkpoints", "resume", "stats", "all"}));
     app.add_option("MAPS,--maps", options.maps,
                    "For climate: a file of E3SM's maps, such as map_f_case_16p.nc")
         ->check(CLI::ExistingFile);
@@ -27,7 +28,11 @@ int run(int argc, char** argv) {
     app.add_option("--directory", directory, "Where to write")
         ->capture_default_str()
         ->check(CLI::ExistingDirectory);
-    app.add_option("--size", options.size, "For matrix, read, checkpoints and resume: the matrix's side")
+    app.add_option("--tmpfs", options.tmpfs, "For stats: a file system in memory")
+        ->capture_default_str()
+        ->check(CLI::ExistingDirectory);
+    app.add_option("--size", options.size,
+                   "For matrix, read, checkpoints, resume and stats: the matrix's side")
         ->capture_default_str()
         ->check(CLI::Range(1, 1 << 20));
     app.add_option("--rows", options.rows, "For interleaved: the rows, of 4 KiB a rank")
@@ -56,6 +61,15 @@ int run(int argc, char** argv) {
         if (workload == name || workload == "all") {
             reports.push_back(run_workload(options));
         }
+    }
+    if (workload == "stats" || workload == "all") {
+        std::ranges::move(run_stats(options), std::back_inserter(reports));
+    }
+    if (!options.only.empty()) {
+        std::erase_if(reports, [](const Report& report) { return report.results.empty(); });
+    }
+    if (world_rank() == 0 && reports.empty()) {
+        throw std::runtime_error("no contender's name matches \"" + options.only + "\"");
     }
     if (world_rank() == 0) {
         json ? print_json(reports) : print_table(reports);

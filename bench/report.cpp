@@ -33,20 +33,37 @@ bool is_met(const Goal& goal, double value) {
     return goal.at_most ? value <= goal.bound : value >= goal.bound;
 }
 
+void print_times(const Report& report) {
+    fmt::print("\n{:<32} {:>8} {:>15} {:>7} {:>10}\n", "contender", "median s", "spread s", "/ raw",
+               "extra MiB");
+    for (const Result& result : report.results) {
+        const auto to_raw = ratio(report, result.name, raw_for(result.name));
+        const int digits = result.median() < 0.1 ? 4 : 3;
+        fmt::print("{:<32} {:8.{}f} {:>15} {:>7} {:10.0f}\n", result.name, result.median(), digits,
+                   fmt::format("{1:.{0}f}-{2:.{0}f}", digits, result.seconds.front(), result.seconds.back()),
+                   to_raw ? fmt::format("{:.2f}", *to_raw) : "", result.extra_mib);
+    }
+}
+
+void print_bandwidths(const Report& report) {
+    const double gigabytes = static_cast<double>(report.bytes) / 1e9;
+    fmt::print("\n{:<32} {:>11} {:>15}\n", "contender", "median GB/s", "spread GB/s");
+    for (const Result& result : report.results) {
+        fmt::print("{:<32} {:11.1f} {:>15}\n", result.name, gigabytes / result.median(),
+                   fmt::format("{:.1f}-{:.1f}", gigabytes / result.seconds.back(),
+                               gigabytes / result.seconds.front()));
+    }
+}
+
 }  // namespace
 
 void print_table(const std::vector<Report>& reports) {
     for (const Report& report : reports) {
-        fmt::print("{}{}: {}\n\n{:<32} {:>8} {:>15} {:>7} {:>10}\n", &report == reports.data() ? "" : "\n",
-                   report.workload, report.description, "contender", "median s", "spread s", "/ raw",
-                   "extra MiB");
-        for (const Result& result : report.results) {
-            const auto to_raw = ratio(report, result.name, raw_for(result.name));
-            fmt::print("{:<32} {:8.3f} {:>15} {:>7} {:10.0f}\n", result.name, result.median(),
-                       fmt::format("{:.3f}-{:.3f}", result.seconds.front(), result.seconds.back()),
-                       to_raw ? fmt::format("{:.2f}", *to_raw) : "", result.extra_mib);
+        fmt::print("{}{}: {}\n", &report == reports.data() ? "" : "\n", report.workload, report.description);
+        if (!report.results.empty()) {
+            report.bytes > 0 ? print_bandwidths(report) : print_times(report);
+            fmt::print("\n");
         }
-        fmt::print("\n");
         for (const Goal& goal : report.goals) {
             if (const auto value = ratio(report, goal.numerator, goal.denominator)) {
                 fmt::print("{:<58} {:6.2f}   goal {} {:<4} {}\n", goal.numerator + " / " + goal.denominator,
@@ -62,6 +79,10 @@ void print_json(const std::vector<Report>& reports) {
     for (const Report& report : reports) {
         cli::Json& json = all[report.workload];
         json = {{"description", report.description}, {"ranks", world_size()}, {"ratios", cli::Json::array()}};
+        json["contenders"] = cli::Json::object();
+        if (report.bytes > 0) {
+            json["bytes"] = report.bytes;
+        }
         for (const Result& result : report.results) {
             json["contenders"][result.name] = {{"median_seconds", result.median()},
                                                {"seconds", result.seconds},
