@@ -30,7 +30,7 @@ TEST_P(Spans, ASpanSavesTheCopyAndIsScannedWhenItComesBack) {
         span[7] = -5;
         as_span ? writer.put(std::move(span)) : writer.put(rows, own, span);
         writer.close();
-        const std::size_t merging = is_cdf5() && ranks() > 1 ? 2 : 0;
+        const std::size_t merging = is_cdf5() && ranks() > 1 ? 1 : 0;
         EXPECT_EQ(sum_over_ranks(own_profile(profile)["bytes"]["copied"]),
                   8000 * ranks() * (merging + (as_span ? 0 : 1)));
         EXPECT_EQ(read().stats(rows).real.min, Number(-5.0));

@@ -77,6 +77,21 @@ void write(const std::string& path, std::size_t edge, std::size_t percent) {
     std::cout << "blocks " + std::to_string(lacking.size()) + "\n";
 }
 
+/// Makes the first half of its blocks durable, and waits for a line of input before it writes the rest.
+void pause_halfway(const std::string& path) {
+    const Job job(small_side, 4);
+    slabio::Writer writer(MPI_COMM_WORLD, path, job.schema);
+    for (std::size_t i = 0; i < job.mine.size(); ++i) {
+        if (i == job.mine.size() / 2) {
+            writer.checkpoint();
+            std::cout << "paused\n" << std::flush;
+            std::cin.get();
+        }
+        job.put(writer, job.mine[i]);
+    }
+    writer.close();
+}
+
 /// Goes on up to 5 steps of a "field" of 6 × 10, whose cell i holds 100 s + i + 1 in step s. The first 40
 /// cells are dealt to the ranks' maps, backwards; every second one of the rest goes in a strided box. Rank 0
 /// dies in step `fatal`, between the two.
@@ -242,6 +257,7 @@ int main(int argc, char** argv) {
         const std::vector<std::string> words(argv + 1, argv + argc);
         const std::map<std::string, std::function<void(const std::string&)>> scenarios{
             {"write", [&](auto& path) { write(path, std::stoul(words.at(2)), std::stoul(words.at(3))); }},
+            {"pause", pause_halfway},
             {"outlive_mpi", outlive_mpi},
             {"abandon", abandon},
             {"exit_early", exit_early},

@@ -45,3 +45,24 @@ def test_restart_workloads_run_against_their_baselines(tmp_path, case, against):
 
 def test_unknown_case_is_a_wrong_call():
     assert "matrix" in run("slabio-bench", "nonsense", status=2).stderr
+
+
+def test_statistics_run_beside_their_limits(tmp_path):
+    arguments = [
+        "stats",
+        "--json",
+        "--size",
+        700,
+        "--repeats",
+        1,
+        "--directory",
+        tmp_path,
+        "--tmpfs",
+        tmp_path,
+    ]
+    reports = json.loads(run("slabio-bench", *arguments, ranks=2).stdout)
+    pairs = {(ratio["of"], ratio["to"]) for report in reports.values() for ratio in report["ratios"]}
+    assert {(f"read-{name}", f"slabio-{name}") for name in ("int8", "uint64", "complex128")} <= pairs
+    assert {("matrix-regular", "matrix-regular-off"), ("get-and-loop", "find")} <= pairs
+    assert "stats-gpu" in reports
+    assert os.listdir(tmp_path) == []

@@ -8,9 +8,9 @@ import pytest
 from programs import info, run
 
 
-@pytest.mark.parametrize("command", [[], ["info"], ["copy"], ["chunks"], ["config"]])
+@pytest.mark.parametrize("command", ["", "info", "copy", "verify", "find", "map", "chunks", "config"])
 def test_every_command_has_help(command):
-    assert "--help" in run("slabio", *command, "--help").stdout
+    assert "--help" in run("slabio", *command.split(), "--help").stdout
 
 
 @pytest.mark.parametrize(
@@ -90,3 +90,29 @@ def test_info_shows_statistics_exactly_and_says_why_there_are_none(tmp_path):
     ranges = {name: [v["stats"][key] for key in ("min", "max", "nan_count")] for name, v in variables.items()}
     assert ranges == {"big": [2**63 + 1, 2**63 + 3, 0], "odd": ["-inf", 0.1, 1]}
     assert "-inf to 0.1, 1 NaN" in run("slabio", "info", tmp_path / "out.nc").stdout
+
+
+def test_info_never_gives_the_range_of_some_blocks_as_the_variables(tmp_path):
+    path = tmp_path / "matrix.nc"
+    run("scenario", "write", path, 4, 50, status=None, env={"SLABIO_STATS_LEVEL": "GpuOnly"})
+    stats = info(path)["variables"]["matrix"]["stats"]
+    assert (stats["quality"], stats["max"]) == ("absent", None)
+    assert 'from host memory with stats.level = "gpu_only"' in run("slabio", "info", path).stdout
+
+    run("scenario", "write", path, 4, 100)
+    stats = info(path)["variables"]["matrix"]["stats"]
+    assert [stats[key] for key in ("quality", "min", "max", "nan_count")] == ["partial", None, None, None]
+    assert 1 < stats["scanned_blocks"]["min"] < stats["scanned_blocks"]["max"] == 1600
+    assert "gpu_only" in stats["reason"]
+    assert "unknown; in the scanned blocks alone" in run("slabio", "info", path).stdout
+    with netCDF4.Dataset(path) as file:
+        assert "actual_range" not in file["matrix"].ncattrs()
+
+
+def test_a_setting_profiles_any_program(tmp_path):
+    run(
+        "scenario", "write", "m.nc", 4, 100, ranks=2, cwd=tmp_path, env={"SLABIO_PROFILE_PATH": "{file}.json"}
+    )
+    ranks = json.loads((tmp_path / "m.nc.json").read_text())["ranks"]
+    assert [(each["rank"], each["blocks"]) for each in ranks] == [(0, 60), (1, 40)]
+    assert sum(each["bytes"]["put"] for each in ranks) == 40 * 40 * 8
