@@ -152,7 +152,6 @@ std::vector<Result> race(const std::vector<Contender>& contenders, std::size_t f
         }
     }
     remove_and_settle(folder);
-
     return results;
 }
 

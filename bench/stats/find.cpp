@@ -91,21 +91,34 @@ Cells by_reading_all(const Reader& reader, const Box& rows) {
     return cells;
 }
 
-Contender searcher(const std::string& name, const Kernel& kernel, StatsLevel level, bool cached,
-                   Cells (*search)(const Reader&, const Box&)) {
+struct Searcher {
+    std::string name;
+    Cells (*search)(const Reader&, const Box&);
+    StatsLevel level = StatsLevel::on;
+    bool times_opening = false;
+};
+
+Contender contender_of(const Searcher& searcher, const Kernel& kernel, bool cached) {
     const auto found = std::make_shared<Cells>();
+    const auto reader = std::make_shared<std::optional<Reader>>();
     const Box rows = own_rows(kernel.size());
-    const auto run = [=](const fs::path& path) { *found = search(Reader(MPI_COMM_WORLD, path), rows); };
+    const auto run = [=](const fs::path& path) {
+        *found = searcher.search(*reader ? **reader : reader->emplace(MPI_COMM_WORLD, path), rows);
+    };
     const auto check = [=](const fs::path& /*path*/) {
+        reader->reset();
         if (std::exchange(*found, {}) != spikes_in(rows)) {
             throw std::runtime_error("it found other cells than the spikes");
         }
     };
     const auto prepare = [=, &kernel](const fs::path& path) {
-        write_with_spikes(path, kernel, level);
+        write_with_spikes(path, kernel, searcher.level);
         set_cached(path, cached);
+        if (!searcher.times_opening) {
+            reader->emplace(MPI_COMM_WORLD, path);
+        }
     };
-    return {name + (cached ? "-cached" : ""), ".nc", run, check, prepare};
+    return {searcher.name + (cached ? "-cached" : ""), ".nc", run, check, prepare};
 }
 
 }  // namespace
@@ -115,13 +128,13 @@ Report run_find(const Options& options) {
     std::vector<Contender> contenders;
     std::vector<Goal> goals;
     for (const bool cached : {false, true}) {
-        contenders.push_back(searcher("find", kernel, StatsLevel::on, cached, by_find));
+        contenders.push_back(contender_of({"open-and-find", by_find, StatsLevel::on, true}, kernel, cached));
+        contenders.push_back(contender_of({"find", by_find}, kernel, cached));
         const std::string find = contenders.back().name;
-        for (const Contender& full :
-             {searcher("find-without-statistics", kernel, StatsLevel::off, cached, by_find),
-              searcher("get-and-loop", kernel, StatsLevel::on, cached, by_reading_all)}) {
-            contenders.push_back(full);
-            goals.push_back({full.name, find, 20, false});
+        for (const Searcher& full : {Searcher{"find-without-statistics", by_find, StatsLevel::off},
+                                     Searcher{"get-and-loop", by_reading_all}}) {
+            contenders.push_back(contender_of(full, kernel, cached));
+            goals.push_back({contenders.back().name, find, 20, false});
         }
     }
     return {

@@ -121,6 +121,7 @@ public:
     }
     /// From 0 to 1. Cells outside a declared triangle do not count.
     [[nodiscard]] double written_fraction(const AnyVariable& variable) const;
+
     // These four are as stored with the file: no data is read.
 
     /// Of the written cells.
@@ -140,6 +141,7 @@ public:
     /// The same, but each match goes to `visit`, in order, and not into the result.
     FindResult find(const AnyVariable& variable, const ValueRange& range,
                     const std::function<void(const Match&)>& visit) const;
+
     /// The variable's chunk shape in the file; empty if it is stored contiguously.
     [[nodiscard]] Shape chunks(const AnyVariable& variable) const;
     /// The filters that the variable's chunks pass through, such as "shuffle, deflate"; empty if none.

@@ -13,7 +13,6 @@ namespace {
 constexpr std::array state_words{"complete", "closed with cells missing",
                                  "incomplete: its writer is still running, or died",
                                  "written by another program"};
-
 constexpr std::array triangle_names{"none", "lower", "upper"};
 
 template <class Names, class Enum>

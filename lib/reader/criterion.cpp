@@ -12,7 +12,7 @@ namespace {
 static_assert(std::numeric_limits<long double>::digits >= 64);
 
 /// A search scans this many cells at once, and looks at single ones only where their range can match.
-constexpr std::size_t cells_at_once = 1024;
+constexpr std::size_t cells_at_once = 256;
 
 long double exactly(const Number& number) {
     return std::visit([](auto value) { return static_cast<long double>(value); }, number);
@@ -137,7 +137,7 @@ void Criterion::search(const std::byte* values, std::size_t count,
         const std::size_t cell_bytes = numbers_.parts * sizeof(T);
         for (std::size_t first = 0; first < count; first += cells_at_once) {
             const std::size_t end = std::min(count, first + cells_at_once);
-            if (end - first >= cells_at_once / 16) {
+            if (end - first >= cells_at_once / 4) {
                 const Ranges ranges =
                     ranges_of(numbers_.kind,
                               stats::scan(numbers_, values + first * cell_bytes, (end - first) * cell_bytes));

@@ -80,7 +80,7 @@ Statistics Lens::to_seen(Statistics stats) const {
     } else if (is_complex(seen_.type) && !is_complex(stored_.type)) {
         return {StatsQuality::absent, "written as real numbers, so its two parts were not told apart"};
     }
-    if (stats.real.count > 0) {
+    if (stats.real.count > 0 && seen_.type != narrow_type_) {
         stats.real.min = to_seen(stats.real.min);
         stats.real.max = to_seen(stats.real.max);
     }

@@ -40,11 +40,13 @@ Box scope_of(const Lens& lens, std::optional<std::size_t> step, const std::optio
 void for_each_block_in(Source& source, const Lens& lens, const Box& scope,
                        const std::function<void(const Region&, const Statistics&)>& visit) {
     const Box stored = lens.to_stored(scope);
+    const Triangle triangle = lens.stored().triangle();
     const bool recorded = for_each_record_in(source, lens, stored, [&](const Record& record) {
-        if (const std::size_t cells = cells_in(lens.stored().triangle(), record.region()); cells > 0) {
+        const Region region = record.region();
+        if (const std::size_t cells = cells_in(triangle, region); cells > 0) {
             StatisticsSum sum;
             sum.add(record, cells);
-            visit(record.region(), lens.to_seen(sum.statistics()));
+            visit(region, lens.to_seen(sum.statistics()));
         }
     });
     if (!recorded && stored.cells() > 0) {

@@ -112,11 +112,10 @@ void Reader::for_each_block(const AnyVariable& variable, std::optional<std::size
                             const std::function<void(const BlockStatistics&)>& visit) const {
     source().here_visiting(visit, [&](const auto& guarded) {
         const Lens lens = source_->lens(variable);
-
+        const Triangle triangle = lens.stored().triangle();
         for_each_block_in(
             *source_, lens, scope_of(lens, step), [&](const Region& region, const Statistics& stats) {
-                const std::size_t bytes =
-                    cells_in(lens.stored().triangle(), region) * size_of(lens.stored().type);
+                const std::size_t bytes = cells_in(triangle, region) * size_of(lens.stored().type);
                 guarded({lens.seen_around(region.box), divide_up(bytes, size_of(lens.narrow_type())), stats});
             });
     });

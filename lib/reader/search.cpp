@@ -29,6 +29,7 @@ public:
            const std::function<void(const Match&)>& visit)
         : source_(source),
           lens_(lens),
+          triangle_(lens.stored().triangle()),
           numbers_(numbers_seen(lens)),
           criterion_(range, numbers_),
           scope_(scope_of(lens, range.step, range.box)),
@@ -85,9 +86,8 @@ private:
     }
 
     void keep(const Shape& cell, const Criterion::Cell& keys) {
-        const Triangle triangle = lens_.stored().triangle();
-        bool wanted = triangle == Triangle::none ||
-                      (triangle == Triangle::lower ? cell[1] <= cell[0] : cell[1] >= cell[0]);
+        bool wanted = triangle_ == Triangle::none ||
+                      (triangle_ == Triangle::lower ? cell[1] <= cell[0] : cell[1] >= cell[0]);
         for (std::size_t d = 0; d < cell.size(); ++d) {
             wanted = wanted && cell[d] - scope_.start[d] < scope_.count[d];
         }
@@ -107,6 +107,7 @@ private:
 
     Source& source_;
     const Lens& lens_;
+    Triangle triangle_;
     stats::Numbers numbers_;
     Criterion criterion_;
     Box scope_;
