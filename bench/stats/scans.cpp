@@ -21,14 +21,14 @@ std::size_t bytes_to_scan(const Options& options) {
     return std::min(detail::gibibyte, detail::round_up(options.size * options.size * 8, line_bytes));
 }
 
+/// Threads take shares as they come, as the scan's do, so that a slow core holds neither up.
 std::uint64_t read_in_threads(const std::byte* values, std::size_t bytes, std::size_t threads) {
-    const std::size_t lines = bytes / line_bytes;
+    constexpr std::size_t share = 4 * detail::mebibyte;
     const int team = static_cast<int>(threads);
     std::uint64_t sum = 0;
-#pragma omp parallel for num_threads(team) reduction(+ : sum)
-    for (std::size_t member = 0; member < threads; ++member) {
-        const std::size_t first = lines * member / threads;
-        sum += bare_read(values + first * line_bytes, (lines * (member + 1) / threads - first) * line_bytes);
+#pragma omp parallel for num_threads(team) schedule(dynamic) reduction(+ : sum)
+    for (std::size_t from = 0; from < bytes; from += share) {
+        sum += bare_read(values + from, std::min(share, bytes - from));
     }
     return sum;
 }
