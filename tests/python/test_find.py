@@ -27,7 +27,7 @@ def foreign(tmp_path_factory):
     values[1, 2, 3] = values[6, 29, 39] = np.nan
     values[2, 0, 0], values[3, 1, 1], values[4, 4, 4] = np.inf, -np.inf, FILL
     with netCDF4.Dataset(path, "w") as file:
-        for name, length in zip("zyxn", [*values.shape, 3]):
+        for name, length in zip("zyxn", [*values.shape, 3], strict=True):
             file.createDimension(name, length)
         file.createVariable("noise", "f8", ["z", "y", "x"], fill_value=FILL)[:] = values
         file.createVariable("big", "u8", ["n"])[:] = np.array([2**63 + 1, 2**63 + 3, 2**63 + 2], "u8")
