@@ -5,6 +5,10 @@
 
 namespace slabio {
 
+namespace detail {
+struct Refusal;
+}
+
 /// What kind of thing went wrong. The numbers are stable.
 enum class ErrorCode {
     invalid_argument = 1,  ///< a name, box, buffer or option that cannot be right

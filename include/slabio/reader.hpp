@@ -148,6 +148,8 @@ public:
     [[nodiscard]] std::string compression(const AnyVariable& variable) const;
 
 private:
+    friend struct detail::Refusal;
+
     [[nodiscard]] detail::Source& source() const;
     [[nodiscard]] std::size_t checked_size(const AnyVariable& variable, const Selection& selection) const;
     [[nodiscard]] Box all_of(const AnyVariable& variable) const;

@@ -168,6 +168,8 @@ public:
     [[nodiscard]] Shape chunks(const AnyVariable& variable) const;
 
 private:
+    friend struct detail::Refusal;
+
     [[nodiscard]] detail::Session& session() const;
     [[nodiscard]] std::size_t checked_size(const AnyVariable& variable, const Selection& selection) const;
 

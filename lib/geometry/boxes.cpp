@@ -5,14 +5,23 @@
 #include <algorithm>
 
 #include "support/fail.hpp"
+#include "support/notation.hpp"
 
 namespace slabio {
 
 std::string to_string(const Shape& shape) {
-    return shape.empty() ? "scalar" : fmt::format("{}", fmt::join(shape.begin(), shape.end(), " × "));
+    return shape.empty() ? "scalar" : fmt::format("{}", fmt::join(detail::spoken_shape(shape), " × "));
 }
 
 std::string to_string(const Box& box) {
+    if (detail::Speaking::fortran()) {
+        std::vector<std::string> ranges;
+        for (std::size_t d = std::min(box.start.size(), box.count.size()); d-- > 0;) {
+            ranges.push_back(fmt::format("{}:{}", detail::spoken_index(box.start[d]),
+                                         detail::spoken_index(box.start[d] + box.count[d] - 1)));
+        }
+        return fmt::format("({})", fmt::join(ranges, ", "));
+    }
     std::string text = "[";
     for (std::size_t d = 0; d < std::min(box.start.size(), box.count.size()); ++d) {
         const bool overflows = box.count[d] > SIZE_MAX - box.start[d];

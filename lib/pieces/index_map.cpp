@@ -4,6 +4,7 @@
 #include <map>
 
 #include "support/fail.hpp"
+#include "support/notation.hpp"
 
 namespace slabio {
 
@@ -106,13 +107,13 @@ void MapAnalysis::check_range(std::size_t cells) const {
         }
     }
     fail(ErrorCode::invalid_argument, "the index {} of its element {} is out of range: there are {} cells",
-         static_cast<std::int64_t>(first.second), first.first, cells);
+         spoken_index(first.second), spoken_index(first.first), cells);
 }
 
 void MapAnalysis::check_no_repeats() const {
     if (repeated_) {
         fail(ErrorCode::invalid_argument, "it has the index {} more than once, so it can only be read",
-             *repeated_);
+             spoken_index(*repeated_));
     }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/fail.hpp"
+#include "support/notation.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -15,8 +16,8 @@ std::size_t step_of(const Extent& extent, const Selection& selection) {
              extent.more_steps);
     }
     if (!step) {
-        fail(ErrorCode::invalid_argument,
-             "\"{}\" has steps, but the selection names none: use slabio::at_step", extent.variable.name);
+        fail(ErrorCode::invalid_argument, "\"{}\" has steps, but the selection names none: {}",
+             extent.variable.name, spoken_words("use slabio::at_step", "set its step", "give step="));
     }
     return *step;
 }
@@ -25,8 +26,9 @@ void check_within_steps(const Extent& extent, const Box& box) {
     const std::size_t steps = extent.variable.shape[0];
     if (extent.has_steps && !box.start.empty() && !box.count.empty() && box.count[0] > 0 &&
         (box.start[0] >= steps || box.count[0] > steps - box.start[0])) {
-        fail(ErrorCode::invalid_argument, "step {} of \"{}\" lies beyond its {} steps{}",
-             std::max(box.start[0], steps), extent.variable.name, steps, extent.more_steps);
+        const std::int64_t step = spoken_index(std::max(box.start[0], steps));
+        fail(ErrorCode::invalid_argument, "step {} of \"{}\" lies {} its {} steps{}", step,
+             extent.variable.name, step < spoken_index(0) ? "before" : "beyond", steps, extent.more_steps);
     }
 }
 
@@ -68,7 +70,8 @@ void check_strides(const Extent& extent, const Box& box, const Shape& stride) {
         if (box.count[d] > 0 && box.count[d] - 1 > (variable.shape[d] - 1 - box.start[d]) / stride[d]) {
             fail(ErrorCode::invalid_argument,
                  "{} cells from index {} with a stride of {} lie outside \"{}\" ({}) in dimension {}",
-                 box.count[d], box.start[d], stride[d], variable.name, to_string(variable.shape), d);
+                 box.count[d], spoken_index(box.start[d]), static_cast<std::int64_t>(stride[d]),
+                 variable.name, to_string(variable.shape), spoken_index(spoken_place(d, stride.size())));
         }
     }
 }

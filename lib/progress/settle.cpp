@@ -11,7 +11,7 @@
 namespace slabio::detail {
 namespace {
 
-using Pointers = std::vector<const Record*>;
+using RecordPointers = std::vector<const Record*>;
 
 void weaken(Record& record) {
     record.checksum.reset();
@@ -20,7 +20,7 @@ void weaken(Record& record) {
     }
 }
 
-std::vector<Region> regions_of(const Pointers& records) {
+std::vector<Region> regions_of(const RecordPointers& records) {
     std::vector<Region> regions;
     regions.reserve(records.size());
     for (const Record* record : records) {
@@ -51,7 +51,7 @@ void resolve_suspensions(std::vector<Record>& records) {
 
 /// For each record that has a pattern or shares a band with one: how many of its cells no later one names.
 /// One pass tells, where comparing maps in pairs would take the square of the number of ranks.
-std::vector<std::optional<std::size_t>> cells_left(const Pointers& latest_first) {
+std::vector<std::optional<std::size_t>> cells_left(const RecordPointers& latest_first) {
     const std::vector<Region> regions = regions_of(latest_first);
     std::vector<std::optional<std::size_t>> left(regions.size());
     for (auto& band : bands_of(regions)) {
@@ -146,7 +146,7 @@ private:
 std::vector<Record> settled(std::vector<Record> records, const std::string& variable,
                             std::vector<Overlap>& overlaps) {
     resolve_suspensions(records);
-    Pointers latest_first;
+    RecordPointers latest_first;
     latest_first.reserve(records.size());
     for (const Record& record : records) {
         latest_first.push_back(&record);

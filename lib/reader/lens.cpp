@@ -7,6 +7,7 @@
 #include "schema/names.hpp"
 
 #include "support/fail.hpp"
+#include "support/notation.hpp"
 #include "support/visit_type.hpp"
 
 namespace slabio::detail {
@@ -45,7 +46,10 @@ Lens::Lens(const VariableDefinition& stored, Type type, bool may_widen)
     }
     if (!may_widen && type != narrow_type_) {
         fail(ErrorCode::invalid_argument, "variable \"{}\" has the type {}, not {}{}", stored.name,
-             to_string(stored.type), to_string(type), holds ? "; variable_as converts it" : "");
+             to_string(stored.type), to_string(type),
+             holds ? spoken_words("; variable_as converts it", "; a selection's `convert` converts it",
+                                  "; reader%variable(name, type) converts it")
+                   : "");
     }
     if (is_twin() && is_complex(stored.type)) {
         seen_.shape.push_back(2);

@@ -178,11 +178,12 @@ void Source::get(const AnyVariable& variable, const Selection& selection, const 
     }
 }
 
-void Source::get_all(const Batch& batch, std::optional<std::size_t> step) {
+void Source::get_all(const Batch& batch, std::optional<std::size_t> step, const Error* fault) {
     at(name_, [&] {
         check_open();
         std::vector<Piece> pieces;
         comm_.all_or_none([&] {
+            throw_if_any(fault);
             PieceList list;
             for (const Batch::Item& item : batch.items()) {
                 if (const auto piece = piece_of(item, step)) {

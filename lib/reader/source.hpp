@@ -38,7 +38,8 @@ public:
 
     void get(const AnyVariable& variable, const Selection& selection, const AnyView& values);
     /// Collective. Its errors name the file.
-    void get_all(const Batch& batch, std::optional<std::size_t> step);
+    /// With a `fault`, it joins the other ranks only to make all of them throw it.
+    void get_all(const Batch& batch, std::optional<std::size_t> step, const Error* fault = nullptr);
 
     /// A box of one of the schema's own variables, whether it was written or not.
     void read_unchecked(const VariableDefinition& variable, const Box& box, std::byte* values);

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "schema/names.hpp"
+#include "support/notation.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -20,9 +21,12 @@ void add_attributes(Facts& facts, const std::vector<Attribute>& attributes, cons
 
 std::string signature(const VariableDefinition& variable) {
     const bool fold = spells_out_complex(variable);
-    return fmt::format(
-        "{} ({})", to_string(fold ? complex_of(variable.type) : variable.type),
-        fmt::join(variable.dimensions.begin(), variable.dimensions.end() - (fold ? 1 : 0), ", "));
+    std::vector<std::string> names(variable.dimensions.begin(), variable.dimensions.end() - (fold ? 1 : 0));
+    if (Speaking::fortran()) {
+        std::ranges::reverse(names);
+    }
+    return fmt::format("{} ({})", to_string(fold ? complex_of(variable.type) : variable.type),
+                       fmt::join(names, ", "));
 }
 
 /// At most a line of `text`, around the first place where it differs from `other`.
@@ -70,11 +74,12 @@ Facts defined_facts(const Schema& schema) {
         const auto& [size, block, transitions, stepped, compressed] = variable.chunking;
         facts.emplace_back("the block hint of " + variable_title(variable.name),
                            block.empty() ? "absent" : to_string(block));
-        facts.emplace_back("the chunk size of " + variable_title(variable.name),
-                           fmt::format("rule {}, edge {}, shape {}, bands {} and {}, k-grid {}",
-                                       chunk_rule_names.at(static_cast<std::size_t>(size.rule)),
-                                       size.edge.value_or(0), size.shape, transitions.conduction_bands,
-                                       transitions.valence_bands, transitions.k_grid));
+        facts.emplace_back(
+            "the chunk size of " + variable_title(variable.name),
+            fmt::format("rule {}, edge {}, shape {}, bands {} and {}, k-grid {}",
+                        chunk_rule_names.at(static_cast<std::size_t>(size.rule)), size.edge.value_or(0),
+                        spoken_shape(size.shape), transitions.conduction_bands, transitions.valence_bands,
+                        transitions.k_grid));
     }
     return facts;
 }

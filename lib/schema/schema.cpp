@@ -6,6 +6,7 @@
 #include "schema/lookup.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"
+#include "support/notation.hpp"
 
 namespace slabio {
 namespace {
@@ -58,8 +59,8 @@ void check_size(const VariableDefinition& variable) {
 
 void check_steps_come_first(const VariableDefinition& variable, const std::string& unlimited) {
     if (std::count(variable.dimensions.begin() + 1, variable.dimensions.end(), unlimited) > 0) {
-        fail(ErrorCode::invalid_argument, R"(variable "{}": the unlimited dimension "{}" must come first)",
-             variable.name, unlimited);
+        fail(ErrorCode::invalid_argument, R"(variable "{}": the unlimited dimension "{}" must come {})",
+             variable.name, unlimited, detail::Speaking::fortran() ? "last" : "first");
     }
 }
 

@@ -135,6 +135,20 @@ Settings from_toml(const std::string& text) {
     return from_entries(read_toml(text, "settings"));
 }
 
+void set_key(Settings& settings, const std::optional<std::string>& pattern, const std::string& key,
+             const std::string& value) {
+    Entry entry{{}, value, "the program's options"};
+    if (pattern) {
+        entry.path = {"variables", *pattern};
+    }
+    const std::size_t dot = key.find('.');
+    entry.path.push_back(key.substr(0, dot));
+    if (dot != std::string::npos) {
+        entry.path.push_back(key.substr(dot + 1));
+    }
+    Layer(settings).apply({entry});
+}
+
 }  // namespace detail
 
 Settings load_settings(const Settings& base, const std::filesystem::path& config_file) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include <slabio/settings.hpp>
@@ -8,5 +9,10 @@ namespace slabio::detail {
 
 /// The inverse of `to_toml`.
 Settings from_toml(const std::string& text);
+
+/// Sets one key, such as "stats.level", as a later source would: for the variables that match `pattern`, if
+/// there is one.
+void set_key(Settings& settings, const std::optional<std::string>& pattern, const std::string& key,
+             const std::string& value);
 
 }  // namespace slabio::detail

@@ -17,6 +17,12 @@ template <class... Arguments>
     throw Error(code, fmt::format(format, std::forward<Arguments>(arguments)...));
 }
 
+inline void throw_if_any(const Error* error) {
+    if (error != nullptr) {
+        throw Error(*error);
+    }
+}
+
 /// The exception being handled, as an `Error` whose message starts with `place`, if there is one.
 inline Error current_error(std::string_view place = {}) {
     const std::string prefix = place.empty() ? "" : fmt::format("{}: ", place);

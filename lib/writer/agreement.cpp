@@ -6,11 +6,15 @@
 #include "settings/layers.hpp"
 #include "support/arithmetic.hpp"
 #include "support/fail.hpp"
+#include "support/notation.hpp"
 
 namespace slabio::detail {
 
 void check_same_arguments(const Communicator& comm, const std::filesystem::path& path, const Schema& schema,
                           const WriterOptions& options) {
+    // Facts are compared as text, and the ranks may be programs in different languages.
+    const Speaking like_root(static_cast<Notation>(
+        comm.allreduce(comm.is_root() ? static_cast<std::uint64_t>(Speaking::now()) : 0, MPI_SUM)));
     Facts own;
     comm.all_or_none([&] {
         constexpr std::array modes{"create", "resume", "create_new"};

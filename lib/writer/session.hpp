@@ -12,6 +12,7 @@
 #include "comm/finalize_hook.hpp"
 #include "progress/plan.hpp"
 #include "support/fail.hpp"
+#include "support/notation.hpp"
 #include "writer/meeting.hpp"
 #include "writer/open_files.hpp"
 #include "writer/store.hpp"
@@ -27,11 +28,14 @@ public:
     Session(MPI_Comm comm, const std::filesystem::path& path, const Schema& schema,
             const WriterOptions& options);
 
-    std::vector<Box> plan(const AnyVariable& variable, const std::vector<Box>& boxes);
+    // With a `fault`, these two join the other ranks only to make all of them throw it.
+    std::vector<Box> plan(const AnyVariable& variable, const std::vector<Box>& boxes,
+                          const Error* fault = nullptr);
+    void put_all(const Batch& batch, const Error* fault = nullptr);
+
     void put(const AnyVariable& variable, const Selection& selection, const AnyView& values);
     AnySpan span(const AnyVariable& variable, Selection selection);
     void put(AnySpan& span);
-    void put_all(const Batch& batch);
     std::size_t next_step();
     void rewind_to_step(std::size_t step);
     [[nodiscard]] std::size_t steps() const { return steps_; }
@@ -114,6 +118,7 @@ private:
     Schema schema_;
     std::chrono::milliseconds unwind_wait_;
     int exceptions_at_start_ = std::uncaught_exceptions();
+    Notation notation_ = Speaking::now();  ///< of its opener, for the messages of `end`
     Settings settings_;
     Custody custody_;
     Opening opening_;

@@ -292,6 +292,7 @@ void Session::end() noexcept {
         return;
     }
     const auto busy = profile_.phase(Activity::other);
+    const Speaking speaking(notation_);
     const bool unwinding = std::uncaught_exceptions() > exceptions_at_start_;
     try {
         if (unwinding) {

@@ -100,12 +100,13 @@ void Session::put_piece(const std::optional<Piece>& piece) {
     }
 }
 
-void Session::put_all(const Batch& batch) {
+void Session::put_all(const Batch& batch, const Error* fault) {
     check_open();
     const std::uint64_t all = attend(wants_put_all);
     std::vector<Piece> pieces;
     std::vector<std::pair<std::size_t, Box>> planned;
     comm_.all_or_none([&] {
+        throw_if_any(fault);
         PieceList list;
         // Joined boxes share a record. Large ones gain little by that, and steps keep their own statistics.
         const auto add = [&](const Piece& piece) {
@@ -146,7 +147,8 @@ void Session::put_all(const Batch& batch) {
     }
 }
 
-std::vector<Box> Session::plan(const AnyVariable& variable, const std::vector<Box>& boxes) {
+std::vector<Box> Session::plan(const AnyVariable& variable, const std::vector<Box>& boxes,
+                               const Error* fault) {
     check_open();
     if ((attend(wants_plan) & has_unsaved) != 0) {
         collective_checkpoint();  // A collective call orders what came before it against what follows.
@@ -159,6 +161,7 @@ std::vector<Box> Session::plan(const AnyVariable& variable, const std::vector<Bo
     // The boxes that the file may lack cells of: each one's number, and it with its step.
     std::vector<std::pair<std::size_t, Box>> gappy;
     comm_.all_or_none([&] {
+        throw_if_any(fault);
         number = number_of(variable);
         if (text_of(roots_name) != variable.name) {
             fail(ErrorCode::usage, R"(plans "{}" while rank 0 plans "{}")", variable.name,

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "support/fail.hpp"
+#include "support/notation.hpp"
 #include "writer/session.hpp"
 
 namespace slabio::detail {
@@ -55,11 +56,12 @@ void Session::rewind_to_step(std::size_t step) {
     const std::size_t roots = comm_.allreduce(comm_.is_root() ? step : 0, MPI_SUM);
     comm_.all_or_none([&] {
         if (step != roots) {
-            fail(ErrorCode::usage, "rewinds to step {} while rank 0 rewinds to step {}", step, roots);
+            fail(ErrorCode::usage, "rewinds to step {} while rank 0 rewinds to step {}", spoken_index(step),
+                 spoken_index(roots));
         }
         if (step > steps_) {
-            fail(ErrorCode::invalid_argument, "cannot rewind to step {}: there are only {} steps", step,
-                 steps_);
+            fail(ErrorCode::invalid_argument, "cannot rewind to step {}: there are only {} steps",
+                 spoken_index(step), steps_);
         }
     });
     collective_checkpoint(true);

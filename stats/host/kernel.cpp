@@ -4,6 +4,7 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "host/kernel.cpp"
 #include <hwy/foreach_target.h>  // must precede highway.h
+
 #include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
