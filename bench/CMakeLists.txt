@@ -8,6 +8,7 @@ add_executable(slabio-bench
     climate/pnetcdf_varn.cpp
     interleaved/interleaved.cpp
     matrix/kernel.cpp
+    matrix/languages.cpp
     matrix/matrix.cpp
     matrix/netcdf.cpp
     matrix/pnetcdf.cpp
@@ -19,14 +20,19 @@ add_executable(slabio-bench
     stats/scans.cpp
     stats/stats.cpp
 )
-target_link_libraries(slabio-bench PRIVATE slabio slabio_internal slabio_progress_bar slabio_stats_bench slabio_device
-                                           Highway OpenMP::OpenMP_CXX
-                                           NetCDF PnetCDF CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(slabio-bench PRIVATE slabio_core slabio_progress_bar slabio_stats_bench slabio_device Highway
+                                           OpenMP::OpenMP_CXX NetCDF PnetCDF CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 set_source_files_properties(climate/pnetcdf_varn.cpp matrix/pnetcdf.cpp stats/bare_read.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 target_compile_definitions(slabio-bench PRIVATE $<$<BOOL:${SLABIO_HAS_CUDA}>:SLABIO_HAS_CUDA>)
+
+if(SLABIO_HAS_FORTRAN)
+    target_sources(slabio-bench PRIVATE matrix/fortran.f90)
+    target_compile_definitions(slabio-bench PRIVATE SLABIO_HAS_FORTRAN)
+    target_link_libraries(slabio-bench PRIVATE slabio_fortran_objects)
+endif()
 
 # ADIOS2 is only a peer, and optional. Its C++ target changed its name in 2.11.
 find_package(ADIOS2 CONFIG QUIET)

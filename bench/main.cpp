@@ -19,8 +19,8 @@ int run(int argc, char** argv) {
     Options options;
     app.add_option("CASE", workload, "The workload")
         ->required()
-        ->check(CLI::IsMember(
-            {"matrix", "interleaved", "climate", "read", "checkpoints", "resume", "stats", "all"}));
+        ->check(CLI::IsMember({"matrix", "interleaved", "climate", "read", "checkpoints", "resume", "stats",
+                               "fortran", "all"}));
     app.add_option("MAPS,--maps", options.maps,
                    "For climate: a file of E3SM's maps, such as map_f_case_16p.nc")
         ->check(CLI::ExistingFile);
@@ -28,11 +28,11 @@ int run(int argc, char** argv) {
     app.add_option("--directory", directory, "Where to write")
         ->capture_default_str()
         ->check(CLI::ExistingDirectory);
-    app.add_option("--tmpfs", options.tmpfs, "For stats: a file system in memory")
+    app.add_option("--tmpfs", options.tmpfs, "For stats and fortran: a file system in memory")
         ->capture_default_str()
         ->check(CLI::ExistingDirectory);
     app.add_option("--size", options.size,
-                   "For matrix, read, checkpoints, resume and stats: the matrix's side")
+                   "For matrix, read, checkpoints, resume, stats and fortran: the matrix's side")
         ->capture_default_str()
         ->check(CLI::Range(1, 1 << 20));
     app.add_option("--rows", options.rows, "For interleaved: the rows, of 4 KiB a rank")
@@ -57,7 +57,8 @@ int run(int argc, char** argv) {
                                              {"climate", &run_climate},
                                              {"read", &run_read},
                                              {"checkpoints", &run_checkpoints},
-                                             {"resume", &run_resume}}) {
+                                             {"resume", &run_resume},
+                                             {"fortran", &run_fortran}}) {
         if (workload == name || workload == "all") {
             reports.push_back(run_workload(options));
         }

@@ -18,6 +18,8 @@ Report run_read(const Options& options);
 Report run_checkpoints(const Options& options);
 /// The matrix in a million blocks: resuming it, against writing it.
 Report run_resume(const Options& options);
+/// The matrix on tmpfs, from Fortran and from C++.
+Report run_fortran(const Options& options);
 /// Statistics: the kernels on the CPU and a GPU, their cost to the matrix, and `find`.
 std::vector<Report> run_stats(const Options& options);
 

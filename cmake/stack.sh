@@ -2,8 +2,8 @@
 # The part of ./run that finds or installs the dependencies. use_a_stack sets $stack and the environment.
 
 debian_packages=(
-    g++ cmake ninja-build pkg-config
-    libopenmpi-dev openmpi-bin libhdf5-openmpi-dev libnetcdf-mpi-dev libpnetcdf-dev netcdf-bin
+    g++ gfortran cmake ninja-build pkg-config git
+    libopenmpi-dev openmpi-bin libhdf5-openmpi-dev libnetcdf-mpi-dev libpnetcdf-dev netcdf-bin libnetcdff-dev
     libhwy-dev libtomlplusplus-dev nlohmann-json3-dev libcli11-dev libfmt-dev libxxhash-dev
     libgtest-dev libgmock-dev librapidcheck-dev libzstd-dev
     python3-netcdf4 python3-h5py python3-xarray python3-pytest
@@ -41,6 +41,11 @@ use_conda() {
             say "there is no C++ compiler, so adding one to $prefix"
             quietly "$(conda_tool)" install --yes --quiet --prefix "$prefix" --override-channels -c conda-forge \
                 c-compiler cxx-compiler || die "no C++ compiler: install GCC 12 or Clang 14, or a later one"
+        fi
+        if ! has "${FC:-gfortran}" && [[ ! -x $prefix/bin/gfortran ]]; then
+            say "there is no Fortran compiler, so adding one to $prefix"
+            quietly "$(conda_tool)" install --yes --quiet --prefix "$prefix" --override-channels -c conda-forge \
+                gfortran || say "that failed, so there will be no Fortran module"
         fi
     ) 9>"$cache/lock"
     stack=conda

@@ -4,6 +4,12 @@ foreach(example bse_kernel e3sm_replay kernel_stats stencil)
 endforeach()
 add_custom_target(examples DEPENDS bse_kernel e3sm_replay kernel_stats stencil)
 
+if(SLABIO_HAS_FORTRAN)
+    add_executable(yambo_bse yambo_bse.f90)
+    target_link_libraries(yambo_bse PRIVATE slabio::fortran)
+    add_dependencies(examples yambo_bse)
+endif()
+
 if(SLABIO_HAS_CUDA)
     add_executable(gpu_field gpu_field.cu)
     set_target_properties(gpu_field PROPERTIES CUDA_STANDARD 20 UNITY_BUILD OFF)

@@ -1,40 +1,16 @@
-add_library(slabio_formats OBJECT
-    formats/contents.cpp
-    formats/creation.cpp
-    formats/filters.cpp
-    formats/formats.cpp
-    formats/hdf5/amend.cpp
-    formats/hdf5/create.cpp
-    formats/hdf5/datasets.cpp
-    formats/hdf5/describe.cpp
-    formats/hdf5/driver.cpp
-    formats/hdf5/first_look.cpp
-    formats/hdf5/handle.cpp
-    formats/hdf5/press.cpp
-    formats/hdf5/reading.cpp
-    formats/hdf5/staged_file.cpp
-    formats/hdf5/staged_hdf5.cpp
-    formats/hdf5/values.cpp
-    formats/hdf5/writing.cpp
-    formats/hints.cpp
-    formats/mpi_file.cpp
-    formats/netcdf/cdf5_backend.cpp
-    formats/netcdf/cdf5_header.cpp
-    formats/netcdf/header_check.cpp
-    formats/netcdf/model.cpp
-    formats/netcdf/netcdf4_backend.cpp
-    formats/netcdf/netcdf_c.cpp
-    formats/netcdf/placement.cpp
-    formats/netcdf/pnetcdf.cpp
-    formats/patch.cpp
-)
-target_link_libraries(slabio_formats PRIVATE slabio_internal MPI::MPI_CXX NetCDF PnetCDF hdf5::hdf5 hdf5::hdf5_hl)
+add_subdirectory(formats)
 
-# The headers of NetCDF-C and PnetCDF cannot share a unit.
-set_source_files_properties(formats/netcdf/netcdf4_backend.cpp formats/netcdf/netcdf_c.cpp
-                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-
-add_library(slabio SHARED
+add_library(slabio_objects OBJECT
+    bindings/c/boundary.cpp
+    bindings/c/contents.cpp
+    bindings/c/convert.cpp
+    bindings/c/handles.cpp
+    bindings/c/layouts.cpp
+    bindings/c/queries.cpp
+    bindings/c/reader.cpp
+    bindings/c/schema.cpp
+    bindings/c/settings.cpp
+    bindings/c/writer.cpp
     comm/communicator.cpp
     comm/finalize_hook.cpp
     comm/mpi_call.cpp
@@ -133,21 +109,57 @@ add_library(slabio SHARED
     writer/target.cpp
     writer/writer.cpp
 )
+# The library calls its own functions directly: decoding a million records is mostly calls of small ones.
+target_compile_options(slabio_objects PRIVATE -fno-semantic-interposition)
+target_link_libraries(slabio_objects PRIVATE slabio_internal MPI::MPI_CXX xxHash tomlplusplus::tomlplusplus
+                                             nlohmann_json::nlohmann_json)
+
+set(needed ${format_libraries} Highway xxHash fmt::fmt tomlplusplus::tomlplusplus OpenMP::OpenMP_CXX)
+if(Iconv_LIBRARY)
+    list(APPEND needed ${Iconv_LIBRARY})
+endif()
+if(SLABIO_HAS_CUDA)
+    list(APPEND needed CUDA::cudart_static ${CMAKE_DL_LIBS})
+endif()
+slabio_files_of(needed_files ${needed})
+set(SLABIO_NEEDED_FILES ${needed_files} PARENT_SCOPE)
+
+function(slabio_add_library name)
+    add_library(${name} ${ARGN})
+    foreach(part objects formats chunking stats device)
+        target_sources(${name} PRIVATE $<TARGET_OBJECTS:slabio_${part}>)
+    endforeach()
+    set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
+    target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    target_link_directories(${name} PUBLIC ${SLABIO_STACK_LIBDIR})
+    # An installed slabio gets MPI, and C++'s requirements, for the languages that its user has.
+    target_link_libraries(${name} PRIVATE ${needed_files} PUBLIC $<BUILD_INTERFACE:MPI::MPI_CXX>)
+    if(SLABIO_USER_HAS_CXX)
+        target_compile_features(${name} INTERFACE $<BUILD_INTERFACE:cxx_std_20>)
+    endif()
+endfunction()
+
+function(slabio_export_only name script)
+    if(BUILD_SHARED_LIBS)
+        target_link_options(${name} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${script}
+                                            LINKER:-Bsymbolic-functions)
+        set_target_properties(${name} PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+    endif()
+endfunction()
+
+slabio_add_library(slabio)
 add_library(slabio::slabio ALIAS slabio)
 set_target_properties(slabio PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
-# The library calls its own functions directly: decoding a million records is mostly calls of small ones.
-target_compile_options(slabio PRIVATE -fno-semantic-interposition)
-target_link_options(slabio PRIVATE LINKER:-Bsymbolic-functions)
-# The program may have a CUDA runtime of its own.
-target_link_options(slabio PRIVATE LINKER:--exclude-libs,libcudart_static.a)
-target_compile_features(slabio PUBLIC cxx_std_20)
-target_include_directories(slabio PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_directories(slabio PUBLIC ${SLABIO_STACK_LIBDIR})
-target_link_libraries(slabio
-    PUBLIC MPI::MPI_CXX
-    PRIVATE slabio_internal slabio_chunking slabio_stats slabio_device slabio_formats
-            xxHash tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json)
+slabio_export_only(slabio exports.map)
+
+# The same with its insides in reach, for the command, the tests and the benchmark.
+slabio_add_library(slabio_core STATIC)
+target_link_libraries(slabio_core INTERFACE slabio_internal)
+
+if(SLABIO_HAS_FORTRAN)
+    add_subdirectory(bindings/fortran)
+endif()
 
 add_library(slabio_progress_bar OBJECT cli/progress_bar.cpp)
 target_link_libraries(slabio_progress_bar PRIVATE slabio_internal)
@@ -169,5 +181,4 @@ add_executable(slabio_cli
 )
 set_target_properties(slabio_cli PROPERTIES OUTPUT_NAME slabio UNITY_BUILD_BATCH_SIZE 16)
 target_compile_definitions(slabio_cli PRIVATE SLABIO_VERSION="${PROJECT_VERSION}")
-target_link_libraries(slabio_cli PRIVATE slabio slabio_internal slabio_progress_bar
-                                         CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(slabio_cli PRIVATE slabio_core slabio_progress_bar CLI11::CLI11 nlohmann_json::nlohmann_json)

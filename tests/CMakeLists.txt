@@ -5,13 +5,13 @@ endif()
 
 add_library(slabio_test_support INTERFACE)
 target_include_directories(slabio_test_support INTERFACE .)
-target_link_libraries(slabio_test_support INTERFACE slabio slabio_internal GTest::gtest)
+target_link_libraries(slabio_test_support INTERFACE slabio_core GTest::gtest)
 
 add_library(hooked_disk OBJECT support/disk.cpp)
 target_include_directories(hooked_disk PUBLIC .)
 add_library(campaign OBJECT support/campaign.cpp)
 target_include_directories(campaign PUBLIC .)
-target_link_libraries(campaign PUBLIC slabio)
+target_link_libraries(campaign PUBLIC slabio_core)
 
 add_executable(unit_tests
     unit/chunking_test.cpp
@@ -95,6 +95,8 @@ add_test(NAME Large CONFIGURATIONS slow COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_
                                                 $<TARGET_FILE:mpi_tests> --gtest_filter=*/Large.*)
 set_tests_properties(Large PROPERTIES TIMEOUT 1800 PROCESSORS 2)
 
+add_subdirectory(bindings)
+
 # HDF5 gets zstd from a plugin, which the stacks lack. The tests bring their own, in a folder by itself.
 add_library(zstd_plugin MODULE programs/zstd_plugin.cpp)
 target_link_libraries(zstd_plugin PRIVATE hdf5::hdf5 MPI::MPI_CXX Zstd)
@@ -102,6 +104,7 @@ set_target_properties(zstd_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_
 
 add_library(kill_at_write MODULE programs/kill_at_write.cpp)
 target_link_libraries(kill_at_write PRIVATE hooked_disk)
+target_link_directories(kill_at_write PRIVATE ${SLABIO_STACK_LIBDIR})  # It may be the first to load libstdc++.
 
 add_executable(survivor programs/survivor.cpp)
 target_link_libraries(survivor PRIVATE campaign)
@@ -125,19 +128,25 @@ endif()
 
 set(python_environment
     PYTHONDONTWRITEBYTECODE=1 TEST_BUILD_DIR=${PROJECT_BINARY_DIR} TEST_MPIEXEC=${MPIEXEC_EXECUTABLE}
-    TEST_CMAKE=${CMAKE_COMMAND} TEST_MPICXX=${MPI_CXX_COMPILER})
+    TEST_CMAKE=${CMAKE_COMMAND} TEST_MPICXX=${MPI_CXX_COMPILER} TEST_MPICC=${MPI_C_COMPILER})
 if(SLABIO_HAS_CUDA)
     list(APPEND python_environment TEST_NVCC=${CMAKE_CUDA_COMPILER})
 endif()
-set(python_suites cli compression copy example find gpu install kills lifetime map released steps stock_tools verify)
+set(python_suites cli compression configure copy example find gpu install kills lifetime map package released steps
+                  stock_tools verify)
 if(SLABIO_BENCH)
     list(APPEND python_suites bench)
+endif()
+if(SLABIO_HAS_FORTRAN)
+    list(APPEND python_suites fortran)
+    list(APPEND python_environment TEST_MPIFORT=${MPI_Fortran_COMPILER})
 endif()
 foreach(suite ${python_suites})
     add_test(NAME python.${suite}
              COMMAND ${SLABIO_PYTHON} -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python/test_${suite}.py)
     set_tests_properties(python.${suite} PROPERTIES TIMEOUT 600 PROCESSORS 2 ENVIRONMENT "${python_environment}")
 endforeach()
+set_tests_properties(python.package PROPERTIES TIMEOUT 1800)  # It builds slabio several times.
 
 add_test(NAME thousand_kills CONFIGURATIONS slow
          COMMAND ${SLABIO_PYTHON} -m pytest -q -s -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python/test_kills.py)

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "formats/built.hpp"
 #include "formats/libraries.hpp"
 #include "formats/mpi_file.hpp"
 #include "geometry/tiling.hpp"
@@ -98,15 +99,7 @@ void check_reads_back(Format format, const std::filesystem::path& path, const Bl
 
 void create_with_library(Format format, const std::filesystem::path& path, const Blueprint& blueprint,
                          const Hints& hints) {
-    watch_for_disk_faults([&] {
-        if (format == Format::cdf5) {
-            create_cdf5(path, blueprint, hints);
-        } else if (format == Format::hdf5) {
-            create_hdf5(path, blueprint, hints);
-        } else {
-            create_netcdf4(path, blueprint, hints);
-        }
-    });
+    watch_for_disk_faults([&] { library_for(format).create(path, blueprint, hints); });
     check_reads_back(format, path, blueprint);
 }
 
@@ -127,6 +120,7 @@ void copy_to_disk(const PosixFile& image, const std::filesystem::path& path, con
 // HDF5 and NetCDF do not survive a write of metadata that fails: they crash. So they make the file in memory.
 void create_file(Format format, const std::filesystem::path& path, const Blueprint& blueprint,
                  const Hints& hints) {
+    library_for(format);
     if (const auto things = beyond(format, blueprint.schema); !things.empty()) {
         fail(ErrorCode::unsupported, "{} cannot hold {}", title_of(format), fmt::join(things, ", nor "));
     }

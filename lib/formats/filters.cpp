@@ -1,21 +1,24 @@
 #include "formats/filters.hpp"
 
 #include <fmt/ranges.h>
-#include <netcdf.h>
 
 #include <map>
 
-#include "formats/hdf5/handle.hpp"
+#include "formats/built.hpp"
+#include "formats/libraries.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
 namespace {
 
-bool is_available(unsigned filter) {
-    const QuietHdf5 quiet;
-    const auto id = static_cast<H5Z_filter_t>(filter);
-    // NetCDF-C, when it starts, adds its own folder of plugins.
-    return H5Zfilter_avail(id) > 0 || (nc_initialize() == NC_NOERR && H5Zfilter_avail(id) > 0);
+constexpr unsigned fletcher32_filter = 3;
+constexpr unsigned szip_filter = 4;
+
+bool is_available([[maybe_unused]] unsigned filter) {
+    if constexpr (has_hdf5_library) {
+        return hdf5_has_filter(filter);
+    }
+    return true;  // CDF-5 refuses compression, with a better reason.
 }
 
 }  // namespace
@@ -40,8 +43,8 @@ unsigned level_of(const CompressionSettings& compression) {
 std::string names_of(const Filters& filters) {
     const std::map<unsigned, std::string> known{{deflate_filter, "deflate"},
                                                 {shuffle_filter, "shuffle"},
-                                                {H5Z_FILTER_FLETCHER32, "fletcher32"},
-                                                {H5Z_FILTER_SZIP, "szip"},
+                                                {fletcher32_filter, "fletcher32"},
+                                                {szip_filter, "szip"},
                                                 {zstd_filter, "zstd"}};
     std::vector<std::string> names;
     for (const unsigned filter : filters) {

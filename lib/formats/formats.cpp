@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "formats/built.hpp"
 #include "formats/libraries.hpp"
 #include "support/fail.hpp"
 #include "support/posix_file.hpp"
@@ -19,7 +20,10 @@ Format detect_format(const std::filesystem::path& path) {
     // HDF5's signature may follow a user block of 512 bytes, or of that times a power of two.
     for (std::size_t offset = 0; offset < file.size(); offset = std::max<std::size_t>(512, 2 * offset)) {
         if (text_of(file.read(offset, 8)) == "\x89HDF\r\n\x1A\n") {
-            return look_at_hdf5(path);
+            if constexpr (has_hdf5_library) {
+                return look_at_hdf5(path);
+            }
+            return format_for_name(path) == Format::hdf5 ? Format::hdf5 : Format::netcdf4;  // to be refused
         }
     }
     if (start == "\xFD\x37zX" || start.starts_with("\x1F\x8B")) {
@@ -45,21 +49,16 @@ std::string_view title_of(Format format) {
 
 void amend_file(Format format, const std::filesystem::path& path, const Amendment& amendment,
                 const Hints& hints) {
-    (format == Format::cdf5 ? amend_cdf5 : amend_hdf5)({path, true, MPI_COMM_SELF, hints}, amendment);
+    library_for(format).amend({path, true, MPI_COMM_SELF, hints}, amendment);
     PosixFile(path, PosixFile::Access::write).sync();
 }
 
 std::unique_ptr<Backend> open_for_reading(Format format, const std::filesystem::path& path) {
-    if (format == Format::netcdf4) {
-        return read_netcdf4(path);
-    }
-    return format == Format::cdf5 ? read_cdf5(path) : read_hdf5(path);
+    return library_for(format).read(path);
 }
 
-// NetCDF-C cannot add a step without a collective write to each variable, and must read all of a file's
-// metadata on every rank. So it creates and describes NetCDF-4 files, and HDF5 writes to them.
 std::unique_ptr<WritableBackend> open_for_writing(Format format, const OpenRequest& request) {
-    return format == Format::cdf5 ? write_cdf5(request) : write_hdf5(request, format);
+    return library_for(format).write(request);
 }
 
 }  // namespace slabio::detail

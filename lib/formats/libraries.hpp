@@ -24,6 +24,9 @@ void amend_cdf5(const OpenRequest& request, const Amendment& amendment);
 /// Whether an HDF5 file is NetCDF-4 or plain HDF5. Throws if it has damage that HDF5 would not survive.
 Format look_at_hdf5(const std::filesystem::path& path);
 
+/// Whether HDF5 has a filter, built in or as a plugin, which this loads.
+bool hdf5_has_filter(unsigned filter);
+
 /// Whether the first or second field of a compound is named like that part of a complex number.
 inline bool names_complex_part(std::string_view name, int field) {
     return field == 0 ? name == "r" || name == "re" || name == "real"

@@ -1,0 +1,40 @@
+# What is built.
+
+option(SLABIO_NETCDF4 "Build the back end for NetCDF-4, on NetCDF-C and HDF5" ON)
+option(SLABIO_HDF5 "Build the back end for HDF5" ON)
+option(SLABIO_CDF5 "Build the back end for CDF-5, on PnetCDF" ON)
+if(NOT SLABIO_NETCDF4 AND NOT SLABIO_HDF5 AND NOT SLABIO_CDF5)
+    message(FATAL_ERROR "slabio needs a back end: switch on SLABIO_NETCDF4, SLABIO_HDF5 or SLABIO_CDF5.")
+endif()
+set(SLABIO_HAS_HDF5_LIBRARY OFF)
+if(SLABIO_NETCDF4 OR SLABIO_HDF5)
+    set(SLABIO_HAS_HDF5_LIBRARY ON)
+endif()
+
+set(has_all_back_ends OFF)
+set(develops OFF)
+if(SLABIO_NETCDF4 AND SLABIO_HDF5 AND SLABIO_CDF5)
+    set(has_all_back_ends ON)
+    set(develops ${PROJECT_IS_TOP_LEVEL})
+endif()
+option(SLABIO_TESTS "Build the tests" ${develops})
+option(SLABIO_BENCH "Build slabio-bench" ${develops})
+if((SLABIO_TESTS OR SLABIO_BENCH) AND NOT has_all_back_ends)
+    message(FATAL_ERROR "The tests and the benchmark need all three back ends. "
+                        "Switch those on, or SLABIO_TESTS and SLABIO_BENCH off.")
+endif()
+option(SLABIO_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(SLABIO_WERROR "Treat warnings as errors" OFF)
+option(SLABIO_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+
+# Not cached, so that a project that includes slabio keeps its own default.
+if(NOT DEFINED BUILD_SHARED_LIBS)
+    set(BUILD_SHARED_LIBS ON)
+endif()
+if(NOT BUILD_SHARED_LIBS AND NOT SLABIO_USER_HAS_CXX)
+    message(FATAL_ERROR "A static slabio is linked as C++, so add CXX to the languages of your project().")
+endif()
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()

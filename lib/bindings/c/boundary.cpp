@@ -1,0 +1,70 @@
+#include "bindings/c/boundary.hpp"
+
+#include "comm/communicator.hpp"
+#include "reader/source.hpp"
+#include "writer/session.hpp"
+
+namespace slabio::detail {
+namespace {
+
+static_assert(SLABIO_ERROR_DEVICE == static_cast<int>(ErrorCode::device));
+static_assert(SLABIO_CHAR == static_cast<int>(Type::character));
+static_assert(SLABIO_MAX_DIMENSIONS == max_dimensions);
+
+thread_local std::string last_message;
+thread_local const char* last_text = "";
+
+}  // namespace
+
+slabio_status status_of_failure() noexcept {
+    try {
+        const Error error = current_error();
+        last_message = error.what();
+        last_text = last_message.c_str();
+        return static_cast<slabio_status>(error.code());
+    } catch (const std::bad_alloc&) {
+        last_text = "out of memory";
+        return SLABIO_ERROR_OUT_OF_MEMORY;
+    } catch (...) {
+        last_text = "an exception of an unknown type";
+        return SLABIO_ERROR_INTERNAL;
+    }
+}
+
+void convert_together(MPI_Comm comm, const char* path, const std::function<void()>& convert) {
+    at(optional_text(path), [&] {
+        Communicator(comm).all_or_none([&] {
+            required(path, "path");
+            convert();
+        });
+    });
+}
+
+std::optional<Error> fault_of(const std::function<void()>& convert) {
+    try {
+        convert();
+        return std::nullopt;
+    } catch (const std::exception&) {
+        return current_error();
+    }
+}
+
+void Refusal::plan(Writer& writer, const Error& fault) {
+    Session& session = writer.session();
+    session.call([&] { session.plan({}, {}, &fault); });
+}
+
+void Refusal::put_all(Writer& writer, const Error& fault) {
+    Session& session = writer.session();
+    session.call([&] { session.put_all({}, &fault); });
+}
+
+void Refusal::get_all(const Reader& reader, const Error& fault) {
+    reader.source().get_all({}, {}, &fault);
+}
+
+}  // namespace slabio::detail
+
+const char* slabio_last_error() {
+    return slabio::detail::last_text;
+}

@@ -1,0 +1,41 @@
+add_library(slabio_fortran_objects OBJECT
+    arguments.f90
+    attributes.f90
+    batches.f90
+    boxes.f90
+    chunks.f90
+    constants.f90
+    files.f90
+    glue.c
+    maps.f90
+    outcomes.f90
+    pieces.f90
+    puts.f90
+    queries.f90
+    readers.f90
+    schemas.f90
+    settings.f90
+    slabio.f90
+    texts.f90
+    variables.f90
+    verification.f90
+    writers.f90
+)
+set(modules ${CMAKE_CURRENT_BINARY_DIR}/modules)
+file(MAKE_DIRECTORY ${modules})
+set(SLABIO_MODULE_DIR ${modules} CACHE INTERNAL "")
+set_target_properties(slabio_fortran_objects PROPERTIES Fortran_MODULE_DIRECTORY ${modules} UNITY_BUILD OFF)
+# The other headers beside the Fortran compiler's are not for every C compiler.
+configure_file(${SLABIO_FORTRAN_BINDING} binding/ISO_Fortran_binding.h COPYONLY)
+target_include_directories(slabio_fortran_objects SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/binding)
+target_include_directories(slabio_fortran_objects PRIVATE ${PROJECT_SOURCE_DIR}/include INTERFACE ${modules})
+target_link_libraries(slabio_fortran_objects PUBLIC MPI::MPI_Fortran PRIVATE MPI::MPI_C)
+
+add_library(slabio_fortran $<TARGET_OBJECTS:slabio_fortran_objects>)
+add_library(slabio::fortran ALIAS slabio_fortran)
+set_target_properties(slabio_fortran PROPERTIES EXPORT_NAME fortran LINKER_LANGUAGE Fortran
+                                                VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+slabio_export_only(slabio_fortran exports.map)
+target_include_directories(slabio_fortran INTERFACE $<BUILD_INTERFACE:${modules}>
+                                                    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/slabio/fortran>)
+target_link_libraries(slabio_fortran PUBLIC slabio $<BUILD_INTERFACE:MPI::MPI_Fortran>)

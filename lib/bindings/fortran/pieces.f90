@@ -1,0 +1,165 @@
+!> The arguments of a put, a get or a batch's add, as C takes them.
+module slabio_pieces
+  use, intrinsic :: iso_c_binding
+  use, intrinsic :: iso_fortran_env, only: int64
+  use slabio_arguments
+  use slabio_boxes, only: slabio_box
+  use slabio_constants
+  use slabio_maps, only: slabio_map
+  use slabio_outcomes, only: outcome
+  use slabio_texts, only: number_text
+  use slabio_variables, only: slabio_variable, name_of
+  implicit none (type, external)
+  private
+  public :: c_selection, piece, piece_call, piece_of, selection_of, hand_over
+
+  type, bind(c) :: c_selection
+    type(slabio_box) :: box = slabio_box(0, 1, 1)
+    type(c_shape) :: stride
+    type(c_ptr) :: map = c_null_ptr
+    logical(c_bool) :: has_step = .false.
+    integer(c_size_t) :: step = 0
+    logical(c_bool) :: convert = .false.
+  end type
+
+  type :: piece
+    type(array_layout) :: layout
+    type(c_selection) :: selection
+    type(outcome) :: result
+  end type
+
+  abstract interface
+    integer(c_int) function piece_call(handle, variable, selection, view) bind(c)
+      import
+      type(c_ptr), value :: handle, view
+      character(kind=c_char), intent(in) :: variable(*)
+      type(c_selection), intent(in) :: selection
+    end function
+  end interface
+
+  interface
+    integer(c_int) function slabio_view_strided(type, first, dimensions, lengths, strides, view) bind(c)
+      import
+      integer(c_int), value :: type, dimensions
+      type(c_ptr), value :: first
+      integer(c_ptrdiff_t), intent(in) :: lengths(*), strides(*)
+      type(c_ptr), intent(out) :: view
+    end function
+
+    integer(c_int) function slabio_view_on_device(view, stream) bind(c)
+      import
+      type(c_ptr), value :: view, stream
+    end function
+
+    subroutine slabio_view_free(view) bind(c)
+      import
+      type(c_ptr), value :: view
+    end subroutine
+  end interface
+
+contains
+
+  !> `values` stays where it is: the piece only has its address and strides.
+  type(piece) function piece_of(variable, values, type, element_bytes, start, count, stride, box, map, step) result(own)
+    include 'selection.inc'
+    type(*), intent(in), target :: values(..)
+    integer, intent(in) :: type
+    integer(int64), intent(in) :: element_bytes
+    integer(int64), allocatable :: lengths(:)
+    call layout_of(values, type, element_bytes, own%layout)
+    allocate (lengths, source=int(own%layout%lengths(:own%layout%dimensions), int64))
+    if (own%layout%type < 0) then
+      call own%result%refuse('the compiler passed whole elements for a part of each; use a pointer to that part')
+    end if
+    if (any(lengths < 0)) call own%result%refuse('an assumed-size array has no shape; give a section of it')
+    own%selection = selection_of(variable, lengths, start, count, stride, box, map, step, own%result)
+    if (.not. present(map)) call check_conforms(lengths, own%selection%box, own%result)
+    if (variable%type_given) then
+      if (own%layout%type <= slabio_int64 .and. own%layout%type + 1 == variable%type) own%layout%type = variable%type
+      own%selection%convert = own%layout%type == variable%type
+    end if
+  end function
+
+  !> A map; a box; or `start` and `count`, of which the one defaults to 1, and the other to `lengths` followed by 1.
+  type(c_selection) function selection_of(variable, lengths, start, count, stride, box, map, step, result) result(own)
+    include 'selection.inc'
+    integer(int64), intent(in) :: lengths(:)
+    type(outcome), intent(inout) :: result
+    own = c_selection()
+    if (present(map) .and. (present(box) .or. present(stride)) .or. &
+        (present(map) .or. present(box)) .and. (present(start) .or. present(count))) then
+      call result%refuse('give a map, or a box, or start and count')
+    else if (present(map)) then
+      own%map = map%handle
+      if (.not. c_associated(own%map)) call result%refuse('the map was never created, or has been freed')
+    else if (present(box)) then
+      own%box = box
+    else
+      own%box = box_of(lengths, start, count, result)
+    end if
+    own%stride = shape_of(stride, 'stride', result)
+    own%has_step = present(step)
+    own%step = integer_of(step, 'step', result)
+    if (.not. allocated(variable%name)) call result%refuse('the variable was never defined')
+  end function
+
+  type(slabio_box) function box_of(lengths, start, count, result) result(box)
+    integer(int64), intent(in) :: lengths(:)
+    type(*), intent(in), optional :: start(..), count(..)
+    type(outcome), intent(inout) :: result
+    integer(int64), allocatable :: starts(:), counts(:)
+    if (present(start)) call integers_of(start, 'start', starts, result)
+    if (present(count)) then
+      call integers_of(count, 'count', counts, result)
+    else if (present(start)) then
+      counts = reshape(lengths, [size(starts)], pad=[1_int64])
+      if (any(lengths(size(starts) + 1:) /= 1)) then
+        call result%refuse('the values have more dimensions than start; give count too')
+      end if
+    else
+      counts = lengths
+    end if
+    if (.not. present(start)) starts = spread(1_int64, 1, size(counts))
+    if (size(starts) /= size(counts)) call result%refuse('start and count differ in size')
+    box = slabio_box(starts, counts)
+  end function
+
+  !> Values may come in another rank than their box has, but a transposed block is a mistake.
+  subroutine check_conforms(lengths, box, result)
+    integer(int64), intent(in) :: lengths(:)
+    type(slabio_box), intent(in) :: box
+    type(outcome), intent(inout) :: result
+    if (count(lengths /= 1) /= count(box%count /= 1) .or. count(lengths /= 1) < 2 .or. any(lengths == 0)) return
+    if (box%dimensions > slabio_max_dimensions) return
+    if (any(pack(lengths, lengths /= 1) /= pack(box%count, box%count /= 1))) then
+      call result%refuse('the values have the shape '//number_text(lengths)//', but their box has '// &
+                         number_text(box%count(:box%dimensions)))
+    end if
+  end subroutine
+
+  !> Makes one C call with the piece.
+  subroutine hand_over(given, variable, c_call, handle, stream, stat, errmsg)
+    type(piece), intent(in) :: given
+    type(slabio_variable), intent(in) :: variable
+    procedure(piece_call) :: c_call
+    type(c_ptr), intent(in) :: handle
+    type(c_ptr), intent(in), optional :: stream
+    include 'status.inc'
+    type(outcome) :: result
+    type(c_ptr) :: view
+    integer :: last
+    result = given%result
+    if (result%ok()) then
+      last = given%layout%dimensions
+      call result%note(slabio_view_strided(given%layout%type, given%layout%address, last, &
+                                           given%layout%lengths(last:1:-1), given%layout%strides(last:1:-1), view))
+      if (present(stream)) call result%note(slabio_view_on_device(view, stream))
+      if (result%ok()) call result%note(c_call(handle, name_of(variable), given%selection, view))
+      call slabio_view_free(view)
+    else if (allocated(variable%name)) then
+      result%message = 'variable "'//variable%name//'": '//result%message
+    end if
+    call result%report(stat, errmsg)
+  end subroutine
+
+end module

@@ -1,0 +1,218 @@
+!> A reader. Only `open` and `get_all` communicate.
+module slabio_readers
+  use, intrinsic :: iso_c_binding
+  use mpi_f08, only: MPI_Comm
+  use slabio_arguments, only: c_shape, integer_of, lengths_of
+  use slabio_batches, only: slabio_batch
+  use slabio_boxes, only: slabio_box
+  use slabio_files, only: boxes_call, list_boxes
+  use slabio_outcomes, only: outcome, report
+  use slabio_queries, only: slabio_searchable
+  use slabio_schemas, only: slabio_schema
+  use slabio_texts, only: c_text, text_at
+  use slabio_variables, only: slabio_variable, name_of
+  implicit none (type, external)
+  private
+
+  type, extends(slabio_searchable), public :: slabio_reader
+    type(slabio_schema) :: schema  !< what the file holds, while it is open
+  contains
+    procedure, nopass :: writes
+    procedure, private :: open_f08, open_integer
+    generic :: open => open_f08, open_integer
+    procedure :: variable => file_variable
+    procedure :: info
+    procedure :: get_all
+    procedure :: written
+    procedure :: written_fraction
+    procedure :: compression
+    procedure :: close
+  end type
+
+  !> The texts are empty where there is nothing to say.
+  type, public :: slabio_file_info
+    integer :: format = 0, state = 0, steps = 0
+    character(:), allocatable :: fingerprint
+    character(:), allocatable :: problem     !< why the file's records cannot be used
+    character(:), allocatable :: unreadable  !< what the file holds beyond its schema, a line for each thing
+    character(:), allocatable :: damage      !< what has made cells missing that may have been written, likewise
+  end type
+
+  type, bind(c) :: c_file_info
+    integer(c_int) :: format = 0, state = 0
+    integer(c_size_t) :: steps = 0
+    type(c_ptr) :: fingerprint = c_null_ptr, problem = c_null_ptr, unreadable = c_null_ptr, damage = c_null_ptr
+  end type
+
+  procedure(boxes_call), bind(c) :: slabio_reader_written
+
+  interface
+    integer(c_int) function slabio_fortran_reader_open(comm, path, reader) bind(c)
+      import
+      integer(c_int64_t), value :: comm
+      character(kind=c_char), intent(in) :: path(*)
+      type(c_ptr), intent(inout) :: reader
+    end function
+
+    subroutine slabio_reader_close(reader) bind(c)
+      import
+      type(c_ptr), value :: reader
+    end subroutine
+
+    integer(c_int) function slabio_reader_schema(reader, schema) bind(c)
+      import
+      type(c_ptr), value :: reader
+      type(c_ptr), intent(inout) :: schema
+    end function
+
+    integer(c_int) function slabio_reader_info(reader, info) bind(c)
+      import
+      type(c_ptr), value :: reader
+      type(c_file_info), intent(inout) :: info
+    end function
+
+    integer(c_int) function slabio_reader_shape(reader, variable, type, shape) bind(c)
+      import
+      type(c_ptr), value :: reader
+      character(kind=c_char), intent(in) :: variable(*)
+      integer(c_int), value :: type
+      type(c_shape), intent(inout) :: shape
+    end function
+
+    integer(c_int) function slabio_reader_get_all(reader, batch, step) bind(c)
+      import
+      type(c_ptr), value :: reader, batch
+      integer(c_size_t), intent(in), optional :: step
+    end function
+
+    integer(c_int) function slabio_reader_written_fraction(reader, variable, fraction) bind(c)
+      import
+      type(c_ptr), value :: reader
+      character(kind=c_char), intent(in) :: variable(*)
+      real(c_double), intent(inout) :: fraction
+    end function
+
+    integer(c_int) function slabio_reader_compression(reader, variable, filters) bind(c)
+      import
+      type(c_ptr), value :: reader
+      character(kind=c_char), intent(in) :: variable(*)
+      type(c_ptr), intent(inout) :: filters
+    end function
+  end interface
+
+contains
+
+  pure logical function writes()
+    writes = .false.
+  end function
+
+  subroutine open_f08(self, comm, path, stat, errmsg)
+    class(slabio_reader), intent(inout) :: self
+    type(MPI_Comm), intent(in) :: comm
+    character(*), intent(in) :: path
+    include 'status.inc'
+    call self%open(comm%MPI_VAL, path, stat, errmsg)
+  end subroutine
+
+  subroutine open_integer(self, comm, path, stat, errmsg)
+    class(slabio_reader), intent(inout) :: self
+    integer, intent(in) :: comm
+    character(*), intent(in) :: path
+    include 'status.inc'
+    type(outcome) :: result
+    call self%close()
+    call result%note(slabio_fortran_reader_open(int(comm, c_int64_t), c_text(path), self%handle))
+    if (result%ok()) call result%note(slabio_reader_schema(self%handle, self%schema%handle))
+    call result%report(stat, errmsg)
+  end subroutine
+
+  subroutine close(self)
+    class(slabio_reader), intent(inout) :: self
+    call slabio_reader_close(self%handle)
+    self%handle = c_null_ptr
+    self%schema%handle = c_null_ptr
+  end subroutine
+
+  !> With a `type`, which must hold all its values exactly, they are converted when read.
+  type(slabio_variable) function file_variable(self, name, type, stat, errmsg) result(own)
+    class(slabio_reader), intent(in) :: self
+    character(*), intent(in) :: name
+    integer, intent(in), optional :: type
+    include 'status.inc'
+    type(outcome) :: result
+    type(c_shape) :: shape
+    real(c_double) :: fraction
+    fraction = 0
+    ! Unlike its schema, the reader names the file when it has no such variable, and says why.
+    if (present(type)) then
+      call result%note(slabio_reader_shape(self%handle, c_text(name), type, shape))
+    else
+      call result%note(slabio_reader_written_fraction(self%handle, c_text(name), fraction))
+    end if
+    call result%report(stat, errmsg)
+    if (result%ok()) own = self%schema%find_variable(name, stat, errmsg)
+    if (result%ok() .and. present(type)) then
+      own%type = type
+      own%type_given = .true.
+      own%shape = lengths_of(shape)
+    end if
+  end function
+
+  type(slabio_file_info) function info(self, stat, errmsg)
+    class(slabio_reader), intent(in) :: self
+    include 'status.inc'
+    type(c_file_info) :: own
+    call report(slabio_reader_info(self%handle, own), stat, errmsg)
+    info%format = own%format
+    info%state = own%state
+    info%steps = int(own%steps)
+    info%fingerprint = text_at(own%fingerprint)
+    info%problem = text_at(own%problem)
+    info%unreadable = text_at(own%unreadable)
+    info%damage = text_at(own%damage)
+  end function
+
+  !> `step` is for the pieces that name none.
+  subroutine get_all(self, batch, step, stat, errmsg)
+    class(slabio_reader), intent(in) :: self
+    type(slabio_batch), intent(in) :: batch
+    class(*), intent(in), optional :: step
+    include 'status.inc'
+    type(outcome) :: result
+    integer(c_size_t), allocatable :: own_step
+    if (present(step)) own_step = integer_of(step, 'step', result)
+    call result%note(slabio_reader_get_all(self%handle, batch%handle, own_step))
+    call result%report(stat, errmsg)
+  end subroutine
+
+  !> The cells of a box, or of the whole variable, that were written.
+  function written(self, variable, box, stat, errmsg) result(boxes)
+    class(slabio_reader), intent(in) :: self
+    type(slabio_variable), intent(in) :: variable
+    type(slabio_box), intent(in), optional :: box
+    include 'status.inc'
+    type(slabio_box), allocatable :: boxes(:)
+    call list_boxes(slabio_reader_written, self%handle, variable, box, boxes, stat, errmsg)
+  end function
+
+  real(c_double) function written_fraction(self, variable, stat, errmsg) result(fraction)
+    class(slabio_reader), intent(in) :: self
+    type(slabio_variable), intent(in) :: variable
+    include 'status.inc'
+    fraction = 0
+    call report(slabio_reader_written_fraction(self%handle, name_of(variable), fraction), stat, errmsg)
+  end function
+
+  !> Such as "shuffle, deflate", or empty.
+  function compression(self, variable, stat, errmsg) result(filters)
+    class(slabio_reader), intent(in) :: self
+    type(slabio_variable), intent(in) :: variable
+    include 'status.inc'
+    character(:), allocatable :: filters
+    type(c_ptr) :: own
+    own = c_null_ptr
+    call report(slabio_reader_compression(self%handle, name_of(variable), own), stat, errmsg)
+    filters = text_at(own)
+  end function
+
+end module

@@ -1,0 +1,244 @@
+!> What a file holds.
+module slabio_schemas
+  use, intrinsic :: iso_c_binding
+  use slabio_arguments, only: integer_of, number_of
+  use slabio_attributes, only: slabio_annotated, make_schema
+  use slabio_chunks, only: c_variable_options, chunk_options_of
+  use slabio_outcomes, only: outcome, report
+  use slabio_texts
+  use slabio_variables
+  implicit none (type, external)
+  private
+
+  type, public :: slabio_group
+    character(:), allocatable :: name
+  end type
+
+  !> Building it neither communicates nor touches a file. A name with slashes lies in a group.
+  type, extends(slabio_annotated), public :: slabio_schema
+  contains
+    procedure :: dimension => add_dimension
+    procedure :: unlimited_dimension
+    procedure :: group => add_group
+    procedure :: variable => add_variable
+    procedure :: find_variable
+    procedure :: groups
+    procedure :: dimensions
+    procedure :: variables
+    procedure :: free
+  end type
+
+  type, bind(c) :: c_dimension_info
+    type(c_ptr) :: name
+    integer(c_size_t) :: length
+    logical(c_bool) :: unlimited
+  end type
+
+  abstract interface
+    integer(c_int) function length_call(schema, name, length) bind(c)
+      import
+      type(c_ptr), value :: schema
+      character(kind=c_char), intent(in) :: name(*)
+      integer(c_size_t), value :: length
+    end function
+
+    integer(c_int) function list_call(schema, list, count) bind(c)
+      import
+      type(c_ptr), value :: schema
+      type(c_ptr), intent(inout) :: list
+      integer(c_size_t), intent(inout) :: count
+    end function
+  end interface
+
+  procedure(length_call), bind(c) :: slabio_schema_dimension, slabio_schema_set_steps
+  procedure(list_call), bind(c) :: slabio_schema_groups, slabio_schema_dimensions, slabio_schema_variables
+
+  interface
+    subroutine slabio_schema_free(schema) bind(c)
+      import
+      type(c_ptr), value :: schema
+    end subroutine
+
+    integer(c_int) function slabio_schema_unlimited_dimension(schema, name) bind(c)
+      import
+      type(c_ptr), value :: schema
+      character(kind=c_char), intent(in) :: name(*)
+    end function
+
+    integer(c_int) function slabio_schema_variable(schema, name, type, dimensions, dimension_names, options) bind(c)
+      import
+      type(c_ptr), value :: schema
+      character(kind=c_char), intent(in) :: name(*)
+      integer(c_int), value :: type, dimensions
+      type(c_ptr), intent(in) :: dimension_names(*)
+      type(c_variable_options), intent(in) :: options
+    end function
+
+    integer(c_int) function slabio_schema_find_variable(schema, name, found) bind(c)
+      import
+      type(c_ptr), value :: schema
+      character(kind=c_char), intent(in) :: name(*)
+      type(c_ptr), intent(inout) :: found
+    end function
+  end interface
+
+contains
+
+  type(slabio_dimension) function add_dimension(self, name, length, stat, errmsg) result(own)
+    class(slabio_schema), intent(inout) :: self
+    character(*), intent(in) :: name
+    class(*), intent(in) :: length
+    include 'status.inc'
+    type(outcome) :: result
+    own%name = trim(name)
+    own%length = integer_of(length, 'the length of dimension "'//own%name//'"', result)
+    call make_schema(self, result)
+    if (result%ok()) call result%note(slabio_schema_dimension(self%handle, c_text(name), own%length))
+    call result%report(stat, errmsg)
+  end function
+
+  !> The dimension that counts steps, and comes last in its variables. A new file starts with `steps` of them.
+  type(slabio_dimension) function unlimited_dimension(self, name, steps, stat, errmsg) result(own)
+    class(slabio_schema), intent(inout) :: self
+    character(*), intent(in) :: name
+    class(*), intent(in), optional :: steps
+    include 'status.inc'
+    type(outcome) :: result
+    own%name = trim(name)
+    own%length = integer_of(steps, 'steps', result)
+    own%unlimited = .true.
+    if (own%length < 0) call result%refuse('the number of steps cannot be negative')
+    call make_schema(self, result)
+    if (result%ok()) call result%note(slabio_schema_unlimited_dimension(self%handle, c_text(name)))
+    if (result%ok()) call result%note(slabio_schema_set_steps(self%handle, c_text(name), own%length))
+    call result%report(stat, errmsg)
+  end function
+
+  subroutine add_group(self, name, stat, errmsg)
+    class(slabio_schema), intent(inout) :: self
+    character(*), intent(in) :: name
+    include 'status.inc'
+    type(outcome) :: result
+    call make_schema(self, result, name)
+    call result%report(stat, errmsg)
+  end subroutine
+
+  !> A scalar has no dimensions.
+  function add_variable(self, name, type, dimensions, block, chunks, chunk_rule, conduction_bands, valence_bands, &
+                        k_grid, triangle, fill_value, stat, errmsg) result(own)
+    class(slabio_schema), intent(inout) :: self
+    character(*), intent(in) :: name
+    integer, intent(in) :: type
+    type(slabio_dimension), intent(in), optional :: dimensions(:)
+    include 'chunk_hints.inc'
+    integer, intent(in), optional :: triangle
+    class(*), intent(in), optional :: fill_value
+    include 'status.inc'
+    type(slabio_variable) :: own
+    type(outcome) :: result
+    type(c_variable_options) :: options
+    type(c_texts), target :: names
+    integer :: d, count
+    options = chunk_options_of(block, chunks, chunk_rule, conduction_bands, valence_bands, k_grid, result)
+    options%fill_value = number_of(fill_value, 'fill_value', result)
+    if (present(triangle)) options%triangle = triangle
+    count = 0
+    if (present(dimensions)) count = size(dimensions)
+    do d = 1, count
+      if (.not. allocated(dimensions(d)%name)) call result%refuse('one of its dimensions was never defined')
+      if (result%ok()) call names%add(dimensions(d)%name)
+    end do
+    if (.not. result%ok()) result%message = 'variable "'//trim(name)//'": '//result%message
+    call make_schema(self, result)
+    if (result%ok()) then
+      call result%note(slabio_schema_variable(self%handle, c_text(name), type, count, names%addresses(), options))
+    end if
+    call result%report(stat, errmsg)
+    if (result%ok()) own = self%find_variable(name, stat, errmsg)
+    own%type_given = .true.
+  end function
+
+  type(slabio_variable) function find_variable(self, name, stat, errmsg) result(own)
+    class(slabio_schema), intent(in) :: self
+    character(*), intent(in) :: name
+    include 'status.inc'
+    type(c_ptr) :: found
+    type(c_variable_info), pointer :: info
+    found = c_null_ptr
+    call report(slabio_schema_find_variable(self%handle, c_text(name), found), stat, errmsg)
+    if (.not. c_associated(found)) return
+    call c_f_pointer(found, info)
+    call variable_from(info, own)
+    call free_list(found)
+  end function
+
+  subroutine get_list(self, c_call, list, count, stat, errmsg)
+    class(slabio_schema), intent(in) :: self
+    procedure(list_call) :: c_call
+    type(c_ptr), intent(out) :: list
+    integer(c_size_t), intent(out) :: count
+    include 'status.inc'
+    list = c_null_ptr
+    count = 0
+    call report(c_call(self%handle, list, count), stat, errmsg)
+  end subroutine
+
+  !> The root comes first, and has an empty name.
+  function groups(self, stat, errmsg)
+    class(slabio_schema), intent(in) :: self
+    include 'status.inc'
+    type(slabio_group), allocatable :: groups(:)
+    type(c_ptr), pointer :: names(:)
+    type(c_ptr) :: list
+    integer(c_size_t) :: count, i
+    call get_list(self, slabio_schema_groups, list, count, stat, errmsg)
+    call c_f_pointer(list, names, [count])
+    allocate (groups(count))
+    do i = 1, count
+      groups(i)%name = text_at(names(i))
+    end do
+    call free_list(list)
+  end function
+
+  function dimensions(self, stat, errmsg)
+    class(slabio_schema), intent(in) :: self
+    include 'status.inc'
+    type(slabio_dimension), allocatable :: dimensions(:)
+    type(c_dimension_info), pointer :: infos(:)
+    type(c_ptr) :: list
+    integer(c_size_t) :: count, i
+    call get_list(self, slabio_schema_dimensions, list, count, stat, errmsg)
+    call c_f_pointer(list, infos, [count])
+    allocate (dimensions(count))
+    do i = 1, count
+      dimensions(i)%name = text_at(infos(i)%name)
+      dimensions(i)%length = infos(i)%length
+      dimensions(i)%unlimited = infos(i)%unlimited
+    end do
+    call free_list(list)
+  end function
+
+  function variables(self, stat, errmsg)
+    class(slabio_schema), intent(in) :: self
+    include 'status.inc'
+    type(slabio_variable), allocatable :: variables(:)
+    type(c_variable_info), pointer :: infos(:)
+    type(c_ptr) :: list
+    integer(c_size_t) :: count, i
+    call get_list(self, slabio_schema_variables, list, count, stat, errmsg)
+    call c_f_pointer(list, infos, [count])
+    allocate (variables(count))
+    do i = 1, count
+      call variable_from(infos(i), variables(i))
+    end do
+    call free_list(list)
+  end function
+
+  !> Its variables, and the writers that were opened with it, stay valid.
+  subroutine free(self)
+    class(slabio_schema), intent(inout) :: self
+    call slabio_schema_free(self%handle)
+    self%handle = c_null_ptr
+  end subroutine
+
+end module

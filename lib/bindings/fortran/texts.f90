@@ -1,0 +1,88 @@
+!> Strings to C and back.
+module slabio_texts
+  use, intrinsic :: iso_c_binding
+  implicit none (type, external)
+  private
+  public :: c_text, text_at, number_text, free_list, c_texts
+
+  !> Holds strings for C to point to. It must be a target.
+  type :: c_texts
+    character(:, c_char), allocatable :: bytes
+  contains
+    procedure :: add => add_text
+    procedure :: addresses
+  end type
+
+  interface
+    pure integer(c_size_t) function strlen(text) bind(c)
+      import
+      type(c_ptr), value :: text
+    end function
+
+    subroutine free_list(list) bind(c, name='slabio_free')
+      import
+      type(c_ptr), value :: list
+    end subroutine
+  end interface
+
+contains
+
+  !> Without its trailing blanks. One that is absent is empty.
+  pure function c_text(text)
+    character(*), intent(in), optional :: text
+    character(:, c_char), allocatable :: c_text
+    c_text = c_null_char
+    if (present(text)) c_text = trim(text)//c_null_char
+  end function
+
+  !> Up to its null, or `length` characters. A null address is an empty string.
+  function text_at(address, length) result(text)
+    type(c_ptr), intent(in) :: address
+    integer(c_size_t), intent(in), optional :: length
+    character(:), allocatable :: text
+    character(kind=c_char), pointer :: characters(:)
+    integer(c_size_t) :: own_length
+    if (.not. c_associated(address)) then
+      text = ''
+      return
+    end if
+    own_length = strlen(address)
+    if (present(length)) own_length = length
+    call c_f_pointer(address, characters, [own_length])
+    allocate (character(own_length) :: text)
+    if (own_length > 0) text = transfer(characters, text)
+  end function
+
+  !> "3 x 4", with the sign that the library uses.
+  function number_text(numbers) result(text)
+    integer(c_int64_t), intent(in) :: numbers(:)
+    character(:), allocatable :: text
+    character(24*size(numbers) + 1) :: line
+    write (line, '(*(i0, :, " × "))') numbers
+    text = trim(line)
+  end function
+
+  subroutine add_text(self, text)
+    class(c_texts), intent(inout) :: self
+    character(*), intent(in), optional :: text
+    character(:, c_char), allocatable :: own
+    if (.not. allocated(self%bytes)) self%bytes = ''
+    own = c_text(text)
+    self%bytes = self%bytes//own(:index(own, c_null_char))
+  end subroutine
+
+  !> Of each string, in the order in which they were added.
+  function addresses(self)
+    class(c_texts), intent(in), target :: self
+    type(c_ptr), allocatable :: addresses(:)
+    integer :: first
+    allocate (addresses(0))
+    if (.not. allocated(self%bytes)) return
+    first = 1
+    do while (first <= len(self%bytes))
+      addresses = [addresses, c_loc(self%bytes(first:first))]
+      first = first + index(self%bytes(first:), c_null_char)
+    end do
+  end function
+
+end module

@@ -1,0 +1,84 @@
+!> Checking a file against its checksums.
+module slabio_verifications
+  use, intrinsic :: iso_c_binding
+  use mpi_f08, only: MPI_Comm
+  use slabio_boxes, only: slabio_box
+  use slabio_outcomes, only: report
+  use slabio_texts, only: c_text, free_list, text_at
+  implicit none (type, external)
+  private
+  public :: slabio_verify
+
+  type, public :: slabio_flaw
+    integer :: kind = 0
+    character(:), allocatable :: variable, cause
+    type(slabio_box) :: box
+    integer(c_int64_t) :: cells = 0
+  end type
+
+  type, public :: slabio_verification
+    type(slabio_flaw), allocatable :: flaws(:)
+    integer(c_int64_t) :: checked_cells = 0, unchecked_cells = 0
+  end type
+
+  !> Collective. Flaws are no failure of the call.
+  interface slabio_verify
+    module procedure verify_f08, verify_integer
+  end interface
+
+  type, bind(c) :: c_flaw
+    integer(c_int) :: kind
+    type(c_ptr) :: variable
+    type(slabio_box) :: box
+    integer(c_size_t) :: cells
+    type(c_ptr) :: cause
+  end type
+
+  type, bind(c) :: c_verification
+    integer(c_size_t) :: checked_cells = 0, unchecked_cells = 0, flaw_count = 0
+    type(c_ptr) :: flaws = c_null_ptr
+  end type
+
+  interface
+    integer(c_int) function slabio_fortran_verify(comm, path, result) bind(c)
+      import
+      integer(c_int64_t), value :: comm
+      character(kind=c_char), intent(in) :: path(*)
+      type(c_verification), intent(inout) :: result
+    end function
+  end interface
+
+contains
+
+  subroutine verify_f08(comm, path, verification, stat, errmsg)
+    type(MPI_Comm), intent(in) :: comm
+    character(*), intent(in) :: path
+    type(slabio_verification), intent(out) :: verification
+    include 'status.inc'
+    call verify_integer(comm%MPI_VAL, path, verification, stat, errmsg)
+  end subroutine
+
+  subroutine verify_integer(comm, path, verification, stat, errmsg)
+    integer, intent(in) :: comm
+    character(*), intent(in) :: path
+    type(slabio_verification), intent(out) :: verification
+    include 'status.inc'
+    type(c_verification) :: own
+    type(c_flaw), pointer :: flaws(:)
+    integer(c_size_t) :: i
+    call report(slabio_fortran_verify(int(comm, c_int64_t), c_text(path), own), stat, errmsg)
+    verification%checked_cells = own%checked_cells
+    verification%unchecked_cells = own%unchecked_cells
+    call c_f_pointer(own%flaws, flaws, [own%flaw_count])
+    allocate (verification%flaws(own%flaw_count))
+    do i = 1, own%flaw_count
+      verification%flaws(i)%kind = flaws(i)%kind
+      verification%flaws(i)%variable = text_at(flaws(i)%variable)
+      verification%flaws(i)%cause = text_at(flaws(i)%cause)
+      verification%flaws(i)%box = flaws(i)%box
+      verification%flaws(i)%cells = flaws(i)%cells
+    end do
+    call free_list(own%flaws)
+  end subroutine
+
+end module

@@ -1,0 +1,257 @@
+!> A writer's collective calls, and its steps.
+module slabio_writers
+  use, intrinsic :: iso_c_binding
+  use mpi_f08, only: MPI_Comm
+  use slabio_arguments, only: integer_of
+  use slabio_batches, only: slabio_batch
+  use slabio_boxes, only: slabio_box
+  use slabio_outcomes, only: outcome, report
+  use slabio_puts, only: slabio_putter
+  use slabio_schemas, only: slabio_schema
+  use slabio_settings_module, only: slabio_settings
+  use slabio_texts
+  use slabio_variables, only: slabio_variable, name_of
+  implicit none (type, external)
+  private
+
+  type, extends(slabio_putter), public :: slabio_writer
+  contains
+    procedure, nopass :: writes
+    procedure, private :: open_f08, open_integer
+    generic :: open => open_f08, open_integer
+    procedure :: plan
+    procedure :: put_all
+    procedure :: next_step
+    procedure :: rewind_to_step
+    procedure :: checkpoint
+    procedure :: close
+    procedure :: steps
+    procedure :: found
+  end type
+
+  !> Cells that two ranks wrote with no collective call in between.
+  type, public :: slabio_overlap
+    character(:), allocatable :: variable
+    type(slabio_box) :: box
+    integer :: rank = 0, other_rank = 0
+    logical :: same_values = .false.
+  end type
+
+  type, public :: slabio_close_report
+    logical :: complete = .false.
+    integer(c_int64_t) :: overlap_count = 0
+    type(slabio_overlap), allocatable :: overlaps(:)  !< up to 100 of them
+  end type
+
+  type, bind(c) :: c_writer_options
+    integer(c_int) :: mode = 0
+    type(c_ptr) :: settings = c_null_ptr, config_file = c_null_ptr, fingerprint = c_null_ptr
+  end type
+
+  type, bind(c) :: c_overlap
+    type(c_ptr) :: variable
+    type(slabio_box) :: box
+    integer(c_int) :: rank, other_rank
+    logical(c_bool) :: same_values
+  end type
+
+  type, bind(c) :: c_close_report
+    logical(c_bool) :: complete = .false.
+    integer(c_size_t) :: overlap_count = 0, listed = 0
+    type(c_ptr) :: overlaps = c_null_ptr
+  end type
+
+  abstract interface
+    integer(c_int) function steps_call(writer, step) bind(c)
+      import
+      type(c_ptr), value :: writer
+      integer(c_size_t), intent(inout) :: step
+    end function
+  end interface
+
+  procedure(steps_call), bind(c) :: slabio_writer_next_step, slabio_writer_steps
+
+  interface
+    integer(c_int) function slabio_fortran_writer_open(comm, path, schema, options, writer) bind(c)
+      import
+      integer(c_int64_t), value :: comm
+      character(kind=c_char), intent(in) :: path(*)
+      type(c_ptr), value :: schema
+      type(c_writer_options), intent(in) :: options
+      type(c_ptr), intent(inout) :: writer
+    end function
+
+    integer(c_int) function slabio_writer_plan(writer, variable, boxes, count, lacking) bind(c)
+      import
+      type(c_ptr), value :: writer
+      character(kind=c_char), intent(in) :: variable(*)
+      type(slabio_box), intent(in) :: boxes(*)
+      integer(c_size_t), value :: count
+      logical(c_bool), intent(inout) :: lacking(*)
+    end function
+
+    integer(c_int) function slabio_writer_put_all(writer, batch) bind(c)
+      import
+      type(c_ptr), value :: writer, batch
+    end function
+
+    integer(c_int) function slabio_writer_rewind_to_step(writer, step) bind(c)
+      import
+      type(c_ptr), value :: writer
+      integer(c_size_t), value :: step
+    end function
+
+    integer(c_int) function slabio_writer_checkpoint(writer) bind(c)
+      import
+      type(c_ptr), value :: writer
+    end function
+
+    integer(c_int) function slabio_writer_found(writer, found) bind(c)
+      import
+      type(c_ptr), value :: writer
+      integer(c_int), intent(inout) :: found
+    end function
+
+    integer(c_int) function slabio_writer_close(writer, report) bind(c)
+      import
+      type(c_ptr), value :: writer
+      type(c_close_report), intent(inout) :: report
+    end function
+  end interface
+
+contains
+
+  pure logical function writes()
+    writes = .true.
+  end function
+
+  subroutine open_f08(self, comm, path, schema, mode, settings, config_file, fingerprint, stat, errmsg)
+    type(MPI_Comm), intent(in) :: comm
+    include 'opening.inc'
+    call self%open(comm%MPI_VAL, path, schema, mode, settings, config_file, fingerprint, stat, errmsg)
+  end subroutine
+
+  !> As with OPEN, a file that it has open is closed first.
+  subroutine open_integer(self, comm, path, schema, mode, settings, config_file, fingerprint, stat, errmsg)
+    integer, intent(in) :: comm
+    include 'opening.inc'
+    type(c_writer_options) :: options
+    character(:, c_char), allocatable, target :: own_config_file, own_fingerprint
+    call self%close(stat=stat, errmsg=errmsg)
+    if (present(stat)) then
+      if (stat /= 0) return
+    end if
+    if (present(mode)) options%mode = mode
+    if (present(settings)) options%settings = settings%handle
+    own_config_file = c_text(config_file)
+    own_fingerprint = c_text(fingerprint)
+    options%config_file = c_loc(own_config_file)
+    options%fingerprint = c_loc(own_fingerprint)
+    call report(slabio_fortran_writer_open(int(comm, c_int64_t), c_text(path), schema%handle, options, self%handle), &
+                stat, errmsg)
+  end subroutine
+
+  !> Announces this rank's boxes, and tells for each whether the file lacks a cell of it. Until it has put those or
+  !> made another collective call, a rank must not wait for others outside the writer.
+  subroutine plan(self, variable, boxes, lacking, stat, errmsg)
+    class(slabio_writer), intent(in) :: self
+    type(slabio_variable), intent(in) :: variable
+    type(slabio_box), intent(in) :: boxes(:)
+    logical, allocatable, intent(out), optional :: lacking(:)
+    include 'status.inc'
+    logical(c_bool), allocatable :: flags(:)
+    allocate (flags(size(boxes)), source=.false._c_bool)
+    call report(slabio_writer_plan(self%handle, name_of(variable), boxes, size(boxes, kind=c_size_t), flags), &
+                stat, errmsg)
+    if (present(lacking)) lacking = logical(flags)
+  end subroutine
+
+  subroutine put_all(self, batch, stat, errmsg)
+    class(slabio_writer), intent(in) :: self
+    type(slabio_batch), intent(in) :: batch
+    include 'status.inc'
+    call report(slabio_writer_put_all(self%handle, batch%handle), stat, errmsg)
+  end subroutine
+
+  !> Makes a checkpoint and adds a step, whose number is `step`.
+  subroutine next_step(self, step, stat, errmsg)
+    class(slabio_writer), intent(in) :: self
+    integer, intent(out), optional :: step
+    include 'status.inc'
+    integer(c_size_t) :: added
+    added = 0
+    call report(slabio_writer_next_step(self%handle, added), stat, errmsg)
+    if (present(step)) step = int(added)
+  end subroutine
+
+  !> Revokes this step and all later ones.
+  subroutine rewind_to_step(self, step, stat, errmsg)
+    class(slabio_writer), intent(in) :: self
+    class(*), intent(in) :: step
+    include 'status.inc'
+    type(outcome) :: result
+    integer(c_size_t) :: own
+    own = integer_of(step, 'step', result)  ! What is no integer becomes 0, which all ranks refuse together.
+    call result%note(slabio_writer_rewind_to_step(self%handle, own))
+    call result%report(stat, errmsg)
+  end subroutine
+
+  subroutine checkpoint(self, stat, errmsg)
+    class(slabio_writer), intent(in) :: self
+    include 'status.inc'
+    call report(slabio_writer_checkpoint(self%handle), stat, errmsg)
+  end subroutine
+
+  !> On return the file is durable. On a writer that is not open it does nothing.
+  subroutine close(self, report, stat, errmsg)
+    class(slabio_writer), intent(inout) :: self
+    type(slabio_close_report), intent(out), optional :: report
+    include 'status.inc'
+    type(outcome) :: result
+    type(c_close_report) :: own
+    if (self%is_open()) call result%note(slabio_writer_close(self%handle, own))
+    self%handle = c_null_ptr
+    if (present(report)) call copy_report(own, report)
+    call free_list(own%overlaps)
+    call result%report(stat, errmsg)
+  end subroutine
+
+  subroutine copy_report(given, copy)
+    type(c_close_report), intent(in) :: given
+    type(slabio_close_report), intent(out) :: copy
+    type(c_overlap), pointer :: overlaps(:)
+    integer(c_size_t) :: i
+    copy%complete = given%complete
+    copy%overlap_count = given%overlap_count
+    call c_f_pointer(given%overlaps, overlaps, [given%listed])
+    allocate (copy%overlaps(given%listed))
+    do i = 1, given%listed
+      copy%overlaps(i)%variable = text_at(overlaps(i)%variable)
+      copy%overlaps(i)%box = overlaps(i)%box
+      copy%overlaps(i)%rank = overlaps(i)%rank
+      copy%overlaps(i)%other_rank = overlaps(i)%other_rank
+      copy%overlaps(i)%same_values = overlaps(i)%same_values
+    end do
+  end subroutine
+
+  !> The number so far, which is also the current one's. It does not communicate.
+  integer function steps(self, stat, errmsg)
+    class(slabio_writer), intent(in) :: self
+    include 'status.inc'
+    integer(c_size_t) :: own
+    own = 0
+    call report(slabio_writer_steps(self%handle, own), stat, errmsg)
+    steps = int(own)
+  end function
+
+  !> One of the `slabio_found_` constants. It does not communicate.
+  integer function found(self, stat, errmsg)
+    class(slabio_writer), intent(in) :: self
+    include 'status.inc'
+    integer(c_int) :: own
+    own = -1
+    call report(slabio_writer_found(self%handle, own), stat, errmsg)
+    found = own
+  end function
+
+end module

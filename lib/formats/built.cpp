@@ -1,0 +1,56 @@
+#include "formats/built.hpp"
+
+#include <fmt/ranges.h>
+
+#include <tuple>
+
+#include "formats/libraries.hpp"
+#include "support/fail.hpp"
+#include "support/spelling.hpp"
+
+namespace slabio::detail {
+namespace {
+
+template <Format Kind>
+std::unique_ptr<WritableBackend> write_with_hdf5(const OpenRequest& request) {
+    return write_hdf5(request, Kind);
+}
+
+[[noreturn]] void refuse_absent(Format format) {
+    std::vector<std::string> others;
+    for (const auto& [each, extension, built] : {std::tuple(Format::netcdf4, ".nc", has_netcdf4),
+                                                 {Format::hdf5, ".h5", has_hdf5},
+                                                 {Format::cdf5, ".cdf5", has_cdf5}}) {
+        if (built) {
+            others.push_back(fmt::format("{} ({})", title_of(each), extension));
+        }
+    }
+    fail(ErrorCode::unsupported,
+         "this slabio was built without {}, and has only {}; build it with -DSLABIO_{}=ON", title_of(format),
+         fmt::join(others, " and "), upper_case(to_string(format)));
+}
+
+}  // namespace
+
+Library library_for(Format format) {
+    if constexpr (has_netcdf4) {
+        // NetCDF-C cannot add a step without a collective write to each variable, and must read all of a
+        // file's metadata on every rank. So it creates and describes NetCDF-4 files, and HDF5 writes to them.
+        if (format == Format::netcdf4) {
+            return {create_netcdf4, read_netcdf4, write_with_hdf5<Format::netcdf4>, amend_hdf5};
+        }
+    }
+    if constexpr (has_hdf5) {
+        if (format == Format::hdf5) {
+            return {create_hdf5, read_hdf5, write_with_hdf5<Format::hdf5>, amend_hdf5};
+        }
+    }
+    if constexpr (has_cdf5) {
+        if (format == Format::cdf5) {
+            return {create_cdf5, read_cdf5, write_cdf5, amend_cdf5};
+        }
+    }
+    refuse_absent(format);
+}
+
+}  // namespace slabio::detail

@@ -1,0 +1,40 @@
+# Programs in C and Fortran, which see only the library's exports. Each takes the extension of the files to write.
+
+function(slabio_add_binding_tests name program)
+    foreach(ranks_and_extension "1;h5" "2;nc" "3;cdf5")
+        list(POP_FRONT ranks_and_extension ranks extension)
+        set(folder ${CMAKE_CURRENT_BINARY_DIR}/${name}.${ranks})
+        file(MAKE_DIRECTORY ${folder})
+        add_test(NAME ${name}.${ranks}_ranks WORKING_DIRECTORY ${folder}
+                 COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
+                         $<TARGET_FILE:${program}> .${extension})
+        set_tests_properties(${name}.${ranks}_ranks PROPERTIES TIMEOUT 120 PROCESSORS ${ranks})
+    endforeach()
+endfunction()
+
+add_executable(c_tests c_test.c)
+set_target_properties(c_tests PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+target_compile_options(c_tests PRIVATE -pedantic)
+target_link_libraries(c_tests PRIVATE slabio::slabio)
+slabio_add_binding_tests(C c_tests)
+add_custom_target(binding_tests DEPENDS c_tests)
+
+if(NOT SLABIO_HAS_FORTRAN)
+    return()
+endif()
+add_executable(fortran_tests checks.f90 errors_test.f90 main.f90 product_test.f90 values_test.f90)
+target_link_libraries(fortran_tests PRIVATE slabio::fortran)
+slabio_add_binding_tests(Fortran fortran_tests)
+add_dependencies(binding_tests fortran_tests)
+
+add_executable(fortran_scenario scenario.f90)
+target_link_libraries(fortran_scenario PRIVATE slabio::fortran)
+
+# netCDF-Fortran, which need not be parallel, reads what yambo_bse wrote.
+find_library(NetCDFF_LIBRARY netcdff)
+find_path(NetCDFF_MODULE_DIR netcdf.mod)
+if(NetCDFF_LIBRARY AND NetCDFF_MODULE_DIR)
+    add_executable(same_kernel same_kernel.f90)
+    target_compile_options(same_kernel PRIVATE -I${NetCDFF_MODULE_DIR})  # CMake would leave /usr/include out.
+    target_link_libraries(same_kernel PRIVATE ${NetCDFF_LIBRARY})
+endif()

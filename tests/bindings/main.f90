@@ -1,0 +1,28 @@
+program fortran_tests
+  use checks, only: failures, rank, ranks
+  use errors_test
+  use mpi_f08
+  use product_test
+  use values_test
+  implicit none
+
+  call MPI_Init()
+  call MPI_Comm_rank(MPI_COMM_WORLD, rank)
+  call MPI_Comm_size(MPI_COMM_WORLD, ranks)
+
+  call every_type_comes_back()
+  call slices_store_their_own_values()
+  call a_batch_refers_to_slices_until_it_is_put()
+  call coordinates_come_in_any_form()
+  call a_resume_asks_only_for_what_is_missing()
+  call steps_and_maps_count_from_one()
+  call statistics_and_queries_are_in_fortran_order()
+  call a_schema_can_be_read_back()
+  call settings_and_chunks_are_in_reach()
+  call messages_count_as_fortran_does()
+  call a_fault_on_one_rank_reaches_all()
+  call stale_objects_are_errors()
+
+  call MPI_Finalize()
+  if (failures > 0) error stop 1
+end program
