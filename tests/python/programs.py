@@ -10,6 +10,8 @@ import pytest
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["TEST_BUILD_DIR"])
 MPIEXEC = os.environ["TEST_MPIEXEC"]
+CMAKE = os.environ["TEST_CMAKE"]
+MPIFORT = os.environ.get("TEST_MPIFORT")  # unset without the Fortran module
 
 every_format = pytest.mark.parametrize("extension", ["nc", "h5", "cdf5"])
 
@@ -22,10 +24,10 @@ def command_for(program, arguments, ranks=None, seconds=120):
     return ["timeout", "--kill-after=5", *map(str, [seconds, *command])]
 
 
-def run(program, *arguments, ranks=None, status=0, env=None, cwd=None):
+def run(program, *arguments, ranks=None, status=0, env=None, cwd=None, seconds=120):
     """`status=None` accepts any exit status but 0."""
     done = subprocess.run(
-        command_for(program, arguments, ranks),
+        command_for(program, arguments, ranks, seconds),
         capture_output=True,
         text=True,
         stdin=subprocess.DEVNULL,

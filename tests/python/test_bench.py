@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from programs import run
+from programs import MPIFORT, run
 
 
 def test_every_contender_writes_a_correct_file_and_nothing_is_left(tmp_path):
@@ -65,4 +65,14 @@ def test_statistics_run_beside_their_limits(tmp_path):
     assert {(f"read-{name}", f"slabio-{name}") for name in ("int8", "uint64", "complex128")} <= pairs
     assert {("matrix-regular", "matrix-regular-off"), ("get-and-loop", "find")} <= pairs
     assert "stats-gpu" in reports
+    assert os.listdir(tmp_path) == []
+
+
+@pytest.mark.skipif(not MPIFORT, reason="built without Fortran")
+def test_fortran_runs_beside_cpp(tmp_path):
+    arguments = ["fortran", "--json", "--size", 700, "--repeats", 1, "--tmpfs", tmp_path]
+    report = json.loads(run("slabio-bench", *arguments, ranks=2).stdout)["fortran"]
+    assert ("fortran-irregular", "cpp-irregular") in {
+        (ratio["of"], ratio["to"]) for ratio in report["ratios"]
+    }
     assert os.listdir(tmp_path) == []

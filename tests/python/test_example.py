@@ -1,5 +1,3 @@
-import lzma
-
 import netCDF4
 import numpy as np
 import pytest
@@ -7,20 +5,7 @@ import pytest
 from arrays import same_bits, stored
 from programs import BUILD, SOURCE, every_format, info, run
 
-YAMBO_KERNEL = SOURCE.parent / "shared" / "data" / "yambo" / "ndb.BS_PAR_Q1.xz"
 E3SM = SOURCE.parent / "shared" / "data" / "e3sm"
-
-
-@pytest.fixture(scope="module", params=["yambo", "model"])
-def kernel(request, tmp_path_factory):
-    path = tmp_path_factory.mktemp("input") / "ndb.BS_PAR_Q1"
-    if request.param == "model":
-        run("bse_kernel", path, ranks=2)
-    elif YAMBO_KERNEL.exists():
-        path.write_bytes(lzma.decompress(YAMBO_KERNEL.read_bytes()))
-    else:
-        pytest.skip("Yambo's kernel is not in ../shared/data/yambo")
-    return path
 
 
 @every_format

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from arrays import stored
-from programs import BUILD, SOURCE, info, run
+from programs import BUILD, CMAKE, SOURCE, info, run
 
 NVCC = os.environ.get("TEST_NVCC")
 pytestmark = pytest.mark.skipif(not NVCC, reason="built without CUDA")
@@ -29,11 +29,10 @@ def test_the_example_writes_from_the_gpu(tmp_path):
 
 
 def test_stats_builds_alone_and_runs_without_a_gpu(tmp_path):
-    cmake = os.environ["TEST_CMAKE"]
     shutil.copytree(SOURCE / "stats", tmp_path / "alone")
     quickly = ["-DCMAKE_BUILD_TYPE=None", "-DCMAKE_CUDA_ARCHITECTURES=80-virtual"]
-    run(cmake, "-S", "alone", "-B", "build", f"-DCMAKE_CUDA_COMPILER={NVCC}", *quickly, cwd=tmp_path)
-    run(cmake, "--build", "build", "--parallel", 2, cwd=tmp_path)
+    run(CMAKE, "-S", "alone", "-B", "build", f"-DCMAKE_CUDA_COMPILER={NVCC}", *quickly, cwd=tmp_path)
+    run(CMAKE, "--build", "build", "--parallel", 2, cwd=tmp_path)
     hidden = {"CUDA_VISIBLE_DEVICES": "-1"}
     assert "skipped: CUDA" in run(tmp_path / "build" / "device_test", status=77, env=hidden).stdout
     assert "skipped: CUDA" in run(tmp_path / "build" / "stats_bench", env=hidden).stdout

@@ -1,44 +1,81 @@
-"""The README's program builds against an installed slabio, both ways that the docs give."""
+"""This build, installed and moved, or unpacked from its archive."""
 
-import os
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 
-from arrays import stored
-from programs import BUILD, SOURCE, run
-
-CMAKE = os.environ["TEST_CMAKE"]
-WARNINGS = ["-Wall", "-Wextra", "-Wconversion", "-Werror"]
-
-
-def code_block(page, language):
-    return re.search(f"```{language}\n(.*?)```", (SOURCE / page).read_text(), re.DOTALL)[1]
-
-
-@pytest.fixture
-def prefix(tmp_path):
-    run(CMAKE, "--install", BUILD, "--prefix", tmp_path / "prefix")
-    (tmp_path / "app.cpp").write_text(code_block("README.md", "cpp"))
-    return tmp_path / "prefix"
+from consumers import (
+    LANGUAGES,
+    build_with_cmake,
+    build_with_pkg_config,
+    check_app,
+    configure_user,
+    write_project,
+)
+from programs import BUILD, CMAKE, SOURCE, run
 
 
-def check_app(app, prefix):
-    run(app, ranks=3, cwd=prefix.parent)
-    assert stored(prefix.parent / "kernel.nc", "kernel")[::96, 0, 0].tolist() == list(range(0, 960, 96))
-    assert "100%" in run(prefix / "bin" / "slabio", "info", prefix.parent / "kernel.nc").stdout
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installed")
+    run(CMAKE, "--install", BUILD, "--prefix", folder / "first")
+    return Path(shutil.move(folder / "first", folder / "moved"))
 
 
-def test_with_cmake(prefix, tmp_path):
-    (tmp_path / "CMakeLists.txt").write_text(code_block("docs/building.md", "cmake"))
-    flags = f"-DCMAKE_CXX_FLAGS={' '.join(WARNINGS)}"
-    run(CMAKE, "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}", flags)
-    run(CMAKE, "--build", tmp_path / "build")
-    check_app(tmp_path / "build" / "app", prefix)
+@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("build", [build_with_cmake, build_with_pkg_config])
+def test_the_docs_programs_build_and_run(prefix, tmp_path, build, language):
+    app = build(prefix, tmp_path, language)
+    check_app(app)
+    assert "100%" in run(prefix / "bin" / "slabio", "info", app.parent / "kernel.nc").stdout
 
 
-def test_with_pkg_config(prefix, tmp_path):
-    package = next(prefix.rglob("slabio.pc"))
-    flags = run("pkg-config", "--cflags", "--libs", package).stdout.split()
-    run(os.environ["TEST_MPICXX"], "-std=c++20", "app.cpp", "-o", "app", *flags, cwd=tmp_path)
-    check_app(tmp_path / "app", prefix)
+def test_nothing_points_back_to_the_trees_or_the_first_prefix(prefix):
+    for path in (path for path in prefix.rglob("*") if path.is_file()):
+        content = path.read_bytes()
+        text = run("objdump", "-p", path).stdout if content.startswith(b"\x7fELF") else ""
+        if path.suffix in (".cmake", ".pc"):
+            text = content.decode()
+        for tree in (BUILD, SOURCE / "include", prefix.parent / "first"):
+            assert str(tree) not in text, path
+
+
+def symbols(library, *flags):
+    lines = run("nm", "--demangle", "--defined-only", *flags, library).stdout.splitlines()
+    return {tuple(line.split(maxsplit=2)[1:]) for line in lines if re.match(r"[0-9a-f]{16} ", line)}
+
+
+def test_the_public_api_is_exported_and_nothing_else(prefix):
+    library = next(prefix.rglob("libslabio.so"), None)
+    if not library:
+        pytest.skip("a static build")
+    exported = {name for _, name in symbols(library, "--dynamic")}
+    public = re.compile(r"slabio_|(void )?slabio::(?!detail::|stats::)")
+    assert {
+        name for name in exported if not public.match(name) and not name.endswith("for slabio::Error")
+    } == set()
+    defined = {name for kind, name in symbols(BUILD / "lib" / "libslabio_core.a") if kind == "T"}
+    assert {name for name in defined if public.match(name)} <= exported
+    headers = "".join(path.read_text() for path in (prefix / "include").rglob("*.h"))
+    declared = set(re.findall(r"^\w[\w *]* (slabio_\w+)\(", headers, re.MULTILINE))
+    assert declared == {name for name in exported if name.startswith("slabio_")} != set()
+
+
+def test_an_archive_is_a_whole_prefix(tmp_path):
+    run(Path(CMAKE).with_name("cpack"), "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path, cwd=BUILD)
+    (archive,) = tmp_path.glob("slabio-*.tar.gz")
+    shutil.rmtree(tmp_path / "_CPack_Packages")
+    run("tar", "xf", archive, cwd=tmp_path)
+    prefix = tmp_path / archive.name.removesuffix(".tar.gz")
+    check_app(build_with_cmake(prefix, tmp_path / "app", list(LANGUAGES)[-1]))
+    assert "100%" in run(prefix / "bin" / "slabio", "info", tmp_path / "app" / "build" / "kernel.nc").stdout
+
+
+def test_an_unknown_component_is_named(prefix, tmp_path):
+    lists = (
+        "cmake_minimum_required(VERSION 3.25)\nproject(app CXX)\nfind_package(slabio REQUIRED hdf5 python)"
+    )
+    write_project(tmp_path, "C", lists)
+    assert "but no python" in " ".join(configure_user(prefix, tmp_path, status=1).stderr.split())
