@@ -48,7 +48,8 @@ def test_a_library_on_another_mpi(refusal, tmp_path, library):
     file, title = other_mpi()
     mock = library_that_needs(tmp_path, "libmock.so", file)
     message = refusal(f"-D{library}_LIBRARY={mock}")
-    assert f"{library} ({mock}) was built on {title}" in message and "All must use one MPI" in message
+    assert f"{library} ({mock}) was built on {title}" in message
+    assert "All must use one MPI" in message
 
 
 def test_netcdf_on_another_hdf5(refusal, tmp_path):
@@ -61,7 +62,8 @@ def test_a_serial_netcdf(refusal, tmp_path):
         shutil.copy(f"{CACHE['NetCDF_INCLUDE_DIR']}/{header}", tmp_path)
     (tmp_path / "netcdf_meta.h").write_text("#define NC_HAS_PARALLEL  0\n#define NC_HAS_PARALLEL4 0\n")
     message = refusal(f"-DNetCDF_INCLUDE_DIR={tmp_path}")
-    assert "needs a parallel NetCDF-C" in message and "--has-parallel4" in message
+    assert "needs a parallel NetCDF-C" in message
+    assert "--has-parallel4" in message
 
 
 @pytest.mark.parametrize("parallel", [False, True])

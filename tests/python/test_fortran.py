@@ -52,7 +52,8 @@ def test_netcdf_fortran_reads_the_rewritten_kernel_bit_for_bit(kernel, tmp_path,
 def test_mixed_matrices_from_uneven_ranks_and_their_copy(tmp_path, extension):
     out, copy = tmp_path / f"out.{extension}", tmp_path / "copy.nc"
     written, own = blocks_of(run("yambo_bse", out, ranks=2))
-    assert (written == own).all() and own[0] != own[1]
+    assert (written == own).all()
+    assert own[0] != own[1]
     check_model(out)
     run("yambo_bse", out, copy, ranks=3)
     assert same_bits(stored(copy, "BSE_COUPLING"), stored(out, "BSE_COUPLING"))

@@ -81,7 +81,8 @@ def test_an_absent_back_end_is_a_clear_error(static_netcdf4, shared_hdf5, tmp_pa
 def test_hdf5_alone_needs_neither_netcdf_nor_fortran(shared_hdf5, tmp_path):
     check_app(build_with_cmake(shared_hdf5, tmp_path, "C"), "hdf5")
     needs = run("objdump", "-p", next(shared_hdf5.rglob("libslabio.so"))).stdout
-    assert "libhdf5" in needs and "netcdf" not in needs
+    assert "libhdf5" in needs
+    assert "netcdf" not in needs
     assert list(shared_hdf5.rglob("*fortran*")) == []
 
 

@@ -2,7 +2,7 @@
 #include <ISO_Fortran_binding.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <threads.h>
+#include <time.h>
 
 #include <slabio/slabio.h>
 
@@ -89,7 +89,7 @@ void slabio_fortran_stop(const char* message) {
     (void)fflush(stderr);
     if (mpi_is_running()) {
         // A launcher drops the output that it has not read when it is told to abort.
-        (void)thrd_sleep(&(struct timespec){.tv_nsec = 200000000}, NULL);
+        (void)nanosleep(&(struct timespec){.tv_nsec = 200000000}, NULL);
         MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
     }
     exit(EXIT_FAILURE);
