@@ -26,6 +26,11 @@ MpiInfo::MpiInfo(Hints hints) {
     hints["romio_ds_write"] = "disable";
     // A write that fails in ROMIO's own exchange hangs the other ranks, and slabio's has been made by then.
     hints.try_emplace("romio_cb_write", "disable");
+#ifdef OPEN_MPI
+    // One that fails in Open MPI's leaves a request behind, and then no file of the process can be synced. It
+    // reads this hint the wrong way round: anything but "false" switches its exchange off.
+    hints.try_emplace("collective_buffering", "true");
+#endif
     // Any rank may write independently.
     hints["romio_no_indep_rw"] = "false";
     for (const auto& [name, value] : hints) {
