@@ -47,7 +47,7 @@ program scenario
     call writer%open(MPI_COMM_WORLD, path, schema)
     call writer%put(v, [1.0_real64, 2.0_real64], start=[1 + 2*rank, 7])
   end select
-  call writer%close()
+  if (name /= 'layout') call writer%close()  ! MPI_Finalize closes it.
   call MPI_Finalize(error)
 
 contains

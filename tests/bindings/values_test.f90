@@ -242,6 +242,10 @@ contains
     call writer%get(line, last, start=[3*rank + 1])
     expected = reshape([1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18], [6, 3])
     call check(all(all_cells == expected) .and. all(last == [6, 7]), 'cells by start, count, stride and box')
+    if (rank == 0) then
+      call writer%get(v, last)
+      call check(all(last == [1, 2]), 'the start of the first column, by default')
+    end if
     call writer%close(report)
     call check(report%complete .and. report%overlap_count == 0, 'every cell was written once')
     call schema%free()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -12,6 +13,19 @@ BUILD = Path(os.environ["TEST_BUILD_DIR"])
 MPIEXEC = os.environ["TEST_MPIEXEC"]
 CMAKE = os.environ["TEST_CMAKE"]
 MPIFORT = os.environ.get("TEST_MPIFORT")  # unset without the Fortran module
+CACHE = dict(re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE))
+# For another build on this one's stack.
+SAME_STACK = [
+    f"-D{key}={CACHE[key]}"
+    for key in (
+        "CMAKE_PREFIX_PATH",
+        "HDF5_ROOT",
+        "MPI_CXX_COMPILER",
+        "CMAKE_C_COMPILER",
+        "CMAKE_CXX_COMPILER",
+    )
+    if key in CACHE
+]
 
 every_format = pytest.mark.parametrize("extension", ["nc", "h5", "cdf5"])
 

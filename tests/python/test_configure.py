@@ -1,14 +1,11 @@
 """Stacks that cannot work are refused when configuring, with advice."""
 
 import os
-import re
 import shutil
 
 import pytest
 
-from programs import BUILD, CMAKE, SOURCE, run
-
-CACHE = dict(re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE))
+from programs import CACHE, CMAKE, SAME_STACK, SOURCE, run
 
 
 @pytest.fixture(scope="module")
@@ -16,7 +13,7 @@ def configured(tmp_path_factory):
     """Finding the compilers and MPI takes most of the time, so that is done once."""
     folder = tmp_path_factory.mktemp("configured")
     off = [f"-DSLABIO_{part}=OFF" for part in ("CUDA", "FORTRAN", "TESTS", "BENCH")]
-    run(CMAKE, "-S", SOURCE, "-B", folder, f"-DMPI_CXX_COMPILER={os.environ['TEST_MPICXX']}", *off)
+    run(CMAKE, "-S", SOURCE, "-B", folder, *SAME_STACK, *off)
     return folder, (folder / "CMakeCache.txt").read_text()
 
 

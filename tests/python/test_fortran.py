@@ -90,6 +90,7 @@ def test_other_programs_see_fortrans_dimensions_reversed(tmp_path):
         v = file["v"]
         assert (v.dimensions, v.chunking(), v.range.tolist()) == (("time", "y", "x"), [1, 100, 2], [1, 2])
         assert (v[:] == [expected, -expected]).all()
+    assert [path.name for path in tmp_path.iterdir()] == ["v.nc"]
 
 
 def test_a_slice_is_not_copied(tmp_path):

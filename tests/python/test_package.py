@@ -14,7 +14,7 @@ from consumers import (
     configure_user,
     write_project,
 )
-from programs import CMAKE, MPIFORT, SOURCE, run
+from programs import CMAKE, MPIFORT, SAME_STACK, SOURCE, run
 
 # Quick to compile, with few units and no optimisation.
 QUICKLY = ["-DCMAKE_BUILD_TYPE=None", "-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=60"]
@@ -22,7 +22,7 @@ COMMON = [
     *QUICKLY,
     "-DSLABIO_CUDA=OFF",
     "-DSLABIO_WERROR=ON",
-    f"-DMPI_CXX_COMPILER={os.environ['TEST_MPICXX']}",
+    *SAME_STACK,
 ]
 
 

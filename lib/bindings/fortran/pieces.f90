@@ -95,7 +95,7 @@ contains
     else if (present(box)) then
       own%box = box
     else
-      own%box = box_of(lengths, start, count, result)
+      own%box = box_of(variable, lengths, start, count, result)
     end if
     own%stride = shape_of(stride, 'stride', result)
     own%has_step = present(step)
@@ -103,7 +103,8 @@ contains
     if (.not. allocated(variable%name)) call result%refuse('the variable was never defined')
   end function
 
-  type(slabio_box) function box_of(lengths, start, count, result) result(box)
+  type(slabio_box) function box_of(variable, lengths, start, count, result) result(box)
+    type(slabio_variable), intent(in) :: variable
     integer(int64), intent(in) :: lengths(:)
     type(*), intent(in), optional :: start(..), count(..)
     type(outcome), intent(inout) :: result
@@ -116,6 +117,8 @@ contains
       if (any(lengths(size(starts) + 1:) /= 1)) then
         call result%refuse('the values have more dimensions than start; give count too')
       end if
+    else if (allocated(variable%shape)) then
+      counts = [lengths, spread(1_int64, 1, max(0, size(variable%shape) - merge(1, 0, variable%has_steps) - size(lengths)))]
     else
       counts = lengths
     end if
