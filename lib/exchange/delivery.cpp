@@ -38,9 +38,7 @@ void Delivery::fetch(Parcel& parcel, std::byte* values, FirstFailure& failure) {
     });
 }
 
-// Receives are posted before any send can wait for room, so the rank that is furthest behind always finds its
-// partners ready.
-void Delivery::start(Timetable& timetable, std::size_t round, FirstFailure& failure) {
+void Delivery::start_receives(Timetable& timetable, std::size_t round, FirstFailure& failure) {
     Lanes& lanes = lanes_[round % lanes_.size()];
     for (const Message& message : timetable.with_clients(round)) {
         std::byte* values = lanes.in.room_for(message);
@@ -60,6 +58,10 @@ void Delivery::start(Timetable& timetable, std::size_t round, FirstFailure& fail
             }
         }
     }
+}
+
+void Delivery::start_sends(Timetable& timetable, std::size_t round, FirstFailure& failure) {
+    Lanes& lanes = lanes_[round % lanes_.size()];
     for (const Message& message : timetable.with_aggregators(round)) {
         std::byte* const place = in_place(message);
         std::byte* const room = place == nullptr ? lanes.out.room_for(message) : nullptr;
@@ -100,7 +102,10 @@ void Delivery::run(std::vector<Parcel> parcels, FirstFailure& failure) {
         any_collective_ ? comm_.allreduce(timetable.rounds(), MPI_MAX) : timetable.rounds();
     for (std::size_t round = 0, started = 0; round < rounds; ++round) {
         for (; started < std::min(rounds, round + lanes_.size()); ++started) {
-            start(timetable, started, failure);
+            // Receives are posted before any send can wait for room, so the rank that is furthest behind
+            // always finds its partners ready.
+            start_receives(timetable, started, failure);
+            start_sends(timetable, started, failure);
         }
         Lanes& lanes = lanes_[round % lanes_.size()];
         lanes.in.finish();

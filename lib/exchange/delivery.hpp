@@ -30,7 +30,8 @@ private:
         Lane in;
     };
 
-    void start(Timetable& timetable, std::size_t round, FirstFailure& failure);
+    void start_receives(Timetable& timetable, std::size_t round, FirstFailure& failure);
+    void start_sends(Timetable& timetable, std::size_t round, FirstFailure& failure);
     void fetch(Parcel& parcel, std::byte* values, FirstFailure& failure);
     [[nodiscard]] Outlet outlet(FirstFailure& failure);
 

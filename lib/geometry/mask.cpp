@@ -20,7 +20,7 @@ void Mask::apply(const Region& region, Change change) {
         while (run.length > 0) {
             const std::size_t bit = run.start % word_bits;
             const std::size_t length = std::min(run.length, word_bits - bit);
-            change(words[run.start / word_bits], all_bits >> (word_bits - length) << bit, length);
+            change(words[run.start / word_bits], all_bits >> (word_bits - length) % word_bits << bit, length);
             run = {run.start + length, run.length - length};
         }
     });

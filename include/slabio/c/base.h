@@ -1,6 +1,6 @@
 #pragma once
 
-// NOLINTBEGIN(modernize-*): this is C
+// NOLINTBEGIN(modernize-*,readability-identifier-naming): this is C
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -93,4 +93,4 @@ typedef struct slabio_number {
 } slabio_number;
 
 SLABIO_END_C
-// NOLINTEND(modernize-*)
+// NOLINTEND(modernize-*,readability-identifier-naming)

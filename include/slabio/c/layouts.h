@@ -4,7 +4,7 @@
 
 #include <slabio/c/base.h>
 
-// NOLINTBEGIN(modernize-*): this is C
+// NOLINTBEGIN(modernize-*,readability-identifier-naming): this is C
 SLABIO_BEGIN_C
 
 /// A sequence of elements in the caller's memory. Only `get` calls write to it. Whatever is made from a view,
@@ -53,4 +53,4 @@ slabio_status slabio_batch_clear(slabio_batch* batch);
 void slabio_batch_free(slabio_batch* batch);
 
 SLABIO_END_C
-// NOLINTEND(modernize-*)
+// NOLINTEND(modernize-*,readability-identifier-naming)

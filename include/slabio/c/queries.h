@@ -2,7 +2,7 @@
 
 #include <slabio/c/reader.h>
 
-// NOLINTBEGIN(modernize-*): this is C
+// NOLINTBEGIN(modernize-*,readability-identifier-naming): this is C
 SLABIO_BEGIN_C
 
 /// The extremes of some real numbers. Where `count` is 0 there are none.
@@ -70,4 +70,4 @@ slabio_status slabio_reader_find(const slabio_reader* reader, const char* variab
                                  const slabio_value_range* range, slabio_find_result* result);
 
 SLABIO_END_C
-// NOLINTEND(modernize-*)
+// NOLINTEND(modernize-*,readability-identifier-naming)

@@ -5,7 +5,7 @@
 #include <slabio/c/layouts.h>
 #include <slabio/c/schema.h>
 
-// NOLINTBEGIN(modernize-*): this is C
+// NOLINTBEGIN(modernize-*,readability-identifier-naming): this is C
 SLABIO_BEGIN_C
 
 typedef struct slabio_reader slabio_reader;
@@ -83,4 +83,4 @@ typedef struct slabio_verification {
 slabio_status slabio_verify(MPI_Comm comm, const char* path, slabio_order order, slabio_verification* result);
 
 SLABIO_END_C
-// NOLINTEND(modernize-*)
+// NOLINTEND(modernize-*,readability-identifier-naming)

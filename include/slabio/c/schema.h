@@ -2,7 +2,7 @@
 
 #include <slabio/c/base.h>
 
-// NOLINTBEGIN(modernize-*): this is C
+// NOLINTBEGIN(modernize-*,readability-identifier-naming): this is C
 SLABIO_BEGIN_C
 
 typedef struct slabio_schema slabio_schema;
@@ -103,4 +103,4 @@ slabio_status slabio_choose_chunks(slabio_order order, const slabio_shape* shape
                                    slabio_shape* chunks, const char** reason);
 
 SLABIO_END_C
-// NOLINTEND(modernize-*)
+// NOLINTEND(modernize-*,readability-identifier-naming)

@@ -2,7 +2,7 @@
 
 #include <slabio/c/base.h>
 
-// NOLINTBEGIN(modernize-*): this is C
+// NOLINTBEGIN(modernize-*,readability-identifier-naming): this is C
 SLABIO_BEGIN_C
 
 typedef struct slabio_settings slabio_settings;
@@ -24,4 +24,4 @@ slabio_status slabio_settings_load(slabio_settings* settings, const char* config
 slabio_status slabio_settings_to_toml(const slabio_settings* settings, const char** text);
 
 SLABIO_END_C
-// NOLINTEND(modernize-*)
+// NOLINTEND(modernize-*,readability-identifier-naming)

@@ -6,7 +6,7 @@
 #include <slabio/c/schema.h>
 #include <slabio/c/settings.h>
 
-// NOLINTBEGIN(modernize-*): this is C
+// NOLINTBEGIN(modernize-*,readability-identifier-naming): this is C
 SLABIO_BEGIN_C
 
 typedef struct slabio_writer slabio_writer;
@@ -92,4 +92,4 @@ typedef struct slabio_close_report {
 slabio_status slabio_writer_close(slabio_writer* writer, slabio_close_report* report);
 
 SLABIO_END_C
-// NOLINTEND(modernize-*)
+// NOLINTEND(modernize-*,readability-identifier-naming)

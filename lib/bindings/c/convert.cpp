@@ -44,10 +44,9 @@ slabio_shape shape_for_c(const Shape& shape) {
 }
 
 Box box_from(const slabio_box& box) {
-    Box result{lengths_from(box.dimensions, box.start, "a box"),
-               lengths_from(box.dimensions, box.count, "a box")};
-    for (std::size_t d = 0; d < result.start.size(); ++d) {
-        result.start[d] = index_from(result.start[d]);
+    Box result{{}, lengths_from(box.dimensions, box.count, "a box")};
+    for (const std::size_t start : lengths_from(box.dimensions, box.start, "a box")) {
+        result.start.push_back(index_from(start));
     }
     return result;
 }
