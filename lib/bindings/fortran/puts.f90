@@ -55,14 +55,19 @@ module slabio_puts
 
 contains
 
+  !> With no cells given, for the whole variable or all of its step.
   type(slabio_span) function span(self, variable, start, count, stride, box, map, step, stat, errmsg)
     class(slabio_putter), intent(in) :: self
     include 'selection.inc'
     include 'status.inc'
     type(outcome) :: result
     type(c_selection) :: selection
+    integer(int64), allocatable :: lengths(:)
     span = slabio_span()
-    selection = selection_of(variable, [integer(int64) ::], start, count, stride, box, map, step, result)
+    allocate (lengths(0))
+    if (allocated(variable%shape)) lengths = variable%shape(:size(variable%shape) - merge(1, 0, variable%has_steps))
+    if (present(start) .and. .not. present(count)) call result%refuse('a span with a start needs a count')
+    selection = selection_of(variable, lengths, start, count, stride, box, map, step, result)
     if (result%ok()) then
       call result%note(slabio_writer_span(self%handle, name_of(variable), selection, span%handle, span%address, &
                                           span%size))
