@@ -26,23 +26,6 @@ AnyView strided_view(Type type, const std::byte* first, std::span<const std::siz
     return AnyView::strided(type, first, shape, steps, 1, true);
 }
 
-template <class Length>
-Behind<slabio_map> map_from(slabio_order order, std::span<const std::int64_t> starts, Length length_of) {
-    const Speaking speaking(notation_from(order));
-    std::vector<Run> runs;
-    for (std::size_t i = 0; i < starts.size(); ++i) {
-        const Run run{index_from(static_cast<std::size_t>(starts[i])),
-                      length_from(length_of(i), "the length of a run")};
-        if (!runs.empty() && runs.back().start <= INT64_MAX && runs.back().length <= INT64_MAX &&
-            runs.back().start + runs.back().length == run.start && run.start <= INT64_MAX) {
-            runs.back().length += run.length;
-        } else {
-            runs.push_back(run);
-        }
-    }
-    return {IndexMap(runs)};
-}
-
 }  // namespace
 }  // namespace slabio::detail
 
@@ -97,17 +80,26 @@ void slabio_view_free(slabio_view* view) {
 
 slabio_status slabio_map_create(slabio_order order, const int64_t* indices, size_t count, slabio_map** map) {
     return created(map, [&] {
-        return map_from(order, required_array(indices, count, "indices"),
-                        [](std::size_t) { return std::size_t{1}; });
+        const auto given = required_array(indices, count, "indices");
+        const Speaking speaking(notation_from(order));
+        std::vector<std::size_t> own(count);
+        std::ranges::transform(given, own.begin(), index_from);
+        return Behind<slabio_map>{IndexMap(own)};
     });
 }
 
 slabio_status slabio_map_create_runs(slabio_order order, const int64_t* starts, const size_t* lengths,
                                      size_t count, slabio_map** map) {
     return created(map, [&] {
-        const auto all = required_array(lengths, count, "lengths");
-        return map_from(order, required_array(starts, count, "starts"),
-                        [&](std::size_t i) { return all[i]; });
+        required_array(lengths, count, "lengths");
+        required_array(starts, count, "starts");
+        const Speaking speaking(notation_from(order));
+        std::vector<Run> runs(count);
+        for (std::size_t i = 0; i < count; ++i) {
+            runs[i] = {index_from(static_cast<std::size_t>(starts[i])),
+                       length_from(lengths[i], "the length of a run")};
+        }
+        return Behind<slabio_map>{IndexMap(runs)};
     });
 }
 
