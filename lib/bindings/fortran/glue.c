@@ -6,7 +6,7 @@
 
 #include <slabio/slabio.h>
 
-/// The twin of `array_layout` in arrays.f90.
+/// The twin of `array_layout` in arguments.f90.
 typedef struct {
     void* address;
     slabio_type type;

@@ -35,22 +35,20 @@ contains
     if (present(text)) c_text = trim(text)//c_null_char
   end function
 
-  !> Up to its null, or `length` characters. A null address is an empty string.
-  function text_at(address, length) result(text)
+  !> Up to its null. A null address is an empty string.
+  function text_at(address) result(text)
     type(c_ptr), intent(in) :: address
-    integer(c_size_t), intent(in), optional :: length
     character(:), allocatable :: text
     character(kind=c_char), pointer :: characters(:)
-    integer(c_size_t) :: own_length
+    integer(c_size_t) :: length
     if (.not. c_associated(address)) then
       text = ''
       return
     end if
-    own_length = strlen(address)
-    if (present(length)) own_length = length
-    call c_f_pointer(address, characters, [own_length])
-    allocate (character(own_length) :: text)
-    if (own_length > 0) text = transfer(characters, text)
+    length = strlen(address)
+    call c_f_pointer(address, characters, [length])
+    allocate (character(length) :: text)
+    if (length > 0) text = transfer(characters, text)
   end function
 
   !> "3 x 4", with the sign that the library uses.
@@ -64,7 +62,7 @@ contains
 
   subroutine add_text(self, text)
     class(c_texts), intent(inout) :: self
-    character(*), intent(in), optional :: text
+    character(*), intent(in) :: text
     character(:, c_char), allocatable :: own
     if (.not. allocated(self%bytes)) self%bytes = ''
     own = c_text(text)
