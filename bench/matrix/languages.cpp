@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "bench/matrix/slabio.hpp"
 #include "bench/workloads.hpp"
 
@@ -31,23 +29,11 @@ Contender fortran_writer(const std::string& name, const Kernel& kernel, const Sh
 }  // namespace
 
 Report run_fortran(const Options& options) {
-    const Kernel regular(options.size, {96});
-    const Kernel irregular(options.size, {24, 168, 72, 120, 48, 144});
-    std::vector<Contender> contenders;
-    std::vector<Goal> goals;
-    for (const auto& [name, kernel, hint] :
-         {std::tuple("regular", &regular, Shape(96, 96)), {"irregular", &irregular, Shape()}}) {
-        goals.push_back({fmt::format("fortran-{}", name), fmt::format("cpp-{}", name), 1.05, true});
-        contenders.push_back(fortran_writer(goals.back().numerator, *kernel, hint));
-        contenders.push_back(slabio_writer(goals.back().denominator, ".nc", *kernel, hint));
-    }
-    Options in_memory = options;
-    in_memory.directory = options.tmpfs;
-    return {"fortran",
-            fmt::format("the lower triangle of {0} × {0} complex64 to {1} from Fortran and C++, on {2} "
-                        "ranks, medians of {3}",
-                        options.size, options.tmpfs.string(), world_size(), options.repeats),
-            race(contenders, options.size * options.size * sizeof(Value), in_memory), goals};
+    const MakePair pair = [](const std::string& blocks, const Kernel& kernel, const Shape& hint) {
+        return std::array{fortran_writer("fortran-" + blocks, kernel, hint),
+                          slabio_writer("cpp-" + blocks, ".nc", kernel, hint)};
+    };
+    return race_pairs_in_memory("fortran", "from Fortran and C++", options, pair);
 }
 
 }  // namespace slabio::bench

@@ -1,5 +1,7 @@
 #include "bench/matrix/slabio.hpp"
 
+#include <fmt/format.h>
+
 namespace slabio::bench {
 
 KernelFile::KernelFile(const Kernel& kernel, const Shape& hint) : kernel_(kernel) {
@@ -33,6 +35,25 @@ Contender slabio_writer(const std::string& name, const std::string& extension, c
         writer.close();
     };
     return {name, extension, write, [&kernel](auto& path) { check_with_netcdf(path, kernel); }};
+}
+
+Report race_pairs_in_memory(const std::string& workload, std::string_view difference, const Options& options,
+                            const MakePair& make_pair) {
+    const Kernel regular(options.size, {96});
+    const Kernel irregular(options.size, {24, 168, 72, 120, 48, 144});
+    std::vector<Contender> contenders;
+    std::vector<Goal> goals;
+    for (const auto& pair :
+         {make_pair("regular", regular, {96, 96}), make_pair("irregular", irregular, {})}) {
+        contenders.insert(contenders.end(), pair.begin(), pair.end());
+        goals.push_back({pair[0].name, pair[1].name, 1.05, true});
+    }
+    Options in_memory = options;
+    in_memory.directory = options.tmpfs;
+    return {workload,
+            fmt::format("the lower triangle of {0} × {0} complex64 to {1} {2}, on {3} ranks, medians of {4}",
+                        options.size, options.tmpfs.string(), difference, world_size(), options.repeats),
+            race(contenders, options.size * options.size * sizeof(Value), in_memory), goals};
 }
 
 }  // namespace slabio::bench

@@ -8,25 +8,12 @@
 namespace slabio::bench {
 
 Report run_statistics_cost(const Options& options) {
-    const Kernel regular(options.size, {96});
-    const Kernel irregular(options.size, {24, 168, 72, 120, 48, 144});
-    std::vector<Contender> contenders;
-    std::vector<Goal> goals;
-    for (const auto& [name, kernel, hint] :
-         {std::tuple("matrix-regular", &regular, Shape(96, 96)), {"matrix-irregular", &irregular, Shape()}}) {
-        goals.push_back({name, fmt::format("{}-off", name), 1.05, true});
-        contenders.push_back(slabio_writer(goals.back().numerator, ".nc", *kernel, hint));
-        contenders.push_back(slabio_writer(goals.back().denominator, ".nc", *kernel, hint,
-                                           {.stats = {.level = StatsLevel::off}}));
-    }
-    Options in_memory = options;
-    in_memory.directory = options.tmpfs;
-    return {
-        "stats-matrix",
-        fmt::format("the lower triangle of {0} × {0} complex64 to {1} with and without statistics, on {2} "
-                    "ranks, medians of {3}",
-                    options.size, options.tmpfs.string(), world_size(), options.repeats),
-        race(contenders, options.size * options.size * sizeof(Value), in_memory), goals};
+    const MakePair pair = [](const std::string& blocks, const Kernel& kernel, const Shape& hint) {
+        return std::array{slabio_writer(fmt::format("matrix-{}", blocks), ".nc", kernel, hint),
+                          slabio_writer(fmt::format("matrix-{}-off", blocks), ".nc", kernel, hint,
+                                        {.stats = {.level = StatsLevel::off}})};
+    };
+    return race_pairs_in_memory("stats-matrix", "with and without statistics", options, pair);
 }
 
 std::vector<Report> run_stats(const Options& options) {
