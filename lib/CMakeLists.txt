@@ -8,14 +8,29 @@ add_library(slabio_objects OBJECT
     bindings/c/layouts.cpp
     bindings/c/queries.cpp
     bindings/c/reader.cpp
+    bindings/c/reduce.cpp
     bindings/c/schema.cpp
     bindings/c/settings.cpp
+    bindings/c/window.cpp
     bindings/c/writer.cpp
+    combine/combiner.cpp
+    combine/neighbourhood.cpp
+    combine/operands.cpp
+    combine/reduce.cpp
+    combine/reduction.cpp
+    combine/window.cpp
+    combine/window_state.cpp
+    comm/box_types.cpp
+    comm/builtin.cpp
+    comm/butterfly.cpp
     comm/communicator.cpp
+    comm/epochs.cpp
     comm/finalize_hook.cpp
     comm/mpi_call.cpp
+    comm/neighbours.cpp
     comm/nodes.cpp
     comm/sparse_exchange.cpp
+    comm/twin.cpp
     exchange/buffer.cpp
     exchange/canvas.cpp
     exchange/collector.cpp
@@ -93,6 +108,7 @@ add_library(slabio_objects OBJECT
     support/spelling.cpp
     writer/agreement.cpp
     writer/closing.cpp
+    writer/doorbell.cpp
     writer/file_sink.cpp
     writer/gauge.cpp
     writer/meeting.cpp
@@ -103,6 +119,7 @@ add_library(slabio_objects OBJECT
     writer/session_meetings.cpp
     writer/session_puts.cpp
     writer/session_reads.cpp
+    writer/session_reductions.cpp
     writer/session_steps.cpp
     writer/storage.cpp
     writer/store.cpp

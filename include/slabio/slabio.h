@@ -5,6 +5,8 @@
 #include <slabio/c/layouts.h>
 #include <slabio/c/queries.h>
 #include <slabio/c/reader.h>
+#include <slabio/c/reduce.h>
 #include <slabio/c/schema.h>
 #include <slabio/c/settings.h>
+#include <slabio/c/window.h>
 #include <slabio/c/writer.h>

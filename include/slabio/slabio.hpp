@@ -4,8 +4,11 @@
 #include <slabio/batch.hpp>
 #include <slabio/chunking.hpp>
 #include <slabio/error.hpp>
+#include <slabio/neighbourhood.hpp>
+#include <slabio/operation.hpp>
 #include <slabio/query.hpp>
 #include <slabio/reader.hpp>
+#include <slabio/reduce.hpp>
 #include <slabio/schema.hpp>
 #include <slabio/selection.hpp>
 #include <slabio/settings.hpp>
@@ -15,4 +18,5 @@
 #include <slabio/types.hpp>
 #include <slabio/verify.hpp>
 #include <slabio/view.hpp>
+#include <slabio/window.hpp>
 #include <slabio/writer.hpp>

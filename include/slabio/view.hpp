@@ -78,6 +78,9 @@ public:
     /// The strides count in units of `stride_bytes`.
     static AnyView strided(Type type, const void* data, const Shape& shape, const Strides& strides,
                            std::size_t stride_bytes, bool writable = false);
+    /// The same for items that are each `item_size` elements, end to end.
+    static AnyView strided_items(Type type, std::size_t item_size, const void* data, const Shape& shape,
+                                 const Strides& strides, std::size_t stride_bytes, bool writable = false);
     /// The views' elements, one view after another.
     static AnyView joined(Type type, std::span<const AnyView> views);
     static AnyView of_datatype(Type type, const void* data, std::size_t count, MPI_Datatype datatype,
@@ -111,24 +114,60 @@ private:
     std::optional<void*> stream_;
 };
 
+/// What a view can hold: an `Element` or, for reductions and windows, any struct that is copied as its bytes.
+template <class T>
+concept Plain = std::is_trivially_copyable_v<T> && std::same_as<T, std::decay_t<T>>;
+
+namespace detail {
+
+/// A struct goes through an `AnyView` as its bytes.
+template <Plain T>
+inline constexpr Type carrier_type = [] {
+    if constexpr (Element<T>) {
+        return type_of<T>;
+    } else {
+        return Type::uint8;
+    }
+}();
+template <Plain T>
+inline constexpr std::size_t carrier_size = sizeof(T) / size_of(carrier_type<T>);
+
+template <class Range, class T>
+concept RangeOf = BufferOf<Range, T> ||
+    (std::ranges::contiguous_range<Range>&& std::ranges::sized_range<Range>&&
+         std::same_as<std::ranges::range_value_t<Range>, T>);
+
+}  // namespace detail
+
 /// A sequence of `T` in the caller's memory.
-template <Element T>
+template <Plain T>
 struct View : AnyView {
     using Value = T;
 
     explicit View(AnyView view) : AnyView(std::move(view)) {}
 
-    View(T* data, std::size_t size) : AnyView(type_of<T>, data, size, true) {}
-    View(const T* data, std::size_t size) : AnyView(type_of<T>, data, size) {}
+    View(T* data, std::size_t size) : View(data, size, true) {}
+    View(const T* data, std::size_t size) : View(data, size, false) {}
 
     /// A contiguous range that outlives the view.
-    template <BufferOf<T> Range>
+    template <detail::RangeOf<T> Range>
     requires std::ranges::borrowed_range<Range>
     // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): a view is no range
     View(Range&& range)
-        : AnyView(type_of<T>, std::ranges::data(range), std::ranges::size(range),
-                  std::ranges::output_range<Range, std::ranges::range_value_t<Range>>) {}
+        : View(std::ranges::data(range), std::ranges::size(range),
+               std::ranges::output_range<Range, std::ranges::range_value_t<Range>>) {}
+
+    /// The number of `T`.
+    [[nodiscard]] std::size_t size() const noexcept { return AnyView::size() / detail::carrier_size<T>; }
+
+private:
+    View(const void* data, std::size_t size, bool writable)
+        : AnyView(detail::carrier_type<T>, data, size * detail::carrier_size<T>, writable) {}
 };
+
+/// A view or a contiguous range of `T`.
+template <class Values, class T>
+concept SequenceOf = detail::RangeOf<Values, T> || std::derived_from<std::remove_cvref_t<Values>, View<T>>;
 
 /// What holds the values of a variable of `T`: a contiguous range or a view.
 template <class Values, class T>
@@ -140,17 +179,18 @@ concept ValuesOf = BufferOf<Values, T> ||
 template <class T>
 View<std::remove_const_t<T>> strided(T* first, const Shape& shape, const Strides& strides) {
     using Value = std::remove_const_t<T>;
-    return View<Value>(
-        AnyView::strided(type_of<Value>, first, shape, strides, sizeof(T), !std::is_const_v<T>));
+    return View<Value>(AnyView::strided_items(detail::carrier_type<Value>, detail::carrier_size<Value>, first,
+                                              shape, strides, sizeof(T), !std::is_const_v<T>));
 }
 
 /// One member of each struct in a contiguous range: `member(particles, &Particle::mass)`.
-template <std::ranges::contiguous_range Range, Element T, class Struct>
+template <std::ranges::contiguous_range Range, Plain T, class Struct>
 requires std::ranges::borrowed_range<Range> View<T> member(Range&& structs, T Struct::*field) {
     auto* data = std::ranges::data(structs);
     const std::size_t size = std::ranges::size(structs);
-    return View<T>(AnyView::strided(type_of<T>, size > 0 ? &(data->*field) : nullptr, size, 1, sizeof(*data),
-                                    !std::is_const_v<std::remove_pointer_t<decltype(data)>>));
+    return View<T>(AnyView::strided_items(detail::carrier_type<T>, detail::carrier_size<T>,
+                                          size > 0 ? &(data->*field) : nullptr, size, 1, sizeof(*data),
+                                          !std::is_const_v<std::remove_pointer_t<decltype(data)>>));
 }
 
 /// Separately allocated ranges, or views, one after another.
@@ -164,21 +204,21 @@ requires(std::ranges::borrowed_range<Parts> || !std::ranges::range<std::ranges::
     for (auto&& part : parts) {
         views.push_back(View<Value>(part));
     }
-    return View<Value>(AnyView::joined(type_of<Value>, views));
+    return View<Value>(AnyView::joined(detail::carrier_type<Value>, views));
 }
 
-/// `count` items of an MPI datatype that is made of `T`, of a complex `T`'s parts, or of `MPI_BYTE`.
-/// The datatype need not be committed, and may be freed at once.
+/// `count` items of an MPI datatype that is made of `T`, of a complex `T`'s parts, or of `MPI_BYTE`, as a
+/// struct's must be. The datatype need not be committed, and may be freed at once.
 template <class T>
 View<std::remove_const_t<T>> datatype_view(T* data, std::integral auto count, MPI_Datatype datatype) {
     using Value = std::remove_const_t<T>;
-    return View<Value>(
-        AnyView::of_datatype(type_of<Value>, data, Shape(count)[0], datatype, !std::is_const_v<T>));
+    return View<Value>(AnyView::of_datatype(detail::carrier_type<Value>, data, Shape(count)[0], datatype,
+                                            !std::is_const_v<T>));
 }
 
 /// Elements in CUDA device memory, or managed memory, that the work queued on `stream` makes. That is a
 /// `cudaStream_t`; null is the legacy default stream. Their statistics are taken there, by the GPU.
-template <Element T>
+template <Plain T>
 View<T> on_device(const View<T>& view, void* stream = nullptr) {
     return View<T>(AnyView::on_device(view, stream));
 }
@@ -200,6 +240,28 @@ AnyView view_of(Values& values) {
     } else {
         return View<std::ranges::range_value_t<Values>>(values);
     }
+}
+
+template <class Values>
+struct ValueType {};
+template <std::ranges::contiguous_range Values>
+struct ValueType<Values> {
+    using Type = std::ranges::range_value_t<Values>;
+};
+template <class T>
+struct ValueType<View<T>> {
+    using Type = T;
+};
+/// What a view or a contiguous range holds.
+template <class Values>
+using ValueOf = typename ValueType<std::remove_cvref_t<Values>>::Type;
+
+/// Whether a view can be written to is known only at run time.
+template <class Values>
+AnyView writable_view_of(Values& values) {
+    static_assert(!std::ranges::range<Values> || std::ranges::output_range<Values, ValueOf<Values>>,
+                  "cannot write to const memory");
+    return view_of(values);
 }
 
 }  // namespace detail

@@ -6,12 +6,14 @@
 #include <cstddef>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <type_traits>
 #include <vector>
 
 #include <slabio/batch.hpp>
+#include <slabio/operation.hpp>
 #include <slabio/schema.hpp>
 #include <slabio/settings.hpp>
 #include <slabio/span.hpp>
@@ -113,6 +115,19 @@ public:
     /// Collective. Stores the batch's pieces, in order; it may be empty. The values are free again on return.
     /// If a piece is bad on any rank, every rank throws and nothing is stored.
     void put_all(const Batch& batch);
+
+    /// Collective over `group`, which has some of the writer's ranks, or by default all. Combines their
+    /// `values` as `slabio::reduce` does, and stores the result as a put of the group's rank 0 would. For
+    /// each rank that has planned the box, it counts as that box's put. If an argument is bad on any of them,
+    /// or differs between them, all of them throw.
+    template <Element T, ValuesOf<T> Values, OperationOn<T> Op>
+    void put_reduced(const Variable<T>& variable, const Box& box, const Values& values, Op&& op,
+                     std::optional<MPI_Comm> group = {}) {
+        put_reduced(static_cast<const AnyVariable&>(variable), box, detail::view_of(values),
+                    detail::operation_on<T>(op), group);
+    }
+    void put_reduced(const AnyVariable& variable, const Box& box, const AnyView& values,
+                     const AnyOperation& op, std::optional<MPI_Comm> group = {});
 
     /// The same on every rank.
     [[nodiscard]] Found found() const;

@@ -1,9 +1,11 @@
 #include "comm/communicator.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "comm/mpi_call.hpp"
 #include "support/arithmetic.hpp"
+#include "support/checksum.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
@@ -19,17 +21,33 @@ void in_parts(std::size_t size, Start start) {
     }
 }
 
+MPI_Comm duplicate_of(MPI_Comm comm) {
+    check_usable(comm);
+    MPI_Comm duplicate = MPI_COMM_NULL;
+    check_mpi(MPI_Comm_dup(comm, &duplicate));
+    return duplicate;
+}
+
+/// The group of a communicator.
+struct Members {
+    Members() = default;
+    explicit Members(MPI_Comm comm) { check_mpi(MPI_Comm_group(comm, &group)); }
+    ~Members() {
+        if (group != MPI_GROUP_EMPTY) {
+            MPI_Group_free(&group);
+        }
+    }
+    Members(const Members&) = delete;
+    Members& operator=(const Members&) = delete;
+
+    MPI_Group group = MPI_GROUP_EMPTY;
+};
+
 }  // namespace
 
-Communicator::Communicator(MPI_Comm comm) {
-    if (!mpi_is_running()) {
-        fail(ErrorCode::usage, "MPI is not running: files are opened between MPI_Init and MPI_Finalize");
-    }
-    int inter = 0;
-    if (comm == MPI_COMM_NULL || MPI_Comm_test_inter(comm, &inter) != MPI_SUCCESS || inter != 0) {
-        fail(ErrorCode::invalid_argument, "the communicator is MPI_COMM_NULL or an intercommunicator");
-    }
-    check_mpi(MPI_Comm_dup(comm, &comm_));
+Communicator::Communicator(MPI_Comm comm) : Communicator(duplicate_of(comm), Adopted{}) {}
+
+Communicator::Communicator(MPI_Comm comm, Adopted /*unused*/) : comm_(comm) {
     // A rank that returned from a failed transfer would leave its partners waiting for ever.
     MPI_Comm_set_errhandler(comm_, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_rank(comm_, &rank_);
@@ -40,6 +58,26 @@ void Communicator::free() {
     if (comm_ != MPI_COMM_NULL && mpi_is_running()) {
         MPI_Comm_free(&comm_);
     }
+}
+
+std::vector<int> Communicator::ranks_of(MPI_Comm group, const std::vector<int>& ranks) const {
+    const Members theirs(group);
+    const Members own(comm_);
+    if (group != comm_) {
+        Members strangers;
+        check_mpi(MPI_Group_difference(theirs.group, own.group, &strangers.group));
+        int count = 0;
+        MPI_Group_size(strangers.group, &count);
+        if (count > 0) {
+            fail(ErrorCode::invalid_argument, "{} of the group's ranks are not among the file's", count);
+        }
+    }
+    std::vector<int> translated(ranks.size());
+    if (!ranks.empty()) {
+        check_mpi(MPI_Group_translate_ranks(theirs.group, static_cast<int>(ranks.size()), ranks.data(),
+                                            own.group, translated.data()));
+    }
+    return translated;
 }
 
 std::uint64_t Communicator::allreduce(std::uint64_t value, MPI_Op op) const {
@@ -57,27 +95,67 @@ Bytes Communicator::broadcast(Bytes bytes, int root) const {
     return bytes;
 }
 
-Bytes Communicator::gather(ByteSpan bytes) const {
-    const std::uint64_t own = bytes.size();
-    std::vector<std::uint64_t> sizes(is_root() ? static_cast<std::size_t>(size_) : 0);
-    MPI_Request sizes_request = MPI_REQUEST_NULL;
-    check_mpi(MPI_Igather(&own, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, 0, comm_, &sizes_request));
-    wait(sizes_request);
+void Communicator::send(ByteSpan bytes, int rank) const {
+    const std::uint64_t size = bytes.size();
+    MPI_Request announcement = MPI_REQUEST_NULL;
+    check_mpi(MPI_Issend(&size, 1, MPI_UINT64_T, rank, gather_tag, comm_, &announcement));
+    wait(announcement);
+    in_parts(size, [&](std::size_t offset, int count, MPI_Request* request) {
+        return MPI_Isend(&bytes[offset], count, MPI_BYTE, rank, gather_tag, comm_, request);
+    });
+}
+
+void Communicator::receive_behind(Bytes& bytes, int rank) const {
+    std::uint64_t size = 0;
+    MPI_Request announcement = MPI_REQUEST_NULL;
+    check_mpi(MPI_Irecv(&size, 1, MPI_UINT64_T, rank, gather_tag, comm_, &announcement));
+    wait(announcement);
+    const std::size_t begin = bytes.size();
+    bytes.resize(begin + size);
+    in_parts(size, [&](std::size_t offset, int count, MPI_Request* request) {
+        return MPI_Irecv(&bytes[begin + offset], count, MPI_BYTE, rank, gather_tag, comm_, request);
+    });
+}
+
+void Communicator::gather(ByteSpan bytes, const std::function<void(ByteSpan)>& take) const {
     if (!is_root()) {
-        in_parts(own, [&](std::size_t offset, int count, MPI_Request* request) {
-            return MPI_Issend(&bytes[offset], count, MPI_BYTE, 0, gather_tag, comm_, request);
-        });
-        return {};
+        send(bytes, 0);
+        return;
     }
-    Bytes all(bytes.begin(), bytes.end());
+    take(bytes);
     for (int rank = 1; rank < size_; ++rank) {
-        const std::size_t begin = all.size();
-        all.resize(begin + sizes[static_cast<std::size_t>(rank)]);
-        in_parts(all.size() - begin, [&](std::size_t offset, int count, MPI_Request* request) {
-            return MPI_Irecv(&all[begin + offset], count, MPI_BYTE, rank, gather_tag, comm_, request);
-        });
+        Bytes theirs;
+        receive_behind(theirs, rank);
+        take(theirs);
     }
+}
+
+Bytes Communicator::gather(ByteSpan bytes) const {
+    Bytes all;
+    gather(bytes, [&](ByteSpan each) { all.insert(all.end(), each.begin(), each.end()); });
     return all;
+}
+
+std::vector<int> children_in_tree(int rank, int ranks) {
+    std::vector<int> children;
+    for (std::int64_t bit = 1; (rank & bit) == 0 && rank + bit < ranks; bit *= 2) {
+        children.push_back(static_cast<int>(rank + bit));
+    }
+    return children;
+}
+
+Bytes Communicator::fold(Bytes bytes, const std::function<Bytes(ByteSpan)>& merge) const {
+    const std::vector<int> children = children_in_tree(rank_, size_);
+    for (const int child : children) {
+        receive_behind(bytes, child);
+    }
+    if (is_root() || !children.empty()) {
+        bytes = merge(bytes);
+    }
+    if (!is_root()) {
+        send(std::exchange(bytes, {}), rank_ & (rank_ - 1));
+    }
+    return bytes;
 }
 
 std::optional<Error> Communicator::first_error(const std::optional<Error>& own) const {
@@ -96,6 +174,12 @@ std::optional<Error> Communicator::first_error(const std::optional<Error>& own) 
     return Error(code, decoder.text());
 }
 
+void Communicator::throw_first(const std::optional<Error>& own) const {
+    if (const auto error = first_error(own)) {
+        throw Error(*error);
+    }
+}
+
 void Communicator::all_or_none(const std::function<void()>& work) const {
     std::optional<Error> own;
     try {
@@ -103,9 +187,34 @@ void Communicator::all_or_none(const std::function<void()>& work) const {
     } catch (const std::exception&) {
         own = rank_error(rank_);
     }
-    if (const auto error = first_error(own)) {
-        throw Error(*error);
+    throw_first(own);
+}
+
+bool Communicator::agree(int name, const std::function<Claim()>& work) const {
+    Claim claim;
+    std::optional<Error> own;
+    try {
+        claim = work();
+    } catch (const std::exception&) {
+        own = rank_error(name);
     }
+    // If two hashes differ, some bit is set both in a hash and in a complement.
+    const std::uint64_t hash = checksum(bytes_of(claim.text));
+    std::array<std::uint64_t, 4> all{hash, ~hash, own ? 1U : 0U, claim.flag ? 1U : 0U};
+    MPI_Request request = MPI_REQUEST_NULL;
+    check_mpi(MPI_Iallreduce(MPI_IN_PLACE, all.data(), all.size(), MPI_UINT64_T, MPI_BOR, comm_, &request));
+    wait(request);
+    if (all[2] != 0) {
+        throw_first(own);
+    }
+    if ((all[0] & all[1]) != 0) {
+        const std::string mine = fmt::format("rank {} {}", name, claim.text);
+        const std::string first = text_of(broadcast({bytes_of(mine).begin(), bytes_of(mine).end()}));
+        const bool differs = allreduce(is_root() ? hash : 0, MPI_BOR) != hash;
+        throw_first(differs ? std::optional(Error(ErrorCode::usage, fmt::format("{}, while {}", mine, first)))
+                            : std::nullopt);
+    }
+    return all[3] != 0;
 }
 
 Bytes Communicator::from_root(const std::function<Bytes()>& work) const {
@@ -116,9 +225,7 @@ Bytes Communicator::from_root(const std::function<Bytes()>& work) const {
     } catch (const std::exception&) {
         own = current_error();
     }
-    if (const auto error = first_error(own)) {
-        throw Error(*error);
-    }
+    throw_first(own);
     return broadcast(std::move(result));
 }
 

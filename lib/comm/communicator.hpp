@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include <slabio/error.hpp>
@@ -14,13 +15,26 @@
 namespace slabio::detail {
 
 /// Message tags, one for each conversation.
-enum Tag : int { sparse_tag = 1, rounds_tag, data_tag, gather_tag };
+enum Tag : int {
+    sparse_tag = 1,
+    rounds_tag,
+    data_tag,
+    gather_tag,
+    reduce_tag,
+    doorbell_tag,
+    posted_tag,
+    closed_tag
+};
 
 /// A duplicate of the caller's communicator, so that slabio's messages never meet the program's.
 /// Every member function but the accessors is collective.
 class Communicator {
 public:
+    struct Adopted {};
+
     explicit Communicator(MPI_Comm comm);
+    /// Takes over one that slabio has made itself.
+    Communicator(MPI_Comm comm, Adopted /*unused*/);
     ~Communicator() { free(); }
     Communicator(const Communicator&) = delete;
     Communicator& operator=(const Communicator&) = delete;
@@ -29,17 +43,36 @@ public:
     [[nodiscard]] int rank() const { return rank_; }
     [[nodiscard]] int size() const { return size_; }
     [[nodiscard]] bool is_root() const { return rank_ == 0; }
+    /// Not collective. What some ranks of `group` are here. Throws unless all of the group's are here.
+    [[nodiscard]] std::vector<int> ranks_of(MPI_Comm group, const std::vector<int>& ranks) const;
 
     [[nodiscard]] std::uint64_t allreduce(std::uint64_t value, MPI_Op op) const;
     /// `root`'s bytes, of any size.
     [[nodiscard]] Bytes broadcast(Bytes bytes, int root = 0) const;
     /// Every rank's bytes, of any size, end to end on rank 0; nothing on the others.
     [[nodiscard]] Bytes gather(ByteSpan bytes) const;
+    /// The same, but rank 0 is handed them one rank after another. `take` must not throw.
+    void gather(ByteSpan bytes, const std::function<void(ByteSpan)>& take) const;
+    /// Likewise, but up a tree in which no rank has more than log₂(ranks) children. Each that has any, and
+    /// rank 0, passes on what `merge` makes of its own bytes and theirs. That must not throw.
+    [[nodiscard]] Bytes fold(Bytes bytes, const std::function<Bytes(ByteSpan)>& merge) const;
 
     /// The error of the lowest rank that has one.
     [[nodiscard]] std::optional<Error> first_error(const std::optional<Error>& own) const;
+    /// Throws that.
+    void throw_first(const std::optional<Error>& own) const;
     /// Runs `work`, which must not communicate. If it throws on any rank, every rank throws that error.
     void all_or_none(const std::function<void()>& work) const;
+
+    /// What a rank is about to do, in words that follow "rank 3".
+    struct Claim {
+        std::string text;
+        bool flag = false;
+    };
+    /// The same, in which this rank is called `name`; and every rank throws unless all make the same claim.
+    /// Returns whether any has its flag set.
+    bool agree(int name, const std::function<Claim()>& work) const;
+
     /// Runs `work` on rank 0, and gives every rank its result or its error.
     Bytes from_root(const std::function<Bytes()>& work) const;
 
@@ -47,10 +80,16 @@ public:
     void free();
 
 private:
+    void send(ByteSpan bytes, int rank) const;
+    void receive_behind(Bytes& bytes, int rank) const;
+
     MPI_Comm comm_ = MPI_COMM_NULL;
     int rank_ = 0;
     int size_ = 0;
 };
+
+/// The children of a rank in the tree of `fold`, whose subtrees follow it in the order of the ranks.
+std::vector<int> children_in_tree(int rank, int ranks);
 
 /// The exception being handled, as an error that names this rank.
 Error rank_error(int rank);

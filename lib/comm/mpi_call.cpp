@@ -26,6 +26,16 @@ bool mpi_is_running() {
     return initialised != 0 && finalised == 0;
 }
 
+void check_usable(MPI_Comm comm) {
+    if (!mpi_is_running()) {
+        fail(ErrorCode::usage, "MPI is not running: slabio works between MPI_Init and MPI_Finalize");
+    }
+    int inter = 0;
+    if (comm == MPI_COMM_NULL || MPI_Comm_test_inter(comm, &inter) != MPI_SUCCESS || inter != 0) {
+        fail(ErrorCode::invalid_argument, "the communicator is MPI_COMM_NULL or an intercommunicator");
+    }
+}
+
 void Backoff::pause() {
     if (std::chrono::steady_clock::now() - start_ < 20ms) {
         std::this_thread::yield();
@@ -41,9 +51,7 @@ bool is_done(std::span<MPI_Request> requests) {
 }
 
 void wait(MPI_Request& request) {
-    for (Backoff backoff; !is_done({&request, 1});) {
-        backoff.pause();
-    }
+    poll_until([&] { return is_done({&request, 1}); });
 }
 
 void wait_for_all_ranks(MPI_Comm comm) {
@@ -52,11 +60,11 @@ void wait_for_all_ranks(MPI_Comm comm) {
     wait(request);
 }
 
-bool wait_for(MPI_Request& request, std::chrono::milliseconds limit) {
-    const auto start = std::chrono::steady_clock::now();
-    for (Backoff backoff; !is_done({&request, 1}); backoff.pause()) {
-        if (std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start) >=
-            limit) {
+bool poll_until(const std::function<bool()>& is_over, std::optional<std::chrono::milliseconds> limit) {
+    using namespace std::chrono;
+    const auto start = steady_clock::now();
+    for (Backoff backoff; !is_over(); backoff.pause()) {
+        if (limit && duration_cast<milliseconds>(steady_clock::now() - start) >= *limit) {
             return false;
         }
     }

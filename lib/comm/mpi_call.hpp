@@ -3,8 +3,11 @@
 #include <mpi.h>
 
 #include <chrono>
-#include <slabio/error.hpp>
+#include <functional>
+#include <optional>
 #include <span>
+
+#include <slabio/error.hpp>
 
 namespace slabio::detail {
 
@@ -13,6 +16,9 @@ void check_mpi(int status, ErrorCode code = ErrorCode::internal);
 
 /// Whether MPI is initialised and not yet finalised.
 bool mpi_is_running();
+
+/// Throws unless MPI is running, and `comm` is an intracommunicator.
+void check_usable(MPI_Comm comm);
 
 /// Paces a polling loop. MPICH's own waits spin, which starves the rank or the disk that is waited for
 /// whenever cores are short; this yields the core, and sleeps once the wait is long.
@@ -30,8 +36,8 @@ bool is_done(std::span<MPI_Request> requests);
 void wait(MPI_Request& request);
 /// Collective.
 void wait_for_all_ranks(MPI_Comm comm);
-/// False if the time ran out first; the request is then still pending.
-bool wait_for(MPI_Request& request, std::chrono::milliseconds limit);
+/// False if the time ran out first.
+bool poll_until(const std::function<bool()>& is_over, std::optional<std::chrono::milliseconds> limit = {});
 /// For bulk data, which only moves while both sides poll: never sleeps.
 void wait_busily(std::span<MPI_Request> requests);
 

@@ -37,9 +37,15 @@ Nodes nodes_of(const Communicator& comm) {
     int leader = comm.rank();
     const int here = reduce_on_node(comm, &leader, 1, MPI_INT, MPI_MIN);
     const auto most = static_cast<int>(comm.allreduce(static_cast<std::uint64_t>(here), MPI_MAX));
-    const bool regular = here == most && leader == comm.rank() / most * most;
+    const auto count = static_cast<int>(comm.allreduce(leader == comm.rank() ? 1 : 0, MPI_SUM));
+    const auto on_all = [&](bool holds) { return comm.allreduce(holds ? 0 : 1, MPI_MAX) == 0; };
     Nodes nodes{static_cast<std::size_t>(comm.size()), static_cast<std::size_t>(most)};
-    if (comm.allreduce(regular ? 0 : 1, MPI_MAX) != 0) {
+    if (on_all(leader == comm.rank() / most * most)) {
+        return nodes;
+    }
+    if (on_all(leader == comm.rank() % count)) {
+        nodes.ranks_a_node = 0;
+    } else if (comm.size() <= most_listed_ranks) {
         nodes.ranks_a_node = 0;
         nodes.leaders.resize(nodes.ranks);
         MPI_Request request = MPI_REQUEST_NULL;

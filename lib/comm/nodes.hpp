@@ -10,11 +10,17 @@ namespace slabio::detail {
 /// Which ranks share a node.
 struct Nodes {
     std::size_t ranks = 1;
-    /// As a rule each node has this many ranks, which follow one another. If not, this is 0 and …
+    /// As a rule each node has this many ranks, which follow one another; the last may have fewer. If not,
+    /// this is 0 and …
     std::size_t ranks_a_node = 1;
-    /// … this has, for each rank, the lowest rank of its node.
+    /// … this has, for each rank, the lowest rank of its node. It is empty if ranks are dealt to nodes in
+    /// turn.
     std::vector<int> leaders{};
 };
+
+/// Beyond this, ranks on irregular nodes are taken to follow the rule, so that no rank keeps a list of all.
+/// That only places aggregators less well.
+inline constexpr int most_listed_ranks = 4096;
 
 /// Collective.
 Nodes nodes_of(const Communicator& comm);

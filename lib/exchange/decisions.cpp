@@ -57,6 +57,17 @@ bool goes_direct(Route route, const Layout& layout, const Box& tile, const Regio
             layout.tiling.run_length(fragment.box) * layout.cell_bytes() >= long_run_bytes);
 }
 
+std::size_t buffered_bytes(Route route, const Layout& layout, const Box& box) {
+    std::size_t bytes = 0;
+    layout.tiling.for_each_fragment(box, [&](std::size_t /*tile*/, const Box& tile_box, const Box& part) {
+        // Compressed ones count for nothing: more exchanges would only compress their chunks more often.
+        if (!layout.compressed && !goes_direct(route, layout, tile_box, {part})) {
+            bytes += part.cells() * layout.cell_bytes() + fragment_overhead;
+        }
+    });
+    return bytes;
+}
+
 bool is_read_in_place(const Layout& layout, const Box& box) {
     const std::size_t run = layout.tiling.run_length(box);
     return run == box.cells() || run * layout.cell_bytes() >= call_cost_bytes;
@@ -74,7 +85,8 @@ bool fills_holes_from_file(std::size_t runs, std::size_t bytes) {
 Aggregators::Aggregators(const Nodes& nodes, std::optional<std::size_t> wanted)
     : count_(std::min(wanted.value_or(nodes.ranks), nodes.ranks)), ranks_a_node_(nodes.ranks_a_node) {
     if (ranks_a_node_ > 0) {
-        nodes_ = nodes.ranks / ranks_a_node_;
+        nodes_ = divide_up(nodes.ranks, ranks_a_node_);
+        on_last_node_ = nodes.ranks - (nodes_ - 1) * ranks_a_node_;
         return;
     }
     // Each node's first rank, then each node's second, and so on.
@@ -84,15 +96,23 @@ Aggregators::Aggregators(const Nodes& nodes, std::optional<std::size_t> wanted)
         places.emplace_back(seen[leader]++, static_cast<int>(places.size()));
     }
     std::sort(places.begin(), places.end());
-    for (std::size_t i = 0; i < count_; ++i) {
+    for (std::size_t i = 0; i < std::min(count_, places.size()); ++i) {
         listed_.push_back(places[i].second);
     }
 }
 
 int Aggregators::owner(std::size_t variable, std::size_t domain) const {
     const std::size_t turn = (variable + domain) % count_;
-    if (!listed_.empty()) {
-        return listed_[turn];
+    if (ranks_a_node_ == 0) {
+        return listed_.empty() ? static_cast<int>(turn) : listed_[turn];
+    }
+    if (on_last_node_ < ranks_a_node_) {
+        // Each node's first rank, then each node's second, and so on, until the last node has no more.
+        if (turn < on_last_node_ * nodes_) {
+            return static_cast<int>(turn % nodes_ * ranks_a_node_ + turn / nodes_);
+        }
+        const std::size_t rest = turn - on_last_node_ * nodes_;
+        return static_cast<int>(rest % (nodes_ - 1) * ranks_a_node_ + on_last_node_ + rest / (nodes_ - 1));
     }
     const std::size_t used_nodes = std::min(count_, nodes_);
     const std::size_t node = turn % used_nodes * nodes_ / used_nodes;

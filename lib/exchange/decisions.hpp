@@ -40,6 +40,9 @@ std::size_t compressed_chunk_limit(std::size_t buffer_bytes);
 /// Whether a fragment is written or read at once, or waits to be merged with its neighbours.
 bool goes_direct(Route route, const Layout& layout, const Box& tile, const Region& fragment);
 
+/// What a put of `box` is expected to take of the buffer.
+std::size_t buffered_bytes(Route route, const Layout& layout, const Box& box);
+
 /// Whether a fragment is left to the library to read into the caller's memory: it is one run, or has long
 /// ones.
 bool is_read_in_place(const Layout& layout, const Box& box);
@@ -66,6 +69,7 @@ private:
     std::size_t count_;
     std::size_t ranks_a_node_;
     std::size_t nodes_ = 0;
+    std::size_t on_last_node_ = 0;
     std::vector<int> listed_;  ///< only where the nodes are irregular
 };
 

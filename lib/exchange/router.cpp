@@ -66,18 +66,6 @@ void Router::put(const Piece& piece) {
     });
 }
 
-std::size_t Router::buffered_bytes(std::size_t variable, const Box& box) const {
-    const Layout& layout = layouts_[variable];
-    std::size_t bytes = 0;
-    layout.tiling.for_each_fragment(box, [&](std::size_t /*tile*/, const Box& tile_box, const Box& part) {
-        // Compressed ones count for nothing: more exchanges would only compress their chunks more often.
-        if (!layout.compressed && !goes_direct(route_, layout, tile_box, {part})) {
-            bytes += part.cells() * layout.cell_bytes() + fragment_overhead;
-        }
-    });
-    return bytes;
-}
-
 bool Router::has_waiting_near(const Piece& piece) const {
     bool found = false;
     for_each_parcel(piece, layouts_[piece.variable], [&](const Parcel& parcel, const Box& /*tile*/) {

@@ -32,8 +32,9 @@ public:
 
     /// Writes a piece, or has it wait in the buffer. Its fragments pass in order. Never communicates.
     void put(const Piece& piece);
-    /// What a put of `box` is expected to take of the buffer.
-    [[nodiscard]] std::size_t buffered_bytes(std::size_t variable, const Box& box) const;
+    [[nodiscard]] std::size_t buffered_bytes(std::size_t variable, const Box& box) const {
+        return detail::buffered_bytes(route_, layouts_[variable], box);
+    }
     [[nodiscard]] bool has_waiting() const { return !buffer_.empty() || !spill_.empty(); }
     /// Whether any of it is for the tiles that a piece touches.
     [[nodiscard]] bool has_waiting_near(const Piece& piece) const;

@@ -51,30 +51,36 @@ void add_to(Message& message, Parcel& parcel) {
 }  // namespace
 
 Timetable::Timetable(const Communicator& comm, const Aggregators& aggregators,
-                     const std::vector<Layout>& layouts, std::vector<Parcel> parcels,
-                     const RoundLimit& limit) {
-    std::vector<Parcel> own;
-    for (Parcel& parcel : parcels) {
-        const int owner = aggregators.owner(layouts[parcel.fragment.variable], parcel.fragment);
-        (owner == comm.rank() ? own : outboxes_[owner].parcels).push_back(std::move(parcel));
-    }
-    parcels = std::vector<Parcel>();
-    announce(comm, std::move(own));
-    round_ends_ = round_ends(inbox_, limit);
-    agree_on_rounds(comm);
+                     const std::vector<Layout>& layouts, std::vector<Parcel> parcels, const RoundLimit& limit)
+    : Timetable(comm.rank(), aggregators, layouts, std::move(parcels)) {
+    std::map<int, Bytes> announced = sparse_exchange(comm, announcements());
+    learn(swap_answers(comm, decide(std::move(announced), limit)));
 }
 
-void Timetable::announce(const Communicator& comm, std::vector<Parcel> own) {
+Timetable::Timetable(int rank, const Aggregators& aggregators, const std::vector<Layout>& layouts,
+                     std::vector<Parcel> parcels)
+    : rank_(rank) {
+    for (Parcel& parcel : parcels) {
+        const int owner = aggregators.owner(layouts[parcel.fragment.variable], parcel.fragment);
+        (owner == rank ? inbox_ : outboxes_[owner].parcels).push_back(std::move(parcel));
+    }
+    parcels = std::vector<Parcel>();
+}
+
+std::map<int, Bytes> Timetable::announcements() const {
     std::map<int, Bytes> lists;
     for (const auto& [rank, outbox] : outboxes_) {
         lists[rank] = list_of(outbox.parcels);
     }
-    lists = sparse_exchange(comm, lists);
+    return lists;
+}
 
-    std::vector<int> ranks(own.size(), comm.rank());
-    for (; !lists.empty(); lists.erase(lists.begin())) {
-        add_listed(lists.begin()->second, own);
-        ranks.resize(own.size(), lists.begin()->first);
+Timetable::Rounds Timetable::decide(std::map<int, Bytes> announced, const RoundLimit& limit) {
+    std::vector<Parcel> own = std::exchange(inbox_, {});
+    std::vector<int> ranks(own.size(), rank_);
+    for (; !announced.empty(); announced.erase(announced.begin())) {
+        add_listed(announced.begin()->second, own);
+        ranks.resize(own.size(), announced.begin()->first);
     }
     std::vector<std::size_t> order(own.size());
     std::iota(order.begin(), order.end(), std::size_t{0});
@@ -86,32 +92,41 @@ void Timetable::announce(const Communicator& comm, std::vector<Parcel> own) {
         inbox_.push_back(std::move(own[i]));
         clients_.push_back(ranks[i]);
     }
-}
+    round_ends_ = round_ends(inbox_, limit);
+    rounds_ = round_ends_.size();
 
-/// Tells each client the round of each of its fragments, and learns the rounds of this rank's.
-void Timetable::agree_on_rounds(const Communicator& comm) {
-    std::map<int, std::vector<std::uint32_t>> answers;
+    Rounds answers;
     std::uint32_t round = 0;
     for (std::size_t i = 0; i < inbox_.size(); ++i) {
         round += i == round_ends_[round] ? 1U : 0U;
-        if (clients_[i] != comm.rank()) {
+        if (clients_[i] != rank_) {
             answers[clients_[i]].push_back(round);
         }
     }
+    return answers;
+}
+
+Timetable::Rounds Timetable::swap_answers(const Communicator& comm, const Rounds& own) const {
+    Rounds theirs;
     std::vector<MPI_Request> requests;
-    for (auto& [rank, outbox] : outboxes_) {
-        outbox.rounds.resize(outbox.parcels.size());
-        check_mpi(MPI_Irecv(outbox.rounds.data(), static_cast<int>(outbox.rounds.size()), MPI_UINT32_T, rank,
-                            rounds_tag, comm.handle(), &requests.emplace_back()));
+    for (const auto& [rank, outbox] : outboxes_) {
+        std::vector<std::uint32_t>& rounds = theirs[rank];
+        rounds.resize(outbox.parcels.size());
+        check_mpi(MPI_Irecv(rounds.data(), static_cast<int>(rounds.size()), MPI_UINT32_T, rank, rounds_tag,
+                            comm.handle(), &requests.emplace_back()));
     }
-    for (const auto& [rank, rounds] : answers) {
+    for (const auto& [rank, rounds] : own) {
         check_mpi(MPI_Isend(rounds.data(), static_cast<int>(rounds.size()), MPI_UINT32_T, rank, rounds_tag,
                             comm.handle(), &requests.emplace_back()));
     }
     wait_busily(requests);
-    rounds_ = round_ends_.size();
-    for (const auto& each : outboxes_) {
-        rounds_ = std::max<std::size_t>(rounds_, each.second.rounds.back() + 1);
+    return theirs;
+}
+
+void Timetable::learn(Rounds answers) {
+    for (auto& [rank, outbox] : outboxes_) {
+        outbox.rounds = std::move(answers.at(rank));
+        rounds_ = std::max<std::size_t>(rounds_, outbox.rounds.back() + 1);
     }
 }
 

@@ -25,9 +25,23 @@ struct Message {
 /// message.
 class Timetable {
 public:
+    /// By partner: the round of each fragment that goes between the two.
+    using Rounds = std::map<int, std::vector<std::uint32_t>>;
+
     /// Collective. `parcels` are in the file's order.
     Timetable(const Communicator& comm, const Aggregators& aggregators, const std::vector<Layout>& layouts,
               std::vector<Parcel> parcels, const RoundLimit& limit);
+
+    // That is these four, with messages in between.
+
+    Timetable(int rank, const Aggregators& aggregators, const std::vector<Layout>& layouts,
+              std::vector<Parcel> parcels);
+    /// By aggregator.
+    [[nodiscard]] std::map<int, Bytes> announcements() const;
+    /// Takes the clients' announcements, and gives their answers.
+    [[nodiscard]] Rounds decide(std::map<int, Bytes> announced, const RoundLimit& limit);
+    /// Takes the aggregators' answers.
+    void learn(Rounds answers);
 
     /// The number of rounds in which this rank takes part.
     [[nodiscard]] std::size_t rounds() const { return rounds_; }
@@ -46,9 +60,9 @@ private:
         std::vector<std::uint32_t> rounds;  ///< for each parcel, as the aggregator decided
     };
 
-    void announce(const Communicator& comm, std::vector<Parcel> own);
-    void agree_on_rounds(const Communicator& comm);
+    [[nodiscard]] Rounds swap_answers(const Communicator& comm, const Rounds& own) const;
 
+    int rank_;
     std::map<int, Outbox> outboxes_;
     std::vector<Parcel> inbox_;
     std::vector<int> clients_;  ///< for each parcel of the inbox

@@ -52,4 +52,16 @@ std::optional<OnDevice> whereabouts(const AnyView& view) {
     fail(ErrorCode::invalid_argument, "it is said to be on a device, but is host memory");
 }
 
+stats::Tallies Gpus::run(const OnDevice& place, const Memory& values, stats::Errand errand) {
+    errand.bytes = values.bytes;
+    errand.address = reinterpret_cast<std::intptr_t>(contiguous(values));
+    errand.walk = [&](auto from, auto size, auto& visit) { for_each_rows(slice(values, from, size), visit); };
+    errand.stream = place.stream;
+    auto& device = devices_[place.device];
+    if (!device) {
+        device = device_driver().open(place.device);
+    }
+    return device->run(errand);
+}
+
 }  // namespace slabio::detail

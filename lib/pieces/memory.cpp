@@ -101,6 +101,14 @@ public:
                times(memory.bytes / repeat->part_.bytes, repeat->stride_) == stride;
     }
 
+    /// Nothing unless `memory` is repeats of one item.
+    static std::optional<std::ptrdiff_t> stride_of(const Memory& memory, std::size_t item_bytes) {
+        const auto* repeat = dynamic_cast<const Repeat*>(memory.arrangement.get());
+        const bool is_simple = repeat != nullptr && !repeat->part_.arrangement &&
+                               repeat->part_.bytes == item_bytes && memory.skip % item_bytes == 0;
+        return is_simple ? std::optional(repeat->stride_) : std::nullopt;
+    }
+
 private:
     Memory part_;
     std::ptrdiff_t stride_;
@@ -342,6 +350,16 @@ std::byte* contiguous(const Memory& memory) {
 
 std::byte* place_of_byte(const Memory& memory, std::size_t number) {
     return find_part(memory, 0, number, 1);
+}
+
+std::optional<stats::Rows> evenly_spaced(const Memory& memory, std::size_t item_bytes) {
+    const auto stride = contiguous(memory) != nullptr ? static_cast<std::ptrdiff_t>(item_bytes)
+                                                      : Repeat::stride_of(memory, item_bytes);
+    if (!stride) {
+        return std::nullopt;
+    }
+    return stats::Rows{reinterpret_cast<std::intptr_t>(place_of_byte(memory, 0)), *stride,
+                       memory.bytes / item_bytes, item_bytes};
 }
 
 void for_each_segment(const Memory& memory, const std::function<void(const void*)>& visit) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include <slabio/view.hpp>
@@ -72,6 +73,8 @@ Memory picked(const Memory& memory, const std::vector<Pick>& picks, std::size_t 
 /// Where the bytes are if they lie end to end, or else null.
 std::byte* contiguous(const Memory& memory);
 std::byte* place_of_byte(const Memory& memory, std::size_t number);
+/// The bytes as items of `item_bytes`, if those lie at equal distances. They may be end to end.
+std::optional<stats::Rows> evenly_spaced(const Memory& memory, std::size_t item_bytes);
 /// Visits the first byte of each part of a view that may have been allocated by itself.
 void for_each_segment(const Memory& memory, const std::function<void(const void*)>& visit);
 /// Visits the rows that `gather` would copy, in order, and reads none.

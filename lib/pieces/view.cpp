@@ -40,12 +40,17 @@ AnyView::AnyView(Type type, const void* data, std::size_t size, bool writable)
 
 AnyView AnyView::strided(Type type, const void* data, const Shape& shape, const Strides& strides,
                          std::size_t stride_bytes, bool writable) {
+    return strided_items(type, 1, data, shape, strides, stride_bytes, writable);
+}
+
+AnyView AnyView::strided_items(Type type, std::size_t item_size, const void* data, const Shape& shape,
+                               const Strides& strides, std::size_t stride_bytes, bool writable) {
     return built(type, writable, [&] {
         if (shape.size() != strides.size()) {
             fail(ErrorCode::invalid_argument, "it has {} lengths and {} strides", shape.size(),
                  strides.size());
         }
-        Memory memory = detail::memory_at(data, shape.cells() > 0 ? size_of(type) : 0);
+        Memory memory = detail::memory_at(data, shape.cells() > 0 ? item_size * size_of(type) : 0);
         check_not_null(data, memory);
         for (std::size_t d = shape.size(); d-- > 0;) {
             std::ptrdiff_t stride = 0;

@@ -26,7 +26,7 @@ bool Audit::is_beyond_file(const Record& record) const {
     return ledger_.table[record.variable].has_steps && end_of(record.box, 0) > stored_steps_;
 }
 
-void Audit::add(std::vector<Bytes> parts, std::size_t stored_steps) {
+void Audit::add(std::vector<Bytes> parts, std::size_t stored_steps, std::span<const RecordSum> sums) {
     stored_steps_ = stored_steps;
     const EntryReader::Visit count = [&](const Record& record) {
         next_epoch_ = std::max(next_epoch_, record.epoch + 1);
@@ -37,11 +37,14 @@ void Audit::add(std::vector<Bytes> parts, std::size_t stored_steps) {
             unsettled_[record.variable] = beyond_file_ = true;
             return;
         }
-        tallies_[record.variable].add(record);
+        tallies_[record.variable].add(record, !sums.empty());
         if (ledger_.table[record.variable].has_steps) {
             written_steps_ = std::max(written_steps_, end_of(record.box, 0));
         }
     };
+    for (std::size_t variable = 0; variable < sums.size(); ++variable) {
+        tallies_[variable].add(sums[variable]);
+    }
     for (Bytes& part : parts) {
         entries_->read(part, count);
         ledger_.parts.push_back(std::move(part));

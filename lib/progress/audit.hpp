@@ -22,7 +22,8 @@ public:
     ~Audit() = default;
 
     /// Takes more entries, of a file that has `stored_steps`. Throws if they do not fit the table.
-    void add(std::vector<Bytes> parts, std::size_t stored_steps);
+    /// `sums`, by variable, are of their records, and spare it that work.
+    void add(std::vector<Bytes> parts, std::size_t stored_steps, std::span<const RecordSum> sums = {});
     /// Leaves only what still holds of the records. Returns the places where two ranks wrote in one epoch.
     std::vector<Overlap> settle();
 

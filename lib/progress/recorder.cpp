@@ -23,17 +23,17 @@ void Recorder::learn(const std::vector<std::vector<Region>>& regions) {
 Bytes Recorder::take_news() {
     for (; told_ < records_.size(); ++told_) {
         const Region region = records_[told_].region();
-        to_root_.add(records_[told_].variable, {&region, 1});
+        own_news_.add(records_[told_].variable, {&region, 1});
     }
-    return to_root_.take();
+    return own_news_.take();
 }
 
 Bytes Recorder::merge_news(ByteSpan news) {
-    const auto regions = from_ranks_.read_regions(news);
+    const auto regions = from_below_.read_regions(news);
     for (std::size_t variable = 0; variable < regions.size(); ++variable) {
-        to_ranks_.add(variable, unions_.of(regions[variable]).regions);
+        merged_news_.add(variable, unions_.of(regions[variable]).regions);
     }
-    return to_ranks_.take();
+    return merged_news_.take();
 }
 
 Record& Recorder::stamped(Record& record) {

@@ -43,11 +43,11 @@ public:
     void next_epoch() { ++epoch_; }
     [[nodiscard]] std::uint64_t epoch() const { return epoch_; }
 
-    // Between epochs, ranks tell one another what they have put, by way of rank 0.
+    // Between epochs, ranks tell one another what they have put, up a tree to rank 0 and from there to all.
 
     [[nodiscard]] bool has_news() const { return told_ < records_.size(); }
     [[nodiscard]] Bytes take_news();
-    /// On rank 0: all ranks' news, end to end, as news with few regions.
+    /// On a rank that has children: its own news and theirs, end to end, as news with few regions.
     [[nodiscard]] Bytes merge_news(ByteSpan news);
     void learn(ByteSpan merged_news) { learn(from_root_.read_regions(merged_news)); }
 
@@ -84,9 +84,9 @@ private:
     std::size_t saved_ = 0;
     std::size_t own_ = 0;  ///< from here on they were neither exchanged nor offered to the journal
 
-    EntryWriter to_root_{table_};
-    EntryReader from_ranks_{table_};
-    EntryWriter to_ranks_{table_};
+    EntryWriter own_news_{table_};
+    EntryReader from_below_{table_};
+    EntryWriter merged_news_{table_};
     EntryReader from_root_{table_};
     Unions unions_;
 };

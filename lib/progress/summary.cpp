@@ -23,7 +23,7 @@ void StatisticsSum::add(const Record& record, std::size_t cells, bool has_more) 
         return;
     }
     if (!has_ranges(record.knowledge)) {
-        why_unscanned_ = why_unscanned(record.knowledge);
+        unscanned_ = record.knowledge;
         return;
     }
     for (std::size_t part = 0; part < ranges_.size(); ++part) {
@@ -34,27 +34,51 @@ void StatisticsSum::add(const Record& record, std::size_t cells, bool has_more) 
     }
     scanned_ = true;
     if (record.knowledge == Knowledge::bounds) {
-        why_bounds_ = "cells were overwritten, and their old values still count";
+        blur_ = Blur::overwritten;
     } else if (has_more) {
-        why_bounds_ = "a block spans several steps, and its values in all of them count";
+        blur_ = Blur::several_steps;
     }
+}
+
+void StatisticsSum::add(const StatisticsSum& other) {
+    merge(ranges_, other.ranges_);
+    scanned_ = scanned_ || other.scanned_;
+    blur_ = other.blur_ != Blur::none ? other.blur_ : blur_;
+    unscanned_ = other.unscanned_ ? other.unscanned_ : unscanned_;
 }
 
 Statistics StatisticsSum::statistics() const {
     if (!scanned_) {
-        return {StatsQuality::absent, why_unscanned_ != nullptr ? why_unscanned_ : "nothing is written"};
+        return {StatsQuality::absent, unscanned_ ? why_unscanned(*unscanned_) : "nothing is written"};
     }
-    if (why_unscanned_ != nullptr) {
-        return {StatsQuality::partial, std::string("some blocks were ") + why_unscanned_, ranges_[0],
-                ranges_[1]};
+    if (unscanned_) {
+        return {StatsQuality::partial, std::string("some blocks were ") + why_unscanned(*unscanned_),
+                ranges_[0], ranges_[1]};
     }
-    if (why_bounds_ != nullptr) {
-        return {StatsQuality::bounds, why_bounds_, ranges_[0], ranges_[1]};
+    if (blur_ != Blur::none) {
+        return {StatsQuality::bounds,
+                blur_ == Blur::overwritten
+                    ? "cells were overwritten, and their old values still count"
+                    : "a block spans several steps, and its values in all of them count",
+                ranges_[0], ranges_[1]};
     }
     return {StatsQuality::exact, "", ranges_[0], ranges_[1]};
 }
 
-void Tally::add(const Record& record) {
+void RecordSum::add(const Record& record, Triangle triangle) {
+    const std::size_t counted =
+        record.pattern ? cells_in(triangle, record.region()) : cells_in(triangle, record.box);
+    cells += counted;
+    statistics.add(record, counted);
+}
+
+RecordSum& RecordSum::operator+=(const RecordSum& later) {
+    cells += later.cells;
+    statistics.add(later.statistics);
+    return *this;
+}
+
+void Tally::add(const Record& record, bool is_summed) {
     const std::size_t cells = record.pattern ? record.region().cells() : record.box.cells();
     if (record.knowledge == Knowledge::revoked || record.knowledge >= Knowledge::suspended ||
         __builtin_add_overflow(cells_, cells, &cells_)) {
@@ -64,10 +88,9 @@ void Tally::add(const Record& record) {
         return;
     }
     record.pattern ? patterned_.push_back(record.region()) : boxes_.add(record.box);
-    const std::size_t counted =
-        record.pattern ? cells_in(triangle_, record.region()) : cells_in(triangle_, record.box);
-    cells_in_triangle_ += counted;
-    statistics_.add(record, counted);
+    if (!is_summed) {
+        sum_.add(record, triangle_);
+    }
 }
 
 bool Tally::unite(Unions& unions) {
@@ -91,7 +114,7 @@ bool Tally::unite(Unions& unions) {
 }
 
 Summary Tally::summary(const Shape& shape) const {
-    return {united_.regions, cells_in_triangle_, cells_in(triangle_, whole(shape)), statistics_.statistics()};
+    return {united_.regions, sum_.cells, cells_in(triangle_, whole(shape)), sum_.statistics.statistics()};
 }
 
 }  // namespace slabio::detail

@@ -27,13 +27,27 @@ class StatisticsSum {
 public:
     /// `cells` of the record count. It `has_more` if others were scanned with them.
     void add(const Record& record, std::size_t cells, bool has_more = false);
+    /// The other's records come after its own.
+    void add(const StatisticsSum& other);
     [[nodiscard]] Statistics statistics() const;
 
 private:
+    enum class Blur : std::uint8_t { none, overwritten, several_steps };
+
     Ranges ranges_{};
     bool scanned_ = false;
-    const char* why_bounds_ = nullptr;
-    const char* why_unscanned_ = nullptr;
+    Blur blur_ = Blur::none;
+    std::optional<Knowledge> unscanned_;
+};
+
+/// What records of one variable add up to, if none revokes or overlaps another. It travels between ranks as
+/// it is.
+struct RecordSum {
+    std::size_t cells = 0;  ///< in the triangle
+    StatisticsSum statistics{};
+
+    void add(const Record& record, Triangle triangle);
+    RecordSum& operator+=(const RecordSum& later);
 };
 
 /// Adds up one variable's records as they come, and keeps none of them.
@@ -41,7 +55,9 @@ class Tally {
 public:
     explicit Tally(Triangle triangle) : triangle_(triangle) {}
 
-    void add(const Record& record);
+    /// If it `is_summed`, it is also in a sum that is added.
+    void add(const Record& record, bool is_summed = false);
+    void add(const RecordSum& sum) { sum_ += sum; }
     /// Unites what was added. False if a record revokes or overlaps another, so that the sums mean nothing.
     bool unite(Unions& unions);
     /// After `unite`.
@@ -53,9 +69,8 @@ private:
     std::vector<Region> patterned_;
     Union united_;
     std::size_t cells_ = 0;  ///< of all records
-    std::size_t cells_in_triangle_ = 0;
     bool may_be_settled_ = true;
-    StatisticsSum statistics_;
+    RecordSum sum_;
 };
 
 }  // namespace slabio::detail

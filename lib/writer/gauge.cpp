@@ -143,12 +143,7 @@ void Gauge::run_in_threads(const Memory& values, std::byte* to, bool hashes) {
 
 void Gauge::run_on_device(const Memory& values, std::byte* to, Tasks tasks) {
     Profile& profile = instruments_.profile;
-    stats::Errand errand{
-        .bytes = values.bytes,
-        .address = reinterpret_cast<std::intptr_t>(contiguous(values)),
-        .walk = [&](auto from, auto size, auto& visit) { for_each_rows(slice(values, from, size), visit); },
-        .stream = piece_.device->stream,
-        .numbers = tasks.scan ? std::optional(target_.numbers) : std::nullopt};
+    stats::Errand errand{.numbers = tasks.scan ? std::optional(target_.numbers) : std::nullopt};
     if (to != nullptr || tasks.hash) {
         errand.arrive = [&](const std::byte* bytes, std::size_t size) {
             run_on_this_thread(memory_at(bytes, size), to, {.hash = tasks.hash});
@@ -157,11 +152,7 @@ void Gauge::run_on_device(const Memory& values, std::byte* to, Tasks tasks) {
     }
     const auto waiting = profile.phase(errand.arrive ? Activity::download : Activity::statistics);
     try {
-        auto& device = instruments_.devices[piece_.device->device];
-        if (!device) {
-            device = device_driver().open(piece_.device->device);
-        }
-        stats::add(tallies_, device->run(errand));
+        stats::add(tallies_, instruments_.gpus.run(*piece_.device, values, std::move(errand)));
     } catch (const stats::DeviceError& error) {
         fail(ErrorCode::device, "cannot take box {} of \"{}\" from GPU {}: {}", to_string(piece_.region.box),
              target_.name, piece_.device->device, error.what());

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <map>
-#include <memory>
-
 #include "pieces/piece.hpp"
 #include "progress/record.hpp"
 #include "support/checksum.hpp"
@@ -17,7 +14,7 @@ struct Instruments {
     Profile& profile;
     RunningChecksum checksum{};
     Scratch room{};
-    std::map<int, std::unique_ptr<stats::Device>> devices{};
+    Gpus gpus{};
 };
 
 /// Takes a piece's statistics and checksum, on the host or on its GPU, so that its memory is read only once.

@@ -12,15 +12,20 @@ void Meetings::start(std::size_t step, std::uint64_t value) {
                              &requests_.at(step)));
 }
 
-void Meetings::await_others(const Warn& warn) {
+bool Meetings::all_have_come() {
+    doorbell_.summon_callers(count_);
+    return is_done({requests_.data(), 1});
+}
+
+void Meetings::await(const std::function<bool()>& is_over, const Warn& warn) {
     using namespace std::chrono;
-    if (unusual_wait_ == milliseconds::zero()) {
-        wait(requests_[0]);
-        return;
-    }
     const auto start = steady_clock::now();
     const auto waited = [&] { return duration_cast<milliseconds>(steady_clock::now() - start); };
-    while (!wait_for(requests_[0], unusual_wait_ - waited())) {
+    if (unusual_wait_ == milliseconds::zero()) {
+        poll_until(is_over);
+        return;
+    }
+    while (!poll_until(is_over, unusual_wait_ - waited())) {
         warn(duration_cast<seconds>(waited()));
         unusual_wait_ = 2 * waited();
     }
@@ -32,12 +37,14 @@ void Meetings::await_others(const Warn& warn) {
 // goes.
 std::uint64_t Meetings::meet(std::uint64_t intents, const Warn& warn,
                              std::optional<std::chrono::milliseconds> patience) {
+    ++count_;
     start(0, intents);
-    if (patience && !wait_for(requests_[0], *patience)) {
+    const auto is_over = [this] { return all_have_come(); };
+    if (patience && !poll_until(is_over, patience)) {
         start(1, is_gone);
         return intents | is_gone;
     }
-    await_others(warn);
+    await(is_over, warn);
     if ((values_[0] & is_leaving) == 0) {
         return values_[0];
     }
@@ -46,10 +53,21 @@ std::uint64_t Meetings::meet(std::uint64_t intents, const Warn& warn,
     return values_[0] | values_[1];
 }
 
-void Meetings::drain() {
-    for (MPI_Request& request : requests_) {
-        wait(request);
+void Meetings::await_rank(int rank, const Warn& warn, const std::function<void()>& attend) {
+    doorbell_.ring(rank);
+    for (bool answered = false;; attend()) {
+        await([&] { return (answered = doorbell_.is_answered()) || doorbell_.summons() > count_; }, warn);
+        if (answered) {
+            return;
+        }
     }
+}
+
+void Meetings::drain() {
+    if (requests_[0] != MPI_REQUEST_NULL) {
+        poll_until([this] { return all_have_come(); });
+    }
+    wait(requests_[1]);
 }
 
 }  // namespace slabio::detail

@@ -6,7 +6,7 @@
 #include <functional>
 #include <optional>
 
-#include "comm/communicator.hpp"
+#include "writer/doorbell.hpp"
 
 namespace slabio::detail {
 
@@ -26,13 +26,14 @@ enum Intent : std::uint64_t {
     has_waiting = 1U << 11U,  ///< puts that have not reached the file
     /// Set by `Meetings` alone: a leaving rank gave up waiting, and joins nothing further.
     is_gone = 1U << 12U,
+    wants_reduced = 1U << 13U,  ///< it was summoned from a `put_reduced`
 };
 
 /// Every collective step of a writer starts with the same call, so ranks that are in different calls of the
 /// writer still meet, and can serve one another instead of hanging.
 class Meetings {
 public:
-    explicit Meetings(const Communicator& comm) : comm_(comm) {}
+    explicit Meetings(const Communicator& comm) : comm_(comm), doorbell_(comm) {}
 
     using Warn = std::function<void(std::chrono::seconds waited)>;
 
@@ -45,14 +46,21 @@ public:
     std::uint64_t meet(std::uint64_t intents, const Warn& warn,
                        std::optional<std::chrono::milliseconds> patience = {});
 
+    /// Waits until `rank` does the same for this one, and warns likewise. Calls `attend`, which must `meet`
+    /// once, for each meeting that holds that rank up.
+    void await_rank(int rank, const Warn& warn, const std::function<void()>& attend);
+
     /// Waits for a meeting that this rank gave up on. Until then, this object must stay where it is.
     void drain();
 
 private:
     void start(std::size_t step, std::uint64_t value);
-    void await_others(const Warn& warn);
+    bool all_have_come();
+    void await(const std::function<bool()>& is_over, const Warn& warn);
 
     const Communicator& comm_;
+    Doorbell doorbell_;
+    std::uint64_t count_ = 0;
     std::chrono::milliseconds unusual_wait_{};
     std::array<std::uint64_t, 2> values_{};
     std::array<MPI_Request, 2> requests_{MPI_REQUEST_NULL, MPI_REQUEST_NULL};

@@ -9,6 +9,7 @@
 
 #include <slabio/writer.hpp>
 
+#include "combine/combiner.hpp"
 #include "comm/finalize_hook.hpp"
 #include "progress/plan.hpp"
 #include "support/fail.hpp"
@@ -28,10 +29,12 @@ public:
     Session(MPI_Comm comm, const std::filesystem::path& path, const Schema& schema,
             const WriterOptions& options);
 
-    // With a `fault`, these two join the other ranks only to make all of them throw it.
+    // With a `fault`, these three join the other ranks only to make all of them throw it.
     std::vector<Box> plan(const AnyVariable& variable, const std::vector<Box>& boxes,
                           const Error* fault = nullptr);
     void put_all(const Batch& batch, const Error* fault = nullptr);
+    void put_reduced(const AnyVariable& variable, const Box& box, const AnyView& values,
+                     const AnyOperation& op, std::optional<MPI_Comm> group, const Error* fault = nullptr);
 
     void put(const AnyVariable& variable, const Selection& selection, const AnyView& values);
     AnySpan span(const AnyVariable& variable, Selection selection);
@@ -81,10 +84,25 @@ private:
     [[nodiscard]] Extent extent_of(std::size_t number) const;
     [[nodiscard]] std::optional<Piece> piece_of(const AnyVariable& variable, const Selection& selection,
                                                 const AnyView& values) const;
+    /// Runs the checks of a call that only this rank makes.
     template <class Check>
-    auto checked(Check check) const;
+    auto checked(Check check) const {
+        check_open();
+        try {
+            return check();
+        } catch (const std::exception&) {
+            throw rank_error(comm_.rank());
+        }
+    }
     void put_piece(const std::optional<Piece>& piece);
+    void store_lacking(const Piece& piece, const Plan::Block* block);
+    void count_put(const Piece& piece);
     void warn(std::string_view message) const;
+
+    void await_group(MPI_Comm group);
+    void reduce_slab(const Communicator& members, const Combiner& combiner, const Piece& piece,
+                     const Box& slab);
+    std::vector<RecordSum> sum_of_records();
 
     void attempt(const std::function<void()>& work);
     void together(const std::function<void()>& work);

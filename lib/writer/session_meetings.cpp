@@ -12,9 +12,10 @@ namespace slabio::detail {
 namespace {
 
 /// The calls that no rank can serve from within another. One that closes serves `checkpoint`.
-constexpr std::array<std::pair<std::uint64_t, const char*>, 5> calls{
+constexpr std::array<std::pair<std::uint64_t, const char*>, 6> calls{
     {{wants_plan, "plan"},
      {wants_put_all, "put_all"},
+     {wants_reduced, "put_reduced"},
      {wants_step, "next_step"},
      {wants_rewind, "rewind_to_step"},
      {wants_checkpoint | wants_close, "checkpoint or close"}}};
@@ -69,7 +70,7 @@ std::uint64_t Session::condition() {
 }
 
 /// Collective. Serves the stops that other ranks ask for until it is `intent`'s turn, and makes the stop if
-/// `intent` is one. Returns the intents at the last meeting.
+/// `intent` is one. For `wants_reduced` it serves just one. Returns the intents at the last meeting.
 std::uint64_t Session::attend(Intent intent) {
     for (;;) {
         std::uint64_t all = 0;
@@ -98,7 +99,7 @@ std::uint64_t Session::attend(Intent intent) {
         } else {
             next_epoch();
         }
-        if (intent == (stop != 0 ? stop : wants_checkpoint)) {
+        if (intent == wants_reduced || intent == (stop != 0 ? stop : wants_checkpoint)) {
             return all;
         }
     }
@@ -196,8 +197,11 @@ void Session::next_epoch() {
     if (comm_.size() == 1 || comm_.allreduce(recorder.has_news() ? 1 : 0, MPI_MAX) == 0) {
         return;
     }
-    const Bytes all = comm_.gather(recorder.take_news());
-    const Bytes merged = comm_.from_root([&] { return recorder.merge_news(all); });
+    const Bytes merged = comm_.broadcast(comm_.fold(recorder.take_news(), [&](ByteSpan news) {
+        Bytes fewer;
+        attempt([&] { fewer = recorder.merge_news(news); });
+        return fewer;
+    }));
     together([&] { recorder.learn(merged); });
 }
 
@@ -233,17 +237,20 @@ void Session::finish() {
             own.blob(part);
         }
     });
-    Bytes all = comm_.gather(own.take());
-    std::optional<Closing> closing;
-    together([&] {
-        if (comm_.is_root()) {
-            std::vector<Bytes> parts;
-            for (Decoder decoder(all); !decoder.done();) {
+    const std::vector<RecordSum> sums = sum_of_records();
+    std::vector<Bytes> parts;
+    comm_.gather(own.take(), [&](ByteSpan each) {
+        attempt([&] {
+            for (Decoder decoder(each); !decoder.done();) {
                 const ByteSpan part = decoder.blob();
                 parts.emplace_back(part.begin(), part.end());
             }
-            all = Bytes();
-            custody_.audit->add(std::move(parts), stored_steps_);
+        });
+    });
+    std::optional<Closing> closing;
+    together([&] {
+        if (comm_.is_root()) {
+            custody_.audit->add(std::move(parts), stored_steps_, sums);
             closing.emplace(*custody_.audit, store_->targets());
         }
     });

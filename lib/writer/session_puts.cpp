@@ -22,17 +22,6 @@ std::optional<Piece> Session::piece_of(const AnyVariable& variable, const Select
     return checked_piece(number, extent_of(number), selection, values, Direction::write);
 }
 
-/// Runs the checks of a call that only this rank makes.
-template <class Check>
-auto Session::checked(Check check) const {
-    check_open();
-    try {
-        return check();
-    } catch (const std::exception&) {
-        throw rank_error(comm_.rank());
-    }
-}
-
 void Session::put(const AnyVariable& variable, const Selection& selection, const AnyView& values) {
     put_piece(checked([&] { return piece_of(variable, selection, values); }));
 }
@@ -75,18 +64,33 @@ void Session::put(AnySpan& span) {
 }
 
 void Session::put_piece(const std::optional<Piece>& piece) {
+    if (piece) {
+        attempt([&] { store_lacking(*piece, plan_.find(piece->variable, piece->region)); });
+        count_put(*piece);
+    } else if (failure_) {
+        throw Error(*failure_);
+    }
+}
+
+/// Of a piece that lies in a planned `block`, it stores only what the file lacks.
+void Session::store_lacking(const Piece& piece, const Plan::Block* block) {
+    if (block == nullptr) {
+        store_->put(piece);
+        return;
+    }
+    for (const Box& part : block->missing) {
+        if (overlap(part, piece.region.box)) {
+            store_->put(piece.part(intersection(part, piece.region.box)));
+        }
+    }
+}
+
+/// Throws if this rank has failed. Otherwise takes a planned piece off the plan, and makes its stop.
+void Session::count_put(const Piece& piece) {
     std::optional<Stop::Kind> stop;
     attempt([&] {
-        if (!piece) {
-            return;
-        }
-        if (const Plan::Block* block = plan_.find(piece->variable, piece->region)) {
-            for (const Box& part : block->missing) {
-                store_->put(piece->part(part));
-            }
-            stop = plan_.advance(piece->variable, piece->region.box);
-        } else {
-            store_->put(*piece);
+        if (plan_.find(piece.variable, piece.region) != nullptr) {
+            stop = plan_.advance(piece.variable, piece.region.box);
         }
         if (stop == Stop::Kind::independent) {
             store_->save_alone();

@@ -51,6 +51,7 @@ public:
     [[nodiscard]] const Recorder& recorder() const { return recorder_; }
     Recorder& recorder() { return recorder_; }
     FileSink& file() { return file_; }
+    Gpus& gpus() { return instruments_.gpus; }
 
 private:
     [[nodiscard]] std::vector<Layout> layouts() const;

@@ -69,6 +69,11 @@ void Writer::put_all(const Batch& batch) {
     session().call([&] { session_->put_all(batch); });
 }
 
+void Writer::put_reduced(const AnyVariable& variable, const Box& box, const AnyView& values,
+                         const AnyOperation& op, std::optional<MPI_Comm> group) {
+    session().call([&] { session_->put_reduced(variable, box, values, op, group); });
+}
+
 Found Writer::found() const {
     return session().found();
 }

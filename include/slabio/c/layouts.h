@@ -7,8 +7,8 @@
 // NOLINTBEGIN(modernize-*,readability-identifier-naming): this is C
 SLABIO_BEGIN_C
 
-/// A sequence of elements in the caller's memory. Only `get` calls write to it. Whatever is made from a view,
-/// a batch too, outlives its handle.
+/// A sequence of elements in the caller's memory. Only gets and reductions write to it. Whatever is made from
+/// a view, a batch too, outlives its handle.
 typedef struct slabio_view slabio_view;
 
 slabio_status slabio_view_contiguous(slabio_type type, const void* values, size_t count, slabio_view** view);

@@ -3,6 +3,7 @@
 #include <mpi.h>
 
 #include <slabio/c/layouts.h>
+#include <slabio/c/reduce.h>
 #include <slabio/c/schema.h>
 #include <slabio/c/settings.h>
 
@@ -39,6 +40,11 @@ slabio_status slabio_writer_put_view(slabio_writer* writer, const char* variable
                                      const slabio_selection* selection, const slabio_view* view);
 /// Collective. A null batch is an empty one.
 slabio_status slabio_writer_put_all(slabio_writer* writer, const slabio_batch* batch);
+/// Collective over `*group`, which has some of the writer's ranks, or with null over all of them. Combines
+/// their views, and stores the result.
+slabio_status slabio_writer_put_reduced(slabio_writer* writer, const char* variable, const slabio_box* box,
+                                        const slabio_view* view, const slabio_operation* op,
+                                        const MPI_Comm* group);
 
 slabio_status slabio_writer_get(slabio_writer* writer, const char* variable, const slabio_box* box,
                                 slabio_type type, void* values, size_t count);

@@ -9,6 +9,7 @@ namespace {
 
 static_assert(SLABIO_ERROR_DEVICE == static_cast<int>(ErrorCode::device));
 static_assert(SLABIO_CHAR == static_cast<int>(Type::character));
+static_assert(SLABIO_BIT_XOR == static_cast<int>(Builtin::bit_xor));
 static_assert(SLABIO_MAX_DIMENSIONS == max_dimensions);
 
 thread_local std::string last_message;
@@ -57,6 +58,15 @@ void Refusal::plan(Writer& writer, const Error& fault) {
 void Refusal::put_all(Writer& writer, const Error& fault) {
     Session& session = writer.session();
     session.call([&] { session.put_all({}, &fault); });
+}
+
+void Refusal::put_reduced(Writer& writer, std::optional<MPI_Comm> group, const Error& fault) {
+    Session& session = writer.session();
+    session.call([&] { session.put_reduced({}, {}, AnyView({}, nullptr, 0), Builtin::sum, group, &fault); });
+}
+
+void Refusal::window(const Neighbourhood& neighbourhood, const Error& fault) {
+    const AnyWindow never_made(neighbourhood, {}, {}, {}, 1, &fault);
 }
 
 void Refusal::get_all(const Reader& reader, const Error& fault) {

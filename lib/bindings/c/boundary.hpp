@@ -76,14 +76,16 @@ inline Notation notation_from(slabio_order order) {
 /// Collective, for a call that opens a file: runs `convert`, and throws on every rank if it does on any.
 void convert_together(MPI_Comm comm, const char* path, const std::function<void()>& convert);
 
-/// For a call on an open file: what `convert` throws, to be handed to `Refusal`.
+/// For any other call: what `convert` throws, to be handed to `Refusal`.
 std::optional<Error> fault_of(const std::function<void()>& convert);
 
 /// Collective calls that only make every rank throw `fault`.
 struct Refusal {
     static void plan(Writer& writer, const Error& fault);
     static void put_all(Writer& writer, const Error& fault);
+    static void put_reduced(Writer& writer, std::optional<MPI_Comm> group, const Error& fault);
     static void get_all(const Reader& reader, const Error& fault);
+    static void window(const Neighbourhood& neighbourhood, const Error& fault);
 };
 
 }  // namespace slabio::detail

@@ -112,6 +112,20 @@ slabio_number number_for_c(const std::optional<Number>& number) {
     return {SLABIO_REAL, to_double(*number), 0};
 }
 
+AnyOperation operation_from(const slabio_operation* op, Type type) {
+    const slabio_operation given = op != nullptr ? *op : slabio_operation{};
+    const std::size_t bytes = given.element_bytes > 0 ? given.element_bytes : size_of(type);
+    if (given.function != nullptr) {
+        const auto function = [given](auto... arguments) { given.function(arguments..., given.context); };
+        return {function, bytes, size_of(part_type(type))};
+    }
+    if (bytes != size_of(type)) {
+        fail(ErrorCode::invalid_argument,
+             "elements of {} bytes are no numbers that a built-in operation can take", bytes);
+    }
+    return builtin_from(given.builtin);
+}
+
 Triangle spoken_triangle(Triangle triangle) {
     if (!Speaking::fortran() || triangle == Triangle::none) {
         return triangle;

@@ -34,6 +34,12 @@ Selection selection_from(const GivenSelection& selection);
 std::optional<Number> number_from(const slabio_number& number);
 slabio_number number_for_c(const std::optional<Number>& number);
 
+inline Builtin builtin_from(int builtin) {
+    return enum_from(builtin, Builtin::bit_xor, "built-in operation");
+}
+/// For a view of `type`. Null is a sum.
+AnyOperation operation_from(const slabio_operation* op, Type type);
+
 /// Fortran sees a matrix transposed. It is its own inverse.
 Triangle spoken_triangle(Triangle triangle);
 

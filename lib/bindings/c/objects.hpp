@@ -56,6 +56,20 @@ struct Behind<slabio_span> {
 };
 
 template <>
+struct Behind<slabio_neighbourhood> {
+    static constexpr std::string_view name = "neighbourhood";
+    Neighbourhood neighbourhood;
+};
+
+template <>
+struct Behind<slabio_window> {
+    static constexpr std::string_view name = "window";
+    Notation notation;
+    Neighbourhood neighbourhood;
+    AnyWindow window;
+};
+
+template <>
 struct Behind<slabio_writer> {
     static constexpr std::string_view name = "writer";
     Notation notation;

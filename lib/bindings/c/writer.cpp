@@ -106,6 +106,25 @@ slabio_status slabio_writer_put_all(slabio_writer* writer, const slabio_batch* b
     });
 }
 
+slabio_status slabio_writer_put_reduced(slabio_writer* writer, const char* variable, const slabio_box* box,
+                                        const slabio_view* view, const slabio_operation* op,
+                                        const MPI_Comm* group) {
+    return with(writer, [&](WriterObject& object) {
+        const auto members = group != nullptr ? std::optional(*group) : std::nullopt;
+        AnyVariable own;
+        Box cells;
+        AnyOperation operation = Builtin::sum;
+        if (const auto fault = fault_of([&] {
+                own = variable_in(object, variable);
+                cells = box_or_whole(object, own, box);
+                operation = operation_from(op, behind(view).view.type());
+            })) {
+            Refusal::put_reduced(object.writer, members, *fault);
+        }
+        object.writer.put_reduced(own, cells, behind(view).view, operation, members);
+    });
+}
+
 slabio_status slabio_writer_get(slabio_writer* writer, const char* variable, const slabio_box* box,
                                 slabio_type type, void* values, size_t count) {
     return with(writer, [&](WriterObject& object) {

@@ -7,18 +7,24 @@ add_library(slabio_fortran_objects OBJECT
     constants.f90
     files.f90
     glue.c
+    glue_mpi.c
     maps.f90
+    neighbourhoods.f90
+    operations.f90
     outcomes.f90
     pieces.f90
     puts.f90
     queries.f90
     readers.f90
+    reductions.f90
     schemas.f90
     settings.f90
     slabio.f90
     texts.f90
     variables.f90
     verification.f90
+    views.f90
+    windows.f90
     writers.f90
 )
 set(modules ${CMAKE_CURRENT_BINARY_DIR}/modules)

@@ -1,4 +1,4 @@
-!> Arguments that take several types: arrays of values, integers of either kind, and numbers.
+!> Arguments that take several types: arrays of values, integers of either kind, numbers and communicators.
 !>
 !> Arrays are of assumed type. gfortran gives a CLASS(*) array wrong values for an argument such as `blocks%row`.
 module slabio_arguments
@@ -8,8 +8,8 @@ module slabio_arguments
   use slabio_outcomes, only: outcome
   implicit none (type, external)
   private
-  public :: array_layout, layout_of, c_shape, c_number, integers_of, integer_of, shape_of, lengths_of, number_of, &
-    flag_of
+  public :: array_layout, layout_of, element_kind, element_of, c_shape, c_number, integers_of, integer_of, shape_of, &
+    lengths_of, number_of, flag_of, communicator_of
 
   type, bind(c) :: array_layout
     type(c_ptr) :: address
@@ -17,6 +17,13 @@ module slabio_arguments
     integer(c_int) :: dimensions
     integer(c_ptrdiff_t) :: lengths(16)
     integer(c_ptrdiff_t) :: strides(16)  !< in bytes
+  end type
+
+  type, bind(c) :: element_kind
+    integer(c_int) :: type  !< -1 for what is no number of slabio's
+    integer(c_int) :: descriptor_type
+    integer(c_int64_t) :: bytes
+    logical(c_bool) :: is_text
   end type
 
   type, bind(c) :: c_shape
@@ -42,6 +49,18 @@ module slabio_arguments
       type(array_layout), intent(out) :: layout
     end subroutine
 
+    subroutine element_of(array, element) bind(c, name='slabio_fortran_element')
+      import
+      type(*), intent(in) :: array(..)
+      type(element_kind), intent(out) :: element
+    end subroutine
+
+    logical(c_bool) function slabio_fortran_communicator(argument, comm) bind(c)
+      import
+      type(*), intent(in) :: argument(..)
+      integer(c_int64_t), intent(out) :: comm
+    end function
+
     logical(c_bool) function slabio_fortran_integers(array, integers) bind(c)
       import
       type(*), intent(in) :: array(..)
@@ -61,6 +80,15 @@ contains
       call result%refuse(name//' must be an integer or a vector of them, of 32 or 64 bits')
     end if
   end subroutine
+
+  integer(int64) function communicator_of(argument, name, result) result(comm)
+    type(*), intent(in) :: argument(..)
+    character(*), intent(in) :: name
+    type(outcome), intent(inout) :: result
+    if (.not. slabio_fortran_communicator(argument, comm)) then
+      call result%refuse(name//' must be a type(MPI_Comm) or an integer')
+    end if
+  end function
 
   !> 0 if it is absent.
   integer(int64) function integer_of(argument, name, result)

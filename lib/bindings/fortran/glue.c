@@ -1,8 +1,5 @@
-// What Fortran cannot do itself: look into its arrays, turn its communicators into C's, and stop a job.
+// What Fortran cannot do with its own arguments: look into them, and make arrays of any type.
 #include <ISO_Fortran_binding.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
 
 #include <slabio/slabio.h>
 
@@ -33,14 +30,39 @@ void slabio_fortran_layout(const CFI_cdesc_t* array, slabio_type type, int64_t e
     }
 }
 
-/// Compilers differ in which of these are the same.
-static bool has_integers(const CFI_cdesc_t* array) {
-    const int types[] = {CFI_type_int32_t, CFI_type_int64_t, CFI_type_int, CFI_type_long, CFI_type_long_long};
-    bool found = false;
+/// The twin of `element_kind` in arguments.f90.
+typedef struct {
+    slabio_type type;  ///< -1 for what is no number of slabio's
+    int descriptor_type;
+    int64_t bytes;
+    bool is_text;
+} element_kind;
+
+void slabio_fortran_element(const CFI_cdesc_t* array, element_kind* element) {
+    // Compilers differ in which of these are the same.
+    const int types[][2] = {{CFI_type_int8_t, SLABIO_INT8},
+                            {CFI_type_signed_char, SLABIO_INT8},
+                            {CFI_type_int16_t, SLABIO_INT16},
+                            {CFI_type_short, SLABIO_INT16},
+                            {CFI_type_int32_t, SLABIO_INT32},
+                            {CFI_type_int, SLABIO_INT32},
+                            {CFI_type_int64_t, SLABIO_INT64},
+                            {CFI_type_long, sizeof(long) == sizeof(int64_t) ? SLABIO_INT64 : SLABIO_INT32},
+                            {CFI_type_long_long, SLABIO_INT64},
+                            {CFI_type_float, SLABIO_FLOAT32},
+                            {CFI_type_double, SLABIO_FLOAT64},
+                            {CFI_type_float_Complex, SLABIO_COMPLEX64},
+                            {CFI_type_double_Complex, SLABIO_COMPLEX128}};
+    *element = (element_kind){-1, array->type, (int64_t)array->elem_len, array->type == CFI_type_char};
     for (size_t i = 0; i < sizeof types / sizeof types[0]; ++i) {
-        found = found || array->type == types[i];
+        element->type = array->type == types[i][0] ? types[i][1] : element->type;
     }
-    return found;
+}
+
+static bool has_integers(const CFI_cdesc_t* array) {
+    element_kind element;
+    slabio_fortran_element(array, &element);
+    return element.type == SLABIO_INT32 || element.type == SLABIO_INT64;
 }
 
 /// False unless it is a scalar or a vector of 32- or 64-bit integers.
@@ -57,40 +79,35 @@ bool slabio_fortran_integers(const CFI_cdesc_t* array, int64_t* integers) {
     return count >= 0;
 }
 
-static bool mpi_is_running(void) {
-    int initialised = 0;
-    int finalised = 0;
-    MPI_Initialized(&initialised);
-    MPI_Finalized(&finalised);
-    return initialised != 0 && finalised == 0;
+/// False unless it is an integer or a `type(MPI_Comm)`, which holds one.
+bool slabio_fortran_communicator(const CFI_cdesc_t* argument, int64_t* comm) {
+    const bool is_one = argument->rank == 0 && argument->elem_len == sizeof(MPI_Fint) &&
+                        (argument->type == CFI_type_struct || has_integers(argument));
+    *comm = is_one ? *(const MPI_Fint*)argument->base_addr : 0;
+    return is_one;
 }
 
-/// Open MPI aborts if it is asked this too early.
-static MPI_Comm comm_of(int64_t comm) {
-    return mpi_is_running() ? MPI_Comm_f2c((MPI_Fint)comm) : MPI_COMM_NULL;
-}
+/// The twin of `own_operation` in operations.f90.
+typedef struct {
+    void (*subroutine)(const void* left, void* right);
+    element_kind element;
+} own_operation;
 
-slabio_status slabio_fortran_writer_open(int64_t comm, const char* path, const slabio_schema* schema,
-                                         const slabio_writer_options* options, slabio_writer** writer) {
-    return slabio_writer_open(comm_of(comm), path, schema, options, writer);
-}
-
-slabio_status slabio_fortran_reader_open(int64_t comm, const char* path, slabio_reader** reader) {
-    return slabio_reader_open(comm_of(comm), path, SLABIO_ORDER_FORTRAN, reader);
-}
-
-slabio_status slabio_fortran_verify(int64_t comm, const char* path, slabio_verification* result) {
-    return slabio_verify(comm_of(comm), path, SLABIO_ORDER_FORTRAN, result);
-}
-
-/// `error stop` ends one rank, and not every launcher then ends the others.
-void slabio_fortran_stop(const char* message) {
-    (void)fprintf(stderr, "slabio: %s\n", message);
-    (void)fflush(stderr);
-    if (mpi_is_running()) {
-        // A launcher drops the output that it has not read when it is told to abort.
-        (void)nanosleep(&(struct timespec){.tv_nsec = 200000000}, NULL);
-        MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+/// A `slabio_combine` that hands its operands to a subroutine as arrays of assumed shape.
+void slabio_fortran_combine(const void* left, ptrdiff_t left_stride, void* right, ptrdiff_t right_stride,
+                            size_t count, void* context) {
+    const own_operation* own = context;
+    CFI_CDESC_T(1) operands[2];
+    for (int side = 0; side < 2; ++side) {
+        CFI_cdesc_t* array = (CFI_cdesc_t*)&operands[side];
+        *array = (CFI_cdesc_t){.base_addr = side == 0 ? (void*)left : right,
+                               .elem_len = (size_t)own->element.bytes,
+                               .version = CFI_VERSION,
+                               .rank = 1,
+                               .attribute = CFI_attribute_other,
+                               .type = (CFI_type_t)own->element.descriptor_type};
+        array->dim[0] = (CFI_dim_t){.extent = (CFI_index_t)count,
+                                    .sm = (side == 0 ? left_stride : right_stride) * own->element.bytes};
     }
-    exit(EXIT_FAILURE);
+    own->subroutine(&operands[0], &operands[1]);
 }

@@ -9,9 +9,10 @@ module slabio_pieces
   use slabio_outcomes, only: outcome
   use slabio_texts, only: number_text
   use slabio_variables, only: slabio_variable, name_of
+  use slabio_views
   implicit none (type, external)
   private
-  public :: c_selection, piece, piece_call, piece_of, selection_of, hand_over
+  public :: c_selection, piece, piece_call, piece_of, piece_of_numbers, selection_of, hand_over
 
   type, bind(c) :: c_selection
     type(slabio_box) :: box = slabio_box(0, 1, 1)
@@ -37,26 +38,6 @@ module slabio_pieces
     end function
   end interface
 
-  interface
-    integer(c_int) function slabio_view_strided(type, first, dimensions, lengths, strides, view) bind(c)
-      import
-      integer(c_int), value :: type, dimensions
-      type(c_ptr), value :: first
-      integer(c_ptrdiff_t), intent(in) :: lengths(*), strides(*)
-      type(c_ptr), intent(out) :: view
-    end function
-
-    integer(c_int) function slabio_view_on_device(view, stream) bind(c)
-      import
-      type(c_ptr), value :: view, stream
-    end function
-
-    subroutine slabio_view_free(view) bind(c)
-      import
-      type(c_ptr), value :: view
-    end subroutine
-  end interface
-
 contains
 
   !> `values` stays where it is: the piece only has its address and strides.
@@ -67,16 +48,28 @@ contains
     integer(int64), intent(in) :: element_bytes
     integer(int64), allocatable :: lengths(:)
     call layout_of(values, type, element_bytes, own%layout)
+    call check_layout(own%layout, own%result)
     allocate (lengths, source=int(own%layout%lengths(:own%layout%dimensions), int64))
-    if (own%layout%type < 0) then
-      call own%result%refuse('the compiler passed whole elements for a part of each; use a pointer to that part')
-    end if
-    if (any(lengths < 0)) call own%result%refuse('an assumed-size array has no shape; give a section of it')
     own%selection = selection_of(variable, lengths, start, count, stride, box, map, step, own%result)
     if (.not. present(map)) call check_conforms(lengths, own%selection%box, own%result)
     if (variable%type_given) then
       if (own%layout%type <= slabio_int64 .and. own%layout%type + 1 == variable%type) own%layout%type = variable%type
       own%selection%convert = own%layout%type == variable%type
+    end if
+  end function
+
+  !> The same for values whose type the compiler did not check.
+  type(piece) function piece_of_numbers(variable, values, start, count, box) result(own)
+    type(slabio_variable), intent(in) :: variable
+    type(*), intent(in), target :: values(..)
+    type(*), intent(in), optional :: start(..), count(..)
+    type(slabio_box), intent(in), optional :: box
+    type(element_kind) :: element
+    call element_of(values, element)
+    if (element%type < 0) then
+      call own%result%refuse('the values must be integers, or real or complex numbers of 32 or 64 bits')
+    else
+      own = piece_of(variable, values, element%type, element%bytes, start, count, box=box)
     end if
   end function
 
@@ -150,13 +143,9 @@ contains
     include 'status.inc'
     type(outcome) :: result
     type(c_ptr) :: view
-    integer :: last
     result = given%result
     if (result%ok()) then
-      last = given%layout%dimensions
-      call result%note(slabio_view_strided(given%layout%type, given%layout%address, last, &
-                                           given%layout%lengths(last:1:-1), given%layout%strides(last:1:-1), view))
-      if (present(stream)) call result%note(slabio_view_on_device(view, stream))
+      view = view_of(given%layout, stream, result)
       if (result%ok()) call result%note(c_call(handle, name_of(variable), given%selection, view))
       call slabio_view_free(view)
     else if (allocated(variable%name)) then

@@ -2,15 +2,18 @@
 module slabio_writers
   use, intrinsic :: iso_c_binding
   use mpi_f08, only: MPI_Comm
-  use slabio_arguments, only: integer_of
+  use slabio_arguments, only: communicator_of, integer_of
   use slabio_batches, only: slabio_batch
   use slabio_boxes, only: slabio_box
+  use slabio_operations
   use slabio_outcomes, only: outcome, report
+  use slabio_pieces, only: piece, piece_of_numbers
   use slabio_puts, only: slabio_putter
   use slabio_schemas, only: slabio_schema
   use slabio_settings_module, only: slabio_settings
   use slabio_texts
   use slabio_variables, only: slabio_variable, name_of
+  use slabio_views, only: slabio_view_free, view_of
   implicit none (type, external)
   private
 
@@ -21,6 +24,7 @@ module slabio_writers
     generic :: open => open_f08, open_integer
     procedure :: plan
     procedure :: put_all
+    procedure :: put_reduced
     procedure :: next_step
     procedure :: rewind_to_step
     procedure :: checkpoint
@@ -93,6 +97,15 @@ module slabio_writers
     integer(c_int) function slabio_writer_put_all(writer, batch) bind(c)
       import
       type(c_ptr), value :: writer, batch
+    end function
+
+    integer(c_int) function slabio_fortran_put_reduced(writer, variable, box, view, op, group) bind(c)
+      import
+      type(c_ptr), value :: writer, view
+      character(kind=c_char), intent(in) :: variable(*)
+      type(slabio_box), intent(in) :: box
+      type(c_operation), intent(in) :: op
+      integer(c_int64_t), intent(in), optional :: group
     end function
 
     integer(c_int) function slabio_writer_rewind_to_step(writer, step) bind(c)
@@ -171,6 +184,36 @@ contains
     type(slabio_batch), intent(in) :: batch
     include 'status.inc'
     call report(slabio_writer_put_all(self%handle, batch%handle), stat, errmsg)
+  end subroutine
+
+  !> Collective over `group`, which has some of the writer's ranks, or by default all. Combines their values, and stores
+  !> the result.
+  subroutine put_reduced(self, variable, values, op, group, start, count, box, stream, stat, errmsg)
+    class(slabio_writer), intent(in) :: self
+    type(slabio_variable), intent(in) :: variable
+    type(*), intent(in), target :: values(..)
+    type(slabio_operation), intent(in), optional :: op
+    type(*), intent(in), optional :: group(..), start(..), count(..)
+    type(slabio_box), intent(in), optional :: box
+    type(c_ptr), intent(in), optional :: stream
+    include 'status.inc'
+    type(outcome) :: result
+    type(piece) :: own
+    type(own_operation), target :: context
+    type(c_operation) :: operation
+    integer(c_int64_t), allocatable :: members
+    type(c_ptr) :: view
+    if (present(group)) members = communicator_of(group, 'group', result)
+    if (result%ok()) then
+      own = piece_of_numbers(variable, values, start, count, box)
+      result = own%result
+      call prepare_operation(op, values, context, operation)
+      view = view_of(own%layout, stream, result)
+      call result%note(slabio_fortran_put_reduced(self%handle, name_of(variable), own%selection%box, view, operation, &
+                                                  members))
+      call slabio_view_free(view)
+    end if
+    call result%report(stat, errmsg)
   end subroutine
 
   !> Makes a checkpoint and adds a step, whose number is `step`.

@@ -1,0 +1,170 @@
+!> The ranks that one rank deals with.
+module slabio_neighbourhoods
+  use, intrinsic :: iso_c_binding
+  use mpi_f08, only: MPI_PROC_NULL
+  use slabio_arguments, only: communicator_of, flag_of
+  use slabio_outcomes, only: outcome, report
+  use slabio_texts, only: free_list
+  implicit none (type, external)
+  private
+  public :: c_neighbour, for_c
+
+  !> Only a neighbourhood makes them, so no rank can be taken for one.
+  type, public :: slabio_neighbour
+    integer :: index = 0  !< its place in the neighbourhood, from 1; 0 if it stands for none
+    integer :: rank = MPI_PROC_NULL
+    integer(c_int64_t), private :: neighbourhood = 0
+  end type
+
+  !> Each rank once, in ascending order. If a is b's neighbour, b is a's.
+  type, public :: slabio_neighbourhood
+    type(c_ptr) :: handle = c_null_ptr
+  contains
+    procedure, private :: create_from_topology, create_from_list
+    generic :: create => create_from_topology, create_from_list
+    procedure :: all => all_of
+    procedure :: of_rank
+    procedure :: towards
+    procedure :: free
+  end type
+
+  type, bind(c) :: c_neighbour
+    integer(c_int64_t) :: neighbourhood = 0
+    integer(c_size_t) :: index = 0
+    integer(c_int) :: rank = MPI_PROC_NULL
+  end type
+
+  interface
+    integer(c_int) function slabio_fortran_neighbourhood_create(comm, ranks, count, neighbourhood) bind(c)
+      import
+      integer(c_int64_t), value :: comm
+      integer(c_int), intent(in) :: ranks(*)
+      integer(c_size_t), value :: count
+      type(c_ptr), intent(inout) :: neighbourhood
+    end function
+
+    integer(c_int) function slabio_fortran_neighbourhood_of_topology(comm, diagonals, neighbourhood) bind(c)
+      import
+      integer(c_int64_t), value :: comm
+      logical(c_bool), value :: diagonals
+      type(c_ptr), intent(inout) :: neighbourhood
+    end function
+
+    integer(c_int) function slabio_neighbourhood_all(neighbourhood, list, count) bind(c)
+      import
+      type(c_ptr), value :: neighbourhood
+      type(c_ptr), intent(inout) :: list
+      integer(c_size_t), intent(inout) :: count
+    end function
+
+    integer(c_int) function slabio_neighbourhood_of_rank(neighbourhood, rank, neighbour) bind(c)
+      import
+      type(c_ptr), value :: neighbourhood
+      integer(c_int), value :: rank
+      type(c_neighbour), intent(inout) :: neighbour
+    end function
+
+    integer(c_int) function slabio_neighbourhood_towards(neighbourhood, offsets, count, neighbour) bind(c)
+      import
+      type(c_ptr), value :: neighbourhood
+      integer(c_int), intent(in) :: offsets(*)
+      integer(c_size_t), value :: count
+      type(c_neighbour), intent(inout) :: neighbour
+    end function
+
+    subroutine slabio_neighbourhood_free(neighbourhood) bind(c)
+      import
+      type(c_ptr), value :: neighbourhood
+    end subroutine
+  end interface
+
+contains
+
+  pure type(c_neighbour) function for_c(neighbour)
+    type(slabio_neighbour), intent(in) :: neighbour
+    for_c = c_neighbour(neighbour%neighbourhood, neighbour%index - 1, neighbour%rank)
+  end function
+
+  elemental type(slabio_neighbour) function from_c(given)
+    type(c_neighbour), intent(in) :: given
+    from_c = slabio_neighbour(merge(int(given%index) + 1, 0, given%neighbourhood /= 0), given%rank, given%neighbourhood)
+  end function
+
+  !> Collective. Of the ranks that a Cartesian or graph communicator joins this one to, and with `diagonals` those that
+  !> touch it at an edge or a corner.
+  subroutine create_from_topology(self, comm, diagonals, stat, errmsg)
+    class(slabio_neighbourhood), intent(inout) :: self
+    type(*), intent(in) :: comm(..)
+    logical, intent(in), optional :: diagonals
+    include 'status.inc'
+    type(outcome) :: result
+    integer(c_int64_t) :: own
+    call self%free()
+    own = communicator_of(comm, 'comm', result)
+    if (result%ok()) call result%note(slabio_fortran_neighbourhood_of_topology(own, flag_of(diagonals), self%handle))
+    call result%report(stat, errmsg)
+  end subroutine
+
+  !> Collective. Of `ranks`, and those that have this rank in theirs.
+  subroutine create_from_list(self, comm, ranks, stat, errmsg)
+    class(slabio_neighbourhood), intent(inout) :: self
+    type(*), intent(in) :: comm(..)
+    integer, intent(in) :: ranks(:)
+    include 'status.inc'
+    type(outcome) :: result
+    integer(c_int64_t) :: own
+    call self%free()
+    own = communicator_of(comm, 'comm', result)
+    if (result%ok()) then
+      call result%note(slabio_fortran_neighbourhood_create(own, int(ranks, c_int), size(ranks, kind=c_size_t), self%handle))
+    end if
+    call result%report(stat, errmsg)
+  end subroutine
+
+  function all_of(self, stat, errmsg) result(neighbours)
+    class(slabio_neighbourhood), intent(in) :: self
+    include 'status.inc'
+    type(slabio_neighbour), allocatable :: neighbours(:)
+    type(c_neighbour), pointer :: given(:)
+    type(c_ptr) :: list
+    integer(c_size_t) :: count
+    list = c_null_ptr
+    count = 0
+    call report(slabio_neighbourhood_all(self%handle, list, count), stat, errmsg)
+    allocate (neighbours(count))
+    if (count > 0) then
+      call c_f_pointer(list, given, [count])
+      neighbours(:) = from_c(given)
+    end if
+    call free_list(list)
+  end function
+
+  !> It is an error if that rank is no neighbour.
+  type(slabio_neighbour) function of_rank(self, rank, stat, errmsg)
+    class(slabio_neighbourhood), intent(in) :: self
+    integer, intent(in) :: rank
+    include 'status.inc'
+    type(c_neighbour) :: own
+    call report(slabio_neighbourhood_of_rank(self%handle, rank, own), stat, errmsg)
+    of_rank = from_c(own)
+  end function
+
+  !> The one that lies so many places away in each of a Cartesian communicator's dimensions. Beyond an edge that is not
+  !> periodic, it stands for none.
+  type(slabio_neighbour) function towards(self, offsets, stat, errmsg)
+    class(slabio_neighbourhood), intent(in) :: self
+    integer, intent(in) :: offsets(:)
+    include 'status.inc'
+    type(c_neighbour) :: own
+    call report(slabio_neighbourhood_towards(self%handle, int(offsets, c_int), size(offsets, kind=c_size_t), own), stat, errmsg)
+    towards = from_c(own)
+  end function
+
+  !> A window that has it keeps it.
+  subroutine free(self)
+    class(slabio_neighbourhood), intent(inout) :: self
+    call slabio_neighbourhood_free(self%handle)
+    self%handle = c_null_ptr
+  end subroutine
+
+end module

@@ -1,0 +1,121 @@
+!> Reductions of arrays of any type, rank and stride.
+module slabio_reductions
+  use, intrinsic :: iso_c_binding
+  use slabio_arguments
+  use slabio_constants
+  use slabio_operations
+  use slabio_outcomes, only: outcome
+  use slabio_views
+  implicit none (type, external)
+  private
+  public :: slabio_allreduce, slabio_reduce, slabio_reduce_local
+
+  interface
+    integer(c_int) function slabio_fortran_reduce(comm, input, output, op, root) bind(c)
+      import
+      integer(c_int64_t), value :: comm
+      type(c_ptr), value :: input, output
+      type(c_operation), intent(in) :: op
+      integer(c_int), intent(in), optional :: root
+    end function
+
+    integer(c_int) function c_reduce_local(left, right, op) bind(c, name='slabio_reduce_local')
+      import
+      type(c_ptr), value :: left, right
+      type(c_operation), intent(in) :: op
+    end function
+  end interface
+
+contains
+
+  !> Collective. On every rank, `values` become the combination of all ranks' `from`, or of their `values`.
+  subroutine slabio_allreduce(comm, values, op, from, stream, stat, errmsg)
+    include 'reducing.inc'
+    call reduce_to(comm, values, op, from, stream, stat, errmsg)
+  end subroutine
+
+  !> The same, but only on the root, which is rank 0 by default.
+  subroutine slabio_reduce(comm, values, op, root, from, stream, stat, errmsg)
+    include 'reducing.inc'
+    integer, intent(in), optional :: root
+    integer(c_int) :: own_root
+    own_root = 0
+    if (present(root)) own_root = root
+    call reduce_to(comm, values, op, from, stream, stat, errmsg, own_root)
+  end subroutine
+
+  subroutine reduce_to(comm, values, op, from, stream, stat, errmsg, root)
+    include 'reducing.inc'
+    integer(c_int), intent(in), optional :: root
+    type(outcome) :: result
+    type(own_operation), target :: context
+    type(c_operation) :: operation
+    integer(c_int64_t) :: own_comm
+    type(c_ptr) :: input, output
+    own_comm = communicator_of(comm, 'comm', result)
+    if (result%ok()) then
+      call prepare_operation(op, values, context, operation)
+      output = c_null_ptr
+      if (present(from)) then
+        output = operand_view(values, context%element, op, result)
+        input = operand_view(from, context%element, op, result, stream)
+      else
+        input = operand_view(values, context%element, op, result, stream)
+      end if
+      call result%note(slabio_fortran_reduce(own_comm, input, output, operation, root))
+      call slabio_view_free(input)
+      call slabio_view_free(output)
+    end if
+    call result%report(stat, errmsg)
+  end subroutine
+
+  !> Sets each element on the right to `left ∘ right`, on this rank alone.
+  subroutine slabio_reduce_local(left, right, op, stream, stat, errmsg)
+    type(*), intent(in), target :: left(..)
+    type(*), intent(inout), target :: right(..)
+    type(slabio_operation), intent(in), optional :: op
+    type(c_ptr), intent(in), optional :: stream
+    include 'status.inc'
+    type(outcome) :: result
+    type(own_operation), target :: context
+    type(c_operation) :: operation
+    type(c_ptr) :: input, output
+    call prepare_operation(op, right, context, operation)
+    output = operand_view(right, context%element, op, result)
+    input = operand_view(left, context%element, op, result, stream)
+    if (result%ok()) call result%note(c_reduce_local(input, output, operation))
+    call slabio_view_free(input)
+    call slabio_view_free(output)
+    call result%report(stat, errmsg)
+  end subroutine
+
+  !> Default logicals go as integers, and whatever else is no number as its bytes.
+  type(c_ptr) function operand_view(values, wanted, op, result, stream) result(view)
+    type(*), intent(in), target :: values(..)
+    type(element_kind), intent(in) :: wanted
+    type(slabio_operation), intent(in), optional :: op
+    type(outcome), intent(inout) :: result
+    type(c_ptr), intent(in), optional :: stream
+    type(element_kind) :: element, logicals
+    type(array_layout) :: layout
+    call element_of(values, element)
+    call element_of(.true., logicals)
+    if (element%descriptor_type /= wanted%descriptor_type .or. element%bytes /= wanted%bytes) then
+      call result%refuse('the two arrays differ in type')
+    end if
+    if (element%is_text) call result%refuse('characters cannot be reduced')
+    if (element%descriptor_type == logicals%descriptor_type) then
+      element%type = slabio_integer(kind(0))
+      if (all(builtin_of(op) /= [-1, builtin_of(slabio_logical_and), builtin_of(slabio_logical_or)])) then
+        call result%refuse('of the built-in operations, logicals have slabio_logical_and and slabio_logical_or')
+      end if
+    else if (element%type < 0 .and. builtin_of(op) >= 0) then
+      call result%refuse('values of this type need an operation of the program''s')
+    end if
+    call layout_of(values, merge(element%type, slabio_char, element%type >= 0), element%bytes, layout)
+    if (element%type < 0) layout%type = slabio_uint8
+    call check_layout(layout, result)
+    view = view_of(layout, stream, result)
+  end function
+
+end module

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <slabio/window.hpp>
+
+#include "combine/operands.hpp"
+#include "comm/box_types.hpp"
+#include "comm/builtin.hpp"
+#include "comm/epochs.hpp"
+#include "comm/finalize_hook.hpp"
+#include "comm/neighbours.hpp"
+
+namespace slabio::detail {
+
+/// One rank's side of a window: it lists what the program asks for, and carries that out at the fence.
+class WindowState {
+public:
+    /// Collective. With a `fault`, it joins the other ranks only to make all of them throw it.
+    WindowState(std::shared_ptr<const Neighbours> neighbours, Type type, const Shape& shape,
+                const std::optional<AnyView>& memory, std::size_t cell_size, const Error* fault);
+
+    [[nodiscard]] int rank() const { return neighbours_->comm().rank(); }
+    [[nodiscard]] std::byte* data() const;
+    [[nodiscard]] const Shape& shape() const { return shape_; }
+    [[nodiscard]] const Shape& shape(const Neighbour& neighbour) const {
+        return peers_[index_of(neighbour)].shape;
+    }
+
+    /// Without an `op` it is a put.
+    void send(const Neighbour& neighbour, const Place& place, const AnyView& values,
+              std::optional<Builtin> op);
+    void get(const Neighbour& neighbour, const Place& place, const AnyView& values);
+    void fence();
+    void close();
+
+    /// For a destructor: closes it, and prints any error. False if an exception is unwinding and the other
+    /// ranks did not come; it must then live on, and closes in MPI_Finalize.
+    [[nodiscard]] bool end() noexcept;
+
+private:
+    struct Transfer {
+        /// In the neighbour's shape or, if `is_flat`, in one dimension of as many cells.
+        Box box;
+        bool is_flat;
+        std::optional<Builtin> op{};
+        std::optional<Memory> arrival{};  ///< of a get
+        std::size_t staged_at = 0;
+    };
+    struct Peer {
+        Shape shape{};
+        std::size_t displacement = 0;
+        std::vector<Transfer> transfers{};
+
+        [[nodiscard]] Shape frame_of(const Transfer& transfer) const {
+            return transfer.is_flat ? Shape(shape.cells()) : shape;
+        }
+    };
+
+    [[nodiscard]] std::optional<std::byte*> agree_on(const std::optional<AnyView>& memory,
+                                                     const Error* fault) const;
+    void learn_shapes();
+    void check_open() const;
+    [[nodiscard]] std::size_t index_of(const Neighbour& neighbour) const;
+    [[nodiscard]] std::size_t cell_bytes() const { return cell_size_ * size_of(type_); }
+    [[nodiscard]] Transfer transfer_for(const Neighbour& neighbour, const Place& place,
+                                        const AnyView& values);
+    void add(const Neighbour& neighbour, Transfer transfer);
+    void carry_out_here(const Transfer& transfer, const Peer& self);
+    void start(const Transfer& transfer, const Peer& peer, int rank);
+    void check_nothing_dropped();
+
+    std::shared_ptr<const Neighbours> neighbours_;
+    Type type_;
+    Shape shape_;
+    std::size_t cell_size_;
+    int exceptions_at_start_ = std::uncaught_exceptions();
+    std::vector<Peer> peers_;       ///< by neighbour
+    std::optional<Epochs> epochs_;  ///< until it is closed
+    BoxTypes types_;
+    Gpus gpus_;
+    Bytes staged_;  ///< the values of the transfers; only the first `staged_bytes_` count
+    std::size_t staged_bytes_ = 0;
+    std::optional<Error> failure_;
+    std::optional<FinalizeHook> hook_;
+};
+
+}  // namespace slabio::detail
