@@ -1,8 +1,8 @@
-foreach(example bse_kernel e3sm_replay kernel_stats stencil)
+foreach(example bse_kernel e3sm_replay kernel_stats particles stencil)
     add_executable(${example} ${example}.cpp)
     target_link_libraries(${example} PRIVATE slabio::slabio)
 endforeach()
-add_custom_target(examples DEPENDS bse_kernel e3sm_replay kernel_stats stencil)
+add_custom_target(examples DEPENDS bse_kernel e3sm_replay kernel_stats particles stencil)
 
 if(SLABIO_HAS_FORTRAN)
     add_executable(yambo_bse yambo_bse.f90)
