@@ -6,6 +6,8 @@ add_executable(slabio-bench
     climate/climate.cpp
     climate/history.cpp
     climate/pnetcdf_varn.cpp
+    combine/neighbours.cpp
+    combine/reduce.cpp
     interleaved/interleaved.cpp
     matrix/kernel.cpp
     matrix/languages.cpp
@@ -15,6 +17,9 @@ add_executable(slabio-bench
     matrix/slabio.cpp
     read/read.cpp
     restart/restart.cpp
+    scale/heap_meter.cpp
+    scale/scale.cpp
+    scale/simulation.cpp
     stats/bare_read.cpp
     stats/find.cpp
     stats/scans.cpp
@@ -23,8 +28,8 @@ add_executable(slabio-bench
 target_link_libraries(slabio-bench PRIVATE slabio_core slabio_progress_bar slabio_stats_bench slabio_device Highway
                                            OpenMP::OpenMP_CXX NetCDF PnetCDF CLI11::CLI11 nlohmann_json::nlohmann_json)
 
-set_source_files_properties(climate/pnetcdf_varn.cpp matrix/pnetcdf.cpp stats/bare_read.cpp
-                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(climate/pnetcdf_varn.cpp matrix/pnetcdf.cpp scale/heap_meter.cpp scale/simulation.cpp
+                            stats/bare_read.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 target_compile_definitions(slabio-bench PRIVATE $<$<BOOL:${SLABIO_HAS_CUDA}>:SLABIO_HAS_CUDA>)
 

@@ -11,10 +11,13 @@ namespace slabio::bench {
 
 struct Options {
     std::filesystem::path directory = ".";
-    std::size_t size = 12288;  ///< the matrix's side
-    std::size_t rows = 16384;  ///< of the interleaved variable
-    std::size_t steps = 10;    ///< of the climate history
-    std::string maps;          ///< the path of E3SM's maps; empty: made-up ones
+    std::size_t size = 12288;     ///< the matrix's side
+    std::size_t rows = 16384;     ///< of the interleaved variable, and of a reduced column
+    std::size_t steps = 10;       ///< of the climate history
+    std::string maps;             ///< the path of E3SM's maps; empty: made-up ones
+    std::size_t epochs = 5000;    ///< of a neighbour window
+    std::size_t kernel = 147456;  ///< the side of the matrix that simulated ranks plan
+    std::vector<std::size_t> simulated_ranks{1000, 10'000, 100'000};
     std::size_t repeats = 5;
     std::string only;  ///< a shell pattern for the contenders' names
     std::filesystem::path tmpfs = "/dev/shm";
@@ -61,12 +64,27 @@ struct Goal {
     bool at_most;
 };
 
+/// A figure that is no ratio of times, and the most that it should be.
+struct Limit {
+    std::string name;
+    double value;
+    double at_most;
+};
+
+/// A row of a table, for what is counted and not timed.
+struct Figures {
+    std::string name;
+    std::vector<std::pair<std::string, double>> values;
+};
+
 struct Report {
     std::string workload;
     std::string description;
     std::vector<Result> results;
     std::vector<Goal> goals;
     std::size_t bytes = 0;  ///< that each contender goes through, where their bandwidth is what counts
+    std::vector<Figures> figures{};
+    std::vector<Limit> limits{};
 };
 
 double seconds_of(const std::function<void()>& work);

@@ -20,7 +20,7 @@ int run(int argc, char** argv) {
     app.add_option("CASE", workload, "The workload")
         ->required()
         ->check(CLI::IsMember({"matrix", "interleaved", "climate", "read", "checkpoints", "resume", "stats",
-                               "fortran", "all"}));
+                               "fortran", "reduce", "neighbours", "scale", "all"}));
     app.add_option("MAPS,--maps", options.maps,
                    "For climate: a file of E3SM's maps, such as map_f_case_16p.nc")
         ->check(CLI::ExistingFile);
@@ -35,12 +35,23 @@ int run(int argc, char** argv) {
                    "For matrix, read, checkpoints, resume, stats and fortran: the matrix's side")
         ->capture_default_str()
         ->check(CLI::Range(1, 1 << 20));
-    app.add_option("--rows", options.rows, "For interleaved: the rows, of 4 KiB a rank")
+    app.add_option("--rows", options.rows, "For interleaved and reduce: the rows, of 4 and 32 KiB a rank")
         ->capture_default_str()
         ->check(CLI::Range(1, 500'000));
     app.add_option("--steps", options.steps, "For climate: the steps")
         ->capture_default_str()
         ->check(CLI::Range(1, 100'000));
+    app.add_option("--epochs", options.epochs, "For neighbours: the epochs of a run")
+        ->capture_default_str()
+        ->check(CLI::Range(1, 10'000'000));
+    app.add_option("--kernel", options.kernel, "For scale: the matrix's side")
+        ->capture_default_str()
+        ->check(CLI::Range(1, 1 << 20));
+    app.add_option("--ranks", options.simulated_ranks, "For scale: the numbers of ranks to simulate")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->capture_default_str()
+        ->check(CLI::Range(2, 10'000'000));
     app.add_option("--repeats", options.repeats, "Runs of each contender")
         ->capture_default_str()
         ->check(CLI::Range(1, 1000));
@@ -58,7 +69,10 @@ int run(int argc, char** argv) {
                                              {"read", &run_read},
                                              {"checkpoints", &run_checkpoints},
                                              {"resume", &run_resume},
-                                             {"fortran", &run_fortran}}) {
+                                             {"fortran", &run_fortran},
+                                             {"reduce", &run_reduce},
+                                             {"neighbours", &run_neighbours},
+                                             {"scale", &run_scale}}) {
         if (workload == name || workload == "all") {
             reports.push_back(run_workload(options));
         }
@@ -67,7 +81,8 @@ int run(int argc, char** argv) {
         std::ranges::move(run_stats(options), std::back_inserter(reports));
     }
     if (!options.only.empty()) {
-        std::erase_if(reports, [](const Report& report) { return report.results.empty(); });
+        std::erase_if(reports,
+                      [](const Report& report) { return report.results.empty() && report.figures.empty(); });
     }
     if (world_rank() == 0 && reports.empty()) {
         throw std::runtime_error("no contender's name matches \"" + options.only + "\"");

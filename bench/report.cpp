@@ -1,5 +1,6 @@
 #include "bench/report.hpp"
 
+#include <cmath>
 #include <optional>
 
 #include "cli/json.hpp"
@@ -55,6 +56,33 @@ void print_bandwidths(const Report& report) {
     }
 }
 
+void print_figures(const std::vector<Figures>& rows) {
+    const auto width = [](const std::string& title) { return std::max<std::size_t>(title.size(), 9); };
+    fmt::print("\n{:<24}", "");
+    for (const auto& each : rows[0].values) {
+        fmt::print(" {:>{}}", each.first, width(each.first));
+    }
+    for (const Figures& row : rows) {
+        fmt::print("\n{:<24}", row.name);
+        for (const auto& [title, value] : row.values) {
+            fmt::print(" {:{}.{}f}", value, width(title), value == std::floor(value) ? 0 : 1);
+        }
+    }
+    fmt::print("\n\n");
+}
+
+void add_counted(const Report& report, cli::Json& json) {
+    for (const Figures& row : report.figures) {
+        for (const auto& [title, value] : row.values) {
+            json["figures"][row.name][title] = value;
+        }
+    }
+    for (const auto& [name, value, at_most] : report.limits) {
+        json["limits"].push_back(
+            {{"of", name}, {"value", value}, {"at_most", at_most}, {"met", value <= at_most}});
+    }
+}
+
 }  // namespace
 
 void print_table(const std::vector<Report>& reports) {
@@ -63,6 +91,13 @@ void print_table(const std::vector<Report>& reports) {
         if (!report.results.empty()) {
             report.bytes > 0 ? print_bandwidths(report) : print_times(report);
             fmt::print("\n");
+        }
+        if (!report.figures.empty()) {
+            print_figures(report.figures);
+        }
+        for (const auto& [name, value, at_most] : report.limits) {
+            fmt::print("{:<58} {:6.2f}   goal <= {:<4.3} {}\n", name, value, at_most,
+                       value <= at_most ? "met" : "MISSED");
         }
         for (const Goal& goal : report.goals) {
             if (const auto value = ratio(report, goal.numerator, goal.denominator)) {
@@ -83,6 +118,7 @@ void print_json(const std::vector<Report>& reports) {
         if (report.bytes > 0) {
             json["bytes"] = report.bytes;
         }
+        add_counted(report, json);
         for (const Result& result : report.results) {
             json["contenders"][result.name] = {{"median_seconds", result.median()},
                                                {"seconds", result.seconds},

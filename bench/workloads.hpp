@@ -20,6 +20,12 @@ Report run_checkpoints(const Options& options);
 Report run_resume(const Options& options);
 /// The matrix on tmpfs, from Fortran and from C++.
 Report run_fortran(const Options& options);
+/// A matrix's column, summed over the ranks.
+Report run_reduce(const Options& options);
+/// Epochs of puts and accumulates to a ring's neighbours.
+Report run_neighbours(const Options& options);
+/// The planning of Yambo's kernel by many ranks, all simulated on rank 0.
+Report run_scale(const Options& options);
 /// Statistics: the kernels on the CPU and a GPU, their cost to the matrix, and `find`.
 std::vector<Report> run_stats(const Options& options);
 

@@ -26,27 +26,34 @@ void for_each_cell(const Box& box, Visit visit) {
 
 }  // namespace
 
-Kernel::Kernel(std::size_t size, const std::vector<std::size_t>& pattern) : size_(size) {
+void Kernel::for_each_block(std::size_t size, const std::vector<std::size_t>& pattern,
+                            const std::function<void(const Box&)>& visit) {
     std::vector<std::size_t> edges{0};
     while (edges.back() < size) {
         edges.push_back(std::min(size, edges.back() + pattern[(edges.size() - 1) % pattern.size()]));
     }
+    for (std::size_t i = 0; i + 1 < edges.size(); ++i) {
+        for (std::size_t j = 0; j <= i; ++j) {
+            visit({{edges[i], edges[j]}, {edges[i + 1] - edges[i], edges[j + 1] - edges[j]}});
+        }
+    }
+}
+
+Kernel::Kernel(std::size_t size, const std::vector<std::size_t>& pattern) : size_(size) {
     const auto rank = static_cast<std::size_t>(world_rank());
     const auto ranks = static_cast<std::size_t>(world_size());
     std::size_t number = 0;
+    std::size_t band = 0;
     std::size_t cells = 0;
-    for (std::size_t i = 0; i + 1 < edges.size(); ++i) {
-        const std::size_t rows = edges[i + 1] - edges[i];
-        if (i % ranks == rank) {
-            bands_.push_back({{edges[i], 0}, {rows, edges[i + 1]}});
+    for_each_block(size, pattern, [&](const Box& box) {
+        if (box.start[1] == 0 && band++ % ranks == rank) {
+            bands_.push_back({box.start, {box.count[0], box.start[0] + box.count[0]}});
         }
-        for (std::size_t j = 0; j <= i; ++j) {
-            if (number++ % (2 * ranks + 1) % ranks == rank) {
-                blocks_.push_back({{{edges[i], edges[j]}, {rows, edges[j + 1] - edges[j]}}, {}});
-                cells += blocks_.back().box.cells();
-            }
+        if (owner(number++, ranks) == rank) {
+            blocks_.push_back({box, {}});
+            cells += box.cells();
         }
-    }
+    });
     values_.reserve(cells);
     for (Block& block : blocks_) {
         for_each_cell(block.box,

@@ -2,6 +2,7 @@
 
 #include <complex>
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -10,6 +11,8 @@
 namespace slabio::bench {
 
 using Value = std::complex<float>;
+
+inline const std::vector<std::size_t> irregular_groups{24, 168, 72, 120, 48, 144};
 
 /// One rank's blocks of a matrix's lower triangle, computed before any timing.
 ///
@@ -24,6 +27,13 @@ public:
 
     /// The groups' lengths repeat `pattern`.
     Kernel(std::size_t size, const std::vector<std::size_t>& pattern);
+
+    /// All ranks' blocks, in the order of their numbers.
+    static void for_each_block(std::size_t size, const std::vector<std::size_t>& pattern,
+                               const std::function<void(const Box&)>& visit);
+    static std::size_t owner(std::size_t number, std::size_t ranks) {
+        return number % (2 * ranks + 1) % ranks;
+    }
 
     [[nodiscard]] std::size_t size() const { return size_; }
     [[nodiscard]] const std::vector<Block>& blocks() const { return blocks_; }

@@ -8,7 +8,7 @@ namespace slabio::bench {
 
 Report run_matrix(const Options& options) {
     const Kernel regular(options.size, {96});
-    const Kernel irregular(options.size, {24, 168, 72, 120, 48, 144});
+    const Kernel irregular(options.size, irregular_groups);
     const Kernel whole_chunks(options.size, {512});
     constexpr NetcdfRecipe yambo{.chunk_edge = 512, .fill = true, .syncs = 20};
 

@@ -40,7 +40,7 @@ Contender slabio_writer(const std::string& name, const std::string& extension, c
 Report race_pairs_in_memory(const std::string& workload, std::string_view difference, const Options& options,
                             const MakePair& make_pair) {
     const Kernel regular(options.size, {96});
-    const Kernel irregular(options.size, {24, 168, 72, 120, 48, 144});
+    const Kernel irregular(options.size, irregular_groups);
     std::vector<Contender> contenders;
     std::vector<Goal> goals;
     for (const auto& pair :

@@ -92,7 +92,7 @@ void read_with_netcdf(const fs::path& path, Blocks& blocks, bool parallel) {
 
 Report run_read(const Options& options) {
     const Kernel regular(options.size, {96});
-    const Kernel irregular(options.size, {24, 168, 72, 120, 48, 144});
+    const Kernel irregular(options.size, irregular_groups);
     Blocks blocks(irregular);
     using Action = std::function<void(const fs::path&)>;
     const std::vector<std::pair<std::string, Action>> readers{

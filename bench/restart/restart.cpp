@@ -70,7 +70,7 @@ std::string description_of(const Options& options, std::string_view what) {
 
 Report run_checkpoints(const Options& options) {
     const Kernel regular(options.size, {96});
-    const Kernel irregular(options.size, {24, 168, 72, 120, 48, 144});
+    const Kernel irregular(options.size, irregular_groups);
     const Kernel whole_chunks(options.size, {512});
     const Settings off{.sync = {.mode = SyncMode::off, .checksums = false}};
     std::vector<Contender> contenders{raw(std::as_bytes(regular.values()))};

@@ -1,0 +1,68 @@
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "bench/matrix/kernel.hpp"
+#include "bench/scale/simulation.hpp"
+#include "bench/workloads.hpp"
+#include "cli/progress_bar.hpp"
+
+namespace slabio::bench {
+namespace {
+
+Figures figures_of(const std::string& name, const Simulated& run) {
+    const auto in = [](std::size_t bytes, double unit) { return static_cast<double>(bytes) / unit; };
+    return {name,
+            {{"blocks", in(run.most_blocks, 1)},
+             {"heap KiB", in(run.most_heap_bytes, 1024)},
+             {"partners", in(run.most_partners, 1)},
+             {"exchanges", in(run.exchanges, 1)},
+             {"writes", in(run.writes, 1)},
+             {"median write KiB", in(run.median_write_bytes, 1024)},
+             {"rank 0 at close MiB", in(run.closing_heap_bytes, 1024 * 1024)}}};
+}
+
+}  // namespace
+
+Report run_scale(const Options& options) {
+    Report report{
+        "scale",
+        fmt::format("SIMULATED ranks plan the lower triangle of a {0} x {0} kernel, in irregular blocks: all "
+                    "of them, or a fixed share each. Blocks, heap and partners are the most of any rank",
+                    options.kernel),
+        {},
+        {}};
+    if (world_rank() != 0) {
+        return report;
+    }
+    std::vector<Box> blocks;
+    Kernel::for_each_block(options.kernel, irregular_groups, [&](const Box& box) { blocks.push_back(box); });
+    const auto [fewest, most] = std::ranges::minmax(options.simulated_ranks);
+    std::map<std::size_t, double> heap_at_share;
+    cli::ProgressBar bar("simulating", 2 * options.simulated_ranks.size(), true);
+    for (const bool all : {true, false}) {
+        for (const std::size_t ranks : options.simulated_ranks) {
+            const std::string name = fmt::format("simulated-{}-{}", all ? "all" : "share", ranks);
+            if (options.wants(name)) {
+                const auto count =
+                    static_cast<std::ptrdiff_t>(all ? blocks.size() : blocks.size() * ranks / most);
+                const Simulated run =
+                    simulate(options.kernel, {blocks.begin(), blocks.begin() + count}, ranks);
+                report.figures.push_back(figures_of(name, run));
+                if (!all) {
+                    heap_at_share[ranks] = static_cast<double>(run.most_heap_bytes);
+                }
+            }
+            bar.advance(1);
+        }
+    }
+    if (fewest < most && heap_at_share.contains(fewest) && heap_at_share.contains(most)) {
+        report.limits.push_back(
+            {fmt::format("heap at a fixed share, {} / {} ranks", most, fewest),
+             heap_at_share[most] / heap_at_share[fewest],
+             std::log(static_cast<double>(most)) / std::log(static_cast<double>(fewest))});
+    }
+    return report;
+}
+
+}  // namespace slabio::bench

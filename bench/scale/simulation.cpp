@@ -1,0 +1,224 @@
+#include "bench/scale/simulation.hpp"
+
+#include <deque>
+#include <set>
+
+#include <slabio/chunking.hpp>
+
+#include "bench/matrix/kernel.hpp"
+#include "bench/scale/heap_meter.hpp"
+#include "exchange/load.hpp"
+#include "exchange/timetable.hpp"
+#include "geometry/coverage.hpp"
+#include "geometry/sweep.hpp"
+#include "progress/audit.hpp"
+#include "progress/plan.hpp"
+
+namespace slabio::bench {
+namespace {
+
+using namespace detail;
+
+constexpr std::size_t ranks_on_a_node = 128;
+
+struct SimulatedRank {
+    std::vector<const Box*> blocks;  ///< the program's, and so not metered
+    std::size_t next = 0;
+    HeapMeter heap;
+    std::optional<Aggregators> aggregators;
+    Plan plan;
+    Coverage known;
+    std::vector<Record> records;
+    std::optional<Timetable> timetable;
+};
+
+class Simulation {
+public:
+    Simulation(std::size_t side, const std::vector<Box>& blocks, std::size_t ranks)
+        : shape_(side, side),
+          layouts_{layout_of(shape_, type_of<Value>, {choose_chunks(shape_, type_of<Value>).chunks})},
+          ranks_(ranks) {
+        for (std::size_t number = 0; number < blocks.size(); ++number) {
+            ranks_[Kernel::owner(number, ranks)].blocks.push_back(&blocks[number]);
+            result_.bytes += blocks[number].cells() * sizeof(Value);
+        }
+    }
+
+    Simulated run() {
+        plan();
+        while (std::ranges::any_of(ranks_, [](auto& rank) { return rank.plan.blocks_left() > 0; })) {
+            exchange();
+        }
+        count_writes();
+        close();
+        for (const SimulatedRank& rank : ranks_) {
+            result_.most_blocks = std::max(result_.most_blocks, rank.blocks.size());
+            result_.most_heap_bytes = std::max(result_.most_heap_bytes, rank.heap.peak());
+        }
+        return result_;
+    }
+
+private:
+    template <class Step>
+    void on_each_rank(Step step) {
+        for (std::size_t number = 0; number < ranks_.size(); ++number) {
+            const HeapMeter::Use use(&ranks_[number].heap);
+            step(ranks_[number], static_cast<int>(number));
+        }
+    }
+
+    void plan() {
+        std::size_t fewest_blocks = SIZE_MAX;
+        std::size_t most_bytes = 0;
+        on_each_rank([&](SimulatedRank& rank, int /*number*/) {
+            rank.aggregators.emplace(Nodes{ranks_.size(), std::min(ranks_on_a_node, ranks_.size())},
+                                     settings_.write.aggregators);
+            for (const Box* box : rank.blocks) {
+                rank.plan.add(
+                    0, *box,
+                    {rank.known.uncovered(*box), buffered_bytes(settings_.write.route, layouts_[0], *box)});
+            }
+            fewest_blocks = std::min(fewest_blocks, rank.plan.blocks_left());
+            most_bytes = std::max(most_bytes, rank.plan.buffered_bytes_left());
+        });
+        const std::size_t wanted = settings_.sync.checkpoints;
+        on_each_rank([&](SimulatedRank& rank, int /*number*/) {
+            rank.plan.follow(checkpoint_schedule(rank.plan.blocks_left(), fewest_blocks, wanted,
+                                                 buffer_loads(most_bytes, settings_.write.buffer, wanted)));
+        });
+    }
+
+    /// Puts blocks up to the next stop of all ranks, and gives the parcels that wait then.
+    std::vector<Parcel> put_until_stop(SimulatedRank& rank, int number) {
+        std::vector<Piece> pieces;
+        std::vector<Parcel> waiting;
+        for (bool stops = false; !stops && rank.next < rank.blocks.size(); ++rank.next) {
+            const Box& box = *rank.blocks[rank.next];
+            pieces.push_back({0, {box}, memory_at(nullptr, box.cells() * sizeof(Value)), type_of<Value>});
+            rank.known.insert({box});
+            const Range range{.min = 0.0, .max = 1.0, .count = box.cells()};
+            rank.records.push_back(
+                {0, box, Knowledge::exact, {range, range}, rank.next, 1, number, rank.next});
+            const auto stop = rank.plan.advance(0, box);
+            stops = stop && stop != Stop::Kind::independent;
+            if (stop == Stop::Kind::independent) {
+                write_merged(parcels_of(std::exchange(pieces, {})));
+            }
+        }
+        return parcels_of(pieces);
+    }
+
+    std::vector<Parcel> parcels_of(std::span<const Piece> pieces) {
+        std::vector<Parcel> parcels;
+        while (!pieces.empty()) {
+            std::ranges::move(next_load(pieces, layouts_, settings_.write.route,
+                                        [&](const Parcel& parcel) {
+                                            write_merged({&parcel, 1});
+                                        }),
+                              std::back_inserter(parcels));
+        }
+        sort_by_tile(parcels);
+        return parcels;
+    }
+
+    /// Copies a rank's messages into their receivers' boxes, which belong to no rank.
+    template <class Message>
+    static void post(const std::map<int, Message>& messages, int sender,
+                     std::vector<std::map<int, Message>>& boxes) {
+        const HeapMeter::Use nobody(nullptr);
+        for (const auto& [receiver, message] : messages) {
+            boxes[static_cast<std::size_t>(receiver)][sender] = message;
+        }
+    }
+
+    void exchange() {
+        std::vector<std::map<int, Bytes>> announced(ranks_.size());
+        std::vector<Timetable::Rounds> answers(ranks_.size());
+        on_each_rank([&](SimulatedRank& rank, int number) {
+            rank.timetable.emplace(number, *rank.aggregators, layouts_, put_until_stop(rank, number));
+            post(rank.timetable->announcements(), number, announced);
+        });
+        on_each_rank([&](SimulatedRank& rank, int number) {
+            post(rank.timetable->decide(announced[static_cast<std::size_t>(number)], {}), number, answers);
+        });
+        on_each_rank([&](SimulatedRank& rank, int number) {
+            Timetable& timetable = *rank.timetable;
+            timetable.learn(answers[static_cast<std::size_t>(number)]);
+            std::set<int> partners{number};
+            for (std::size_t round = 0; round < timetable.rounds(); ++round) {
+                for (const auto& messages :
+                     {timetable.with_aggregators(round), timetable.with_clients(round)}) {
+                    std::ranges::for_each(messages,
+                                          [&](const Message& message) { partners.insert(message.rank); });
+                }
+                write_merged(timetable.aggregated(round));
+            }
+            result_.most_partners = std::max(result_.most_partners, partners.size() - 1);
+            rank.timetable.reset();
+        });
+        ++result_.exchanges;
+    }
+
+    void write_merged(std::span<const Parcel> parcels) {
+        for_each_tile(parcels, [&](std::span<const Parcel> group) {
+            const Tiling& tiling = layouts_[0].tiling;
+            const Box tile = tiling.box(group[0].fragment.tile);
+            std::vector<Box> boxes;
+            std::ranges::transform(group, std::back_inserter(boxes),
+                                   [&](auto& each) { return each.fragment.box(tile); });
+            for (const Box& box : covered_by(tile, boxes)) {
+                const HeapMeter::Use nobody(nullptr);
+                writes_[tiling.run_length(box) * sizeof(Value)] += box.cells() / tiling.run_length(box);
+            }
+        });
+    }
+
+    void count_writes() {
+        std::size_t bytes = 0;
+        for (const auto& [size, count] : writes_) {
+            result_.median_write_bytes = 2 * bytes < result_.bytes ? size : result_.median_write_bytes;
+            result_.writes += count;
+            bytes += size * count;
+        }
+        if (bytes != result_.bytes) {
+            throw std::runtime_error("the simulated writes do not add up to the blocks");
+        }
+    }
+
+    void close() {
+        const VariableTable table{{{"kernel", type_of<Value>, shape_}}};
+        HeapMeter root;
+        const HeapMeter::Use use(&root);
+        std::vector<Bytes> parts;
+        for (SimulatedRank& rank : ranks_) {
+            const HeapMeter::Use sender(&rank.heap);
+            EntryWriter entries(table);
+            entries.add(rank.records);
+            const std::vector<Bytes> own = entries.take_parts();
+            const HeapMeter::Use receiver(&root);
+            parts.insert(parts.end(), own.begin(), own.end());
+        }
+        Audit audit(table, "", {Triangle::none});
+        audit.add(std::move(parts), 0);
+        if (!audit.settle().empty() ||
+            audit.summary(0, shape_).written_cells * sizeof(Value) != result_.bytes) {
+            throw std::runtime_error("the simulated records do not add up to the blocks");
+        }
+        result_.closing_heap_bytes = root.peak();
+    }
+
+    Shape shape_;
+    Settings settings_;
+    std::vector<Layout> layouts_;
+    std::deque<SimulatedRank> ranks_;
+    std::map<std::size_t, std::size_t> writes_;  ///< how many there are of each size
+    Simulated result_;
+};
+
+}  // namespace
+
+Simulated simulate(std::size_t side, const std::vector<Box>& blocks, std::size_t ranks) {
+    return Simulation(side, blocks, ranks).run();
+}
+
+}  // namespace slabio::bench

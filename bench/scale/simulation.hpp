@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include <slabio/shape.hpp>
+
+namespace slabio::bench {
+
+/// What the ranks of a simulated job did. "Most" is over the ranks.
+struct Simulated {
+    std::size_t most_blocks = 0;
+    std::size_t most_heap_bytes = 0;  ///< at a rank's peak, without values and the buffers for them
+    std::size_t most_partners = 0;    ///< that a rank sent to or received from in one exchange
+    std::size_t exchanges = 0;
+    std::size_t bytes = 0;
+    std::size_t writes = 0;              ///< runs of the file
+    std::size_t median_write_bytes = 0;  ///< half of all bytes are in writes of at least this size
+    std::size_t closing_heap_bytes = 0;  ///< what rank 0 takes besides, when it has all ranks' records
+};
+
+/// Takes `ranks` ranks through `plan`, the puts and `close` of a kernel's blocks, with default settings. They
+/// are dealt as a `Kernel`'s are. The library makes every decision; no values move, and messages are copies.
+/// Throws unless the writes and the records both add up to the blocks.
+Simulated simulate(std::size_t side, const std::vector<Box>& blocks, std::size_t ranks);
+
+}  // namespace slabio::bench
