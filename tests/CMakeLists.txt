@@ -24,6 +24,7 @@ add_executable(unit_tests
     unit/schema_test.cpp
     unit/settings_test.cpp
     unit/stats_test.cpp
+    unit/trees_test.cpp
     unit/views_test.cpp
 )
 target_link_libraries(unit_tests PRIVATE slabio_test_support hooked_disk GTest::gtest_main RapidCheck Highway)
@@ -44,28 +45,39 @@ add_executable(mpi_tests
     mpi/large_test.cpp
     mpi/layouts_test.cpp
     mpi/main.cpp
+    mpi/nodes_test.cpp
     mpi/progress_test.cpp
     mpi/queries_test.cpp
+    mpi/reduced_puts_test.cpp
+    mpi/reductions_test.cpp
     mpi/resume_test.cpp
     mpi/routes_test.cpp
     mpi/spans_test.cpp
     mpi/steps_test.cpp
     mpi/syncs.cpp
     mpi/timeline.cpp
+    mpi/windows_test.cpp
     support/gpu.cpp
 )
 target_link_libraries(mpi_tests PRIVATE slabio_test_support hooked_disk campaign NetCDF nlohmann_json::nlohmann_json)
+
+# Runs the tests that `filter` selects. Further arguments are for their environment.
+function(slabio_add_mpi_test name ranks filter)
+    add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
+                                  $<TARGET_FILE:mpi_tests> --gtest_filter=${filter})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 300 PROCESSORS ${ranks}
+                                            ENVIRONMENT "HDF5_PLUGIN_PRELOAD=::;${ARGN}")  # no plugins
+endfunction()
+
 if(SLABIO_HAS_CUDA)
     target_compile_definitions(mpi_tests PRIVATE SLABIO_HAS_CUDA)
     target_link_libraries(mpi_tests PRIVATE CUDA::cudart_static)
-    # The suite Devices again, on a real GPU.
-    add_test(NAME Cuda COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 ${MPIEXEC_PREFLAGS}
-                               $<TARGET_FILE:mpi_tests> --gtest_filter=*/Devices.*)
-    set_tests_properties(Cuda PROPERTIES TIMEOUT 300 PROCESSORS 2 ENVIRONMENT TEST_GPU=cuda
-                                         SKIP_REGULAR_EXPRESSION "no GPU: ")
+    # What takes device memory again, on a real GPU.
+    slabio_add_mpi_test(Cuda 2 *Device*-*/Gauges.* TEST_GPU=cuda)
+    set_tests_properties(Cuda PROPERTIES SKIP_REGULAR_EXPRESSION "no GPU: ")
 endif()
-foreach(suite Batches Checkpoints Compression Contents Crashes Devices Errors Gauges Layouts Progress Queries Resume
-              Routes Spans Steps)
+foreach(suite Batches Checkpoints Compression Contents Crashes Devices Errors Gauges Layouts Progress Queries
+              ReducedPuts Reductions Resume Routes Spans Steps Windows)
     # MPI-IO's collective calls spin, which makes these suites slow where ranks outnumber the cores.
     set(most_ranks 4)
     if(suite MATCHES "Compression|Layouts|Progress|Steps")
@@ -79,17 +91,22 @@ foreach(suite Batches Checkpoints Compression Contents Crashes Devices Errors Ga
         set(most_ranks 2)
     endif()
     foreach(ranks RANGE ${least_ranks} ${most_ranks})
-        add_test(NAME ${suite}.${ranks}_ranks
-                 COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
-                         $<TARGET_FILE:mpi_tests> --gtest_filter=*/${suite}.*)
-        set_tests_properties(${suite}.${ranks}_ranks PROPERTIES TIMEOUT 300 PROCESSORS ${ranks}
-                             ENVIRONMENT HDF5_PLUGIN_PRELOAD=::)  # no plugins
+        slabio_add_mpi_test(${suite}.${ranks}_ranks ${ranks} ${suite}.*:*/${suite}.*)
     endforeach()
 endforeach()
+slabio_add_mpi_test(Reductions.7_ranks 7 Reductions.*-*Memory*)
+slabio_add_mpi_test(Datatypes 1 Datatypes.*)
 
-add_test(NAME Datatypes COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 1 ${MPIEXEC_PREFLAGS}
-                                $<TARGET_FILE:mpi_tests> --gtest_filter=Datatypes.*)
-set_tests_properties(Datatypes PROPERTIES TIMEOUT 60)
+# MPICH can treat one machine as several nodes, between which it uses no shared memory.
+execute_process(COMMAND ${MPIEXEC_EXECUTABLE} --version OUTPUT_VARIABLE launcher ERROR_QUIET)
+if(launcher MATCHES "^HYDRA")
+    foreach(suite Batches Checkpoints ReducedPuts Reductions Routes Windows)
+        set(filter Nodes.*:${suite}.*:*/${suite}.*)
+        slabio_add_mpi_test(${suite}.nodes_in_blocks 4 ${filter} MPIR_CVAR_NUM_CLIQUES=2 MPIR_CVAR_CLIQUES_BY_BLOCK=1)
+        slabio_add_mpi_test(${suite}.nodes_in_turns 3 ${filter} MPIR_CVAR_NUM_CLIQUES=2 MPIR_CVAR_CLIQUES_BY_BLOCK=0)
+    endforeach()
+endif()
+
 # It takes 3 GiB of memory and some minutes, so it runs only with `./run test -C slow`.
 add_test(NAME Large CONFIGURATIONS slow COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 ${MPIEXEC_PREFLAGS}
                                                 $<TARGET_FILE:mpi_tests> --gtest_filter=*/Large.*)

@@ -176,6 +176,80 @@ static void bad_arguments_are_statuses(void) {
     CHECK(writer == NULL);
 }
 
+typedef struct {
+    int32_t first;
+    int32_t last;
+    int32_t count;
+} Stretch;
+
+static void join(const void* left, ptrdiff_t left_stride, void* right, ptrdiff_t right_stride, size_t count,
+                 void* context) {
+    for (ptrdiff_t i = 0; i < (ptrdiff_t)count; ++i) {
+        const Stretch* before = (const Stretch*)left + i * left_stride;
+        Stretch* after = (Stretch*)right + i * right_stride;
+        *after = (Stretch){before->first, after->last, before->count + after->count + *(int*)context};
+    }
+}
+
+static void ranks_combine_their_values(void) {
+    int32_t values[4] = {1, 2, 3, rank};
+    slabio_view* view = NULL;
+    OK(slabio_view_contiguous(SLABIO_INT32, values, 4, &view));
+    const slabio_operation greatest = {.builtin = SLABIO_MAX};
+    OK(slabio_allreduce(MPI_COMM_WORLD, view, NULL, &greatest));
+    CHECK(values[0] == 1 && values[3] == ranks - 1);
+    FAILS(slabio_reduce(MPI_COMM_WORLD, rank == 0 ? NULL : view, NULL, NULL, 0), SLABIO_ERROR_USAGE,
+          "the view");
+
+    int32_t sums[4] = {0};
+    const slabio_box row = {2, {0, 0}, {1, 4}};
+    slabio_writer* writer = open_writer(SLABIO_CREATE);
+    OK(slabio_writer_put_reduced(writer, "v", &row, view, NULL, NULL));
+    OK(slabio_writer_checkpoint(writer));
+    OK(slabio_writer_get(writer, "v", &row, SLABIO_INT32, sums, 4));
+    CHECK(sums[2] == 3 * ranks);
+    OK(slabio_writer_close(writer, NULL));
+    slabio_view_free(view);
+
+    int joint = 10;
+    Stretch stretches[2] = {{rank, rank, 1}, {-rank, -rank, 0}};
+    slabio_operation joining = {.function = join, .context = &joint, .element_bytes = sizeof(Stretch)};
+    OK(slabio_view_contiguous(SLABIO_UINT8, stretches, sizeof stretches, &view));
+    OK(slabio_reduce(MPI_COMM_WORLD, view, NULL, &joining, 0));
+    CHECK(rank > 0 || (stretches[0].first == 0 && stretches[0].count == 11 * ranks - 10));
+    CHECK(stretches[1].last == (rank == 0 ? 1 - ranks : -rank));
+    joining.function = NULL;
+    FAILS(slabio_allreduce(MPI_COMM_WORLD, view, NULL, &joining), SLABIO_ERROR_INVALID_ARGUMENT, "12 bytes");
+    slabio_view_free(view);
+}
+
+static void a_window_takes_boxes_in_c_order(void) {
+    const int next = (rank + 1) % ranks;
+    const slabio_shape shape = {2, {2, 3}};
+    const slabio_box column = {2, {0, 1}, {2, 1}};
+    const double values[2] = {rank, 7};
+    slabio_neighbourhood* ring = NULL;
+    slabio_neighbour right;
+    slabio_window* window = NULL;
+    slabio_view* view = NULL;
+    void* cells = NULL;
+    OK(slabio_neighbourhood_create(MPI_COMM_WORLD, &next, 1, &ring));
+    OK(slabio_neighbourhood_of_rank(ring, next, &right));
+    FAILS(slabio_window_allocate(ring, SLABIO_ORDER_C, SLABIO_FLOAT64, rank == 0 ? NULL : &shape, &window),
+          SLABIO_ERROR_INVALID_ARGUMENT, "`shape` is null");
+    OK(slabio_window_allocate(ring, SLABIO_ORDER_C, SLABIO_FLOAT64, &shape, &window));
+    slabio_neighbourhood_free(ring);
+    OK(slabio_view_contiguous(SLABIO_FLOAT64, values, 2, &view));
+    OK(slabio_window_put(window, right, &column, view));
+    right.rank = -5;
+    FAILS(slabio_window_put(window, right, &column, view), SLABIO_ERROR_INVALID_ARGUMENT, "neighbourhood");
+    slabio_view_free(view);
+    OK(slabio_window_fence(window));
+    OK(slabio_window_data(window, &cells));
+    CHECK(cells != NULL && ((double*)cells)[1] == (rank + ranks - 1) % ranks && ((double*)cells)[4] == 7);
+    OK(slabio_window_close(window));
+}
+
 int main(int argc, char** argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -186,6 +260,8 @@ int main(int argc, char** argv) {
     a_resumed_file_reads_back();
     views_and_maps_fill_steps();
     bad_arguments_are_statuses();
+    ranks_combine_their_values();
+    a_window_takes_boxes_in_c_order();
     MPI_Finalize();
     return failures > 0;
 }

@@ -1,5 +1,6 @@
 program fortran_tests
   use checks, only: failures, rank, ranks
+  use combining_test
   use errors_test
   use mpi_f08
   use product_test
@@ -19,6 +20,11 @@ program fortran_tests
   call statistics_and_queries_are_in_fortran_order()
   call a_schema_can_be_read_back()
   call settings_and_chunks_are_in_reach()
+  call slices_are_reduced_where_they_lie()
+  call a_subroutine_combines_derived_types_in_order()
+  call partial_blocks_are_summed_into_the_file()
+  call edges_reach_the_neighbours()
+  call faults_in_combining_are_errors()
   call messages_count_as_fortran_does()
   call a_fault_on_one_rank_reaches_all()
   call stale_objects_are_errors()

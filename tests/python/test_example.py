@@ -105,3 +105,23 @@ def test_e3sm_maps_are_replayed_with_their_holes_and_copied(maps, tmp_path, exte
         assert variables[name]["written_fraction"] == copied[name]["written_fraction"] == covered.mean()
         assert variables[name]["stats"] == copied[name]["stats"]
         assert variables[name]["stats"]["max"] == expected.max()
+
+
+def density_by_numpy(step):
+    particle = np.arange(20000)
+    radius = np.sqrt(particle / 20000) * (10 + 2 * step)
+    y = 20 + radius * np.sin(2.399963 * particle) - 0.5
+    x = 30 + 3 * step + radius * np.cos(2.399963 * particle) - 0.5
+    density = np.zeros((48, 48))
+    for row, share in ((np.floor(y), 1 - y % 1), (np.floor(y) + 1, y % 1)):
+        for column, part in ((np.floor(x), 1 - x % 1), (np.floor(x) + 1, x % 1)):
+            np.add.at(density, (row.astype(int) % 48, column.astype(int) % 48), share * part)
+    return density
+
+
+@pytest.mark.parametrize(("extension", "ranks"), [("h5", 1), ("cdf5", 2), ("nc", 4), ("nc", 5)])
+def test_particles_on_the_rim_reach_the_neighbours(tmp_path, extension, ranks):
+    path = tmp_path / f"density.{extension}"
+    assert run("particles", path, 8, ranks=ranks).stdout == f"{path} has 8 steps of 20000 particles\n"
+    expected = [density_by_numpy(step) for step in range(8)]
+    np.testing.assert_allclose(stored(path, "density"), expected, atol=1e-9)

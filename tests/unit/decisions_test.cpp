@@ -136,6 +136,9 @@ TEST(Routing, NeighbouringDomainsGoToDifferentNodes) {
     EXPECT_EQ(owners({6, 2}, {}), (std::vector{0, 2, 4, 1, 3, 5}));
     EXPECT_EQ(owners({8, 2}, 2), (std::vector{0, 4, 0, 4, 0, 4}));
     EXPECT_EQ(owners({3, 3}, 50), (std::vector{0, 1, 2, 0, 1, 2}));
+    // A last node that is not full, and ranks that are dealt to the nodes in turn.
+    EXPECT_EQ(owners({7, 3}, {}), (std::vector{0, 3, 6, 1, 4, 2}));
+    EXPECT_EQ(owners({7, 0}, 3), (std::vector{0, 1, 2, 0, 1, 2}));
     // Nodes of 4, 1 and 2 ranks, the last two dealt in turn.
     EXPECT_EQ(owners({7, 0, {0, 0, 0, 0, 4, 5, 4}}, 4), (std::vector{0, 4, 5, 1, 0, 4}));
 }

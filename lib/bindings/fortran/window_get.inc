@@ -5,7 +5,4 @@ if (associated(values)) then
 else
   call own%result%refuse('the pointer to its values is not associated')
 end if
-view = view_of(own%layout, result=own%result)
-if (own%result%ok()) call own%result%note(slabio_window_get(self%handle, for_c(neighbour), own%selection%box, view))
-call slabio_view_free(view)
-call own%result%report(stat, errmsg)
+call copy(self, neighbour, own, slabio_window_get, stat=stat, errmsg=errmsg)

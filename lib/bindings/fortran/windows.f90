@@ -51,6 +51,7 @@ module slabio_windows
     end function
   end interface
 
+  ! gfortran 12 forgets VALUE from the second call on of a function that is declared like this.
   procedure(window_call), bind(c) :: slabio_window_fence, slabio_window_close
   procedure(transfer_call), bind(c) :: slabio_window_put, slabio_window_get
 
@@ -163,16 +164,28 @@ contains
     allocate (variable%shape, source=self%shape(neighbour, ignored))
   end function
 
+  !> Makes the C call of a put or a get.
+  subroutine copy(self, neighbour, own, c_call, stream, stat, errmsg)
+    class(slabio_window), intent(in) :: self
+    type(slabio_neighbour), intent(in) :: neighbour
+    type(piece), intent(inout) :: own
+    procedure(transfer_call) :: c_call
+    type(c_ptr), intent(in), optional :: stream
+    include 'status.inc'
+    type(c_ptr) :: view
+    view = view_of(own%layout, stream, own%result)
+    if (own%result%ok()) call own%result%note(c_call(self%handle, for_c(neighbour), own%selection%box, view))
+    call slabio_view_free(view)
+    call own%result%report(stat, errmsg)
+  end subroutine
+
   !> The values are copied, so they are free again on return.
   subroutine put(self, neighbour, values, start, count, box, stream, stat, errmsg)
     type(*), intent(in), target :: values(..)
     type(c_ptr), intent(in), optional :: stream
     include 'transfer.inc'
     own = piece_of_numbers(as_variable(self, neighbour), values, start, count, box)
-    view = view_of(own%layout, stream, own%result)
-    if (own%result%ok()) call own%result%note(slabio_window_put(self%handle, for_c(neighbour), own%selection%box, view))
-    call slabio_view_free(view)
-    call own%result%report(stat, errmsg)
+    call copy(self, neighbour, own, slabio_window_put, stream, stat, errmsg)
   end subroutine
 
   !> The same, but combines them with what is there: by default, it adds them.
@@ -181,6 +194,7 @@ contains
     type(slabio_operation), intent(in), optional :: op
     type(c_ptr), intent(in), optional :: stream
     include 'transfer.inc'
+    type(c_ptr) :: view
     own = piece_of_numbers(as_variable(self, neighbour), values, start, count, box)
     if (builtin_of(op) < 0) call own%result%refuse('a window has only the built-in operations')
     view = view_of(own%layout, stream, own%result)
