@@ -33,7 +33,23 @@ Combiner::Combiner(const AnyOperation& op, Type type, std::size_t bytes, Gpus& g
     }
     stretch_bytes_ =
         std::max<std::size_t>(1, std::min(bytes, combining_bytes) / element_bytes_) * element_bytes_;
-    buffers_ = aligned_bytes(2 * round_up(stretch_bytes_, cache_line_bytes));
+    const std::size_t needed = 2 * round_up(stretch_bytes_, cache_line_bytes);
+    buffers_ = std::exchange(spare(), {});
+    if (buffers_.size < needed) {
+        buffers_ = {};
+        buffers_ = {aligned_bytes(needed), needed};
+    }
+}
+
+Combiner::~Combiner() {
+    if (buffers_.size <= 2 * combining_bytes) {
+        spare() = std::move(buffers_);
+    }
+}
+
+Combiner::Buffers& Combiner::spare() {
+    thread_local Buffers kept;
+    return kept;
 }
 
 std::string Combiner::in_words() const {

@@ -22,6 +22,9 @@ class Combiner {
 public:
     /// Throws unless the three fit together. It refers to `op`.
     Combiner(const AnyOperation& op, Type type, std::size_t bytes, Gpus& gpus);
+    ~Combiner();
+    Combiner(const Combiner&) = delete;
+    Combiner& operator=(const Combiner&) = delete;
 
     /// Nothing for an operation of the program's.
     [[nodiscard]] const std::optional<MpiOperation>& builtin() const { return builtin_; }
@@ -34,7 +37,7 @@ public:
 
     /// Number 0 or 1, each with room for one.
     [[nodiscard]] std::byte* buffer(std::size_t number) const {
-        return buffers_.get() + number * round_up(stretch_bytes_, cache_line_bytes);
+        return buffers_.bytes.get() + number * round_up(stretch_bytes_, cache_line_bytes);
     }
     /// Where the values are if they lie end to end in the host's memory, and are aligned; or else null.
     [[nodiscard]] std::byte* place_of(const Input& values) const;
@@ -46,6 +49,13 @@ public:
     void combine(const Input& left, std::byte* left_room, const Memory& right, std::byte* right_room) const;
 
 private:
+    struct Buffers {
+        std::shared_ptr<std::byte> bytes{};
+        std::size_t size = 0;
+    };
+    /// Those of this thread's last combiner: to fault fresh pages in costs a fifth of a small reduction.
+    static Buffers& spare();
+
     [[nodiscard]] std::optional<Operand<std::byte>> as_it_lies(const Input& values) const;
 
     const AnyOperation& op_;
@@ -56,7 +66,7 @@ private:
     std::size_t element_bytes_;
     std::size_t alignment_;
     std::size_t stretch_bytes_ = 0;
-    std::shared_ptr<std::byte> buffers_;
+    Buffers buffers_;
 };
 
 /// Sets each element of `right` to `left ∘ right`. They have the combiner's size.
