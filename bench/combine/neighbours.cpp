@@ -26,15 +26,19 @@ public:
             check(plain_cells_);
             MPI_Win_free(&plain_);
         };
+        const auto open_own = [this](const auto& /*path*/) {
+            window_.emplace(neighbourhood_, Shape(4 * edge_));
+        };
+        const auto close_own = [this](const auto& /*path*/) {
+            check(window_->data());
+            window_.reset();
+        };
         return {
             {"mpi-pscw" + suffix, "", [this](const auto& /*path*/) { by_pscw(); }, close_plain, open_plain},
             {"mpi-fence" + suffix, "", [this](const auto& /*path*/) { by_fence(); }, close_plain, open_plain},
-            {"slabio" + suffix, "", [this](const auto& /*path*/) { by_slabio(); },
-             [this](const auto& /*path*/) {
-                 check(window_->data());
-                 window_.reset();
-             },
-             [this](const auto& /*path*/) { window_.emplace(neighbourhood_, Shape(4 * edge_)); }}};
+            {"slabio" + suffix, "", [this](const auto& /*path*/) { by_slabio(true); }, close_own, open_own},
+            {"slabio-copying" + suffix, "", [this](const auto& /*path*/) { by_slabio(false); }, close_own,
+             open_own}};
     }
 
 private:
@@ -85,12 +89,18 @@ private:
         }
     }
 
-    void by_slabio() {
+    /// Deferred values must stay as they are until the fence, as MPI's must.
+    void by_slabio(bool defers) {
         const std::array sides{neighbourhood_.of_rank(sides_[0]), neighbourhood_.of_rank(sides_[1])};
         for (std::size_t epoch = 0; epoch < epochs_; ++epoch) {
             for (std::size_t side = 0; side < sides.size(); ++side) {
-                window_->put(sides.at(side), side * edge_, values_);
-                window_->accumulate(sides.at(side), (2 + side) * edge_, values_);
+                if (defers) {
+                    window_->put_deferred(sides.at(side), side * edge_, values_);
+                    window_->accumulate_deferred(sides.at(side), (2 + side) * edge_, values_);
+                } else {
+                    window_->put(sides.at(side), side * edge_, values_);
+                    window_->accumulate(sides.at(side), (2 + side) * edge_, values_);
+                }
             }
             window_->fence();
         }

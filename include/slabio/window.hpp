@@ -16,7 +16,12 @@ namespace slabio {
 
 namespace detail {
 class WindowState;
-}
+
+/// No temporary that owns its elements.
+template <class Values, class T>
+concept LastingSequenceOf = SequenceOf<Values, T> &&
+    (std::ranges::borrowed_range<Values> || !std::ranges::range<Values>);
+}  // namespace detail
 
 /// Where in a neighbour's window: a box of its shape or, from an offset on, as many cells as there are
 /// values.
@@ -26,7 +31,7 @@ struct Place {
     template <std::integral Integer>
     Place(Integer first) : offset(Shape(first)[0]) {}
 
-    std::optional<Box> box{};
+    std::optional<Box> box = std::nullopt;
     std::size_t offset = 0;  ///< in C order
 };
 
@@ -49,6 +54,9 @@ public:
 
     void put(const Neighbour& neighbour, const Place& place, const AnyView& values);
     void accumulate(const Neighbour& neighbour, const Place& place, const AnyView& values, Builtin op);
+    void put_deferred(const Neighbour& neighbour, const Place& place, const AnyView& values);
+    void accumulate_deferred(const Neighbour& neighbour, const Place& place, const AnyView& values,
+                             Builtin op);
     void get(const Neighbour& neighbour, const Place& place, const AnyView& values);
 
     /// With the neighbours, each of which calls it equally often; it waits for no other rank. Carries out all
@@ -72,7 +80,7 @@ private:
 
 /// An array on each rank of a neighbourhood, which its neighbours can put to, get from and accumulate to.
 ///
-/// Those three calls never communicate, and take effect in the next `fence`. Outside its own fences, nobody
+/// Those calls never communicate, and take effect in the next `fence`. Outside its own fences, nobody
 /// else touches a rank's cells. Within one fence, a cell takes one put, or any gets, or any accumulates with
 /// one operation; after any other mix its value, and what was got of it, is unspecified.
 template <Plain T>
@@ -113,11 +121,20 @@ public:
                               *detail::operation_on<T>(op).builtin);
     }
 
-    /// The values arrive at the end of the next fence, so their memory must last until then.
-    template <SequenceOf<T> Values>
-    requires(std::ranges::borrowed_range<Values> ||
-             !std::ranges::range<Values>) void get(const Neighbour& neighbour, const Place& place,
-                                                   Values&& values) {
+    /// Like those two, but may save the copy: the values stay as they are until the next fence has ended.
+    template <detail::LastingSequenceOf<T> Values>
+    void put_deferred(const Neighbour& neighbour, const Place& place, Values&& values) {
+        AnyWindow::put_deferred(neighbour, place, detail::view_of(values));
+    }
+    template <detail::LastingSequenceOf<T> Values, BuiltinOn<T> Op = std::plus<>>
+    void accumulate_deferred(const Neighbour& neighbour, const Place& place, Values&& values, Op op = {}) {
+        AnyWindow::accumulate_deferred(neighbour, place, detail::view_of(values),
+                                       *detail::operation_on<T>(op).builtin);
+    }
+
+    /// The values arrive in the next fence. Their memory lasts until then, and no other transfer has it.
+    template <detail::LastingSequenceOf<T> Values>
+    void get(const Neighbour& neighbour, const Place& place, Values&& values) {
         AnyWindow::get(neighbour, place, detail::writable_view_of(values));
     }
 };

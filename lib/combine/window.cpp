@@ -67,12 +67,21 @@ const Shape& AnyWindow::shape(const Neighbour& neighbour) const {
 }
 
 void AnyWindow::put(const Neighbour& neighbour, const Place& place, const AnyView& values) {
-    on_rank(state(), [&](auto& own) { own.send(neighbour, place, values, std::nullopt); });
+    on_rank(state(), [&](auto& own) { own.send(neighbour, place, values, std::nullopt, false); });
 }
 
 void AnyWindow::accumulate(const Neighbour& neighbour, const Place& place, const AnyView& values,
                            Builtin op) {
-    on_rank(state(), [&](auto& own) { own.send(neighbour, place, values, op); });
+    on_rank(state(), [&](auto& own) { own.send(neighbour, place, values, op, false); });
+}
+
+void AnyWindow::put_deferred(const Neighbour& neighbour, const Place& place, const AnyView& values) {
+    on_rank(state(), [&](auto& own) { own.send(neighbour, place, values, std::nullopt, true); });
+}
+
+void AnyWindow::accumulate_deferred(const Neighbour& neighbour, const Place& place, const AnyView& values,
+                                    Builtin op) {
+    on_rank(state(), [&](auto& own) { own.send(neighbour, place, values, op, true); });
 }
 
 void AnyWindow::get(const Neighbour& neighbour, const Place& place, const AnyView& values) {

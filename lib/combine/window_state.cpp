@@ -15,6 +15,10 @@ namespace {
 
 constexpr std::chrono::seconds window_unwind_wait{10};
 
+MpiOperation plain_bytes() {
+    return {MPI_OP_NULL, MPI_BYTE};
+}
+
 }  // namespace
 
 WindowState::WindowState(std::shared_ptr<const Neighbours> neighbours, Type type, const Shape& shape,
@@ -32,7 +36,7 @@ WindowState::WindowState(std::shared_ptr<const Neighbours> neighbours, Type type
             partners.push_back(neighbour.rank());
         }
     }
-    epochs_.emplace(neighbours_->comm(), std::move(partners), given, shape.cells() * cell_bytes());
+    epochs_.emplace(neighbours_->comm(), std::move(partners), given, bytes_);
     learn_shapes();
     hook_.emplace([this] {
         exceptions_at_start_ = std::uncaught_exceptions();
@@ -41,28 +45,27 @@ WindowState::WindowState(std::shared_ptr<const Neighbours> neighbours, Type type
 }
 
 /// Collective. Checks the arguments, and gives the place of the program's memory.
-std::optional<std::byte*> WindowState::agree_on(const std::optional<AnyView>& memory,
-                                                const Error* fault) const {
+std::optional<std::byte*> WindowState::agree_on(const std::optional<AnyView>& memory, const Error* fault) {
     std::optional<std::byte*> place;
     neighbours_->comm().agree(rank(), [&] {
         throw_if_any(fault);
-        std::size_t bytes = 0;
         if (cell_size_ == 0 || cell_size_ > gibibyte / size_of(type_) ||
-            __builtin_mul_overflow(shape_.cells(), cell_bytes(), &bytes) || bytes > PTRDIFF_MAX / 2) {
+            __builtin_mul_overflow(shape_.cells(), cell_bytes_ = cell_size_ * size_of(type_), &bytes_) ||
+            bytes_ > PTRDIFF_MAX / 2) {
             fail(ErrorCode::invalid_argument, "no window can have the shape {} with {} of {} in a cell",
                  to_string(shape_), cell_size_, to_string(type_));
         }
         if (memory) {
             const Memory& cells = output_of(*memory, "the memory");
             place = contiguous(cells);
-            if (memory->type() != type_ || cells.bytes != bytes || (bytes > 0 && *place == nullptr)) {
+            if (memory->type() != type_ || cells.bytes != bytes_ || (bytes_ > 0 && *place == nullptr)) {
                 fail(ErrorCode::invalid_argument,
                      "the memory has {} of {}, but the shape {} needs {} of {}, end to end", memory->size(),
                      to_string(memory->type()), to_string(shape_), shape_.cells() * cell_size_,
                      to_string(type_));
             }
         } else {
-            aligned_bytes(bytes);  // MPI might end the job if there is not that much.
+            aligned_bytes(bytes_);  // MPI might end the job if there is not that much.
         }
         return Communicator::Claim{fmt::format("makes cells of {} {} in {} memory", cell_size_,
                                                to_string(type_),
@@ -83,7 +86,8 @@ void WindowState::learn_shapes() {
     }
     for (const auto& [sender, bytes] : sparse_exchange(neighbours_->comm(), outgoing)) {
         Decoder decoder(bytes);
-        peers_[neighbours_->of_rank(sender).index()] = {decoder.shape(), decoder.number()};
+        const Shape shape = decoder.shape();
+        peers_[neighbours_->of_rank(sender).index()] = {shape, shape.cells(), decoder.number()};
     }
 }
 
@@ -102,59 +106,93 @@ std::size_t WindowState::index_of(const Neighbour& neighbour) const {
     return neighbours_->checked(neighbour.neighbourhood(), neighbour.index()).index();
 }
 
-/// Checks the arguments, and makes room for the values.
-WindowState::Transfer WindowState::transfer_for(const Neighbour& neighbour, const Place& place,
-                                                const AnyView& values) {
+/// Checks the arguments.
+WindowState::Target WindowState::target_of(const Neighbour& neighbour, const Place& place,
+                                           const AnyView& values) const {
     check_open();
     const Peer& peer = peers_[index_of(neighbour)];
-    if (values.type() != type_ || values.size() % cell_size_ != 0) {
+    const std::size_t cells = cell_size_ == 1 ? values.size() : values.size() / cell_size_;
+    if (values.type() != type_ || values.size() != cells * cell_size_) {
         fail(ErrorCode::invalid_argument, "the values are {} of {}, but a cell is {} of {}", values.size(),
              to_string(values.type()), cell_size_, to_string(type_));
     }
-    const std::size_t cells = values.size() / cell_size_;
-    Transfer transfer{place.box ? *place.box : Box{place.offset, cells}, !place.box};
-    if (const Shape frame = peer.frame_of(transfer); !fits(transfer.box, frame)) {
-        fail(ErrorCode::invalid_argument, "the box {} is outside the shape {} of rank {}",
-             to_string(transfer.box), to_string(frame), neighbour.rank());
+    const auto outside = [&](const Box& box, const Shape& shape) {
+        fail(ErrorCode::invalid_argument, "the box {} is outside the shape {} of rank {}", to_string(box),
+             to_string(shape), neighbour.rank());
+    };
+    if (!place.box) {
+        if (place.offset > peer.cells || cells > peer.cells - place.offset) {
+            outside({place.offset, cells}, peer.cells);
+        }
+        return {place.offset, cells};
     }
-    if (transfer.box.cells() != cells) {
+    const Box& box = *place.box;
+    if (!fits(box, peer.shape)) {
+        outside(box, peer.shape);
+    }
+    if (box.cells() != cells) {
         fail(ErrorCode::invalid_argument, "the box {} has {} cells, but there are values for {}",
-             to_string(transfer.box), transfer.box.cells(), cells);
+             to_string(box), box.cells(), cells);
     }
-    transfer.staged_at = round_up(staged_bytes_, alignof(std::max_align_t));
-    staged_.resize(std::max(staged_.size(), transfer.staged_at + cells * cell_bytes()));
-    return transfer;
+    return {offset_in(whole(peer.shape), box.start), cells,
+            cells > 0 && run_length(box.count, peer.shape) < cells ? std::make_unique<Shape>(box.count)
+                                                                   : nullptr};
 }
 
-void WindowState::add(const Neighbour& neighbour, Transfer transfer) {
-    if (const std::size_t bytes = transfer.box.cells() * cell_bytes(); bytes > 0) {
-        staged_bytes_ =
-            peers_[neighbour.index()].transfers.emplace_back(std::move(transfer)).staged_at + bytes;
-    }
+/// Null unless they lie end to end, and outside the cells, which the neighbours may change meanwhile.
+std::byte* WindowState::usable_in_place(const Memory& values) const {
+    std::byte* first = contiguous(values);
+    const auto begin = reinterpret_cast<std::uintptr_t>(first);
+    const auto cells = reinterpret_cast<std::uintptr_t>(epochs_->memory());
+    return begin < cells + bytes_ && cells < begin + values.bytes ? nullptr : first;
+}
+
+/// Gives its place among the staged values.
+std::size_t WindowState::make_room(std::size_t bytes) {
+    const std::size_t place = round_up(staged_bytes_, alignof(std::max_align_t));
+    staged_.resize(std::max(staged_.size(), place + bytes));
+    staged_bytes_ = place + bytes;
+    return place;
 }
 
 void WindowState::send(const Neighbour& neighbour, const Place& place, const AnyView& values,
-                       std::optional<Builtin> op) {
+                       std::optional<Builtin> op, bool is_deferred) {
     const Input input = Input::of(values, "the values");
-    Transfer transfer = transfer_for(neighbour, place, values);
-    if ((transfer.op = op)) {
-        mpi_operation(*op, type_);
+    Transfer transfer{target_of(neighbour, place, values),
+                      is_deferred && !input.device ? usable_in_place(input.memory) : nullptr, 0, op,
+                      op ? mpi_operation(*op, type_) : plain_bytes()};
+    if (transfer.target.cells == 0) {
+        return;
     }
-    input.pack(staged_.data() + transfer.staged_at, gpus_);
-    add(neighbour, std::move(transfer));
+    if (transfer.in_place == nullptr) {
+        transfer.staged_at = make_room(input.memory.bytes);
+        input.pack(values_of(transfer), gpus_);
+    }
+    peers_[neighbour.index()].transfers.push_back(std::move(transfer));
 }
 
 void WindowState::get(const Neighbour& neighbour, const Place& place, const AnyView& values) {
     const Memory& arrival = output_of(values, "the values");
-    Transfer transfer = transfer_for(neighbour, place, values);
-    transfer.arrival = arrival;
-    add(neighbour, std::move(transfer));
+    Target target = target_of(neighbour, place, values);
+    if (target.cells > 0) {
+        std::byte* in_place = usable_in_place(arrival);
+        peers_[neighbour.index()].transfers.push_back({std::move(target),
+                                                       in_place,
+                                                       in_place == nullptr ? make_room(arrival.bytes) : 0,
+                                                       {},
+                                                       plain_bytes(),
+                                                       std::make_unique<Memory>(arrival)});
+    }
 }
 
-void WindowState::carry_out_here(const Transfer& transfer, const Peer& self) {
-    const Memory cells = window(memory_at(data(), shape_.cells() * cell_bytes()),
-                                whole(self.frame_of(transfer)), transfer.box, cell_bytes());
-    std::byte* values = &staged_[transfer.staged_at];
+void WindowState::carry_out_here(const Transfer& transfer) {
+    const Target& target = transfer.target;
+    const Box all = whole(shape_);
+    const Memory cells =
+        target.count
+            ? window(memory_at(data(), bytes_), all, {cell_at(all, target.first), *target.count}, cell_bytes_)
+            : memory_at(data() + target.first * cell_bytes_, target.cells * cell_bytes_);
+    std::byte* values = values_of(transfer);
     if (transfer.arrival) {
         gather(cells, values);
     } else if (transfer.op) {
@@ -166,29 +204,32 @@ void WindowState::carry_out_here(const Transfer& transfer, const Peer& self) {
 }
 
 void WindowState::start(const Transfer& transfer, const Peer& peer, int rank) {
-    const MpiOperation op =
-        transfer.op ? mpi_operation(*transfer.op, type_) : MpiOperation{MPI_OP_NULL, MPI_BYTE};
-    const BoxTypes::Items cell{op.datatype, static_cast<int>(transfer.op ? cell_size_ : cell_bytes())};
-    const Shape frame = peer.frame_of(transfer);
-    const std::size_t cells = transfer.box.cells();
-    const std::size_t most = gibibyte / cell_bytes();  // MPI 3.1 counts in `int`.
-    for (std::size_t done = 0; done < cells;) {
-        const Box part = cells <= most ? transfer.box : leading_box(transfer.box, done, most);
-        const auto [datatype, count] = types_.of(part.count, frame, cell, cell_bytes());
-        const auto there =
-            static_cast<MPI_Aint>(peer.displacement + offset_in(whole(frame), part.start) * cell_bytes());
-        std::byte* values = &staged_[transfer.staged_at + done * cell_bytes()];
-        const int items = static_cast<int>(part.cells()) * cell.count;
+    const Target& target = transfer.target;
+    MPI_Datatype item = transfer.mpi.datatype;
+    const auto cell_items = static_cast<int>(transfer.op ? cell_size_ : cell_bytes_);
+    for (std::size_t done = 0, cells = 0; done < target.cells; done += cells) {
+        cells = target.cells - done;
+        cells = cells * cell_bytes_ > gibibyte ? gibibyte / cell_bytes_ : cells;  // MPI 3.1 counts in `int`.
+        std::size_t first = target.first + done;
+        BoxTypes::Items there{item, static_cast<int>(cells) * cell_items};
+        if (target.count) {
+            const Box part = leading_box(whole(*target.count), done, cells);
+            cells = part.cells();
+            first = target.first + offset_in(whole(peer.shape), part.start);
+            there = types_.of(part.count, peer.shape, {item, cell_items}, cell_bytes_);
+        }
+        const auto offset = static_cast<MPI_Aint>(peer.displacement + first * cell_bytes_);
+        std::byte* values = values_of(transfer) + done * cell_bytes_;
+        const int items = static_cast<int>(cells) * cell_items;
         MPI_Win handle = epochs_->window();
         if (transfer.arrival) {
-            check_mpi(MPI_Get(values, items, op.datatype, rank, there, count, datatype, handle));
+            check_mpi(MPI_Get(values, items, item, rank, offset, there.count, there.datatype, handle));
         } else if (transfer.op) {
-            check_mpi(
-                MPI_Accumulate(values, items, op.datatype, rank, there, count, datatype, op.op, handle));
+            check_mpi(MPI_Accumulate(values, items, item, rank, offset, there.count, there.datatype,
+                                     transfer.mpi.op, handle));
         } else {
-            check_mpi(MPI_Put(values, items, op.datatype, rank, there, count, datatype, handle));
+            check_mpi(MPI_Put(values, items, item, rank, offset, there.count, there.datatype, handle));
         }
-        done += part.cells();
     }
 }
 
@@ -199,8 +240,13 @@ void WindowState::fence() {
     const auto carry_out = [&](int target) {
         failure.keep([&] {
             const Peer& peer = peers_[neighbours_->of_rank(target).index()];
-            for (const Transfer& transfer : peer.transfers) {
-                target == rank() ? carry_out_here(transfer, peer) : start(transfer, peer, target);
+            // MPICH lets one rank of a node accumulate at a time, so half of the ranks do that first.
+            for (const bool accumulates : {rank() % 2 == 0, rank() % 2 != 0}) {
+                for (const Transfer& transfer : peer.transfers) {
+                    if (transfer.op.has_value() == accumulates) {
+                        target == rank() ? carry_out_here(transfer) : start(transfer, peer, target);
+                    }
+                }
             }
         });
     };
@@ -210,8 +256,8 @@ void WindowState::fence() {
     const std::optional<int> gone = epochs_->run(std::ref(carry_out));
     for (Peer& peer : peers_) {
         for (const Transfer& transfer : peer.transfers) {
-            if (transfer.arrival && !gone && !failure.happened()) {
-                scatter(&staged_[transfer.staged_at], *transfer.arrival);
+            if (transfer.arrival && transfer.in_place == nullptr && !gone && !failure.happened()) {
+                scatter(values_of(transfer), *transfer.arrival);
             }
         }
         peer.transfers.clear();
@@ -249,7 +295,9 @@ void WindowState::close() {
 bool WindowState::end() noexcept {
     try {
         if (epochs_ && std::uncaught_exceptions() > exceptions_at_start_) {
-            peers_.assign(peers_.size(), {});
+            for (Peer& peer : peers_) {
+                peer.transfers.clear();
+            }
             return epochs_->close(window_unwind_wait);
         }
         close();

@@ -32,7 +32,7 @@ public:
 
     /// Without an `op` it is a put.
     void send(const Neighbour& neighbour, const Place& place, const AnyView& values,
-              std::optional<Builtin> op);
+              std::optional<Builtin> op, bool is_deferred);
     void get(const Neighbour& neighbour, const Place& place, const AnyView& values);
     void fence();
     void close();
@@ -42,34 +42,40 @@ public:
     [[nodiscard]] bool end() noexcept;
 
 private:
+    /// Cells of a neighbour's window.
+    struct Target {
+        std::size_t first;  ///< in C order
+        std::size_t cells;
+        std::unique_ptr<Shape> count{};  ///< of their box; null if they are one run
+    };
     struct Transfer {
-        /// In the neighbour's shape or, if `is_flat`, in one dimension of as many cells.
-        Box box;
-        bool is_flat;
-        std::optional<Builtin> op{};
-        std::optional<Memory> arrival{};  ///< of a get
-        std::size_t staged_at = 0;
+        Target target;
+        std::byte* in_place;  ///< the program's memory, if MPI takes that; or else …
+        std::size_t staged_at;
+        std::optional<Builtin> op;
+        MpiOperation mpi;
+        std::unique_ptr<Memory> arrival{};  ///< of a get
     };
     struct Peer {
         Shape shape{};
+        std::size_t cells = 0;
         std::size_t displacement = 0;
         std::vector<Transfer> transfers{};
-
-        [[nodiscard]] Shape frame_of(const Transfer& transfer) const {
-            return transfer.is_flat ? Shape(shape.cells()) : shape;
-        }
     };
 
     [[nodiscard]] std::optional<std::byte*> agree_on(const std::optional<AnyView>& memory,
-                                                     const Error* fault) const;
+                                                     const Error* fault);
     void learn_shapes();
     void check_open() const;
     [[nodiscard]] std::size_t index_of(const Neighbour& neighbour) const;
-    [[nodiscard]] std::size_t cell_bytes() const { return cell_size_ * size_of(type_); }
-    [[nodiscard]] Transfer transfer_for(const Neighbour& neighbour, const Place& place,
-                                        const AnyView& values);
-    void add(const Neighbour& neighbour, Transfer transfer);
-    void carry_out_here(const Transfer& transfer, const Peer& self);
+    [[nodiscard]] Target target_of(const Neighbour& neighbour, const Place& place,
+                                   const AnyView& values) const;
+    [[nodiscard]] std::byte* usable_in_place(const Memory& values) const;
+    [[nodiscard]] std::size_t make_room(std::size_t bytes);
+    [[nodiscard]] std::byte* values_of(const Transfer& transfer) {
+        return transfer.in_place != nullptr ? transfer.in_place : staged_.data() + transfer.staged_at;
+    }
+    void carry_out_here(const Transfer& transfer);
     void start(const Transfer& transfer, const Peer& peer, int rank);
     void check_nothing_dropped();
 
@@ -77,6 +83,8 @@ private:
     Type type_;
     Shape shape_;
     std::size_t cell_size_;
+    std::size_t cell_bytes_ = 0;
+    std::size_t bytes_ = 0;
     int exceptions_at_start_ = std::uncaught_exceptions();
     std::vector<Peer> peers_;       ///< by neighbour
     std::optional<Epochs> epochs_;  ///< until it is closed

@@ -18,8 +18,8 @@ constexpr int epoch_mode = MPI_MODE_NOCHECK;
 constexpr int epoch_mode = 0;
 #endif
 
-/// Ranks that are in step answer within so many polls: less time than it takes to yield the core.
-constexpr std::size_t prompt_polls = 100;
+/// Ranks that are in step answer within so many polls, and to yield the core before would only delay them.
+constexpr std::size_t prompt_polls = 1000;
 
 MPI_Comm graph_of(const Communicator& comm, std::vector<int> partners) {
     const auto count = static_cast<int>(partners.size());
@@ -51,6 +51,7 @@ Epochs::Epochs(const Communicator& comm, std::vector<int> partners, std::optiona
     if (!memory) {
         std::fill_n(memory_, bytes, std::byte{0});
     }
+    listen();
 }
 
 void Epochs::create(std::optional<std::byte*> memory, std::size_t bytes) {
@@ -90,10 +91,15 @@ void Epochs::tell_all(Tag news) const {
     }
 }
 
-void Epochs::listen(std::size_t partner) {
-    check_mpi(MPI_Irecv(nullptr, 0, MPI_BYTE, partners_[partner], MPI_ANY_TAG, comm_.handle(),
-                        &listening_[partner]));
-    ++silent_;
+/// To each partner that may still speak.
+void Epochs::listen() {
+    for (std::size_t partner = 0; partner < partners_.size(); ++partner) {
+        if (!has_closed_[partner] && listening_[partner] == MPI_REQUEST_NULL) {
+            check_mpi(MPI_Irecv(nullptr, 0, MPI_BYTE, partners_[partner], MPI_ANY_TAG, comm_.handle(),
+                                &listening_[partner]));
+            ++silent_;
+        }
+    }
 }
 
 /// Whether any partner has spoken.
@@ -137,9 +143,6 @@ std::optional<int> Epochs::run(const std::function<void(int rank)>& transfer) {
     }
     check_mpi(MPI_Win_post(group_, epoch_mode, window_));
     tell_all(posted_tag);
-    for (std::size_t partner = 0; partner < partners_.size(); ++partner) {
-        listen(partner);
-    }
     for (std::size_t polls = 0; silent_ > 0 && polls < prompt_polls; ++polls) {
         hear();
     }
@@ -150,6 +153,7 @@ std::optional<int> Epochs::run(const std::function<void(int rank)>& transfer) {
         }
         access_the_ready(transfer);
     }
+    listen();  // For the next epoch, while the partners finish this one.
     int done = 0;
     for (std::size_t polls = 0; done == 0; ++polls) {
         if (polls >= prompt_polls) {
@@ -169,11 +173,7 @@ bool Epochs::close(std::optional<std::chrono::milliseconds> patience) {
     }
     const auto start = std::chrono::steady_clock::now();
     for (Backoff backoff; !last_barrier_ || !is_done({&*last_barrier_, 1}); backoff.pause()) {
-        for (std::size_t partner = 0; partner < partners_.size(); ++partner) {
-            if (!has_closed_[partner] && listening_[partner] == MPI_REQUEST_NULL) {
-                listen(partner);
-            }
-        }
+        listen();
         if (silent_ > 0) {
             hear();
             access_the_ready([](int /*rank*/) {});

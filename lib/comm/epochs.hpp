@@ -41,7 +41,7 @@ public:
 private:
     void create(std::optional<std::byte*> memory, std::size_t bytes);
     void tell_all(Tag news) const;
-    void listen(std::size_t partner);
+    void listen();
     bool hear();
     void access_the_ready(const std::function<void(int rank)>& transfer);
 

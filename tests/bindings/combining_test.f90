@@ -102,7 +102,7 @@ contains
     type(slabio_neighbour), allocatable :: listed(:)
     type(slabio_window) :: window
     integer, pointer :: cells(:, :)
-    integer, target :: field(3, 4), got(2, 3)
+    integer, target :: field(3, 4), got(2, 3), sent(3)
     integer :: i
     call MPI_Cart_create(MPI_COMM_WORLD, 1, [ranks], [.false.], .false., line)
     call near%create(line)
@@ -132,6 +132,11 @@ contains
     call window%fence()
     call check(all(field(:, 4) == [1010, 2011, 3012] + 100*rank) .and. field(2, 1) == 0, 'sums and minima arrive')
     call check(all(got(2, :) == [4, 5, 6] + 100*left%rank) .and. all(got(1, :) == 0), 'a column is got')
+    sent = [7, 8, 9]
+    call window%put_deferred(right, sent, start=[1, 2])
+    call window%accumulate_deferred(right, sent(3:1:-1), slabio_max, start=[1, 1])
+    call window%fence()
+    call check(all(field(:, 2) == sent) .and. all(field(:, 1) == max([9, 8, 7], [1, 0, 3] + [100, 0, 100]*rank)), 'deferred')
     call window%close()
     call near%free()
   end subroutine

@@ -223,6 +223,35 @@ TEST(Windows, ValuesAreTakenAtTheCallFromHostOrDevice) {
     EXPECT_EQ(std::ranges::count(window.cells(), rank_at(-1)), 2 * count);
 }
 
+template <class Values>
+concept CanBeDeferred = requires(Window<int> window, Neighbour neighbour) {
+    window.put_deferred(neighbour, 0, std::declval<Values>());
+};
+static_assert(CanBeDeferred<const std::vector<int>&> && CanBeDeferred<View<int>> &&
+              !CanBeDeferred<std::vector<int>>);
+
+TEST(Windows, DeferredValuesAndGetsMayLieAnywhere) {
+    const Neighbourhood neighbours = ring();
+    const Neighbour right = neighbours.of_rank(rank_at(1));
+    const int own = rank_at(0);
+    const int left = rank_at(-1);
+    const int next = rank_at(1);
+    Window<int> window(neighbours, Shape(10));
+    std::ranges::fill(window.cells(), own);
+    const std::vector values{10, 20, 30};
+    std::vector<int> got(3, -1);
+    window.put_deferred(right, 0, values);
+    window.put_deferred(right, 3, window.cells().subspan(2, 2));  // Others put to these meanwhile.
+    window.accumulate_deferred(right, 5, strided(values.data(), {2}, {2}));
+    window.accumulate_deferred(right, 5, std::span(values).last(2));
+    window.get(right, 7, strided(got.data(), {2}, {2}));
+    window.get(right, 9, window.cells().last(1));  // Others get this meanwhile.
+    window.fence();
+    EXPECT_EQ(got, (std::vector{next, -1, next}));
+    EXPECT_TRUE(std::ranges::equal(window.cells(),
+                                   std::vector{10, 20, 30, left, left, own + 30, own + 60, own, own, next}));
+}
+
 // The last rank sleeps until rank 0 has ended its fences, which a fence of all ranks would never do.
 TEST(Windows, ASleepingRankHoldsUpOnlyItsNeighbours) {
     if (ranks() < 3) {

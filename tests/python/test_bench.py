@@ -76,3 +76,26 @@ def test_fortran_runs_beside_cpp(tmp_path):
         (ratio["of"], ratio["to"]) for ratio in report["ratios"]
     }
     assert os.listdir(tmp_path) == []
+
+
+@pytest.mark.parametrize(
+    ("case", "size", "pair"),
+    [
+        ("reduce", ["--rows", 300], ("mpi-datatype", "slabio")),
+        ("neighbours", ["--epochs", 3], ("slabio-8KiB", "mpi-pscw-8KiB")),
+    ],
+)
+def test_combining_runs_beside_plain_mpi(tmp_path, case, size, pair):
+    arguments = [case, "--json", *size, "--repeats", 1, "--directory", tmp_path]
+    report = json.loads(run("slabio-bench", *arguments, ranks=2).stdout)[case]
+    assert pair in {(ratio["of"], ratio["to"]) for ratio in report["ratios"]}
+    assert os.listdir(tmp_path) == []
+
+
+def test_a_simulated_ranks_memory_does_not_follow_the_number_of_ranks():
+    arguments = ["scale", "--json", "--kernel", 40000, "--ranks", "256,8192"]
+    report = json.loads(run("slabio-bench", *arguments).stdout)["scale"]
+    few, many = (report["figures"][f"simulated-share-{ranks}"] for ranks in (256, 8192))
+    assert "SIMULATED" in report["description"]
+    assert 0 < many["heap KiB"] < few["heap KiB"] * 13 / 8
+    assert 0 < many["partners"] < few["partners"] * 13 / 8

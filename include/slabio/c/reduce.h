@@ -22,13 +22,13 @@ enum {
 };
 
 /// Sets each of `count` elements on the right to `left ∘ right`. The strides are in elements.
-typedef void slabio_combine(const void* left, ptrdiff_t left_stride, void* right, ptrdiff_t right_stride,
-                            size_t count, void* context);
+typedef void (*slabio_combine)(const void* left, ptrdiff_t left_stride, void* right, ptrdiff_t right_stride,
+                               size_t count, void* context);
 
 /// Wherever one is taken, null is a sum.
 typedef struct slabio_operation {
     slabio_builtin builtin;
-    slabio_combine* function;  ///< in place of that: associative, and not necessarily commutative
+    slabio_combine function;  ///< in place of that: associative, and not necessarily commutative
     void* context;
     size_t element_bytes;  ///< for structs, whose views are of `SLABIO_UINT8`; 0 for the view's own elements
 } slabio_operation;

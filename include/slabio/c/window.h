@@ -48,14 +48,20 @@ slabio_status slabio_window_data(const slabio_window* window, void** cells);
 slabio_status slabio_window_shape(const slabio_window* window, slabio_neighbour neighbour,
                                   slabio_shape* shape);
 
-// These three take effect in the next fence. A null `box` is all of the neighbour's cells.
+// These take effect in the next fence. A null `box` is all of the neighbour's cells.
 
 /// The values are copied, so they are free again on return.
 slabio_status slabio_window_put(slabio_window* window, slabio_neighbour neighbour, const slabio_box* box,
                                 const slabio_view* view);
 slabio_status slabio_window_accumulate(slabio_window* window, slabio_neighbour neighbour,
                                        const slabio_box* box, const slabio_view* view, slabio_builtin op);
-/// The view's memory must last until that fence has ended.
+/// These two may save that copy: the values stay as they are until that fence has ended.
+slabio_status slabio_window_put_deferred(slabio_window* window, slabio_neighbour neighbour,
+                                         const slabio_box* box, const slabio_view* view);
+slabio_status slabio_window_accumulate_deferred(slabio_window* window, slabio_neighbour neighbour,
+                                                const slabio_box* box, const slabio_view* view,
+                                                slabio_builtin op);
+/// The view's memory lasts until then too, and no other transfer has it.
 slabio_status slabio_window_get(slabio_window* window, slabio_neighbour neighbour, const slabio_box* box,
                                 const slabio_view* view);
 

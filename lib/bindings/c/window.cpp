@@ -156,6 +156,19 @@ slabio_status slabio_window_accumulate(slabio_window* window, slabio_neighbour n
     });
 }
 
+slabio_status slabio_window_put_deferred(slabio_window* window, slabio_neighbour neighbour,
+                                         const slabio_box* box, const slabio_view* view) {
+    return transferred(window, neighbour, box, view, std::mem_fn(&AnyWindow::put_deferred));
+}
+
+slabio_status slabio_window_accumulate_deferred(slabio_window* window, slabio_neighbour neighbour,
+                                                const slabio_box* box, const slabio_view* view,
+                                                slabio_builtin op) {
+    return transferred(window, neighbour, box, view, [&](AnyWindow& own, const auto&... arguments) {
+        own.accumulate_deferred(arguments..., builtin_from(op));
+    });
+}
+
 slabio_status slabio_window_get(slabio_window* window, slabio_neighbour neighbour, const slabio_box* box,
                                 const slabio_view* view) {
     return transferred(window, neighbour, box, view, std::mem_fn(&AnyWindow::get));

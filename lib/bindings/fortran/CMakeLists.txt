@@ -24,6 +24,7 @@ add_library(slabio_fortran_objects OBJECT
     variables.f90
     verification.f90
     views.f90
+    window_cells.f90
     windows.f90
     writers.f90
 )

@@ -1,5 +1,5 @@
 ! The body of a window's `create`, for each type.
-class(slabio_window), intent(inout) :: self
+class(slabio_cells), intent(inout) :: self
 type(slabio_neighbourhood), intent(in) :: neighbourhood
 include 'status.inc'
 type(outcome) :: result
