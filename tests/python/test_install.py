@@ -11,6 +11,8 @@ from consumers import (
     build_with_cmake,
     build_with_pkg_config,
     check_app,
+    code_blocks,
+    compile_with_pkg_config,
     configure_user,
     write_project,
 )
@@ -30,6 +32,12 @@ def test_the_docs_programs_build_and_run(prefix, tmp_path, build, language):
     app = build(prefix, tmp_path, language)
     check_app(app)
     assert "100%" in run(prefix / "bin" / "slabio", "info", app.parent / "kernel.nc").stdout
+
+
+def test_the_docs_column_is_summed_and_reaches_the_neighbour(prefix, tmp_path):
+    (tmp_path / "app.cpp").write_text(code_blocks("docs/combining.md", "cpp")[0])
+    compile_with_pkg_config(prefix, "CXX", tmp_path / "app.cpp")
+    assert sorted(run(tmp_path / "app", ranks=3).stdout.splitlines()) == ["1 6 6", "2 6 6", "3 6 6"]
 
 
 def test_nothing_points_back_to_the_trees_or_the_first_prefix(prefix):
