@@ -7,9 +7,21 @@
 #include "support/fail.hpp"
 
 namespace slabio::detail {
+namespace {
+
+/// With or without a sign, the bits are the same.
+template <std::unsigned_integral T>
+const AnyOperation::Function& wrapping_sum() {
+    static constexpr auto add = [](T left, T right) { return static_cast<T>(left + right); };
+    static const AnyOperation sum = operation_on<T>(add);
+    return sum.function;
+}
+
+}  // namespace
 
 Combiner::Combiner(const AnyOperation& op, Type type, std::size_t bytes, Gpus& gpus)
     : op_(op),
+      function_(&op.function),
       type_(type),
       bytes_(bytes),
       gpus_(gpus),
@@ -17,6 +29,10 @@ Combiner::Combiner(const AnyOperation& op, Type type, std::size_t bytes, Gpus& g
       alignment_(op.builtin ? size_of(part_type(type)) : op.alignment) {
     if (op.builtin) {
         builtin_ = mpi_operation(*op.builtin, type);
+        if (builtin_->most_bytes < combining_bytes) {
+            builtin_.reset();
+            function_ = size_of(type) == 1 ? &wrapping_sum<std::uint8_t>() : &wrapping_sum<std::uint16_t>();
+        }
     } else if (!op.function) {
         fail(ErrorCode::invalid_argument, "the operation has no function");
     }
@@ -97,7 +113,7 @@ void Combiner::combine(const Input& left, std::byte* left_room, const Memory& ri
             MPI_Reduce_local(a.first, b.first, static_cast<int>(count), builtin_->datatype, builtin_->op));
     } else {
         try {
-            op_.function(a.first, a.stride, b.first, b.stride, count);
+            (*function_)(a.first, a.stride, b.first, b.stride, count);
         } catch (const Error&) {
             throw current_error("the operation failed");
         } catch (const std::exception& error) {

@@ -26,7 +26,7 @@ public:
     Combiner(const Combiner&) = delete;
     Combiner& operator=(const Combiner&) = delete;
 
-    /// Nothing for an operation of the program's.
+    /// Nothing for an operation of the program's, or one that MPI would get wrong.
     [[nodiscard]] const std::optional<MpiOperation>& builtin() const { return builtin_; }
     [[nodiscard]] std::size_t element_bytes() const { return element_bytes_; }
     [[nodiscard]] std::size_t stretch_bytes() const { return stretch_bytes_; }
@@ -59,6 +59,7 @@ private:
     [[nodiscard]] std::optional<Operand<std::byte>> as_it_lies(const Input& values) const;
 
     const AnyOperation& op_;
+    const AnyOperation::Function* function_;  ///< that is called if there is no `builtin_`
     Type type_;
     std::size_t bytes_;
     Gpus& gpus_;

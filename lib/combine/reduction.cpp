@@ -37,21 +37,16 @@ private:
     }
 
     const std::byte* by_mpi(const Input& input, const Memory& output) {
-        const auto [op, datatype] = *combiner_.builtin();
+        MPI_Op op = combiner_.builtin()->op;
+        MPI_Datatype datatype = combiner_.builtin()->datatype;
         const auto count = static_cast<int>(input.memory.bytes / combiner_.element_bytes());
         std::byte* place = output.bytes > 0 ? combiner_.place_of({output}) : nullptr;
+        // Never MPI_IN_PLACE, which all ranks would have to choose alike.
+        const std::byte* own = packed(input, combiner_.buffer(0));
+        std::byte* result = place != nullptr && place != own ? place : combiner_.buffer(1);
         MPI_Request request = MPI_REQUEST_NULL;
-        std::byte* result = nullptr;
-        if (root_) {
-            const std::byte* own = packed(input, combiner_.buffer(0));
-            result = place != nullptr && place != own ? place : combiner_.buffer(1);
-            check_mpi(MPI_Ireduce(own, result, count, datatype, op, *root_, comm_.handle(), &request));
-        } else {
-            result = place != nullptr ? place : combiner_.buffer(0);
-            const std::byte* own = packed(input, result);
-            check_mpi(MPI_Iallreduce(own == result ? MPI_IN_PLACE : own, result, count, datatype, op,
-                                     comm_.handle(), &request));
-        }
+        check_mpi(root_ ? MPI_Ireduce(own, result, count, datatype, op, *root_, comm_.handle(), &request)
+                        : MPI_Iallreduce(own, result, count, datatype, op, comm_.handle(), &request));
         wait_busily({&request, 1});
         return result;
     }

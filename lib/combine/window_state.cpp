@@ -161,6 +161,10 @@ void WindowState::send(const Neighbour& neighbour, const Place& place, const Any
     Transfer transfer{target_of(neighbour, place, values),
                       is_deferred && !input.device ? usable_in_place(input.memory) : nullptr, 0, op,
                       op ? mpi_operation(*op, type_) : plain_bytes()};
+    if (cell_bytes_ > transfer.mpi.most_bytes) {
+        fail(ErrorCode::unsupported, "this MPI sums {} rightly only in cells of up to {} bytes",
+             to_string(type_), transfer.mpi.most_bytes);
+    }
     if (transfer.target.cells == 0) {
         return;
     }
@@ -209,7 +213,9 @@ void WindowState::start(const Transfer& transfer, const Peer& peer, int rank) {
     const auto cell_items = static_cast<int>(transfer.op ? cell_size_ : cell_bytes_);
     for (std::size_t done = 0, cells = 0; done < target.cells; done += cells) {
         cells = target.cells - done;
-        cells = cells * cell_bytes_ > gibibyte ? gibibyte / cell_bytes_ : cells;  // MPI 3.1 counts in `int`.
+        if (cells * cell_bytes_ > transfer.mpi.most_bytes) {
+            cells = transfer.mpi.most_bytes / cell_bytes_;
+        }
         std::size_t first = target.first + done;
         BoxTypes::Items there{item, static_cast<int>(cells) * cell_items};
         if (target.count) {

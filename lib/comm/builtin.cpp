@@ -3,6 +3,16 @@
 #include "support/fail.hpp"
 
 namespace slabio::detail {
+namespace {
+
+// Open MPI's vector code, which takes 16 bytes or more, clips sums of 8 and 16 bits. The rest wrap around.
+#ifdef OPEN_MPI
+constexpr std::size_t most_bytes_of_short_sums = 15;
+#else
+constexpr std::size_t most_bytes_of_short_sums = gibibyte;
+#endif
+
+}  // namespace
 
 MpiOperation mpi_operation(Builtin builtin, Type type) {
     const std::array<MPI_Op, builtin_names.size()> ops{MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX, MPI_LAND,
@@ -31,7 +41,11 @@ MpiOperation mpi_operation(Builtin builtin, Type type) {
         fail(ErrorCode::invalid_argument, "the type {} has no operation {}", to_string(type),
              builtin_names.at(number));
     }
-    return {ops.at(number), datatypes.at(static_cast<std::size_t>(type))};
+    MpiOperation operation{ops.at(number), datatypes.at(static_cast<std::size_t>(type))};
+    if (builtin == Builtin::sum && size_of(type) <= 2) {
+        operation.most_bytes = most_bytes_of_short_sums;
+    }
+    return operation;
 }
 
 }  // namespace slabio::detail

@@ -193,10 +193,21 @@ void accumulate_and_compare(const Neighbourhood& neighbours, Op op, T there, T f
 TEST(Windows, OtherOperationsAndTypes) {
     const Neighbourhood neighbours = ring();
     accumulate_and_compare<std::uint8_t>(neighbours, std::plus<>(), 200, 100, 44);
+    accumulate_and_compare<std::int16_t>(neighbours, std::plus<>(), 30000, 10000, -25536);
     accumulate_and_compare<std::uint16_t>(neighbours, Min(), 40000, 7, 7);
     accumulate_and_compare<std::uint64_t>(neighbours, Max(), 7, UINT64_MAX - 1, UINT64_MAX - 1);
     accumulate_and_compare<int>(neighbours, std::bit_xor<>(), 6, 3, 5);
     accumulate_and_compare<std::complex<float>>(neighbours, std::multiplies<>(), {1, 2}, {0, 1}, {-2, 1});
+
+    Window<std::uint8_t> counts(neighbours, {3, 50});
+    for (int times = 0; times < 3; ++times) {
+        counts.accumulate(neighbours.of_rank(rank_at(1)), {{1, 2}, {2, 40}},
+                          std::vector<std::uint8_t>(80, 100));
+    }
+    counts.fence();
+    for (std::size_t cell = 0; cell < 150; ++cell) {
+        EXPECT_EQ(counts.cells()[cell], cell >= 50 && cell % 50 >= 2 && cell % 50 < 42 ? 44 : 0) << cell;
+    }
 
     Window<Affine> maps(neighbours, {2, 3});
     maps.put(neighbours.of_rank(rank_at(1)), {{0, 1}, {2, 1}}, operands_of<Affine>(rank(), 2, affine_at));
