@@ -47,7 +47,7 @@ module slabio_operations
 contains
 
   pure type(slabio_operation) function operation_calling(subroutine) result(op)
-    type(c_funptr), intent(in) :: subroutine
+    type(c_funptr), value :: subroutine  ! For a reference, gfortran would need a relocation in read-only data.
     op%builtin = -1
     op%subroutine = subroutine
   end function
