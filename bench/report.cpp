@@ -71,6 +71,20 @@ void print_figures(const std::vector<Figures>& rows) {
     fmt::print("\n\n");
 }
 
+void print_goals(const Report& report) {
+    for (const auto& [name, value, at_most] : report.limits) {
+        fmt::print("{:<58} {:6.2f}   goal <= {:<4.3} {}\n", name, value, at_most,
+                   value <= at_most ? "met" : "MISSED");
+    }
+    for (const Goal& goal : report.goals) {
+        if (const auto value = ratio(report, goal.numerator, goal.denominator)) {
+            fmt::print("{:<58} {:6.2f}   goal {} {:<4} {}\n", goal.numerator + " / " + goal.denominator,
+                       *value, goal.at_most ? "<=" : ">=", goal.bound,
+                       is_met(goal, *value) ? "met" : "MISSED");
+        }
+    }
+}
+
 void add_counted(const Report& report, cli::Json& json) {
     for (const Figures& row : report.figures) {
         for (const auto& [title, value] : row.values) {
@@ -95,17 +109,7 @@ void print_table(const std::vector<Report>& reports) {
         if (!report.figures.empty()) {
             print_figures(report.figures);
         }
-        for (const auto& [name, value, at_most] : report.limits) {
-            fmt::print("{:<58} {:6.2f}   goal <= {:<4.3} {}\n", name, value, at_most,
-                       value <= at_most ? "met" : "MISSED");
-        }
-        for (const Goal& goal : report.goals) {
-            if (const auto value = ratio(report, goal.numerator, goal.denominator)) {
-                fmt::print("{:<58} {:6.2f}   goal {} {:<4} {}\n", goal.numerator + " / " + goal.denominator,
-                           *value, goal.at_most ? "<=" : ">=", goal.bound,
-                           is_met(goal, *value) ? "met" : "MISSED");
-            }
-        }
+        print_goals(report);
     }
 }
 

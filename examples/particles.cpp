@@ -18,7 +18,7 @@ constexpr std::size_t particle_count = 20000;
 /// In cells. The particles start on a spiral, and move outwards and to the right.
 std::array<double, 2> position(std::size_t particle, std::size_t step) {
     const double angle = 2.399963 * static_cast<double>(particle);
-    const double time = static_cast<double>(step);
+    const auto time = static_cast<double>(step);
     const double radius = std::sqrt(static_cast<double>(particle) / particle_count) * (10 + 2 * time);
     const auto wrapped = [](double place) { return place - grid_side * std::floor(place / grid_side); };
     return {wrapped(20 + radius * std::sin(angle)), wrapped(30 + 3 * time + radius * std::cos(angle))};

@@ -11,6 +11,7 @@ constexpr std::size_t matrix_columns = 4096;
 /// A run reduces every so-manieth column, one after the other, so none is in the cache.
 constexpr std::size_t column_spacing = 256;
 
+// NOLINTBEGIN(readability-non-const-parameter): MPI_User_function has these
 void add_columns(void* in, void* inout, int* count, MPI_Datatype* datatype) {
     int bytes = 0;
     MPI_Type_size(*datatype, &bytes);
@@ -27,6 +28,7 @@ void add_packed(void* in, void* inout, int* count, MPI_Datatype* /*datatype*/) {
         static_cast<double*>(inout)[i] += static_cast<const double*>(in)[i];
     }
 }
+// NOLINTEND(readability-non-const-parameter)
 
 /// A matrix on each rank, and the ways to sum one column over the ranks, in place.
 class SummedColumns {

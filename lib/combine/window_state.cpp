@@ -134,9 +134,11 @@ WindowState::Target WindowState::target_of(const Neighbour& neighbour, const Pla
         fail(ErrorCode::invalid_argument, "the box {} has {} cells, but there are values for {}",
              to_string(box), box.cells(), cells);
     }
-    return {offset_in(whole(peer.shape), box.start), cells,
-            cells > 0 && run_length(box.count, peer.shape) < cells ? std::make_unique<Shape>(box.count)
-                                                                   : nullptr};
+    Target target{offset_in(whole(peer.shape), box.start), cells};
+    if (cells > 0 && run_length(box.count, peer.shape) < cells) {
+        target.count = std::make_unique<Shape>(box.count);
+    }
+    return target;
 }
 
 /// Null unless they lie end to end, and outside the cells, which the neighbours may change meanwhile.
@@ -239,23 +241,23 @@ void WindowState::start(const Transfer& transfer, const Peer& peer, int rank) {
     }
 }
 
+void WindowState::carry_out_for(int target) {
+    const Peer& peer = peers_[neighbours_->of_rank(target).index()];
+    // MPICH lets one rank of a node accumulate at a time, so half of the ranks do that first.
+    for (const bool accumulates : {rank() % 2 == 0, rank() % 2 != 0}) {
+        for (const Transfer& transfer : peer.transfers) {
+            if (transfer.op.has_value() == accumulates) {
+                target == rank() ? carry_out_here(transfer) : start(transfer, peer, target);
+            }
+        }
+    }
+}
+
 void WindowState::fence() {
     check_open();
     throw_if_any(failure_ ? &*failure_ : nullptr);
     FirstFailure failure;
-    const auto carry_out = [&](int target) {
-        failure.keep([&] {
-            const Peer& peer = peers_[neighbours_->of_rank(target).index()];
-            // MPICH lets one rank of a node accumulate at a time, so half of the ranks do that first.
-            for (const bool accumulates : {rank() % 2 == 0, rank() % 2 != 0}) {
-                for (const Transfer& transfer : peer.transfers) {
-                    if (transfer.op.has_value() == accumulates) {
-                        target == rank() ? carry_out_here(transfer) : start(transfer, peer, target);
-                    }
-                }
-            }
-        });
-    };
+    const auto carry_out = [&](int target) { failure.keep([&] { carry_out_for(target); }); };
     if (neighbours_->find(rank())) {
         carry_out(rank());  // Before the others may touch the cells.
     }

@@ -77,6 +77,7 @@ private:
     }
     void carry_out_here(const Transfer& transfer);
     void start(const Transfer& transfer, const Peer& peer, int rank);
+    void carry_out_for(int target);
     void check_nothing_dropped();
 
     std::shared_ptr<const Neighbours> neighbours_;

@@ -86,7 +86,7 @@ private:
                                                 const AnyView& values) const;
     /// Runs the checks of a call that only this rank makes.
     template <class Check>
-    auto checked(Check check) const {
+    [[nodiscard]] auto checked(Check check) const {
         check_open();
         try {
             return check();
