@@ -14,8 +14,7 @@ namespace slabio {
 
 /// Values that stay where they are after the call: a view, a span, or a range that is no temporary.
 template <class Values, class T>
-concept LastingValuesOf = ValuesOf<Values, T> &&
-    (std::ranges::borrowed_range<Values> || !std::ranges::range<Values>);
+concept LastingValuesOf = ValuesOf<Values, T> && detail::Lasting<Values>;
 
 /// Pieces of any variables, for one `Writer::put_all` or `Reader::get_all` or for many.
 /// It refers to the caller's memory and copies no values. The pieces are checked by those calls.

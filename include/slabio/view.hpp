@@ -137,6 +137,10 @@ concept RangeOf = BufferOf<Range, T> ||
     (std::ranges::contiguous_range<Range>&& std::ranges::sized_range<Range>&&
          std::same_as<std::ranges::range_value_t<Range>, T>);
 
+/// No temporary that owns its elements.
+template <class Values>
+concept Lasting = std::ranges::borrowed_range<Values> || !std::ranges::range<Values>;
+
 }  // namespace detail
 
 /// A sequence of `T` in the caller's memory.

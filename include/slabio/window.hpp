@@ -17,10 +17,8 @@ namespace slabio {
 namespace detail {
 class WindowState;
 
-/// No temporary that owns its elements.
 template <class Values, class T>
-concept LastingSequenceOf = SequenceOf<Values, T> &&
-    (std::ranges::borrowed_range<Values> || !std::ranges::range<Values>);
+concept LastingSequenceOf = SequenceOf<Values, T> && Lasting<Values>;
 }  // namespace detail
 
 /// Where in a neighbour's window: a box of its shape or, from an offset on, as many cells as there are
