@@ -49,22 +49,18 @@ Combiner::Combiner(const AnyOperation& op, Type type, std::size_t bytes, Gpus& g
     }
     stretch_bytes_ =
         std::max<std::size_t>(1, std::min(bytes, combining_bytes) / element_bytes_) * element_bytes_;
-    const std::size_t needed = 2 * round_up(stretch_bytes_, cache_line_bytes);
-    buffers_ = std::exchange(spare(), {});
-    if (buffers_.size < needed) {
-        buffers_ = {};
-        buffers_ = {aligned_bytes(needed), needed};
-    }
+    scratch_ = std::exchange(spare(), {});
+    buffers_ = scratch_.get(2 * round_up(stretch_bytes_, cache_line_bytes));
 }
 
 Combiner::~Combiner() {
-    if (buffers_.size <= 2 * combining_bytes) {
-        spare() = std::move(buffers_);
+    if (stretch_bytes_ <= combining_bytes) {
+        spare() = std::move(scratch_);
     }
 }
 
-Combiner::Buffers& Combiner::spare() {
-    thread_local Buffers kept;
+Scratch& Combiner::spare() {
+    thread_local Scratch kept;
     return kept;
 }
 

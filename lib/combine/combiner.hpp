@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <optional>
 #include <string>
 
@@ -37,7 +36,7 @@ public:
 
     /// Number 0 or 1, each with room for one.
     [[nodiscard]] std::byte* buffer(std::size_t number) const {
-        return buffers_.bytes.get() + number * round_up(stretch_bytes_, cache_line_bytes);
+        return buffers_ + number * round_up(stretch_bytes_, cache_line_bytes);
     }
     /// Where the values are if they lie end to end in the host's memory, and are aligned; or else null.
     [[nodiscard]] std::byte* place_of(const Input& values) const;
@@ -49,12 +48,8 @@ public:
     void combine(const Input& left, std::byte* left_room, const Memory& right, std::byte* right_room) const;
 
 private:
-    struct Buffers {
-        std::shared_ptr<std::byte> bytes{};
-        std::size_t size = 0;
-    };
-    /// Those of this thread's last combiner: to fault fresh pages in costs a fifth of a small reduction.
-    static Buffers& spare();
+    /// That of this thread's last combiner: to fault fresh pages in costs a fifth of a small reduction.
+    static Scratch& spare();
 
     [[nodiscard]] std::optional<Operand<std::byte>> as_it_lies(const Input& values) const;
 
@@ -67,7 +62,8 @@ private:
     std::size_t element_bytes_;
     std::size_t alignment_;
     std::size_t stretch_bytes_ = 0;
-    Buffers buffers_;
+    Scratch scratch_;
+    std::byte* buffers_ = nullptr;
 };
 
 /// Sets each element of `right` to `left ∘ right`. They have the combiner's size.
