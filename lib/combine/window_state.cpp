@@ -49,9 +49,9 @@ std::optional<std::byte*> WindowState::agree_on(const std::optional<AnyView>& me
     std::optional<std::byte*> place;
     neighbours_->comm().agree(rank(), [&] {
         throw_if_any(fault);
+        cell_bytes_ = cell_size_ * size_of(type_);
         if (cell_size_ == 0 || cell_size_ > gibibyte / size_of(type_) ||
-            __builtin_mul_overflow(shape_.cells(), cell_bytes_ = cell_size_ * size_of(type_), &bytes_) ||
-            bytes_ > PTRDIFF_MAX / 2) {
+            __builtin_mul_overflow(shape_.cells(), cell_bytes_, &bytes_) || bytes_ > PTRDIFF_MAX / 2) {
             fail(ErrorCode::invalid_argument, "no window can have the shape {} with {} of {} in a cell",
                  to_string(shape_), cell_size_, to_string(type_));
         }
