@@ -199,8 +199,7 @@ requires std::ranges::borrowed_range<Range> View<T> member(Range&& structs, T St
 
 /// Separately allocated ranges, or views, one after another.
 template <class T, class Parts = std::initializer_list<View<std::remove_const_t<T>>>>
-requires(std::ranges::borrowed_range<Parts> || !std::ranges::range<std::ranges::range_value_t<Parts>> ||
-         std::ranges::borrowed_range<std::ranges::range_value_t<Parts>>)
+requires(std::ranges::borrowed_range<Parts> || detail::Lasting<std::ranges::range_value_t<Parts>>)
     View<std::remove_const_t<T>> segments(Parts&& parts) {
     using Value = std::remove_const_t<T>;
     std::vector<AnyView> views;
