@@ -5,7 +5,6 @@
 
 #include "comm/mpi_call.hpp"
 #include "support/fail.hpp"
-#include "support/scratch.hpp"
 
 namespace slabio::detail {
 namespace {

@@ -3,12 +3,12 @@
 #include <chrono>
 #include <cstddef>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "comm/communicator.hpp"
+#include "support/scratch.hpp"
 
 namespace slabio::detail {
 
@@ -47,7 +47,7 @@ private:
 
     std::vector<int> partners_;
     Communicator comm_;
-    std::shared_ptr<std::byte> own_memory_;  ///< of a single rank, which needs no MPI window
+    AlignedBytes own_memory_;  ///< of a single rank, which needs no MPI window
     std::byte* memory_ = nullptr;
     std::size_t displacement_ = 0;
     MPI_Win window_ = MPI_WIN_NULL;
