@@ -9,6 +9,7 @@ import contextlib
 import itertools
 import os
 import random
+import re
 import signal
 import subprocess
 import time
@@ -50,9 +51,10 @@ def run_until_killed(dice, path, settings):
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen(command_for("survivor", arguments, ranks), env=env, text=True, **pipes) as job:
         output = "".join(job.stdout.readline() for _ in range(ranks))
+        processes = [int(number) for number in re.findall(r"^process (\d+)$", output, re.MULTILINE)]
         if how != "one rank at a call" and "WRONG" not in output:
+            assert len(processes) == ranks, f"the job did not get to its writing\n{output}{job.stdout.read()}"
             time.sleep(delay)
-            processes = [int(line.split()[1]) for line in output.splitlines()]
             for process in processes if how == "all ranks at a time" else [processes[victim]]:
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(process, signal.SIGKILL)
