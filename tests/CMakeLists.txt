@@ -123,6 +123,10 @@ add_library(kill_at_write MODULE programs/kill_at_write.cpp)
 target_link_libraries(kill_at_write PRIVATE hooked_disk)
 target_link_directories(kill_at_write PRIVATE ${SLABIO_STACK_LIBDIR})  # It may be the first to load libstdc++.
 
+add_library(kill_at_opening MODULE programs/kill_at_opening.cpp)
+target_link_libraries(kill_at_opening PRIVATE ${CMAKE_DL_LIBS})
+target_link_directories(kill_at_opening PRIVATE ${SLABIO_STACK_LIBDIR})
+
 add_executable(survivor programs/survivor.cpp)
 target_link_libraries(survivor PRIVATE campaign)
 

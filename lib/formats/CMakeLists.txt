@@ -6,6 +6,7 @@ add_library(slabio_formats OBJECT
     formats.cpp
     hints.cpp
     mpi_file.cpp
+    mpi_opening.cpp
     patch.cpp
 )
 set(libraries "")

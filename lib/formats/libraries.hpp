@@ -48,18 +48,4 @@ struct Alignment {
 };
 Alignment alignment_for(const Hints& hints);
 
-/// The user's MPI-IO hints, with those that correctness needs laid over them.
-class MpiInfo {
-public:
-    explicit MpiInfo(Hints hints);
-    ~MpiInfo() { MPI_Info_free(&info_); }
-    MpiInfo(const MpiInfo&) = delete;
-    MpiInfo& operator=(const MpiInfo&) = delete;
-
-    [[nodiscard]] MPI_Info handle() const { return info_; }
-
-private:
-    MPI_Info info_ = MPI_INFO_NULL;
-};
-
 }  // namespace slabio::detail

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "comm/mpi_call.hpp"
-#include "formats/libraries.hpp"
+#include "formats/mpi_opening.hpp"
 #include "support/fail.hpp"
 #include "support/posix_file.hpp"
 
@@ -31,7 +31,7 @@ int count_for(std::size_t bytes) {
 }  // namespace
 
 MpiFile::MpiFile(MPI_Comm comm, const std::filesystem::path& path, int mode, const Hints& hints) {
-    check_mpi(MPI_File_open(comm, path.c_str(), mode, MpiInfo(hints).handle(), &file_), ErrorCode::io);
+    check_mpi(MPI_File_open(comm, path.c_str(), mode, MpiOpening(path, hints).info(), &file_), ErrorCode::io);
     MPI_File_set_errhandler(file_, MPI_ERRORS_RETURN);
 }
 

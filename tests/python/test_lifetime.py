@@ -1,11 +1,13 @@
 """Writers that are killed, outlive MPI, or are left behind."""
 
+import itertools
 import os
+import subprocess
 
 import pytest
 
 from arrays import SCENARIO_MATRIX, same_bits, stored
-from programs import every_format, info, run
+from programs import BUILD, command_for, every_format, info, run
 
 
 def numbers_after(word, output):
@@ -44,6 +46,30 @@ def test_repeated_kills_only_gain_ground(tmp_path, extension):
     assert 0 < fractions[0] < fractions[1] < fractions[2] < 1
     run("scenario", "write", path, 5, 100, ranks=2)
     assert same_bits(stored(path, "matrix"), SCENARIO_MATRIX)
+
+
+def is_killed_at_opening(number, program, *arguments, ranks=None):
+    killer = {"LD_PRELOAD": str(BUILD / "tests" / "libkill_at_opening.so"), "KILL_AT_OPENING": str(number)}
+    command = command_for(program, arguments, ranks)
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | killer, check=False)
+    assert done.returncode in (0, -9, 9, 137), done.stdout + done.stderr
+    return done.returncode != 0
+
+
+# Trap: Open MPI locks a semaphore while it opens a file, and that outlives the job.
+@every_format
+def test_job_killed_while_mpi_opens_a_file_holds_up_no_later_one(tmp_path, extension):
+    for number in itertools.count(1):
+        path = tmp_path / f"opened{number}.{extension}"
+        writing = ("scenario", "write", path, 4, 100)
+        if not is_killed_at_opening(number, *writing, ranks=2):
+            break
+        run(*writing, ranks=2, seconds=30)
+        assert same_bits(stored(path, "matrix"), SCENARIO_MATRIX)
+    if number == 1:
+        pytest.skip("this MPI opens files without a semaphore")
+    assert is_killed_at_opening(1, "slabio", "info", path)
+    assert written_fraction(path) == 1
 
 
 # Trap: PnetCDF aborts.

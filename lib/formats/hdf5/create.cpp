@@ -184,7 +184,7 @@ private:
 
 void create_hdf5(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints) {
     const QuietHdf5 quiet;
-    const Handle access = mpi_access(hints);
+    const Handle access = mpi_access(path, hints);
     Handle file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation_list(H5P_FILE_CREATE), access));
     Creator(file, blueprint).create();
     check_hdf5(H5Fclose(file.release()));

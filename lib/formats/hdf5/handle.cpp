@@ -1,6 +1,7 @@
 #include "formats/hdf5/handle.hpp"
 
 #include "formats/libraries.hpp"
+#include "formats/mpi_opening.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
@@ -73,9 +74,9 @@ void set_layout(hid_t access, const Hints& hints) {
     check_hdf5(H5Pset_alignment(access, alignment.from_bytes, alignment.boundary));
 }
 
-Handle mpi_access(const Hints& hints) {
+Handle mpi_access(const std::filesystem::path& path, const Hints& hints) {
     Handle access(H5Pcreate(H5P_FILE_ACCESS));
-    check_hdf5(H5Pset_fapl_mpio(access, MPI_COMM_SELF, MpiInfo(hints).handle()));
+    check_hdf5(H5Pset_fapl_mpio(access, MPI_COMM_SELF, MpiOpening(path, hints).info()));
     set_layout(access, hints);
     return access;
 }

@@ -74,6 +74,6 @@ Filters filters_of(hid_t dataset);
 /// Sets the version of the format and the alignment of what is added to a file.
 void set_layout(hid_t access, const Hints& hints);
 /// File access for one rank through MPI-IO, which takes no locks and caches no data.
-Handle mpi_access(const Hints& hints);
+Handle mpi_access(const std::filesystem::path& path, const Hints& hints);
 
 }  // namespace slabio::detail

@@ -14,7 +14,7 @@ public:
         if (pending_patch(PosixFile(path, PosixFile::Access::read))) {
             patched_.emplace(OpenRequest{path});
         }
-        const Handle access = patched_ ? patched_->access() : mpi_access({});
+        const Handle access = patched_ ? patched_->access() : mpi_access(path, {});
         file_ = Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access), ErrorCode::bad_file);
         datasets_.emplace(file_, true);
     }

@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "formats/libraries.hpp"
+#include "formats/mpi_opening.hpp"
 #include "formats/patch.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"
@@ -63,7 +64,7 @@ void check_netcdf(int status, ErrorCode code) {
 }
 
 NetcdfC::NetcdfC(const std::filesystem::path& path, const Hints& hints) {
-    const MpiInfo info(hints);
+    const MpiOpening opening(path, hints);
     // The alignment is a setting of the whole process, read when a file is opened.
     const Alignment wanted = alignment_for(hints);
     int threshold = 0;
@@ -71,7 +72,7 @@ NetcdfC::NetcdfC(const std::filesystem::path& path, const Hints& hints) {
     check_netcdf(nc_get_alignment(&threshold, &alignment));
     check_netcdf(nc_set_alignment(static_cast<int>(wanted.from_bytes), static_cast<int>(wanted.boundary)));
     const int status =
-        nc_create_par(path.c_str(), NC_NETCDF4 | NC_CLOBBER, MPI_COMM_SELF, info.handle(), &id_);
+        nc_create_par(path.c_str(), NC_NETCDF4 | NC_CLOBBER, MPI_COMM_SELF, opening.info(), &id_);
     nc_set_alignment(std::max(threshold, 1), std::max(alignment, 1));
     check_netcdf(status);
 }
@@ -87,7 +88,7 @@ NetcdfC::NetcdfC(const std::filesystem::path& path) {
                      ErrorCode::bad_file);
         return;
     }
-    check_netcdf(nc_open_par(path.c_str(), NC_NOWRITE, MPI_COMM_SELF, MpiInfo({}).handle(), &id_),
+    check_netcdf(nc_open_par(path.c_str(), NC_NOWRITE, MPI_COMM_SELF, MpiOpening(path, {}).info(), &id_),
                  ErrorCode::bad_file);
 }
 

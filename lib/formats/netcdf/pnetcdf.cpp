@@ -2,7 +2,7 @@
 
 #include <pnetcdf.h>
 
-#include "formats/libraries.hpp"
+#include "formats/mpi_opening.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
@@ -27,14 +27,14 @@ void check_pnetcdf(int status, ErrorCode code) {
 }
 
 Pnetcdf::Pnetcdf(const std::filesystem::path& path, const Hints& hints) {
-    check_pnetcdf(
-        ncmpi_create(MPI_COMM_SELF, usable(path), NC_CLOBBER | NC_64BIT_DATA, MpiInfo(hints).handle(), &id_));
+    check_pnetcdf(ncmpi_create(MPI_COMM_SELF, usable(path), NC_CLOBBER | NC_64BIT_DATA,
+                               MpiOpening(path, hints).info(), &id_));
 }
 
 Pnetcdf::Pnetcdf(const OpenRequest& request) {
     const int mode = request.writes ? NC_WRITE : NC_NOWRITE;
-    const int status =
-        ncmpi_open(request.comm, usable(request.path), mode, MpiInfo(request.hints).handle(), &id_);
+    const int status = ncmpi_open(request.comm, usable(request.path), mode,
+                                  MpiOpening(request.path, request.hints).info(), &id_);
     // Old writers padded the header with other bytes than zeros, which PnetCDF reports but copes with.
     check_pnetcdf(status == NC_ENULLPAD ? NC_NOERR : status, ErrorCode::bad_file);
 }

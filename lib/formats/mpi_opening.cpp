@@ -1,0 +1,65 @@
+#include "formats/mpi_opening.hpp"
+
+#include <semaphore.h>
+
+#include <climits>
+
+#include "support/fail.hpp"
+
+namespace slabio::detail {
+namespace {
+
+#ifdef OPEN_MPI
+constexpr bool opens_under_a_semaphore = true;
+#else
+constexpr bool opens_under_a_semaphore = false;
+#endif
+
+/// While it opens a file, Open MPI locks a semaphore of the node that is named after the path's last part. A
+/// job that dies then leaves it locked, and every later opening of that name, in any directory, hangs. A
+/// living holder keeps a semaphore whose name is removed, and is about to remove the name itself.
+void remove_locked_semaphore(const std::filesystem::path& path) {
+    constexpr std::size_t longest_name = NAME_MAX - 4;
+    const std::string name = ("OMPIO_" + path.filename().native()).substr(0, longest_name);
+    sem_t* semaphore = sem_open(name.c_str(), 0);
+    if (semaphore == SEM_FAILED) {
+        return;
+    }
+    if (int value = 0; sem_getvalue(semaphore, &value) == 0 && value <= 0) {
+        sem_unlink(name.c_str());
+    }
+    sem_close(semaphore);
+}
+
+}  // namespace
+
+MpiOpening::MpiOpening(const std::filesystem::path& path, Hints hints) {
+    if constexpr (opens_under_a_semaphore) {
+        remove_locked_semaphore(path);
+    }
+    // Write sieving reads a stretch of the file, changes parts of it and writes it all back, undoing whatever
+    // another rank wrote in between.
+    hints["romio_ds_write"] = "disable";
+    // A write that fails in ROMIO's own exchange hangs the other ranks, and slabio's has been made by then.
+    hints.try_emplace("romio_cb_write", "disable");
+#ifdef OPEN_MPI
+    // One that fails in Open MPI's leaves a request behind, and then no file of the process can be synced. It
+    // reads this hint the wrong way round: anything but "false" switches its exchange off.
+    hints.try_emplace("collective_buffering", "true");
+#endif
+    // Any rank may write independently.
+    hints["romio_no_indep_rw"] = "false";
+    for (const auto& [name, value] : hints) {
+        if (name.empty() || name.size() >= MPI_MAX_INFO_KEY || value.empty() ||
+            value.size() >= MPI_MAX_INFO_VAL) {
+            fail(ErrorCode::settings,
+                 "the name or value of the MPI hint \"{}\" is empty, or too long for this MPI", name);
+        }
+    }
+    MPI_Info_create(&info_);
+    for (const auto& [name, value] : hints) {
+        MPI_Info_set(info_, name.c_str(), value.c_str());
+    }
+}
+
+}  // namespace slabio::detail

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <filesystem>
+
+#include "formats/backend.hpp"
+
+namespace slabio::detail {
+
+/// Comes before each opening of a file through MPI-IO, by slabio or by a library. It clears away what a
+/// killed job has left in the way, and holds the user's hints, with those that correctness needs laid over
+/// them.
+class MpiOpening {
+public:
+    MpiOpening(const std::filesystem::path& path, Hints hints);
+    ~MpiOpening() { MPI_Info_free(&info_); }
+    MpiOpening(const MpiOpening&) = delete;
+    MpiOpening& operator=(const MpiOpening&) = delete;
+
+    [[nodiscard]] MPI_Info info() const { return info_; }
+
+private:
+    MPI_Info info_ = MPI_INFO_NULL;
+};
+
+}  // namespace slabio::detail
