@@ -34,7 +34,7 @@ void remove_locked_semaphore(const std::filesystem::path& path) {
 }  // namespace
 
 MpiOpening::MpiOpening(const std::filesystem::path& path, Hints hints) {
-    if constexpr (opens_under_a_semaphore) {
+    if (opens_under_a_semaphore) {
         remove_locked_semaphore(path);
     }
     // Write sieving reads a stretch of the file, changes parts of it and writes it all back, undoing whatever
