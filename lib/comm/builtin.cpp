@@ -1,16 +1,13 @@
 #include "comm/builtin.hpp"
 
+#include "comm/mpi_call.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
 namespace {
 
 // Open MPI's vector code, which takes 16 bytes or more, clips sums of 8 and 16 bits. The rest wrap around.
-#ifdef OPEN_MPI
-constexpr std::size_t most_bytes_of_short_sums = 15;
-#else
-constexpr std::size_t most_bytes_of_short_sums = gibibyte;
-#endif
+constexpr std::size_t most_bytes_of_short_sums = is_open_mpi ? 15 : gibibyte;
 
 }  // namespace
 

@@ -11,6 +11,12 @@
 
 namespace slabio::detail {
 
+#ifdef OPEN_MPI
+inline constexpr bool is_open_mpi = true;
+#else
+inline constexpr bool is_open_mpi = false;
+#endif
+
 /// Throws unless `status` is MPI_SUCCESS.
 void check_mpi(int status, ErrorCode code = ErrorCode::internal);
 

@@ -4,16 +4,11 @@
 
 #include <climits>
 
+#include "comm/mpi_call.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
 namespace {
-
-#ifdef OPEN_MPI
-constexpr bool opens_under_a_semaphore = true;
-#else
-constexpr bool opens_under_a_semaphore = false;
-#endif
 
 /// While it opens a file, Open MPI locks a semaphore of the node that is named after the path's last part. A
 /// job that dies then leaves it locked, and every later opening of that name, in any directory, hangs. A
@@ -34,7 +29,7 @@ void remove_locked_semaphore(const std::filesystem::path& path) {
 }  // namespace
 
 MpiOpening::MpiOpening(const std::filesystem::path& path, Hints hints) {
-    if (opens_under_a_semaphore) {
+    if (is_open_mpi) {
         remove_locked_semaphore(path);
     }
     // Write sieving reads a stretch of the file, changes parts of it and writes it all back, undoing whatever
@@ -42,11 +37,11 @@ MpiOpening::MpiOpening(const std::filesystem::path& path, Hints hints) {
     hints["romio_ds_write"] = "disable";
     // A write that fails in ROMIO's own exchange hangs the other ranks, and slabio's has been made by then.
     hints.try_emplace("romio_cb_write", "disable");
-#ifdef OPEN_MPI
     // One that fails in Open MPI's leaves a request behind, and then no file of the process can be synced. It
     // reads this hint the wrong way round: anything but "false" switches its exchange off.
-    hints.try_emplace("collective_buffering", "true");
-#endif
+    if (is_open_mpi) {
+        hints.try_emplace("collective_buffering", "true");
+    }
     // Any rank may write independently.
     hints["romio_no_indep_rw"] = "false";
     for (const auto& [name, value] : hints) {

@@ -20,11 +20,7 @@ namespace {
 
 /// Open MPI may stop after a write that the system cut short, with no error, and PnetCDF does not count the
 /// bytes. Only reading them back tells.
-#ifdef OPEN_MPI
-constexpr bool hides_short_writes = true;
-#else
-constexpr bool hides_short_writes = false;
-#endif
+constexpr bool hides_short_writes = is_open_mpi;
 
 class Cdf5Backend final : public Backend, public WritableBackend {
 public:
