@@ -39,7 +39,7 @@ def command_for(program, arguments, ranks=None, seconds=120):
 
 
 def run(program, *arguments, ranks=None, status=0, env=None, cwd=None, seconds=120):
-    """`status=None` accepts any exit status but 0."""
+    """`status` is the exit status to expect, a tuple of those to accept, or None for any but 0."""
     done = subprocess.run(
         command_for(program, arguments, ranks, seconds),
         capture_output=True,
@@ -50,7 +50,8 @@ def run(program, *arguments, ranks=None, status=0, env=None, cwd=None, seconds=1
         check=False,
     )
     assert done.returncode != 124, f"timed out\n{done.stdout}{done.stderr}"
-    assert done.returncode == status or (status is None and done.returncode != 0), done.stdout + done.stderr
+    accepted = status if isinstance(status, tuple) else (status,)
+    assert done.returncode in accepted or (status is None and done.returncode != 0), done.stdout + done.stderr
     return done
 
 

@@ -2,12 +2,11 @@
 
 import itertools
 import os
-import subprocess
 
 import pytest
 
 from arrays import SCENARIO_MATRIX, same_bits, stored
-from programs import BUILD, command_for, every_format, info, run
+from programs import BUILD, every_format, info, run
 
 
 def numbers_after(word, output):
@@ -50,10 +49,7 @@ def test_repeated_kills_only_gain_ground(tmp_path, extension):
 
 def is_killed_at_opening(number, program, *arguments, ranks=None):
     killer = {"LD_PRELOAD": str(BUILD / "tests" / "libkill_at_opening.so"), "KILL_AT_OPENING": str(number)}
-    command = command_for(program, arguments, ranks)
-    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | killer, check=False)
-    assert done.returncode in (0, -9, 9, 137), done.stdout + done.stderr
-    return done.returncode != 0
+    return run(program, *arguments, ranks=ranks, env=killer, status=(0, -9, 9, 137)).returncode != 0
 
 
 # Trap: Open MPI locks a semaphore while it opens a file, and that outlives the job.
