@@ -45,7 +45,12 @@ std::vector<PressedChunk> Press::press(const Datasets::Dataset& dataset, const B
         check_hdf5(H5Dget_chunk_storage_size(twin, start.data(), &size));
         PressedChunk& pressed = chunks.emplace_back(PressedChunk{corner, Bytes(size)});
         std::uint32_t skipped = 0;
+#if H5_VERSION_GE(2, 0, 0)
+        std::size_t room = pressed.bytes.size();
+        check_hdf5(H5Dread_chunk2(twin, H5P_DEFAULT, start.data(), &skipped, pressed.bytes.data(), &room));
+#else
         check_hdf5(H5Dread_chunk(twin, H5P_DEFAULT, start.data(), &skipped, pressed.bytes.data()));
+#endif
         if (skipped != 0) {
             fail(ErrorCode::io, "a filter could not compress a chunk");
         }
