@@ -1,10 +1,9 @@
 !> The matrix workload as a Fortran program writes it.
-subroutine write_kernel_in_fortran(path, length, side, hint, count, places, values) bind(c)
+subroutine write_kernel_in_fortran(comm, path, length, side, hint, count, places, values) bind(c)
   use, intrinsic :: iso_c_binding
-  use mpi_f08, only: MPI_COMM_WORLD
   use slabio
   implicit none (type, external)
-  integer(c_int), value :: length, side, hint, count
+  integer(c_int), value :: comm, length, side, hint, count
   character(kind=c_char), intent(in) :: path(length)
   integer(c_int), intent(in) :: places(2, 2, count)  !< each block's start and count
   type(c_ptr), intent(in) :: values(count)
@@ -17,7 +16,7 @@ subroutine write_kernel_in_fortran(path, length, side, hint, count, places, valu
 
   n = schema%dimension('n', side)
   kernel = schema%variable('kernel', slabio_complex64, [n, n], block=pack([hint, hint], hint > 0), triangle=slabio_upper)
-  call writer%open(MPI_COMM_WORLD, transfer(path, repeat(' ', length)), schema)
+  call writer%open(comm, transfer(path, repeat(' ', length)), schema)
   call writer%plan(kernel, [(slabio_box(places(:, 1, i), places(:, 2, i)), i=1, count)])
   do i = 1, count
     call c_f_pointer(values(i), mat, places(:, 2, i))

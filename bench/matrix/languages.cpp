@@ -3,7 +3,7 @@
 
 #ifdef SLABIO_HAS_FORTRAN
 
-extern "C" void write_kernel_in_fortran(const char* path, int length, int side, int hint, int count,
+extern "C" void write_kernel_in_fortran(int comm, const char* path, int length, int side, int hint, int count,
                                         const int* places, const void* const* values);
 
 namespace slabio::bench {
@@ -19,7 +19,8 @@ Contender fortran_writer(const std::string& name, const Kernel& kernel, const Sh
         values.push_back(own.data());
     }
     const auto write = [=, side = kernel.size()](const std::filesystem::path& path) {
-        write_kernel_in_fortran(path.c_str(), static_cast<int>(path.native().size()), static_cast<int>(side),
+        write_kernel_in_fortran(MPI_Comm_c2f(MPI_COMM_WORLD), path.c_str(),
+                                static_cast<int>(path.native().size()), static_cast<int>(side),
                                 hint.empty() ? 0 : static_cast<int>(hint[0]), static_cast<int>(values.size()),
                                 places.data(), values.data());
     };

@@ -23,12 +23,12 @@ if(NOT SLABIO_HAS_FORTRAN)
     return()
 endif()
 add_executable(fortran_tests checks.f90 combining_test.f90 errors_test.f90 main.f90 product_test.f90 values_test.f90)
-target_link_libraries(fortran_tests PRIVATE slabio::fortran)
+target_link_libraries(fortran_tests PRIVATE slabio_mpi_modules slabio::fortran)
 slabio_add_binding_tests(Fortran fortran_tests)
 add_dependencies(binding_tests fortran_tests)
 
 add_executable(fortran_scenario scenario.f90)
-target_link_libraries(fortran_scenario PRIVATE slabio::fortran)
+target_link_libraries(fortran_scenario PRIVATE slabio_mpi_modules slabio::fortran)
 
 # netCDF-Fortran, which need not be parallel, reads what yambo_bse wrote.
 find_library(NetCDFF_LIBRARY netcdff)

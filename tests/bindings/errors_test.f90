@@ -131,8 +131,9 @@ contains
     call writer%close()
 
     call reader%open(MPI_COMM_WORLD, path('errors'))
+    if (.not. last) call batch%free()  ! It is empty then, and has no fault of its own.
     call reader%get_all(batch, 1, stat, message)
-    call check(stat /= 0, 'a freed batch on one rank fails get_all on all')
+    call check_error(slabio_error_usage, 'the batch was never made or opened, or has been freed')
     call batch%free()
     never = v
     never%name = 'w'
@@ -168,6 +169,10 @@ contains
     call check_error(slabio_error_usage, 'the reader')
     call reader%open(MPI_COMM_NULL, path('errors'), stat, message)
     call check_error(bad, 'MPI_COMM_NULL')
+    call reader%open(1.0, path('errors'), stat, message)
+    call check_error(bad, 'comm must be a type(MPI_Comm) or an integer')
+    call writer%open('world', path('errors'), schema, stat=stat, errmsg=message)
+    call check_error(bad, 'comm must be a type(MPI_Comm) or an integer')
     call reader%open(MPI_COMM_WORLD, path('errors'))
     v = reader%variable('feild', stat=stat, errmsg=message)
     call check_error(slabio_error_not_found, 'the nearest name is "field"')

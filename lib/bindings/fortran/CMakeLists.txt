@@ -1,33 +1,4 @@
-add_library(slabio_fortran_objects OBJECT
-    arguments.f90
-    attributes.f90
-    batches.f90
-    boxes.f90
-    chunks.f90
-    constants.f90
-    files.f90
-    glue.c
-    glue_mpi.c
-    maps.f90
-    neighbourhoods.f90
-    operations.f90
-    outcomes.f90
-    pieces.f90
-    puts.f90
-    queries.f90
-    readers.f90
-    reductions.f90
-    schemas.f90
-    settings.f90
-    slabio.f90
-    texts.f90
-    variables.f90
-    verification.f90
-    views.f90
-    window_cells.f90
-    windows.f90
-    writers.f90
-)
+add_library(slabio_fortran_objects OBJECT ${SLABIO_FORTRAN_SOURCES} glue.c glue_mpi.c)
 set(modules ${CMAKE_CURRENT_BINARY_DIR}/modules)
 file(MAKE_DIRECTORY ${modules})
 set(SLABIO_MODULE_DIR ${modules} CACHE INTERNAL "")
@@ -36,8 +7,9 @@ set_target_properties(slabio_fortran_objects PROPERTIES Fortran_MODULE_DIRECTORY
 configure_file(${SLABIO_FORTRAN_BINDING} binding/ISO_Fortran_binding.h COPYONLY)
 target_include_directories(slabio_fortran_objects SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/binding)
 target_include_directories(slabio_fortran_objects PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib
+                                                          ${SLABIO_FORTRAN_GENERATED}
                                                   INTERFACE ${modules})
-target_link_libraries(slabio_fortran_objects PUBLIC MPI::MPI_Fortran PRIVATE MPI::MPI_C)
+target_link_libraries(slabio_fortran_objects PRIVATE MPI::MPI_C)
 
 add_library(slabio_fortran $<TARGET_OBJECTS:slabio_fortran_objects>)
 add_library(slabio::fortran ALIAS slabio_fortran)

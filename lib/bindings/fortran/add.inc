@@ -5,7 +5,7 @@ type(c_ptr), intent(in), optional :: stream
 include 'status.inc'
 type(piece) :: own
 if (associated(values)) then
-  own = piece_of(variable, values, type, storage_size(values, int64)/8, start, count, stride, box, map, step)
+  own = piece_of(variable, layout_of(values, type, storage_size(values, int64)/8), start, count, stride, box, map, step)
 else
   call own%result%refuse('the pointer to its values is not associated')
 end if

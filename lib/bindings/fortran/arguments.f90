@@ -1,30 +1,17 @@
-!> Arguments that take several types: arrays of values, integers of either kind, numbers and communicators.
+!> Arguments that take several types: integers of either kind, numbers and communicators.
 !>
 !> Arrays are of assumed type. gfortran gives a CLASS(*) array wrong values for an argument such as `blocks%row`.
+!> So are communicators, so that slabio needs none of MPI's modules, which only the compiler that built MPI can read.
 module slabio_arguments
   use, intrinsic :: iso_c_binding
   use, intrinsic :: iso_fortran_env, only: int8, int16, int32, int64, real32, real64
-  use slabio_constants, only: slabio_max_dimensions
+  use slabio_constants, only: slabio_int32, slabio_int64, slabio_max_dimensions
+  use slabio_descriptors, only: copy_integers, element_kind
+  use slabio_elements, only: element_of
   use slabio_outcomes, only: outcome
   implicit none (type, external)
   private
-  public :: array_layout, layout_of, element_kind, element_of, c_shape, c_number, integers_of, integer_of, shape_of, &
-    lengths_of, number_of, flag_of, communicator_of
-
-  type, bind(c) :: array_layout
-    type(c_ptr) :: address
-    integer(c_int) :: type
-    integer(c_int) :: dimensions
-    integer(c_ptrdiff_t) :: lengths(16)
-    integer(c_ptrdiff_t) :: strides(16)  !< in bytes
-  end type
-
-  type, bind(c) :: element_kind
-    integer(c_int) :: type  !< -1 for what is no number of slabio's
-    integer(c_int) :: descriptor_type
-    integer(c_int64_t) :: bytes
-    logical(c_bool) :: is_text
-  end type
+  public :: c_shape, c_number, integers_of, integer_of, shape_of, lengths_of, number_of, flag_of, communicator_of
 
   type, bind(c) :: c_shape
     integer(c_int) :: dimensions = 0
@@ -40,34 +27,6 @@ module slabio_arguments
   integer(c_int), parameter, public :: fortran_order = 1
   integer(c_int), parameter :: real_number = 1, signed_number = 2
 
-  interface
-    subroutine layout_of(array, type, element_bytes, layout) bind(c, name='slabio_fortran_layout')
-      import
-      type(*), intent(in), target :: array(..)
-      integer(c_int), value :: type
-      integer(c_int64_t), value :: element_bytes
-      type(array_layout), intent(out) :: layout
-    end subroutine
-
-    subroutine element_of(array, element) bind(c, name='slabio_fortran_element')
-      import
-      type(*), intent(in) :: array(..)
-      type(element_kind), intent(out) :: element
-    end subroutine
-
-    logical(c_bool) function slabio_fortran_communicator(argument, comm) bind(c)
-      import
-      type(*), intent(in) :: argument(..)
-      integer(c_int64_t), intent(out) :: comm
-    end function
-
-    logical(c_bool) function slabio_fortran_integers(array, integers) bind(c)
-      import
-      type(*), intent(in) :: array(..)
-      integer(c_int64_t), intent(out) :: integers(*)
-    end function
-  end interface
-
 contains
 
   subroutine integers_of(argument, name, integers, result)
@@ -75,19 +34,29 @@ contains
     character(*), intent(in) :: name
     integer(int64), allocatable, intent(out) :: integers(:)
     type(outcome), intent(inout) :: result
+    type(element_kind) :: element
+    logical :: copied
     allocate (integers(max(0_int64, size(argument, kind=int64))), source=1_int64)
-    if (.not. slabio_fortran_integers(argument, integers)) then
-      call result%refuse(name//' must be an integer or a vector of them, of 32 or 64 bits')
-    end if
+    element = element_of(argument)
+    copied = element%type == slabio_int32 .or. element%type == slabio_int64
+    if (copied) copied = copy_integers(argument, integers)
+    if (.not. copied) call result%refuse(name//' must be an integer or a vector of them, of 32 or 64 bits')
   end subroutine
 
+  !> From an integer, or a `type(MPI_Comm)`, which holds one.
   integer(int64) function communicator_of(argument, name, result) result(comm)
     type(*), intent(in) :: argument(..)
     character(*), intent(in) :: name
     type(outcome), intent(inout) :: result
-    if (.not. slabio_fortran_communicator(argument, comm)) then
-      call result%refuse(name//' must be a type(MPI_Comm) or an integer')
-    end if
+    type(element_kind) :: element
+    integer(int64) :: handle(1)
+    logical :: copied
+    handle = 0
+    element = element_of(argument)
+    copied = rank(argument) == 0 .and. element%bytes == 4 .and. (element%type == slabio_int32 .or. element%is_derived)
+    if (copied) copied = copy_integers(argument, handle)
+    if (.not. copied) call result%refuse(name//' must be a type(MPI_Comm) or an integer')
+    comm = handle(1)
   end function
 
   !> 0 if it is absent.

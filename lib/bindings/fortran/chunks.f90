@@ -14,7 +14,7 @@ module slabio_chunks
     integer(c_size_t) :: chunk_edge = 0
     type(c_shape) :: chunks
     integer(c_int) :: triangle = 0
-    type(c_number) :: fill_value
+    type(c_number) :: value_of_fill  !< ifx takes `%fill_value` for the extension %FILL
     integer(c_size_t) :: conduction_bands = 0
     integer(c_size_t) :: valence_bands = 0
     type(c_shape) :: k_grid

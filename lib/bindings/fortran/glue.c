@@ -3,42 +3,44 @@
 
 #include <slabio/slabio.h>
 
-/// The twin of `array_layout` in arguments.f90.
+/// The twin of `array_layout` in descriptors.f90.
 typedef struct {
     void* address;
     slabio_type type;
     int dimensions;
-    ptrdiff_t lengths[16];
-    ptrdiff_t strides[16];
+    ptrdiff_t lengths[32];
+    ptrdiff_t strides[32];
 } array_layout;
 
 /// A string's length is its first dimension, but an array of single characters has no such. The caller gives
 /// the type and its size, since gfortran's descriptor of a scalar string has neither right.
-void slabio_fortran_layout(const CFI_cdesc_t* array, slabio_type type, int64_t element_bytes,
-                           array_layout* layout) {
+array_layout slabio_fortran_layout(const CFI_cdesc_t* array, slabio_type type, int64_t element_bytes) {
     // For `a%mass` or `z%im` as a pointer argument, gfortran describes all of `a` or `z`.
     const bool is_whole =
         array->type == CFI_type_struct || (array->rank > 0 && (int64_t)array->elem_len != element_bytes);
-    *layout = (array_layout){.address = array->base_addr, .type = is_whole ? -1 : type};
+    array_layout layout = {.address = array->base_addr, .type = is_whole ? -1 : type};
     if (type == SLABIO_CHAR && (element_bytes != 1 || array->rank == 0)) {
-        layout->lengths[0] = element_bytes;
-        layout->strides[layout->dimensions++] = 1;
+        layout.lengths[0] = element_bytes;
+        layout.strides[layout.dimensions++] = 1;
     }
     for (int d = 0; d < array->rank; ++d) {
-        layout->lengths[layout->dimensions] = array->dim[d].extent;
-        layout->strides[layout->dimensions++] = array->dim[d].sm;
+        layout.lengths[layout.dimensions] = array->dim[d].extent;
+        layout.strides[layout.dimensions++] = array->dim[d].sm;
     }
+    return layout;
 }
 
-/// The twin of `element_kind` in arguments.f90.
+/// The twin of `element_kind` in descriptors.f90.
 typedef struct {
     slabio_type type;  ///< -1 for what is no number of slabio's
     int descriptor_type;
     int64_t bytes;
     bool is_text;
+    bool is_logical;
+    bool is_derived;
 } element_kind;
 
-void slabio_fortran_element(const CFI_cdesc_t* array, element_kind* element) {
+element_kind slabio_fortran_element(const CFI_cdesc_t* array) {
     // Compilers differ in which of these are the same.
     const int types[][2] = {{CFI_type_int8_t, SLABIO_INT8},
                             {CFI_type_signed_char, SLABIO_INT8},
@@ -53,21 +55,19 @@ void slabio_fortran_element(const CFI_cdesc_t* array, element_kind* element) {
                             {CFI_type_double, SLABIO_FLOAT64},
                             {CFI_type_float_Complex, SLABIO_COMPLEX64},
                             {CFI_type_double_Complex, SLABIO_COMPLEX128}};
-    *element = (element_kind){-1, array->type, (int64_t)array->elem_len, array->type == CFI_type_char};
+    element_kind element = {.type = -1,
+                            .descriptor_type = (int)array->type,
+                            .bytes = (int64_t)array->elem_len,
+                            .is_text = array->type == CFI_type_char,
+                            .is_derived = array->type == CFI_type_struct};
     for (size_t i = 0; i < sizeof types / sizeof types[0]; ++i) {
-        element->type = array->type == types[i][0] ? types[i][1] : element->type;
+        element.type = array->type == types[i][0] ? types[i][1] : element.type;
     }
+    return element;
 }
 
-static bool has_integers(const CFI_cdesc_t* array) {
-    element_kind element;
-    slabio_fortran_element(array, &element);
-    return element.type == SLABIO_INT32 || element.type == SLABIO_INT64;
-}
-
-/// False unless it is a scalar or a vector of 32- or 64-bit integers.
 bool slabio_fortran_integers(const CFI_cdesc_t* array, int64_t* integers) {
-    if (array->rank > 1 || !has_integers(array)) {
+    if (array->rank > 1) {
         return false;
     }
     const ptrdiff_t count = array->rank == 0 ? 1 : array->dim[0].extent;
@@ -77,14 +77,6 @@ bool slabio_fortran_integers(const CFI_cdesc_t* array, int64_t* integers) {
             array->elem_len == sizeof(int32_t) ? *(const int32_t*)element : *(const int64_t*)element;
     }
     return count >= 0;
-}
-
-/// False unless it is an integer or a `type(MPI_Comm)`, which holds one.
-bool slabio_fortran_communicator(const CFI_cdesc_t* argument, int64_t* comm) {
-    const bool is_one = argument->rank == 0 && argument->elem_len == sizeof(MPI_Fint) &&
-                        (argument->type == CFI_type_struct || has_integers(argument));
-    *comm = is_one ? *(const MPI_Fint*)argument->base_addr : 0;
-    return is_one;
 }
 
 /// The twin of `own_operation` in operations.f90.

@@ -1,13 +1,14 @@
 !> The ranks that one rank deals with.
 module slabio_neighbourhoods
   use, intrinsic :: iso_c_binding
-  use mpi_f08, only: MPI_PROC_NULL
   use slabio_arguments, only: communicator_of, flag_of
   use slabio_outcomes, only: outcome, report
   use slabio_texts, only: free_list
   implicit none (type, external)
   private
   public :: c_neighbour, for_c
+
+  include 'proc_null.inc'
 
   !> Only a neighbourhood makes them, so no rank can be taken for one.
   type, public :: slabio_neighbour

@@ -1,7 +1,8 @@
 !> What reductions and windows combine values with.
 module slabio_operations
   use, intrinsic :: iso_c_binding
-  use slabio_arguments, only: element_kind, element_of
+  use slabio_descriptors, only: element_kind
+  use slabio_elements, only: element_of
   implicit none (type, external)
   private
   public :: own_operation, c_operation, prepare_operation, builtin_of
@@ -65,7 +66,7 @@ contains
     type(*), intent(in) :: values(..)
     type(own_operation), intent(out), target :: context
     type(c_operation), intent(out) :: operation
-    call element_of(values, context%element)
+    context%element = element_of(values)
     operation%builtin = builtin_of(op)
     operation%element_bytes = context%element%bytes
     if (.not. present(op)) return

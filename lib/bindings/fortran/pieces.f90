@@ -5,6 +5,8 @@ module slabio_pieces
   use slabio_arguments
   use slabio_boxes, only: slabio_box
   use slabio_constants
+  use slabio_descriptors, only: array_layout, element_kind, layout_of
+  use slabio_elements, only: element_of
   use slabio_maps, only: slabio_map
   use slabio_outcomes, only: outcome
   use slabio_texts, only: number_text
@@ -12,11 +14,11 @@ module slabio_pieces
   use slabio_views
   implicit none (type, external)
   private
-  public :: c_selection, piece, piece_call, piece_of, piece_of_numbers, selection_of, hand_over
+  public :: c_selection, piece, piece_call, layout_of, piece_of, piece_of_numbers, selection_of, hand_over
 
   type, bind(c) :: c_selection
     type(slabio_box) :: box = slabio_box(0, 1, 1)
-    type(c_shape) :: stride
+    type(c_shape) :: stride = c_shape()
     type(c_ptr) :: map = c_null_ptr
     logical(c_bool) :: has_step = .false.
     integer(c_size_t) :: step = 0
@@ -40,14 +42,11 @@ module slabio_pieces
 
 contains
 
-  !> `values` stays where it is: the piece only has its address and strides.
-  type(piece) function piece_of(variable, values, type, element_bytes, start, count, stride, box, map, step) result(own)
+  type(piece) function piece_of(variable, layout, start, count, stride, box, map, step) result(own)
     include 'selection.inc'
-    type(*), intent(in), target :: values(..)
-    integer, intent(in) :: type
-    integer(int64), intent(in) :: element_bytes
+    type(array_layout), intent(in) :: layout
     integer(int64), allocatable :: lengths(:)
-    call layout_of(values, type, element_bytes, own%layout)
+    own%layout = layout
     call check_layout(own%layout, own%result)
     allocate (lengths, source=int(own%layout%lengths(:own%layout%dimensions), int64))
     own%selection = selection_of(variable, lengths, start, count, stride, box, map, step, own%result)
@@ -65,11 +64,14 @@ contains
     type(*), intent(in), optional :: start(..), count(..)
     type(slabio_box), intent(in), optional :: box
     type(element_kind) :: element
-    call element_of(values, element)
+    type(array_layout) :: layout
+    element = element_of(values)
     if (element%type < 0) then
       call own%result%refuse('the values must be integers, or real or complex numbers of 32 or 64 bits')
     else
-      own = piece_of(variable, values, element%type, element%bytes, start, count, box=box)
+      layout = layout_of(values, element%type, element%bytes)
+      layout%type = element%type
+      own = piece_of(variable, layout, start, count, box=box)
     end if
   end function
 

@@ -1,8 +1,7 @@
 !> A reader. Only `open` and `get_all` communicate.
 module slabio_readers
   use, intrinsic :: iso_c_binding
-  use mpi_f08, only: MPI_Comm
-  use slabio_arguments, only: c_shape, integer_of, lengths_of
+  use slabio_arguments, only: c_shape, communicator_of, integer_of, lengths_of
   use slabio_batches, only: slabio_batch
   use slabio_boxes, only: slabio_box
   use slabio_files, only: boxes_call, list_boxes
@@ -18,8 +17,8 @@ module slabio_readers
     type(slabio_schema) :: schema  !< what the file holds, while it is open
   contains
     procedure, nopass :: writes
-    procedure, private :: open_f08, open_integer
-    generic :: open => open_f08, open_integer
+    procedure, private :: open_file
+    generic :: open => open_file
     procedure :: variable => file_variable
     procedure :: info
     procedure :: get_all
@@ -106,22 +105,16 @@ contains
     writes = .false.
   end function
 
-  subroutine open_f08(self, comm, path, stat, errmsg)
+  subroutine open_file(self, comm, path, stat, errmsg)
     class(slabio_reader), intent(inout) :: self
-    type(MPI_Comm), intent(in) :: comm
-    character(*), intent(in) :: path
-    include 'status.inc'
-    call self%open(comm%MPI_VAL, path, stat, errmsg)
-  end subroutine
-
-  subroutine open_integer(self, comm, path, stat, errmsg)
-    class(slabio_reader), intent(inout) :: self
-    integer, intent(in) :: comm
+    type(*), intent(in) :: comm(..)
     character(*), intent(in) :: path
     include 'status.inc'
     type(outcome) :: result
+    integer(c_int64_t) :: own_comm
     call self%close()
-    call result%note(slabio_fortran_reader_open(int(comm, c_int64_t), c_text(path), self%handle))
+    own_comm = communicator_of(comm, 'comm', result)
+    if (result%ok()) call result%note(slabio_fortran_reader_open(own_comm, c_text(path), self%handle))
     if (result%ok()) call result%note(slabio_reader_schema(self%handle, self%schema%handle))
     call result%report(stat, errmsg)
   end subroutine

@@ -1,8 +1,10 @@
 !> Reductions of arrays of any type, rank and stride.
 module slabio_reductions
   use, intrinsic :: iso_c_binding
-  use slabio_arguments
+  use slabio_arguments, only: communicator_of
   use slabio_constants
+  use slabio_descriptors, only: array_layout, element_kind, layout_of
+  use slabio_elements, only: element_of
   use slabio_operations
   use slabio_outcomes, only: outcome
   use slabio_views
@@ -96,15 +98,15 @@ contains
     type(slabio_operation), intent(in), optional :: op
     type(outcome), intent(inout) :: result
     type(c_ptr), intent(in), optional :: stream
-    type(element_kind) :: element, logicals
+    type(element_kind) :: element
     type(array_layout) :: layout
-    call element_of(values, element)
-    call element_of(.true., logicals)
-    if (element%descriptor_type /= wanted%descriptor_type .or. element%bytes /= wanted%bytes) then
+    element = element_of(values)
+    if (element%descriptor_type /= wanted%descriptor_type .or. element%type /= wanted%type .or. &
+        element%bytes /= wanted%bytes .or. (element%is_logical .neqv. wanted%is_logical)) then
       call result%refuse('the two arrays differ in type')
     end if
     if (element%is_text) call result%refuse('characters cannot be reduced')
-    if (element%descriptor_type == logicals%descriptor_type) then
+    if (element%is_logical) then
       element%type = slabio_integer(kind(0))
       if (all(builtin_of(op) /= [-1, builtin_of(slabio_logical_and), builtin_of(slabio_logical_or)])) then
         call result%refuse('of the built-in operations, logicals have slabio_logical_and and slabio_logical_or')
@@ -112,8 +114,8 @@ contains
     else if (element%type < 0 .and. builtin_of(op) >= 0) then
       call result%refuse('values of this type need an operation of the program''s')
     end if
-    call layout_of(values, merge(element%type, slabio_char, element%type >= 0), element%bytes, layout)
-    if (element%type < 0) layout%type = slabio_uint8
+    layout = layout_of(values, merge(element%type, slabio_char, element%type >= 0), element%bytes)
+    layout%type = merge(element%type, slabio_uint8, element%type >= 0)
     call check_layout(layout, result)
     view = view_of(layout, stream, result)
   end function

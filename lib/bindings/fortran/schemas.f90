@@ -140,7 +140,7 @@ contains
     type(c_texts), target :: names
     integer :: d, count
     options = chunk_options_of(block, chunks, chunk_rule, conduction_bands, valence_bands, k_grid, result)
-    options%fill_value = number_of(fill_value, 'fill_value', result)
+    options%value_of_fill = number_of(fill_value, 'fill_value', result)
     if (present(triangle)) options%triangle = triangle
     count = 0
     if (present(dimensions)) count = size(dimensions)

@@ -1,9 +1,9 @@
 !> Checking a file against its checksums.
 module slabio_verifications
   use, intrinsic :: iso_c_binding
-  use mpi_f08, only: MPI_Comm
+  use slabio_arguments, only: communicator_of
   use slabio_boxes, only: slabio_box
-  use slabio_outcomes, only: report
+  use slabio_outcomes, only: outcome
   use slabio_texts, only: c_text, free_list, text_at
   implicit none (type, external)
   private
@@ -23,7 +23,7 @@ module slabio_verifications
 
   !> Collective. Flaws are no failure of the call.
   interface slabio_verify
-    module procedure verify_f08, verify_integer
+    module procedure verify_file
   end interface
 
   type, bind(c) :: c_flaw
@@ -50,23 +50,19 @@ module slabio_verifications
 
 contains
 
-  subroutine verify_f08(comm, path, verification, stat, errmsg)
-    type(MPI_Comm), intent(in) :: comm
-    character(*), intent(in) :: path
-    type(slabio_verification), intent(out) :: verification
-    include 'status.inc'
-    call verify_integer(comm%MPI_VAL, path, verification, stat, errmsg)
-  end subroutine
-
-  subroutine verify_integer(comm, path, verification, stat, errmsg)
-    integer, intent(in) :: comm
+  subroutine verify_file(comm, path, verification, stat, errmsg)
+    type(*), intent(in) :: comm(..)
     character(*), intent(in) :: path
     type(slabio_verification), intent(out) :: verification
     include 'status.inc'
     type(c_verification) :: own
     type(c_flaw), pointer :: flaws(:)
     integer(c_size_t) :: i
-    call report(slabio_fortran_verify(int(comm, c_int64_t), c_text(path), own), stat, errmsg)
+    type(outcome) :: result
+    integer(c_int64_t) :: own_comm
+    own_comm = communicator_of(comm, 'comm', result)
+    if (result%ok()) call result%note(slabio_fortran_verify(own_comm, c_text(path), own))
+    call result%report(stat, errmsg)
     verification%checked_cells = own%checked_cells
     verification%unchecked_cells = own%unchecked_cells
     call c_f_pointer(own%flaws, flaws, [own%flaw_count])

@@ -1,7 +1,7 @@
 !> Arrays as C's views.
 module slabio_views
   use, intrinsic :: iso_c_binding
-  use slabio_arguments, only: array_layout
+  use slabio_descriptors, only: array_layout
   use slabio_outcomes, only: outcome
   implicit none (type, external)
   private

@@ -4,6 +4,7 @@ module slabio_window_cells
   use, intrinsic :: iso_fortran_env, only: int8, int16, int32, int64, real32, real64
   use slabio_arguments
   use slabio_constants
+  use slabio_descriptors, only: array_layout, layout_of
   use slabio_neighbourhoods
   use slabio_outcomes, only: outcome, report
   use slabio_views

@@ -5,7 +5,7 @@ include 'status.inc'
 type(outcome) :: result
 type(array_layout) :: layout
 if (associated(cells)) then
-  call layout_of(cells, type, storage_size(cells, int64)/8, layout)
+  layout = layout_of(cells, type, storage_size(cells, int64)/8)
 else
   call result%refuse('the pointer to its cells is not associated')
 end if

@@ -6,7 +6,7 @@ module slabio_windows
   use slabio_constants
   use slabio_neighbourhoods
   use slabio_operations, only: slabio_operation, builtin_of
-  use slabio_pieces, only: piece, piece_of, piece_of_numbers
+  use slabio_pieces, only: layout_of, piece, piece_of, piece_of_numbers
   use slabio_variables, only: slabio_variable
   use slabio_views
   use slabio_window_cells, only: slabio_cells

@@ -1,7 +1,6 @@
 !> A writer's collective calls, and its steps.
 module slabio_writers
   use, intrinsic :: iso_c_binding
-  use mpi_f08, only: MPI_Comm
   use slabio_arguments, only: communicator_of, integer_of
   use slabio_batches, only: slabio_batch
   use slabio_boxes, only: slabio_box
@@ -20,8 +19,8 @@ module slabio_writers
   type, extends(slabio_putter), public :: slabio_writer
   contains
     procedure, nopass :: writes
-    procedure, private :: open_f08, open_integer
-    generic :: open => open_f08, open_integer
+    procedure, private :: open_file
+    generic :: open => open_file
     procedure :: plan
     procedure :: put_all
     procedure :: put_reduced
@@ -138,16 +137,18 @@ contains
     writes = .true.
   end function
 
-  subroutine open_f08(self, comm, path, schema, mode, settings, config_file, fingerprint, stat, errmsg)
-    type(MPI_Comm), intent(in) :: comm
-    include 'opening.inc'
-    call self%open(comm%MPI_VAL, path, schema, mode, settings, config_file, fingerprint, stat, errmsg)
-  end subroutine
-
   !> As with OPEN, a file that it has open is closed first.
-  subroutine open_integer(self, comm, path, schema, mode, settings, config_file, fingerprint, stat, errmsg)
-    integer, intent(in) :: comm
-    include 'opening.inc'
+  subroutine open_file(self, comm, path, schema, mode, settings, config_file, fingerprint, stat, errmsg)
+    class(slabio_writer), intent(inout) :: self
+    type(*), intent(in) :: comm(..)
+    character(*), intent(in) :: path
+    type(slabio_schema), intent(in) :: schema
+    integer, intent(in), optional :: mode
+    type(slabio_settings), intent(in), optional :: settings
+    character(*), intent(in), optional :: config_file, fingerprint
+    include 'status.inc'
+    type(outcome) :: result
+    integer(c_int64_t) :: own_comm
     type(c_writer_options) :: options
     character(:, c_char), allocatable, target :: own_config_file, own_fingerprint
     call self%close(stat=stat, errmsg=errmsg)
@@ -160,8 +161,9 @@ contains
     own_fingerprint = c_text(fingerprint)
     options%config_file = c_loc(own_config_file)
     options%fingerprint = c_loc(own_fingerprint)
-    call report(slabio_fortran_writer_open(int(comm, c_int64_t), c_text(path), schema%handle, options, self%handle), &
-                stat, errmsg)
+    own_comm = communicator_of(comm, 'comm', result)
+    if (result%ok()) call result%note(slabio_fortran_writer_open(own_comm, c_text(path), schema%handle, options, self%handle))
+    call result%report(stat, errmsg)
   end subroutine
 
   !> Announces this rank's boxes, and tells for each whether the file lacks a cell of it. Until it has put those or
