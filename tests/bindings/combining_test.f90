@@ -1,6 +1,7 @@
 !> Reductions and windows from Fortran.
 module combining_test
   use, intrinsic :: iso_c_binding
+  use, intrinsic :: iso_fortran_env, only: compiler_version
   use checks
   use mpi_f08
   use slabio
@@ -178,8 +179,14 @@ contains
     call check_error(bad, 'box (4:5) is outside')
     call window%accumulate(self, [1], slabio_operation(c_funloc(keep_left)), stat=stat, errmsg=message)
     call check_error(bad, 'only the built-in operations')
+    numbers%value = -1
     call window%get(self, numbers%value, stat=stat, errmsg=message)
-    call check_error(bad, 'use a pointer to that part')
+    if (index(compiler_version(), 'GCC') == 1) then
+      call check_error(bad, 'use a pointer to that part')
+    else
+      call window%fence()
+      call check(all(numbers%value == a(1:2)) .and. all(numbers%scale == 10), 'a component gets the cells')
+    end if
     call window%close()
     call window%fence(stat, message)
     call check_error(slabio_error_usage, 'window')

@@ -171,7 +171,7 @@ contains
     call check_error(bad, 'MPI_COMM_NULL')
     call reader%open(1.0, path('errors'), stat, message)
     call check_error(bad, 'comm must be a type(MPI_Comm) or an integer')
-    call writer%open('world', path('errors'), schema, stat=stat, errmsg=message)
+    call writer%open([0, 1], path('errors'), schema, stat=stat, errmsg=message)
     call check_error(bad, 'comm must be a type(MPI_Comm) or an integer')
     call reader%open(MPI_COMM_WORLD, path('errors'))
     v = reader%variable('feild', stat=stat, errmsg=message)

@@ -24,8 +24,7 @@ module slabio_descriptors
   end type
 
   interface
-    !> The array stays where it is: the layout only has its address and strides.
-    type(array_layout) function layout_of(array, type, element_bytes) bind(c, name='slabio_fortran_layout')
+    type(array_layout) function described_layout(array, type, element_bytes) bind(c, name='slabio_fortran_layout')
       import
       type(*), intent(in), target :: array(..)
       integer(c_int), value :: type
@@ -45,5 +44,18 @@ module slabio_descriptors
       integer(c_int64_t), intent(inout) :: integers(*)
     end function
   end interface
+
+contains
+
+  !> The array stays where it is: the layout only has its address and strides.
+  !>
+  !> A typed pointer does not go to C directly, since gfortran would then describe it by its declared type, and hide
+  !> that it points at whole elements of another.
+  type(array_layout) function layout_of(array, type, element_bytes)
+    type(*), intent(in), target :: array(..)
+    integer(c_int), intent(in) :: type
+    integer(c_int64_t), intent(in) :: element_bytes
+    layout_of = described_layout(array, type, element_bytes)
+  end function
 
 end module

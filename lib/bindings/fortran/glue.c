@@ -15,10 +15,13 @@ typedef struct {
 /// A string's length is its first dimension, but an array of single characters has no such. The caller gives
 /// the type and its size, since gfortran's descriptor of a scalar string has neither right.
 array_layout slabio_fortran_layout(const CFI_cdesc_t* array, slabio_type type, int64_t element_bytes) {
-    // For `a%mass` or `z%im` as a pointer argument, gfortran describes all of `a` or `z`.
-    const bool is_whole =
-        array->type == CFI_type_struct || (array->rank > 0 && (int64_t)array->elem_len != element_bytes);
-    array_layout layout = {.address = array->base_addr, .type = is_whole ? -1 : type};
+    array_layout layout = {.address = array->base_addr, .type = type};
+#ifdef CFI_type_kind_shift  // gfortran, which describes all of `a` or `z` for a pointer argument `a%mass` or
+                            // `z%im`
+    if (array->type == CFI_type_struct || (array->rank > 0 && (int64_t)array->elem_len != element_bytes)) {
+        layout.type = -1;
+    }
+#endif
     if (type == SLABIO_CHAR && (element_bytes != 1 || array->rank == 0)) {
         layout.lengths[0] = element_bytes;
         layout.strides[layout.dimensions++] = 1;

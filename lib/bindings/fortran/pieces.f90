@@ -64,14 +64,11 @@ contains
     type(*), intent(in), optional :: start(..), count(..)
     type(slabio_box), intent(in), optional :: box
     type(element_kind) :: element
-    type(array_layout) :: layout
     element = element_of(values)
     if (element%type < 0) then
       call own%result%refuse('the values must be integers, or real or complex numbers of 32 or 64 bits')
     else
-      layout = layout_of(values, element%type, element%bytes)
-      layout%type = element%type
-      own = piece_of(variable, layout, start, count, box=box)
+      own = piece_of(variable, layout_of(values, element%type, element%bytes), start, count, box=box)
     end if
   end function
 

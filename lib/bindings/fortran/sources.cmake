@@ -1,33 +1,33 @@
-# The module's sources, which are also compiled on trial when configuring.
+# The module's sources, each after those that it uses: they are also compiled on trial, for which Make does not sort them.
 set(SLABIO_FORTRAN_SOURCES
-    arguments.f90
-    attributes.f90
-    batches.f90
-    boxes.f90
-    chunks.f90
     constants.f90
     descriptors.f90
+    texts.f90
+    boxes.f90
     elements.f90
-    files.f90
+    outcomes.f90
+    arguments.f90
+    operations.f90
+    views.f90
+    chunks.f90
     maps.f90
     neighbourhoods.f90
-    operations.f90
-    outcomes.f90
+    reductions.f90
+    settings.f90
+    variables.f90
+    verification.f90
+    attributes.f90
     pieces.f90
+    window_cells.f90
+    batches.f90
+    files.f90
+    schemas.f90
+    windows.f90
     puts.f90
     queries.f90
     readers.f90
-    reductions.f90
-    schemas.f90
-    settings.f90
-    slabio.f90
-    texts.f90
-    variables.f90
-    verification.f90
-    views.f90
-    window_cells.f90
-    windows.f90
     writers.f90
+    slabio.f90
 )
 set(SLABIO_FORTRAN_FOLDER ${CMAKE_CURRENT_LIST_DIR})
 
