@@ -59,6 +59,7 @@ add_library(slabio_objects OBJECT
     geometry/sweep.cpp
     geometry/tiling.cpp
     geometry/triangle.cpp
+    pieces/batch.cpp
     pieces/datatype.cpp
     pieces/device_memory.cpp
     pieces/index_map.cpp
@@ -224,7 +225,8 @@ add_executable(slabio_cli
     cli/tune/tune.cpp
     cli/verify.cpp
 )
-set_target_properties(slabio_cli PROPERTIES OUTPUT_NAME slabio UNITY_BUILD_BATCH_SIZE 13)
+set_target_properties(slabio_cli PROPERTIES OUTPUT_NAME slabio)
 target_compile_definitions(slabio_cli PRIVATE SLABIO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(slabio_cli PRIVATE slabio_core slabio_cli_shared slabio_tuning CLI11::CLI11
                                          nlohmann_json::nlohmann_json)
+slabio_optimise_lightly(slabio_cli slabio_cli_shared slabio_tuning)

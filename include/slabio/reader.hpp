@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <slabio/batch.hpp>
+#include <slabio/mistakes.hpp>
 #include <slabio/query.hpp>
 #include <slabio/schema.hpp>
 #include <slabio/settings.hpp>
@@ -149,6 +150,12 @@ public:
     [[nodiscard]] Shape chunks(const AnyVariable& variable) const;
     /// The filters that the variable's chunks pass through, such as "shuffle, deflate"; empty if none.
     [[nodiscard]] std::string compression(const AnyVariable& variable) const;
+
+    // These only shorten the compiler's message: see mistakes.hpp.
+    template <Element T>
+    void get(const Variable<T>&, const Box&, detail::WrongValuesFor<T>) const;
+    template <Element T>
+    void get(const Variable<T>&, const Selection&, detail::WrongValuesFor<T>) const;
 
 private:
     friend struct detail::Refusal;

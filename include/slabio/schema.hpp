@@ -72,6 +72,14 @@ struct GroupDefinition : Group {
 /// A name with slashes, such as "grid/x", lies in a group, which is made if need be.
 class Schema {
 public:
+    // Compiled in the library, since they would be a good part of a small program's time to compile.
+    Schema();
+    ~Schema();
+    Schema(const Schema& other);
+    Schema(Schema&& other) noexcept;
+    Schema& operator=(const Schema& other);
+    Schema& operator=(Schema&& other) noexcept;
+
     Dimension dimension(const std::string& name, std::size_t length);
     template <std::signed_integral Integer>
     Dimension dimension(const std::string& name, Integer length) {
@@ -118,10 +126,10 @@ private:
 
     std::size_t make_group(const std::string& name);
 
-    std::vector<GroupDefinition> groups_{GroupDefinition{}};
+    std::vector<GroupDefinition> groups_;
     std::vector<Dimension> dimensions_;
     std::vector<VariableDefinition> variables_;
-    Places group_places_{{"", 0}};
+    Places group_places_;
     Places dimension_places_;
     Places variable_places_;
 };

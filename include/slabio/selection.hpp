@@ -40,7 +40,7 @@ public:
     static constexpr std::int64_t hole = -1;
 
     /// An empty map.
-    IndexMap() : IndexMap(std::vector<Run>()) {}
+    IndexMap();
 
     /// An index for each element, in any order.
     template <std::ranges::input_range Indices>

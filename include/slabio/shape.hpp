@@ -36,12 +36,11 @@ public:
     void push_back(Integer value) {
         if constexpr (std::is_signed_v<Integer>) {
             if (value < 0) {
-                throw Error(ErrorCode::invalid_argument,
-                            "a length or index cannot be negative, but is " + std::to_string(value));
+                refuse_negative(value);
             }
         }
         if (size_ == max_dimensions) {
-            throw Error(ErrorCode::invalid_argument, "a shape has at most 8 dimensions");
+            refuse_more_dimensions();
         }
         values_[size_++] = static_cast<std::size_t>(value);
     }
@@ -68,7 +67,7 @@ public:
             overflow = __builtin_mul_overflow(product, length, &product) || overflow;
         }
         if (overflow) {
-            throw Error(ErrorCode::invalid_argument, "the number of cells overflows 64 bits");
+            refuse_overflow();
         }
         return product;
     }
@@ -78,6 +77,10 @@ public:
     }
 
 private:
+    [[noreturn]] static void refuse_negative(long long value);
+    [[noreturn]] static void refuse_more_dimensions();
+    [[noreturn]] static void refuse_overflow();
+
     std::array<std::size_t, max_dimensions> values_{};
     std::size_t size_ = 0;
 };

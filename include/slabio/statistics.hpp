@@ -10,7 +10,14 @@ namespace slabio {
 using Number = std::variant<std::int64_t, std::uint64_t, double>;
 
 inline double to_double(const Number& number) {
-    return std::visit([](auto value) { return static_cast<double>(value); }, number);
+    // std::visit would cost every program that includes this more time to compile.
+    if (const auto* value = std::get_if<std::int64_t>(&number)) {
+        return static_cast<double>(*value);
+    }
+    if (const auto* value = std::get_if<std::uint64_t>(&number)) {
+        return static_cast<double>(*value);
+    }
+    return std::get<double>(number);
 }
 
 /// The extremes of some real numbers. `min` and `max` have meaning only if `count` is above 0.

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include <slabio/batch.hpp>
+#include <slabio/mistakes.hpp>
 #include <slabio/operation.hpp>
 #include <slabio/schema.hpp>
 #include <slabio/settings.hpp>
@@ -181,6 +182,19 @@ public:
 
     /// The variable's chunk shape in the file; empty if it is stored contiguously.
     [[nodiscard]] Shape chunks(const AnyVariable& variable) const;
+
+    // These only shorten the compiler's message: see mistakes.hpp.
+    template <Element T>
+    void put(const Variable<T>&, const Box&, detail::WrongValuesFor<T>);
+    template <Element T>
+    void put(const Variable<T>&, const Selection&, detail::WrongValuesFor<T>);
+    template <Element T>
+    void get(const Variable<T>&, const Box&, detail::WrongValuesFor<T>);
+    template <Element T>
+    void get(const Variable<T>&, const Selection&, detail::WrongValuesFor<T>);
+    template <Element T, class Op>
+    void put_reduced(const Variable<T>&, const Box&, detail::WrongValuesFor<T>, Op&&,
+                     std::optional<MPI_Comm> = {});
 
 private:
     friend struct detail::Refusal;

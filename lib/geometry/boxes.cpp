@@ -9,6 +9,18 @@
 
 namespace slabio {
 
+void Shape::refuse_negative(long long value) {
+    detail::fail(ErrorCode::invalid_argument, "a length or index cannot be negative, but is {}", value);
+}
+
+void Shape::refuse_more_dimensions() {
+    detail::fail(ErrorCode::invalid_argument, "a shape has at most {} dimensions", max_dimensions);
+}
+
+void Shape::refuse_overflow() {
+    detail::fail(ErrorCode::invalid_argument, "the number of cells overflows 64 bits");
+}
+
 std::string to_string(const Shape& shape) {
     return shape.empty() ? "scalar" : fmt::format("{}", fmt::join(detail::spoken_shape(shape), " × "));
 }

@@ -8,6 +8,8 @@
 
 namespace slabio {
 
+IndexMap::IndexMap() : IndexMap(std::vector<Run>()) {}
+
 IndexMap::IndexMap(const std::vector<Run>& runs) : analysis_(std::make_shared<detail::MapAnalysis>(runs)) {}
 
 std::size_t IndexMap::size() const noexcept {

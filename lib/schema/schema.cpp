@@ -73,6 +73,13 @@ void check_only_unlimited(const Dimension* unlimited, const std::string& name) {
 
 }  // namespace
 
+Schema::Schema() : groups_(1), group_places_{{"", 0}} {}
+Schema::~Schema() = default;
+Schema::Schema(const Schema& other) = default;
+Schema::Schema(Schema&& other) noexcept = default;
+Schema& Schema::operator=(const Schema& other) = default;
+Schema& Schema::operator=(Schema&& other) noexcept = default;
+
 Triangle VariableDefinition::triangle() const {
     const AttributeValue* value = find_attribute(attributes, detail::triangle_attribute);
     if (value == nullptr || shape.size() != 2 || has_steps() || value->type() != Type::character ||
