@@ -31,10 +31,11 @@ Hints with_safeguards(Hints hints) {
     hints["romio_ds_write"] = "disable";
     // A write that fails in ROMIO's own exchange hangs the other ranks, and slabio's has been made by then.
     hints.try_emplace("romio_cb_write", "disable");
-    // One that fails in Open MPI's leaves a request behind, and then no file of the process can be synced. It
-    // reads this hint the wrong way round: anything but "false" switches its exchange off.
+    // One that fails in Open MPI's leaves a request behind, and then no file of the process can be synced.
+    // Before 5.0.10, anything but "false" switches its exchange off; from then on, "false" in any case does.
+    // So this spelling is off for both.
     if (is_open_mpi) {
-        hints.try_emplace("collective_buffering", "true");
+        hints.try_emplace("collective_buffering", "False");
     }
     // Any rank may write independently.
     hints["romio_no_indep_rw"] = "false";
