@@ -1,10 +1,15 @@
+# The GPU archive's benchmark has these two as well.
+add_library(slabio_bench_harness OBJECT harness.cpp machine.cpp raw.cpp)
+target_link_libraries(slabio_bench_harness PRIVATE slabio_internal MPI::MPI_CXX)
+add_library(slabio_bench_report OBJECT report.cpp)
+target_link_libraries(slabio_bench_report PRIVATE slabio_internal MPI::MPI_CXX nlohmann_json::nlohmann_json)
+
+add_library(slabio_bench_main OBJECT main.cpp)
+target_link_libraries(slabio_bench_main PRIVATE slabio_internal MPI::MPI_CXX CLI11::CLI11)
+slabio_optimise_lightly(slabio_bench_main slabio_bench_report)
+
 add_executable(slabio-bench
     cases.cpp
-    harness.cpp
-    machine.cpp
-    main.cpp
-    raw.cpp
-    report.cpp
     climate/climate.cpp
     climate/history.cpp
     climate/pnetcdf_varn.cpp
@@ -30,8 +35,9 @@ add_executable(slabio-bench
     stats/scans.cpp
     stats/stats.cpp
 )
-target_link_libraries(slabio-bench PRIVATE slabio_core slabio_cli_shared slabio_stats_bench slabio_device Highway
-                                           OpenMP::OpenMP_CXX NetCDF PnetCDF CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(slabio-bench PRIVATE slabio_bench_main slabio_bench_harness slabio_bench_report slabio_core
+                                           slabio_cli_shared slabio_stats_bench slabio_device Highway
+                                           OpenMP::OpenMP_CXX NetCDF PnetCDF)
 
 set_source_files_properties(climate/pnetcdf_varn.cpp matrix/pnetcdf.cpp scale/heap_meter.cpp scale/simulation.cpp
                             stats/bare_read.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

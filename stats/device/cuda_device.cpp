@@ -1,5 +1,6 @@
 #include "cuda_device.hpp"
 
+#include <algorithm>
 #include <vector>
 
 #include "kernels.hpp"
@@ -116,10 +117,8 @@ private:
         strips_.clear();
         const auto launch = [&] {
             const auto count = static_cast<std::uint32_t>(strips_.size());
-            if (count > 1) {  // From pageable memory, so the list is free again on return.
-                check(cudaMemcpyAsync(table_.get(), strips_.data(), count * sizeof(Strip),
-                                      cudaMemcpyHostToDevice, stream_),
-                      "send a view's layout");
+            if (count > 1) {
+                send_strips();
             }
             bits |= 16U;
             launch_pack({strips_.at(0), table_.get(), count, end, bits & -bits}, piece, stream_);
@@ -142,6 +141,16 @@ private:
         }
         launch();
         return piece;
+    }
+
+    /// The stream reads the list at some later time, so it gets a copy that stays until it has.
+    void send_strips() {
+        check(cudaEventSynchronize(sent_.get()), "send a view's layout");
+        std::copy(strips_.begin(), strips_.end(), outgoing_.get());
+        check(cudaMemcpyAsync(table_.get(), outgoing_.get(), strips_.size() * sizeof(Strip),
+                              cudaMemcpyHostToDevice, stream_),
+              "send a view's layout");
+        check(cudaEventRecord(sent_.get(), stream_), "send a view's layout");
     }
 
     void start_download(const std::byte* values, std::size_t size, const Slot& slot) {
@@ -178,6 +187,8 @@ private:
     Owned<Sums> sums_ = device_array<Sums>(2);
     Owned<Sums> results_ = pinned_array<Sums>(2);
     Owned<Strip> table_ = device_array<Strip>(most_strips);
+    Owned<Strip> outgoing_ = pinned_array<Strip>(most_strips);
+    Event sent_ = new_event();
     std::vector<Strip> strips_;
 };
 

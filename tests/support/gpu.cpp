@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <cstdlib>
+#include <cstring>
 #include <map>
 
 #ifdef SLABIO_HAS_CUDA
@@ -32,6 +33,15 @@ public:
         void* addresses = mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         contents_[reinterpret_cast<std::intptr_t>(addresses)].assign(bytes.begin(), bytes.end());
         return {addresses, [size](void* memory) { munmap(memory, size); }};
+    }
+
+    [[nodiscard]] const std::byte* behind(std::intptr_t address, std::size_t bytes) const {
+        auto found = contents_.upper_bound(address);
+        if (found == contents_.begin()) {
+            return nullptr;
+        }
+        const auto offset = static_cast<std::size_t>(address - (--found)->first);
+        return offset + bytes <= found->second.size() ? &found->second[offset] : nullptr;
     }
 
 private:
@@ -80,15 +90,6 @@ private:
         const StandIn& owner_;
     };
 
-    [[nodiscard]] const std::byte* behind(std::intptr_t address, std::size_t bytes) const {
-        auto found = contents_.upper_bound(address);
-        if (found == contents_.begin()) {
-            return nullptr;
-        }
-        const auto offset = static_cast<std::size_t>(address - (--found)->first);
-        return offset + bytes <= found->second.size() ? &found->second[offset] : nullptr;
-    }
-
     Log& log_;
     std::map<std::intptr_t, std::vector<std::byte>> contents_;
 };
@@ -113,10 +114,30 @@ void* Gpu::upload(std::span<const std::byte> bytes) {
     if (is_real()) {
         void* memory = memory_.emplace_back(stats::device_array(bytes.size() + 1)).get();
         stats::check(cudaMemcpy(memory, bytes.data(), bytes.size(), cudaMemcpyHostToDevice), "upload");
+        stats::check(cudaDeviceSynchronize(), "upload");  // From pageable memory, it may still be under way.
         return memory;
     }
 #endif
     return memory_.emplace_back(stand_in_->keep(bytes)).get();
+}
+
+void Gpu::download(const void* from, std::span<std::byte> to) const {
+#ifdef SLABIO_HAS_CUDA
+    if (is_real()) {
+        stats::check(cudaMemcpy(to.data(), from, to.size(), cudaMemcpyDeviceToHost), "download");
+        return;
+    }
+#endif
+    std::memcpy(to.data(), stand_in_->behind(reinterpret_cast<std::intptr_t>(from), to.size()), to.size());
+}
+
+void* Gpu::pinned(std::size_t bytes) {
+#ifdef SLABIO_HAS_CUDA
+    if (is_real()) {
+        return memory_.emplace_back(stats::pinned_array(bytes)).get();
+    }
+#endif
+    return memory_.emplace_back(std::make_unique<std::byte[]>(bytes)).get();
 }
 
 }  // namespace slabio::test

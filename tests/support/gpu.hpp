@@ -35,6 +35,11 @@ public:
         return static_cast<T*>(upload(std::as_bytes(std::span(values))));
     }
 
+    /// As `cudaMemcpy` does.
+    void download(const void* from, std::span<std::byte> to) const;
+    /// Host memory that is pinned for the real one, and lasts as long as this.
+    void* pinned(std::size_t bytes);
+
     Log log;
 
 private:
