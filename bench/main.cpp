@@ -1,8 +1,10 @@
 #include <mpi.h>
 
 #include <CLI/CLI.hpp>
+#include <chrono>
 #include <iostream>
 #include <map>
+#include <thread>
 
 #include "bench/cases.hpp"
 #include "bench/report.hpp"
@@ -104,7 +106,9 @@ int main(int argc, char** argv) {
         status = run(argc, argv);
     } catch (const std::exception& error) {
         std::cerr << "slabio-bench: " << error.what() << '\n';
-        MPI_Abort(MPI_COMM_WORLD, 1);  // The other ranks may be inside a peer's collective call.
+        std::this_thread::sleep_for(
+            std::chrono::milliseconds(200));  // An abort cuts off the launcher's output.
+        MPI_Abort(MPI_COMM_WORLD, 1);         // The other ranks may be inside a peer's collective call.
     }
     MPI_Finalize();
     return status;

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "bench/stats/parts.hpp"
 #include "stats/bench/on_device.hpp"
@@ -39,7 +40,8 @@ void time_pair(const stats::bench::Workload& workload, std::span<const std::byte
     const std::string suffix = threads > 1 ? fmt::format("-{}-threads", threads) : "";
     Result read{fmt::format("read-{}{}", workload.name, suffix), {}};
     Result scan{fmt::format("slabio-{}{}", workload.name, suffix), {}};
-    const std::uint64_t sum = bare_read(values.data(), values.size());
+    const auto* words = reinterpret_cast<const std::uint64_t*>(values.data());
+    const std::uint64_t sum = std::accumulate(words, words + values.size() / sizeof *words, std::uint64_t{0});
     const auto in_place = [&](std::size_t from, std::size_t /*size*/, std::byte* /*room*/) {
         return &values[from];
     };

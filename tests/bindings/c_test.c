@@ -157,7 +157,9 @@ static void bad_arguments_are_statuses(void) {
     OK(slabio_view_contiguous(SLABIO_INT32, values, 4, &view));
     FAILS(slabio_writer_checkpoint((slabio_writer*)view), SLABIO_ERROR_USAGE, "the writer");
     OK(slabio_view_on_device(view, NULL));
-    CHECK(slabio_writer_put_view(writer, "v", &(slabio_selection){.box = box}, view) != SLABIO_OK);
+    const slabio_status status = slabio_writer_put_view(writer, "v", &(slabio_selection){.box = box}, view);
+    CHECK(failed_with(status, SLABIO_ERROR_UNSUPPORTED, "CUDA") ||
+          failed_with(status, bad, "is host memory"));
     slabio_view_free(view);
     slabio_view_free(view);
 

@@ -135,6 +135,7 @@ TEST_P(Crashes, LossOfPowerOrKillAtAnyCallKeepsWhatWasCheckpointed) {
         Dice dice(7);
         const std::array<Timeline::Luck, 3> lucks{[] { return true; }, [] { return false; },
                                                   [&] { return dice.between(0, 1) == 1; }};
+        std::size_t tried = 0;
         for (std::size_t i = rank(); i < 3 * moments.size() && !HasFailure(); i += ranks()) {
             if (!is_drawn(i / ranks())) {
                 continue;
@@ -153,7 +154,9 @@ TEST_P(Crashes, LossOfPowerOrKillAtAnyCallKeepsWhatWasCheckpointed) {
                 detail::finish_pending_patch(file);  // as a resume does first
             }
             EXPECT_NO_THROW(check_and_finish(file, made, settings, i));
+            ++tried;
         }
+        EXPECT_GT(tried, 0) << "of " << moments.size() << " calls";
         on_root([&] { std::filesystem::remove(path); });
     }
 }
@@ -163,9 +166,10 @@ TEST_P(Crashes, FailureOfAnyCallOnOneRankReachesAllAndAResumeFinishes) {
     constexpr std::array errors{ENOSPC, EIO, EDQUOT};
     for (const Settings& settings : ways()) {
         for (std::size_t failing = 0; failing < ranks(); ++failing) {
-            std::size_t first = 0;
-            for (bool reached = true; reached && sum_over_ranks(HasFailure() ? 1 : 0) == 0; ++first) {
-                if (!is_drawn(first)) {
+            constexpr std::size_t well_into_the_run = 23;
+            bool reached = true;
+            for (std::size_t first = 0; reached && sum_over_ranks(HasFailure() ? 1 : 0) == 0; ++first) {
+                if (!is_drawn(first) && first != well_into_the_run) {
                     continue;
                 }
                 SCOPED_TRACE(testing::Message()
@@ -176,13 +180,13 @@ TEST_P(Crashes, FailureOfAnyCallOnOneRankReachesAllAndAResumeFinishes) {
                         promises.push_back(promise);
                     }};
                 reached = run_into_failure(campaign, failing, first, errors.at(first % 3), first % 2 == 0);
+                EXPECT_TRUE(reached || first > well_into_the_run) << "the disk's calls are not being seen";
                 EXPECT_NO_THROW(check_survivor(path, promises));
                 on_root([&] {
                     EXPECT_NO_THROW(check_and_finish(path, promises, settings, first));
                     std::filesystem::remove(path);
                 });
             }
-            EXPECT_GT(first, 23);
         }
     }
 }

@@ -113,8 +113,9 @@ protected:
             if (!listed.empty()) {
                 const Statistics stats = reader.stats(variable);
                 const Number least = std::int64_t{*std::min_element(listed.begin(), listed.end())};
-                EXPECT_TRUE(stats.quality == StatsQuality::exact ? stats.real.min == least
-                                                                 : stats.real.min <= least);
+                EXPECT_TRUE(stats.quality == StatsQuality::exact
+                                ? stats.real.min == least
+                                : stats.quality == StatsQuality::bounds && stats.real.min <= least);
             }
         }
     }

@@ -33,7 +33,11 @@ int main(int argc, char** argv) {
         delete listeners.Release(listeners.default_result_printer());
         listeners.Append(new FailurePrinter);
     }
-    const int status = RUN_ALL_TESTS();
+    int status = RUN_ALL_TESTS();
+    if (testing::UnitTest::GetInstance()->test_to_run_count() == 0) {
+        std::cerr << "the filter selects no test\n";
+        status = 1;
+    }
     MPI_Finalize();
     return status;
 }

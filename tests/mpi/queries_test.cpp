@@ -302,7 +302,7 @@ TEST_P(Queries, BadQueriesNameTheirFault) {
     EXPECT_TRUE(refuses(values, {.above = 0, .part = Part::imag}, "imaginary"));
     EXPECT_TRUE(refuses(values, {.above = 0, .step = 0}, "no steps"));
     EXPECT_TRUE(refuses(values, {.above = 0, .box = Box{{3}, {2}}}, "outside"));
-    EXPECT_TRUE(refuses(text, {.above = 0}, "text"));
+    EXPECT_TRUE(refuses(text, {.above = 0}, "it is text"));
     EXPECT_EQ(reader.find(values, {.above = 0}).blocks, 0);
     EXPECT_EQ(reader.find(scalar, {.above = 2}).matches.at(0).real, Number(2.5));
     EXPECT_THROW(

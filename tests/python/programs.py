@@ -25,9 +25,22 @@ SAME_STACK = [
         "MPI_CXX_COMPILER",
         "CMAKE_C_COMPILER",
         "CMAKE_CXX_COMPILER",
+        "CMAKE_Fortran_COMPILER",
     )
     if key in CACHE
 ]
+# And without optimisation, in the same units as this build, whose core they share.
+QUICK_BUILD = [
+    "-DCMAKE_BUILD_TYPE=None",
+    f"-DCMAKE_CXX_COMPILER_LAUNCHER={SOURCE / 'tests' / 'python' / 'share_objects.sh'}",
+    *(f"-D{key}={value}" for key, value in CACHE.items() if key.startswith("CMAKE_UNITY_BUILD")),
+    "-DSLABIO_CUDA=OFF",
+    "-DSLABIO_WERROR=ON",
+    *SAME_STACK,
+]
+
+# The statuses of a job that ends by SIGKILL: by itself, under Hydra and under Open MPI's launcher.
+KILLED = (-9, 9, 137)
 
 every_format = pytest.mark.parametrize("extension", ["nc", "h5", "cdf5"])
 
@@ -65,8 +78,9 @@ def run(program, *arguments, ranks=None, status=0, env=None, cwd=None, seconds=1
 
 
 def interrupt(command, folder, signal):
-    """Runs a command in a folder, signals it once its scratch folder has a file, and gives its status."""
-    job = subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL)
+    """Runs a command in a folder, signals it once its scratch folder has a file, and gives how it ended."""
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    job = subprocess.Popen(command, cwd=folder, text=True, **pipes)
     try:
         deadline = time.monotonic() + 60
         while not glob.glob("*/*", root_dir=folder):
@@ -74,7 +88,8 @@ def interrupt(command, folder, signal):
             assert time.monotonic() < deadline
             time.sleep(0.002)
         job.send_signal(signal)
-        return job.wait(60)
+        output = job.communicate(timeout=30)  # It waits for all ranks, which hold the pipes.
+        return subprocess.CompletedProcess(command, job.returncode, *output)
     finally:
         job.kill()
 

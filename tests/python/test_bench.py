@@ -89,22 +89,26 @@ def test_yambos_experiment_tries_five_edges_at_each_size(tmp_path):
     assert os.listdir(tmp_path) == []
 
 
-@pytest.mark.parametrize(
-    ("launcher", "number"), [([], signal.SIGINT), ([MPIEXEC, "-n", "2"], signal.SIGTERM)]
-)
-def test_an_interruption_ends_it_and_leaves_nothing(tmp_path, launcher, number):
-    arguments = ["matrix", "--size", "3000", "--repeats", "1000", "--only", "raw"]
-    status = interrupt([*launcher, BUILD / "bin" / "slabio-bench", *arguments], tmp_path, number)
-    assert status == -number or launcher  # Launchers have statuses of their own.
+ENDLESS = [BUILD / "bin" / "slabio-bench", "matrix", "--size", "3000", "--repeats", "1000", "--only", "raw"]
+
+
+def test_an_interruption_ends_it_and_leaves_nothing(tmp_path):
+    assert interrupt(ENDLESS, tmp_path, signal.SIGINT).returncode == -signal.SIGINT
+    assert os.listdir(tmp_path) == []
+
+
+def test_so_does_one_of_its_launcher_whose_status_is_its_own(tmp_path):
+    assert "raw" not in interrupt([MPIEXEC, "-n", "2", *ENDLESS], tmp_path, signal.SIGTERM).stdout
     assert os.listdir(tmp_path) == []
 
 
 def test_wrong_values_end_it_and_leave_nothing(tmp_path):
     arguments = ["interleaved", "--rows", 40, "--only", "raw", "--directory", tmp_path]
     env = preloading("spoil_writes", SPOIL_BYTES=40 * 256 * 16)
-    run("slabio-bench", *arguments, ranks=2, env=env, status=None)
-    assert os.listdir(tmp_path) == []
-    assert "raw has wrong values" in run("slabio-bench", *arguments, env=env, status=None).stderr
+    for ranks in (None, 2):
+        done = run("slabio-bench", *arguments, ranks=ranks, env=env, status=None)
+        assert "raw has wrong values" in done.stderr
+        assert os.listdir(tmp_path) == []
 
 
 def test_unknown_case_is_a_wrong_call():

@@ -5,7 +5,7 @@ import netCDF4
 import numpy as np
 import pytest
 
-from programs import info, run
+from programs import KILLED, info, run
 
 
 @pytest.mark.parametrize("command", ["", "info", "copy", "verify", "find", "map", "chunks", "config", "tune"])
@@ -94,7 +94,7 @@ def test_info_shows_statistics_exactly_and_says_why_there_are_none(tmp_path):
 
 def test_info_never_gives_the_range_of_some_blocks_as_the_variables(tmp_path):
     path = tmp_path / "matrix.nc"
-    run("scenario", "write", path, 4, 50, status=None, env={"SLABIO_STATS_LEVEL": "GpuOnly"})
+    run("scenario", "write", path, 4, 50, status=KILLED, env={"SLABIO_STATS_LEVEL": "GpuOnly"})
     stats = info(path)["variables"]["matrix"]["stats"]
     assert (stats["quality"], stats["max"]) == ("absent", None)
     assert 'from host memory with stats.level = "gpu_only"' in run("slabio", "info", path).stdout

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from arrays import SCENARIO_MATRIX, same_bits, stored
-from programs import BUILD, info, run
+from programs import BUILD, KILLED, info, run
 
 NO_PLUGINS = {"HDF5_PLUGIN_PRELOAD": "::"}
 ZSTD_PLUGIN = {"HDF5_PLUGIN_PATH": str(BUILD / "test-plugins")}
@@ -43,7 +43,7 @@ def test_zstd_works_with_its_plugin_and_is_a_clear_error_without(tmp_path, exten
     run("scenario", "write", path, 7, 100, ranks=3, env=zstd | ZSTD_PLUGIN)
     with h5py.File(path) as file:
         assert file["matrix"].id.read_direct_chunk((0, 0))[1].startswith(b"\x28\xb5\x2f\xfd")
-    assert "zstd" in run("slabio", "info", path, env=NO_PLUGINS).stdout
+    assert "shuffle, zstd" in run("slabio", "info", path, env=NO_PLUGINS).stdout
     out = tmp_path / "plain.cdf5"
     assert "no plugin for zstd" in run("slabio", "copy", path, out, env=NO_PLUGINS, status=1).stderr
     assert not out.exists()
@@ -55,7 +55,7 @@ def test_zstd_works_with_its_plugin_and_is_a_clear_error_without(tmp_path, exten
 def test_killed_run_resumes_on_other_ranks(tmp_path, extension):
     path = tmp_path / f"data.{extension}"
     env = {"SLABIO_COMPRESSION_CODEC": "deflate", "SLABIO_CHUNKING_SIZE": "16"}
-    run("scenario", "write", path, 4, 38, ranks=2, env=env, status=None)
+    run("scenario", "write", path, 4, 38, ranks=2, env=env, status=KILLED)
     assert 0.3 <= info(path)["variables"]["matrix"]["written_fraction"] <= 0.45
     run("scenario", "write", path, 7, 100, ranks=3)
     assert same_bits(stored(path, "matrix"), SCENARIO_MATRIX)

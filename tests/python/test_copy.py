@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from arrays import SCENARIO_MATRIX, same_bits, stored
-from programs import BUILD, every_format, info, run
+from programs import BUILD, KILLED, every_format, info, run
 
 
 def random_bits(dtype, shape):
@@ -146,7 +146,7 @@ def test_output_that_is_the_input_is_refused(tmp_path):
 
 
 def test_holes_stay_holes_and_config_rechunks(tmp_path):
-    run("scenario", "write", "in.cdf5", 4, 50, ranks=2, status=None, cwd=tmp_path)
+    run("scenario", "write", "in.cdf5", 4, 50, ranks=2, status=KILLED, cwd=tmp_path)
     (tmp_path / "settings.json").write_text('{"chunking": {"size": [7, 9]}}')
     run("slabio", "copy", "in.cdf5", "out.h5", "--config", "settings.json", ranks=3, cwd=tmp_path)
     before, after = (info(tmp_path / name)["variables"]["matrix"] for name in ("in.cdf5", "out.h5"))

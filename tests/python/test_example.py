@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from arrays import same_bits, stored
-from programs import SOURCE, every_format, info, preloading, run
+from programs import KILLED, SOURCE, every_format, info, preloading, run
 
 E3SM = SOURCE.parent / "shared" / "data" / "e3sm"
 
@@ -65,7 +65,7 @@ def test_stencil_killed_at_each_write_of_a_step_goes_on_exactly(tmp_path, extens
     for write in range(11, 20):
         path = tmp_path / f"heat{write}.{extension}"
         killer = preloading("kill_at_write", KILL_IN_FILE=f"*.{extension}", KILL_AT_WRITE=write)
-        run("stencil", path, 9, env=killer, status=None)
+        run("stencil", path, 9, env=killer, status=KILLED)
         run("stencil", path, 4)
         np.testing.assert_allclose(stored(path, "heat"), heat_by_numpy(4), rtol=1e-12)
         assert stored(path, "time").tolist() == [0, 5, 10, 15]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from arrays import SCENARIO_FIELD, SCENARIO_MATRIX, stored
-from programs import every_format, run
+from programs import KILLED, every_format, run
 
 FILL = -7
 
@@ -96,7 +96,7 @@ def test_one_step_of_maps_and_strides_without_the_unwritten_cells(tmp_path):
 
 def test_killed_run_is_searched_as_far_as_it_got(tmp_path):
     path = tmp_path / "matrix.nc"
-    run("scenario", "write", path, 4, 50, status=None)
+    run("scenario", "write", path, 4, 50, status=KILLED)
     result = find(path, "matrix", "--below", 1e9)
     assert 0 < result["written_fraction"] <= 0.5
     assert result["count"] == round(1600 * result["written_fraction"])

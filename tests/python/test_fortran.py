@@ -8,7 +8,7 @@ import pytest
 
 from arrays import same_bits, stored
 from consumers import compile_with_pkg_config
-from programs import BUILD, every_format, info, preloading, run
+from programs import BUILD, KILLED, every_format, info, preloading, run
 
 
 def model(number):
@@ -63,7 +63,7 @@ def test_mixed_matrices_from_uneven_ranks_and_their_copy(tmp_path, extension):
 def test_a_killed_run_goes_on_under_another_decomposition(tmp_path, extension):
     out = tmp_path / f"out.{extension}"
     killer = preloading("kill_at_write", KILL_IN_FILE="*-journal", KILL_AT_WRITE=9)
-    run("yambo_bse", out, ranks=2, env=killer, status=None)
+    run("yambo_bse", out, ranks=2, env=killer, status=KILLED)
     assert 0 < info(out)["variables"]["BSE_COUPLING"]["written_fraction"] < 1
     written, own = blocks_of(run("yambo_bse", out, ranks=3))
     assert 0 < written.sum() < own.sum()
@@ -115,4 +115,4 @@ def test_a_batch_compiles_only_with_values_that_stay(prefix, tmp_path, values, s
         call batch%add(v, {values})
         end""")
     done = compile_with_pkg_config(prefix, "Fortran", tmp_path / "app.f90", status=status)
-    assert status == 0 or "batch%add" in done.stderr
+    assert status == 0 or re.search(r"batch%add|generic .*add", done.stderr, re.IGNORECASE), done.stderr

@@ -9,8 +9,7 @@ import pytest
 from arrays import stored
 from programs import BUILD, CMAKE, SOURCE, info, run
 
-NVCC = os.environ.get("TEST_NVCC")
-pytestmark = pytest.mark.skipif(not NVCC, reason="built without CUDA")
+NVCC = os.environ["TEST_NVCC"]
 
 
 def why_no_gpu():

@@ -18,7 +18,7 @@ import netCDF4
 import numpy as np
 
 from arrays import same_bits, stored
-from programs import command_for, preloading, run
+from programs import KILLED, command_for, preloading, run
 
 KILLS = int(os.environ.get("TEST_KILLS", "30"))
 WAYS = [
@@ -55,7 +55,7 @@ def run_until_killed(dice, path, settings):
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(process, signal.SIGKILL)
         output += job.stdout.read()
-    assert job.returncode != 124, f"timed out\n{output}"
+    assert job.returncode in (0, *KILLED), f"it ended with {job.returncode}\n{output}"
     assert "WRONG" not in output, output
     return None if "closed\n" in output else how
 
@@ -88,4 +88,5 @@ def test_killed_jobs_lose_nothing_that_was_checkpointed(tmp_path):
         if kills.total() >= KILLS:
             break
         assert number < 3 * KILLS, "the jobs are not being killed"
+    assert kills["one rank at a call"] > 0, "the preloaded library kills nothing"
     print(f"\n{kills.total()} kills of {number + 1} files: {dict(kills)}\n{dict(states)}")

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from arrays import SCENARIO_MATRIX, same_bits, stored
-from programs import every_format, info, preloading, run
+from programs import KILLED, every_format, info, preloading, run
 
 
 def numbers_after(word, output):
@@ -22,7 +22,7 @@ def written_fraction(path):
 @pytest.mark.parametrize(("first", "second", "edge"), [(2, 2, 4), (3, 1, 4), (2, 3, 7), (1, 4, 3)])
 def test_run_killed_at_38_percent_resumes_on_any_rank_count(tmp_path, extension, first, second, edge):
     path = tmp_path / f"data.{extension}"
-    run("scenario", "write", path, 4, 38, ranks=first, status=None)
+    run("scenario", "write", path, 4, 38, ranks=first, status=KILLED)
     fraction = written_fraction(path)
     assert info(path)["state"] == "open"
     assert 0.3 <= fraction <= 0.45
@@ -40,7 +40,7 @@ def test_repeated_kills_only_gain_ground(tmp_path, extension):
     path = tmp_path / f"data.{extension}"
     fractions = []
     for ranks, edge in [(3, 4), (1, 3), (2, 2)]:
-        run("scenario", "write", path, edge, 50, ranks=ranks, status=None)
+        run("scenario", "write", path, edge, 50, ranks=ranks, status=KILLED)
         fractions.append(written_fraction(path))
     assert 0 < fractions[0] < fractions[1] < fractions[2] < 1
     run("scenario", "write", path, 5, 100, ranks=2)
@@ -49,7 +49,7 @@ def test_repeated_kills_only_gain_ground(tmp_path, extension):
 
 def is_killed_at_opening(number, program, *arguments, ranks=None):
     killer = preloading("kill_at_opening", KILL_AT_OPENING=number)
-    return run(program, *arguments, ranks=ranks, env=killer, status=(0, -9, 9, 137)).returncode != 0
+    return run(program, *arguments, ranks=ranks, env=killer, status=(0, *KILLED)).returncode != 0
 
 
 # Trap: Open MPI locks a semaphore while it opens a file, and that outlives the job.

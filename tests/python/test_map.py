@@ -8,7 +8,7 @@ import netCDF4
 import numpy as np
 import pytest
 
-from programs import SOURCE, command_for, every_format, info, run
+from programs import KILLED, SOURCE, command_for, every_format, info, run
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -86,7 +86,7 @@ def test_the_data_is_not_read(tmp_path):
 @every_format
 def test_killed_job(tmp_path, extension):
     path = tmp_path / f"matrix.{extension}"
-    run("scenario", "write", path, 4, 50, ranks=2, status=None)
+    run("scenario", "write", path, 4, 50, ranks=2, status=KILLED)
     fraction = info(path)["variables"]["matrix"]["written_fraction"]
     svg = svg_of(path, "matrix")
     assert 0 < (painted(svg, 10) != "missing").sum() == round(100 * fraction) < 100
@@ -107,7 +107,7 @@ def test_running_job(tmp_path, extension):
 
 def test_blocks_without_statistics_get_no_magnitude(tmp_path):
     path = tmp_path / "matrix.nc"
-    run("scenario", "write", path, 4, 50, status=None, env={"SLABIO_STATS_LEVEL": "off"})
+    run("scenario", "write", path, 4, 50, status=KILLED, env={"SLABIO_STATS_LEVEL": "off"})
     unscanned = round(100 * info(path)["variables"]["matrix"]["written_fraction"])
     run("scenario", "write", path, 4, 100)
     svg = svg_of(path, "matrix")

@@ -9,7 +9,7 @@ import pytest
 import xarray
 
 from arrays import SCENARIO_FIELD, same_bits, stored
-from programs import every_format, info, run
+from programs import KILLED, every_format, info, run
 
 
 @every_format
@@ -18,7 +18,7 @@ def test_run_killed_within_a_step_keeps_the_earlier_ones(tmp_path, extension, co
     if (extension, codec) == ("cdf5", "deflate"):
         pytest.skip("CDF-5 has no compression")
     path = tmp_path / f"data.{extension}"
-    run("scenario", "steps", path, 3, ranks=3, status=None, env={"SLABIO_COMPRESSION_CODEC": codec})
+    run("scenario", "steps", path, 3, ranks=3, status=KILLED, env={"SLABIO_COMPRESSION_CODEC": codec})
     found = info(path)
     assert (found["state"], found["steps"], found["dimensions"]["time"]) == ("open", 3, 4)
     assert found["variables"]["field"]["written_fraction"] == 3 * 50 / (4 * 60)

@@ -103,13 +103,18 @@ def test_a_base_that_fails_ends_the_run_and_keeps_the_old_file(folder):
     assert (folder / "slabio.toml").read_text() == OLD
 
 
-@pytest.mark.parametrize(
-    ("launcher", "number"), [([], signal.SIGINT), ([MPIEXEC, "-n", "2"], signal.SIGTERM)]
-)
-def test_an_interruption_leaves_nothing_and_keeps_the_old_file(folder, launcher, number):
-    command = [*launcher, BUILD / "bin" / "slabio", "tune", ".", "--shape", "4096,4096", "--seconds", "100"]
-    assert interrupt(command, folder, number) == 1 or launcher  # Launchers have statuses of their own.
+LONG = [BUILD / "bin" / "slabio", "tune", ".", "--shape", "4096,4096", "--seconds", "100"]
+
+
+def test_an_interruption_leaves_nothing_and_keeps_the_old_file(folder):
+    done = interrupt(LONG, folder, signal.SIGINT)
+    assert (done.returncode, "interrupted; no settings were written" in done.stderr) == (1, True)
     assert (folder / "slabio.toml").read_text() == OLD
+
+
+def test_so_does_one_of_its_launcher_whose_status_is_its_own(folder):
+    interrupt([MPIEXEC, "-n", "2", *LONG], folder, signal.SIGTERM)
+    assert {file.name: file.read_text() for file in folder.iterdir()} == {"slabio.toml": OLD}
 
 
 @pytest.mark.parametrize(

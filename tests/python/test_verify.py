@@ -12,7 +12,7 @@ import netCDF4
 import pytest
 
 from arrays import SCENARIO_MATRIX, same_bits, stored
-from programs import SOURCE, command_for, every_format, info, run
+from programs import KILLED, SOURCE, command_for, every_format, info, run
 
 
 def journal_of(path):
@@ -36,7 +36,7 @@ def test_sound_file_passes_and_a_changed_cell_is_named(tmp_path, extension):
 @every_format
 def test_killed_runs_missing_regions_are_named_and_without_its_journal_nothing_is_known(tmp_path, extension):
     path = tmp_path / f"data.{extension}"
-    run("scenario", "write", path, 4, 35, status=None)
+    run("scenario", "write", path, 4, 35, status=KILLED)
     found = json.loads(run("slabio", "verify", path, "--json", status=1).stdout)
     assert (found["sound"], found["state"], found["checked_cells"]) == (False, "open", 35 * 16)
     assert [(flaw["kind"], flaw["start"], flaw["count"]) for flaw in found["flaws"]] == [
@@ -82,7 +82,7 @@ def test_copy_keeps_the_fingerprint(tmp_path):
 @every_format
 def test_torn_frame_is_dropped_and_said_so_and_the_resume_finishes(tmp_path, extension):
     path = tmp_path / f"data.{extension}"
-    run("scenario", "write", path, 4, 35, status=None)
+    run("scenario", "write", path, 4, 35, status=KILLED)
     os.truncate(journal_of(path), journal_of(path).stat().st_size - 20)
     assert "torn or damaged" in info(path)["damage"][0]
     done = run("scenario", "write", path, 4, 100)
@@ -113,18 +113,22 @@ def damaged(dice, content):
 def test_damaged_file_or_journal_never_crashes_hangs_or_passes_with_wrong_values(tmp_path, extension):
     # The stored files are the same in every run, and so is their damage.
     dice = random.Random(4)
+    passed = 0
     for name in ("complete", "killed"):
         sound = sorted((SOURCE / "tests" / "data" / "version3").glob(f"{name}.{extension}*"))
         path = tmp_path / sound[0].name
         for _ in range(8 * int(os.environ.get("TEST_EFFORT", "1"))):
             victim = Path(dice.choice([shutil.copy(file, tmp_path) for file in sound]))
             victim.write_bytes(damaged(dice, victim.read_bytes()))
-            command = ["prlimit", f"--data={2**30}", *command_for("slabio", ["verify", path], seconds=20)]
+            verify = command_for("slabio", ["verify", path, "--json"], seconds=20)
+            command = ["prlimit", f"--data={2**30}", *verify]
             done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-            if done.returncode == 0:
-                assert stored(path, "matrix").ravel().tolist() == list(range(1, 36 * 36 + 1))
-            else:
+            if done.returncode != 0:
                 assert (done.returncode, f"slabio: {path}: " in done.stderr) == (1, True), done.stderr
+            if done.stdout and all(flaw["variable"] != "matrix" for flaw in json.loads(done.stdout)["flaws"]):
+                assert stored(path, "matrix").ravel().tolist() == list(range(1, 36 * 36 + 1))
+                passed += 1
+    assert passed > 0, "no values were compared"
 
 
 @pytest.mark.parametrize(
