@@ -6,6 +6,7 @@ channels:
 dependencies:
   - cmake>=3.25
   - ninja
+  - ccache
   - pkg-config
   - mpich>=4.2
   - hdf5=1.14.*=mpi_mpich*

@@ -23,6 +23,7 @@ if((SLABIO_TESTS OR SLABIO_BENCH) AND NOT has_all_back_ends)
     message(FATAL_ERROR "The tests and the benchmark need all three back ends. "
                         "Switch those on, or SLABIO_TESTS and SLABIO_BENCH off.")
 endif()
+option(SLABIO_ALL_TESTS "Fail where a test would be skipped for want of a tool" OFF)
 option(SLABIO_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(SLABIO_WERROR "Treat warnings as errors" OFF)
 option(SLABIO_SANITIZE "Build with AddressSanitizer and UBSan" OFF)

@@ -1,8 +1,20 @@
-# shellcheck shell=bash disable=SC2154,SC2034  # root, cache and stack belong to ./run
-# The part of ./run that finds or installs the dependencies. use_a_stack sets $stack and the environment.
+# shellcheck shell=bash disable=SC2154,SC2034  # root and stack belong to the script that reads this
+# Finds or installs the dependencies, for ./run and .ci/stacks. use_a_stack sets $stack and the environment.
+
+cache=${SLABIO_CACHE_DIR:-${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/slabio}
+
+say() { echo "${0##*/}: $*" >&2; }
+die() { say "$@"; exit 1; }
+has() { command -v "$1" >/dev/null 2>&1; }
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || { echo "$output" >&2; return 1; }
+}
 
 debian_packages=(
-    g++ gfortran cmake ninja-build pkg-config git
+    g++ gfortran ccache cmake ninja-build pkg-config git
     libopenmpi-dev openmpi-bin libhdf5-openmpi-dev libnetcdf-mpi-dev libpnetcdf-dev netcdf-bin libnetcdff-dev
     libhwy-dev libtomlplusplus-dev nlohmann-json3-dev libcli11-dev libfmt-dev libxxhash-dev
     libgtest-dev libgmock-dev librapidcheck-dev libzstd-dev
@@ -20,23 +32,29 @@ conda_tool() {
     return 1
 }
 
-create_environment() {
-    local prefix=$1 tool
-    tool=$(conda_tool) || die "SLABIO_STACK is conda, but there is no micromamba, mamba or conda"
-    say "installing the dependencies into $prefix with $tool; this happens once"
-    rm -rf "$prefix"
-    local create=("$tool" env create --quiet --prefix "$prefix" --file "$root/environment.yml")
-    CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true quietly "${create[@]}" ||
-        die "$tool could not install environment.yml; is conda-forge reachable?"
-    touch "$prefix/complete"
-}
-
-use_conda() {
-    local prefix=$1
+# Prints the prefix of the conda environment that a file describes, which it installs if it is not there.
+conda_environment() {
+    local file=$1 prefix tool
+    [[ -r $file ]] || die "cannot read $file"
+    prefix=$cache/env-$(cksum <"$file" | cut -d' ' -f1)
     mkdir -p "$cache" || die "cannot write to $cache; set SLABIO_CACHE_DIR"
     (
         if has flock; then flock 9; fi
-        [[ -f $prefix/complete ]] || create_environment "$prefix"
+        [[ ! -f $prefix/complete ]] || exit 0
+        tool=$(conda_tool) || die "there is no micromamba, mamba or conda to install $file with"
+        say "installing $file into $prefix with $tool; this happens once"
+        rm -rf "$prefix"
+        CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true quietly "$tool" env create --quiet --prefix "$prefix" --file "$file" ||
+            die "$tool could not install $file; is conda-forge reachable?"
+        touch "$prefix/complete"
+    ) 9>"$cache/lock" && echo "$prefix"
+}
+
+use_conda() {
+    local prefix
+    prefix=$(conda_environment "${SLABIO_ENVIRONMENT:-$root/environment.yml}")
+    (
+        if has flock; then flock 9; fi
         if ! has "${CXX:-c++}" && [[ ! -x $prefix/bin/c++ ]]; then
             say "there is no C++ compiler, so adding one to $prefix"
             quietly "$(conda_tool)" install --yes --quiet --prefix "$prefix" --override-channels -c conda-forge \
@@ -52,13 +70,14 @@ use_conda() {
     export CONDA_PREFIX=$prefix PATH=$prefix/bin:$PATH PYTHONNOUSERSITE=1
     export CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH:+$CMAKE_PREFIX_PATH:}$prefix
     export PKG_CONFIG_PATH=${PKG_CONFIG_PATH:+$PKG_CONFIG_PATH:}$prefix/lib/pkgconfig
-    # MPICH's wrappers would call the compilers that it was built with.
+    # MPI's wrappers would call the compilers that it was built with.
     export MPICH_CC=${CC:-cc} MPICH_CXX=${CXX:-c++} MPICH_FC=${FC:-gfortran}
+    export OMPI_CC=$MPICH_CC OMPI_CXX=$MPICH_CXX OMPI_FC=$MPICH_FC
 }
 
 # Whether CMake finds all that the build needs. If not, $probe/log says what is missing.
 system_stack_works() {
-    [[ -f $root/build-system/configured ]] && return
+    [[ -f ${SLABIO_BUILD_DIR:-$root/build-system}/configured ]] && return
     probe=$cache/probe
     mkdir -p "$probe" || die "cannot write to $cache; set SLABIO_CACHE_DIR"
     local arguments
@@ -82,22 +101,21 @@ install_debian_packages() {
         "${missing[@]}" || die "apt-get could not install: ${missing[*]}"
 }
 
-use_system() {
-    stack=system
-    # Open MPI refuses more ranks than cores, and refuses root, unless told otherwise.
+# Open MPI refuses more ranks than cores, and refuses root, unless told otherwise.
+permit_open_mpi() {
     export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
     if ((EUID == 0)); then export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1; fi
 }
 
 use_a_stack() {
-    local wanted=${SLABIO_STACK:-} prefix probe
+    local wanted=${SLABIO_STACK:-} probe
     [[ $wanted =~ ^(|conda|system|debian)$ ]] || die "SLABIO_STACK is \"$wanted\"; it can be conda, system or debian"
-    prefix=$cache/env-$(cksum <"$root/environment.yml" | cut -d' ' -f1)
+    permit_open_mpi
     if [[ $wanted == conda ]] || { [[ -z $wanted ]] && conda_tool >/dev/null; }; then
-        use_conda "$prefix"
+        use_conda
         return
     fi
-    use_system
+    stack=system
     if [[ $wanted != debian ]] && system_stack_works; then
         return
     fi

@@ -3,6 +3,10 @@ if(NOT SLABIO_SANITIZE)
     add_compile_options(-O1)
 endif()
 
+# Tests run side by side, and on more ranks than there are cores, so a rank is bound to none and yields when it waits.
+set(sharing_cores MPIR_CVAR_CH4_PROGRESS_THROTTLE=1 MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT=256
+    OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none)
+
 add_library(slabio_test_support INTERFACE)
 target_include_directories(slabio_test_support INTERFACE .)
 target_link_libraries(slabio_test_support INTERFACE slabio_core GTest::gtest)
@@ -12,6 +16,14 @@ target_include_directories(hooked_disk PUBLIC .)
 add_library(campaign OBJECT support/campaign.cpp)
 target_include_directories(campaign PUBLIC .)
 target_link_libraries(campaign PUBLIC slabio_core)
+
+add_library(test_gpu OBJECT support/gpu.cpp)
+target_include_directories(test_gpu PUBLIC .)
+target_link_libraries(test_gpu PUBLIC slabio_core)
+if(SLABIO_HAS_CUDA)
+    target_compile_definitions(test_gpu PUBLIC SLABIO_HAS_CUDA)
+    target_link_libraries(test_gpu PUBLIC CUDA::cudart_static)
+endif()
 
 add_executable(unit_tests
     unit/chunking_test.cpp
@@ -59,21 +71,21 @@ add_executable(mpi_tests
     mpi/syncs.cpp
     mpi/timeline.cpp
     mpi/windows_test.cpp
-    support/gpu.cpp
+    mpi/writes_together_test.cpp
 )
-target_link_libraries(mpi_tests PRIVATE slabio_test_support hooked_disk campaign NetCDF nlohmann_json::nlohmann_json)
+set_target_properties(mpi_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 13)
+target_link_libraries(mpi_tests PRIVATE slabio_test_support hooked_disk campaign test_gpu NetCDF
+                                        nlohmann_json::nlohmann_json)
 
 # Runs the tests that `filter` selects. Further arguments are for their environment.
 function(slabio_add_mpi_test name ranks filter)
     add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
                                   $<TARGET_FILE:mpi_tests> --gtest_filter=${filter})
     set_tests_properties(${name} PROPERTIES TIMEOUT 300 PROCESSORS ${ranks}
-                                            ENVIRONMENT "HDF5_PLUGIN_PRELOAD=::;${ARGN}")  # no plugins
+                                            ENVIRONMENT "HDF5_PLUGIN_PRELOAD=::;${sharing_cores};${ARGN}")  # no plugins
 endfunction()
 
 if(SLABIO_HAS_CUDA)
-    target_compile_definitions(mpi_tests PRIVATE SLABIO_HAS_CUDA)
-    target_link_libraries(mpi_tests PRIVATE CUDA::cudart_static)
     # What takes device memory again, on a real GPU.
     slabio_add_mpi_test(Cuda 2 *Device*-*/Gauges.* TEST_GPU=cuda)
     set_tests_properties(Cuda PROPERTIES SKIP_REGULAR_EXPRESSION "no GPU: ")
@@ -98,6 +110,7 @@ foreach(suite Batches Checkpoints Compression Contents Crashes Devices Errors Ga
 endforeach()
 slabio_add_mpi_test(Reductions.7_ranks 7 Reductions.*-*Memory*)
 slabio_add_mpi_test(Datatypes 1 Datatypes.*)
+slabio_add_mpi_test(WritesTogether.2_ranks 2 */WritesTogether.*)
 
 # MPICH can treat one machine as several nodes, between which it uses no shared memory.
 execute_process(COMMAND ${MPIEXEC_EXECUTABLE} --version OUTPUT_VARIABLE launcher ERROR_QUIET)
@@ -115,6 +128,9 @@ add_test(NAME Large CONFIGURATIONS slow COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_
 set_tests_properties(Large PROPERTIES TIMEOUT 1800 PROCESSORS 2)
 
 add_subdirectory(bindings)
+if(SLABIO_HAS_CUDA)
+    add_subdirectory(gpu)
+endif()
 
 # HDF5 gets zstd from a plugin, which the stacks lack. The tests bring their own, in a folder by itself.
 add_library(zstd_plugin MODULE programs/zstd_plugin.cpp)
@@ -147,33 +163,45 @@ function(slabio_check_python result candidate)
     endif()
 endfunction()
 find_program(SLABIO_PYTHON NAMES python3 python VALIDATOR slabio_check_python)
-if(NOT SLABIO_PYTHON)
+if(NOT SLABIO_PYTHON AND SLABIO_ALL_TESTS)
+    message(FATAL_ERROR "SLABIO_ALL_TESTS is ON, but there is no Python with h5py, netCDF4, pytest and xarray.")
+elseif(NOT SLABIO_PYTHON)
     add_test(NAME python COMMAND ${CMAKE_COMMAND} -E echo "skipped: no Python with h5py, netCDF4, pytest and xarray")
     set_tests_properties(python PROPERTIES SKIP_REGULAR_EXPRESSION "skipped")
     return()
 endif()
 
-set(python_environment
+set(python_environment ${sharing_cores}
     PYTHONDONTWRITEBYTECODE=1 TEST_BUILD_DIR=${PROJECT_BINARY_DIR} TEST_MPIEXEC=${MPIEXEC_EXECUTABLE}
     TEST_CMAKE=${CMAKE_COMMAND} TEST_MPICXX=${MPI_CXX_COMPILER} TEST_MPICC=${MPI_C_COMPILER})
 if(SLABIO_HAS_CUDA)
     list(APPEND python_environment TEST_NVCC=${CMAKE_CUDA_COMPILER})
 endif()
-set(python_suites cli compression configure copy example find gpu install kills layers lifetime manual map package
+set(python_suites cli compression configure copy example find install kills layers lifetime manual map mistakes package
                   released steps stock_tools tune verify)
+if(SLABIO_HAS_CUDA)
+    list(APPEND python_suites gpu)
+endif()
+if(TARGET put_speed AND SLABIO_ALL_TESTS)  # It takes user namespaces, which not every machine allows.
+    list(APPEND python_suites gpu_archive)
+endif()
 if(SLABIO_BENCH)
     list(APPEND python_suites bench)
 endif()
 if(SLABIO_HAS_FORTRAN)
     list(APPEND python_suites fortran)
-    list(APPEND python_environment TEST_MPIFORT=${MPI_Fortran_COMPILER})
+    list(APPEND python_environment TEST_MPIFORT=${MPI_Fortran_COMPILER} TEST_FORTRAN_ID=${CMAKE_Fortran_COMPILER_ID}
+                                   TEST_HAS_MPI_F08=$<BOOL:${MPI_Fortran_HAVE_F08_MODULE}>)
 endif()
 foreach(suite ${python_suites})
     add_test(NAME python.${suite}
              COMMAND ${SLABIO_PYTHON} -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python/test_${suite}.py)
-    set_tests_properties(python.${suite} PROPERTIES TIMEOUT 600 PROCESSORS 2 ENVIRONMENT "${python_environment}")
+    set_tests_properties(python.${suite} PROPERTIES TIMEOUT 900 ENVIRONMENT "${python_environment}")
+    if(suite MATCHES "^(bench|configure|fortran|install|manual|package)$")
+        set_tests_properties(python.${suite} PROPERTIES LABELS fortran)
+    endif()
 endforeach()
-set_tests_properties(python.package PROPERTIES TIMEOUT 1800)  # It builds slabio several times.
+set_tests_properties(python.kills PROPERTIES RUN_SERIAL ON)  # It kills by the clock.
 
 add_test(NAME thousand_kills CONFIGURATIONS slow
          COMMAND ${SLABIO_PYTHON} -m pytest -q -s -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python/test_kills.py)

@@ -1,5 +1,6 @@
 # Programs in C and Fortran, which see only the library's exports. Each takes the extension of the files to write.
 
+# Further arguments are labels.
 function(slabio_add_binding_tests name program)
     foreach(ranks_and_extension "1;h5" "2;nc" "3;cdf5")
         list(POP_FRONT ranks_and_extension ranks extension)
@@ -8,7 +9,8 @@ function(slabio_add_binding_tests name program)
         add_test(NAME ${name}.${ranks}_ranks WORKING_DIRECTORY ${folder}
                  COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
                          $<TARGET_FILE:${program}> .${extension})
-        set_tests_properties(${name}.${ranks}_ranks PROPERTIES TIMEOUT 120 PROCESSORS ${ranks})
+        set_tests_properties(${name}.${ranks}_ranks PROPERTIES TIMEOUT 120 PROCESSORS ${ranks}
+                                                               ENVIRONMENT "${sharing_cores}" LABELS "${ARGN}")
     endforeach()
 endfunction()
 
@@ -24,17 +26,24 @@ if(NOT SLABIO_HAS_FORTRAN)
 endif()
 add_executable(fortran_tests checks.f90 combining_test.f90 errors_test.f90 main.f90 product_test.f90 values_test.f90)
 target_link_libraries(fortran_tests PRIVATE slabio_mpi_modules slabio::fortran)
-slabio_add_binding_tests(Fortran fortran_tests)
+slabio_add_binding_tests(Fortran fortran_tests fortran)
 add_dependencies(binding_tests fortran_tests)
 
 add_executable(fortran_scenario scenario.f90)
 target_link_libraries(fortran_scenario PRIVATE slabio_mpi_modules slabio::fortran)
 
-# netCDF-Fortran, which need not be parallel, reads what yambo_bse wrote.
+# netCDF-Fortran, which need not be parallel, reads what yambo_bse wrote. Only its own compiler can read its module.
 find_library(NetCDFF_LIBRARY netcdff)
 find_path(NetCDFF_MODULE_DIR netcdf.mod)
 if(NetCDFF_LIBRARY AND NetCDFF_MODULE_DIR)
+    include(CheckSourceCompiles)
+    set(CMAKE_REQUIRED_FLAGS -I${NetCDFF_MODULE_DIR})  # As an include directory, CMake would leave /usr/include out.
+    check_source_compiles(Fortran "use netcdf\nend" NetCDFF_USABLE)
+endif()
+if(NetCDFF_USABLE)
     add_executable(same_kernel same_kernel.f90)
-    target_compile_options(same_kernel PRIVATE -I${NetCDFF_MODULE_DIR})  # CMake would leave /usr/include out.
+    target_compile_options(same_kernel PRIVATE -I${NetCDFF_MODULE_DIR})
     target_link_libraries(same_kernel PRIVATE ${NetCDFF_LIBRARY})
+elseif(SLABIO_ALL_TESTS)
+    message(FATAL_ERROR "SLABIO_ALL_TESTS is ON, but there is no netCDF-Fortran for ${CMAKE_Fortran_COMPILER}.")
 endif()

@@ -6,9 +6,14 @@ from typing import NamedTuple
 
 from arrays import stored
 from pages import code_blocks
-from programs import CMAKE, MPIFORT, run
+from programs import CMAKE, MPIFORT, SOURCE, run
 
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
+
+FORTRAN_ID = os.environ.get("TEST_FORTRAN_ID")
+FORTRAN_FLAGS = {"GNU": ["-std=f2018", *WARNINGS], "IntelLLVM": ["-stand", "f18"]}
+# The docs' programs use MPI's modules, which only the compiler that built them can read.
+LACKS_MPI_MODULES = os.environ.get("TEST_HAS_MPI_F08") == "0"
 
 
 class Language(NamedTuple):
@@ -28,13 +33,13 @@ LANGUAGES = {
         "cpp",
         "cpp",
         os.environ["TEST_MPICXX"],
-        ["-std=c++20", "-Wconversion", "-DOMPI_SKIP_MPICXX"],
+        ["-std=c++20", *WARNINGS, "-Wconversion", "-DOMPI_SKIP_MPICXX"],
     ),
-    "C": Language("docs/c.md", "c", "c", os.environ["TEST_MPICC"], ["-std=c99", "-Wconversion"]),
+    "C": Language("docs/c.md", "c", "c", os.environ["TEST_MPICC"], ["-std=c99", *WARNINGS, "-Wconversion"]),
 }
 if MPIFORT:
     LANGUAGES["Fortran"] = Language(
-        "README.md", "fortran", "f90", MPIFORT, ["-std=f2018"], "slabio-fortran", "fortran"
+        "README.md", "fortran", "f90", MPIFORT, FORTRAN_FLAGS.get(FORTRAN_ID, []), "slabio-fortran", "fortran"
     )
 
 
@@ -42,7 +47,10 @@ def write_app(folder, language, text=None):
     own = LANGUAGES[language]
     source = folder / f"app.{own.suffix}"
     folder.mkdir(exist_ok=True)
-    source.write_text(text or code_blocks(own.page, own.tag)[0])
+    text = text or code_blocks(own.page, own.tag)[0]
+    if language == "Fortran" and LACKS_MPI_MODULES:
+        text = (SOURCE / "examples" / "mpi_modules.f90").read_text() + text
+    source.write_text(text)
     return source
 
 
@@ -63,7 +71,7 @@ def configure_user(prefix, folder, status=0, flags=()):
 
 def build_with_cmake(prefix, folder, language):
     write_project(folder, language, code_blocks("docs/building.md", "cmake")[0])
-    configure_user(prefix, folder, flags=[f"-DCMAKE_{language}_FLAGS={' '.join(WARNINGS)}"])
+    configure_user(prefix, folder, flags=[f"-DCMAKE_{language}_FLAGS={' '.join(LANGUAGES[language].flags)}"])
     run(CMAKE, "--build", folder / "build")
     return folder / "build" / "app"
 
@@ -72,7 +80,7 @@ def compile_with_pkg_config(prefix, language, source, *more_flags, status=0):
     own = LANGUAGES[language]
     found = {"PKG_CONFIG_PATH": str(next(Path(prefix).rglob("slabio.pc")).parent)}
     libraries = run("pkg-config", "--cflags", "--libs", own.package, env=found).stdout.split()
-    flags = [*own.flags, *WARNINGS, *more_flags]
+    flags = [*own.flags, *more_flags]
     return run(own.wrapper, *flags, source, "-o", "app", *libraries, cwd=source.parent, status=status)
 
 

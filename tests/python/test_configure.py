@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from mocks import library_that_needs, other_mpi
-from programs import CACHE, CMAKE, SAME_STACK, SOURCE, run
+from programs import CACHE, CMAKE, MPIFORT, QUICK_BUILD, SAME_STACK, SOURCE, run
 
 
 @pytest.fixture(scope="module")
@@ -79,3 +79,34 @@ def test_options_that_cannot_go_together(refusal, options, message):
 def test_fortran_without_a_compiler(refusal):
     message = refusal("-DSLABIO_FORTRAN=ON", "-DCMAKE_Fortran_COMPILER=NOTFOUND")
     assert "SLABIO_FORTRAN is ON, but there is no Fortran compiler" in message
+
+
+@pytest.mark.skipif(not MPIFORT, reason="built without Fortran")
+def test_a_fortran_compiler_that_rejects_the_module(tmp_path):
+    """Under AUTO the rest still builds."""
+    compiler = tmp_path / "choosy-fortran"
+    compiler.write_text(f"""#!/bin/sh
+        case "$*" in *descriptors.f90*) echo "descriptors.f90:1: error: not implemented" >&2; exit 1;; esac
+        exec {CACHE["CMAKE_Fortran_COMPILER"]} "$@"\n""")
+    compiler.chmod(0o755)
+    options = [
+        *QUICK_BUILD,
+        "-DSLABIO_TESTS=OFF",
+        "-DSLABIO_BENCH=OFF",
+        f"-DCMAKE_Fortran_COMPILER={compiler}",
+    ]
+    options.append(f"-DSLABIO_FORTRAN_BINDING={CACHE['SLABIO_FORTRAN_BINDING']}")
+    complaint = 'choosy-fortran rejects the module: "descriptors.f90:1: error: not implemented"'
+    build = tmp_path / "build"
+    assert complaint in " ".join(run(CMAKE, "-S", SOURCE, "-B", build, *options).stderr.split())
+    run(CMAKE, "--build", build, "--target", "slabio_package", seconds=600)
+    run(build / "bin" / "slabio", "--version")
+    assert list(build.rglob("libslabio_fortran*")) == []
+    message = " ".join(run(CMAKE, "-DSLABIO_FORTRAN=ON", build, status=1).stderr.split())
+    assert "SLABIO_FORTRAN is ON, but" in message
+    assert complaint in message
+
+
+def test_no_suite_is_skipped_for_want_of_python_when_all_are_asked_for(refusal):
+    message = refusal("-DSLABIO_TESTS=ON", "-DSLABIO_ALL_TESTS=ON", "-DSLABIO_PYTHON=")
+    assert "there is no Python with" in message

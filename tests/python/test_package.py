@@ -14,16 +14,7 @@ from consumers import (
     write_project,
 )
 from pages import code_blocks
-from programs import CMAKE, MPIFORT, SAME_STACK, SOURCE, run
-
-# Quick to compile, with few units and no optimisation.
-QUICKLY = ["-DCMAKE_BUILD_TYPE=None", "-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=60"]
-COMMON = [
-    *QUICKLY,
-    "-DSLABIO_CUDA=OFF",
-    "-DSLABIO_WERROR=ON",
-    *SAME_STACK,
-]
+from programs import CMAKE, MPIFORT, QUICK_BUILD, SOURCE, run
 
 
 def copy_of_source(folder):
@@ -38,7 +29,7 @@ def build(folder, *targets):
 def installed(folder, *options):
     """In a prefix that was moved, with the source and build trees gone."""
     source = copy_of_source(folder / "source")
-    run(CMAKE, "-S", source, "-B", source / "build", *COMMON, "-DSLABIO_EXAMPLES=OFF", *options)
+    run(CMAKE, "-S", source, "-B", source / "build", *QUICK_BUILD, "-DSLABIO_EXAMPLES=OFF", *options)
     build(source / "build")
     run(CMAKE, "--install", source / "build", "--prefix", folder / "first")
     shutil.rmtree(source)
@@ -101,7 +92,17 @@ def test_fetch_content_from_a_git_url(tmp_path):
         run("git", "-c", "user.name=test", "-c", "user.email=test@example.org", *command, cwd=repository)
     lists = code_blocks("docs/building.md", "cmake")[1].replace("${SLABIO_URL}", repository.as_uri())
     write_project(tmp_path / "app", "Fortran" if MPIFORT else "C", lists)
-    run(CMAKE, "-S", "app", "-B", "build", *COMMON, "-DSLABIO_NETCDF4=OFF", "-DSLABIO_HDF5=OFF", cwd=tmp_path)
+    run(
+        CMAKE,
+        "-S",
+        "app",
+        "-B",
+        "build",
+        *QUICK_BUILD,
+        "-DSLABIO_NETCDF4=OFF",
+        "-DSLABIO_HDF5=OFF",
+        cwd=tmp_path,
+    )
     build(tmp_path / "build", "--target", "app")
     check_app(tmp_path / "build" / "app", "cdf5")
     assert "built without NetCDF-4" in run(tmp_path / "build" / "app", status=None, cwd=tmp_path).stderr
