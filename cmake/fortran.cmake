@@ -50,9 +50,12 @@ if(CMAKE_Fortran_COMPILER)
     slabio_wrapper_beside(Fortran mpifort)
     find_package(MPI 3.1 QUIET COMPONENTS Fortran)
     get_filename_component(compiler_dir "${CMAKE_Fortran_COMPILER}" DIRECTORY)
-    find_file(SLABIO_FORTRAN_BINDING ISO_Fortran_binding.h NO_DEFAULT_PATH
-              HINTS ${compiler_dir}/../opt/compiler ${CMAKE_Fortran_IMPLICIT_INCLUDE_DIRECTORIES}
-                    ${CMAKE_Fortran_IMPLICIT_LINK_DIRECTORIES} ${compiler_dir}/..
+    set(places ${compiler_dir}/../opt/compiler ${CMAKE_Fortran_IMPLICIT_INCLUDE_DIRECTORIES}
+               ${CMAKE_Fortran_IMPLICIT_LINK_DIRECTORIES} ${compiler_dir}/..)
+    if(NOT CMAKE_Fortran_COMPILER_ID STREQUAL "GNU")
+        list(FILTER places EXCLUDE REGEX "/gcc/")  # Others link with GCC's libraries, but gfortran's header is not theirs.
+    endif()
+    find_file(SLABIO_FORTRAN_BINDING ISO_Fortran_binding.h NO_DEFAULT_PATH HINTS ${places}
               PATH_SUFFIXES include include/flang DOC "The Fortran compiler's own ISO_Fortran_binding.h")
 endif()
 if(NOT CMAKE_Fortran_COMPILER)

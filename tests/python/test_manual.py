@@ -92,7 +92,8 @@ def test_the_fragments_compile(prefix, tmp_path, tag):
     before, after = re.split(r".* FRAGMENTS\n", scaffold.read_text())
     text = before + "".join(in_scaffold(*each) for each in enumerate(fragments)) + after
     source = write_app(tmp_path, language, text)
-    compile_with_pkg_config(prefix, language, source, "-c", "-Wno-unused")
+    warns = "-Wall" in LANGUAGES[language].flags
+    compile_with_pkg_config(prefix, language, source, "-c", *(["-Wno-unused"] if warns else []))
 
 
 @pytest.mark.parametrize("block", [block for block in BLOCKS if block.tag == "toml"], ids=str)

@@ -10,6 +10,8 @@ target_include_directories(slabio_fortran_objects PRIVATE ${PROJECT_SOURCE_DIR}/
                                                           ${SLABIO_FORTRAN_GENERATED}
                                                   INTERFACE ${modules})
 target_link_libraries(slabio_fortran_objects PRIVATE MPI::MPI_C)
+# By default ifx's true is -1, which is no value of C's bool.
+target_compile_options(slabio_fortran_objects PRIVATE "$<$<COMPILE_LANG_AND_ID:Fortran,IntelLLVM>:SHELL:-fpscomp logicals>")
 
 add_library(slabio_fortran $<TARGET_OBJECTS:slabio_fortran_objects>)
 add_library(slabio::fortran ALIAS slabio_fortran)

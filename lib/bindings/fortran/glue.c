@@ -97,7 +97,7 @@ void slabio_fortran_combine(const void* left, ptrdiff_t left_stride, void* right
         CFI_cdesc_t* array = (CFI_cdesc_t*)&operands[side];
         *array = (CFI_cdesc_t){.base_addr = side == 0 ? (void*)left : right,
                                .elem_len = (size_t)own->element.bytes,
-                               .version = CFI_VERSION,
+                               .version = (int)CFI_VERSION,
                                .rank = 1,
                                .attribute = CFI_attribute_other,
                                .type = (CFI_type_t)own->element.descriptor_type};

@@ -46,8 +46,14 @@ contains
     call reduce_to(comm, values, op, from, stream, stat, errmsg, own_root)
   end subroutine
 
+  !> C changes `values` through their address. ifx 2026.2 cannot compile a call that says so.
   subroutine reduce_to(comm, values, op, from, stream, stat, errmsg, root)
-    include 'reducing.inc'
+    type(*), intent(in) :: comm(..)
+    type(*), intent(in), target :: values(..)
+    type(slabio_operation), intent(in), optional :: op
+    type(*), intent(in), optional, target :: from(..)
+    type(c_ptr), intent(in), optional :: stream
+    include 'status.inc'
     integer(c_int), intent(in), optional :: root
     type(outcome) :: result
     type(own_operation), target :: context
