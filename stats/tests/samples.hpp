@@ -62,9 +62,9 @@ Sample sample_of(const Numbers& type, std::size_t cells, std::mt19937_64& dice) 
                                        Limits::infinity(), -Limits::infinity(), Limits::quiet_NaN(),
                                        -Limits::quiet_NaN(), Limits::signaling_NaN()});
     } else {
-        awkward.insert(awkward.end(),
-                       {static_cast<T>(Limits::lowest() + 1), static_cast<T>(Limits::max() - 1),
-                        static_cast<T>(Limits::max() / 2 + 1)});
+        awkward.push_back(static_cast<T>(Limits::lowest() + 1));
+        awkward.push_back(static_cast<T>(Limits::max() - 1));
+        awkward.push_back(static_cast<T>(Limits::max() / 2 + 1));
     }
     std::shuffle(awkward.begin(), awkward.end(), dice);
     awkward.resize(1 + dice() % 4);

@@ -26,6 +26,10 @@ if(NOT SLABIO_HAS_FORTRAN)
 endif()
 add_executable(fortran_tests checks.f90 combining_test.f90 errors_test.f90 main.f90 product_test.f90 values_test.F90)
 target_link_libraries(fortran_tests PRIVATE slabio_mpi_modules slabio::fortran)
+# It passes an array of assumed size on purpose, of which gfortran 15 has a warning with no option of its own.
+if(CMAKE_Fortran_COMPILER_ID STREQUAL GNU AND CMAKE_Fortran_COMPILER_VERSION VERSION_GREATER_EQUAL 15)
+    set_source_files_properties(errors_test.f90 PROPERTIES COMPILE_OPTIONS -Wno-error)
+endif()
 slabio_add_binding_tests(Fortran fortran_tests fortran)
 add_dependencies(binding_tests fortran_tests)
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <optional>
@@ -67,10 +68,9 @@ std::optional<Type> type_from_netcdf(int code);
 template <class Integer>
 struct NetcdfBox {
     explicit NetcdfBox(const Box& box) {
-        for (std::size_t d = 0; d < box.start.size(); ++d) {
-            start.at(d) = static_cast<Integer>(box.start[d]);
-            count.at(d) = static_cast<Integer>(box.count[d]);
-        }
+        const auto narrowed = [](std::size_t value) { return static_cast<Integer>(value); };
+        std::ranges::transform(box.start, start.begin(), narrowed);
+        std::ranges::transform(box.count, count.begin(), narrowed);
         count.at(box.count.size()) = 2;
     }
 
