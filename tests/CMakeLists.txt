@@ -6,6 +6,8 @@ endif()
 # Tests run side by side, and on more ranks than there are cores, so a rank is bound to none and yields when it waits.
 set(sharing_cores MPIR_CVAR_CH4_PROGRESS_THROTTLE=1 MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT=256
     OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none)
+# All are on one node, and Open MPI 5 would spend a second of each start on looking for networks.
+list(APPEND sharing_cores OMPI_MCA_btl=self,vader)
 
 add_library(slabio_test_support INTERFACE)
 target_include_directories(slabio_test_support INTERFACE .)
