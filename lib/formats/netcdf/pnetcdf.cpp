@@ -12,6 +12,12 @@ using Name = std::array<char, NC_MAX_NAME + 1>;
 
 constexpr const char* swap_hint = "nc_in_place_swap";
 
+/// From version 1.15 on, PnetCDF would bypass MPI-IO, and with it the hints that keep writes safe.
+Hints through_mpi_io(Hints hints) {
+    hints.try_emplace("nc_driver", "mpiio");
+    return hints;
+}
+
 const char* usable(const std::filesystem::path& path) {
     constexpr bool takes_colons = PNETCDF_VERSION_MAJOR * 100 + PNETCDF_VERSION_MINOR >= 113;
     if (path.native().find(':') != std::string::npos && !takes_colons) {
@@ -30,12 +36,12 @@ void check_pnetcdf(int status, ErrorCode code) {
 
 Pnetcdf::Pnetcdf(const std::filesystem::path& path, const Hints& hints) {
     check_pnetcdf(ncmpi_create(MPI_COMM_SELF, usable(path), NC_CLOBBER | NC_64BIT_DATA,
-                               MpiOpening(path, hints).info(), &id_));
+                               MpiOpening(path, through_mpi_io(hints)).info(), &id_));
 }
 
 Pnetcdf::Pnetcdf(const OpenRequest& request) {
     const int mode = request.writes ? NC_WRITE : NC_NOWRITE;
-    Hints hints = request.hints;
+    Hints hints = through_mpi_io(request.hints);
     hints.try_emplace(swap_hint, "disable");
     const int status =
         ncmpi_open(request.comm, usable(request.path), mode, MpiOpening(request.path, hints).info(), &id_);
