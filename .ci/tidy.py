@@ -19,7 +19,7 @@ TIDY = "clang-tidy-14"
 # The analyser follows each function for a limited number of steps.
 OPTIONS = [
     "--quiet",
-    *(f"--extra-arg={word}" for word in "-Xclang -analyzer-config -Xclang max-nodes=20000".split()),
+    *(f"--extra-arg={word}" for word in ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=20000"]),
 ]
 
 

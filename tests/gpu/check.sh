@@ -2,6 +2,7 @@
 # check [DIRECTORY [MEBIBYTES]]
 # Tests slabio on this machine's GPU, and times puts of MEBIBYTES a rank (512) into DIRECTORY (the current one).
 # The status is 0 if all passed and 1 if any failed. Without a GPU it is 77, once what needs none has passed.
+# shellcheck disable=SC2317  # `step` calls the functions
 set -u
 
 PATH=$(cd "$(dirname "$0")/bin" && pwd):$PATH
