@@ -115,7 +115,7 @@ bool Criterion::matches(const Cell& cell) const {
     bool has_magnitude = part_ == Part::magnitude;
     for (std::size_t part = 0; part < numbers_.parts; ++part) {
         const bool is_nan = stats::is_nan_key<T>(cell[part]);
-        const bool is_value = !is_nan && !numbers_.fill.has(cell[part]);
+        const bool is_value = !is_nan && !numbers_.leaves_out(cell[part]);
         if (looks_at(part) &&
             (is_nan ? nan_ : is_value && part_ != Part::magnitude && wanted_.has(cell[part]))) {
             return true;

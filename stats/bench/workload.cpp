@@ -43,11 +43,19 @@ Tallies make_as(const Workload& workload, std::byte* values, std::size_t bytes) 
 Numbers Workload::numbers() const {
     return visit_kind(kind, [&](auto zero) {
         using T = decltype(zero);
-        auto fill = static_cast<T>(gap);
-        if constexpr (std::is_floating_point_v<T>) {
-            fill = has_gaps ? fill : static_cast<T>(9.9692099683868690e36);
+        const auto number = [](int value) {
+            return std::array<T, 8>{static_cast<T>(value)};
+        };  // room for any kind
+        Numbers numbers{kind, parts};
+        if (has_gaps || sizeof(T) > 1) {
+            numbers.leave_out(number(has_gaps ? gap : 120).data());
         }
-        return Numbers::of(kind, parts, has_gaps || std::is_floating_point_v<T> ? &fill : nullptr);
+        if (has_masks) {
+            numbers.leave_out_below(number(0).data());
+            numbers.leave_out_above(number(125).data());
+            numbers.leave_out(number(110).data());
+        }
+        return numbers;
     });
 }
 
@@ -71,7 +79,9 @@ std::vector<Workload> workloads() {
             {"uint8-gaps", Kind::uint8, 1, true},
             {"int16-gaps", Kind::int16, 1, true},
             {"float32-gaps", Kind::float32, 1, true},
-            {"float64-gaps", Kind::float64, 1, true}};
+            {"float64-gaps", Kind::float64, 1, true},
+            {"float32-masks", Kind::float32, 1, false, true},
+            {"float32-gaps-masks", Kind::float32, 1, true, true}};
 }
 
 }  // namespace slabio::stats::bench

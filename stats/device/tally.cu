@@ -12,8 +12,21 @@ constexpr unsigned blocks_a_multiprocessor = 16;
 /// A thread has this many loads of 16 bytes in flight, which it takes to keep the memory busy.
 constexpr int loads = 4;
 
+/// What `Numbers` leaves out beside its fill value, in a form that a kernel can be given.
+struct Masked {
+    static constexpr std::size_t room = 64;
+
+    Keys valid;
+    std::size_t count;
+    Key missing[room];
+
+    [[nodiscard]] __device__ bool has_any_of(Keys keys) const {
+        return reaches_masked(keys, valid, missing, count);
+    }
+};
+
 /// One thread's tallies.
-template <class T, int Parts>
+template <class T, int Parts, bool MoreThanFill>
 struct Seen {
     /// What the GPU computes in. Narrower numbers share a word.
     using Word = std::conditional_t<sizeof(T) == 8, std::int64_t, std::int32_t>;
@@ -28,11 +41,13 @@ struct Seen {
     Word fill;
     Word other_zero;
     bool has_fill;
+    const Masked& masked;
 
-    __device__ explicit Seen(Keys keys)
+    __device__ Seen(Keys keys, const Masked& more)
         : fill(static_cast<Word>(keys.low)),
           other_zero(static_cast<Word>(keys.high)),
-          has_fill(!keys.empty()) {
+          has_fill(!keys.empty()),
+          masked(more) {
         for (int part = 0; part < Parts; ++part) {
             least[part] = highest_key<Word>;
             most[part] = lowest_key<Word>;
@@ -56,8 +71,9 @@ struct Seen {
 
     __device__ void sift(Word key, int part) {
         const bool nan = is_nan_key<T>(key);
-        const bool out =
-            nan || (has_fill && (key == fill || (std::is_floating_point_v<T> && key == other_zero)));
+        const bool out = nan ||
+                         (has_fill && (key == fill || (std::is_floating_point_v<T> && key == other_zero))) ||
+                         (MoreThanFill && masked.has_any_of({key, key}));
         nans[part] += nan;
         left_out[part] += out;
         if (!out) {
@@ -93,7 +109,8 @@ struct Seen {
             low[part] >>= spare;
             high[part] >>= spare;
             plain = plain && !is_nan_key<T>(low[part]) && !is_nan_key<T>(high[part]) &&
-                    (!has_fill || high[part] < fill || low[part] > other_zero);
+                    (!has_fill || high[part] < fill || low[part] > other_zero) &&
+                    !(MoreThanFill && masked.has_any_of({low[part], high[part]}));
         }
         if (plain) {
 #pragma unroll
@@ -136,10 +153,11 @@ struct Combine {
 };
 
 /// `head` bytes come before the first multiple of 16.
-template <class T, int Parts>
+template <class T, int Parts, bool MoreThanFill>
 __global__ void __launch_bounds__(threads)
-    tally(const std::byte* values, std::size_t head, std::size_t bytes, Keys fill, Sums* sums) {
-    Seen<T, Parts> seen(fill);
+    tally(const std::byte* values, std::size_t head, std::size_t bytes, Keys fill,
+          const __grid_constant__ Masked masked, Sums* sums) {
+    Seen<T, Parts, MoreThanFill> seen(fill, masked);
     const auto* middle = reinterpret_cast<const uint4*>(values + head);
     const std::size_t vectors = (bytes - head) / sizeof(uint4);
     std::size_t next = std::size_t{blockIdx.x} * threads * loads + threadIdx.x;
@@ -175,24 +193,31 @@ __global__ void __launch_bounds__(threads)
     }
 }
 
-using Kernel = decltype(&tally<float, 1>);
+using Kernel = decltype(&tally<float, 1, false>);
 
 template <class T>
-Kernel kernel_for(T /*zero*/, std::size_t parts) {
+Kernel kernel_for(T /*zero*/, const Numbers& numbers) {
     constexpr int most_parts = std::is_floating_point_v<T> ? 2 : 1;
-    return parts == 2 ? tally<T, most_parts> : tally<T, 1>;
+    if (numbers.has_more_than_fill()) {
+        return numbers.parts == 2 ? tally<T, most_parts, true> : tally<T, 1, true>;
+    }
+    return numbers.parts == 2 ? tally<T, most_parts, false> : tally<T, 1, false>;
 }
 
 }  // namespace
 
 void launch_tally(const Numbers& numbers, const std::byte* values, std::size_t bytes, Sums* sums,
                   unsigned multiprocessors, cudaStream_t stream) {
-    const Kernel kernel =
-        visit_kind(numbers.kind, [&](auto zero) { return kernel_for(zero, numbers.parts); });
+    const Kernel kernel = visit_kind(numbers.kind, [&](auto zero) { return kernel_for(zero, numbers); });
+    if (numbers.missing.size() > Masked::room) {
+        check(cudaErrorInvalidValue, "take the statistics of a variable with over 64 missing values");
+    }
+    Masked masked{numbers.valid, numbers.missing.size(), {}};
+    std::copy(numbers.missing.begin(), numbers.missing.end(), masked.missing);
     const std::size_t head = std::min(bytes, -reinterpret_cast<std::uintptr_t>(values) % sizeof(uint4));
     const auto blocks = static_cast<unsigned>(std::min<std::size_t>(
         bytes / (sizeof(uint4) * threads * loads) + 1, multiprocessors * blocks_a_multiprocessor));
-    kernel<<<blocks, threads, 0, stream>>>(values, head, bytes, numbers.fill, sums);
+    kernel<<<blocks, threads, 0, stream>>>(values, head, bytes, numbers.fill, masked, sums);
     check(cudaGetLastError(), "take the statistics");
 }
 

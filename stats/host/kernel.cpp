@@ -63,13 +63,27 @@ HWY_INLINE hn::Mask<Tag<T>> reach_nans(Vector<T> low, Vector<T> high) {
                                        : hn::FirstN(d, 0);
 }
 
+/// In all lanes: a key, or the nearest that a `T` has.
+template <class T>
+HWY_INLINE Vector<T> set_key(Key key) {
+    return hn::Set(Tag<T>(), static_cast<KeyOf<T>>(std::clamp<Key>(key, lowest_key<T>, highest_key<T>)));
+}
+
 /// Whether no key from `low` to `high` is one to leave out.
 template <class T>
-HWY_INLINE bool is_plain(Vector<T> low, Vector<T> high, const Keys& fill) {
+HWY_INLINE bool is_plain(Vector<T> low, Vector<T> high, const Numbers& numbers) {
     const Tag<T> d;
-    const auto misses_fill = hn::Or(hn::Lt(high, hn::Set(d, static_cast<KeyOf<T>>(fill.low))),
-                                    hn::Gt(low, hn::Set(d, static_cast<KeyOf<T>>(fill.high))));
-    return hn::AllFalse(d, reach_nans<T>(low, high)) && (fill.empty() || hn::AllTrue(d, misses_fill));
+    const auto misses = [&](Key first, Key last) HWY_ATTR {
+        return hn::AllTrue(d, hn::Or(hn::Lt(high, set_key<T>(first)), hn::Gt(low, set_key<T>(last))));
+    };
+    bool plain = hn::AllFalse(d, reach_nans<T>(low, high)) &&
+                 hn::AllFalse(d, hn::Or(hn::Lt(low, set_key<T>(numbers.valid.low)),
+                                        hn::Gt(high, set_key<T>(numbers.valid.high)))) &&
+                 (numbers.fill.empty() || misses(numbers.fill.low, numbers.fill.high));
+    for (const Key key : numbers.missing) {
+        plain = plain && misses(key, key);
+    }
+    return plain;
 }
 
 /// The extremes of all keys in a multiple of four vectors.
@@ -86,8 +100,8 @@ HWY_INLINE void span_all(const std::byte* values, std::size_t vectors, Vector<T>
     }
 }
 
-/// The extremes without NaNs and the fill value. Takes those off the counts, and tells whether it met any.
-template <class T>
+/// The extremes without what is left out. Takes that off the counts, and tells whether it met any.
+template <class T, bool MoreThanFill>
 HWY_INLINE bool span_sifted(const std::byte* values, std::size_t vectors, const Numbers& numbers,
                             Vector<T>& low, Vector<T>& high, Tallies& tallies) {
     const Tag<T> d;
@@ -95,6 +109,8 @@ HWY_INLINE bool span_sifted(const std::byte* values, std::size_t vectors, const 
     const Keys& fills = numbers.fill;
     const auto telling = hn::Set(d, fills.empty() ? 0 : fills.low < fills.high ? highest_key<T> : -1);
     const auto fill = hn::Set(d, fills.empty() ? 1 : flipped<T>(static_cast<KeyOf<T>>(fills.high)));
+    const auto least_valid = set_key<T>(numbers.valid.low);
+    const auto most_valid = set_key<T>(numbers.valid.high);
     auto outs = hn::Zero(d);
     auto nans = hn::Zero(d);
     for (std::size_t i = 0; i < vectors; ++i) {
@@ -106,8 +122,14 @@ HWY_INLINE bool span_sifted(const std::byte* values, std::size_t vectors, const 
             out = hn::Or(out, nan);
             nans = hn::Sub(nans, hn::VecFromMask(d, nan));
         }
-        outs = hn::Sub(outs, hn::VecFromMask(d, out));
         const auto keys = keys_of<T>(bits);
+        if constexpr (MoreThanFill) {
+            out = hn::Or(out, hn::Or(hn::Lt(keys, least_valid), hn::Gt(keys, most_valid)));
+            for (const Key key : numbers.missing) {
+                out = hn::Or(out, hn::Eq(keys, hn::Set(d, static_cast<KeyOf<T>>(key))));
+            }
+        }
+        outs = hn::Sub(outs, hn::VecFromMask(d, out));
         low = hn::Min(low, hn::IfThenElse(out, hn::Set(d, highest_key<T>), keys));
         high = hn::Max(high, hn::IfThenElse(out, hn::Set(d, lowest_key<T>), keys));
     }
@@ -146,11 +168,13 @@ Tallies tally_vectors(const Numbers& numbers, const std::byte* values, std::size
         if (!sifts && batch >= 4) {
             span_all<T>(values, batch, low, high);
         }
-        if (sifts || batch < 4 || !is_plain<T>(low, high, numbers.fill)) {
+        if (sifts || batch < 4 || !is_plain<T>(low, high, numbers)) {
             low = hn::Set(d, highest_key<T>);
             high = hn::Set(d, lowest_key<T>);
-            sifts = span_sifted<T>(values, batch, numbers, low, high, tallies) ||
-                    !is_plain<T>(low, high, numbers.fill);
+            const bool met_any = numbers.has_more_than_fill()
+                                     ? span_sifted<T, true>(values, batch, numbers, low, high, tallies)
+                                     : span_sifted<T, false>(values, batch, numbers, low, high, tallies);
+            sifts = met_any || !is_plain<T>(low, high, numbers);
         }
         least = hn::Min(least, low);
         most = hn::Max(most, high);
@@ -183,7 +207,7 @@ Tallies scan_as(const Numbers& numbers, const std::byte* values, std::size_t byt
         const auto key = key_at<T>(values + i * sizeof(T));
         const bool nan = is_nan_key<T>(key);
         tallies[i & (numbers.parts - 1)].add(
-            {key, key, nan || numbers.fill.has(key) ? 0U : 1U, nan ? 1U : 0U});
+            {key, key, nan || numbers.leaves_out(key) ? 0U : 1U, nan ? 1U : 0U});
     }
     return tallies;
 }

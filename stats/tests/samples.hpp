@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <deque>
 #include <limits>
 #include <optional>
 #include <random>
@@ -22,9 +23,34 @@ inline std::vector<Numbers> every_type() {
     return types;
 }
 
+template <class T>
+struct Rules {
+    std::vector<T> missing{};
+    std::optional<T> least{};
+    std::optional<T> most{};
+
+    [[nodiscard]] bool leave_out(T value) const {
+        return std::count(missing.begin(), missing.end(), value) > 0 || (least && value < *least) ||
+               (most && value > *most);
+    }
+
+    [[nodiscard]] Numbers applied_to(Numbers numbers) const {
+        if (least) {
+            numbers.leave_out_below(&*least);
+        }
+        if (most) {
+            numbers.leave_out_above(&*most);
+        }
+        for (const T& value : missing) {
+            numbers.leave_out(&value);
+        }
+        return numbers;
+    }
+};
+
 /// What a scan must find, by comparing the numbers themselves.
 template <class T>
-Tallies plain_loop(const std::vector<T>& values, std::size_t parts, const std::optional<T>& fill) {
+Tallies plain_loop(const std::vector<T>& values, std::size_t parts, const Rules<T>& rules) {
     const auto before = [](T a, T b) { return a < b || (a == b && std::signbit(a) && !std::signbit(b)); };
     Tallies tallies;
     for (std::size_t part = 0; part < parts; ++part) {
@@ -34,7 +60,7 @@ Tallies plain_loop(const std::vector<T>& values, std::size_t parts, const std::o
         for (std::size_t i = part; i < values.size(); i += parts) {
             if (std::isnan(values[i])) {
                 ++tally.nans;
-            } else if (!fill || values[i] != *fill) {
+            } else if (!rules.leave_out(values[i])) {
                 least = tally.count == 0 || before(values[i], least) ? values[i] : least;
                 most = tally.count++ == 0 || before(most, values[i]) ? values[i] : most;
             }
@@ -56,7 +82,7 @@ struct Sample {
 template <class T>
 Sample sample_of(const Numbers& type, std::size_t cells, std::mt19937_64& dice) {
     using Limits = std::numeric_limits<T>;
-    std::vector<T> awkward{Limits::lowest(), Limits::max(), T{0}, T{1}, T{40}};
+    std::deque<T> awkward{Limits::lowest(), Limits::max(), T{0}, T{1}, T{40}};
     if constexpr (std::is_floating_point_v<T>) {
         awkward.insert(awkward.end(), {-T{0}, Limits::denorm_min(), -Limits::denorm_min(), Limits::min(),
                                        Limits::infinity(), -Limits::infinity(), Limits::quiet_NaN(),
@@ -68,9 +94,15 @@ Sample sample_of(const Numbers& type, std::size_t cells, std::mt19937_64& dice) 
     }
     std::shuffle(awkward.begin(), awkward.end(), dice);
     awkward.resize(1 + dice() % 4);
-    std::optional<T> fill;
-    if (dice() % 3 > 0) {
-        fill = dice() % 4 > 0 ? awkward[0] : T{30};
+    const auto some_value = [&] {
+        return dice() % 4 > 0 ? awkward[dice() % awkward.size()] : static_cast<T>(20 + dice() % 20);
+    };
+    Rules<T> rules;
+    for (std::size_t left = dice() % 2 == 0 ? dice() % 2 : dice() % 5; left > 0; --left) {
+        rules.missing.push_back(some_value());
+    }
+    for (std::optional<T>* bound : {&rules.least, &rules.most}) {
+        *bound = dice() % 5 == 0 ? std::optional(some_value()) : std::nullopt;
     }
 
     const std::size_t one_in = std::array<std::size_t, 4>{1, 3, 200, cells + 1}.at(dice() % 4);
@@ -84,9 +116,9 @@ Sample sample_of(const Numbers& type, std::size_t cells, std::mt19937_64& dice) 
                         : static_cast<T>(lowest + static_cast<long>(draw % 101));
     }
     const auto* first = reinterpret_cast<const std::byte*>(values.data());
-    return {Numbers::of(type.kind, type.parts, fill ? &*fill : nullptr),
+    return {rules.applied_to(type),
             {first, first + values.size() * sizeof(T)},
-            plain_loop(values, type.parts, fill)};
+            plain_loop(values, type.parts, rules)};
 }
 
 inline Sample draw_sample(const Numbers& type, std::size_t cells, std::mt19937_64& dice) {
