@@ -44,11 +44,11 @@ endif()
 
 if(SLABIO_HAS_HDF5_LIBRARY)
     set(HDF5_PREFER_PARALLEL ON)
-    find_package(HDF5 1.10.2 COMPONENTS C HL)
+    find_package(HDF5 1.10.5 COMPONENTS C HL)
     set(advice "Set HDF5_ROOT to a parallel one (Debian: libhdf5-openmpi-dev), and configure again with --fresh. "
                "Or set SLABIO_HDF5 and SLABIO_NETCDF4 to OFF.")
     if(NOT HDF5_FOUND)
-        message(FATAL_ERROR "slabio needs HDF5 1.10.2 or later, with its high-level library. " ${advice})
+        message(FATAL_ERROR "slabio needs HDF5 1.10.5 or later, with its high-level library. " ${advice})
     elseif(NOT HDF5_IS_PARALLEL AND NOT HDF5_PROVIDES_PARALLEL)  # The second is HDF5 2's, which CMake 3 does not know.
         message(FATAL_ERROR "slabio needs a parallel HDF5, but the one in ${HDF5_INCLUDE_DIRS} is serial. " ${advice})
     endif()

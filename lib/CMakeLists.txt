@@ -86,6 +86,7 @@ add_library(slabio_objects OBJECT
     reader/criterion.cpp
     reader/holdings.cpp
     reader/lens.cpp
+    reader/old_records.cpp
     reader/queries.cpp
     reader/reader.cpp
     reader/search.cpp
@@ -93,6 +94,7 @@ add_library(slabio_objects OBJECT
     reader/survey.cpp
     reader/verify.cpp
     schema/attribute.cpp
+    schema/conventions.cpp
     schema/facts.cpp
     schema/fill_value.cpp
     schema/lookup.cpp
@@ -108,6 +110,7 @@ add_library(slabio_objects OBJECT
     support/bytes.cpp
     support/checksum.cpp
     support/mapped_file.cpp
+    support/paths.cpp
     support/posix_file.cpp
     support/spelling.cpp
     writer/agreement.cpp
@@ -119,6 +122,7 @@ add_library(slabio_objects OBJECT
     writer/open_files.cpp
     writer/opening.cpp
     writer/profile_file.cpp
+    writer/room.cpp
     writer/session.cpp
     writer/session_closing.cpp
     writer/session_meetings.cpp
@@ -209,6 +213,7 @@ add_executable(slabio_cli
     cli/cargo.cpp
     cli/chunks.cpp
     cli/copy.cpp
+    cli/copy_report.cpp
     cli/drawing.cpp
     cli/drawing_svg.cpp
     cli/drawing_text.cpp

@@ -26,7 +26,7 @@ enum class Part {
 };
 
 /// What `Reader::find` looks for: values with `above` < value < `below`, compared exactly, and NaNs if asked.
-/// With neither bound it finds only NaNs. The fill value never matches.
+/// With neither bound it finds only NaNs. The fill value never matches, nor does any other that is masked.
 struct ValueRange {
     std::optional<Number> above{};
     std::optional<Number> below{};

@@ -27,7 +27,7 @@ enum class FileState {
     complete,  ///< closed with no cell missing
     partial,   ///< closed with cells missing
     open,      ///< its writer is still running, or died
-    foreign,   ///< written by another program: every cell counts as written
+    foreign,   ///< written or changed by another program: every cell that it has counts as written
 };
 
 struct FileInfo {

@@ -24,7 +24,7 @@ inline double to_double(const Number& number) {
 struct Range {
     Number min{};
     Number max{};
-    std::uint64_t count = 0;  ///< values that are neither NaN nor the fill value
+    std::uint64_t count = 0;  ///< values that are neither NaN nor masked, as the fill value is
     std::uint64_t nan_count = 0;
 
     friend bool operator==(const Range&, const Range&) = default;

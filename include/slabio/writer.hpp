@@ -21,6 +21,10 @@
 
 namespace slabio {
 
+namespace detail {
+struct Copying;
+}
+
 enum class Mode {
     create,      ///< replaces a file
     resume,      ///< goes on with a file, or creates it if absent
@@ -198,6 +202,9 @@ public:
 
 private:
     friend struct detail::Refusal;
+    friend struct detail::Copying;
+
+    explicit Writer(std::unique_ptr<detail::Session> session);
 
     [[nodiscard]] detail::Session& session() const;
     [[nodiscard]] std::size_t checked_size(const AnyVariable& variable, const Selection& selection) const;

@@ -1,15 +1,16 @@
-#include <fmt/ranges.h>
-
 #include <slabio/reader.hpp>
 #include <slabio/writer.hpp>
 
 #include "cli/cargo.hpp"
 #include "cli/commands.hpp"
+#include "cli/copy_report.hpp"
 #include "cli/progress_bar.hpp"
 #include "comm/communicator.hpp"
 #include "exchange/decisions.hpp"
-#include "progress/journal.hpp"
+#include "reader/survey.hpp"
 #include "support/fail.hpp"
+#include "support/paths.hpp"
+#include "writer/copying.hpp"
 
 namespace slabio::cli {
 namespace {
@@ -21,48 +22,12 @@ constexpr std::size_t load_bytes = 16 * mebibyte;
 /// Smaller steps are copied several at a time.
 constexpr std::size_t least_bytes = 4 * kibibyte;
 
-void check_can_copy(const Reader& reader, const CopyOptions& options) {
-    const FileInfo& info = reader.info();
-    std::error_code absent;
-    if (std::filesystem::equivalent(journal_path(real_path(options.input)), options.output, absent)) {
-        fail(ErrorCode::invalid_argument, "{}: the output is the input's journal", options.output);
-    }
-    if (std::filesystem::equivalent(options.input, options.output, absent)) {
-        fail(ErrorCode::invalid_argument, "{}: the output is the same file as the input", options.output);
-    }
-    if (!info.problem.empty() && info.state != FileState::complete && info.damage.empty()) {
-        fail(ErrorCode::bad_file, "{}: cannot tell its data from its holes: {}", options.input, info.problem);
-    }
-    if (!info.unreadable.empty() && !options.skip_unreadable) {
-        fail(ErrorCode::unsupported, "{}: cannot copy\n  {}\n--skip-unreadable copies the rest",
-             options.input, fmt::join(info.unreadable, "\n  "));
-    }
-    for (const VariableDefinition& variable : reader.schema().variables()) {
-        if (!reader.compression(variable).empty()) {
-            // Reading nothing still finds a plugin that is missing.
-            reader.get(variable, steps_of(variable.shape, 0, 0), variable.type, nullptr, 0);
-        }
-    }
-}
-
-void tell_what_changed(const Reader& reader, const CopyOptions& options, bool complete) {
-    const FileInfo& info = reader.info();
-    for (const std::string& thing : info.unreadable) {
-        fmt::print(stderr, "slabio: left out {}\n", thing);
-    }
-    const Dimension* steps = reader.schema().find_unlimited();
-    for (const std::string& dimension : info.unlimited) {
-        if (steps == nullptr || dimension != steps->name) {
-            fmt::print(stderr, "slabio: the unlimited dimension \"{}\" has a fixed length in the copy\n",
-                       dimension);
-        }
-    }
-    if (steps != nullptr && info.steps < steps->length) {
-        fmt::print(stderr, "slabio: left out the revoked steps {} to {}\n", info.steps, steps->length - 1);
-    }
-    if (!complete) {
-        fmt::print(stderr, "slabio: {} is incomplete; what it lacks, the copy lacks too\n", options.input);
-    }
+Original original_at(const std::string& input) {
+    const std::filesystem::path path = real_path(input);
+    Survey found = survey(path);
+    const FileState state = found.stored.label.state;
+    return {path, found.format, std::move(found.contents),
+            state == FileState::open || state == FileState::partial};
 }
 
 /// Goes through the output's tiles, which the ranks take in turn, so that most go straight to the file.
@@ -101,14 +66,21 @@ void deal_tiles(const Communicator& comm, const Schema& schema, const Writer& wr
 void copy(MPI_Comm parent, const CopyOptions& options) {
     const Communicator comm(parent);
     const Reader reader(parent, options.input);
-
-    comm.on_root([&] { check_can_copy(reader, options); });
+    std::optional<Original> original;
+    Format format = Format::automatic;
+    comm.on_root([&] {
+        original = at(options.input, [&] { return original_at(options.input); });
+        format = at(options.output, [&] { return load_settings({}, options.config).file.format; });
+        format = format == Format::automatic ? format_for_name(options.output) : format;
+        check_can_copy(reader, *original, format, options);
+    });
     Schema schema = reader.schema();
     if (const Dimension* steps = reader.schema().find_unlimited()) {
         schema.set_steps(steps->name, reader.info().steps);
     }
-    Writer writer(parent, options.output, schema,
-                  {.config_file = options.config, .fingerprint = reader.info().fingerprint});
+    Writer writer = Copying::open(parent, options.output, schema,
+                                  {.config_file = options.config, .fingerprint = reader.info().fingerprint},
+                                  original ? &*original : nullptr);
 
     const auto bytes_of = [](const AnyVariable& variable, const Box& tile) {
         return tile.cells() * size_of(variable.type);
@@ -141,7 +113,7 @@ void copy(MPI_Comm parent, const CopyOptions& options) {
              options.output);
     }
     if (comm.is_root()) {
-        tell_what_changed(reader, options, complete);
+        tell_what_changed(reader, *original, format, options, complete);
     }
 }
 

@@ -6,7 +6,6 @@
 #include <functional>
 
 #include "cli/drawing.hpp"
-#include "cli/json.hpp"
 
 namespace slabio::cli {
 namespace {
@@ -29,16 +28,11 @@ text{font:12px sans-serif;fill:#222}.title{font-size:16px;font-weight:bold}
 <path d="M2.5 0V5M0 2.5H5" stroke="#e0182d" stroke-width="1.5"/></pattern>
 )svg";
 
-/// A file's names may hold anything, and XML takes neither control characters nor broken UTF-8.
 std::string escaped(const std::string& text) {
     std::string result;
-    const Json valid = Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace));
-    for (const char each : valid.get<std::string>()) {
-        if (each == '<' || each == '>' || each == '&') {
-            result += fmt::format("&#{};", int{each});
-        } else {
-            result += static_cast<unsigned char>(each) < ' ' ? ' ' : each;
-        }
+    for (const char each : text) {
+        result += each == '<' || each == '>' || each == '&' ? fmt::format("&#{};", int{each})
+                                                            : std::string(1, each);
     }
     return result;
 }

@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/counted.hpp"
 #include "cli/numbers.hpp"
+#include "cli/printing.hpp"
 #include "cli/subject.hpp"
 
 namespace slabio::cli {
@@ -51,11 +52,10 @@ void print_matches(const Reader& reader, const VariableDefinition& variable, con
         return;
     }
     static_cast<void>(std::fflush(stdout));
-    fmt::print(stderr, "slabio: {}{} match{}; read {} of {}{}\n", result.has_more ? "the first " : "", count,
-               count == 1 ? "" : "es", result.blocks_read, counted(result.blocks, "block"),
-               fraction < 1
-                   ? fmt::format("; only {} of \"{}\" is written", as_percent(fraction), variable.name)
-                   : "");
+    say("{}{} match{}; read {} of {}{}", result.has_more ? "the first " : "", count, count == 1 ? "" : "es",
+        result.blocks_read, counted(result.blocks, "block"),
+        fraction < 1 ? fmt::format("; only {} of \"{}\" is written", as_percent(fraction), variable.name)
+                     : "");
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/numbers.hpp"
+#include "cli/printing.hpp"
 #include "schema/names.hpp"
 
 namespace slabio::cli {
@@ -74,13 +75,13 @@ Json to_json(const Reader& reader) {
             {"unreadable", info.unreadable}};
 }
 
-void print_line(std::string_view topic, std::string_view text) {
-    fmt::print("    {:<10} {}\n", topic, text);
+void print_topic(std::string_view topic, std::string_view text) {
+    print_line("    {:<10} {}", topic, text);
 }
 
 void print_attributes(const std::vector<Attribute>& attributes) {
     for (const auto& [name, value] : attributes) {
-        fmt::print("    :{} = {}\n", name, to_string(value));
+        print_line("    :{} = {}", name, to_string(value));
     }
 }
 
@@ -95,56 +96,57 @@ std::string in_words(const Range& range, Type type, StatsQuality quality) {
 }
 
 void print_variable(const Reader& reader, const VariableDefinition& variable) {
-    fmt::print("\n{} {}({})\n", to_string(variable.type), variable.name,
-               fmt::join(variable.dimensions, ", "));
+    fmt::print("\n");
+    print_line("{} {}({})", to_string(variable.type), variable.name, fmt::join(variable.dimensions, ", "));
     const Shape chunks = reader.chunks(variable);
-    print_line("shape", to_string(variable.shape));
-    print_line("chunks", chunks.empty() ? "contiguous" : to_string(chunks));
+    print_topic("shape", to_string(variable.shape));
+    print_topic("chunks", chunks.empty() ? "contiguous" : to_string(chunks));
     if (const std::string filters = reader.compression(variable); !filters.empty()) {
-        print_line("filters", filters);
+        print_topic("filters", filters);
     }
-    print_line("written", fmt::format("{}{}", as_percent(reader.written_fraction(variable)),
-                                      variable.triangle() == Triangle::none ? "" : " of the triangle"));
+    print_topic("written", fmt::format("{}{}", as_percent(reader.written_fraction(variable)),
+                                       variable.triangle() == Triangle::none ? "" : " of the triangle"));
     const Statistics stats = reader.stats(variable);
     if (stats.quality != StatsQuality::absent) {
-        print_line(is_complex(variable.type) ? "real part" : "range",
-                   in_words(stats.real, variable.type, stats.quality));
+        print_topic(is_complex(variable.type) ? "real part" : "range",
+                    in_words(stats.real, variable.type, stats.quality));
         if (is_complex(variable.type)) {
-            print_line("imaginary", in_words(stats.imag, variable.type, stats.quality));
+            print_topic("imaginary", in_words(stats.imag, variable.type, stats.quality));
         }
     }
     if (stats.quality != StatsQuality::exact) {
-        print_line("statistics", fmt::format("{}: {}", quality_name(stats.quality), stats.reason));
+        print_topic("statistics", fmt::format("{}: {}", quality_name(stats.quality), stats.reason));
     }
     print_attributes(variable.attributes);
 }
 
 void print_text(const Reader& reader, const std::string& file) {
     const FileInfo& info = reader.info();
-    fmt::print("{}: {}, {}\n", file, to_string(info.format), name_of(state_words, info.state));
+    print_line("{}: {}, {}", file, to_string(info.format), name_of(state_words, info.state));
     if (!info.problem.empty()) {
-        print_line("problem", info.problem);
+        print_topic("problem", info.problem);
     }
     for (const std::string& damage : info.damage) {
-        print_line("damage", damage);
+        print_topic("damage", damage);
     }
     if (!info.fingerprint.empty()) {
-        fmt::print("    fingerprint {}\n", info.fingerprint);
+        print_line("    fingerprint {}", info.fingerprint);
     }
     if (const Dimension* unlimited = reader.schema().find_unlimited()) {
         const std::size_t revoked = unlimited->length - info.steps;
-        print_line("steps",
-                   fmt::format("{} of \"{}\"{}", info.steps, unlimited->name,
-                               revoked > 0
-                                   ? fmt::format(", and {} more that were revoked or never finished", revoked)
-                                   : ""));
+        print_topic("steps",
+                    fmt::format("{} of \"{}\"{}", info.steps, unlimited->name,
+                                revoked > 0 ? fmt::format(", and {} more that were revoked or never finished",
+                                                          revoked)
+                                            : ""));
     }
     for (const std::string& thing : info.unreadable) {
-        print_line("unreadable", thing);
+        print_topic("unreadable", thing);
     }
     for (const GroupDefinition& group : reader.schema().groups()) {
         if (!group.name.empty()) {
-            fmt::print("\n{}\n", detail::group_title(group.name));
+            fmt::print("\n");
+            print_line("{}", detail::group_title(group.name));
         }
         print_attributes(group.attributes);
     }

@@ -8,6 +8,7 @@
 
 #include "cli/arguments.hpp"
 #include "cli/commands.hpp"
+#include "cli/printing.hpp"
 
 namespace {
 
@@ -25,7 +26,7 @@ int status_of(const std::function<void()>& command, bool speaks = true) {
         return 0;
     } catch (const std::exception& error) {
         if (speaks) {
-            fmt::print(stderr, "slabio: {}\n", error.what());
+            cli::say("{}", error.what());
         }
         return exit_failure;
     }

@@ -7,6 +7,7 @@
 #include "cli/drawing.hpp"
 #include "cli/subject.hpp"
 #include "support/fail.hpp"
+#include "support/paths.hpp"
 #include "support/posix_file.hpp"
 
 namespace slabio::cli {
@@ -43,7 +44,8 @@ void draw(const Reader& reader, const VariableDefinition& variable, const MapOpt
         fmt::print("{}", svg);
         return;
     }
-    if (std::error_code absent; std::filesystem::equivalent(options.file, options.output, absent)) {
+    if (std::error_code absent;
+        std::filesystem::equivalent(detail::real_path(options.file), options.output, absent)) {
         detail::fail(ErrorCode::invalid_argument, "{} is the file that is to be drawn", options.output);
     }
     detail::PosixFile file(options.output, detail::PosixFile::Access::write_or_create);

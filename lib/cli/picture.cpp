@@ -8,12 +8,14 @@
 #include "cli/numbers.hpp"
 #include "geometry/triangle.hpp"
 #include "support/fail.hpp"
+#include "support/spelling.hpp"
 
 namespace slabio::cli {
 namespace {
 
 using detail::end_of;
 using detail::fail;
+using detail::printable;
 
 std::size_t axis_named(const VariableDefinition& variable, const std::string& name) {
     const auto& names = variable.dimensions;
@@ -165,7 +167,8 @@ Framing framing_of(const Reader& reader, const VariableDefinition& variable, std
 
 Picture picture_of(const Reader& reader, const VariableDefinition& variable, const Framing& framing,
                    const Grid& grid) {
-    Picture picture{variable.name, notes_on(reader, variable, framing)};
+    Picture picture{printable(variable.name), notes_on(reader, variable, framing)};
+    std::ranges::transform(picture.notes, picture.notes.begin(), printable);
     const std::vector<Box> gaps = reader.missing(variable, framing.box);
     const auto for_each_block = [&](const std::function<void(const Box&, const Statistics&)>& visit) {
         const bool one_step = variable.has_steps() && framing.box.count[0] == 1;
@@ -186,7 +189,7 @@ Picture picture_of(const Reader& reader, const VariableDefinition& variable, con
     for (std::size_t axis = 0; axis < 2; ++axis) {
         picture.edges.at(axis) = cuts.at(axis).edges();
         const auto d = framing.axes.at(axis);
-        picture.axis_names.at(axis) = d ? variable.dimensions[*d] : "";
+        picture.axis_names.at(axis) = d ? printable(variable.dimensions[*d]) : "";
     }
     const Triangle triangle = variable.triangle();
     if (triangle != Triangle::none && framing.axes[0]) {

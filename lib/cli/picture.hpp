@@ -33,6 +33,7 @@ struct Patch {
 };
 
 /// A variable as a grid of patches.
+/// Its texts have no control characters, and are UTF-8.
 struct Picture {
     std::string title;
     std::vector<std::string> notes{};

@@ -15,7 +15,7 @@
 #include <string_view>
 
 #include "support/fail.hpp"
-#include "support/posix_file.hpp"
+#include "support/paths.hpp"
 
 namespace slabio::cli {
 namespace {

@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/counted.hpp"
 #include "cli/json.hpp"
+#include "cli/printing.hpp"
 #include "cli/progress_bar.hpp"
 #include "support/fail.hpp"
 
@@ -36,16 +37,16 @@ Json findings_as_json(const Verification& found) {
 
 void print_findings(const Verification& found, const std::string& file) {
     for (const std::string& damage : found.info.damage) {
-        fmt::print("{}\n", damage);
+        print_line("{}", damage);
     }
     for (const Flaw& flaw : found.flaws) {
         const std::string why = flaw.kind == Flaw::Kind::corrupt ? "the checksum differs" : flaw.cause;
-        fmt::print("{}: \"{}\" {}{}{}{}\n", name_of(flaw.kind), flaw.variable, to_string(flaw.box),
+        print_line("{}: \"{}\" {}{}{}{}", name_of(flaw.kind), flaw.variable, to_string(flaw.box),
                    flaw.cells < flaw.box.cells() ? fmt::format(", {} of its cells", flaw.cells) : "",
                    why.empty() ? "" : ": ", why);
     }
-    fmt::print("{}: {}{} cells have their checksums", file, found.sound() ? "ok: complete, and " : "",
-               found.checked_cells);
+    fmt::print("{}: {}{} cells have their checksums", detail::printable(file),
+               found.sound() ? "ok: complete, and " : "", found.checked_cells);
     if (found.unchecked_cells > 0) {
         fmt::print("; {} more were read, but have none to check", found.unchecked_cells);
     }

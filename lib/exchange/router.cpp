@@ -8,8 +8,7 @@
 namespace slabio::detail {
 
 Router::Router(const Communicator& comm, const Nodes& nodes, std::vector<Layout> layouts,
-               const WriteSettings& settings, const std::filesystem::path& spill_path, Sink& sink,
-               Profile& profile)
+               const WriteSettings& settings, const PosixFile& data, Sink& sink, Profile& profile)
     : comm_(comm),
       layouts_(std::move(layouts)),
       route_(settings.route),
@@ -17,7 +16,7 @@ Router::Router(const Communicator& comm, const Nodes& nodes, std::vector<Layout>
       profile_(profile),
       alone_{[&sink](auto variable, auto& box, auto* values) { sink.write(variable, box, values); }},
       buffer_(settings.buffer, profile),
-      spill_(spill_path),
+      spill_(data),
       merger_(layouts_, packing_, profile),
       delivery_(comm, nodes, layouts_, settings, sink, merger_, spill_, profile) {}
 

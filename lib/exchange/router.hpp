@@ -18,8 +18,7 @@ class Router {
 public:
     /// Does not communicate.
     Router(const Communicator& comm, const Nodes& nodes, std::vector<Layout> layouts,
-           const WriteSettings& settings, const std::filesystem::path& spill_path, Sink& sink,
-           Profile& profile);
+           const WriteSettings& settings, const PosixFile& data, Sink& sink, Profile& profile);
 
     /// For more steps, while nothing waits. The tiles must stay as they are.
     void set_layouts(std::vector<Layout> layouts) { layouts_ = std::move(layouts); }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <filesystem>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -16,7 +15,7 @@ namespace slabio::detail {
 /// the data, which has no name and so goes with its process.
 class Spill {
 public:
-    explicit Spill(std::filesystem::path path) : path_(std::move(path)) {}
+    explicit Spill(const PosixFile& data) : data_(data) {}
 
     [[nodiscard]] bool empty() const { return parcels_.empty(); }
     [[nodiscard]] bool holds_part_of(const Fragment& fragment) const {
@@ -32,7 +31,7 @@ public:
     void release();
 
 private:
-    std::filesystem::path path_;
+    const PosixFile& data_;
     std::optional<PosixFile> file_;
     std::size_t size_ = 0;
     std::vector<Parcel> parcels_;

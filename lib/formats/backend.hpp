@@ -25,12 +25,28 @@ std::size_t stripe_bytes_of(const Hints& hints);
 
 inline constexpr std::size_t page_bytes = 4 * kibibyte;
 
+/// The file that a new one is a copy of.
+struct Original {
+    std::filesystem::path path;
+    Format format;
+    Contents contents;
+    bool has_holes = false;  ///< by its records
+};
+
+/// Whether a copy takes its metadata straight from the original, and so keeps all that a schema does not say:
+/// the forms of attributes and types, fill values outside attributes, and how far dimensions can grow.
+constexpr bool keeps_form(Format original, Format copy) {
+    return copy == Format::hdf5 ? original == Format::hdf5
+                                : copy == Format::netcdf4 && original != Format::hdf5;
+}
+
 /// What a new file is made from.
 struct Blueprint {
     const Schema& schema;
     std::vector<Shape> chunks;                     ///< for each variable; empty for contiguous
     std::vector<CompressionSettings> compression;  ///< likewise
     std::string label;
+    const Original* original = nullptr;  ///< only if the file keeps its form
 };
 
 struct OpenRequest {
@@ -42,6 +58,7 @@ struct OpenRequest {
     /// A descriptor of the file, if the caller has one. With several ranks it must: one that failed to get
     /// its own could not close the file without the others.
     std::shared_ptr<PosixFile> raw{};
+    std::string driver_prefix{};  ///< that the user gave the path
 
     [[nodiscard]] std::shared_ptr<PosixFile> raw_file() const {
         return raw ? raw
@@ -71,9 +88,15 @@ using RangeAttributes = std::vector<std::pair<std::string, std::optional<Attribu
 struct Amendment {
     std::string label;
     RangeAttributes ranges{};
-    Stream index{};                            ///< empty: it stays as it is
+    Stream index{};                            ///< empty: the file is opened for writing, and marked so
     std::vector<std::string> to_be_written{};  ///< variables; refused if another program has ruled that out
+    /// A run of format version 1 or 2 that was killed in a flush may have left chunks beyond the end that
+    /// HDF5 knows.
+    bool keeps_tail = false;
 };
+
+/// Whether a sample of a file's values must be as it was for its index to count.
+enum class Sampling { checked, skipped };
 
 /// A file of any format, open for reading. Arguments were checked above it.
 class Backend {
@@ -88,10 +111,15 @@ public:
     /// a larger transfer short in silence.
     virtual void read(const AnyVariable& variable, const Box& box, std::byte* values) = 0;
 
-    /// Nothing for another program's file.
+    // Other programs copy the label into what they make of a file, but neither the mark nor the index.
+
+    /// Nothing if it has none.
     virtual std::optional<std::string> label() = 0;
-    /// It may go on beyond its end mark.
-    virtual Extract index() = 0;
+    /// Whether it has the mark that a writer gives its file.
+    virtual bool has_writers_mark() = 0;
+    /// Empty if another program has dropped it, or has changed the file since. It may go on beyond its end
+    /// mark.
+    virtual Extract index(Sampling sampling) = 0;
 };
 
 /// One of slabio's own files, open for its values. Opening it is collective, and so is what says so.
@@ -127,13 +155,14 @@ Format format_for_name(const std::filesystem::path& path);
 std::string_view title_of(Format format);
 
 /// On the calling rank alone: writes and closes a file with all its metadata, and with room for its data.
-/// Throws if the format cannot hold a part of the schema, naming that part.
-void create_file(Format format, const std::filesystem::path& path, const Blueprint& blueprint,
-                 const Hints& hints);
+/// Throws if the format cannot hold a part of the schema, naming that part. Nothing is at `path` yet. Gives
+/// what a reader finds in the file.
+Contents create_file(Format format, const std::filesystem::path& path, const Blueprint& blueprint,
+                     const Hints& hints);
 
 /// On one rank, while no other has the file open for writing. It is durable on return, and a crash leaves all
-/// or none of it.
-void amend_file(Format format, const std::filesystem::path& path, const Amendment& amendment,
+/// or none of it. It never goes by the file's name, which may be another's by now.
+void amend_file(Format format, const std::shared_ptr<PosixFile>& file, const Amendment& amendment,
                 const Hints& hints);
 
 /// On the calling rank alone.

@@ -6,6 +6,16 @@
 
 namespace slabio::detail {
 
+Bytes Contents::own_fill(const std::string& variable) const {
+    const auto found = own_fills.find(variable);
+    if (found == own_fills.end()) {
+        return {};
+    }
+    const ByteSpan bytes = found->second.bytes();
+    const ByteSpan part = bytes.first(size_of(part_type(found->second.type())));
+    return std::ranges::equal(part, bytes.last(part.size())) ? Bytes(part.begin(), part.end()) : Bytes();
+}
+
 bool Contents::attempt(const std::string& title, const std::function<void()>& add) {
     try {
         add();
@@ -48,7 +58,7 @@ void Contents::find_steps(const Recorded& recorded) {
 void Contents::add_attributes(const Group& group, const std::vector<std::string>& names,
                               const AttributeReader& read) {
     for (const std::string& name : names) {
-        if (!name.starts_with(reserved_prefix)) {
+        if (name != label_attribute) {
             attempt(attribute_title(name, group_title(group.name)),
                     [&] { schema.attribute(group, name, read(name)); });
         }
@@ -59,8 +69,13 @@ void Contents::add_attributes(const AnyVariable& variable, const std::vector<std
                               const AttributeReader& read, const Recorded& recorded) {
     for (const std::string& name : names) {
         if (name != range_attribute || !recorded.own_ranges.contains(variable.name)) {
-            attempt(attribute_title(name, variable_title(variable.name)),
-                    [&] { schema.attribute(variable, name, read(name)); });
+            attempt(attribute_title(name, variable_title(variable.name)), [&] {
+                const AttributeValue value = read(name);
+                schema.attribute(variable, name, value);
+                if (name == fill_attribute && part_type(value.type()) != part_type(variable.type)) {
+                    odd_fill_values.push_back(attribute_title(name, variable_title(variable.name)));
+                }
+            });
         }
     }
 }

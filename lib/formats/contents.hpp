@@ -9,6 +9,7 @@
 #include <slabio/schema.hpp>
 
 #include "formats/filters.hpp"
+#include "support/bytes.hpp"
 
 namespace slabio::detail {
 
@@ -17,6 +18,7 @@ struct Recorded {
     std::set<std::string> real_variables;   ///< real even if their last dimension is `complex`
     std::set<std::string> own_ranges;       ///< variables whose `actual_range` is slabio's, not the schema's
     std::map<std::string, bool> has_steps;  ///< by variable
+    bool is_open = false;                   ///< its writer is still running, or died
 };
 
 /// What a file holds, slabio's own additions aside.
@@ -28,6 +30,17 @@ struct Contents {
     std::vector<std::string> unlimited;
     /// Of the variables that the file ends before or in: how many of their first cells it has.
     std::map<std::string, std::size_t> cut_short;
+    /// Of the variables that lack chunks and have no fill value to read there: the cells that they have.
+    std::map<std::string, std::vector<Box>> allocated;
+    /// Of the variables whose unwritten cells the format fills: with what.
+    std::map<std::string, AttributeValue> own_fills;
+    std::set<std::string> extendible;  ///< variables that may grow in some dimension
+    std::set<std::string> compounds;   ///< complex variables that have a compound type
+    std::vector<std::string>
+        odd_fill_values;  ///< titles of those `_FillValue`s that lack their variable's type
+
+    /// A variable's own fill value as one real number; empty if it has none, or its two parts differ.
+    [[nodiscard]] Bytes own_fill(const std::string& variable) const;
 
     /// Runs `add`. If that finds something unfit for a schema, notes it as unreadable and returns false.
     bool attempt(const std::string& title, const std::function<void()>& add);

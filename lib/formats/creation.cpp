@@ -1,10 +1,9 @@
 // How a new file is made.
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "formats/built.hpp"
 #include "formats/libraries.hpp"
+#include "formats/limits.hpp"
 #include "formats/mpi_file.hpp"
 #include "geometry/tiling.hpp"
 #include "schema/facts.hpp"
@@ -18,41 +17,17 @@ namespace {
 /// Metadata up to this size is made in memory.
 constexpr std::size_t metadata_in_memory = 256 * mebibyte;
 
-/// All that the format is known to refuse, so that the user hears of it at once.
-std::vector<std::string> beyond(Format format, const Schema& schema) {
-    std::vector<std::string> things;
-    const auto check = [&](const std::vector<Attribute>& attributes, const std::string& owner) {
-        for (const auto& [name, value] : attributes) {
-            if (format != Format::hdf5 && is_complex(value.type())) {
-                things.push_back("the complex " + attribute_title(name, owner));
-            } else if (format == Format::cdf5 && value.is_string_list() && value.size() != 1) {
-                things.push_back("the list of strings in " + attribute_title(name, owner));
-            }
-        }
-    };
-    for (const GroupDefinition& group : schema.groups()) {
-        if (format == Format::cdf5 && !group.name.empty()) {
-            things.push_back(group_title(group.name));
-        }
-        check(group.attributes, group_title(group.name));
-    }
-    for (const VariableDefinition& variable : schema.variables()) {
-        check(variable.attributes, variable_title(variable.name));
-    }
-    return things;
-}
-
 /// The libraries report a file that is too large for the file system late, and obscurely.
 void check_that_size_is_possible(const std::filesystem::path& path, const Schema& schema,
                                  std::size_t metadata) {
     std::size_t bytes = 0;
     for (const VariableDefinition& variable : schema.variables()) {
-        bytes += variable.shape.cells() * size_of(variable.type);
+        bytes += with_a_step(variable).cells() * size_of(variable.type);
         if (bytes > INT64_MAX) {
             fail(ErrorCode::invalid_argument, "the sizes of the variables add up to an overflow of 63 bits");
         }
     }
-    PosixFile probe(path, PosixFile::Access::write_or_create);
+    PosixFile probe = PosixFile::side_file(path, PosixFile::Access::write_or_create);
     at(fmt::format("the variables take {} bytes", bytes), [&] { probe.resize(bytes); });
     probe.reserve(0, metadata);
     std::filesystem::remove(path);  // Striping hints count only for a file that MPI creates.
@@ -72,9 +47,10 @@ std::size_t metadata_bytes(const Blueprint& blueprint) {
 }
 
 /// A library may alter what it does not refuse, as NetCDF does with names that are not in normal form.
-void check_reads_back(Format format, const std::filesystem::path& path, const Blueprint& blueprint) {
+Contents read_back(Format format, const std::filesystem::path& path, const Blueprint& blueprint) {
     const Schema& schema = blueprint.schema;
     Recorded recorded;
+    recorded.is_open = true;
     for (const VariableDefinition& variable : schema.variables()) {
         if (!is_complex(variable.type)) {
             recorded.real_variables.insert(variable.name);
@@ -95,18 +71,20 @@ void check_reads_back(Format format, const std::filesystem::path& path, const Bl
                  variable_title(name));
         }
     }
+    return contents;
 }
 
-void create_with_library(Format format, const std::filesystem::path& path, const Blueprint& blueprint,
-                         const Hints& hints) {
-    watch_for_disk_faults([&] { library_for(format).create(path, blueprint, hints); });
-    check_reads_back(format, path, blueprint);
+Contents create_with_library(Format format, const std::filesystem::path& path, const Blueprint& blueprint,
+                             const Hints& hints) {
+    const LibraryPath name(path, PosixFile::Access::write_or_create);
+    watch_for_disk_faults([&] { library_for(format).create(name.path(), blueprint, hints); });
+    return read_back(format, path, blueprint);
 }
 
 /// Keeps the holes.
 void copy_to_disk(const PosixFile& image, const std::filesystem::path& path, const Hints& hints) {
-    MpiFile(MPI_COMM_SELF, path, MPI_MODE_CREATE | MPI_MODE_RDWR, hints).close();
-    PosixFile file(path, PosixFile::Access::write);
+    MpiFile({path, true, MPI_COMM_SELF, hints}, MPI_MODE_CREATE | MPI_MODE_RDWR).close();
+    PosixFile file = PosixFile::side_file(path, PosixFile::Access::write);
     for (auto data = image.next_data(0); data; data = image.next_data(data->second)) {
         for (std::size_t offset = data->first; offset < data->second; offset += mebibyte) {
             file.write(offset, image.read(offset, std::min(mebibyte, data->second - offset)));
@@ -118,21 +96,19 @@ void copy_to_disk(const PosixFile& image, const std::filesystem::path& path, con
 }  // namespace
 
 // HDF5 and NetCDF do not survive a write of metadata that fails: they crash. So they make the file in memory.
-void create_file(Format format, const std::filesystem::path& path, const Blueprint& blueprint,
-                 const Hints& hints) {
+Contents create_file(Format format, const std::filesystem::path& path, const Blueprint& blueprint,
+                     const Hints& hints) {
     library_for(format);
-    if (const auto things = beyond(format, blueprint.schema); !things.empty()) {
-        fail(ErrorCode::unsupported, "{} cannot hold {}", title_of(format), fmt::join(things, ", nor "));
-    }
+    check_format_holds(format, blueprint);
     const std::size_t metadata = metadata_bytes(blueprint);
     check_that_size_is_possible(path, blueprint.schema, metadata);
     if (metadata > metadata_in_memory) {
-        create_with_library(format, path, blueprint, hints);
-        return;
+        return create_with_library(format, path, blueprint, hints);
     }
     const PosixFile image = PosixFile::in_memory();
-    create_with_library(format, image.path(), blueprint, hints);
+    Contents contents = create_with_library(format, image.path(), blueprint, hints);
     copy_to_disk(image, path, hints);
+    return contents;
 }
 
 }  // namespace slabio::detail

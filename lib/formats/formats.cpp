@@ -3,6 +3,7 @@
 #include "formats/built.hpp"
 #include "formats/libraries.hpp"
 #include "support/fail.hpp"
+#include "support/paths.hpp"
 #include "support/posix_file.hpp"
 #include "support/spelling.hpp"
 
@@ -47,10 +48,23 @@ std::string_view title_of(Format format) {
     return format == Format::hdf5 ? "HDF5" : "NetCDF-4";
 }
 
-void amend_file(Format format, const std::filesystem::path& path, const Amendment& amendment,
+void amend_file(Format format, const std::shared_ptr<PosixFile>& file, const Amendment& amendment,
                 const Hints& hints) {
-    library_for(format).amend({path, true, MPI_COMM_SELF, hints}, amendment);
-    PosixFile(path, PosixFile::Access::write).sync();
+    library_for(format).amend({file->path(), true, MPI_COMM_SELF, hints, 0, file}, amendment);
+    file->sync();
+}
+
+void fail_in_library(ErrorCode code, std::string_view library, std::string_view said) {
+    std::string_view cause =
+        "it cannot be read or written there: the disk may be full or failing, or the file damaged";
+    if (code == ErrorCode::bad_file) {
+        cause =
+            "its metadata cannot be read: the file is damaged or cut short, or its library's version is "
+            "newer";
+    } else if (code == ErrorCode::unsupported) {
+        cause = "the format cannot hold it under this name, or in this form";
+    }
+    fail(code, "{} ({}: {})", cause, library, said);
 }
 
 std::unique_ptr<Backend> open_for_reading(Format format, const std::filesystem::path& path) {

@@ -10,6 +10,12 @@ namespace slabio::detail {
 void create_hdf5(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints);
 void create_netcdf4(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints);
 void create_cdf5(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints);
+/// Of either format that HDF5 stores, from the metadata of the blueprint's original, which is such a file
+/// too.
+void clone_hdf5(const std::filesystem::path& path, Format format, const Blueprint& blueprint,
+                const Hints& hints);
+/// Gives a new NetCDF-4 file its writer's mark.
+void mark_hdf5(const std::filesystem::path& path, const Hints& hints);
 
 std::unique_ptr<Backend> read_hdf5(const std::filesystem::path& path);
 std::unique_ptr<Backend> read_netcdf4(const std::filesystem::path& path);
@@ -33,13 +39,8 @@ inline bool names_complex_part(std::string_view name, int field) {
                       : name == "i" || name == "im" || name == "imag";
 }
 
-// slabio's own things in NetCDF-4 and HDF5 files.
-inline constexpr const char* own_group = "_slabio";
-inline constexpr const char* label_name = "label";
-inline constexpr const char* index_name = "records";
-inline constexpr std::size_t index_chunk_bytes = 16 * kibibyte;
-/// A global attribute.
-inline constexpr const char* cdf5_label_name = "_slabio";
+/// Throws what a library `said`, behind slabio's own words for a fault of this kind.
+[[noreturn]] void fail_in_library(ErrorCode code, std::string_view library, std::string_view said);
 
 /// Chunks and arrays from some size on start at a boundary, so that no two writers share a page or a stripe.
 struct Alignment {

@@ -30,8 +30,12 @@ int count_for(std::size_t bytes) {
 
 }  // namespace
 
-MpiFile::MpiFile(MPI_Comm comm, const std::filesystem::path& path, int mode, const Hints& hints) {
-    check_mpi(MPI_File_open(comm, path.c_str(), mode, MpiOpening(path, hints).info(), &file_), ErrorCode::io);
+MpiFile::MpiFile(const OpenRequest& request, int mode)
+    : path_(request.raw ? LibraryPath(*request.raw, request.driver_prefix)
+                        : LibraryPath(request.path, PosixFile::Access::write_or_create)) {
+    check_mpi(MPI_File_open(request.comm, path_.c_str(), mode, MpiOpening(path_.path(), request.hints).info(),
+                            &file_),
+              ErrorCode::io);
     MPI_File_set_errhandler(file_, MPI_ERRORS_RETURN);
 }
 

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "formats/backend.hpp"
+#include "formats/library_path.hpp"
 
 namespace slabio::detail {
 
@@ -18,7 +19,7 @@ public:
     };
 
     /// Collective. `mode` is MPI's.
-    MpiFile(MPI_Comm comm, const std::filesystem::path& path, int mode, const Hints& hints);
+    MpiFile(const OpenRequest& request, int mode);
     /// Collective, unless the file is closed.
     ~MpiFile();
     MpiFile(const MpiFile&) = delete;
@@ -33,6 +34,7 @@ public:
     void close();
 
 private:
+    LibraryPath path_;
     MPI_File file_ = MPI_FILE_NULL;
 };
 

@@ -5,6 +5,18 @@
 #include "progress/settle.hpp"
 
 namespace slabio::detail {
+namespace {
+
+/// What is left of a region after its last steps were revoked may still have the box of all of them.
+std::size_t steps_reached_by(const Region& region) {
+    if (!region.has_runs()) {
+        return end_of(region.box, 0);
+    }
+    const Run& last = region.pattern->runs.back();
+    return cell_at(region.box, last.start + last.length - 1)[0] + 1;
+}
+
+}  // namespace
 
 Audit::Audit(VariableTable table, std::string fingerprint, std::vector<std::optional<Triangle>> triangles)
     : ledger_{std::move(table), std::move(fingerprint)}, triangles_(std::move(triangles)) {
@@ -39,7 +51,7 @@ void Audit::add(std::vector<Bytes> parts, std::size_t stored_steps, std::span<co
         }
         tallies_[record.variable].add(record, !sums.empty());
         if (ledger_.table[record.variable].has_steps) {
-            written_steps_ = std::max(written_steps_, end_of(record.box, 0));
+            written_steps_ = std::max(written_steps_, steps_reached_by(record.region()));
         }
     };
     for (std::size_t variable = 0; variable < sums.size(); ++variable) {
@@ -66,6 +78,13 @@ std::vector<Overlap> Audit::settle() {
     return overlaps;
 }
 
+void Audit::for_each(const EntryReader::Visit& visit) const {
+    EntryReader entries(ledger_.table);
+    for (const Bytes& part : ledger_.parts) {
+        entries.read(part, visit);
+    }
+}
+
 std::vector<Overlap> Audit::rewrite(const std::vector<bool>& unsettled) {
     EntryWriter kept(ledger_.table);
     kept.add(entries_->steps());
@@ -82,10 +101,7 @@ std::vector<Overlap> Audit::rewrite(const std::vector<bool>& unsettled) {
             rest.knowledge = Knowledge::revoked;
         }
     };
-    EntryReader entries(ledger_.table);
-    for (const Bytes& part : ledger_.parts) {
-        entries.read(part, sort_out);
-    }
+    for_each(sort_out);
     std::vector<Overlap> overlaps;
     for (std::size_t variable = 0; variable < unpacked.size(); ++variable) {
         kept.add(settled(std::move(unpacked[variable]), ledger_.table[variable].name, overlaps));

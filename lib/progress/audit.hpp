@@ -26,7 +26,8 @@ public:
     /// Leaves only what still holds of the records. Returns the places where two ranks wrote in one epoch.
     std::vector<Overlap> settle();
 
-    // These four are for after `settle`.
+    // These five are for after `settle`.
+    void for_each(const EntryReader::Visit& visit) const;
     [[nodiscard]] const Ledger& ledger() const { return ledger_; }
     [[nodiscard]] std::vector<Bytes> take_parts() && { return std::move(ledger_.parts); }
     [[nodiscard]] Summary summary(std::size_t variable, const Shape& shape) const {

@@ -175,8 +175,8 @@ void EntryReader::read_record(Decoder& decoder, Record& record) const {
     decoder.shape(record.box.start);
     decoder.shape(record.box.count);
     record.knowledge =
-        static_cast<Knowledge>(decoder.below(static_cast<std::uint64_t>(Knowledge::reinstated) + 1));
-    const Type type = table_[record.variable].type;
+        static_cast<Knowledge>(decoder.below(static_cast<std::uint64_t>(Knowledge::outdated) + 1));
+    const Type type = table_[record.variable].range_type();
     for (std::size_t part = 0; part < record.ranges.size(); ++part) {
         if (has_ranges(record.knowledge) && part < parts_of(type)) {
             decode(decoder, type, record.ranges.at(part));

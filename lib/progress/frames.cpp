@@ -146,6 +146,14 @@ Stream index_of(const Ledger& ledger, std::uint64_t id) {
     return {size + frame_size(0), pour};
 }
 
+bool starts_with_frame(const Extract& bytes) {
+    std::uint32_t start = 0;
+    if (bytes.size >= sizeof start) {
+        bytes.read(0, std::as_writable_bytes(std::span(&start, 1)));
+    }
+    return start == magic;
+}
+
 std::optional<Ledger> decode_index(const Extract& bytes, std::uint64_t id) {
     FrameReader reader(bytes, id);
     auto ledger = reader.leading_table();

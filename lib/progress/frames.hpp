@@ -22,6 +22,8 @@ std::vector<Bytes> record_frames(EntryWriter& entries, std::uint64_t id);
 
 /// The index of a closed file: the table, the records and an end mark. It refers to `ledger`.
 Stream index_of(const Ledger& ledger, std::uint64_t id);
+/// Whether the bytes start as an index does, whole or not.
+bool starts_with_frame(const Extract& bytes);
 /// Nothing unless the index is whole.
 std::optional<Ledger> decode_index(const Extract& bytes, std::uint64_t id);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/fail.hpp"
+#include "support/paths.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -14,7 +15,7 @@ PosixFile open_locked(const std::filesystem::path& path) {
     // nothing.
     constexpr int most_tries = 10;
     for (int tries = 0; tries < most_tries; ++tries) {
-        PosixFile file(path, PosixFile::Access::write_or_create);
+        PosixFile file = PosixFile::side_file(path, PosixFile::Access::write_or_create);
         if (!file.try_lock()) {
             break;
         }
@@ -35,7 +36,7 @@ std::optional<Salvage> read_journal(const std::filesystem::path& file, std::uint
     if (!file_exists(journal_path(file))) {
         return std::nullopt;
     }
-    const PosixFile journal(journal_path(file), PosixFile::Access::read);
+    const PosixFile journal = PosixFile::side_file(journal_path(file), PosixFile::Access::read);
     const Extract bytes = journal.from(0);
     std::pair<std::size_t, std::size_t> data;
     return salvage(bytes, id, [&](std::size_t offset) {
@@ -50,7 +51,7 @@ JournalOwner::JournalOwner(const std::filesystem::path& file) : file_(open_locke
 
 JournalOwner::~JournalOwner() {
     std::error_code ignored;
-    if (std::filesystem::file_size(file_.path(), ignored) == 0) {
+    if (std::filesystem::file_size(file_.path_by_descriptor(), ignored) == 0) {
         remove();
     }
 }
@@ -74,16 +75,9 @@ std::size_t JournalOwner::first_free_offset() const {
     return round_up(file_.size(), extent_size);
 }
 
-void JournalOwner::remove() {
-    std::error_code ignored;  // A closed file's label outranks any journal that is left.
-    if (file_.is_at_its_path()) {
-        std::filesystem::remove(file_.path(), ignored);
-    }
-}
-
 JournalWriter::JournalWriter(const std::filesystem::path& file, std::uint64_t id, std::size_t first_offset,
                              int rank, int ranks)
-    : file_(journal_path(file), PosixFile::Access::write),
+    : file_(PosixFile::side_file(journal_path(file), PosixFile::Access::write)),
       id_(id),
       extent_(first_offset + static_cast<std::size_t>(rank) * extent_size),
       stride_(static_cast<std::size_t>(ranks) * extent_size) {}

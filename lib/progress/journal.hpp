@@ -33,7 +33,10 @@ public:
     [[nodiscard]] bool empty() const { return file_.size() == 0; }
     /// Where the extents of the coming run may start.
     [[nodiscard]] std::size_t first_free_offset() const;
-    void remove();
+    /// Makes it no more readable than the file that it is about.
+    void protect_like(const PosixFile& file) const { file_.take_permissions_of(file); }
+    /// A failure does no harm, since a closed file's label outranks any journal that is left.
+    void remove() const { file_.remove(); }
 
 private:
     PosixFile file_;

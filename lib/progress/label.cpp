@@ -21,11 +21,11 @@ std::uint64_t random_id() {
 }
 
 std::string to_text(const Label& label) {
-    return fmt::format("slabio {} {:016x} {:8}", format_version, label.id,
+    return fmt::format("slabio {} {:016x} {:8}", label.version, label.id,
                        state_names.at(static_cast<std::size_t>(label.state)));
 }
 
-Label parse_label(const std::string& text) {
+std::optional<Label> parse_label(const std::string& text) {
     std::istringstream words(text);
     words.imbue(std::locale::classic());
     std::string name;
@@ -41,9 +41,10 @@ Label parse_label(const std::string& text) {
     words >> std::hex >> label.id >> state;
     const auto* known = std::find(state_names.begin(), state_names.end(), state);
     if (name != "slabio" || version == 0 || known == state_names.end()) {
-        fail(ErrorCode::bad_file, "slabio's label in it is damaged");
+        return std::nullopt;
     }
     label.state = static_cast<FileState>(known - state_names.begin());
+    label.version = version;
     return label;
 }
 

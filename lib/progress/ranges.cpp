@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 
+#include "schema/conventions.hpp"
 #include "schema/fill_value.hpp"
 #include "support/visit_type.hpp"
 
@@ -35,12 +36,43 @@ void merge(Ranges& ranges, const Ranges& other) {
     merge(ranges[1], other[1]);
 }
 
-stats::Numbers numbers_of(const VariableDefinition& variable) {
+stats::Numbers numbers_of(const VariableDefinition& variable, ByteSpan own_fill) {
     static_assert(static_cast<int>(Type::float64) == static_cast<int>(stats::Kind::float64));
-    const Type part = variable.type == Type::character ? Type::uint8 : part_type(variable.type);
-    const auto ignored = ignored_value(variable);
-    return stats::Numbers::of(static_cast<stats::Kind>(part), is_complex(variable.type) ? 2 : 1,
-                              ignored ? ignored->bytes().data() : nullptr);
+    Type part = variable.type == Type::character ? Type::uint8 : part_type(variable.type);
+    part = is_declared_unsigned(variable) ? unsigned_type(part) : part;
+    stats::Numbers numbers{static_cast<stats::Kind>(part), is_complex(variable.type) ? 2U : 1U};
+    const Masking masking = masking_of(variable, own_fill);
+    if (masking.valid_min) {
+        numbers.leave_out_below(masking.valid_min->bytes().data());
+    }
+    if (masking.valid_max) {
+        numbers.leave_out_above(masking.valid_max->bytes().data());
+    }
+    for (const AttributeValue& value : masking.values) {
+        numbers.leave_out(value.bytes().data());
+    }
+    return numbers;
+}
+
+bool are_outdated(const Ranges& ranges, const VariableDefinition& variable, const stats::Numbers& numbers) {
+    const auto key_of = [&](const Number& number) {
+        return stats::visit_kind(numbers.kind, [&]<class T>(T) -> stats::Key {
+            const T value = std::visit([](auto wide) { return static_cast<T>(wide); }, number);
+            return stats::key_at<T>(&value);  // NOLINT(bugprone-signed-char-misuse,cert-str34-c)
+        });
+    };
+    const bool had_fill = variable.fill_value() != nullptr || numbers.kind >= stats::Kind::float32;
+    const stats::Keys left_out =
+        had_fill ? numbers.keys_equal_to(fill_or_default(variable).bytes().data()) : stats::Keys();
+    std::vector<stats::Key> counted = numbers.missing;
+    if (!numbers.fill.empty()) {
+        counted.insert(counted.end(), {numbers.fill.low, numbers.fill.high});
+    }
+    std::erase_if(counted, [&](stats::Key key) { return left_out.has(key); });
+    return is_declared_unsigned(variable) || std::ranges::any_of(ranges, [&](const Range& range) {
+               return range.count > 0 && stats::reaches_masked({key_of(range.min), key_of(range.max)},
+                                                               numbers.valid, counted.data(), counted.size());
+           });
 }
 
 Number number_of(stats::Kind kind, stats::Key key) {

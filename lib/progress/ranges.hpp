@@ -6,6 +6,7 @@
 #include <slabio/statistics.hpp>
 
 #include "stats/tally.hpp"
+#include "support/bytes.hpp"
 
 namespace slabio::detail {
 
@@ -16,8 +17,12 @@ using Ranges = std::array<Range, 2>;
 void merge(Range& range, const Range& other);
 void merge(Ranges& ranges, const Ranges& other);
 
-/// What a scan of the variable looks at, and what it leaves out.
-stats::Numbers numbers_of(const VariableDefinition& variable);
+/// What a scan of the variable looks at, and what it leaves out. `own_fill` is as for `masking_of`.
+stats::Numbers numbers_of(const VariableDefinition& variable, ByteSpan own_fill);
+
+/// Whether ranges that format versions up to 3 recorded may take in values that a scan now leaves out. They
+/// left out only `_FillValue`, or a float's default, and knew no `_Unsigned`.
+bool are_outdated(const Ranges& ranges, const VariableDefinition& variable, const stats::Numbers& numbers);
 
 Number number_of(stats::Kind kind, stats::Key key);
 Ranges ranges_of(stats::Kind kind, const stats::Tallies& tallies);

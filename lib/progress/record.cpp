@@ -1,9 +1,14 @@
 #include "progress/record.hpp"
 
+#include "schema/conventions.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
+
+Type RecordedVariable::range_type() const {
+    return is_declared_unsigned ? unsigned_type(type) : type;
+}
 
 Shape recorded_shape(const VariableDefinition& variable) {
     return variable.has_steps() ? steps_of(variable.shape, 0, 0).count : variable.shape;
@@ -15,15 +20,10 @@ VariableTable table_of(const Schema& schema) {
     }
     VariableTable table;
     for (const VariableDefinition& variable : schema.variables()) {
-        const auto has = [&](const char* name) {
-            return find_attribute(variable.attributes, name) != nullptr;
-        };
-        // By the CF conventions, the range of packed data would have to be given unpacked.
-        const bool packed = has("scale_factor") || has("add_offset");
         const bool real = !is_complex(variable.type) && variable.type != Type::character;
-
+        const bool owns_range = real && find_attribute(variable.attributes, range_attribute) == nullptr;
         const AnyVariable recorded{variable.name, variable.type, recorded_shape(variable)};
-        table.push_back({recorded, real && !packed && !has(range_attribute), variable.has_steps()});
+        table.push_back({recorded, owns_range, variable.has_steps(), is_declared_unsigned(variable)});
     }
     return table;
 }
@@ -34,7 +34,8 @@ void encode(Encoder& encoder, const VariableTable& table) {
         encoder.text(variable.name);
         encoder.number(static_cast<std::uint64_t>(variable.type));
         encoder.shape(variable.shape);
-        encoder.number((variable.owns_range ? 1U : 0U) + (variable.has_steps ? 2U : 0U));
+        encoder.number((variable.owns_range ? 1U : 0U) + (variable.has_steps ? 2U : 0U) +
+                       (variable.is_declared_unsigned ? 4U : 0U));
     }
 }
 
@@ -45,9 +46,13 @@ VariableTable decode_table(Decoder& decoder) {
         variable.name = decoder.text();
         variable.type = static_cast<Type>(decoder.below(type_names.size()));
         variable.shape = decoder.shape();
-        const std::uint64_t flags = decoder.below(variable.shape.empty() ? 2 : 4);
-        variable.owns_range = flags % 2 == 1;
-        variable.has_steps = flags >= 2;
+        const std::uint64_t flags = decoder.below(variable.type <= Type::int64 ? 8 : 4);
+        variable.owns_range = (flags & 1U) != 0;
+        variable.has_steps = (flags & 2U) != 0;
+        variable.is_declared_unsigned = (flags & 4U) != 0;
+        if (variable.has_steps && variable.shape.empty()) {
+            fail(ErrorCode::bad_file, "a scalar has steps");
+        }
     }
     return table;
 }

@@ -25,7 +25,12 @@ enum class Knowledge : std::uint8_t {
     // Only format version 2 wrote these two.
     suspended = 6,   ///< a compressed chunk is being replaced: revoked, unless the next kind follows
     reinstated = 7,  ///< the replacement is durable; the rest of the record is that of the suspension
+    outdated = 8,    ///< written; its statistics no longer held, and were dropped
 };
+
+constexpr bool is_suspension(Knowledge knowledge) {
+    return knowledge == Knowledge::suspended || knowledge == Knowledge::reinstated;
+}
 
 constexpr bool has_ranges(Knowledge knowledge) {
     return knowledge == Knowledge::exact || knowledge == Knowledge::bounds;
@@ -55,6 +60,10 @@ struct RecordedVariable : AnyVariable {
     /// Whether the attribute `actual_range` is slabio's to write, not the program's.
     bool owns_range = false;
     bool has_steps = false;  ///< then its shape starts with 0
+    bool is_declared_unsigned = false;
+
+    /// The type that its statistics have.
+    [[nodiscard]] Type range_type() const;
 };
 
 /// The variables that records refer to.

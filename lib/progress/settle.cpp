@@ -42,7 +42,7 @@ void resolve_suspensions(std::vector<Record>& records) {
         }
     }
     std::erase_if(records, [&](const Record& record) {
-        return record.knowledge >= Knowledge::suspended && lifted.contains(key(record));
+        return is_suspension(record.knowledge) && lifted.contains(key(record));
     });
     for (Record& record : records) {
         record.knowledge = record.knowledge == Knowledge::suspended ? Knowledge::revoked : record.knowledge;

@@ -45,8 +45,8 @@ Stored decode_stored(Decoder& decoder) {
         summary.wanted_cells = decoder.number();
         summary.stats.quality = static_cast<StatsQuality>(decoder.number());
         summary.stats.reason = decoder.text();
-        decode(decoder, variable.type, summary.stats.real);
-        decode(decoder, variable.type, summary.stats.imag);
+        decode(decoder, variable.range_type(), summary.stats.real);
+        decode(decoder, variable.range_type(), summary.stats.imag);
     }
     auto written = EntryReader(stored.table).read_regions(decoder.blob());
     for (std::size_t i = 0; i < written.size(); ++i) {

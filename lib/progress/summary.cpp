@@ -12,6 +12,10 @@ const char* why_unscanned(Knowledge knowledge) {
     if (knowledge == Knowledge::text) {
         return "characters have no statistics";
     }
+    if (knowledge == Knowledge::outdated) {
+        return "changed by another program, or scanned by an earlier slabio that counted masked values; "
+               "`slabio copy` takes the statistics anew";
+    }
     return knowledge == Knowledge::on_host ? "written from host memory with stats.level = \"gpu_only\""
                                            : "written with stats.level = \"off\"";
 }
@@ -80,7 +84,7 @@ RecordSum& RecordSum::operator+=(const RecordSum& later) {
 
 void Tally::add(const Record& record, bool is_summed) {
     const std::size_t cells = record.pattern ? record.region().cells() : record.box.cells();
-    if (record.knowledge == Knowledge::revoked || record.knowledge >= Knowledge::suspended ||
+    if (record.knowledge == Knowledge::revoked || is_suspension(record.knowledge) ||
         __builtin_add_overflow(cells_, cells, &cells_)) {
         may_be_settled_ = false;
     }

@@ -8,13 +8,22 @@ namespace {
 Summary unrecorded(const VariableDefinition& variable, const Contents& contents, const Stored& stored) {
     Summary summary;
     summary.wanted_cells = variable.shape.cells();
-    if (stored.label.state == FileState::foreign || stored.label.state == FileState::complete) {
+    const bool is_foreign = stored.label.state == FileState::foreign;
+    const bool counts = is_foreign || stored.label.state == FileState::complete;
+    if (const auto allocated = contents.allocated.find(variable.name);
+        counts && allocated != contents.allocated.end()) {
+        for (const Box& box : allocated->second) {
+            summary.written.push_back({box});
+            summary.written_cells += box.cells();
+        }
+    } else if (counts) {
         const auto cut = contents.cut_short.find(variable.name);
         summary.written_cells = cut == contents.cut_short.end() ? summary.wanted_cells : cut->second;
         for_each_box_of(whole(variable.shape), {0, summary.written_cells},
                         [&](const Box& box) { summary.written.push_back({box}); });
     }
-    summary.stats.reason = stored.problem.empty() ? "written by another program" : stored.problem;
+    summary.stats.reason =
+        is_foreign || stored.problem.empty() ? "written by another program" : stored.problem;
     return summary;
 }
 

@@ -18,7 +18,7 @@ struct Holding {
 };
 
 /// For each variable of the schema. A variable without records counts as written only if the file is
-/// complete, or another program's, and only as far as the file goes.
+/// complete, or another program's, and only as far as the file has its cells.
 std::vector<Holding> holdings_of(const Contents& contents, const Stored& stored);
 
 }  // namespace slabio::detail

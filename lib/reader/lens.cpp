@@ -4,6 +4,7 @@
 
 #include "pieces/widen.hpp"
 #include "progress/ranges.hpp"
+#include "schema/conventions.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"
 #include "support/notation.hpp"
@@ -91,6 +92,9 @@ Statistics Lens::to_seen(Statistics stats) const {
 }
 
 Number Lens::to_seen(const Number& number) const {
+    if (is_declared_unsigned(stored_)) {
+        return number;
+    }
     return visit_part(seen_.type, [&]<class T>(T) {
         return std::visit([](auto value) { return Number(static_cast<Wide<T>>(value)); }, number);
     });

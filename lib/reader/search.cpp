@@ -8,7 +8,7 @@
 namespace slabio::detail {
 namespace {
 
-stats::Numbers numbers_seen(const Lens& lens) {
+stats::Numbers numbers_seen(const Lens& lens, const Contents& contents) {
     const VariableDefinition& stored = lens.stored();
     if (stored.type == Type::character) {
         fail(ErrorCode::invalid_argument, "it is text, which has no range");
@@ -17,7 +17,7 @@ stats::Numbers numbers_seen(const Lens& lens) {
         fail(ErrorCode::unsupported, "it was written as {}, and can only be searched as that",
              to_string(stored.type));
     }
-    stats::Numbers numbers = numbers_of(stored);
+    stats::Numbers numbers = numbers_of(stored, contents.own_fill(stored.name));
     numbers.parts = is_complex(lens.narrow_type()) ? 2 : 1;
     return numbers;
 }
@@ -30,7 +30,7 @@ public:
         : source_(source),
           lens_(lens),
           triangle_(lens.stored().triangle()),
-          numbers_(numbers_seen(lens)),
+          numbers_(numbers_seen(lens, source.contents())),
           criterion_(range, numbers_),
           scope_(scope_of(lens, range.step, range.box)),
           all_(whole(lens.seen().shape)),

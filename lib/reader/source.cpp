@@ -6,16 +6,20 @@
 #include "geometry/gaps.hpp"
 #include "schema/lookup.hpp"
 #include "schema/names.hpp"
-#include "support/posix_file.hpp"
+#include "support/paths.hpp"
+#include "support/spelling.hpp"
 
 namespace slabio::detail {
 
-Source::Source(MPI_Comm comm, const std::filesystem::path& path, bool all_need_records)
+Source::Source(MPI_Comm comm, const std::filesystem::path& path, bool verifies)
     : name_(path.string()), comm_(comm) {
+    comm_.all_or_none(check_descriptors_are_left);
     const Bytes shared = comm_.from_root([&] {
         const std::filesystem::path real = real_path(path);
-        Survey found = survey(real);
-
+        Survey found = survey(real, verifies ? Sampling::skipped : Sampling::checked);
+        if (found.stored.label.state == FileState::foreign && !found.stored.problem.empty()) {
+            warn_about(name_, found.stored.problem);
+        }
         backend_ = std::move(found.file);
         contents_ = std::move(found.contents);
         Encoder encoder;
@@ -23,7 +27,7 @@ Source::Source(MPI_Comm comm, const std::filesystem::path& path, bool all_need_r
         encoder.text(real.string());
         encoder.number(static_cast<std::uint64_t>(found.format));
         encode(encoder, found.stored);
-        records_.keep(found, all_need_records, encoder);
+        records_.keep(found, verifies, encoder);
         return encoder.take();
     });
     const Nodes nodes = nodes_of(comm_);
@@ -38,7 +42,8 @@ Source::Source(MPI_Comm comm, const std::filesystem::path& path, bool all_need_r
         records_.decode(decoder, real, stored.table);
         if (!backend_) {
             backend_ = open_for_reading(info_.format, real);
-            contents_ = describe(*backend_, stored.table);
+            contents_ = describe(*backend_, stored.table, stored.label.state);
+            take_unused_steps(contents_.schema, stored.steps);
         }
         take_stock(stored, nodes);
     });
@@ -115,7 +120,9 @@ std::string Source::why_missing(const VariableDefinition& variable, const Box& g
     const bool revoked = variable.has_steps() && gap.start[0] >= info_.steps;
     return fmt::format("{}{}",
                        revoked ? "lies in a step that was revoked, or never finished" : "was not written",
-                       info_.problem.empty() ? "" : " for all that is known, since " + info_.problem);
+                       info_.problem.empty() || info_.state == FileState::foreign
+                           ? ""
+                           : " for all that is known, since " + info_.problem);
 }
 
 void Source::check_written(const Lens& lens, const Region& region) const {

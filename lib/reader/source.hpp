@@ -23,8 +23,8 @@ namespace slabio::detail {
 /// One rank's side of a `Reader`. Rank 0 reads the records for all; each rank then opens the file by itself.
 class Source {
 public:
-    /// Collective.
-    Source(MPI_Comm comm, const std::filesystem::path& path, bool all_need_records = false);
+    /// Collective. A reader that `verifies` has the records on all ranks, and also if values were changed.
+    Source(MPI_Comm comm, const std::filesystem::path& path, bool verifies = false);
 
     [[nodiscard]] const Communicator& comm() const { return comm_; }
     [[nodiscard]] const FileInfo& info() const { return info_; }

@@ -1,21 +1,22 @@
 #include "reader/survey.hpp"
 
+#include <algorithm>
+
 #include "progress/journal.hpp"
+#include "reader/old_records.hpp"
+#include "schema/conventions.hpp"
 #include "schema/lookup.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"
+#include "support/paths.hpp"
 
 namespace slabio::detail {
 namespace {
 
-/// From the journal or the index, as the label says. Notes why if there is none.
-std::optional<Ledger> find_ledger(const std::filesystem::path& path, Backend& file, Stored& stored) {
-    if (stored.label.state != FileState::open) {
-        auto ledger = decode_index(file.index(), stored.label.id);
-        stored.problem =
-            ledger ? "" : "the records in the file are damaged, or were dropped by a program that rewrote it";
-        return ledger;
-    }
+constexpr std::string_view bad_records = "its records are damaged";
+
+/// Notes why if there is none.
+std::optional<Ledger> ledger_in_journal(const std::filesystem::path& path, Stored& stored) {
     const std::string journal = journal_path(path).string();
     auto found = read_journal(path, stored.label.id);
     if (!found) {
@@ -47,27 +48,35 @@ std::vector<Record> revoke_what_is_cut_off(const Contents& contents, const Varia
     return revocations;
 }
 
+void add_corrections(Survey& found, const std::vector<Record>& records) {
+    EntryWriter entries(found.stored.table);
+    entries.add(records);
+    found.audit->add(entries.take_parts(), steps_in(found.contents.schema));
+    found.audit->settle();
+    found.corrections.insert(found.corrections.end(), records.begin(), records.end());
+}
+
 void audit(Ledger ledger, Survey& found) {
-    const Schema& schema = found.contents.schema;
+    Schema& schema = found.contents.schema;
     std::vector<std::optional<Triangle>> triangles;
-    for (const RecordedVariable& recorded : ledger.table) {
+    for (RecordedVariable& recorded : ledger.table) {
         const VariableDefinition* variable = find_recorded(schema, recorded);
         triangles.push_back(variable != nullptr ? std::optional(variable->triangle()) : std::nullopt);
+        // An earlier version's journal does not say so, and gets records of this one's on a resume.
+        recorded.is_declared_unsigned =
+            recorded.is_declared_unsigned || (variable != nullptr && is_declared_unsigned(*variable));
     }
     Stored& stored = found.stored;
     stored.table = ledger.table;
     stored.fingerprint = ledger.fingerprint;
     found.audit = std::make_unique<Audit>(ledger.table, ledger.fingerprint, std::move(triangles));
-    const std::size_t steps = steps_in(schema);
-    found.audit->add(std::move(ledger.parts), steps);
-
-    found.cut_off = revoke_what_is_cut_off(found.contents, stored.table, found.audit->next_epoch());
-    EntryWriter entries(stored.table);
-    entries.add(found.cut_off);
-    found.audit->add(entries.take_parts(), steps);
-
-    found.audit->settle();
+    found.audit->add(std::move(ledger.parts), steps_in(schema));
+    add_corrections(found, revoke_what_is_cut_off(found.contents, stored.table, found.audit->next_epoch()));
+    if (stored.label.version <= last_old_version) {
+        drop_statistics(found, outdated_records(found));
+    }
     stored.steps = found.audit->steps();
+    take_unused_steps(schema, stored.steps);
     for (std::size_t i = 0; i < stored.table.size(); ++i) {
         const VariableDefinition* variable = find_recorded(schema, stored.table[i]);
         stored.summaries.push_back(variable != nullptr ? found.audit->summary(i, variable->shape)
@@ -75,30 +84,101 @@ void audit(Ledger ledger, Survey& found) {
     }
 }
 
-}  // namespace
-
-Survey survey(const std::filesystem::path& path) {
-    constexpr std::string_view bad_records = "its records are damaged";
-    const Format format = detect_format(path);
-    Survey found{format, open_for_reading(format, path)};
-    std::optional<Ledger> ledger;
-    if (const auto label = found.file->label()) {
-        found.stored.label = parse_label(*label);
-        ledger = at(bad_records, [&] { return find_ledger(path, *found.file, found.stored); });
-    }
-    found.contents = describe(*found.file, ledger ? ledger->table : VariableTable());
+void describe_contents(Survey& found, const VariableTable& table) {
+    found.contents = describe(*found.file, table, found.stored.label.state);
     if (const auto& cut = found.contents.cut_short; !cut.empty()) {
         found.stored.damage.push_back("the file is cut short: it ends before the last cell of " +
                                       variable_title(cut.begin()->first));
     }
-    if (ledger) {
-        at(bad_records, [&] { audit(std::move(*ledger), found); });
+}
+
+/// False if the file is not the one that its label was written for.
+bool take_records(const std::filesystem::path& path, Survey& found, Sampling sampling) {
+    const Label& label = found.stored.label;
+    const bool is_old = label.version <= last_old_version;
+    std::optional<Ledger> ledger;
+    bool is_original = true;
+    if (label.state == FileState::open) {
+        if (!found.file->has_writers_mark() && !(is_old && found.format == Format::cdf5)) {
+            return false;
+        }
+        ledger = at(bad_records, [&] { return ledger_in_journal(path, found.stored); });
+    } else {
+        at(bad_records, [&] {
+            const Extract index = found.file->index(sampling);
+            is_original = starts_with_frame(index);
+            ledger = decode_index(index, label.id);
+        });
+        found.stored.problem = ledger ? "" : "the records in the file are damaged";
     }
+    describe_contents(found, ledger ? ledger->table : VariableTable());
+    if (!ledger) {
+        return is_original || !found.contents.cut_short.empty();  // Its index was cut off with its data.
+    }
+    at(bad_records, [&] { audit(std::move(*ledger), found); });
+    return !is_old || label.state == FileState::open || old_index_fits(found, sampling);
+}
+
+std::string warning_for(const std::optional<Label>& label) {
+    if (label && label->state == FileState::complete) {
+        return "";
+    }
+    return fmt::format(
+        "{}, so cells that nobody wrote cannot be told from data",
+        label
+            ? "its label says that cells were missing, but another program has rewritten or changed the file"
+            : "slabio's label in it is damaged");
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(misc-no-recursion): only while writers keep changing the label
+Survey survey(const std::filesystem::path& path, Sampling sampling) {
+    const Format format = detect_format(path);
+    Survey found{format, open_for_reading(format, path)};
+    const auto text = found.file->label();
+    const auto label = text ? parse_label(*text) : std::nullopt;
+    if (label) {
+        found.stored.label = *label;
+        if (take_records(path, found, sampling)) {
+            return found;
+        }
+        if (open_for_reading(format, path)->label() != text) {
+            return survey(path, sampling);  // A writer has opened or closed it meanwhile.
+        }
+        found = {format, std::move(found.file)};
+    }
+    describe_contents(found, {});
+    found.stored.problem = text ? warning_for(label) : "";
     return found;
 }
 
-Contents describe(Backend& file, const VariableTable& table) {
+void drop_statistics(Survey& found, const RecordFilter& which) {
+    std::vector<Record> replacements;
+    found.audit->for_each([&](const Record& record) {
+        if (has_ranges(record.knowledge) && which(record)) {
+            replacements.push_back({.variable = record.variable,
+                                    .box = record.box,
+                                    .knowledge = Knowledge::outdated,
+                                    .checksum = record.checksum,
+                                    .epoch = found.audit->next_epoch(),
+                                    .pattern = record.pattern});
+        }
+    });
+    add_corrections(found, replacements);
+}
+
+void take_unused_steps(Schema& in_file, std::size_t recorded_steps) {
+    const Dimension* unlimited = in_file.find_unlimited();
+    if (unlimited != nullptr && unlimited->length < recorded_steps &&
+        std::ranges::none_of(in_file.variables(), &VariableDefinition::has_steps)) {
+        in_file.set_steps(std::string(unlimited->name), recorded_steps);
+    }
+}
+
+Contents describe(Backend& file, const VariableTable& table, FileState state) {
     Recorded recorded;
+    recorded.is_open = state == FileState::open;
     for (const RecordedVariable& variable : table) {
         if (!is_complex(variable.type)) {
             recorded.real_variables.insert(variable.name);

@@ -17,15 +17,24 @@ struct Survey {
     Contents contents{};
     Stored stored{};
     std::unique_ptr<Audit> audit{};  ///< settled; null if there are no records
-    std::vector<Record>
-        cut_off{};  ///< revocations of what lies beyond the file's end, not yet in the journal
+    /// Records that the journal lacks: revocations of what lies beyond the file's end, and replacements of
+    /// those whose statistics are outdated.
+    std::vector<Record> corrections{};
 };
 
-/// On the calling rank alone.
-Survey survey(const std::filesystem::path& path);
+/// On the calling rank alone. A file that is not the one which its label was written for is another
+/// program's.
+Survey survey(const std::filesystem::path& path, Sampling sampling = Sampling::checked);
+
+using RecordFilter = std::function<bool(const Record&)>;
+/// Replaces those records by ones without statistics. The summaries stay as they are.
+void drop_statistics(Survey& found, const RecordFilter& which);
 
 /// What the file holds, with the table's help where its format is ambiguous.
-Contents describe(Backend& file, const VariableTable& table);
+Contents describe(Backend& file, const VariableTable& table, FileState state);
+
+/// NetCDF counts the steps in the variables that have them. Where none has, only the records know.
+void take_unused_steps(Schema& in_file, std::size_t recorded_steps);
 
 /// The file's variable that records are about; null if another program has removed or changed it.
 const VariableDefinition* find_recorded(const Schema& in_file, const RecordedVariable& variable);

@@ -14,7 +14,9 @@ using namespace detail;
 /// The variables of the file, by their numbers in the records. Throws unless records vouch for all of them.
 std::vector<const VariableDefinition*> recorded_variables(const Source& source, const VariableTable& table) {
     if (source.info().state == FileState::foreign) {
-        fail(ErrorCode::unsupported, "cannot verify a file that slabio did not write: it has no checksums");
+        fail(ErrorCode::unsupported,
+             "cannot verify a file that slabio did not write, or that another program has changed: it has no "
+             "checksums");
     }
     if (const FileInfo& info = source.info(); !info.problem.empty()) {
         fail(ErrorCode::bad_file, "cannot verify it: {}{}",

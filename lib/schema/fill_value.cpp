@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include "support/bytes.hpp"
 #include "support/fail.hpp"
 #include "support/visit_type.hpp"
 
@@ -69,12 +70,23 @@ AttributeValue fill_or_default(const VariableDefinition& variable) {
     });
 }
 
-std::optional<AttributeValue> ignored_value(const VariableDefinition& variable) {
-    const Type part = part_type(variable.type);
-    if (variable.fill_value() != nullptr || part == Type::float32 || part == Type::float64) {
-        return fill_or_default(variable);
+std::optional<AttributeValue> exactly_as(Type type, const AttributeValue& value, std::size_t index) {
+    const ByteSpan bytes =
+        ByteSpan(value.bytes()).subspan(index * size_of(value.type()), size_of(value.type()));
+    if (value.type() == type) {
+        return AttributeValue(type, bytes);
     }
-    return std::nullopt;
+    return visit_part(type, [&]<class T>(T) {
+        const auto if_exact = [](auto number) -> std::optional<AttributeValue> {
+            const auto result = converted<T>(number);
+            const auto wanted = static_cast<long double>(number);
+            if (result && (static_cast<long double>(*result) == wanted || std::isnan(wanted))) {
+                return AttributeValue(type_of<T>, std::as_bytes(std::span(&*result, 1)));
+            }
+            return std::nullopt;
+        };
+        return std::visit(if_exact, load_number(value.type(), bytes.data()));
+    });
 }
 
 }  // namespace slabio::detail

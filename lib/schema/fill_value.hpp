@@ -13,7 +13,7 @@ AttributeValue as_fill_value(const AttributeValue& value, Type type);
 /// The variable's fill value, or else NetCDF's default for its type.
 AttributeValue fill_or_default(const VariableDefinition& variable);
 
-/// The value that takes no part in the variable's statistics.
-std::optional<AttributeValue> ignored_value(const VariableDefinition& variable);
+/// One number of `value` as a `type`, if that has it exactly.
+std::optional<AttributeValue> exactly_as(Type type, const AttributeValue& value, std::size_t index);
 
 }  // namespace slabio::detail

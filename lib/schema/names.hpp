@@ -8,6 +8,10 @@
 namespace slabio::detail {
 
 inline constexpr std::string_view reserved_prefix = "_slabio";
+/// The global attribute that marks a file as slabio's.
+inline constexpr const char* label_attribute = "_slabio";
+/// The libraries take a time that grows with the square of this.
+inline constexpr std::size_t most_group_levels = 512;
 inline constexpr const char* fill_attribute = "_FillValue";
 inline constexpr const char* range_attribute = "actual_range";
 inline constexpr const char* triangle_attribute = "stored_triangle";

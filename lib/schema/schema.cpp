@@ -20,6 +20,11 @@ void check_name(std::string_view kind, const std::string& name) {
     if (has("//") || has("/./") || has("/../") || has(std::string_view("\0", 1))) {
         fail(ErrorCode::invalid_argument, "\"{}\" is no valid {} name", name, kind);
     }
+    if (const auto levels = static_cast<std::size_t>(std::ranges::count(name, '/'));
+        levels > detail::most_group_levels) {
+        fail(ErrorCode::invalid_argument, R"({} "{:.40}...": it lies {} groups deep, and the limit is {})",
+             kind, name, levels, detail::most_group_levels);
+    }
     if (name.starts_with(detail::reserved_prefix)) {
         fail(ErrorCode::invalid_argument, R"({} "{}": names that start with "{}" are reserved)", kind, name,
              detail::reserved_prefix);

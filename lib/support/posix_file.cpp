@@ -1,11 +1,10 @@
 #include "support/posix_file.hpp"
 
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -22,6 +21,10 @@ int open_flags(PosixFile::Access access) {
         return O_RDONLY | O_CLOEXEC;
     }
     return O_RDWR | O_CLOEXEC | (access == PosixFile::Access::write_or_create ? O_CREAT : 0);
+}
+
+std::string descriptor_path(int descriptor) {
+    return fmt::format("/proc/self/fd/{}", descriptor);
 }
 
 template <class Call>
@@ -42,21 +45,37 @@ PosixFile::PosixFile(std::filesystem::path path, Access access)
     }
 }
 
+PosixFile PosixFile::side_file(const std::filesystem::path& path, Access access) {
+    PosixFile file(path, ::open(path.c_str(), open_flags(access) | O_NOFOLLOW, 0600));
+    if (file.descriptor_ < 0 && errno == ELOOP) {
+        fail(ErrorCode::io, "{} is a symbolic link, which slabio does not follow there; remove it",
+             path.string());
+    }
+    if (file.descriptor_ < 0) {
+        file.failed(access == Access::read ? "read" : "write");
+    }
+    return file;
+}
+
 PosixFile PosixFile::in_memory() {
     const int descriptor = ::memfd_create("slabio", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (descriptor < 0) {
         fail(ErrorCode::io, "cannot make a file in memory: {}", std::generic_category().message(errno));
     }
-    return {fmt::format("/proc/self/fd/{}", descriptor), descriptor};
+    return {descriptor_path(descriptor), descriptor};
 }
 
-PosixFile PosixFile::nameless(const std::filesystem::path& path) {
-    if (const int descriptor = ::open(path.parent_path().c_str(), O_RDWR | O_CLOEXEC | O_TMPFILE, 0600);
-        descriptor >= 0) {
-        return {path, descriptor};
+PosixFile PosixFile::nameless_beside(const PosixFile& other) {
+    const std::filesystem::path folder = other.present_path().parent_path();
+    std::string name = folder / ".slabio-scratch-XXXXXX";
+    PosixFile file(other.path_.string() + ".slabio-scratch", -1);
+    file.descriptor_ = ::open(folder.c_str(), O_RDWR | O_CLOEXEC | O_TMPFILE, 0600);
+    if (file.descriptor_ < 0) {  // This file system cannot, so it has a name for a moment.
+        if ((file.descriptor_ = ::mkostemp(name.data(), O_CLOEXEC)) < 0) {
+            file.failed("write");
+        }
+        std::filesystem::remove(name);
     }
-    PosixFile file(path, Access::write_or_create);  // This file system cannot, so it has a name for a moment.
-    std::filesystem::remove(path);
     return file;
 }
 
@@ -74,12 +93,35 @@ void PosixFile::failed(std::string_view action) const {
     fail(ErrorCode::io, "cannot {} {}: {}", action, path_.string(), cause);
 }
 
+std::filesystem::path PosixFile::path_by_descriptor() const {
+    return descriptor_path(descriptor_);
+}
+
+std::filesystem::path PosixFile::present_path() const {
+    std::error_code ignored;
+    return std::filesystem::read_symlink(path_by_descriptor(), ignored);
+}
+
 std::size_t PosixFile::size() const {
     struct stat status {};
     if (::fstat(descriptor_, &status) != 0) {
         failed("examine");
     }
     return static_cast<std::size_t>(status.st_size);
+}
+
+std::size_t PosixFile::hole_bytes() const {
+    struct stat status {};
+    if (::fstat(descriptor_, &status) != 0) {
+        failed("examine");
+    }
+    return static_cast<std::size_t>(std::max<off_t>(0, status.st_size - status.st_blocks * S_BLKSIZE));
+}
+
+std::size_t PosixFile::free_bytes() const {
+    struct statvfs system {};
+    const bool tells = ::fstatvfs(descriptor_, &system) == 0 && system.f_blocks > 0;
+    return tells ? system.f_bavail * system.f_frsize : SIZE_MAX;
 }
 
 Bytes PosixFile::read(std::size_t offset, std::size_t size) const {
@@ -106,9 +148,13 @@ std::size_t PosixFile::read(std::size_t offset, std::span<std::byte> bytes) cons
     return done;
 }
 
+void PosixFile::read_or_zeros(std::size_t offset, std::span<std::byte> bytes) const {
+    std::ranges::fill(bytes.subspan(read(offset, bytes)), std::byte{0});
+}
+
 Extract PosixFile::from(std::size_t offset) const {
     return {std::max(size(), offset) - offset, [this, offset](std::size_t start, std::span<std::byte> bytes) {
-                std::ranges::fill(bytes.subspan(read(offset + start, bytes)), std::byte{0});
+                read_or_zeros(offset + start, bytes);
             }};
 }
 
@@ -183,42 +229,42 @@ bool PosixFile::try_lock() const {
     return ::flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 
-bool PosixFile::is_at_its_path() const {
+bool PosixFile::is_at(const std::filesystem::path& path) const {
     struct stat opened {};
     struct stat named {};
-    return ::fstat(descriptor_, &opened) == 0 && ::stat(path_.c_str(), &named) == 0 &&
+    return ::fstat(descriptor_, &opened) == 0 && ::stat(path.c_str(), &named) == 0 &&
            opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
 }
 
-bool is_in_memory(const std::filesystem::path& path) {
-    struct statfs system {};
-    return ::statfs(path.c_str(), &system) == 0 &&
-           (system.f_type == TMPFS_MAGIC || system.f_type == RAMFS_MAGIC);
+void PosixFile::take_permissions_of(const PosixFile& other) const {
+    struct stat wanted {};
+    if (::fstat(other.descriptor_, &wanted) != 0) {
+        other.failed("examine");
+    }
+    const bool has_its_group = ::fchown(descriptor_, static_cast<uid_t>(-1), wanted.st_gid) == 0;
+    ::fchmod(descriptor_, wanted.st_mode & (has_its_group ? 0666U : 0600U));
 }
 
-void sync_directory_of(const std::filesystem::path& path) {
-    const int directory = ::open(path.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (directory >= 0) {
-        ::fsync(directory);  // Some file systems refuse this for directories.
-        ::close(directory);
+void PosixFile::remove() const {
+    if (const std::filesystem::path path = present_path(); is_at(path)) {
+        std::error_code ignored;
+        std::filesystem::remove(path, ignored);
     }
 }
 
-std::filesystem::path real_path(const std::filesystem::path& path) {
-    if (path.empty()) {
-        fail(ErrorCode::invalid_argument, "the path is empty");
+void check_descriptors_are_left() {
+    constexpr std::size_t needed = 12;
+    std::vector<int> taken;
+    for (int each = 0; taken.size() < needed && (each = ::open("/", O_PATH | O_CLOEXEC)) >= 0;) {
+        taken.push_back(each);
     }
-    try {
-        std::filesystem::path real = std::filesystem::weakly_canonical(std::filesystem::absolute(path));
-        // weakly_canonical leaves a link whose target is yet to be created.
-        constexpr int most_links = 40;
-        for (int links = 0; links < most_links && std::filesystem::is_symlink(real); ++links) {
-            real =
-                std::filesystem::weakly_canonical(real.parent_path() / std::filesystem::read_symlink(real));
-        }
-        return real;
-    } catch (const std::filesystem::filesystem_error& error) {
-        fail(ErrorCode::io, "cannot follow the path: {}", error.code().message());
+    const int cause = errno;
+    std::ranges::for_each(taken, ::close);
+    if (taken.size() < needed && (cause == EMFILE || cause == ENFILE)) {
+        fail(ErrorCode::io,
+             "too many open files: {} descriptors are left, and slabio needs {}; close some, or raise "
+             "`ulimit -n`",
+             taken.size(), needed);
     }
 }
 
@@ -237,22 +283,6 @@ void watch_for_disk_faults(const std::function<void()>& write) {
         throw;
     }
     check(errno);
-}
-
-bool file_exists(const std::filesystem::path& path) {
-    std::error_code error;
-    const auto status = std::filesystem::status(path, error);
-    if (status.type() == std::filesystem::file_type::not_found) {
-        return false;
-    }
-    if (error) {
-        fail(ErrorCode::io, "cannot examine {}: {}", path.string(), error.message());
-    }
-    if (!std::filesystem::is_regular_file(status)) {
-        fail(ErrorCode::io, "{} is {}", path.string(),
-             std::filesystem::is_directory(status) ? "a directory" : "not a regular file");
-    }
-    return true;
 }
 
 }  // namespace slabio::detail

@@ -16,23 +16,35 @@ public:
     enum class Access { read, write, write_or_create };
 
     PosixFile(std::filesystem::path path, Access access);
+    /// One that slabio keeps beside a user's. A symbolic link there is refused, and a new one is private.
+    static PosixFile side_file(const std::filesystem::path& path, Access access);
     /// An empty file that is on no disk, and lasts as long as the result. This process can open its path.
     static PosixFile in_memory();
-    /// An empty file in the folder of `path`, which names it in errors. It goes with its process.
-    static PosixFile nameless(const std::filesystem::path& path);
+    /// An empty file in the folder where `other` is now. It goes with its process.
+    static PosixFile nameless_beside(const PosixFile& other);
     ~PosixFile();
     PosixFile(PosixFile&& other) noexcept;
     PosixFile(const PosixFile&) = delete;
     PosixFile& operator=(const PosixFile&) = delete;
     PosixFile& operator=(PosixFile&&) = delete;
 
+    /// As it was opened.
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+    /// For a file that is being renamed.
+    void set_path(std::filesystem::path path) { path_ = std::move(path); }
+    /// One by which this process can open it, wherever it has been moved.
+    [[nodiscard]] std::filesystem::path path_by_descriptor() const;
     [[nodiscard]] int descriptor() const { return descriptor_; }
     [[nodiscard]] std::size_t size() const;
+    /// The bytes that take no room on the disk yet, and the room that is left there.
+    [[nodiscard]] std::size_t hole_bytes() const;
+    [[nodiscard]] std::size_t free_bytes() const;
     /// Fewer than `size` bytes only at the end of the file.
     [[nodiscard]] Bytes read(std::size_t offset, std::size_t size) const;
     /// The same into `bytes`. Returns how many there were.
     [[nodiscard]] std::size_t read(std::size_t offset, std::span<std::byte> bytes) const;
+    /// The same, with zeros beyond the end.
+    void read_or_zeros(std::size_t offset, std::span<std::byte> bytes) const;
     /// All from `offset` on, for as long as this object lasts.
     [[nodiscard]] Extract from(std::size_t offset) const;
     /// The begin and end of the next stretch from `offset` on that is not a hole.
@@ -54,31 +66,29 @@ public:
     /// False if another descriptor holds the lock. True also where the file system has no locks.
     [[nodiscard]] bool try_lock() const;
     /// False once the path was removed or replaced.
-    [[nodiscard]] bool is_at_its_path() const;
+    [[nodiscard]] bool is_at_its_path() const { return is_at(path_); }
+    /// Lets no one at it who cannot get at `other`, where the file system has permissions.
+    void take_permissions_of(const PosixFile& other) const;
+    /// Removes its name, wherever it has been moved, and never another file's. A failure is ignored.
+    void remove() const;
 
 private:
     PosixFile(std::filesystem::path path, int descriptor) : path_(std::move(path)), descriptor_(descriptor) {}
 
+    [[nodiscard]] std::filesystem::path present_path() const;
+    [[nodiscard]] bool is_at(const std::filesystem::path& path) const;
     [[noreturn]] void failed(std::string_view action) const;
 
     std::filesystem::path path_;
     int descriptor_;
 };
 
-/// Whether a file lies on tmpfs or ramfs.
-bool is_in_memory(const std::filesystem::path& path);
-
-/// Makes the creation, renaming or removal of `path` durable, where the file system allows.
-void sync_directory_of(const std::filesystem::path& path);
-
-/// The absolute path behind any symbolic links, also where the file does not exist yet.
-std::filesystem::path real_path(const std::filesystem::path& path);
+/// Throws unless this process can open the few more files that a reader or a writer needs. The libraries
+/// report a lack of descriptors as some other fault, or abort.
+void check_descriptors_are_left();
 
 /// Runs a format library's `write`, and throws if the file system failed under it. The libraries report that
 /// with a bare code or, as PnetCDF does on Open MPI, as success; `errno` still has the cause.
 void watch_for_disk_faults(const std::function<void()>& write);
-
-/// Whether a file is there. Throws if it is a directory, a device or the like.
-bool file_exists(const std::filesystem::path& path);
 
 }  // namespace slabio::detail

@@ -1,6 +1,9 @@
 #include "support/spelling.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <cstdio>
 #include <numeric>
 #include <vector>
 
@@ -32,6 +35,22 @@ std::string_view trimmed(std::string_view text) {
     constexpr std::string_view blanks = " \t\r\n";
     text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
     return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+std::string printable(std::string_view text) {
+    // fmt also quotes the text, and so escapes quotes and backslashes. Those stay as they were.
+    const std::string quoted = fmt::format("{:?}", text);
+    std::string result;
+    for (std::size_t i = 1; i + 1 < quoted.size(); ++i) {
+        const bool is_escaped = quoted[i] == '\\' && (quoted[i + 1] == '\\' || quoted[i + 1] == '"');
+        result += quoted[is_escaped ? ++i : i];
+    }
+    return result;
+}
+
+void warn_about(std::string_view file, std::string_view message) {
+    const std::string line = fmt::format("slabio: {}: {}\n", printable(file), printable(message));
+    static_cast<void>(std::fputs(line.c_str(), stderr));
 }
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {

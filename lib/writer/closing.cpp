@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "progress/label.hpp"
-#include "support/visit_type.hpp"
+#include "writer/room.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -11,19 +11,17 @@ namespace {
 constexpr std::size_t overlaps_listed = 100;
 
 /// Nothing unless the range is exact: the attribute has no way to say otherwise.
-std::optional<AttributeValue> range_attribute_of(const Statistics& stats, Type type) {
+std::optional<AttributeValue> range_attribute_of(const Statistics& stats, const Target& target) {
     if (stats.quality != StatsQuality::exact || stats.real.count == 0) {
         return std::nullopt;
     }
-    return visit_part(type, [&]<class T>(T) {
-        return AttributeValue{static_cast<T>(std::get<Wide<T>>(stats.real.min)),
-                              static_cast<T>(std::get<Wide<T>>(stats.real.max))};
-    });
+    return actual_range(stats.real, target.type, target.packing);
 }
 
 }  // namespace
 
-Closing::Closing(Audit& audit, const std::vector<Target>& targets) : ledger_(audit.ledger()) {
+Closing::Closing(const Custody& custody, const std::vector<Target>& targets) : custody_(custody) {
+    Audit& audit = *custody.audit;
     CloseReport& report = outcome_.report;
     report.overlaps = audit.settle();
     report.overlap_count = report.overlaps.size();
@@ -32,23 +30,31 @@ Closing::Closing(Audit& audit, const std::vector<Target>& targets) : ledger_(aud
     report.overlaps.resize(std::min(report.overlap_count, overlaps_listed));
 
     report.complete = true;
+    std::size_t bytes_to_fill = 0;
     for (std::size_t i = 0; i < targets.size(); ++i) {
         const Target& target = targets[i];
         const Summary summary = audit.summary(i, target.shape);
         report.complete = report.complete && summary.complete();
         if (target.fill == Fill::unwritten && summary.written_cells < target.shape.cells()) {
             outcome_.to_fill[i] = summary.written;
+            bytes_to_fill += (target.shape.cells() - summary.written_cells) * size_of(target.type);
         }
-        if (ledger_.table[i].owns_range) {
-            ranges_.emplace_back(target.name, range_attribute_of(summary.stats, target.type));
+        if (audit.ledger().table[i].owns_range) {
+            ranges_.emplace_back(target.name, range_attribute_of(summary.stats, target));
         }
+    }
+    const FillVerdict verdict = weigh_filling(*custody.file, bytes_to_fill);
+    warning_ = verdict.warning;
+    if (!verdict.fits) {
+        outcome_.to_fill.clear();
     }
 }
 
-void Closing::seal(const Opening& opening, const Hints& hints, JournalOwner& journal) const {
+void Closing::seal(const Opening& opening, const Hints& hints) const {
     const Label label{opening.id, outcome_.report.complete ? FileState::complete : FileState::partial};
-    amend_file(opening.format, opening.path, {to_text(label), ranges_, index_of(ledger_, opening.id)}, hints);
-    journal.remove();
+    amend_file(opening.format, custody_.file,
+               {to_text(label), ranges_, index_of(custody_.audit->ledger(), opening.id)}, hints);
+    custody_.journal->remove();
 }
 
 Bytes encode(const Outcome& outcome, const VariableTable& table) {

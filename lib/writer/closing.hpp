@@ -25,16 +25,19 @@ Outcome decode_outcome(ByteSpan bytes, const VariableTable& table);
 class Closing {
 public:
     /// Settles the records, which are all ranks' by now.
-    Closing(Audit& audit, const std::vector<Target>& targets);
+    Closing(const Custody& custody, const std::vector<Target>& targets);
 
     [[nodiscard]] const Outcome& outcome() const { return outcome_; }
+    /// Of filling; empty if there is none.
+    [[nodiscard]] const std::string& warning() const { return warning_; }
 
     /// Once the data is durable and no rank has the file open: moves the records into it and marks it closed,
     /// and only then removes the journal.
-    void seal(const Opening& opening, const Hints& hints, JournalOwner& journal) const;
+    void seal(const Opening& opening, const Hints& hints) const;
 
 private:
-    const Ledger& ledger_;
+    const Custody& custody_;
+    std::string warning_;
     Outcome outcome_;
     RangeAttributes ranges_;
 };

@@ -16,6 +16,7 @@ constexpr std::size_t writeback_bytes = mebibyte;
 FileSink::FileSink(const Opening& opening, const std::vector<Target>& targets, Recorder& recorder,
                    Profile& profile)
     : format_(opening.format),
+      driver_prefix_(opening.driver_prefix),
       targets_(targets),
       recorder_(recorder),
       profile_(profile),
@@ -32,8 +33,8 @@ void FileSink::open(MPI_Comm comm, const Hints& hints) {
     const auto opening = profile_.phase(Activity::metadata);
     const auto changing =
         std::ranges::count_if(targets_, [](auto& each) { return each.has_steps || each.compressed; });
-    backend_ = open_for_writing(format_,
-                                {raw_->path(), true, comm, hints, static_cast<std::size_t>(changing), raw_});
+    backend_ = open_for_writing(
+        format_, {raw_->path(), true, comm, hints, static_cast<std::size_t>(changing), raw_, driver_prefix_});
 }
 
 void FileSink::close() {

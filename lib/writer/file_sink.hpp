@@ -24,6 +24,8 @@ public:
     /// Collective. Does nothing if the file is not open.
     void close();
 
+    [[nodiscard]] const PosixFile& raw() const { return *raw_; }
+
     void before_data_leaves() override { recorder_.save_revocations(); }
     void write(std::size_t variable, const Box& box, const std::byte* values) override;
     void read(std::size_t variable, const Box& box, std::byte* values) override;
@@ -46,6 +48,7 @@ private:
     void note_written(std::size_t variable, const Box& box);
 
     Format format_;
+    std::string driver_prefix_;
     const std::vector<Target>& targets_;
     Recorder& recorder_;
     Profile& profile_;

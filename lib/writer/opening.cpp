@@ -1,5 +1,7 @@
 #include "writer/opening.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "formats/patch.hpp"
@@ -8,6 +10,8 @@
 #include "schema/lookup.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"
+#include "support/paths.hpp"
+#include "writer/room.hpp"
 #include "writer/storage.hpp"
 
 namespace slabio::detail {
@@ -19,10 +23,35 @@ fs::path draft_path(const fs::path& file) {
     return file.string() + ".slabio-new";
 }
 
+void check_name_leaves_room(const fs::path& file) {
+    const std::size_t length = file.filename().native().size();
+    const std::size_t suffix = journal_path("").native().size();
+    if (const long most = ::pathconf(file.parent_path().c_str(), _PC_NAME_MAX);
+        most > 0 && std::cmp_greater(length + suffix, most)) {
+        fail(ErrorCode::io,
+             "its name is too long: it has {} bytes, and may have {}, so that its journal's fits the file "
+             "system",
+             length, static_cast<std::size_t>(most) - suffix);
+    }
+}
+
+/// What both a new file and a resumed one need, once `custody` has it.
+void take_stock(Opening& opening, const Schema& schema, const Contents& contents, const Settings& settings,
+                Custody& custody) {
+    for (const AnyVariable& variable : opening.table) {
+        opening.own_fills.push_back(contents.own_fill(variable.name));
+    }
+    if (std::string warning = check_room_to_fill(*custody.file, schema, contents, settings);
+        !warning.empty()) {
+        custody.warnings.push_back(std::move(warning));
+    }
+    custody.journal->protect_like(*custody.file);
+}
+
 /// The file is made under another name and then renamed, so that it appears whole or not at all.
 void create(Opening& opening, const Schema& schema, const Settings& settings, const std::string& fingerprint,
-            Custody& custody) {
-    Blueprint blueprint = blueprint_of(schema, opening.format, settings);
+            const Original* original, Custody& custody) {
+    Blueprint blueprint = blueprint_of(schema, opening.format, settings, original);
     opening.chunks = blueprint.chunks;
     for (const CompressionSettings& compression : blueprint.compression) {
         opening.filters.push_back(filters_for(compression));
@@ -40,11 +69,16 @@ void create(Opening& opening, const Schema& schema, const Settings& settings, co
     entries.add(StepCount{opening.steps});
     custody.audit->add(entries.take_parts(), 0);
     try {
-        create_file(opening.format, draft, blueprint, settings.mpi_hints);
+        fs::remove(draft);  // a killed run's, or a link
+        const Contents contents = create_file(opening.format, draft, blueprint, settings.mpi_hints);
+        PosixFile file = PosixFile::side_file(draft, PosixFile::Access::write);
         if (file_exists(opening.path)) {
-            fs::permissions(draft, fs::status(opening.path).permissions());
+            fs::permissions(file.path_by_descriptor(), fs::status(opening.path).permissions());
         }
-        PosixFile(draft, PosixFile::Access::write).sync();
+        file.sync();
+        file.set_path(opening.path);
+        custody.file = std::make_shared<PosixFile>(std::move(file));
+        take_stock(opening, schema, contents, settings, custody);
         if (!custody.journal->empty()) {
             // A file that has lost its journal could not be resumed after a kill here, as none at all can.
             fs::remove(opening.path);
@@ -69,7 +103,8 @@ void check_can_resume(const Survey& found, const Schema& schema, const std::stri
     const Schema& in_file = found.contents.schema;
     if (stored.label.state == FileState::foreign) {
         fail(ErrorCode::bad_file,
-             "cannot resume a file that slabio did not write, since nothing tells its holes from its data");
+             "cannot resume a file that slabio did not write, or that another program has changed, since "
+             "nothing tells its holes from its data; `slabio copy` makes one that can be resumed");
     }
     if (!stored.problem.empty()) {
         fail(ErrorCode::bad_file, "cannot resume: {}. Mode::create starts anew", stored.problem);
@@ -105,24 +140,27 @@ void check_can_resume(const Survey& found, const Schema& schema, const std::stri
 
 /// A closed file's journal gets the records first, and the file then names that journal: a kill in between
 /// leaves the file closed, as it was.
-void mark_open(Opening& opening, const Survey& found, const Hints& hints, JournalOwner& journal) {
-    if (found.stored.label.state == FileState::open) {
+void mark_open(Opening& opening, const Survey& found, const Hints& hints, const Custody& custody) {
+    JournalOwner& journal = *custody.journal;
+    const bool was_killed = found.stored.label.state == FileState::open;
+    if (was_killed) {
         opening.id = found.stored.label.id;
         EntryWriter entries(opening.table);
-        entries.add(found.cut_off);
+        entries.add(found.corrections);
         journal.take_over(entries, opening.id);
     } else {
         opening.id = random_id();
         journal.restart(found.audit->ledger(), opening.id);
     }
-    Amendment amendment{to_text(Label{opening.id})};
+    Amendment amendment{.label = to_text(Label{opening.id}),
+                        .keeps_tail = was_killed && found.stored.label.version <= 2};
     for (const RecordedVariable& variable : opening.table) {
         amendment.to_be_written.push_back(variable.name);
         if (variable.owns_range) {
             amendment.ranges.emplace_back(variable.name, std::nullopt);
         }
     }
-    amend_file(opening.format, opening.path, amendment, hints);
+    amend_file(opening.format, custody.file, amendment, hints);
 }
 
 Found state_of(const Stored& stored) {
@@ -134,10 +172,26 @@ Found state_of(const Stored& stored) {
                                                                                   : Found::partial;
 }
 
+/// A file in which only values differ, by damage or by another program, can still be resumed, to mend them.
+Survey survey_to_resume(const fs::path& path, Custody& custody) {
+    if (Survey found = survey(path); found.stored.label.state != FileState::foreign) {
+        return found;
+    }
+    Survey found = survey(path, Sampling::skipped);
+    if (found.audit) {
+        drop_statistics(found, [](const Record&) { return true; });
+        custody.warnings.emplace_back(
+            "values in it have changed since it was closed, so its statistics are dropped; `slabio verify` "
+            "names the blocks");
+    }
+    return found;
+}
+
 void resume(Opening& opening, const Schema& schema, const Settings& settings, const std::string& fingerprint,
             Custody& custody) {
+    custody.file = std::make_shared<PosixFile>(opening.path, PosixFile::Access::write);
     finish_pending_patch(opening.path);
-    Survey found = survey(opening.path);
+    Survey found = survey_to_resume(opening.path, custody);
     found.file.reset();
     check_can_resume(found, schema, fingerprint);
     opening.format = found.format;
@@ -154,9 +208,12 @@ void resume(Opening& opening, const Schema& schema, const Settings& settings, co
     // Only a run that was killed while it added its first steps counts more than the file has.
     opening.steps = std::min(found.stored.steps, std::max(opening.stored_steps, steps_in(schema)));
     opening.epoch = found.audit->next_epoch();
-    mark_open(opening, found, settings.mpi_hints, *custody.journal);
+    take_stock(opening, schema, found.contents, settings, custody);
+    mark_open(opening, found, settings.mpi_hints, custody);
     custody.audit = std::move(found.audit);
-    custody.damage = found.stored.damage;
+    for (const std::string& damage : found.stored.damage) {
+        custody.warnings.push_back(damage + "; cells that were lost count as missing");
+    }
     std::error_code ignored;
     fs::remove(draft_path(opening.path), ignored);  // of a run that was killed while it replaced the file
 }
@@ -164,13 +221,15 @@ void resume(Opening& opening, const Schema& schema, const Settings& settings, co
 }  // namespace
 
 Opening prepare_file(const fs::path& path, const Schema& schema, const WriterOptions& options,
-                     const Settings& settings, Custody& custody) {
+                     const Settings& settings, const Original* original, Custody& custody) {
     Opening opening;
     opening.path = real_path(path);
+    opening.driver_prefix = driver_prefix_of(path);
     if (std::error_code ignored; !fs::is_directory(opening.path.parent_path(), ignored)) {
         fail(ErrorCode::io, "cannot write the file: there is no directory {}",
              opening.path.parent_path().string());
     }
+    check_name_leaves_room(opening.path);
     file_exists(opening.path);  // Refuses a device or a directory before anything is made beside it.
     custody.journal = std::make_unique<JournalOwner>(opening.path);
 
@@ -187,7 +246,7 @@ Opening prepare_file(const fs::path& path, const Schema& schema, const WriterOpt
         opening.format =
             settings.file.format == Format::automatic ? format_for_name(path) : settings.file.format;
         opening.table = table_of(schema);
-        create(opening, schema, settings, options.fingerprint, custody);
+        create(opening, schema, settings, options.fingerprint, original, custody);
     }
     opening.journal_offset = custody.journal->first_free_offset();
     return opening;
@@ -196,6 +255,7 @@ Opening prepare_file(const fs::path& path, const Schema& schema, const WriterOpt
 Bytes encode(const Opening& opening) {
     Encoder encoder;
     encoder.text(opening.path.string());
+    encoder.text(opening.driver_prefix);
     encoder.number(static_cast<std::uint64_t>(opening.format));
     encoder.number(static_cast<std::uint64_t>(opening.found));
     encoder.number(opening.id);
@@ -208,6 +268,7 @@ Bytes encode(const Opening& opening) {
     for (std::size_t i = 0; i < opening.table.size(); ++i) {
         encoder.shape(opening.chunks[i]);
         encoder.shape(opening.filters[i]);
+        encoder.blob(opening.own_fills[i]);
         written.add(i, opening.written[i]);
     }
     encoder.raw(written.take());
@@ -218,6 +279,7 @@ Opening decode_opening(ByteSpan bytes) {
     Decoder decoder(bytes);
     Opening opening;
     opening.path = decoder.text();
+    opening.driver_prefix = decoder.text();
     opening.format = static_cast<Format>(decoder.number());
     opening.found = static_cast<Found>(decoder.number());
     opening.id = decoder.number();
@@ -230,6 +292,8 @@ Opening decode_opening(ByteSpan bytes) {
         opening.chunks.push_back(decoder.shape());
         const Shape filters = decoder.shape();
         opening.filters.emplace_back(filters.begin(), filters.end());
+        const ByteSpan fill = decoder.blob();
+        opening.own_fills.emplace_back(fill.begin(), fill.end());
     }
     opening.written = EntryReader(opening.table).read_regions(decoder.rest());
     return opening;

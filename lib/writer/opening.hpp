@@ -7,7 +7,7 @@
 
 #include <slabio/writer.hpp>
 
-#include "formats/filters.hpp"
+#include "formats/backend.hpp"
 #include "progress/audit.hpp"
 #include "progress/journal.hpp"
 
@@ -16,6 +16,7 @@ namespace slabio::detail {
 /// What every rank needs to know to write a file.
 struct Opening {
     std::filesystem::path path;  ///< absolute, and through any links
+    std::string driver_prefix;   ///< that the user gave it
     Format format = Format::netcdf4;
     Found found = Found::new_file;
     std::uint64_t id = 0;
@@ -24,6 +25,7 @@ struct Opening {
     VariableTable table;  ///< numbers the variables, perhaps in another order than a resuming program does
     std::vector<Shape> chunks;                 ///< by variable
     std::vector<Filters> filters;              ///< by variable
+    std::vector<Bytes> own_fills;              ///< by variable, as `Contents::own_fill` gives them
     std::vector<std::vector<Region>> written;  ///< by variable
     std::size_t steps = 0;
     std::size_t stored_steps = 0;  ///< what the file has room for, revoked ones included
@@ -35,14 +37,15 @@ Opening decode_opening(ByteSpan bytes);
 /// What only rank 0 keeps of an open file.
 struct Custody {
     std::unique_ptr<JournalOwner> journal;
-    std::unique_ptr<Audit> audit;  ///< of earlier runs' records
-    std::vector<std::string> damage;
+    std::shared_ptr<PosixFile> file;  ///< which may be moved, and its name given to another
+    std::unique_ptr<Audit> audit;     ///< of earlier runs' records
+    std::vector<std::string> warnings;
 };
 
 /// On one rank: takes the lock, and creates the file or reopens it, so that it is marked open, all its
 /// metadata is durable, and its records are in the journal. What was at `path` is unharmed if the arguments
-/// are refused.
+/// are refused. If the file is a copy, there is an `original`.
 Opening prepare_file(const std::filesystem::path& path, const Schema& schema, const WriterOptions& options,
-                     const Settings& settings, Custody& custody);
+                     const Settings& settings, const Original* original, Custody& custody);
 
 }  // namespace slabio::detail

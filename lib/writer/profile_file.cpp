@@ -6,6 +6,7 @@
 
 #include "progress/journal.hpp"
 #include "support/fail.hpp"
+#include "support/paths.hpp"
 #include "support/posix_file.hpp"
 
 namespace slabio::detail {

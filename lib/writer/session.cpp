@@ -10,9 +10,10 @@
 namespace slabio::detail {
 
 Session::Session(MPI_Comm comm, const std::filesystem::path& path, const Schema& schema,
-                 const WriterOptions& options)
+                 const WriterOptions& options, const Original* original)
     : name_(path.string()), comm_(comm), schema_(schema), unwind_wait_(options.unwind_wait) {
     const auto opening = profile_.phase(Activity::metadata);
+    comm_.all_or_none(check_descriptors_are_left);
     check_same_arguments(comm_, path, schema, options);
     settings_ = shared_settings(comm_, options);
     if (!settings_.profile.path.empty()) {
@@ -32,10 +33,10 @@ Session::Session(MPI_Comm comm, const std::filesystem::path& path, const Schema&
             }
         }
     });
-    opening_ = decode_opening(
-        comm_.from_root([&] { return encode(prepare_file(path, schema, options, settings_, custody_)); }));
-    for (const std::string& damage : custody_.damage) {
-        warn(damage + "; cells that were lost count as missing");
+    opening_ = decode_opening(comm_.from_root(
+        [&] { return encode(prepare_file(path, schema, options, settings_, original, custody_)); }));
+    for (const std::string& warning : custody_.warnings) {
+        warn(warning);
     }
     meetings_.warn_after(std::chrono::seconds(settings_.sync.warn_after));
 
@@ -47,7 +48,8 @@ Session::Session(MPI_Comm comm, const std::filesystem::path& path, const Schema&
             numbers_[index] = targets.size();
             const Filters& filters = opening_.filters[targets.size()];
             check_has_filters(variable, filters);  // This also loads the plugins, which each rank needs.
-            targets.emplace_back(schema.variables()[index], !filters.empty(), settings_, cores);
+            targets.emplace_back(schema.variables()[index], !filters.empty(),
+                                 opening_.own_fills[targets.size()], settings_, cores);
             variables_.push_back(variable);
         }
         store_.emplace(comm_, nodes, opening_, std::move(targets), settings_, profile_);

@@ -25,8 +25,9 @@ namespace slabio::detail {
 /// session on all ranks at once; what was checkpointed stays in the journal.
 class Session {
 public:
+    /// If the file is a copy, rank 0 has its `original`.
     Session(MPI_Comm comm, const std::filesystem::path& path, const Schema& schema,
-            const WriterOptions& options);
+            const WriterOptions& options, const Original* original = nullptr);
 
     // With a `fault`, these three join the other ranks only to make all of them throw it.
     std::vector<Box> plan(const AnyVariable& variable, const std::vector<Box>& boxes,

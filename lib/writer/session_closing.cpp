@@ -46,7 +46,10 @@ void Session::finish() {
     together([&] {
         if (comm_.is_root()) {
             custody_.audit->add(std::move(parts), stored_steps_, sums);
-            closing.emplace(*custody_.audit, store_->targets());
+            closing.emplace(custody_, store_->targets());
+            if (!closing->warning().empty()) {
+                warn(closing->warning());
+            }
         }
     });
     const Outcome outcome = decode_outcome(
@@ -60,7 +63,7 @@ void Session::finish() {
     together([&] { store_->file().close(); });
     together([&] {
         if (closing) {
-            closing->seal(opening_, settings_.mpi_hints, *custody_.journal);
+            closing->seal(opening_, settings_.mpi_hints);
             custody_.journal.reset();
         }
     });

@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "support/fail.hpp"
+#include "support/spelling.hpp"
 #include "writer/session.hpp"
 
 namespace slabio::detail {
@@ -28,7 +29,7 @@ auto calls_in(std::uint64_t intents) {
 }  // namespace
 
 void Session::warn(std::string_view message) const {
-    static_cast<void>(std::fputs(fmt::format("slabio: {}: {}\n", name_, message).c_str(), stderr));
+    warn_about(name_, message);
 }
 
 /// Runs `work` unless this rank has failed, and keeps its failure.

@@ -26,6 +26,18 @@ bool is_meant_for(const ChunkSize& size, const VariableDefinition& variable, con
            (size.shape.empty() || size.shape.size() == dimensions || size.shape.size() == in_a_step);
 }
 
+/// Only a chunked dataset can grow, so the copy of one that can has chunks: the original's.
+Shape chunks_to_grow_in(const VariableDefinition& variable, const Contents& original) {
+    if (!original.extendible.contains(variable.name) || !original.chunks.contains(variable.name)) {
+        return {};
+    }
+    Shape chunks = original.chunks.at(variable.name);
+    for (std::size_t d = 0; d < chunks.size(); ++d) {
+        chunks[d] = std::clamp<std::size_t>(variable.shape[d], 1, chunks[d]);
+    }
+    return chunks;
+}
+
 }  // namespace
 
 void check_has_filters(const AnyVariable& variable, const Filters& filters) {
@@ -44,8 +56,10 @@ void check_can_compress(const AnyVariable& variable, const Shape& chunks, const 
     }
 }
 
-Blueprint blueprint_of(const Schema& schema, Format format, const Settings& settings) {
-    Blueprint blueprint{schema, {}, {}, {}};
+Blueprint blueprint_of(const Schema& schema, Format format, const Settings& settings,
+                       const Original* original) {
+    Blueprint blueprint{
+        schema, {}, {}, {}, original != nullptr && keeps_form(original->format, format) ? original : nullptr};
     for (const VariableDefinition& variable : schema.variables()) {
         const Settings own = settings_for(settings, variable.name);
         ChunkHints hints = variable.chunking;
@@ -58,13 +72,16 @@ Blueprint blueprint_of(const Schema& schema, Format format, const Settings& sett
                  R"(CDF-5 cannot compress "{}"; use NetCDF-4 or HDF5, or set compression.codec to "none")",
                  variable.name);
         }
-        const Shape chunks = at(variable_title(variable.name), [&] {
+        Shape chunks = at(variable_title(variable.name), [&] {
             level_of(own.compression);
             return choose_chunks(variable.shape, variable.type, hints).chunks;
         });
-        blueprint.chunks.push_back(format == Format::cdf5 ? Shape() : chunks);
         // A scalar or an empty array has no chunks to compress.
         blueprint.compression.push_back(chunks.empty() ? CompressionSettings() : own.compression);
+        if (chunks.empty() && blueprint.original != nullptr) {
+            chunks = chunks_to_grow_in(variable, original->contents);
+        }
+        blueprint.chunks.push_back(format == Format::cdf5 ? Shape() : chunks);
         check_can_compress(variable, chunks, filters_for(blueprint.compression.back()), settings);
     }
     return blueprint;

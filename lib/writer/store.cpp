@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/paths.hpp"
+
 namespace slabio::detail {
 
 namespace {
@@ -28,8 +30,7 @@ Store::Store(const Communicator& comm, const Nodes& nodes, const Opening& openin
                 JournalWriter(opening.path, opening.id, opening.journal_offset, comm.rank(), comm.size()),
                 opening.epoch, comm.rank(), profile),
       file_(opening, targets_, recorder_, profile),
-      router_(comm, nodes, layouts(), settings.write,
-              opening.path.string() + ".slabio-scratch-" + std::to_string(comm.rank()), file_, profile),
+      router_(comm, nodes, layouts(), settings.write, file_.raw(), file_, profile),
       instruments_{profile} {
     recorder_.learn(opening.written);
 }

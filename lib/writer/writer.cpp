@@ -1,6 +1,7 @@
 #include <slabio/writer.hpp>
 
 #include "support/fail.hpp"
+#include "writer/copying.hpp"
 #include "writer/session.hpp"
 
 namespace slabio {
@@ -24,7 +25,15 @@ void dispose_of(std::unique_ptr<Session> session) noexcept {
 
 Writer::Writer(MPI_Comm comm, const std::filesystem::path& path, const Schema& schema,
                const WriterOptions& options)
-    : session_(at(path.string(), [&] { return std::make_unique<Session>(comm, path, schema, options); })) {}
+    : Writer(detail::Copying::open(comm, path, schema, options, nullptr)) {}
+
+Writer::Writer(std::unique_ptr<Session> session) : session_(std::move(session)) {}
+
+Writer detail::Copying::open(MPI_Comm comm, const std::filesystem::path& path, const Schema& schema,
+                             const WriterOptions& options, const Original* original) {
+    return Writer(
+        at(path.string(), [&] { return std::make_unique<Session>(comm, path, schema, options, original); }));
+}
 
 Writer::~Writer() {
     dispose_of(std::move(session_));

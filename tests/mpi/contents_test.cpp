@@ -243,19 +243,6 @@ TEST_P(Contents, ProgramsOwnRangeAttributeIsKept) {
     EXPECT_EQ(stock_attribute(path, "v", "actual_range"), (std::vector{0.0, 10.0}));
 }
 
-TEST_P(Contents, PathMayHaveColonsThoughMpiReadsThemAsAPrefix) {
-    const auto variable = define<int>("v", {2});
-    path = folder + "/12:00:00." + GetParam();
-    try {
-        store(variable, {1, 2});
-    } catch (const Error& error) {
-        ASSERT_NE(std::string(error.what()).find("before version 1.13, PnetCDF"), std::string::npos)
-            << error.what();
-        GTEST_SKIP() << error.what();
-    }
-    EXPECT_EQ(read().read(variable), (std::vector{1, 2}));
-}
-
 TEST_P(Contents, FormatSettingOutranksTheNameAndLinksAreWrittenThrough) {
     const auto variable = define<int>("v", {3});
     const std::string target = folder + "/run 2 é";

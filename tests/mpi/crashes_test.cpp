@@ -3,6 +3,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "comm/mpi_call.hpp"
 #include "formats/patch.hpp"
 #include "mpi/fixture.hpp"
 #include "mpi/timeline.hpp"
@@ -99,7 +100,11 @@ protected:
         EXPECT_EQ(sum_over_ranks(ending.at_close ? 1 : 0) % ranks(), 0);
         for (const auto& each : {ending.first, ending.at_close}) {
             if (each) {
-                EXPECT_TRUE(throws(ErrorCode::io, {path, std::strerror(error)}, [&] { throw Error(*each); }));
+                // On Open MPI, PnetCDF may have lost `errno` by the time it returns.
+                const bool may_lack_cause =
+                    is_cdf5() && detail::is_open_mpi && std::strstr(each->what(), "(PnetCDF: ") != nullptr;
+                const char* cause = may_lack_cause ? "the disk may be full" : std::strerror(error);
+                EXPECT_TRUE(throws(ErrorCode::io, {path, cause}, [&] { throw Error(*each); }));
             }
         }
         return true;

@@ -175,7 +175,7 @@ TEST_P(Queries, FindReadsOnlyBlocksThatCanMatch) {
 }
 
 TEST_P(Queries, BoundsAreComparedExactly) {
-    const auto huge = searchable<std::uint64_t>({UINT64_MAX, UINT64_MAX - 1, (1UL << 53U) + 1, 0});
+    const auto huge = searchable<std::uint64_t>({UINT64_MAX, UINT64_MAX - 2, (1UL << 53U) + 1, 0});
     EXPECT_EQ(huge({.above = UINT64_MAX - 1}), Flats{0});
     EXPECT_EQ(huge({.above = 0x1p53, .below = UINT64_MAX}), (Flats{1, 2}));
     EXPECT_EQ(huge({.above = -1, .below = 0.5}), Flats{3});

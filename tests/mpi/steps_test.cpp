@@ -147,6 +147,22 @@ TEST_P(Steps, RewindRevokesLaterOnesUntilTheyAreWrittenAgain) {
     EXPECT_EQ(read().stats(wave).quality, StatsQuality::exact);
 }
 
+TEST_P(Steps, RewindAlsoTakesBackPutsThatSpanManySteps) {
+    schema = {};
+    const auto series =
+        schema.variable<int>("series", {schema.unlimited_dimension("time"), schema.dimension("x", 4)});
+    schema.set_steps("time", 6);
+    Writer writer = open();
+    for (std::size_t first = rank(); first < 2; first += ranks()) {
+        writer.put(series, Selection({0, first}, {6, 2}, {1, 2}), std::vector<int>(12, 1));
+    }
+    writer.rewind_to_step(2);
+    writer.close();
+    EXPECT_EQ(read().info().steps, 2);
+    barrier();
+    EXPECT_EQ(resume().steps(), 2);
+}
+
 TEST_P(Steps, KillKeepsTheFinishedOnesAndARewind) {
     crash_after([&](Writer& writer) { write_steps(writer, 4, 0, true); });
     EXPECT_EQ(read().info().steps, 3);

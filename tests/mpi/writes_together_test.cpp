@@ -19,7 +19,7 @@ TEST_P(WritesTogether, MpiMakesNoExchangeOfItsOwn) {
     for (std::size_t i = 0; i < count; ++i) {
         interleaved.push_back({(i * ranks() + rank()) * length, values});
     }
-    detail::MpiFile file(MPI_COMM_WORLD, path, MPI_MODE_CREATE | MPI_MODE_RDWR, {});
+    detail::MpiFile file({path, true, MPI_COMM_WORLD}, MPI_MODE_CREATE | MPI_MODE_RDWR);
     detail::Bytes written;
     {
         const HookedDisk disk([&](const DiskCall& call, const MakeCall& make) {

@@ -1,6 +1,7 @@
 import json
 import tomllib
 
+import h5py
 import netCDF4
 import numpy as np
 import pytest
@@ -116,3 +117,35 @@ def test_a_setting_profiles_any_program(tmp_path):
     ranks = json.loads((tmp_path / "m.nc.json").read_text())["ranks"]
     assert [(each["rank"], each["blocks"]) for each in ranks] == [(0, 60), (1, 40)]
     assert sum(each["bytes"]["put"] for each in ranks) == 40 * 40 * 8
+
+
+@pytest.mark.parametrize("command", ["info", "map", "find", "verify", "copy"])
+def test_control_characters_of_a_file_are_escaped(tmp_path, command):
+    name = "é\x1b[2J\x9b\nv"
+    with h5py.File(tmp_path / "in.h5", "w") as file:
+        file.create_dataset(f"{name}/{name}", (4,), "f4", chunks=(2,)).attrs.update(
+            {name: name, "bytes": np.bytes_(b"\xff\x1b")}
+        )
+        file[f"{name}!"] = h5py.SoftLink("/nowhere")
+    done = run("slabio", "copy", "in.h5", "out.h5", "--skip-unreadable", cwd=tmp_path)
+    if command == "verify":
+        with h5py.File(tmp_path / "out.h5") as file:
+            dataset = file[f"{name}/{name}"].id
+            offset = dataset.get_offset() or dataset.get_chunk_info(0).byte_offset
+        with (tmp_path / "out.h5").open("r+b") as file:
+            file.seek(offset)
+            file.write(b"damage")
+    if command != "copy":
+        arguments = {"map": [f"{name}/{name}"], "find": [name, "--nan"]}.get(command, [])
+        done = run(
+            "slabio", command, "out.h5", *arguments, cwd=tmp_path, status=int(command in ("find", "verify"))
+        )
+    output = done.stdout + done.stderr
+    assert "é\\x1b[2J\\x9b\\nv" in output
+    assert not {"\x1b", "\x9b"} & set(output)
+
+
+def test_groups_too_deep_are_refused_at_once(tmp_path):
+    with h5py.File(tmp_path / "deep.h5", "w") as file:
+        file.create_group("/".join("g" * 3000))
+    assert "more than 512 deep" in run("slabio", "info", tmp_path / "deep.h5", status=1, seconds=20).stderr

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from arrays import SCENARIO_MATRIX, same_bits, stored
+from likeness import differences, seen_by_h5py
 from programs import BUILD, KILLED, every_format, info, run
 
 
@@ -45,7 +46,7 @@ def assert_same_group(a, b):
     for name, variable in a.variables.items():
         assert (variable.dimensions, attributes(variable)) == (b[name].dimensions, attributes(b[name]))
         assert same_bits(variable[...], b[name][...]), name
-    assert set(a.groups) == set(b.groups) - {"_slabio"}
+    assert set(a.groups) == set(b.groups)
     for name, group in a.groups.items():
         assert_same_group(group, b[name])
 
@@ -109,6 +110,9 @@ def test_plain_hdf5_is_copied(tmp_path, extension):
         file["wave"].dims[0].attach_scale(file["x"])
     out = tmp_path / f"out.{extension}"
     run("slabio", "copy", tmp_path / "in.h5", out, ranks=2)
+    if extension == "h5":
+        assert differences(seen_by_h5py, tmp_path / "in.h5", out) == []
+        return
     assert same_bits(stored(out, "square"), square)
     assert same_bits(stored(out, "wave"), wave.view("f8").reshape(5, 2))
     with netCDF4.Dataset(out) as file:

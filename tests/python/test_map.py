@@ -3,11 +3,11 @@
 import subprocess
 from xml.etree import ElementTree
 
-import h5py
 import netCDF4
 import numpy as np
 import pytest
 
+from arrays import SCENARIO_MATRIX
 from programs import KILLED, SOURCE, command_for, every_format, info, run
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -78,8 +78,10 @@ def test_the_data_is_not_read(tmp_path):
     path = tmp_path / "matrix.h5"
     run("scenario", "write", path, 4, 100)
     before = run("slabio", "map", path, "matrix").stdout
-    with h5py.File(path, "r+") as file:
-        file["matrix"][...] = np.nan
+    content = path.read_bytes()
+    row = SCENARIO_MATRIX[7, :4].tobytes()
+    assert row in content
+    path.write_bytes(content.replace(row, np.full(4, np.nan).tobytes()))
     assert run("slabio", "map", path, "matrix").stdout == before
 
 

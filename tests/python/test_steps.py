@@ -80,7 +80,7 @@ def test_steps_that_another_program_left_out_are_copied_as_its_library_reads_the
 
 
 @every_format
-def test_copy_keeps_one_unlimited_dimension_however_long(tmp_path, extension):
+def test_copy_has_steps_along_one_unlimited_dimension_however_long(tmp_path, extension):
     with netCDF4.Dataset(tmp_path / "in.nc", "w") as file:
         for name in ("sample", "station"):
             file.createDimension(name, None)
@@ -89,7 +89,8 @@ def test_copy_keeps_one_unlimited_dimension_however_long(tmp_path, extension):
         )
     out = tmp_path / f"out.{extension}"
     done = run("slabio", "copy", tmp_path / "in.nc", out, ranks=2)
-    assert done.stderr == 'slabio: the unlimited dimension "station" has a fixed length in the copy\n'
+    told = 'slabio: the unlimited dimension "station" has a fixed length in the copy\n'
+    assert done.stderr == ("" if extension == "nc" else told)
     assert same_bits(stored(out, "table"), stored(tmp_path / "in.nc", "table"))
     assert info(out)["unlimited"] == "sample"
     assert info(out)["variables"]["table"]["chunks"] == (None if extension == "cdf5" else [8, 3])

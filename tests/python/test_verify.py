@@ -26,8 +26,8 @@ def test_sound_file_passes_and_a_changed_cell_is_named(tmp_path, extension):
     done = run("slabio", "verify", path, "--progress", ranks=3)
     assert done.stdout == f"{path}: ok: complete, and 1600 cells have their checksums\n"
     assert "100%" in done.stderr
-    with h5py.File(path, "a") if extension == "h5" else netCDF4.Dataset(path, "a") as file:
-        file["matrix"][17, 30] = 0
+    cell = SCENARIO_MATRIX[17, 30:32].astype(">f8" if extension == "cdf5" else "<f8").tobytes()
+    path.write_bytes(path.read_bytes().replace(cell, bytes(len(cell))))
     done = run("slabio", "verify", path, ranks=2, status=1)
     assert done.stdout.startswith('corrupt: "matrix" [16:24, 24:32]: the checksum differs\n')
     assert f"slabio: {path}: 1 bad region\n" in done.stderr

@@ -9,7 +9,7 @@ SLABIO_BEGIN_C
 typedef struct slabio_range {
     slabio_number min;
     slabio_number max;
-    uint64_t count;  ///< values that are neither NaN nor the fill value
+    uint64_t count;  ///< values that are neither NaN nor masked, as the fill value is
     uint64_t nan_count;
 } slabio_range;
 

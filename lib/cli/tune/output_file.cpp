@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "support/fail.hpp"
+#include "support/paths.hpp"
 #include "support/posix_file.hpp"
 
 namespace slabio::cli::tuning {

@@ -17,6 +17,7 @@
 #include "settings/sources.hpp"
 #include "support/arithmetic.hpp"
 #include "support/fail.hpp"
+#include "support/paths.hpp"
 #include "support/spelling.hpp"
 #include "writer/agreement.hpp"
 

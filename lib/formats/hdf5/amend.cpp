@@ -1,34 +1,30 @@
+#include <algorithm>
+
+#include "formats/hdf5/own_marks.hpp"
 #include "formats/hdf5/staged_hdf5.hpp"
 #include "formats/libraries.hpp"
+#include "formats/trailer.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
 namespace {
 
-/// The label does not name the index yet, so its bytes need not wait. It never shrinks: HDF5 would then
-/// rewrite its last chunk.
-void write_index(StagedFile& stage, Datasets& datasets, const Stream& index) {
-    const std::string path = joined(own_group, index_name);
-    stage.run(StagedFile::Raw::written, [&] {
-        extend(datasets[path].handle, datasets[path].space, index.size);
-        index.pour([&](std::size_t offset, ByteSpan bytes) {
-            datasets.write(path, {offset, bytes.size()}, bytes.data());
-            stage.raw().start_writeback();
-        });
-    });
+/// HDF5's space may just have shrunk, and until the patch counts the file still needs all of it. So the index
+/// goes behind that, and the trailer waits for the patch.
+void write_index(StagedFile& stage, const Stream& index) {
+    const std::size_t trailer_offset = round_up(stage.end, 8);
+    const Trailer trailer{std::max(trailer_offset + Trailer::bytes, round_up(stage.raw().size(), 8))};
+    stage.raw().write(trailer.index_offset, index);
     stage.raw().sync();
+    stage.run(StagedFile::Raw::staged, [&] { stage.write(trailer_offset, encode(trailer), false); });
+    stage.end = trailer.index_offset + index.size;
 }
 
-/// Parallel HDF5 gives chunks their places when a dataset is created or extended, and notes that in the file.
 bool has_all_its_space(hid_t dataset) {
-    H5D_alloc_time_t time{};
-    check_hdf5(H5Pget_alloc_time(Handle(H5Dget_create_plist(dataset)), &time));
-    const Handle space(H5Dget_space(dataset));
-    Lengths limits(H5S_MAX_RANK);
-    check_hdf5(H5Sget_simple_extent_dims(space, nullptr, limits.data()));
+    const Lengths limits = limits_of(Handle(H5Dget_space(dataset)));
     H5D_space_status_t status{};
-    return time == H5D_ALLOC_TIME_EARLY ||
-           (limits[0] != H5S_UNLIMITED && H5Dget_space_status(dataset, &status) >= 0 &&
+    return is_allocated_early(dataset) ||
+           (std::ranges::count(limits, H5S_UNLIMITED) == 0 && H5Dget_space_status(dataset, &status) >= 0 &&
             status == H5D_SPACE_STATUS_ALLOCATED);
 }
 
@@ -58,25 +54,34 @@ void set_ranges(Datasets& datasets, const RangeAttributes& ranges) {
 
 void amend_hdf5(const OpenRequest& request, const Amendment& amendment) {
     const QuietHdf5 quiet;
-    StagedFile stage(request);
+    StagedFile stage(request.raw_file(), true);
     StagedHdf5 hdf5(stage, request);
-    // A run of format version 2 that was killed in a flush may have left chunks beyond the end that HDF5
-    // knows.
-    check_hdf5(H5Fincrement_filesize(hdf5.file(), 0));
-    // Before anything is freed, which it might be given.
-    if (amendment.index.size > 0) {
-        write_index(stage, hdf5.datasets(), amendment.index);
+    const bool closes = amendment.index.size > 0;
+    if (amendment.keeps_tail) {
+        check_hdf5(H5Fincrement_filesize(hdf5.file(), 0));
     }
     stage.run(StagedFile::Raw::staged, [&] {
         for (const std::string& name : amendment.to_be_written) {
             check_writable(name, hdf5.datasets()[name]);
         }
         set_ranges(hdf5.datasets(), amendment.ranges);
-        overwrite_text(Handle(H5Oopen(hdf5.file(), own_group, H5P_DEFAULT)), label_name, amendment.label);
+        write_label(hdf5.file(), amendment.label);
+        set_writers_mark(hdf5.file(), !closes);
         hdf5.close();
     });
+    // The file now ends where HDF5's space does, so an earlier index goes. Another program's HDF5 cuts off
+    // the new one likewise, as soon as it has had the file open for writing.
+    if (closes) {
+        write_index(stage, amendment.index);
+    }
     stage.commit({});
-    stage.close();
+}
+
+void mark_hdf5(const std::filesystem::path& path, const Hints& hints) {
+    const QuietHdf5 quiet;
+    Handle file(H5Fopen(path.c_str(), H5F_ACC_RDWR, mpi_access(path, hints)));
+    set_writers_mark(file, true);
+    check_hdf5(H5Fclose(file.release()));
 }
 
 }  // namespace slabio::detail

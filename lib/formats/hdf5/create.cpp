@@ -2,9 +2,10 @@
 
 #include <map>
 
+#include "formats/hdf5/own_marks.hpp"
+#include "formats/hdf5/storage.hpp"
 #include "formats/hdf5/values.hpp"
 #include "formats/libraries.hpp"
-#include "geometry/cells.hpp"
 #include "schema/fill_value.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"
@@ -44,9 +45,8 @@ public:
             const Handle made = at(variable_title(variable.name), [&] { return add_variable(variable); });
             put(made, stored_attributes(variable), variable_title(variable.name));
         }
-        write_attribute(make_group(own_group), label_name, blueprint_.label);
-        make_dataset(joined(own_group, index_name), make_type(Type::uint8), space_of(0, true),
-                     dataset_list(index_chunk_bytes));
+        write_label(file_, blueprint_.label);
+        set_writers_mark(file_, true);
     }
 
 private:
@@ -77,39 +77,21 @@ private:
         return make_space(lengths, limits.data());
     }
 
-    static Handle dataset_list(const Shape& chunks) {
+    static Handle dataset_list(const Shape& chunks, const CompressionSettings& compression = {}) {
         Handle list = creation_list(H5P_DATASET_CREATE);
-        check_hdf5(H5Pset_fill_time(list, H5D_FILL_TIME_NEVER));
-        if (!chunks.empty()) {
-            check_hdf5(H5Pset_chunk(list, static_cast<int>(chunks.size()), lengths_of(chunks).data()));
-        }
+        set_storage(list, lengths_of(chunks), compression);
         return list;
     }
 
-    static void set_filters(hid_t list, const CompressionSettings& compression) {
-        const unsigned level = level_of(compression);
-        for (const unsigned filter : filters_for(compression)) {
-            check_hdf5(filter == shuffle_filter ? H5Pset_shuffle(list)
-                                                : H5Pset_filter(list, static_cast<H5Z_filter_t>(filter),
-                                                                H5Z_FLAG_MANDATORY, 1, &level));
-        }
-        // A chunk that was never written has no bytes in the file, and must read as something.
-        check_hdf5(H5Pset_fill_time(list, H5D_FILL_TIME_IFSET));
-    }
-
-    // NOLINTNEXTLINE(modernize-use-nodiscard): the dataset stays when its handle is dropped
-    Handle make_dataset(const std::string& name, hid_t type, hid_t space, hid_t list) const {
+    [[nodiscard]] Handle make_dataset(const std::string& name, hid_t type, hid_t space, hid_t list) const {
         return Handle(H5Dcreate2(file_, name.c_str(), type, space, H5P_DEFAULT, list, H5P_DEFAULT),
                       ErrorCode::unsupported);
     }
 
     [[nodiscard]] Handle make_variable(const VariableDefinition& variable, const std::string& name) const {
         const std::size_t index = schema_.index_of(variable);
-        const Handle list = dataset_list(blueprint_.chunks[index]);
+        const Handle list = dataset_list(blueprint_.chunks[index], blueprint_.compression[index]);
         const bool compressed = blueprint_.compression[index].codec != Codec::none;
-        if (compressed) {
-            set_filters(list, blueprint_.compression[index]);
-        }
         if (compressed || variable.fill_value() != nullptr) {
             const AttributeValue fill = as_cell(fill_or_default(variable), variable.type);
             check_hdf5(H5Pset_fill_value(list, make_type(variable.type), fill.bytes().data()));
@@ -132,8 +114,7 @@ private:
             scale = make_dataset(dimension.name, make_type(Type::int8),
                                  space_of(dimension.length, dimension.unlimited),
                                  dataset_list(dimension.unlimited ? Shape(page_bytes) : Shape()));
-            check_hdf5(
-                H5DSset_scale(scale, fmt::format("{}{:10}", bare_dimension_mark, dimension.length).c_str()));
+            make_bare_dimension(scale, dimension.length);
         }
     }
 
@@ -147,13 +128,6 @@ private:
             check_hdf5(H5DSattach_scale(dataset, scales_.at(variable.dimensions[d]), d));
         }
         return dataset;
-    }
-
-    /// A complex variable's fill value has the variable's type here, with both parts alike.
-    static AttributeValue as_cell(const AttributeValue& fill, Type type) {
-        Bytes cell(size_of(type));
-        repeat(fill.bytes().data(), fill.bytes().size(), cell.data(), cell.size());
-        return {type, cell};
     }
 
     static std::vector<Attribute> stored_attributes(const VariableDefinition& variable) {
@@ -183,6 +157,10 @@ private:
 }  // namespace
 
 void create_hdf5(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints) {
+    if (blueprint.original != nullptr) {
+        clone_hdf5(path, Format::hdf5, blueprint, hints);
+        return;
+    }
     const QuietHdf5 quiet;
     const Handle access = mpi_access(path, hints);
     Handle file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation_list(H5P_FILE_CREATE), access));

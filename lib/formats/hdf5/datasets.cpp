@@ -1,6 +1,10 @@
 #include "formats/hdf5/datasets.hpp"
 
 #include <algorithm>
+#include <numeric>
+
+#include "formats/hdf5/own_marks.hpp"
+#include "formats/hdf5/storage.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -34,6 +38,16 @@ void extend(hid_t dataset, hid_t space, std::size_t length) {
     check_hdf5(H5Sset_extent_simple(space, static_cast<int>(extent.size()), extent.data(), limits.data()));
 }
 
+bool next_chunk(Lengths& start, const Lengths& chunk, const Lengths& count) {
+    for (std::size_t d = start.size(); d-- > 0;) {
+        if ((start[d] += chunk[d]) < count[d]) {
+            return true;
+        }
+        start[d] = 0;
+    }
+    return false;
+}
+
 Hyperslab::Hyperslab(hid_t space, const Box& box)
     : start(lengths_of(box.start)), count(lengths_of(box.count)) {
     if (H5Sget_simple_extent_ndims(space) > static_cast<int>(count.size())) {
@@ -46,6 +60,10 @@ bool Datasets::has(const std::string& path) const {
     return H5Lexists(file_, path.c_str(), H5P_DEFAULT) > 0;
 }
 
+std::string Datasets::path_of(const std::string& variable) const {
+    return has(non_coordinate_path(variable)) ? non_coordinate_path(variable) : variable;
+}
+
 Handle Datasets::open(const std::string& path, std::size_t cache_bytes) const {
     const Handle access(H5Pcreate(H5P_DATASET_ACCESS));
     check_hdf5(H5Pset_chunk_cache(access, read_cache_slots, cache_bytes, 1));
@@ -56,7 +74,7 @@ const Datasets::Dataset& Datasets::operator[](const std::string& name) {
     if (const auto found = open_.find(name); found != open_.end()) {
         return found->second;
     }
-    const std::string path = has(non_coordinate_path(name)) ? non_coordinate_path(name) : name;
+    const std::string path = path_of(name);
     Handle handle = open(path);
     MemoryType memory = memory_type(Handle(H5Dget_type(handle)));
     const auto [chunk, filters] = chunk_storage_of(handle);
@@ -71,13 +89,23 @@ const Datasets::Dataset& Datasets::operator[](const std::string& name) {
         handle = open(path, std::max(read_cache_bytes, chunk_bytes));
     }
     Handle space(H5Dget_space(handle));
+    const bool gaps = is_never_filled(handle) && !is_allocated_early(handle);
     return open_
-        .emplace(name, Dataset{std::move(handle), std::move(space), std::move(memory), chunk, compressed})
+        .emplace(name,
+                 Dataset{std::move(handle), std::move(space), std::move(memory), chunk, compressed, gaps})
         .first->second;
 }
 
 void Datasets::read(const std::string& name, const Box& box, std::byte* values) {
-    transfer(H5Dread, (*this)[name], box, values);
+    const Dataset& dataset = (*this)[name];
+    if (dataset.may_leave_gaps) {
+        const Lengths count = Hyperslab(dataset.space, box).count;
+        std::fill_n(
+            values,
+            std::reduce(count.begin(), count.end(), hsize_t{size_of(dataset.memory.type)}, std::multiplies()),
+            std::byte{0});
+    }
+    transfer(H5Dread, dataset, box, values);
 }
 
 void Datasets::write(const std::string& name, const Box& box, const std::byte* values) {

@@ -16,12 +16,14 @@ public:
         MemoryType memory;
         Lengths chunk;  ///< empty if it is contiguous
         bool compressed;
+        bool may_leave_gaps;  ///< whether a read may leave a part of its memory as it was
     };
 
     /// `cache_chunks`: whether the compressed variable being read keeps its chunks.
     Datasets(hid_t file, bool cache_chunks) : file_(file), cache_chunks_(cache_chunks) {}
 
     [[nodiscard]] bool has(const std::string& path) const;
+    [[nodiscard]] std::string path_of(const std::string& variable) const;
     /// A variable's.
     const Dataset& operator[](const std::string& name);
     [[nodiscard]] Handle open(const std::string& path, std::size_t cache_bytes = 0) const;
@@ -39,6 +41,9 @@ private:
 
 /// Makes a dataset's first dimension at least this long, in its `space` too.
 void extend(hid_t dataset, hid_t space, std::size_t length);
+
+/// Steps through the starts of the chunks under `count`. False after the last.
+bool next_chunk(Lengths& start, const Lengths& chunk, const Lengths& count);
 
 /// A box in a dataset's own dimensions, which may end in NetCDF's for a complex number's parts.
 struct Hyperslab {

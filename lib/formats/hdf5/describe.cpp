@@ -3,9 +3,12 @@
 #include <hdf5_hl.h>
 
 #include <algorithm>
+#include <array>
+#include <climits>
 #include <map>
 #include <set>
 
+#include "formats/hdf5/own_marks.hpp"
 #include "formats/hdf5/values.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"
@@ -13,42 +16,30 @@
 namespace slabio::detail {
 namespace {
 
-/// Without those that only spell out dimensions, or mark the file as NetCDF's.
-std::vector<std::string> own_attribute_names(hid_t object, bool is_scale) {
+std::vector<std::string> own_attribute_names(hid_t object, bool of_scale) {
     std::vector<std::string> names = attribute_names(object);
-    std::erase_if(names, [&](const std::string& name) {
-        return name == "DIMENSION_LIST" || name.starts_with("_Netcdf4") || name == "_NCProperties" ||
-               name == "_nc3_strict" ||
-               (is_scale && (name == "CLASS" || name == "NAME" || name == "REFERENCE_LIST"));
-    });
+    std::erase_if(names, [&](const std::string& name) { return is_bookkeeping(name, of_scale); });
     return names;
 }
 
-/// The same for all handles of one object.
-std::string identity_of(hid_t object) {
-    H5O_info_t info{};
-#if H5_VERSION_GE(1, 12, 0)
-    check_hdf5(H5Oget_info(object, &info, H5O_INFO_BASIC));
-    return text_of(std::as_bytes(std::span(&info.token, 1)));
-#else
-    check_hdf5(H5Oget_info(object, &info));
-    return std::to_string(info.addr);
-#endif
-}
-
-/// The first scale attached to an axis, by its identity: asking for its name would search the whole file.
-/// Empty if there is none.
-std::string scale_of(hid_t dataset, unsigned axis) {
-    hid_t first = H5I_INVALID_HID;
-    const auto keep = [](hid_t, unsigned, hid_t scale, void* result) -> herr_t {
-        H5Iinc_ref(scale);
-        *static_cast<hid_t*>(result) = scale;
-        return 1;
-    };
-    if (H5DSget_num_scales(dataset, axis) > 0) {
-        H5DSiterate_scales(dataset, axis, nullptr, keep, &first);
+/// Throws if a dataset's values lie in other files that cannot be read.
+void check_values_are_in_reach(hid_t dataset) {
+    const Handle creation(H5Dget_create_plist(dataset));
+    if (H5Pget_layout(creation) == H5D_VIRTUAL) {
+        fail(ErrorCode::unsupported, "it is a virtual dataset, which HDF5 does not read through MPI-IO");
     }
-    return first < 0 ? "" : identity_of(Handle(first));
+    for (int number = 0; number < H5Pget_external_count(creation); ++number) {
+        std::array<char, PATH_MAX> name{};
+        std::array<char, PATH_MAX> prefix{};
+        check_hdf5(H5Pget_external(creation, static_cast<unsigned>(number), name.size() - 1, name.data(),
+                                   nullptr, nullptr));
+        check_hdf5(
+            H5Pget_efile_prefix(Handle(H5Dget_access_plist(dataset)), prefix.data(), prefix.size() - 1));
+        if (std::error_code absent;
+            !std::filesystem::exists(std::filesystem::path(prefix.data()) / name.data(), absent)) {
+            fail(ErrorCode::unsupported, "its values are in the file {}, which is not there", name.data());
+        }
+    }
 }
 
 class Hdf5Describer {
@@ -70,12 +61,10 @@ public:
             });
         }
         for (const std::string& path : variables) {
-            const std::string leaf = leaf_of(path);
-            const std::string name = leaf.starts_with(non_coordinate_prefix)
-                                         ? joined(parent_of(path), leaf.substr(non_coordinate_prefix.size()))
-                                         : path;
+            const std::string name = variable_at(path);
             contents_.attempt(variable_title(name), [&] { add_variable(name, open(path)); });
         }
+        std::erase_if(contents_.unlimited, [&](const std::string& name) { return limited_.contains(name); });
         contents_.find_steps(recorded_);
         return std::move(contents_);
     }
@@ -99,8 +88,13 @@ private:
             }
             add_group(link.path, object);
         }
-        return H5Iget_type(object) == H5I_DATASET &&
-               (H5DSis_scale(object) <= 0 || add_dimension(link.path, object));
+        if (H5Iget_type(object) == H5I_DATATYPE) {
+            for (const std::string& name : attribute_names(object)) {
+                contents_.attempt(attribute_title(name, fmt::format("type \"{}\"", link.path)),
+                                  [&] { read_attribute(object, name); });
+            }
+        }
+        return H5Iget_type(object) == H5I_DATASET && (!is_scale(object) || add_dimension(link.path, object));
     }
 
     void add_group(const std::string& name, const Handle& group) {
@@ -109,9 +103,9 @@ private:
     }
 
     void note_if_unlimited(const Dimension& dimension, hid_t space, unsigned axis) {
-        Lengths limits(H5S_MAX_RANK);
-        check_hdf5(H5Sget_simple_extent_dims(space, nullptr, limits.data()));
-        if (limits[axis] == H5S_UNLIMITED && std::ranges::count(contents_.unlimited, dimension.name) == 0) {
+        if (limits_of(space)[axis] != H5S_UNLIMITED) {
+            limited_.insert(dimension.name);
+        } else if (std::ranges::count(contents_.unlimited, dimension.name) == 0) {
             contents_.unlimited.push_back(dimension.name);
         }
     }
@@ -123,8 +117,7 @@ private:
         if (const Lengths extent = extent_of(space); !extent.empty()) {
             note_if_unlimited(contents_.schema.dimension(name, extent[0]), space, 0);
         }
-        return H5Aexists(scale, "NAME") <= 0 ||
-               !read_attribute(scale, "NAME").text().starts_with(bare_dimension_mark);
+        return !is_bare_dimension(scale);
     }
 
     void add_variable(const std::string& name, const Handle& dataset) {
@@ -133,18 +126,23 @@ private:
         if (H5Sget_simple_extent_type(space) == H5S_NULL) {
             fail(ErrorCode::unsupported, "it has a null dataspace");
         }
-        const bool is_scale = H5DSis_scale(dataset) > 0;
+        check_values_are_in_reach(dataset);
+        const bool is_a_scale = is_scale(dataset);
         const Lengths extent = extent_of(space);
 
         std::vector<Dimension> dimensions;
         for (unsigned axis = 0; axis < extent.size(); ++axis) {
-            const Dimension* scale = contents_.schema.find_dimension(
-                is_scale && axis == 0 ? name : scale_names_[scale_of(dataset, axis)]);
+            const std::vector<std::string> scales = scales_of(dataset, axis);
+            const std::string first = scales.empty() ? "" : scale_names_[scales[0]];
+            const Dimension* scale = contents_.schema.find_dimension(is_a_scale && axis == 0 ? name : first);
             // A run that was killed while it added a step may have left some variables without it.
             const bool usable = scale != nullptr && can_see(name, scale->name) &&
-                                (scale->length == extent[axis] || (axis == 0 && has_recorded_steps(name)));
-            dimensions.push_back(usable ? *scale
-                                        : phony_dimension(parent_of(name), extent[axis], dimensions));
+                                (scale->length == extent[axis] ||
+                                 (axis == 0 && recorded_.is_open && has_recorded_steps(name)));
+            dimensions.push_back(usable
+                                     ? *scale
+                                     : phony_dimension(parent_of(name), extent[axis],
+                                                       limits_of(space)[axis] == H5S_UNLIMITED, dimensions));
             note_if_unlimited(dimensions[axis], space, axis);
         }
         const AnyVariable variable = contents_.schema.variable(name, type, dimensions);
@@ -153,7 +151,7 @@ private:
             contents_.filters[name] = filters;
         }
         contents_.add_attributes(
-            variable, own_attribute_names(dataset, is_scale),
+            variable, own_attribute_names(dataset, is_a_scale),
             [&](auto& attribute) { return read_attribute(dataset, attribute); }, recorded_);
     }
 
@@ -161,11 +159,13 @@ private:
         return recorded_.has_steps.contains(name) && recorded_.has_steps.at(name);
     }
 
-    /// Axes of one length in a group share a dimension, but not within one variable.
-    Dimension phony_dimension(const std::string& group, std::size_t length,
+    /// Axes of one length in a group share a dimension, but not within one variable, nor if only one is
+    /// unlimited.
+    Dimension phony_dimension(const std::string& group, std::size_t length, bool is_unlimited,
                               const std::vector<Dimension>& taken) {
         for (const Dimension& phony : phonies_) {
             if (phony.length == length && parent_of(phony.name) == group &&
+                limited_.contains(phony.name) != is_unlimited &&
                 std::none_of(taken.begin(), taken.end(),
                              [&](auto& other) { return other.name == phony.name; })) {
                 return phony;
@@ -187,6 +187,7 @@ private:
     std::set<std::string> parents_;
     std::map<std::string, std::string> scale_names_;  ///< by identity
     std::vector<Dimension> phonies_;
+    std::set<std::string> limited_;  ///< the dimensions that some dataset cannot grow in
 };
 
 }  // namespace
@@ -194,13 +195,41 @@ private:
 std::vector<Link> all_links(hid_t file) {
     std::vector<Link> links;
     const auto add = [](hid_t, const char* path, const H5L_info_t* info, void* list) -> herr_t {
-        if (!std::string_view(path).starts_with(reserved_prefix)) {
+        const std::string_view name = path;
+        if (name.substr(0, name.find('/')) != old_group) {
             static_cast<std::vector<Link>*>(list)->push_back({path, info->type == H5L_TYPE_HARD});
         }
+        return static_cast<std::size_t>(std::ranges::count(name, '/')) > most_group_levels ? 1 : 0;
+    };
+    if (check_hdf5(H5Lvisit(file, H5_INDEX_CRT_ORDER, H5_ITER_INC, add, &links), ErrorCode::bad_file) > 0) {
+        fail(ErrorCode::unsupported, "its groups lie more than {} deep, which is the limit",
+             most_group_levels);
+    }
+    return links;
+}
+
+bool is_scale(hid_t dataset) {
+    if (H5Aexists(dataset, "CLASS") <= 0) {
+        return false;
+    }
+    const Handle type(H5Aget_type(Handle(H5Aopen(dataset, "CLASS", H5P_DEFAULT), ErrorCode::bad_file)));
+    return H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0 &&
+           to_string(read_attribute(dataset, "CLASS")) == R"("DIMENSION_SCALE")";
+}
+
+std::vector<std::string> scales_of(hid_t dataset, unsigned axis) {
+    std::vector<Handle> scales;
+    const auto keep = [](hid_t, unsigned, hid_t scale, void* list) -> herr_t {
+        H5Iinc_ref(scale);
+        static_cast<std::vector<Handle>*>(list)->emplace_back(scale);
         return 0;
     };
-    check_hdf5(H5Lvisit(file, H5_INDEX_CRT_ORDER, H5_ITER_INC, add, &links), ErrorCode::bad_file);
-    return links;
+    if (H5DSget_num_scales(dataset, axis) > 0) {
+        H5DSiterate_scales(dataset, axis, nullptr, keep, &scales);
+    }
+    std::vector<std::string> identities(scales.size());
+    std::ranges::transform(scales, identities.begin(), identity_of);
+    return identities;
 }
 
 Contents describe_hdf5(hid_t file, const Recorded& recorded) {

@@ -10,8 +10,13 @@ struct Link {
     bool hard;
 };
 
-/// All but slabio's own. Parents come before their children.
+/// All but the group of slabio's earlier format versions. Parents come before their children.
 std::vector<Link> all_links(hid_t file);
+
+/// Unlike `H5DSis_scale`, it takes an attribute `CLASS` of any type.
+bool is_scale(hid_t dataset);
+/// The scales attached to an axis, by their identities: asking for a name would search the whole file.
+std::vector<std::string> scales_of(hid_t dataset, unsigned axis);
 
 /// Dimension scales become dimensions. An axis without one gets a dimension `phony_dim_N`, as in `ncdump`.
 Contents describe_hdf5(hid_t file, const Recorded& recorded);

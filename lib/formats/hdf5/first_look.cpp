@@ -1,5 +1,7 @@
 // What is asked of an HDF5 file before a library is trusted with it.
+#include "formats/built.hpp"
 #include "formats/hdf5/describe.hpp"
+#include "formats/hdf5/own_marks.hpp"
 #include "formats/hdf5/staged_file.hpp"
 #include "formats/hdf5/values.hpp"
 #include "formats/libraries.hpp"
@@ -13,7 +15,7 @@ namespace {
 /// whose lengths are damaged. This medium refuses it such a heap.
 class HeapGuard final : public Medium {
 public:
-    explicit HeapGuard(const std::filesystem::path& path) : file_({path}) { end = file_.end; }
+    explicit HeapGuard(const std::filesystem::path& path) : file_(path) { end = file_.end; }
 
     [[nodiscard]] std::optional<std::size_t> damaged_at() const { return damaged_at_; }
 
@@ -68,12 +70,13 @@ void touch_heaps(hid_t object) {
         const Handle space(H5Aget_space(attribute));
         std::vector<hvl_t> values(static_cast<std::size_t>(check_hdf5(H5Sget_simple_extent_npoints(space))));
         check_hdf5(H5Aread(attribute, type, values.data()));
-#if H5_VERSION_GE(1, 12, 0)
-        H5Treclaim(type, space, H5P_DEFAULT, values.data());
-#else
-        H5Dvlen_reclaim(type, space, H5P_DEFAULT, values.data());
-#endif
+        reclaim(type, space, values.data());
     }
+}
+
+bool has_netcdf_mark(hid_t object) {
+    return H5Aexists(object, "_nc3_strict") > 0 || H5Aexists(object, "_Netcdf4Dimid") > 0 ||
+           is_bare_dimension(object);
 }
 
 bool has_lengths_of_8_bytes(hid_t file) {
@@ -88,16 +91,19 @@ Format look_at_hdf5(const std::filesystem::path& path) {
     const QuietHdf5 quiet;
     HeapGuard guard(path);
     const Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, guard.access()), ErrorCode::bad_file);
-    const Format format = H5Aexists(file, "_NCProperties") > 0 ? Format::netcdf4 : Format::hdf5;
-    if (!has_lengths_of_8_bytes(file)) {
-        return format;
-    }
-    std::vector<Link> links = all_links(file);
-    links.push_back({"/", true});
+    // Before version 4.4.1, NetCDF-C left only the marks of its dimensions. slabio's HDF5 files have one kind
+    // too.
+    bool is_netcdf = H5Aexists(file, "_NCProperties") > 0;
+    const bool may_be_old_netcdf = has_netcdf4 && !read_label(file);
+    const bool has_usual_heaps = has_lengths_of_8_bytes(file);
+    std::vector<Link> links = has_usual_heaps ? all_links(file) : std::vector<Link>();
+    links.push_back({"/", has_usual_heaps});
     for (const Link& link : links) {
         try {
             if (link.hard) {
-                touch_heaps(Handle(H5Oopen(file, link.path.c_str(), H5P_DEFAULT)));
+                const Handle object(H5Oopen(file, link.path.c_str(), H5P_DEFAULT));
+                touch_heaps(object);
+                is_netcdf = is_netcdf || (may_be_old_netcdf && has_netcdf_mark(object));
             }
         } catch (const Error&) {
             // Any other fault is for the one who needs that object to report.
@@ -106,7 +112,7 @@ Format look_at_hdf5(const std::filesystem::path& path) {
             }
         }
     }
-    return format;
+    return is_netcdf ? Format::netcdf4 : Format::hdf5;
 }
 
 }  // namespace slabio::detail

@@ -16,7 +16,7 @@ void fail_hdf5(ErrorCode code) {
         return 0;
     };
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &message);
-    fail(code, "HDF5: {}", message.empty() ? "failed, and gave no reason" : message);
+    fail_in_library(code, "HDF5", message.empty() ? "no reason given" : message);
 }
 
 QuietHdf5::QuietHdf5() {
@@ -44,6 +44,31 @@ Lengths extent_of(hid_t space) {
     Lengths lengths(static_cast<std::size_t>(check_hdf5(H5Sget_simple_extent_ndims(space))));
     check_hdf5(H5Sget_simple_extent_dims(space, lengths.data(), nullptr));
     return lengths;
+}
+
+std::string identity_of(hid_t object) {
+    H5O_info_t info{};
+#if H5_VERSION_GE(1, 12, 0)
+    check_hdf5(H5Oget_info(object, &info, H5O_INFO_BASIC));
+    return text_of(std::as_bytes(std::span(&info.token, 1)));
+#else
+    check_hdf5(H5Oget_info(object, &info));
+    return std::to_string(info.addr);
+#endif
+}
+
+Lengths limits_of(hid_t space) {
+    Lengths limits = extent_of(space);
+    check_hdf5(H5Sget_simple_extent_dims(space, nullptr, limits.data()));
+    return limits;
+}
+
+void reclaim(hid_t type, hid_t space, void* values) {
+#if H5_VERSION_GE(1, 12, 0)
+    H5Treclaim(type, space, H5P_DEFAULT, values);
+#else
+    H5Dvlen_reclaim(type, space, H5P_DEFAULT, values);
+#endif
 }
 
 ChunkStorage chunk_storage_of(hid_t dataset) {

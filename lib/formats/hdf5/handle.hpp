@@ -67,6 +67,13 @@ inline Lengths lengths_of(const Shape& shape) {
 /// A scalar dataspace if there are no lengths.
 Handle make_space(const Lengths& lengths, const hsize_t* limits = nullptr);
 Lengths extent_of(hid_t space);
+/// How far each dimension can grow.
+Lengths limits_of(hid_t space);
+
+/// The same for all handles of one object.
+std::string identity_of(hid_t object);
+/// Frees what HDF5 has allocated for values of varying length.
+void reclaim(hid_t type, hid_t space, void* values);
 
 /// Both are empty unless a dataset is chunked.
 struct ChunkStorage {

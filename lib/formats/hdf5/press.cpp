@@ -3,20 +3,6 @@
 #include "support/fail.hpp"
 
 namespace slabio::detail {
-namespace {
-
-/// Steps through the starts of the chunks under `count`. False after the last.
-bool next_chunk(Lengths& start, const Lengths& chunk, const Lengths& count) {
-    for (std::size_t d = start.size(); d-- > 0;) {
-        if ((start[d] += chunk[d]) < count[d]) {
-            return true;
-        }
-        start[d] = 0;
-    }
-    return false;
-}
-
-}  // namespace
 
 Press::Press() {
     const Handle access(H5Pcreate(H5P_FILE_ACCESS));

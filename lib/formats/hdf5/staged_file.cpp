@@ -5,10 +5,13 @@
 
 namespace slabio::detail {
 
-StagedFile::StagedFile(const OpenRequest& request)
-    : file_(request.comm, request.path, request.writes ? MPI_MODE_RDWR : MPI_MODE_RDONLY, request.hints),
-      raw_(request.raw_file()) {
-    auto pending = request.writes ? std::nullopt : pending_patch(*raw_);
+StagedFile::StagedFile(const OpenRequest& request) : raw_(request.raw_file()) {
+    file_.emplace(request, MPI_MODE_RDWR);
+    committed_end_ = end = raw_->size();
+}
+
+StagedFile::StagedFile(std::shared_ptr<PosixFile> file, bool writes) : raw_(std::move(file)) {
+    auto pending = writes ? std::nullopt : pending_patch(*raw_);
     committed_end_ = end = pending ? pending->file_size : raw_->size();
     if (pending) {
         changes_ = std::move(pending->patch);
@@ -25,7 +28,7 @@ void StagedFile::run(Raw raw, const std::function<void()>& calls) {
 }
 
 bool StagedFile::read(std::size_t offset, std::span<std::byte> bytes) noexcept {
-    failure_.unless_failed([&] { file_.read(offset, bytes); });
+    failure_.unless_failed([&] { file_ ? file_->read(offset, bytes) : raw_->read_or_zeros(offset, bytes); });
     changes_.lay_over(offset, bytes);
     return !failure_.happened();
 }
@@ -35,7 +38,7 @@ void StagedFile::write(std::size_t offset, ByteSpan bytes, bool is_raw_data) noe
         if (!is_raw_data || mode_ == Raw::staged) {
             changes_.put(offset, bytes);
         } else if (mode_ == Raw::written) {
-            file_.write(offset, bytes);
+            file_->write(offset, bytes);
         } else if (mode_ == Raw::padded) {
             add_padded(offset, bytes);
         } else if (mode_ == Raw::collected) {
@@ -56,7 +59,9 @@ void StagedFile::add_padded(std::size_t offset, ByteSpan bytes) {
 }
 
 void StagedFile::write_padded() {
-    file_.write(padded_offset_, padded_);
+    if (!padded_.empty()) {
+        file_->write(padded_offset_, padded_);
+    }
     padded_.clear();
 }
 
@@ -70,7 +75,7 @@ void StagedFile::place_chunk(std::size_t offset, ByteSpan bytes) {
         held_chunks_.put(offset, bytes);
     } else if (mode_ == Raw::own_chunk) {
         has_unsynced_chunks_ = true;
-        file_.write(offset, bytes);
+        file_->write(offset, bytes);
     }
 }
 
@@ -91,7 +96,7 @@ void StagedFile::write_collected() {
     if (failure.happened()) {
         stretches.clear();
     }
-    failure.keep([&] { file_.write_together(stretches); });
+    failure.keep([&] { file_->write_together(stretches); });
     failure.rethrow();
 }
 

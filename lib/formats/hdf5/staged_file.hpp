@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "formats/hdf5/driver.hpp"
@@ -26,8 +27,14 @@ public:
         anothers_chunk  ///< likewise, but another rank has its bytes
     };
 
-    /// Collective. For reading, it shows the file as a pending patch will leave it.
+    /// Collective. For writing values, which go through MPI-IO.
     explicit StagedFile(const OpenRequest& request);
+    /// For one rank's use of the metadata. Unless it `writes`, it shows the file as a pending patch will
+    /// leave it.
+    StagedFile(std::shared_ptr<PosixFile> file, bool writes);
+    /// The same for reading.
+    explicit StagedFile(const std::filesystem::path& path)
+        : StagedFile(std::make_shared<PosixFile>(path, PosixFile::Access::read), false) {}
 
     /// Runs calls of HDF5, and throws what the file system said if it failed under them.
     void run(Raw raw, const std::function<void()>& calls);
@@ -47,7 +54,7 @@ public:
 
     PosixFile& raw() { return *raw_; }
     /// Collective.
-    void close() { file_.close(); }
+    void close() { file_->close(); }
 
     bool read(std::size_t offset, std::span<std::byte> bytes) noexcept override;
     void write(std::size_t offset, ByteSpan bytes, bool is_raw_data) noexcept override;
@@ -57,8 +64,8 @@ private:
     void write_padded();
     void place_chunk(std::size_t offset, ByteSpan bytes);
 
-    MpiFile file_;
     std::shared_ptr<PosixFile> raw_;
+    std::optional<MpiFile> file_;
     Raw mode_ = Raw::staged;
     FirstFailure failure_;
     std::size_t committed_end_ = 0;

@@ -1,5 +1,7 @@
 #include "formats/hdf5/values.hpp"
 
+#include <hdf5_hl.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -178,6 +180,31 @@ void write_attribute(hid_t object, const std::string& name, const AttributeValue
         Handle(H5Acreate2(object, name.c_str(), attribute_type(value), space, H5P_DEFAULT, H5P_DEFAULT),
                ErrorCode::unsupported),
         value);
+}
+
+void make_bare_dimension(hid_t dataset, std::size_t length) {
+    check_hdf5(H5DSset_scale(dataset, fmt::format("{}{:10}", bare_dimension_mark, length).c_str()));
+}
+
+bool is_bare_dimension(hid_t dataset) {
+    if (H5Aexists(dataset, "NAME") <= 0) {
+        return false;
+    }
+    const AttributeValue name = read_attribute(dataset, "NAME");
+    return name.type() == Type::character && text_of(name.bytes()).starts_with(bare_dimension_mark);
+}
+
+std::string variable_at(const std::string& path) {
+    const std::string leaf = leaf_of(path);
+    return leaf.starts_with(non_coordinate_prefix)
+               ? joined(parent_of(path), leaf.substr(non_coordinate_prefix.size()))
+               : path;
+}
+
+bool is_bookkeeping(const std::string& attribute, bool of_scale) {
+    return attribute == "DIMENSION_LIST" || attribute.starts_with("_Netcdf4") ||
+           attribute == "_NCProperties" || attribute == "_nc3_strict" ||
+           (of_scale && (attribute == "CLASS" || attribute == "NAME" || attribute == "REFERENCE_LIST"));
 }
 
 // In the attribute's own type: converting to NetCDF's would end the text with a zero, one character early.

@@ -36,6 +36,15 @@ inline constexpr std::string_view bare_dimension_mark =
 /// Comes before the name of a variable that shares it with a dimension, but is not its coordinate.
 inline constexpr std::string_view non_coordinate_prefix = "_nc4_non_coord_";
 
+/// Makes a dataset the scale of a dimension that has no coordinate variable.
+void make_bare_dimension(hid_t dataset, std::size_t length);
+bool is_bare_dimension(hid_t dataset);
+/// The variable that a dataset holds.
+std::string variable_at(const std::string& path);
+
+/// Whether an attribute only spells out dimensions, or marks the file as NetCDF's.
+bool is_bookkeeping(const std::string& attribute, bool of_scale);
+
 inline std::string non_coordinate_path(const std::string& variable) {
     return joined(parent_of(variable), std::string(non_coordinate_prefix) + leaf_of(variable));
 }

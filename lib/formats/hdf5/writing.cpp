@@ -65,7 +65,8 @@ public:
                 extend(dataset.handle, dataset.space, steps);
             }
             // NetCDF takes the length from the variables, and leaves a scale that is none of them empty.
-            if (format_ == Format::hdf5) {
+            // The copy of a plain HDF5 file may have no scale.
+            if (format_ == Format::hdf5 && hdf5_->datasets().has(growth.dimension)) {
                 const Handle scale = hdf5_->datasets().open(growth.dimension);
                 extend(scale, Handle(H5Dget_space(scale)), steps);
             }

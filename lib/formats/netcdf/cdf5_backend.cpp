@@ -5,11 +5,15 @@
 
 #include "comm/mpi_call.hpp"
 #include "formats/libraries.hpp"
+#include "formats/netcdf/cdf5_marks.hpp"
 #include "formats/netcdf/header_check.hpp"
 #include "formats/netcdf/placement.hpp"
 #include "formats/patch.hpp"
+#include "formats/trailer.hpp"
 #include "geometry/boxes.hpp"
+#include "schema/fill_value.hpp"
 #include "schema/names.hpp"
+#include "support/checksum.hpp"
 #include "support/fail.hpp"
 #include "support/first_failure.hpp"
 #include "support/posix_file.hpp"
@@ -42,6 +46,8 @@ public:
                 cells < variable.shape.cells()) {
                 contents.cut_short[variable.name] = cells;
             }
+            contents.own_fills.emplace(variable.name,
+                                       fill_or_default(variable));  // The format has no other mode.
         }
         return contents;
     }
@@ -94,14 +100,10 @@ public:
                 });
             }
         }
-        failure.keep([&] {
-            watch_for_disk_faults([&] {
-                const std::array results{ncmpi_end_indep_data(file_.root()),
-                                         ncmpi_wait_all(file_.root(), NC_REQ_ALL, nullptr, nullptr),
-                                         ncmpi_begin_indep_data(file_.root())};
-                std::ranges::for_each(results, [](int result) { check_pnetcdf(result); });
-            });
-        });
+        const auto wait_all = [](int id) { return ncmpi_wait_all(id, NC_REQ_ALL, nullptr, nullptr); };
+        for (const auto call : {ncmpi_end_indep_data, +wait_all, ncmpi_begin_indep_data}) {
+            failure.keep([&] { watch_for_disk_faults([&] { check_pnetcdf(call(file_.root())); }); });
+        }
         wait_for_all_ranks(comm_);
         failure.rethrow();
         for (const VariableWrite& write : writes) {
@@ -137,13 +139,25 @@ public:
 
     std::optional<std::string> label() override {
         int number = 0;
-        if (ncmpi_inq_attid(file_.root(), NC_GLOBAL, cdf5_label_name, &number) != NC_NOERR) {
+        if (ncmpi_inq_attid(file_.root(), NC_GLOBAL, label_attribute, &number) != NC_NOERR) {
             return std::nullopt;
         }
-        return file_.attribute(file_.root(), NC_GLOBAL, cdf5_label_name).text();
+        const AttributeValue label = file_.attribute(file_.root(), NC_GLOBAL, label_attribute);
+        return label.type() == Type::character ? label.text() : "";
     }
 
-    Extract index() override { return raw_->from(placement_.index_offset()); }
+    bool has_writers_mark() override { return has_cdf5_mark(*raw_, placement_); }
+
+    Extract index(Sampling sampling) override {
+        const auto trailer = decode_trailer(raw_->read(placement_.index_offset(), Trailer::bytes));
+        if (!trailer) {
+            return raw_->from(placement_.index_offset());  // as format versions up to 3 have it
+        }
+        const bool was_changed =
+            trailer->header != checksum(raw_->read(0, placement_.header_bytes())) ||
+            (sampling == Sampling::checked && trailer->samples != sample_checksum(*raw_, placement_));
+        return was_changed ? Extract() : raw_->from(trailer->index_offset);
+    }
 
     void flush() override {}  // PnetCDF caches nothing.
 
@@ -184,13 +198,14 @@ private:
 }  // namespace
 
 std::unique_ptr<Backend> read_cdf5(const std::filesystem::path& path) {
-    const PosixFile raw(path, PosixFile::Access::read);
+    PosixFile raw(path, PosixFile::Access::read);
     if (const auto pending = pending_patch(raw); pending && is_half_done(raw, *pending)) {
         fail(ErrorCode::bad_file,
              "a crash came in the middle of a write of its header; resuming it mends that");
     }
     check_classic_header(raw);
-    return std::make_unique<Cdf5Backend>(OpenRequest{path});
+    return std::make_unique<Cdf5Backend>(
+        OpenRequest{.path = path, .raw = std::make_shared<PosixFile>(std::move(raw))});
 }
 
 std::unique_ptr<WritableBackend> write_cdf5(const OpenRequest& request) {

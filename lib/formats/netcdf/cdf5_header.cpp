@@ -4,9 +4,12 @@
 #include <algorithm>
 
 #include "formats/libraries.hpp"
-#include "formats/netcdf/placement.hpp"
+#include "formats/netcdf/cdf5_marks.hpp"
+#include "formats/netcdf/header_check.hpp"
 #include "formats/patch.hpp"
+#include "formats/trailer.hpp"
 #include "schema/names.hpp"
+#include "support/checksum.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
@@ -41,7 +44,7 @@ Bytes amended_header(const PosixFile& raw, const Placement& placement, const Ame
     copy.write(0, raw.read(0, placement.header_bytes()));
     copy.fix_size(placement.data_offset());
     Pnetcdf file(OpenRequest{copy.path(), true});
-    file.put_attribute(file.root(), NC_GLOBAL, cdf5_label_name, amendment.label);
+    file.put_attribute(file.root(), NC_GLOBAL, label_attribute, amendment.label);
     if (!amendment.ranges.empty()) {
         set_ranges(file, placement, amendment.ranges);
     }
@@ -50,33 +53,69 @@ Bytes amended_header(const PosixFile& raw, const Placement& placement, const Ame
     return copy.read(0, size);
 }
 
+Placement placement_of(const PosixFile& raw) {
+    PosixFile header = PosixFile::in_memory();
+    header.write(0, raw.read(0, check_classic_header(raw)));
+    Pnetcdf file(OpenRequest{header.path()});
+    return Placement(file);
+}
+
+std::size_t mark_offset(const Placement& placement) {
+    return placement.data_offset() - cdf5_writers_mark.size();
+}
+
+/// For a file of an earlier format version, or one whose ranges took the mark's room.
+void add_mark(PosixFile& raw, const Placement& placement, std::size_t new_header_bytes, Patch& patch) {
+    if (new_header_bytes > mark_offset(placement)) {
+        fail(ErrorCode::unsupported,
+             "another program has filled its header; `slabio copy` makes a file that can be resumed");
+    }
+    if (placement.header_bytes() > mark_offset(placement)) {
+        patch.put(mark_offset(placement), bytes_of(cdf5_writers_mark));
+        return;
+    }
+    // Apart from the patch, which is then one write, and so survives a kill at any moment.
+    raw.write(mark_offset(placement), bytes_of(cdf5_writers_mark));
+    raw.sync();
+}
+
 }  // namespace
 
 void create_cdf5(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints) {
     Pnetcdf file(path, hints);
     define_netcdf(file, blueprint);
-    file.put_attribute(file.root(), NC_GLOBAL, cdf5_label_name, blueprint.label);
+    file.put_attribute(file.root(), NC_GLOBAL, label_attribute, blueprint.label);
     const auto boundary = static_cast<MPI_Offset>(alignment_for(hints).boundary);
-    const std::size_t room = blueprint.schema.variables().size() * range_attribute_bytes;
-    check_pnetcdf(ncmpi__enddef(file.root(), static_cast<MPI_Offset>(room), boundary, 0, boundary));
-    const std::size_t size = Placement(file).index_offset();
+    const std::size_t room =
+        blueprint.schema.variables().size() * range_attribute_bytes + cdf5_writers_mark.size();
+    check_pnetcdf(ncmpi__enddef(file.root(), static_cast<MPI_Offset>(room), boundary, 0, boundary),
+                  ErrorCode::unsupported);
+    const Placement placement(file);
     file.close();
-    PosixFile(path, PosixFile::Access::write).resize(size);
+    PosixFile raw(path, PosixFile::Access::write);
+    raw.resize(placement.index_offset());
+    if (!placement.places().empty()) {
+        raw.write(mark_offset(placement), bytes_of(cdf5_writers_mark));
+    }
 }
 
 void amend_cdf5(const OpenRequest& request, const Amendment& amendment) {
-    Pnetcdf file(OpenRequest{request.path});
-    const Placement placement(file);
-    file.close();
-    PosixFile raw(request.path, PosixFile::Access::write);
+    PosixFile& raw = *request.raw;
+    const Placement placement = placement_of(raw);
+    const Bytes header = amended_header(raw, placement, amendment);
+    Patch patch;
+    patch.put(0, header);
     std::size_t size = std::max(raw.size(), placement.index_offset());
     if (amendment.index.size > 0) {
-        raw.write(placement.index_offset(), amendment.index);
+        const Trailer trailer{placement.index_offset() + Trailer::bytes, checksum(header),
+                              sample_checksum(raw, placement)};
+        raw.write(placement.index_offset(), encode(trailer));
+        raw.write(trailer.index_offset, amendment.index);
         raw.sync();
-        size = placement.index_offset() + amendment.index.size;
+        size = trailer.index_offset + amendment.index.size;
+    } else if (!has_cdf5_mark(raw, placement)) {
+        add_mark(raw, placement, header.size(), patch);
     }
-    Patch patch;
-    patch.put(0, amended_header(raw, placement, amendment));
     commit(raw, patch, size);
 }
 

@@ -11,7 +11,8 @@ class HeaderWalk {
 public:
     explicit HeaderWalk(const PosixFile& file) : file_(file), size_(file.size()) {}
 
-    void walk() {
+    /// Returns its size.
+    std::size_t walk() {
         const std::uint64_t version = number(4) & 0xFFU;
         count_bytes_ = version == 5 ? 8 : 4;
         number(count_bytes_);  // of steps
@@ -26,6 +27,7 @@ public:
             number(count_bytes_);          // its size
             number(version == 1 ? 4 : 8);  // its place
         });
+        return offset_;
     }
 
 private:
@@ -102,8 +104,8 @@ private:
 
 }  // namespace
 
-void check_classic_header(const PosixFile& file) {
-    HeaderWalk(file).walk();
+std::size_t check_classic_header(const PosixFile& file) {
+    return HeaderWalk(file).walk();
 }
 
 }  // namespace slabio::detail

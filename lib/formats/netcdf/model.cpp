@@ -95,7 +95,7 @@ public:
             const auto [name, id] = groups[i];
             add_group(name, id);
             for (const auto& [child, child_id] : file_.subgroups(id)) {
-                if (!joined(name, child).starts_with(reserved_prefix)) {
+                if (joined(name, child) != reserved_prefix) {
                     groups.emplace_back(joined(name, child), child_id);
                 }
             }
@@ -176,6 +176,19 @@ void define_netcdf(NetcdfModel& file, const Blueprint& blueprint) {
 
 Contents describe_netcdf(NetcdfModel& file, const Recorded& recorded) {
     return Describer(file, recorded).describe();
+}
+
+void check_name_was_taken(int status) {
+    // NC_ENAMEINUSE, NC_EMAXNAME and NC_EBADNAME. The two libraries' headers cannot share a unit.
+    static const std::map<int, const char*> causes{
+        {-42, "NetCDF reserves this name, or has it in use for something else"},
+        {-53, "NetCDF allows a name 256 bytes at most"},
+        {-59,
+         "NetCDF allows no such name: one is UTF-8, starts with a letter, a digit or an underscore, has no "
+         "control character or slash, and does not end in a blank"}};
+    if (const auto cause = causes.find(status); cause != causes.end()) {
+        fail(ErrorCode::unsupported, "{}", cause->second);
+    }
 }
 
 int netcdf_type(Type type) {

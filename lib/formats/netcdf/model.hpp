@@ -59,6 +59,9 @@ public:
 void define_netcdf(NetcdfModel& file, const Blueprint& blueprint);
 Contents describe_netcdf(NetcdfModel& file, const Recorded& recorded);
 
+/// Throws if `status`, from either library, is the refusal of a name.
+void check_name_was_taken(int status);
+
 /// The `nc_type` of a real type or of characters.
 int netcdf_type(Type type);
 std::optional<Type> type_from_netcdf(int code);

@@ -1,7 +1,11 @@
 #include <netcdf.h>
 
+#include "formats/hdf5/reading.hpp"
 #include "formats/libraries.hpp"
 #include "formats/netcdf/netcdf_c.hpp"
+#include "geometry/cells.hpp"
+#include "geometry/region.hpp"
+#include "schema/fill_value.hpp"
 #include "schema/names.hpp"
 
 namespace slabio::detail {
@@ -9,49 +13,92 @@ namespace {
 
 class Netcdf4Backend final : public Backend {
 public:
-    explicit Netcdf4Backend(const std::filesystem::path& path) : file_(path), hdf5_(read_hdf5(path)) {}
+    explicit Netcdf4Backend(const std::filesystem::path& path) : hdf5_(path), file_(path) {}
 
-    Contents describe(const Recorded& recorded) override { return describe_netcdf(file_, recorded); }
+    Contents describe(const Recorded& recorded) override {
+        const QuietHdf5 quiet;
+        Contents contents = describe_netcdf(file_, recorded);
+        hdf5_.add_storage(recorded, contents);
+        for (const VariableDefinition& variable : contents.schema.variables()) {
+            fills_.emplace(variable.name, fill_or_default(variable));
+        }
+        return contents;
+    }
 
-    // For each read of a variable with steps, NetCDF-C goes through all the others to count the steps. So it
-    // reads only what HDF5 cannot: steps that another program left out of a variable, which it fills in.
+    // For each read of a variable with steps, NetCDF-C goes through all the others to count the steps. And
+    // where a variable is shorter than two unlimited dimensions, it leaves a part of the memory as it was. So
+    // HDF5 reads.
     void read(const AnyVariable& variable, const Box& box, std::byte* values) override {
-        try {
-            hdf5_->read(variable, box, values);
-        } catch (const Error&) {
-            int group = file_.root();
-            int id = 0;
-            if (!parent_of(variable.name).empty()) {
-                check_netcdf(nc_inq_grp_full_ncid(file_.root(), parent_of(variable.name).c_str(), &group));
-            }
-            check_netcdf(nc_inq_varid(group, leaf_of(variable.name).c_str(), &id));
-            const NetcdfBox<std::size_t> at(box);
-            check_netcdf(nc_get_vara(group, id, at.start.data(), at.count.data(), values));
+        const Box stored = whole(hdf5_.stored_shape(variable));
+        if (contains(stored, box)) {
+            hdf5_.read(variable, box, values);
+            return;
+        }
+        const std::size_t cell_bytes = size_of(variable.type);
+        const Bytes& fill = fills_.at(variable.name).bytes();
+        repeat(fill.data(), fill.size(), values, box.cells() * cell_bytes);
+        if (stored.cells() > 0 && overlap(stored, box)) {
+            const Box part = intersection(stored, box);
+            Bytes cells(part.cells() * cell_bytes);
+            hdf5_.read(variable, part, cells.data());
+            const std::byte* next = cells.data();
+            for_each_run_in({part}, box, [&](const Run& run) {
+                std::copy_n(next, run.length * cell_bytes, values + run.start * cell_bytes);
+                next += run.length * cell_bytes;
+            });
         }
     }
 
-    std::optional<std::string> label() override { return hdf5_->label(); }
-    Extract index() override { return hdf5_->index(); }
+    std::optional<std::string> label() override { return hdf5_.label(); }
+    bool has_writers_mark() override { return hdf5_.has_writers_mark(); }
+    Extract index(Sampling sampling) override { return hdf5_.index(sampling); }
 
 private:
+    Hdf5Reading hdf5_;
     NetcdfC file_;
-    std::unique_ptr<Backend> hdf5_;
+    std::map<std::string, AttributeValue>
+        fills_;  ///< for the cells of a dimension that a variable does not reach
 };
+
+void define_file(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints) {
+    NetcdfC file(path, hints);
+    define_netcdf(file, blueprint);
+    file.put_attribute(file.root(), NC_GLOBAL, label_attribute, blueprint.label);
+    check_netcdf(nc_enddef(file.root()), ErrorCode::unsupported);
+    file.close();
+}
+
+/// A classic file's variables have their fill mode on, which NetCDF-C would carry out at once. So it only
+/// makes a pattern, from which HDF5 makes the file.
+void clone_classic(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints) {
+    const std::size_t variables = blueprint.chunks.size();
+    const PosixFile pattern = PosixFile::in_memory();
+    define_file(pattern.path(),
+                {blueprint.schema, std::vector<Shape>(variables), std::vector<CompressionSettings>(variables),
+                 blueprint.label},
+                {});
+    const Original original{pattern.path(), Format::netcdf4, blueprint.original->contents};
+    clone_hdf5(path, Format::netcdf4,
+               {blueprint.schema, blueprint.chunks, blueprint.compression, blueprint.label, &original},
+               hints);
+}
 
 }  // namespace
 
 void create_netcdf4(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints) {
-    NetcdfC file(path, hints);
-    define_netcdf(file, blueprint);
-    const int group = file.define_group(file.root(), own_group);
-    file.put_attribute(group, NC_GLOBAL, label_name, blueprint.label);
-    const int bytes = file.define_dimension(group, "bytes", NC_UNLIMITED);
-    file.define_variable(group, {index_name, Type::uint8, {bytes}, {index_chunk_bytes}});
-    check_netcdf(nc_enddef(file.root()));
-    file.close();
+    const QuietHdf5 quiet;
+    if (blueprint.original == nullptr) {
+        define_file(path, blueprint, hints);
+        mark_hdf5(path, hints);
+    } else if (blueprint.original->format == Format::cdf5) {
+        clone_classic(path, blueprint, hints);
+    } else {
+        clone_hdf5(path, Format::netcdf4, blueprint, hints);
+    }
 }
 
 std::unique_ptr<Backend> read_netcdf4(const std::filesystem::path& path) {
+    const QuietHdf5 quiet;
     return std::make_unique<Netcdf4Backend>(path);
 }
 

@@ -19,6 +19,7 @@ namespace {
 using Name = std::array<char, NC_MAX_NAME + 1>;
 
 void check_definition(int status) {
+    check_name_was_taken(status);
     check_netcdf(status, ErrorCode::unsupported);
 }
 
@@ -59,7 +60,7 @@ std::optional<Type> element_type(int group, nc_type code) {
 
 void check_netcdf(int status, ErrorCode code) {
     if (status != NC_NOERR) {
-        fail(code, "{}", nc_strerror(status));
+        fail_in_library(code, "NetCDF", nc_strerror(status));
     }
 }
 
@@ -88,7 +89,8 @@ NetcdfC::NetcdfC(const std::filesystem::path& path) {
                      ErrorCode::bad_file);
         return;
     }
-    check_netcdf(nc_open_par(path.c_str(), NC_NOWRITE, MPI_COMM_SELF, MpiOpening(path, {}).info(), &id_),
+    const std::filesystem::path& name = path_.emplace(path, PosixFile::Access::read).path();
+    check_netcdf(nc_open_par(name.c_str(), NC_NOWRITE, MPI_COMM_SELF, MpiOpening(name, {}).info(), &id_),
                  ErrorCode::bad_file);
 }
 

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "formats/library_path.hpp"
 #include "formats/netcdf/model.hpp"
 #include "support/mapped_file.hpp"
 
@@ -36,6 +37,7 @@ public:
     AttributeValue attribute(int group, int variable, const std::string& name) override;
 
 private:
+    std::optional<LibraryPath> path_;
     std::optional<MappedFile> patched_;
     int id_ = -1;
 };

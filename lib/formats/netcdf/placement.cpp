@@ -40,6 +40,7 @@ Placement::Placement(Pnetcdf& file)
             fixed_end_ = std::max(fixed_end_, place.begin + bytes);
         }
         data_offset_ = std::min(data_offset_.value_or(place.begin), place.begin);
+        place.bytes = bytes;
         places_[variable.name] = place;
     }
 }

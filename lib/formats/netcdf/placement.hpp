@@ -16,6 +16,7 @@ public:
         int id;
         std::size_t begin;
         std::size_t record_stride;  ///< 0 unless its first dimension is the unlimited one
+        std::size_t bytes = 0;      ///< of one step, if it has steps
 
         friend bool operator==(const Place&, const Place&) = default;
     };
@@ -23,6 +24,7 @@ public:
     explicit Placement(Pnetcdf& file);
 
     const Place& operator[](const std::string& variable) const { return places_.at(variable); }
+    [[nodiscard]] const std::map<std::string, Place>& places() const { return places_; }
     [[nodiscard]] bool has_same_places(const Placement& other) const { return places_ == other.places_; }
 
     [[nodiscard]] std::size_t header_bytes() const { return header_bytes_; }

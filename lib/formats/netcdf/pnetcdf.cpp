@@ -2,6 +2,8 @@
 
 #include <pnetcdf.h>
 
+#include "formats/libraries.hpp"
+#include "formats/library_path.hpp"
 #include "formats/mpi_opening.hpp"
 #include "support/fail.hpp"
 
@@ -18,33 +20,31 @@ Hints through_mpi_io(Hints hints) {
     return hints;
 }
 
-const char* usable(const std::filesystem::path& path) {
-    constexpr bool takes_colons = PNETCDF_VERSION_MAJOR * 100 + PNETCDF_VERSION_MINOR >= 113;
-    if (path.native().find(':') != std::string::npos && !takes_colons) {
-        fail(ErrorCode::unsupported, "before version 1.13, PnetCDF cannot open a path with a colon in it");
-    }
-    return path.c_str();
+void check_defined(int status) {
+    check_name_was_taken(status);
+    check_pnetcdf(status, ErrorCode::unsupported);
 }
 
 }  // namespace
 
 void check_pnetcdf(int status, ErrorCode code) {
     if (status != NC_NOERR) {
-        fail(code, "{}", ncmpi_strerror(status));
+        fail_in_library(code, "PnetCDF", ncmpi_strerror(status));
     }
 }
 
 Pnetcdf::Pnetcdf(const std::filesystem::path& path, const Hints& hints) {
-    check_pnetcdf(ncmpi_create(MPI_COMM_SELF, usable(path), NC_CLOBBER | NC_64BIT_DATA,
+    check_pnetcdf(ncmpi_create(MPI_COMM_SELF, path.c_str(), NC_CLOBBER | NC_64BIT_DATA,
                                MpiOpening(path, through_mpi_io(hints)).info(), &id_));
 }
 
-Pnetcdf::Pnetcdf(const OpenRequest& request) {
+Pnetcdf::Pnetcdf(const OpenRequest& request) : raw_(request.raw_file()) {
+    const LibraryPath path(*raw_, request.driver_prefix);
     const int mode = request.writes ? NC_WRITE : NC_NOWRITE;
     Hints hints = through_mpi_io(request.hints);
     hints.try_emplace(swap_hint, "disable");
     const int status =
-        ncmpi_open(request.comm, usable(request.path), mode, MpiOpening(request.path, hints).info(), &id_);
+        ncmpi_open(request.comm, path.c_str(), mode, MpiOpening(path.path(), hints).info(), &id_);
     // Old writers padded the header with other bytes than zeros, which PnetCDF reports but copes with.
     check_pnetcdf(status == NC_ENULLPAD ? NC_NOERR : status, ErrorCode::bad_file);
 }
@@ -77,25 +77,22 @@ int Pnetcdf::define_group(int /*parent*/, const std::string& /*name*/) {
 
 int Pnetcdf::define_dimension(int group, const std::string& name, std::size_t length) {
     int id = 0;
-    check_pnetcdf(ncmpi_def_dim(group, name.c_str(), static_cast<MPI_Offset>(length), &id),
-                  ErrorCode::unsupported);
+    check_defined(ncmpi_def_dim(group, name.c_str(), static_cast<MPI_Offset>(length), &id));
     return id;
 }
 
 int Pnetcdf::define_variable(int group, const StoredVariable& variable) {
     int id = 0;
-    check_pnetcdf(
-        ncmpi_def_var(group, variable.name.c_str(), netcdf_type(variable.type.value()),
-                      static_cast<int>(variable.dimensions.size()), variable.dimensions.data(), &id),
-        ErrorCode::unsupported);
+    check_defined(ncmpi_def_var(group, variable.name.c_str(), netcdf_type(variable.type.value()),
+                                static_cast<int>(variable.dimensions.size()), variable.dimensions.data(),
+                                &id));
     return id;
 }
 
 void Pnetcdf::put_attribute(int group, int variable, const std::string& name, const AttributeValue& value) {
     const AttributeValue plain = value.is_string_list() ? AttributeValue(value.text()) : value;
-    check_pnetcdf(ncmpi_put_att(group, variable, name.c_str(), netcdf_type(plain.type()),
-                                static_cast<MPI_Offset>(plain.size()), plain.bytes().data()),
-                  ErrorCode::unsupported);
+    check_defined(ncmpi_put_att(group, variable, name.c_str(), netcdf_type(plain.type()),
+                                static_cast<MPI_Offset>(plain.size()), plain.bytes().data()));
 }
 
 std::vector<NetcdfModel::StoredDimension> Pnetcdf::dimensions(int group) {
@@ -144,7 +141,12 @@ std::vector<std::string> Pnetcdf::attribute_names(int group, int variable) {
 AttributeValue Pnetcdf::attribute(int group, int variable, const std::string& name) {
     nc_type code = NC_NAT;
     MPI_Offset size = 0;
-    check_pnetcdf(ncmpi_inq_att(group, variable, name.c_str(), &code, &size));
+    const int status = ncmpi_inq_att(group, variable, name.c_str(), &code, &size);
+    if (status == NC_ENOTATT) {
+        fail(ErrorCode::unsupported,
+             "an old NetCDF padded its name with zeros, and PnetCDF cannot look that up");
+    }
+    check_pnetcdf(status);
     const Type type = type_from_netcdf(code).value();
     Bytes bytes(static_cast<std::size_t>(size) * size_of(type));
     if (!bytes.empty()) {

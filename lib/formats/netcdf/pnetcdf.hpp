@@ -37,6 +37,7 @@ public:
     AttributeValue attribute(int group, int variable, const std::string& name) override;
 
 private:
+    std::shared_ptr<PosixFile> raw_;  ///< PnetCDF may know the file by this descriptor
     int id_ = -1;
 };
 

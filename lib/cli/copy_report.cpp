@@ -1,0 +1,108 @@
+#include "cli/copy_report.hpp"
+
+#include "cli/counted.hpp"
+#include "cli/printing.hpp"
+#include "geometry/boxes.hpp"
+#include "progress/journal.hpp"
+#include "schema/names.hpp"
+#include "support/fail.hpp"
+#include "support/paths.hpp"
+
+namespace slabio::cli {
+namespace {
+
+using namespace detail;
+
+bool is_netcdf(Format format) {
+    return format != Format::hdf5;
+}
+
+/// NetCDF's libraries write no `_FillValue` of another type than its variable's.
+std::vector<std::string> fill_values_to_convert(const Original& original, Format format) {
+    const bool stays_netcdf = is_netcdf(original.format) && is_netcdf(format);
+    const bool is_cloned = original.format == Format::netcdf4 && format == Format::netcdf4;
+    return stays_netcdf && !is_cloned ? original.contents.odd_fill_values : std::vector<std::string>();
+}
+
+void tell_what_form_is_lost(const Reader& reader, const Original& original, Format format) {
+    const Dimension* steps = reader.schema().find_unlimited();
+    for (const std::string& dimension : reader.info().unlimited) {
+        if (steps == nullptr || dimension != steps->name) {
+            say("the unlimited dimension \"{}\" has a fixed length in the copy", dimension);
+        }
+    }
+    if (original.format != Format::netcdf4 || format != Format::cdf5) {
+        return;
+    }
+    for (const VariableDefinition& variable : reader.schema().variables()) {
+        const bool is_byte = variable.type == Type::int8 || variable.type == Type::uint8;
+        if (original.contents.compounds.contains(variable.name)) {
+            say("{} has a last dimension \"complex\" in place of its compound type",
+                variable_title(variable.name));
+        } else if (is_byte && variable.fill_value() == nullptr &&
+                   !original.contents.own_fills.contains(variable.name)) {
+            say("{} has no fill value, but in CDF-5 NetCDF's default counts as one",
+                variable_title(variable.name));
+        }
+    }
+}
+
+}  // namespace
+
+void check_can_copy(const Reader& reader, const Original& original, Format format,
+                    const CopyOptions& options) {
+    const FileInfo& info = reader.info();
+    const std::filesystem::path output = at(options.output, [&] { return real_path(options.output); });
+    std::error_code absent;
+    if (std::filesystem::equivalent(journal_path(original.path), output, absent)) {
+        fail(ErrorCode::invalid_argument, "{}: the output is the input's journal", options.output);
+    }
+    if (std::filesystem::equivalent(original.path, output, absent)) {
+        fail(ErrorCode::invalid_argument, "{}: the output is the same file as the input", options.output);
+    }
+    const bool knows_cells =
+        info.problem.empty() || info.state == FileState::complete || info.state == FileState::foreign;
+    if (!knows_cells && info.damage.empty()) {
+        fail(ErrorCode::bad_file, "{}: cannot tell its data from its holes: {}", options.input, info.problem);
+    }
+    std::vector<std::string> refused = info.unreadable;
+    for (const std::string& attribute : fill_values_to_convert(original, format)) {
+        refused.push_back(attribute + ": its type is not its variable's");
+    }
+    if (!refused.empty() && !options.skip_unreadable) {
+        for (const std::string& thing : refused) {
+            say("cannot copy {}", thing);
+        }
+        fail(ErrorCode::unsupported, "{}: cannot copy {} in it; --skip-unreadable copies the rest",
+             options.input, counted(refused.size(), "thing"));
+    }
+    for (const VariableDefinition& variable : reader.schema().variables()) {
+        if (!reader.compression(variable).empty()) {
+            // Reading nothing still finds a plugin that is missing.
+            reader.get(variable, steps_of(variable.shape, 0, 0), variable.type, nullptr, 0);
+        }
+    }
+}
+
+void tell_what_changed(const Reader& reader, const Original& original, Format format,
+                       const CopyOptions& options, bool complete) {
+    const FileInfo& info = reader.info();
+    for (const std::string& thing : info.unreadable) {
+        say("left out {}", thing);
+    }
+    for (const std::string& attribute : fill_values_to_convert(original, format)) {
+        say("{} has its variable's type in the copy", attribute);
+    }
+    if (!keeps_form(original.format, format)) {
+        tell_what_form_is_lost(reader, original, format);
+    }
+    if (const Dimension* steps = reader.schema().find_unlimited();
+        steps != nullptr && info.steps < steps->length) {
+        say("left out the revoked steps {} to {}", info.steps, steps->length - 1);
+    }
+    if (!complete) {
+        say("{} is incomplete; what it lacks, the copy lacks too", options.input);
+    }
+}
+
+}  // namespace slabio::cli

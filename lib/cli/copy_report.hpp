@@ -1,0 +1,19 @@
+#pragma once
+
+// What `slabio copy` cannot carry over: what it refuses, and what it tells of.
+
+#include <slabio/reader.hpp>
+
+#include "cli/commands.hpp"
+#include "formats/backend.hpp"
+
+namespace slabio::cli {
+
+/// `format` is the copy's.
+void check_can_copy(const Reader& reader, const detail::Original& original, Format format,
+                    const CopyOptions& options);
+
+void tell_what_changed(const Reader& reader, const detail::Original& original, Format format,
+                       const CopyOptions& options, bool complete);
+
+}  // namespace slabio::cli

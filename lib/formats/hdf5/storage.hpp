@@ -1,0 +1,21 @@
+#pragma once
+
+#include "formats/contents.hpp"
+#include "formats/hdf5/datasets.hpp"
+
+namespace slabio::detail {
+
+/// Sets a new dataset's chunks and filters. It is never filled in advance.
+void set_storage(hid_t creation, const Lengths& chunk, const CompressionSettings& compression);
+
+/// A fill value as a whole cell of `type`: a complex one has both parts alike.
+AttributeValue as_cell(const AttributeValue& fill, Type type);
+
+/// Whether HDF5 leaves a reader's memory as it was where the dataset has no chunk.
+bool is_never_filled(hid_t dataset);
+
+/// Adds what only the variables' datasets tell: their own fill values, whether they can grow and, of those
+/// without records, the chunks that they have.
+void describe_storage(const Datasets& datasets, const Recorded& recorded, Contents& contents);
+
+}  // namespace slabio::detail

@@ -1,0 +1,51 @@
+#include "formats/netcdf/cdf5_marks.hpp"
+
+#include <algorithm>
+
+#include "support/checksum.hpp"
+
+namespace slabio::detail {
+
+bool has_cdf5_mark(const PosixFile& file, const Placement& placement) {
+    const std::size_t size = cdf5_writers_mark.size();
+    return placement.places().empty() ||
+           (placement.header_bytes() + size <= placement.data_offset() &&
+            text_of(file.read(placement.data_offset() - size, size)) == cdf5_writers_mark);
+}
+
+std::uint64_t sample_checksum(const PosixFile& file, const Placement& placement) {
+    constexpr std::size_t most_samples = 256;
+    constexpr std::size_t most_samples_a_variable = 9;
+    constexpr std::size_t sample_bytes = 256;
+    const std::size_t begin = std::min(placement.data_offset(), placement.index_offset());
+    if (const std::size_t bytes = placement.index_offset() - begin; bytes <= mebibyte) {
+        Bytes all(bytes);
+        file.read_or_zeros(begin, all);
+        return checksum(all);
+    }
+    const std::size_t variables = placement.places().size();
+    const std::size_t samples = std::clamp<std::size_t>(most_samples / variables, 1, most_samples_a_variable);
+    RunningChecksum sum;
+    std::size_t number = 0;
+    for (const auto& [name, place] : placement.places()) {
+        const std::size_t steps = place.record_stride > 0 ? placement.steps() : 1;
+        if (number++ % divide_up(variables, most_samples) != 0 || steps == 0) {
+            continue;
+        }
+        Bytes sample(std::min(sample_bytes, place.bytes));
+        for (std::size_t i = 0; i < samples; ++i) {
+            // Evenly from the first to the last, or in the middle.
+            const auto share_of = [&](std::size_t last) {
+                return samples == 1 ? last / 2
+                                    : last / (samples - 1) * i + last % (samples - 1) * i / (samples - 1);
+            };
+            file.read_or_zeros(place.begin + share_of(steps - 1) * place.record_stride +
+                                   share_of(place.bytes - sample.size()),
+                               sample);
+            sum.add(sample);
+        }
+    }
+    return sum.value();
+}
+
+}  // namespace slabio::detail

@@ -1,0 +1,17 @@
+#pragma once
+
+// How slabio knows its own CDF-5 file from what other programs make of it, or do to it (docs/format.md).
+
+#include "formats/netcdf/placement.hpp"
+
+namespace slabio::detail {
+
+/// It lies just before the data, in the room that the header has to grow in.
+inline constexpr std::string_view cdf5_writers_mark = "SLBWRITE";
+
+bool has_cdf5_mark(const PosixFile& file, const Placement& placement);
+
+/// The checksum of all values if they are few, and otherwise of a sample that is spread over the variables.
+std::uint64_t sample_checksum(const PosixFile& file, const Placement& placement);
+
+}  // namespace slabio::detail

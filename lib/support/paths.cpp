@@ -1,0 +1,73 @@
+#include "support/paths.hpp"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "support/fail.hpp"
+#include "support/spelling.hpp"
+
+namespace slabio::detail {
+
+std::string driver_prefix_of(const std::filesystem::path& path) {
+    const std::string start = path.native().substr(0, path.native().find(':') + 1);
+    for (const std::string_view driver :
+         {"ufs:", "nfs:", "lustre:", "gpfs:", "xfs:", "panfs:", "pvfs2:", "ime:", "daos:", "beegfs:"}) {
+        if (lower_case(start) == driver && start != path.native()) {
+            return std::string(driver);
+        }
+    }
+    return "";
+}
+
+bool is_in_memory(const std::filesystem::path& path) {
+    struct statfs system {};
+    return ::statfs(path.c_str(), &system) == 0 &&
+           (system.f_type == TMPFS_MAGIC || system.f_type == RAMFS_MAGIC);
+}
+
+void sync_directory_of(const std::filesystem::path& path) {
+    const int directory = ::open(path.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (directory >= 0) {
+        ::fsync(directory);  // Some file systems refuse this for directories.
+        ::close(directory);
+    }
+}
+
+std::filesystem::path real_path(const std::filesystem::path& path) {
+    if (path.empty()) {
+        fail(ErrorCode::invalid_argument, "the path is empty");
+    }
+    try {
+        const std::string plain = path.native().substr(driver_prefix_of(path).size());
+        std::filesystem::path real = std::filesystem::weakly_canonical(std::filesystem::absolute(plain));
+        // weakly_canonical leaves a link whose target is yet to be created.
+        constexpr int most_links = 40;
+        for (int links = 0; links < most_links && std::filesystem::is_symlink(real); ++links) {
+            real =
+                std::filesystem::weakly_canonical(real.parent_path() / std::filesystem::read_symlink(real));
+        }
+        return real;
+    } catch (const std::filesystem::filesystem_error& error) {
+        fail(ErrorCode::io, "cannot follow the path: {}", error.code().message());
+    }
+}
+
+bool file_exists(const std::filesystem::path& path) {
+    std::error_code error;
+    const auto status = std::filesystem::status(path, error);
+    if (status.type() == std::filesystem::file_type::not_found) {
+        return false;
+    }
+    if (error) {
+        fail(ErrorCode::io, "cannot examine {}: {}", path.string(), error.message());
+    }
+    if (!std::filesystem::is_regular_file(status)) {
+        fail(ErrorCode::io, "{} is {}", path.string(),
+             std::filesystem::is_directory(status) ? "a directory" : "not a regular file");
+    }
+    return true;
+}
+
+}  // namespace slabio::detail

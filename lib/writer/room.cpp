@@ -1,0 +1,58 @@
+#include "writer/room.hpp"
+
+#include "support/fail.hpp"
+#include "writer/target.hpp"
+
+namespace slabio::detail {
+namespace {
+
+std::string amount_of(std::size_t bytes) {
+    const bool is_large = bytes >= gibibyte;
+    return fmt::format("{:.1f} {}",
+                       static_cast<double>(bytes) / static_cast<double>(is_large ? gibibyte : mebibyte),
+                       is_large ? "GiB" : "MiB");
+}
+
+}  // namespace
+
+std::string check_room_to_fill(const PosixFile& file, const Schema& schema, const Contents& contents,
+                               const Settings& settings) {
+    std::size_t bytes = 0;
+    for (const VariableDefinition& variable : schema.variables()) {
+        const auto filters = contents.filters.find(variable.name);
+        if (fill_mode_of(variable, filters != contents.filters.end() && !filters->second.empty(), settings) !=
+            Fill::none) {
+            bytes += variable.shape.cells() * size_of(variable.type);
+        }
+    }
+    const std::size_t free = bytes > 0 ? file.free_bytes() : 0;
+    bytes -= std::min(bytes, file.size() - file.hole_bytes());
+    if (bytes <= free) {
+        return "";
+    }
+    const std::string lack =
+        fmt::format("the variables that are to be filled need {}, and the disk has {} free", amount_of(bytes),
+                    amount_of(free));
+    if (settings.file.fill == Fill::first) {
+        fail(ErrorCode::io, R"({}; file.fill is "first")", lack);
+    }
+    return lack + ", so other programs will see zeros in the cells that nobody writes";
+}
+
+FillVerdict weigh_filling(const PosixFile& file, std::size_t bytes) {
+    if (bytes == 0) {
+        return {true, ""};
+    }
+    if (const std::size_t free = file.free_bytes(); std::min(bytes, file.hole_bytes()) > free) {
+        return {false, fmt::format("{} of unwritten cells are not filled, since the disk has {} free: other "
+                                   "programs see zeros there",
+                                   amount_of(bytes), amount_of(free))};
+    }
+    return {true,
+            bytes < gibibyte
+                ? ""
+                : fmt::format(R"(filling {} of unwritten cells; file.fill = "none" would leave them out)",
+                              amount_of(bytes))};
+}
+
+}  // namespace slabio::detail

@@ -1,0 +1,24 @@
+#pragma once
+
+// Fill values take room on the disk that no put has asked for.
+
+#include <string>
+
+#include "formats/backend.hpp"
+
+namespace slabio::detail {
+
+/// For a file that has just been made or resumed. Throws if the disk has no room for what is to be filled
+/// first, and gives a warning, or nothing, if it has none for what `close` may have to fill.
+std::string check_room_to_fill(const PosixFile& file, const Schema& schema, const Contents& contents,
+                               const Settings& settings);
+
+struct FillVerdict {
+    bool fits;
+    std::string warning;  ///< empty unless it is much, or too much
+};
+
+/// At `close`, for so many bytes of unwritten cells.
+FillVerdict weigh_filling(const PosixFile& file, std::size_t bytes);
+
+}  // namespace slabio::detail

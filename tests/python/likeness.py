@@ -1,0 +1,93 @@
+"""All that netCDF4-python or h5py shows of a file, as a flat dictionary that can be compared."""
+
+import warnings
+
+import h5py
+import netCDF4
+import numpy as np
+
+LINKS_OF_SCALES = ("DIMENSION_LIST", "REFERENCE_LIST")  # compared as `dims`
+
+
+def form_of(value):
+    array = np.asarray(value)
+    return type(value).__name__, str(array.dtype), array.shape, bits_of(array)
+
+
+def bits_of(array):
+    if array.dtype.names:
+        return [bits_of(array[name]) for name in array.dtype.names]
+    return (
+        repr(array.tolist())
+        if array.dtype == object
+        else array.astype(array.dtype.newbyteorder("=")).tobytes()
+    )
+
+
+def netcdf_facts(group):
+    for name in group.ncattrs():
+        yield (group.path, "attribute", name), form_of(group.getncattr(name))
+    yield (group.path, "names"), [list(each) for each in (group.dimensions, group.variables, group.groups)]
+    yield (group.path, "types"), [sorted(each) for each in (group.cmptypes, group.enumtypes, group.vltypes)]
+    for name, dimension in group.dimensions.items():
+        yield (group.path, "dimension", name), (len(dimension), dimension.isunlimited())
+    for name, variable in group.variables.items():
+        path = f"{group.path.rstrip('/')}/{name}"
+        for key in variable.ncattrs():
+            yield (path, "attribute", key), form_of(variable.getncattr(key))
+        yield (
+            (path, "form"),
+            (variable.dimensions, variable.shape, np.dtype(variable.dtype).newbyteorder("=")),
+        )
+        variable.set_auto_chartostring(False)
+        with warnings.catch_warnings(action="ignore"):
+            yield (path, "mask"), np.ma.getmaskarray(variable[...]).tobytes()
+        variable.set_auto_maskandscale(False)
+        yield (path, "values"), bits_of(np.asarray(variable[...]))
+    for child in group.groups.values():
+        yield from netcdf_facts(child)
+
+
+def hdf5_facts(thing, path="/"):
+    for name in thing.attrs:
+        if name not in LINKS_OF_SCALES:
+            stored = thing.attrs.get_id(name)
+            yield (
+                (path, "attribute", name),
+                (form_of(thing.attrs[name]), stored.shape, h5py.check_string_dtype(stored.dtype)),
+            )
+    if isinstance(thing, h5py.Group):
+        yield (path, "names"), list(thing)
+        for name in thing:
+            yield from hdf5_facts(thing[name], f"{path.rstrip('/')}/{name}")
+    elif isinstance(thing, h5py.Dataset):
+        form = (
+            thing.shape,
+            thing.maxshape,
+            thing.dtype,
+            thing.id.get_type().committed(),
+            h5py.h5o.get_info(thing.id).rc,
+        )
+        yield (path, "form"), (*form, form_of(thing.fillvalue))
+        yield (path, "scales"), [[scale.name for scale in axis.values()] for axis in thing.dims]
+        yield (path, "values"), bits_of(np.asarray(thing[()]))
+    else:
+        yield (path, "type"), thing.dtype
+
+
+def seen_by_netcdf4(path):
+    with netCDF4.Dataset(path) as file:
+        return dict(netcdf_facts(file))
+
+
+def seen_by_h5py(path):
+    with h5py.File(path) as file, open(path, "rb") as raw:
+        return dict(hdf5_facts(file)) | {("/", "user block"): raw.read(file.userblock_size)}
+
+
+def differences(see, original, copy):
+    """The things that differ, but for the two attributes that slabio adds."""
+    before, after = see(original), see(copy)
+    added = {key for key in after.keys() - before.keys() if key[-1] == "actual_range"}
+    keys = (before.keys() | after.keys()) - added - {("/", "attribute", "_slabio")}
+    return sorted(key for key in keys if before.get(key) != after.get(key))
