@@ -61,6 +61,7 @@ add_executable(mpi_tests
     mpi/large_test.cpp
     mpi/layouts_test.cpp
     mpi/main.cpp
+    mpi/names_test.cpp
     mpi/nodes_test.cpp
     mpi/progress_test.cpp
     mpi/queries_test.cpp
@@ -75,7 +76,7 @@ add_executable(mpi_tests
     mpi/windows_test.cpp
     mpi/writes_together_test.cpp
 )
-set_target_properties(mpi_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 13)
+set_target_properties(mpi_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 14)
 target_link_libraries(mpi_tests PRIVATE slabio_test_support hooked_disk campaign test_gpu NetCDF
                                         nlohmann_json::nlohmann_json)
 
@@ -92,13 +93,13 @@ if(SLABIO_HAS_CUDA)
     slabio_add_mpi_test(Cuda 2 *Device*-*/Gauges.* TEST_GPU=cuda)
     set_tests_properties(Cuda PROPERTIES SKIP_REGULAR_EXPRESSION "no GPU: ")
 endif()
-foreach(suite Batches Checkpoints Compression Contents Crashes Devices Errors Gauges Layouts Progress Queries
+foreach(suite Batches Checkpoints Compression Contents Crashes Devices Errors Gauges Layouts Names Progress Queries
               ReducedPuts Reductions Resume Routes Spans Steps Windows)
     # MPI-IO's collective calls spin, which makes these suites slow where ranks outnumber the cores.
     set(most_ranks 4)
     if(suite MATCHES "Compression|Layouts|Progress|Steps")
         set(most_ranks 3)
-    elseif(suite MATCHES "Devices|Gauges|Queries|Spans")
+    elseif(suite MATCHES "Devices|Gauges|Names|Queries|Spans")
         set(most_ranks 2)
     endif()
     set(least_ranks 1)
@@ -179,8 +180,8 @@ set(python_environment ${sharing_cores}
 if(SLABIO_HAS_CUDA)
     list(APPEND python_environment TEST_NVCC=${CMAKE_CUDA_COMPILER})
 endif()
-set(python_suites cli compression configure copy example find install kills layers lifetime manual map mistakes package
-                  released steps stock_tools tune verify)
+set(python_suites cli compression configure conventions copy example faithful_copy find install kills layers lifetime
+                  manual map mistakes other_programs package released steps stock_tools tune verify)
 if(SLABIO_HAS_CUDA)
     list(APPEND python_suites gpu)
 endif()
@@ -200,7 +201,10 @@ foreach(suite ${python_suites})
              COMMAND ${SLABIO_PYTHON} -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python/test_${suite}.py)
     set_tests_properties(python.${suite} PROPERTIES TIMEOUT 900 ENVIRONMENT "${python_environment}")
     if(suite MATCHES "^(bench|configure|fortran|install|manual|package)$")
-        set_tests_properties(python.${suite} PROPERTIES LABELS fortran)
+        set_property(TEST python.${suite} APPEND PROPERTY LABELS fortran)
+    endif()
+    if(suite MATCHES "^(find|layers|manual|map|mistakes|tune)$")  # CI runs these on one stack only.
+        set_property(TEST python.${suite} APPEND PROPERTY LABELS same_on_all_stacks)
     endif()
 endforeach()
 set_tests_properties(python.kills PROPERTIES RUN_SERIAL ON)  # It kills by the clock.

@@ -41,6 +41,8 @@ QUICK_BUILD = [
 
 # The statuses of a job that ends by SIGKILL: by itself, under Hydra and under Open MPI's launcher.
 KILLED = (-9, 9, 137)
+# Open MPI's launcher would wait two seconds before it kills such a job's other ranks.
+NO_GRACE = {"OMPI_MCA_odls_base_sigkill_timeout": "0", "PRTE_MCA_odls_base_sigkill_timeout": "0"}
 
 every_format = pytest.mark.parametrize("extension", ["nc", "h5", "cdf5"])
 
@@ -62,17 +64,17 @@ def command_for(program, arguments, ranks=None, seconds=120):
 
 def run(program, *arguments, ranks=None, status=0, env=None, cwd=None, seconds=120):
     """`status` is the exit status to expect, a tuple of those to accept, or None for any but 0."""
+    accepted = status if isinstance(status, tuple) else (status,)
     done = subprocess.run(
         command_for(program, arguments, ranks, seconds),
         capture_output=True,
         text=True,
         stdin=subprocess.DEVNULL,
-        env={**os.environ, **(env or {})},
+        env={**os.environ, **(NO_GRACE if KILLED[0] in accepted else {}), **(env or {})},
         cwd=cwd,
         check=False,
     )
     assert done.returncode != 124, f"timed out\n{done.stdout}{done.stderr}"
-    accepted = status if isinstance(status, tuple) else (status,)
     assert done.returncode in accepted or (status is None and done.returncode != 0), done.stdout + done.stderr
     return done
 

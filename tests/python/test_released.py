@@ -4,7 +4,8 @@ Those in data/version1 come from `scenario write`: complete.* with blocks of 8, 
 on two ranks, killed at 38%. In data/version2, killed.* and rewound.* come from `scenario steps` on two ranks,
 killed in step 3 or rewound to step 2, and deflated.* are like version 1's killed.*, on one rank and with
 deflate. Those in data/version3 come from `survivor`: complete.*; killed.*, in step 3; and pending.*, closed
-after two steps and then killed inside the patch that a resume begins with.
+after two steps and then killed inside the patch that a resume begins with. Those in data/version4
+come from `scenario`: complete.* as in version 1, and killed.* as in version 2.
 """
 
 import json
@@ -69,3 +70,16 @@ def test_fingerprint_and_pending_patch_open_verify_and_resume(tmp_path, extensio
     assert path.read_bytes() == before
     run("survivor", path, tmp_path / "promises", 1)
     assert stored(path, "field").ravel().tolist() == list(range(1, 721))
+
+
+@every_format
+def test_plain_files_open_verify_and_resume(tmp_path, extension):
+    files = shutil.copytree(SOURCE / "tests" / "data" / "version4", tmp_path / "files")
+    assert (
+        "1600 cells have their checksums" in run("slabio", "verify", files / f"complete.{extension}").stdout
+    )
+    assert info(files / f"complete.{extension}")["variables"]["matrix"]["stats"]["max"] == 1600
+    assert run("scenario", "write", files / f"complete.{extension}", 4, 100).stdout == "blocks 0\n"
+    assert run("scenario", "steps", files / f"killed.{extension}", 99).stdout == "steps 3\n"
+    written = SCENARIO_FIELD > 0
+    assert same_bits(stored(files / f"killed.{extension}", "field")[written], SCENARIO_FIELD[written])

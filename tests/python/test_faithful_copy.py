@@ -1,0 +1,248 @@
+"""Within a family, `slabio copy` gives what netCDF4-python or h5py sees in the original."""
+
+import json
+
+import h5py
+import netCDF4
+import numpy as np
+import pytest
+
+from arrays import stored
+from likeness import differences, seen_by_h5py, seen_by_netcdf4
+from programs import info, run
+
+DEFLATE = {"SLABIO_COMPRESSION_CODEC": "deflate"}
+
+
+def several_unlimited_dimensions(file):
+    for name in ("time", "level", "unused"):
+        file.createDimension(name, None)
+    file.createVariable("v", "f4", ("time", "level"))[:] = np.arange(12).reshape(3, 4)
+    file.createVariable("short", "i2", "time")[0] = 1
+    file.createVariable("turned", "i4", ("level", "time"), fill_value=-1)[:] = 5
+
+
+def bytes_with_and_without_a_fill_mode(file):
+    file.createDimension("x", 3)
+    file.createVariable("filled", "i1", "x")[:] = [1, -127, 3]
+    if file.data_model == "NETCDF4":
+        file.createVariable("bare", "u1", "x", fill_value=False)[:] = [1, 255, 3]
+
+
+def kinds_of_text_and_names(file):
+    file.createDimension("n", 2)
+    file.createDimension("m", 3)
+    file.setncatts({"chars": "é", "none": "", "no_numbers": np.array([], "i4")})
+    file.createVariable("n", "f8", ("n", "m"))[:] = 1
+    file.createVariable("m", "i4", "n")[:] = 2
+    file.createVariable("complex", "f4", "m")[:] = 3
+    if file.data_model == "NETCDF4":
+        file.setncattr_string("string", "one")
+        file.setncattr_string("strings", ["one", ""])
+
+
+def own_types_and_byte_orders(file):
+    file.createDimension("n", 2)
+    pair = file.createCompoundType(np.dtype([("re", "f4"), ("im", "f4")]), "pair")
+    file.createVariable("z", pair, "n")[:] = np.array([(1, 2), (3, 4)], pair.dtype)
+    file.createEnumType("u1", "unused", {"no": 0, "yes": 1})
+    file.createGroup("g").createVariable("big", ">i4", "n", endian="big")[:] = [1, 2]
+
+
+def attribute_forms(file):
+    file["field/x"] = np.zeros((2, 3))
+    attributes = file["field"].attrs
+    attributes.update(one=np.array([7], "i4"), scalar=np.int32(7), big=np.array([1, 2], ">i2"))
+    attributes.update(labels=np.array([b"x", b"y"]), fixed=np.bytes_("a"), varying="b", list=["c"])
+    attributes.update(none=h5py.Empty("f4"), empty=np.zeros(0))
+    attributes.create("ascii", "d", dtype=h5py.string_dtype("ascii"))
+    file["field/x"].attrs.update(CLASS=np.bytes_("IMAGE"), NAME="its own", _FillValue=np.int8(-1))
+    file.create_dataset("numbered", data=[1]).attrs["CLASS"] = 3
+
+
+def own_fill_values(file):
+    file.create_dataset("v", (4,), "i4", fillvalue=-99)[0] = 1
+    file.create_dataset("sparse", (300, 300), "f4", fillvalue=0.5, chunks=(10, 10))[7, 7] = 2
+    file.create_dataset("never_written", (3,), "u2")
+
+
+def limits_to_growth(file):
+    file.create_dataset("grows", data=np.ones((4, 2)), maxshape=(None, 2))
+    file["as_long"] = np.ones(4)
+    file.create_dataset("bounded", data=np.ones((3, 2), "i2"), maxshape=(9, None))
+    file.create_dataset("empty", (0, 5), "f4", maxshape=(7, 5))
+
+
+def types_and_second_names(file):
+    file["later"] = np.dtype(">f8")
+    file["later"].attrs["note"] = "of a type"
+    file.create_dataset("before", data=[1.0, 2.0], dtype=file["later"])
+    file["z"] = np.array([(1, 2)], [("real", "f8"), ("imag", "f8")])
+    file["group/again"] = file["before"]
+    file["letter"] = np.array([b"a", b"b"])
+
+
+def scales(file):
+    file["v"] = np.ones((2, 3))
+    for name, axis, length in [("y", 0, 2), ("other/y", 0, 2), ("edges", 1, 4)]:
+        file[name] = np.arange(length)
+        file[name].make_scale(f"the {name}")
+        file["v"].dims[axis].attach_scale(file[name])
+    file["v"].dims[1].label = "x"
+
+
+def copied(original, copy, **options):
+    done = run("slabio", "copy", original, copy, **options)
+    assert done.stderr == ""
+    assert json.loads(run("slabio", "verify", copy, "--json").stdout)["sound"]
+    return copy
+
+
+@pytest.mark.parametrize(
+    ("make", "kind", "extension"),
+    [
+        (several_unlimited_dimensions, "NETCDF4", "nc"),
+        (own_types_and_byte_orders, "NETCDF4", "nc"),
+        *[
+            (make, *route)
+            for make in (bytes_with_and_without_a_fill_mode, kinds_of_text_and_names)
+            for route in [("NETCDF4", "nc"), ("NETCDF3_CLASSIC", "nc"), ("NETCDF3_CLASSIC", "cdf5")]
+        ],
+    ],
+)
+def test_netcdf(tmp_path, make, kind, extension):
+    with netCDF4.Dataset(tmp_path / "in.nc", "w", format=kind) as file:
+        make(file)
+    copy = copied(tmp_path / "in.nc", tmp_path / f"out.{extension}", ranks=2)
+    assert differences(seen_by_netcdf4, tmp_path / "in.nc", copy) == []
+    again = copied(copy, tmp_path / "again.nc", env=DEFLATE)
+    assert differences(seen_by_netcdf4, tmp_path / "in.nc", again) == []
+
+
+@pytest.mark.parametrize(
+    "make", [attribute_forms, own_fill_values, limits_to_growth, types_and_second_names, scales]
+)
+def test_hdf5(tmp_path, make):
+    with h5py.File(tmp_path / "in.h5", "w", userblock_size=512, track_order=make is scales) as file:
+        make(file)
+    with (tmp_path / "in.h5").open("r+b") as file:
+        file.write(b"another program's header")
+    copy = copied(tmp_path / "in.h5", tmp_path / "out.h5", ranks=2)
+    assert differences(seen_by_h5py, tmp_path / "in.h5", copy) == []
+    again = copied(copy, tmp_path / "again.h5", env=DEFLATE)
+    assert differences(seen_by_h5py, tmp_path / "in.h5", again) == []
+
+
+def test_the_comparison_sees_what_a_copy_across_families_changes(tmp_path):
+    with h5py.File(tmp_path / "in.h5", "w") as file:
+        own_fill_values(file)
+    copy = copied(tmp_path / "in.h5", tmp_path / "out.nc")
+    assert {("/", "names"), ("/v", "form")} <= set(differences(seen_by_h5py, tmp_path / "in.h5", copy))
+
+
+def test_a_datasets_own_fill_value_is_not_in_its_range(tmp_path):
+    with h5py.File(tmp_path / "in.h5", "w") as file:
+        own_fill_values(file)
+    stats = info(copied(tmp_path / "in.h5", tmp_path / "out.h5"))["variables"]["v"]["stats"]
+    assert [stats[key] for key in ("min", "max", "count")] == [1, 1, 1]
+
+
+def test_a_record_dimension_as_older_netcdf_left_it(tmp_path):
+    with netCDF4.Dataset(tmp_path / "in.nc", "w") as file:
+        file.createDimension("row", None)
+        file.createVariable("v", "f4", "row")[:] = [1, 2, 3]
+    with h5py.File(tmp_path / "in.nc", "a") as file:
+        file["row"].resize((0,))
+        for owner in (file, file["v"], file["row"]):
+            for name in [name for name in owner.attrs if name.startswith(("_NC", "_Netcdf4"))]:
+                del owner.attrs[name]
+    copy = copied(tmp_path / "in.nc", tmp_path / "out.nc")
+    assert differences(seen_by_netcdf4, tmp_path / "in.nc", copy) == []
+    assert [info(copy)[key] for key in ("format", "unlimited", "steps")] == ["netcdf4", "row", 3]
+
+
+@pytest.mark.parametrize("chunks", [300, 2])
+def test_chunks_that_were_never_written_nor_filled_stay_missing(tmp_path, chunks):
+    with netCDF4.Dataset(tmp_path / "in.nc", "w") as file:
+        file.createDimension("x", 6000)
+        file.createVariable("before", "i4", "x")[:] = 77
+        options = {"fill_value": False, "zlib": True, "chunksizes": (chunks,)}
+        file.createVariable("never", "i4", "x", **options)
+        file.createVariable("partly", "i4", "x", **options)[600:2100] = 5
+        file.createVariable("contiguous", "i4", "x", fill_value=False)
+    assert "is incomplete" in run("slabio", "copy", "in.nc", "out.nc", cwd=tmp_path).stderr
+    for name in ("in.nc", "out.nc"):
+        variables = info(tmp_path / name)["variables"]
+        assert [each["written_fraction"] for each in variables.values()] == [1, 0, 0.25, 0]
+    assert [variables["partly"]["stats"][key] for key in ("min", "max", "count")] == [5, 5, 1500]
+
+
+def test_a_variable_that_is_shorter_than_two_unlimited_dimensions_is_filled_up(tmp_path):
+    """NetCDF-C itself leaves some of those cells uninitialised."""
+    with netCDF4.Dataset(tmp_path / "in.nc", "w") as file:
+        several_unlimited_dimensions(file)
+        file.createVariable("corner", "i4", ("level", "time"), fill_value=-1)[:2, :2] = 5
+    copy = copied(tmp_path / "in.nc", tmp_path / "out.nc")
+    assert stored(copy, "corner").tolist() == [[5, 5, -1], [5, 5, -1], [-1, -1, -1], [-1, -1, -1]]
+
+
+def test_a_coordinate_that_is_left_out_leaves_its_dimension(tmp_path):
+    with netCDF4.Dataset(tmp_path / "in.nc", "w") as file:
+        file.createDimension("station", 2)
+        file.createVariable("station", str, "station")[:] = np.array(["a", "bc"], object)
+        file.createVariable("v", "f4", "station")[:] = [1, 2]
+    run("slabio", "copy", "in.nc", "out.nc", "--skip-unreadable", cwd=tmp_path)
+    assert {key[0] for key in differences(seen_by_netcdf4, tmp_path / "in.nc", tmp_path / "out.nc")} == {
+        "/",
+        "/station",
+    }
+    with netCDF4.Dataset(tmp_path / "out.nc") as file:
+        assert (list(file.variables), file["v"].dimensions) == (["v"], ("station",))
+
+
+def test_a_fill_value_of_another_type_is_refused_by_name(tmp_path):
+    with netCDF4.Dataset(tmp_path / "in.nc", "w", format="NETCDF3_CLASSIC") as file:
+        file.createVariable("v", "f4").setncattr("_FillVa1ue", -9999.0)
+    (tmp_path / "in.nc").write_bytes((tmp_path / "in.nc").read_bytes().replace(b"Va1ue", b"Value"))
+    message = run("slabio", "copy", "in.nc", "out.nc", cwd=tmp_path, status=1).stderr
+    assert 'attribute "_FillValue" of variable "v": its type' in message
+    assert not (tmp_path / "out.nc").exists()
+    assert "_FillValue" in run("slabio", "copy", "in.nc", "out.nc", "--skip-unreadable", cwd=tmp_path).stderr
+
+
+def test_what_cdf5_changes_is_told(tmp_path):
+    with netCDF4.Dataset(tmp_path / "in.nc", "w") as file:
+        bytes_with_and_without_a_fill_mode(file)
+        pair = file.createCompoundType(np.dtype([("r", "f4"), ("i", "f4")]), "pair")
+        file.createVariable("z", pair, "x")[:] = np.zeros(3, pair.dtype)
+    lines = run("slabio", "copy", "in.nc", "out.cdf5", cwd=tmp_path).stderr.splitlines()
+    assert [line.split('"')[1] for line in lines] == ["bare", "z"]
+
+
+def test_values_that_are_out_of_reach_are_refused_by_name(tmp_path):
+    with h5py.File(tmp_path / "in.h5", "w") as file:
+        file["kept"] = [1, 2]
+        for name in ("there", "gone"):
+            file.create_dataset(name, data=[3, 4], external=tmp_path / f"{name}.raw")
+        layout = h5py.VirtualLayout((2,), "i8")
+        layout[:] = h5py.VirtualSource(file["kept"])
+        file.create_virtual_dataset("virtual", layout)
+    (tmp_path / "gone.raw").unlink()
+    lines = run("slabio", "copy", "in.h5", "out.h5", cwd=tmp_path, status=1).stderr.splitlines()
+    assert [line.split('"')[1] for line in lines[:-1]] == ["gone", "virtual"]
+    assert not (tmp_path / "out.h5").exists()
+    run("slabio", "copy", "in.h5", "out.h5", "--skip-unreadable", cwd=tmp_path)
+    assert stored(tmp_path / "out.h5", "there").tolist() == [3, 4]
+
+
+def test_an_attribute_that_an_old_netcdf_renamed_is_copied_or_refused_by_name(tmp_path):
+    with netCDF4.Dataset(tmp_path / "in.nc", "w", format="NETCDF3_CLASSIC") as file:
+        file.longname = "x"
+    (tmp_path / "in.nc").write_bytes((tmp_path / "in.nc").read_bytes().replace(b"longname", b"short\0\0\0"))
+    if info(tmp_path / "in.nc")["unreadable"]:  # PnetCDF 1.12 can still look it up.
+        assert 'attribute "short"' in run("slabio", "copy", "in.nc", "out.nc", cwd=tmp_path, status=1).stderr
+    else:
+        assert (
+            differences(seen_by_netcdf4, tmp_path / "in.nc", copied(tmp_path / "in.nc", tmp_path / "out.nc"))
+            == []
+        )
