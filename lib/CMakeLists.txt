@@ -34,18 +34,18 @@ add_library(slabio_objects OBJECT
     comm/twin.cpp
     comm/two_mpis.cpp
     exchange/buffer.cpp
-    exchange/canvas.cpp
-    exchange/collector.cpp
+    exchange/tile_buffer.cpp
+    exchange/two_phase_reader.cpp
     exchange/decisions.cpp
-    exchange/delivery.cpp
+    exchange/two_phase_writer.cpp
     exchange/fragment.cpp
-    exchange/lane.cpp
+    exchange/round_buffer.cpp
     exchange/load.cpp
     exchange/merger.cpp
     exchange/router.cpp
     exchange/spill.cpp
     exchange/spread.cpp
-    exchange/timetable.cpp
+    exchange/exchange_schedule.cpp
     exchange/turns.cpp
     geometry/box_index.cpp
     geometry/box_union.cpp
@@ -67,7 +67,7 @@ add_library(slabio_objects OBJECT
     pieces/piece.cpp
     pieces/view.cpp
     pieces/widen.cpp
-    progress/audit.cpp
+    progress/index_builder.cpp
     progress/catalogue.cpp
     progress/entries.cpp
     progress/frames.cpp
@@ -78,20 +78,20 @@ add_library(slabio_objects OBJECT
     progress/record.cpp
     progress/recorder.cpp
     progress/schedule.cpp
-    progress/settle.cpp
+    progress/overlaps.cpp
     progress/stored.cpp
     progress/summary.cpp
     reader/blocks.cpp
     reader/checker.cpp
     reader/criterion.cpp
     reader/holdings.cpp
-    reader/lens.cpp
+    reader/typed_view.cpp
     reader/old_records.cpp
     reader/queries.cpp
     reader/reader.cpp
     reader/search.cpp
     reader/source.cpp
-    reader/survey.cpp
+    reader/recovery.cpp
     reader/verify.cpp
     schema/attribute.cpp
     schema/conventions.cpp
@@ -117,7 +117,7 @@ add_library(slabio_objects OBJECT
     writer/closing.cpp
     writer/doorbell.cpp
     writer/file_sink.cpp
-    writer/gauge.cpp
+    writer/block_scanner.cpp
     writer/meeting.cpp
     writer/open_files.cpp
     writer/opening.cpp
@@ -210,7 +210,7 @@ target_link_libraries(slabio_tuning PRIVATE slabio_internal MPI::MPI_CXX)
 
 add_executable(slabio_cli
     cli/arguments.cpp
-    cli/cargo.cpp
+    cli/copy_batch.cpp
     cli/chunks.cpp
     cli/copy.cpp
     cli/copy_report.cpp

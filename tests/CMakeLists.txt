@@ -57,7 +57,7 @@ add_executable(mpi_tests
     mpi/devices_test.cpp
     mpi/errors_test.cpp
     mpi/fixture.cpp
-    mpi/gauges_test.cpp
+    mpi/scans_test.cpp
     mpi/large_test.cpp
     mpi/layouts_test.cpp
     mpi/main.cpp
@@ -90,16 +90,16 @@ endfunction()
 
 if(SLABIO_HAS_CUDA)
     # What takes device memory again, on a real GPU.
-    slabio_add_mpi_test(Cuda 2 *Device*-*/Gauges.* TEST_GPU=cuda)
+    slabio_add_mpi_test(Cuda 2 *Device*-*/Scans.* TEST_GPU=cuda)
     set_tests_properties(Cuda PROPERTIES SKIP_REGULAR_EXPRESSION "no GPU: ")
 endif()
-foreach(suite Batches Checkpoints Compression Contents Crashes Devices Errors Gauges Layouts Names Progress Queries
+foreach(suite Batches Checkpoints Compression Contents Crashes Devices Errors Scans Layouts Names Progress Queries
               ReducedPuts Reductions Resume Routes Spans Steps Windows)
     # MPI-IO's collective calls spin, which makes these suites slow where ranks outnumber the cores.
     set(most_ranks 4)
     if(suite MATCHES "Compression|Layouts|Progress|Steps")
         set(most_ranks 3)
-    elseif(suite MATCHES "Devices|Gauges|Names|Queries|Spans")
+    elseif(suite MATCHES "Devices|Scans|Names|Queries|Spans")
         set(most_ranks 2)
     endif()
     set(least_ranks 1)

@@ -7,11 +7,11 @@
 
 #include "bench/matrix/kernel.hpp"
 #include "bench/scale/heap_meter.hpp"
+#include "exchange/exchange_schedule.hpp"
 #include "exchange/load.hpp"
-#include "exchange/timetable.hpp"
 #include "geometry/coverage.hpp"
 #include "geometry/sweep.hpp"
-#include "progress/audit.hpp"
+#include "progress/index_builder.hpp"
 #include "progress/plan.hpp"
 
 namespace slabio::bench {
@@ -29,7 +29,7 @@ struct SimulatedRank {
     Plan plan;
     Coverage known;
     std::vector<Record> records;
-    std::optional<Timetable> timetable;
+    std::optional<ExchangeSchedule> schedule;
 };
 
 class Simulation {
@@ -133,30 +133,30 @@ private:
 
     void exchange() {
         std::vector<std::map<int, Bytes>> announced(ranks_.size());
-        std::vector<Timetable::Rounds> answers(ranks_.size());
+        std::vector<ExchangeSchedule::Rounds> answers(ranks_.size());
         on_each_rank([&](SimulatedRank& rank, int number) {
-            rank.timetable.emplace(number, *rank.aggregators, layouts_, put_until_stop(rank, number));
-            post(rank.timetable->announcements(), number, announced);
+            rank.schedule.emplace(number, *rank.aggregators, layouts_, put_until_stop(rank, number));
+            post(rank.schedule->announcements(), number, announced);
         });
         on_each_rank([&](SimulatedRank& rank, int number) {
-            post(rank.timetable->decide(announced[static_cast<std::size_t>(number)],
-                                        round_limit_for(layouts_)),
-                 number, answers);
+            post(
+                rank.schedule->decide(announced[static_cast<std::size_t>(number)], round_limit_for(layouts_)),
+                number, answers);
         });
         on_each_rank([&](SimulatedRank& rank, int number) {
-            Timetable& timetable = *rank.timetable;
-            timetable.learn(answers[static_cast<std::size_t>(number)]);
+            ExchangeSchedule& schedule = *rank.schedule;
+            schedule.learn(answers[static_cast<std::size_t>(number)]);
             std::set<int> partners{number};
-            for (std::size_t round = 0; round < timetable.rounds(); ++round) {
+            for (std::size_t round = 0; round < schedule.rounds(); ++round) {
                 for (const auto& messages :
-                     {timetable.with_aggregators(round), timetable.with_clients(round)}) {
+                     {schedule.with_aggregators(round), schedule.with_clients(round)}) {
                     std::ranges::for_each(messages,
                                           [&](const Message& message) { partners.insert(message.rank); });
                 }
-                write_merged(timetable.aggregated(round));
+                write_merged(schedule.aggregated(round));
             }
             result_.most_partners = std::max(result_.most_partners, partners.size() - 1);
-            rank.timetable.reset();
+            rank.schedule.reset();
         });
         ++result_.exchanges;
     }
@@ -188,7 +188,7 @@ private:
     }
 
     void close() {
-        const VariableTable table{{{"kernel", type_of<Value>, shape_}}};
+        const RecordedTable table{{{"kernel", type_of<Value>, shape_}}};
         HeapMeter root;
         const HeapMeter::Use use(&root);
         std::vector<Bytes> parts;
@@ -200,10 +200,10 @@ private:
             const HeapMeter::Use receiver(&root);
             parts.insert(parts.end(), own.begin(), own.end());
         }
-        Audit audit(table, "", {Triangle::none});
-        audit.add(std::move(parts), 0);
-        if (!audit.settle().empty() ||
-            audit.summary(0, shape_).written_cells * sizeof(Value) != result_.bytes) {
+        IndexBuilder index(table, "", {Triangle::none});
+        index.add(std::move(parts), 0);
+        if (!index.resolve_overlaps().empty() ||
+            index.summary(0, shape_).written_cells * sizeof(Value) != result_.bytes) {
             throw std::runtime_error("the simulated records do not add up to the blocks");
         }
         result_.closing_heap_bytes = root.peak();

@@ -2,11 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
 #include <functional>
 
 #include "cli/numbers.hpp"
 #include "settings/keys.hpp"
 #include "settings/values.hpp"
+#include "support/spelling.hpp"
 
 namespace slabio::cli {
 namespace {
@@ -50,7 +52,8 @@ std::size_t parse_index(const std::string& text) {
 
 double parse_time_limit(const std::string& text) {
     double seconds = 0;
-    if (!CLI::detail::lexical_cast(text, seconds) || !(seconds > 0 && seconds <= 1e6)) {
+    const char* const end = text.data() + text.size();
+    if (std::from_chars(text.data(), end, seconds).ptr != end || !(seconds > 0 && seconds <= 1e6)) {
         throw Error(ErrorCode::invalid_argument, "expected a number above 0, and up to a million");
     }
     return seconds;
@@ -121,7 +124,7 @@ void describe_map(CLI::App& app, MapOptions& given) {
     map.add_option("VARIABLE", given.variable, "The variable's full name")->required();
     add_parsed(map, "-o,--output", "FILE.svg", "Write SVG, to the standard output for -, and draw no text",
                [&](const std::string& text) {
-                   if (text != "-" && !CLI::detail::to_lower(text).ends_with(".svg")) {
+                   if (text != "-" && !detail::lower_case(text).ends_with(".svg")) {
                        throw Error(ErrorCode::invalid_argument, "it gets SVG, so its name must end in .svg");
                    }
                    given.output = text;
@@ -173,7 +176,7 @@ void describe_tune(CLI::App& app, TuneOptions& given) {
     })->default_str(fmt::to_string(given.seconds));
     add_parsed(tune, "-o,--output", "FILE", "The settings file to write; - for the standard output",
                [&](const std::string& text) {
-                   if (text.empty() || CLI::detail::to_lower(text).ends_with(".json")) {
+                   if (text.empty() || detail::lower_case(text).ends_with(".json")) {
                        throw Error(ErrorCode::invalid_argument,
                                    "it gets TOML, so it needs a name such as slabio.toml");
                    }

@@ -1,13 +1,13 @@
 #include <slabio/reader.hpp>
 #include <slabio/writer.hpp>
 
-#include "cli/cargo.hpp"
 #include "cli/commands.hpp"
+#include "cli/copy_batch.hpp"
 #include "cli/copy_report.hpp"
 #include "cli/progress_bar.hpp"
 #include "comm/communicator.hpp"
 #include "exchange/decisions.hpp"
-#include "reader/survey.hpp"
+#include "reader/recovery.hpp"
 #include "support/fail.hpp"
 #include "support/paths.hpp"
 #include "writer/copying.hpp"
@@ -24,7 +24,7 @@ constexpr std::size_t least_bytes = 4 * kibibyte;
 
 Original original_at(const std::string& input) {
     const std::filesystem::path path = real_path(input);
-    Survey found = survey(path);
+    RecoveredFile found = recover(path);
     const FileState state = found.stored.label.state;
     return {path, found.format, std::move(found.contents),
             state == FileState::open || state == FileState::partial};
@@ -91,18 +91,18 @@ void copy(MPI_Comm parent, const CopyOptions& options) {
     std::optional<Error> failure;
     {
         ProgressBar bar("copying", share, comm.is_root() && (options.progress || ProgressBar::suits(share)));
-        Cargo cargo(reader);
+        CopyBatch batch(reader);
         const auto load = [&](const VariableDefinition& variable, const Box& tile) {
             try {
                 if (!failure) {
-                    cargo.load(variable, tile);
+                    batch.load(variable, tile);
                 }
             } catch (const std::exception&) {
                 failure = current_error();
             }
             bar.advance(bytes_of(variable, tile));
         };
-        deal_tiles(comm, schema, writer, load, [&] { cargo.unload(writer); });
+        deal_tiles(comm, schema, writer, load, [&] { batch.unload(writer); });
     }
     const bool complete = writer.close().complete;  // After a failed read, the file says what it lacks.
     if (const auto error = comm.first_error(failure)) {

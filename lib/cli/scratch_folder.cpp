@@ -1,18 +1,13 @@
 #include "cli/scratch_folder.hpp"
 
-#include <dirent.h>
-#include <fcntl.h>
-#include <sys/syscall.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include <array>
-#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
-#include <string_view>
+#include <mutex>
 
 #include "support/fail.hpp"
 #include "support/paths.hpp"
@@ -22,33 +17,26 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::atomic<const char*> current_folder = nullptr;
+std::mutex folder_mutex;
+const fs::path* current_folder = nullptr;
 
-/// Removes all that is in the folder `name` of `parent`, with calls that a signal handler may make.
-// NOLINTNEXTLINE(misc-no-recursion): only into the folder that ADIOS2 writes in place of a file
-void empty_folder(int parent, const char* name) {
-    const int folder = ::openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    alignas(dirent64) std::array<char, 4096> entries{};
-    for (long size = 0; (size = ::syscall(SYS_getdents64, folder, entries.data(), entries.size())) > 0;) {
-        for (const char* place = entries.data(); place < entries.data() + size;) {
-            const auto* entry = reinterpret_cast<const dirent64*>(place);
-            const std::string_view own = entry->d_name;
-            if (own != "." && own != ".." && ::unlinkat(folder, entry->d_name, 0) != 0) {
-                empty_folder(folder, entry->d_name);
-                ::unlinkat(folder, entry->d_name, AT_REMOVEDIR);
-            }
-            place += entry->d_reclen;
-        }
-    }
-    ::close(folder);
+void set_current_folder(const fs::path* folder) {
+    const std::lock_guard lock(folder_mutex);
+    current_folder = folder;
 }
 
 }  // namespace
 
 void remove_scratch_folder() {
-    if (const char* path = current_folder) {
-        empty_folder(AT_FDCWD, path);
-        ::rmdir(path);
+    const std::lock_guard lock(folder_mutex);
+    if (current_folder == nullptr) {
+        return;
+    }
+    // Other ranks may be removing it too, or still adding files.
+    constexpr int most_tries = 10;
+    std::error_code error;
+    for (int tries = 0; tries < most_tries && fs::exists(*current_folder, error); ++tries) {
+        fs::remove_all(*current_folder, error);
     }
 }
 
@@ -60,7 +48,7 @@ ScratchFolder::ScratchFolder(const detail::Communicator& comm, const fs::path& d
         const std::string shared = detail::text_of(comm.broadcast({own.begin(), own.end()}));
         if (!owns_) {
             path_ = shared;
-            current_folder = path_.c_str();
+            set_current_folder(&path_);
         }
         comm.all_or_none([&] {
             if (std::error_code ignored; !fs::is_directory(path_, ignored)) {
@@ -81,14 +69,14 @@ void ScratchFolder::make(const fs::path& directory, const std::string& prefix) {
     }
     path_ = name;
     owns_ = true;
-    current_folder = path_.c_str();
+    set_current_folder(&path_);
 }
 
 void ScratchFolder::remove() noexcept {
     if (owns_ || std::uncaught_exceptions() > 0) {
         remove_scratch_folder();
     }
-    current_folder = nullptr;
+    set_current_folder(nullptr);
     if (owns_ && ::access(path_.c_str(), F_OK) == 0) {
         static_cast<void>(std::fprintf(stderr, "slabio: could not remove %s\n", path_.c_str()));
     }
@@ -113,7 +101,10 @@ bool ScratchFolder::has_stripes() const {
 
 void ScratchFolder::clear() const {
     if (owns_) {
-        empty_folder(AT_FDCWD, path_.c_str());
+        std::error_code ignored;  // An interruption may have removed the folder.
+        for (const fs::path& entry : std::vector<fs::path>(fs::directory_iterator(path_, ignored), {})) {
+            fs::remove_all(entry, ignored);
+        }
         detail::sync_directory_of(file());
     }
 }

@@ -8,7 +8,7 @@
 
 namespace slabio::cli {
 
-/// Removes the scratch folder, if there is one, with calls that a signal handler may make. Any rank may.
+/// Removes the scratch folder, if there is one. Any rank may, from any thread.
 void remove_scratch_folder();
 
 /// A new folder for timed writes, so that cleaning up touches nothing else. A process has one at a time.

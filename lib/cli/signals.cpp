@@ -1,35 +1,49 @@
 #include "cli/signals.hpp"
 
+#include <semaphore.h>
+
 #include <atomic>
 #include <cerrno>
 #include <csignal>
+#include <thread>
 
 #include "cli/scratch_folder.hpp"
 
 namespace slabio::cli {
 namespace {
 
-std::atomic<bool> interrupted = false;
+std::atomic<int> caught_signal = 0;
+sem_t arrivals;
 
-/// A launcher may follow up with SIGKILL within a second, before the write under way has ended.
-void note_interruption(int /*signal*/) {
+void note_signal(int signal) {
     const int before = errno;
-    interrupted = true;
-    remove_scratch_folder();
+    caught_signal = signal;
+    sem_post(&arrivals);
     errno = before;
 }
 
-void end_by(int signal) {
-    remove_scratch_folder();
-    static_cast<void>(std::signal(signal, SIG_DFL));
-    static_cast<void>(std::raise(signal));
+/// Runs on a thread of its own, since a launcher may follow up with SIGKILL within a second, before the write
+/// under way has ended.
+void clean_up_after_signals(Interruption then) {
+    for (;;) {
+        if (sem_wait(&arrivals) != 0) {
+            continue;
+        }
+        remove_scratch_folder();
+        if (then == Interruption::ends_the_process) {
+            static_cast<void>(std::signal(caught_signal, SIG_DFL));
+            static_cast<void>(std::raise(caught_signal));
+        }
+    }
 }
 
 }  // namespace
 
 void catch_signals(Interruption then) {
+    sem_init(&arrivals, 0, 0);
+    std::thread(clean_up_after_signals, then).detach();
     struct sigaction action {};
-    action.sa_handler = then == Interruption::is_noted ? note_interruption : end_by;
+    action.sa_handler = note_signal;
     action.sa_flags = SA_RESTART;
     for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
         struct sigaction before {};
@@ -44,7 +58,7 @@ void catch_signals(Interruption then) {
 }
 
 bool was_interrupted() {
-    return interrupted;
+    return caught_signal != 0;
 }
 
 }  // namespace slabio::cli

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "exchange/canvas.hpp"
 #include "exchange/decisions.hpp"
+#include "exchange/tile_buffer.hpp"
 #include "geometry/region_sets.hpp"
 #include "geometry/sweep.hpp"
 
@@ -31,10 +31,10 @@ const std::byte* Merger::values_of(const Parcel& parcel) {
     return room;
 }
 
-void Merger::paint_all(std::span<const Parcel> parcels, const Cells& canvas) {
+void Merger::paint_all(std::span<const Parcel> parcels, const Cells& tile_buffer) {
     for (std::size_t i = 0; i < parcels.size(); ++i) {
         const auto copying = profile_.copying(parcels[i].fragment.bytes);
-        paint(values_of(parcels[i]), regions_[i], canvas);
+        scatter_into_tile(values_of(parcels[i]), regions_[i], tile_buffer);
     }
 }
 
@@ -58,18 +58,19 @@ void Merger::write_tile(std::span<const Parcel> parcels, const Outlet& outlet) {
 
 void Merger::write_boxes(std::span<const Parcel> parcels, const Outlet& outlet) {
     const std::size_t variable = parcels[0].fragment.variable;
-    const Cells canvas = canvas_for(bounds_of(regions_), layouts_[variable].cell_bytes());
-    paint_all(parcels, canvas);
+    const Cells tile_buffer = canvas_for(bounds_of(regions_), layouts_[variable].cell_bytes());
+    paint_all(parcels, tile_buffer);
     std::vector<Box> boxes;
     boxes.reserve(regions_.size());
     for (const Region& region : regions_) {
         boxes.push_back(region.box);
     }
-    for (const Box& box : covered_by(canvas.frame, boxes)) {
-        const std::byte* values = canvas.data + offset_in(canvas.frame, box.start) * canvas.cell_bytes;
-        if (run_length(box.count, canvas.frame.count) < box.cells()) {
-            const auto copying = profile_.copying(box.cells() * canvas.cell_bytes);
-            values = packed({canvas.data, canvas.frame, canvas.cell_bytes}, box, packing_);
+    for (const Box& box : covered_by(tile_buffer.frame, boxes)) {
+        const std::byte* values =
+            tile_buffer.data + offset_in(tile_buffer.frame, box.start) * tile_buffer.cell_bytes;
+        if (run_length(box.count, tile_buffer.frame.count) < box.cells()) {
+            const auto copying = profile_.copying(box.cells() * tile_buffer.cell_bytes);
+            values = packed({tile_buffer.data, tile_buffer.frame, tile_buffer.cell_bytes}, box, packing_);
         }
         outlet.write(variable, box, values);
     }
@@ -79,9 +80,9 @@ void Merger::write_scattered(std::span<const Parcel> parcels, const Box& tile, c
     const std::size_t variable = parcels[0].fragment.variable;
     const Layout& layout = layouts_[variable];
     const auto [cells, runs, first, last] = spreads_.of(tile, regions_);
-    const Cells canvas = canvas_for(tile, layout.cell_bytes());
+    const Cells tile_buffer = canvas_for(tile, layout.cell_bytes());
     const auto place_of = [&](const Box& box) {
-        return canvas.data + offset_in(tile, box.start) * canvas.cell_bytes;
+        return tile_buffer.data + offset_in(tile, box.start) * tile_buffer.cell_bytes;
     };
     const Box slab = layout.compressed ? tile : slab_around(tile, first, last);
     const bool has_holes = cells < slab.cells();
@@ -91,7 +92,7 @@ void Merger::write_scattered(std::span<const Parcel> parcels, const Box& tile, c
     if (at_once && has_holes) {
         outlet.read(variable, slab, place_of(slab));
     }
-    paint_all(parcels, canvas);
+    paint_all(parcels, tile_buffer);
     const auto write = [&](const Box& box) { outlet.write(variable, box, place_of(box)); };
     if (at_once) {
         write(slab);

@@ -35,7 +35,7 @@ private:
     void write_boxes(std::span<const Parcel> parcels, const Outlet& outlet);
     void write_scattered(std::span<const Parcel> parcels, const Box& tile, const Outlet& outlet);
     Cells canvas_for(const Box& frame, std::size_t cell_bytes);
-    void paint_all(std::span<const Parcel> parcels, const Cells& canvas);
+    void paint_all(std::span<const Parcel> parcels, const Cells& tile_buffer);
     const std::byte* values_of(const Parcel& parcel);
 
     const std::vector<Layout>& layouts_;

@@ -18,7 +18,7 @@ Router::Router(const Communicator& comm, const Nodes& nodes, std::vector<Layout>
       buffer_(settings.buffer, profile),
       spill_(data),
       merger_(layouts_, packing_, profile),
-      delivery_(comm, nodes, layouts_, settings, sink, merger_, spill_, profile) {}
+      two_phase_(comm, nodes, layouts_, settings, sink, merger_, spill_, profile) {}
 
 /// The merger does not need `packing_` for a single parcel that has its place.
 void Router::write_alone(Parcel parcel) {
@@ -98,7 +98,7 @@ void Router::exchange() {
         sort_by_tile(all);
         parcels = std::move(all);
     });
-    delivery_.run(std::move(parcels), failure);
+    two_phase_.run(std::move(parcels), failure);
     spill_.release();
     failure.rethrow();
 }
@@ -108,7 +108,7 @@ void Router::put_all(std::span<const Piece> pieces) {
     failure.unless_failed([&] { sink_.before_data_leaves(); });
     for_each_load(
         comm_, pieces, layouts_, route_, [&](const Parcel& parcel) { write_alone(parcel); },
-        [&](std::vector<Parcel> load) { delivery_.run(std::move(load), failure); }, failure);
+        [&](std::vector<Parcel> load) { two_phase_.run(std::move(load), failure); }, failure);
     failure.rethrow();
 }
 
@@ -119,7 +119,7 @@ void Router::fill(std::size_t variable, const Box& box, const Coverage& written,
     std::byte* values = packing_.get(tile_bytes_limit);
     std::size_t prepared = 0;
     layout.tiling.for_each_fragment(box, [&](std::size_t tile, const Box& tile_box, const Box& part) {
-        if (delivery_.aggregators().owner(variable, layout.domain_of(tile)) != comm_.rank()) {
+        if (two_phase_.aggregators().owner(variable, layout.domain_of(tile)) != comm_.rank()) {
             return;
         }
         for (const Region& hole : written.holes_in({part})) {

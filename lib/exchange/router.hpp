@@ -8,7 +8,7 @@
 #include <slabio/settings.hpp>
 
 #include "exchange/buffer.hpp"
-#include "exchange/delivery.hpp"
+#include "exchange/two_phase_writer.hpp"
 #include "geometry/coverage.hpp"
 
 namespace slabio::detail {
@@ -65,7 +65,7 @@ private:
     Spill spill_;
     Scratch packing_;
     Merger merger_;
-    Delivery delivery_;
+    TwoPhaseWriter two_phase_;
 };
 
 }  // namespace slabio::detail

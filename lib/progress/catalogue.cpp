@@ -2,7 +2,7 @@
 
 namespace slabio::detail {
 
-Catalogue::Catalogue(const VariableTable& table, std::vector<Bytes> parts)
+Catalogue::Catalogue(const RecordedTable& table, std::vector<Bytes> parts)
     : parts_(std::move(parts)), entries_(table), shelves_(table.size()) {
     for (const Bytes& part : parts_) {
         entries_.read(part, [&](const Record& record) {

@@ -12,7 +12,7 @@ namespace slabio::detail {
 class Catalogue {
 public:
     /// `table` outlives it.
-    Catalogue(const VariableTable& table, std::vector<Bytes> parts);
+    Catalogue(const RecordedTable& table, std::vector<Bytes> parts);
     Catalogue(const Catalogue&) = delete;
     Catalogue& operator=(const Catalogue&) = delete;
 

@@ -26,7 +26,7 @@ void decode(Decoder& decoder, Type type, Range& range);
 
 class EntryWriter {
 public:
-    explicit EntryWriter(const VariableTable& table) : table_(table) {}
+    explicit EntryWriter(const RecordedTable& table) : table_(table) {}
 
     void add(const Record& record);
     void add(std::span<const Record> records);
@@ -42,7 +42,7 @@ private:
     void add(const Pattern& pattern);
     void end_entry();
 
-    const VariableTable& table_;
+    const RecordedTable& table_;
     std::set<std::uint64_t> written_;
     Encoder encoder_;
     std::vector<Bytes> parts_;
@@ -52,7 +52,7 @@ class EntryReader {
 public:
     using Visit = std::function<void(const Record&)>;
 
-    explicit EntryReader(const VariableTable& table) : table_(table) {}
+    explicit EntryReader(const RecordedTable& table) : table_(table) {}
 
     /// Visits the records in `bytes`. Throws unless each fits its variable.
     void read(ByteSpan bytes, const Visit& visit);
@@ -68,7 +68,7 @@ private:
     /// From its box on.
     void read_record(Decoder& decoder, Record& record) const;
 
-    const VariableTable& table_;
+    const RecordedTable& table_;
     std::map<std::uint64_t, std::vector<Run>> drafts_;
     std::map<std::uint64_t, SharedPattern> patterns_;
     StepCount steps_;

@@ -14,11 +14,11 @@ Shape recorded_shape(const VariableDefinition& variable) {
     return variable.has_steps() ? steps_of(variable.shape, 0, 0).count : variable.shape;
 }
 
-VariableTable table_of(const Schema& schema) {
+RecordedTable table_of(const Schema& schema) {
     if (schema.variables().size() > most_variables) {
         fail(ErrorCode::unsupported, "a file has {} variables at most", most_variables);
     }
-    VariableTable table;
+    RecordedTable table;
     for (const VariableDefinition& variable : schema.variables()) {
         const bool real = !is_complex(variable.type) && variable.type != Type::character;
         const bool owns_range = real && find_attribute(variable.attributes, range_attribute) == nullptr;
@@ -28,7 +28,7 @@ VariableTable table_of(const Schema& schema) {
     return table;
 }
 
-void encode(Encoder& encoder, const VariableTable& table) {
+void encode(Encoder& encoder, const RecordedTable& table) {
     encoder.number(table.size());
     for (const RecordedVariable& variable : table) {
         encoder.text(variable.name);
@@ -39,8 +39,8 @@ void encode(Encoder& encoder, const VariableTable& table) {
     }
 }
 
-VariableTable decode_table(Decoder& decoder) {
-    VariableTable table;
+RecordedTable decode_table(Decoder& decoder) {
+    RecordedTable table;
     for (std::uint64_t left = decoder.below(most_variables + 1); left > 0; --left) {
         RecordedVariable& variable = table.emplace_back();
         variable.name = decoder.text();

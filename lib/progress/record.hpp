@@ -38,7 +38,7 @@ constexpr bool has_ranges(Knowledge knowledge) {
 
 /// Progress is recorded by region, so that a restart may use other ranks and other boxes.
 struct Record {
-    std::size_t variable = 0;  ///< a place in the file's `VariableTable`
+    std::size_t variable = 0;  ///< a place in the file's `RecordedTable`
     Box box{};
     Knowledge knowledge = Knowledge::revoked;
     Ranges ranges{};
@@ -67,16 +67,16 @@ struct RecordedVariable : AnyVariable {
 };
 
 /// The variables that records refer to.
-using VariableTable = std::vector<RecordedVariable>;
+using RecordedTable = std::vector<RecordedVariable>;
 inline constexpr std::size_t most_variables = 1'000'000;
 
 /// A variable's shape as the table has it.
 Shape recorded_shape(const VariableDefinition& variable);
 /// The table for a new file.
-VariableTable table_of(const Schema& schema);
+RecordedTable table_of(const Schema& schema);
 
-void encode(Encoder& encoder, const VariableTable& table);
-VariableTable decode_table(Decoder& decoder);
+void encode(Encoder& encoder, const RecordedTable& table);
+RecordedTable decode_table(Decoder& decoder);
 
 /// How many steps count. The file may have more, since it cannot shrink.
 struct StepCount {
@@ -86,7 +86,7 @@ struct StepCount {
 
 /// All that a file's records say, as it is stored.
 struct Ledger {
-    VariableTable table;
+    RecordedTable table;
     std::string fingerprint{};
     std::vector<Bytes> parts{};  ///< of a stream of entries; each fits a frame
 };

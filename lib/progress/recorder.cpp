@@ -2,7 +2,7 @@
 
 namespace slabio::detail {
 
-Recorder::Recorder(VariableTable table, std::vector<bool> compressed, JournalWriter journal,
+Recorder::Recorder(RecordedTable table, std::vector<bool> compressed, JournalWriter journal,
                    std::uint64_t epoch, int rank, Profile& profile)
     : table_(std::move(table)),
       compressed_(std::move(compressed)),

@@ -15,7 +15,7 @@ namespace slabio::detail {
 class Recorder {
 public:
     /// `compressed` is by variable: their data is never in the file before the ranks have met.
-    Recorder(VariableTable table, std::vector<bool> compressed, JournalWriter journal, std::uint64_t epoch,
+    Recorder(RecordedTable table, std::vector<bool> compressed, JournalWriter journal, std::uint64_t epoch,
              int rank, Profile& profile);
     Recorder(const Recorder&) = delete;
     Recorder& operator=(const Recorder&) = delete;
@@ -66,7 +66,7 @@ private:
     Record& stamped(Record& record);
     void save_entries();
 
-    VariableTable table_;
+    RecordedTable table_;
     std::vector<bool> compressed_;
     JournalWriter journal_;
     EntryWriter entries_{table_};

@@ -15,7 +15,7 @@ struct Stored {
     std::vector<std::string> damage{};  ///< what else has made cells missing
     std::string fingerprint{};
     std::size_t steps = 0;
-    VariableTable table{};
+    RecordedTable table{};
     std::vector<Summary> summaries{};  ///< by the table's variables
 };
 

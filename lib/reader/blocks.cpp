@@ -8,8 +8,8 @@ namespace {
 
 constexpr std::size_t shared_bytes_limit = mebibyte;
 
-std::vector<Bytes> parts_in(const Survey& survey) {
-    return survey.audit ? std::move(*survey.audit).take_parts() : std::vector<Bytes>();
+std::vector<Bytes> parts_in(const RecoveredFile& recovered) {
+    return recovered.index ? std::move(*recovered.index).take_parts() : std::vector<Bytes>();
 }
 
 std::uint64_t digest_of(const std::vector<Bytes>& parts, std::uint64_t file_id) {
@@ -22,16 +22,17 @@ std::uint64_t digest_of(const std::vector<Bytes>& parts, std::uint64_t file_id) 
 
 }  // namespace
 
-void BlockRecords::keep(const Survey& survey, bool anyway, Encoder& encoder) {
-    parts_ = parts_in(survey);
+void BlockRecords::keep(const RecoveredFile& recovered, bool anyway, Encoder& encoder) {
+    parts_ = parts_in(recovered);
     std::size_t bytes = 0;
     for (const Bytes& part : *parts_) {
         bytes += part.size();
     }
-    const bool shares = anyway || bytes <= shared_bytes_limit || survey.stored.label.state == FileState::open;
+    const bool shares =
+        anyway || bytes <= shared_bytes_limit || recovered.stored.label.state == FileState::open;
     encoder.number(shares ? 1 : 0);
     if (!shares) {
-        encoder.fixed(digest_of(*parts_, survey.stored.label.id));
+        encoder.fixed(digest_of(*parts_, recovered.stored.label.id));
         return;
     }
     encoder.number(parts_->size());
@@ -40,7 +41,7 @@ void BlockRecords::keep(const Survey& survey, bool anyway, Encoder& encoder) {
     }
 }
 
-void BlockRecords::decode(Decoder& decoder, const std::filesystem::path& path, const VariableTable& table) {
+void BlockRecords::decode(Decoder& decoder, const std::filesystem::path& path, const RecordedTable& table) {
     path_ = path;
     table_ = table;
     if (parts_) {
@@ -58,7 +59,8 @@ void BlockRecords::decode(Decoder& decoder, const std::filesystem::path& path, c
 
 Catalogue& BlockRecords::catalogue() {
     if (!parts_) {
-        const Survey again = at("cannot read the records of its blocks", [&] { return survey(path_); });
+        const RecoveredFile again =
+            at("cannot read the records of its blocks", [&] { return recover(path_); });
         std::vector<Bytes> parts = parts_in(again);
         if (digest_of(parts, again.stored.label.id) != digest_) {
             fail(ErrorCode::bad_file, "it was changed after this reader opened it; open it again");

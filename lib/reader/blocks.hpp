@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "progress/catalogue.hpp"
-#include "reader/survey.hpp"
+#include "reader/recovery.hpp"
 
 namespace slabio::detail {
 
@@ -16,17 +16,17 @@ namespace slabio::detail {
 class BlockRecords {
 public:
     /// On rank 0: keeps them, and encodes what the other ranks need, or all of them `anyway`.
-    void keep(const Survey& survey, bool anyway, Encoder& encoder);
+    void keep(const RecoveredFile& recovered, bool anyway, Encoder& encoder);
     /// On every rank.
-    void decode(Decoder& decoder, const std::filesystem::path& path, const VariableTable& table);
+    void decode(Decoder& decoder, const std::filesystem::path& path, const RecordedTable& table);
 
-    [[nodiscard]] const VariableTable& table() const { return table_; }
+    [[nodiscard]] const RecordedTable& table() const { return table_; }
     /// Throws if they must be read, and the file has changed.
     Catalogue& catalogue();
 
 private:
     std::filesystem::path path_;
-    VariableTable table_;
+    RecordedTable table_;
     std::uint64_t digest_ = 0;
     std::optional<std::vector<Bytes>> parts_;
     std::optional<Catalogue> catalogue_;

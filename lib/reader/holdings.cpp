@@ -1,6 +1,6 @@
 #include "reader/holdings.hpp"
 
-#include "reader/survey.hpp"
+#include "reader/recovery.hpp"
 
 namespace slabio::detail {
 namespace {

@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t sample_budget = 32 * mebibyte;
 
 /// By the table's variables; null for those that the file lacks.
-std::vector<const VariableDefinition*> variables_of(const Survey& found) {
+std::vector<const VariableDefinition*> variables_of(const RecoveredFile& found) {
     std::vector<const VariableDefinition*> variables;
     for (const RecordedVariable& recorded : found.stored.table) {
         variables.push_back(find_recorded(found.contents.schema, recorded));
@@ -38,12 +38,12 @@ bool has_its_checksum(Backend& file, const VariableDefinition& variable, const R
 
 }  // namespace
 
-bool old_index_fits(const Survey& found, Sampling sampling) {
+bool old_index_fits(const RecoveredFile& found, Sampling sampling) {
     const auto variables = variables_of(found);
     const bool has_more_steps = found.stored.label.state == FileState::complete &&
                                 steps_in(found.contents.schema) > found.stored.steps;
     if (std::ranges::count(variables, nullptr) > 0 || has_more_steps ||
-        found.audit->had_steps_beyond_file()) {
+        found.index->had_steps_beyond_file()) {
         return false;
     }
     if (sampling == Sampling::skipped) {
@@ -54,7 +54,7 @@ bool old_index_fits(const Survey& found, Sampling sampling) {
     const auto bytes_of = [&](const Record& record) {
         return record.box.cells() * size_of(variables[record.variable]->type);
     };
-    found.audit->for_each([&](const Record& record) {
+    found.index->for_each([&](const Record& record) {
         if (record.checksum && bytes_of(record) <= sample_budget) {
             std::vector<Record>& own = samples[record.variable];
             own.resize(std::min<std::size_t>(own.size(), 1));
@@ -76,7 +76,7 @@ bool old_index_fits(const Survey& found, Sampling sampling) {
     return true;
 }
 
-RecordFilter outdated_records(const Survey& found) {
+RecordFilter outdated_records(const RecoveredFile& found) {
     const auto variables = variables_of(found);
     std::vector<stats::Numbers> numbers;
     numbers.reserve(variables.size());

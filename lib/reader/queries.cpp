@@ -6,11 +6,11 @@ namespace slabio::detail {
 namespace {
 
 /// False if the variable has no records.
-bool for_each_record_in(Source& source, const Lens& lens, const Box& stored,
+bool for_each_record_in(Source& source, const TypedView& typed, const Box& stored,
                         const EntryReader::Visit& visit) {
-    const std::optional<std::size_t> number = source.holding(lens).recorded;
+    const std::optional<std::size_t> number = source.holding(typed).recorded;
     if (number && stored.cells() > 0) {
-        const bool one_step = lens.stored().has_steps() && stored.count[0] == 1;
+        const bool one_step = typed.stored().has_steps() && stored.count[0] == 1;
         source.records().catalogue().for_each(
             *number, one_step ? std::optional(stored.start[0]) : std::nullopt, [&](const Record& record) {
                 if (overlap(record.box, stored)) {
@@ -23,9 +23,9 @@ bool for_each_record_in(Source& source, const Lens& lens, const Box& stored,
 
 }  // namespace
 
-Box scope_of(const Lens& lens, std::optional<std::size_t> step, const std::optional<Box>& box) {
-    const AnyVariable& variable = lens.seen();
-    const Extent extent{variable, lens.stored().has_steps(), step};
+Box scope_of(const TypedView& typed, std::optional<std::size_t> step, const std::optional<Box>& box) {
+    const AnyVariable& variable = typed.seen();
+    const Extent extent{variable, typed.stored().has_steps(), step};
     if (step && !extent.has_steps) {
         fail(ErrorCode::invalid_argument, "a step is selected, but \"{}\" has no steps", variable.name);
     }
@@ -37,30 +37,30 @@ Box scope_of(const Lens& lens, std::optional<std::size_t> step, const std::optio
     return checked_box(extent, in_step);
 }
 
-void for_each_block_in(Source& source, const Lens& lens, const Box& scope,
+void for_each_block_in(Source& source, const TypedView& typed, const Box& scope,
                        const std::function<void(const Region&, const Statistics&)>& visit) {
-    const Box stored = lens.to_stored(scope);
-    const Triangle triangle = lens.stored().triangle();
-    const bool recorded = for_each_record_in(source, lens, stored, [&](const Record& record) {
+    const Box stored = typed.to_stored(scope);
+    const Triangle triangle = typed.stored().triangle();
+    const bool recorded = for_each_record_in(source, typed, stored, [&](const Record& record) {
         const Region region = record.region();
         if (const std::size_t cells = cells_in(triangle, region); cells > 0) {
             StatisticsSum sum;
             sum.add(record, cells);
-            visit(region, lens.to_seen(sum.statistics()));
+            visit(region, typed.to_seen(sum.statistics()));
         }
     });
     if (!recorded && stored.cells() > 0) {
-        const Holding& holding = source.holding(lens);
+        const Holding& holding = source.holding(typed);
         for (const Box& box : holding.written.covered(stored)) {
             visit({box}, holding.stats);
         }
     }
 }
 
-Statistics step_statistics(Source& source, const Lens& lens, std::size_t step) {
-    const Box stored = lens.to_stored(scope_of(lens, step));
+Statistics step_statistics(Source& source, const TypedView& typed, std::size_t step) {
+    const Box stored = typed.to_stored(scope_of(typed, step));
     StatisticsSum sum;
-    const bool recorded = for_each_record_in(source, lens, stored, [&](const Record& record) {
+    const bool recorded = for_each_record_in(source, typed, stored, [&](const Record& record) {
         const Region region = record.region();
         std::size_t cells = region.cells();
         if (record.box.count[0] > 1) {
@@ -69,7 +69,7 @@ Statistics step_statistics(Source& source, const Lens& lens, std::size_t step) {
         }
         sum.add(record, cells, cells < region.cells());
     });
-    return lens.to_seen(recorded ? sum.statistics() : source.holding(lens).stats);
+    return typed.to_seen(recorded ? sum.statistics() : source.holding(typed).stats);
 }
 
 }  // namespace slabio::detail

@@ -12,12 +12,12 @@ namespace slabio::detail {
 // None of these communicates, or reads any data.
 
 /// The cells that a query is about, as they are seen. Throws unless the variable has that step and box.
-Box scope_of(const Lens& lens, std::optional<std::size_t> step, const std::optional<Box>& box = {});
+Box scope_of(const TypedView& typed, std::optional<std::size_t> step, const std::optional<Box>& box = {});
 
 /// Visits the blocks that have cells in `scope`: their stored cells, and their statistics as they are seen.
-void for_each_block_in(Source& source, const Lens& lens, const Box& scope,
+void for_each_block_in(Source& source, const TypedView& typed, const Box& scope,
                        const std::function<void(const Region&, const Statistics&)>& visit);
 
-Statistics step_statistics(Source& source, const Lens& lens, std::size_t step);
+Statistics step_statistics(Source& source, const TypedView& typed, std::size_t step);
 
 }  // namespace slabio::detail

@@ -33,25 +33,25 @@ const FileInfo& Reader::info() const {
 }
 
 AnyVariable Reader::variable(const std::string& name, Type type) const {
-    return source().here([&] { return source_->lens(name, type, false).seen(); });
+    return source().here([&] { return source_->typed_view(name, type, false).seen(); });
 }
 
 AnyVariable Reader::variable_as(const std::string& name, Type type) const {
-    return source().here([&] { return source_->lens(name, type, true).seen(); });
+    return source().here([&] { return source_->typed_view(name, type, true).seen(); });
 }
 
 std::size_t Reader::checked_size(const AnyVariable& variable, const Selection& selection) const {
     return source().here([&] {
-        const Lens lens = source_->lens(variable);
-        return detail::checked_size({lens.seen(), lens.stored().has_steps()}, selection);
+        const TypedView typed = source_->typed_view(variable);
+        return detail::checked_size({typed.seen(), typed.stored().has_steps()}, selection);
     });
 }
 
 Box Reader::all_of(const AnyVariable& variable) const {
     return source().here([&] {
-        const Lens lens = source_->lens(variable);
-        return lens.stored().has_steps() ? steps_of(lens.seen().shape, 0, info().steps)
-                                         : whole(lens.seen().shape);
+        const TypedView typed = source_->typed_view(variable);
+        return typed.stored().has_steps() ? steps_of(typed.seen().shape, 0, info().steps)
+                                          : whole(typed.seen().shape);
     });
 }
 
@@ -71,9 +71,9 @@ void Reader::get_all(const Batch& batch, std::optional<std::size_t> step) const 
 std::vector<Box> Reader::written(const AnyVariable& variable, const Box& box) const {
     std::vector<Box> boxes;
     if (checked_size(variable, box) > 0) {
-        const Lens lens = source_->lens(variable);
-        for (const Box& stored : source_->holding(lens).written.covered(lens.to_stored(box))) {
-            if (const auto seen = lens.to_seen(stored)) {
+        const TypedView typed = source_->typed_view(variable);
+        for (const Box& stored : source_->holding(typed).written.covered(typed.to_stored(box))) {
+            if (const auto seen = typed.to_seen(stored)) {
                 boxes.push_back(intersection(*seen, box));
             }
         }
@@ -84,39 +84,40 @@ std::vector<Box> Reader::written(const AnyVariable& variable, const Box& box) co
 std::vector<Box> Reader::missing(const AnyVariable& variable, const Box& box) const {
     std::vector<Box> boxes;
     if (checked_size(variable, box) > 0) {
-        const Lens lens = source_->lens(variable);
+        const TypedView typed = source_->typed_view(variable);
         for (const Box& gap :
-             gaps_in(lens.to_stored(box), source_->holding(lens).written, lens.stored().triangle())) {
-            boxes.push_back(intersection(lens.seen_around(gap), box));
+             gaps_in(typed.to_stored(box), source_->holding(typed).written, typed.stored().triangle())) {
+            boxes.push_back(intersection(typed.seen_around(gap), box));
         }
     }
     return covered_by(box, boxes);  // The two parts of a complex number may each have given it.
 }
 
 double Reader::written_fraction(const AnyVariable& variable) const {
-    return source().here([&] { return source_->holding(source_->lens(variable)).written_fraction; });
+    return source().here([&] { return source_->holding(source_->typed_view(variable)).written_fraction; });
 }
 
 Statistics Reader::stats(const AnyVariable& variable) const {
     return source().here([&] {
-        const Lens lens = source_->lens(variable);
-        return lens.to_seen(source_->holding(lens).stats);
+        const TypedView typed = source_->typed_view(variable);
+        return typed.to_seen(source_->holding(typed).stats);
     });
 }
 
 Statistics Reader::stats(const AnyVariable& variable, std::size_t step) const {
-    return source().here([&] { return step_statistics(*source_, source_->lens(variable), step); });
+    return source().here([&] { return step_statistics(*source_, source_->typed_view(variable), step); });
 }
 
 void Reader::for_each_block(const AnyVariable& variable, std::optional<std::size_t> step,
                             const std::function<void(const BlockStatistics&)>& visit) const {
     source().here_visiting(visit, [&](const auto& guarded) {
-        const Lens lens = source_->lens(variable);
-        const Triangle triangle = lens.stored().triangle();
+        const TypedView typed = source_->typed_view(variable);
+        const Triangle triangle = typed.stored().triangle();
         for_each_block_in(
-            *source_, lens, scope_of(lens, step), [&](const Region& region, const Statistics& stats) {
-                const std::size_t bytes = cells_in(triangle, region) * size_of(lens.stored().type);
-                guarded({lens.seen_around(region.box), divide_up(bytes, size_of(lens.narrow_type())), stats});
+            *source_, typed, scope_of(typed, step), [&](const Region& region, const Statistics& stats) {
+                const std::size_t bytes = cells_in(triangle, region) * size_of(typed.stored().type);
+                guarded(
+                    {typed.seen_around(region.box), divide_up(bytes, size_of(typed.narrow_type())), stats});
             });
     });
 }
@@ -135,7 +136,7 @@ FindResult Reader::find(const AnyVariable& variable, const ValueRange& range,
                         const std::function<void(const Match&)>& visit) const {
     FindResult result;
     source().here_visiting(visit, [&](const auto& guarded) {
-        result = search(*source_, source_->lens(variable), range, guarded);
+        result = search(*source_, source_->typed_view(variable), range, guarded);
     });
     return result;
 }
@@ -149,15 +150,15 @@ FindResult Reader::find(const AnyVariable& variable, const ValueRange& range) co
 
 Shape Reader::chunks(const AnyVariable& variable) const {
     return source().here([&] {
-        const Lens lens = source_->lens(variable);
+        const TypedView typed = source_->typed_view(variable);
         const auto& all = source_->contents().chunks;
-        return all.contains(variable.name) ? lens.to_seen(all.at(variable.name)) : Shape();
+        return all.contains(variable.name) ? typed.to_seen(all.at(variable.name)) : Shape();
     });
 }
 
 std::string Reader::compression(const AnyVariable& variable) const {
     return source().here([&] {
-        const std::string name = source_->lens(variable).stored().name;
+        const std::string name = source_->typed_view(variable).stored().name;
         const auto& all = source_->contents().filters;
         return all.contains(name) ? names_of(all.at(name)) : "";
     });

@@ -8,37 +8,37 @@
 namespace slabio::detail {
 namespace {
 
-stats::Numbers numbers_seen(const Lens& lens, const Contents& contents) {
-    const VariableDefinition& stored = lens.stored();
+stats::Numbers numbers_seen(const TypedView& typed, const Contents& contents) {
+    const VariableDefinition& stored = typed.stored();
     if (stored.type == Type::character) {
         fail(ErrorCode::invalid_argument, "it is text, which has no range");
     }
-    if (lens.is_twin() && !is_complex(stored.type)) {
+    if (typed.is_twin() && !is_complex(stored.type)) {
         fail(ErrorCode::unsupported, "it was written as {}, and can only be searched as that",
              to_string(stored.type));
     }
     stats::Numbers numbers = numbers_of(stored, contents.own_fill(stored.name));
-    numbers.parts = is_complex(lens.narrow_type()) ? 2 : 1;
+    numbers.parts = is_complex(typed.narrow_type()) ? 2 : 1;
     return numbers;
 }
 
 /// Blocks that lie side by side are read one after another, so a match waits until no earlier cell is left.
 class Search {
 public:
-    Search(Source& source, const Lens& lens, const ValueRange& range,
+    Search(Source& source, const TypedView& typed, const ValueRange& range,
            const std::function<void(const Match&)>& visit)
         : source_(source),
-          lens_(lens),
-          triangle_(lens.stored().triangle()),
-          numbers_(numbers_seen(lens, source.contents())),
+          typed_(typed),
+          triangle_(typed.stored().triangle()),
+          numbers_(numbers_seen(typed, source.contents())),
           criterion_(range, numbers_),
-          scope_(scope_of(lens, range.step, range.box)),
-          all_(whole(lens.seen().shape)),
+          scope_(scope_of(typed, range.step, range.box)),
+          all_(whole(typed.seen().shape)),
           left_(range.limit),
           visit_(visit) {}
 
     FindResult run() {
-        for_each_block_in(source_, lens_, scope_, [&](const Region& region, const Statistics& stats) {
+        for_each_block_in(source_, typed_, scope_, [&](const Region& region, const Statistics& stats) {
             ++result_.blocks;
             if (stats.quality == StatsQuality::absent || criterion_.may_match(stats.real, stats.imag)) {
                 candidates_.push_back(region);
@@ -47,7 +47,7 @@ public:
         const std::vector<ReadingGroup> groups = reading_groups(candidates_);
         for (std::size_t i = 0; i < groups.size() && !result_.has_more; ++i) {
             read(groups[i], i + 1 < groups.size()
-                                ? offset_in(all_, lens_.seen_around(groups[i + 1].bounds).start)
+                                ? offset_in(all_, typed_.seen_around(groups[i + 1].bounds).start)
                                 : SIZE_MAX);
         }
         return result_;
@@ -58,9 +58,9 @@ private:
 
     /// `next` is the first place of any later group.
     void read(const ReadingGroup& group, std::size_t next) {
-        const VariableDefinition& stored = lens_.stored();
+        const VariableDefinition& stored = typed_.stored();
         const std::size_t cell_bytes = size_of(stored.type);
-        const Box box = intersection(group.bounds, lens_.to_stored(scope_));
+        const Box box = intersection(group.bounds, typed_.to_stored(scope_));
         source_.check_readable(stored.name);
         result_.blocks_read += group.members.size();
         for_each_slab(box, source_.window_bytes(stored) / cell_bytes, [&](const Box& window) {
@@ -69,7 +69,7 @@ private:
             }
             std::byte* values = window_.get(source_.window_bytes(stored));
             source_.read_unchecked(stored, window, values);
-            const Box seen = lens_.seen_around(window);
+            const Box seen = typed_.seen_around(window);
             const std::size_t split = seen.cells() / window.cells();  // 2 for complex cells seen as reals
             for (const std::size_t member : group.members) {
                 for_each_run_in(candidates_[member], window, [&](const Run& run) {
@@ -99,14 +99,14 @@ private:
     void hand_on(std::size_t before) {
         for (; !waiting_.empty() && waiting_.top().first < before && left_ > 0; waiting_.pop(), --left_) {
             const auto& [place, keys] = waiting_.top();
-            const auto number = [&](stats::Key key) { return lens_.to_seen(number_of(numbers_.kind, key)); };
+            const auto number = [&](stats::Key key) { return typed_.to_seen(number_of(numbers_.kind, key)); };
             visit_({cell_at(all_, place), number(keys[0]), numbers_.parts == 2 ? number(keys[1]) : Number()});
         }
         result_.has_more = left_ == 0 && !waiting_.empty();
     }
 
     Source& source_;
-    const Lens& lens_;
+    const TypedView& typed_;
     Triangle triangle_;
     stats::Numbers numbers_;
     Criterion criterion_;
@@ -122,10 +122,10 @@ private:
 
 }  // namespace
 
-FindResult search(Source& source, const Lens& lens, const ValueRange& range,
+FindResult search(Source& source, const TypedView& typed, const ValueRange& range,
                   const std::function<void(const Match&)>& visit) {
-    return at(fmt::format("cannot search \"{}\"", lens.stored().name),
-              [&] { return Search(source, lens, range, visit); })
+    return at(fmt::format("cannot search \"{}\"", typed.stored().name),
+              [&] { return Search(source, typed, range, visit); })
         .run();
 }
 

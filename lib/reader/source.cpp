@@ -16,7 +16,7 @@ Source::Source(MPI_Comm comm, const std::filesystem::path& path, bool verifies)
     comm_.all_or_none(check_descriptors_are_left);
     const Bytes shared = comm_.from_root([&] {
         const std::filesystem::path real = real_path(path);
-        Survey found = survey(real, verifies ? Sampling::skipped : Sampling::checked);
+        RecoveredFile found = recover(real, verifies ? Sampling::skipped : Sampling::checked);
         if (found.stored.label.state == FileState::foreign && !found.stored.problem.empty()) {
             warn_about(name_, found.stored.problem);
         }
@@ -69,7 +69,7 @@ void Source::take_stock(const Stored& stored, const Nodes& nodes) {
     }
     std::vector<Layout> layouts;
     for (std::size_t number = 0; number < 2 * holdings_.size(); ++number) {
-        const Lens each = lens_of(number);
+        const TypedView each = view_of_number(number);
         const auto chunks = contents_.chunks.find(each.stored().name);
         layouts.push_back(layout_of(
             each.seen().shape, each.narrow_type(),
@@ -77,12 +77,12 @@ void Source::take_stock(const Stored& stored, const Nodes& nodes) {
              each.stored().has_steps(), false,
              read_domain_bytes(each.stored().shape.cells() * size_of(each.stored().type), nodes.ranks)}));
     }
-    collector_.emplace(
+    two_phase_.emplace(
         comm_, nodes, std::move(layouts),
         [this](std::size_t number, const Box& box, std::byte* values) { read(number, box, values); });
 }
 
-Lens Source::lens(const std::string& variable, Type type, bool may_widen) const {
+TypedView Source::typed_view(const std::string& variable, Type type, bool may_widen) const {
     for (const std::string& thing : info_.unreadable) {
         if (thing.starts_with(variable_title(variable) + ":")) {
             fail(ErrorCode::unsupported, "cannot read {}", thing);
@@ -91,8 +91,8 @@ Lens Source::lens(const std::string& variable, Type type, bool may_widen) const 
     return {contents_.schema.variables()[index_by_name(contents_.schema, variable)], type, may_widen};
 }
 
-Lens Source::lens(const AnyVariable& variable) const {
-    Lens result = lens(variable.name, variable.type, variable.widened);
+TypedView Source::typed_view(const AnyVariable& variable) const {
+    TypedView result = typed_view(variable.name, variable.type, variable.widened);
     check_same(result.seen(), variable, result.stored().has_steps());
     return result;
 }
@@ -101,7 +101,7 @@ std::size_t Source::index_of(const VariableDefinition& stored) const {
     return static_cast<std::size_t>(&stored - contents_.schema.variables().data());
 }
 
-Lens Source::lens_of(std::size_t number) const {
+TypedView Source::view_of_number(std::size_t number) const {
     const VariableDefinition& stored = contents_.schema.variables()[number / 2];
     return {stored, number % 2 == 0 ? stored.type : twin_type(stored)};
 }
@@ -125,19 +125,19 @@ std::string Source::why_missing(const VariableDefinition& variable, const Box& g
                            : " for all that is known, since " + info_.problem);
 }
 
-void Source::check_written(const Lens& lens, const Region& region) const {
-    const VariableDefinition& stored = lens.stored();
-    const Coverage& written = holding(lens).written;
+void Source::check_written(const TypedView& typed, const Region& region) const {
+    const VariableDefinition& stored = typed.stored();
+    const Coverage& written = holding(typed).written;
     const auto check = [&](const Region& cells) {
         if (const auto gap = a_gap_in(cells, written, stored.triangle())) {
             fail(ErrorCode::missing_data, "cells of \"{}\" are missing: {} {}", stored.name, to_string(*gap),
                  why_missing(stored, *gap));
         }
     };
-    if (!lens.is_twin()) {
+    if (!typed.is_twin()) {
         check(region);
-    } else if (!written.holes_in({lens.to_stored(region.box)}).empty()) {
-        for_each_box_of(region, [&](const Box& box) { check({lens.to_stored(box)}); });
+    } else if (!written.holes_in({typed.to_stored(region.box)}).empty()) {
+        for_each_box_of(region, [&](const Box& box) { check({typed.to_stored(box)}); });
     }
 }
 
@@ -160,14 +160,14 @@ std::size_t Source::window_bytes(const VariableDefinition& variable) const {
 }
 
 void Source::read_unchecked(const VariableDefinition& variable, const Box& box, std::byte* values) {
-    collector_->get({2 * index_of(variable),
+    two_phase_->get({2 * index_of(variable),
                      {box},
                      memory_at(values, box.cells() * size_of(variable.type)),
                      variable.type});
 }
 
 std::optional<Piece> Source::piece_of(const Batch::Item& item, std::optional<std::size_t> step) {
-    const Lens seen = lens(item.variable);
+    const TypedView seen = typed_view(item.variable);
     auto piece = checked_piece(2 * index_of(seen.stored()) + (seen.is_twin() ? 1 : 0),
                                {seen.seen(), seen.stored().has_steps(), step}, item.selection, item.values,
                                Direction::read);
@@ -181,7 +181,7 @@ std::optional<Piece> Source::piece_of(const Batch::Item& item, std::optional<std
 
 void Source::get(const AnyVariable& variable, const Selection& selection, const AnyView& values) {
     if (const auto piece = piece_of({variable, selection, values}, std::nullopt)) {
-        collector_->get(*piece);
+        two_phase_->get(*piece);
     }
 }
 
@@ -200,13 +200,13 @@ void Source::get_all(const Batch& batch, std::optional<std::size_t> step, const 
             pieces = list.finish();
         });
         // No rank has failed here, so all enter the collective call.
-        comm_.all_or_none([&] { collector_->get_all(pieces); });
+        comm_.all_or_none([&] { two_phase_->get_all(pieces); });
     });
 }
 
 /// A box in one tile of a variable or its twin, with no widening.
 void Source::read(std::size_t number, const Box& box, std::byte* values) {
-    const Lens seen = lens_of(number);
+    const TypedView seen = view_of_number(number);
     const VariableDefinition& stored = seen.stored();
     const Box cells = seen.to_stored(box);
     if (!seen.splits_cells(box)) {

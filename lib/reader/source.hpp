@@ -10,12 +10,12 @@
 #include <slabio/reader.hpp>
 
 #include "comm/finalize_hook.hpp"
-#include "exchange/collector.hpp"
+#include "exchange/two_phase_reader.hpp"
 #include "formats/backend.hpp"
 #include "reader/blocks.hpp"
 #include "reader/holdings.hpp"
-#include "reader/lens.hpp"
-#include "reader/survey.hpp"
+#include "reader/recovery.hpp"
+#include "reader/typed_view.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
@@ -32,10 +32,10 @@ public:
 
     BlockRecords& records() { return records_; }
 
-    [[nodiscard]] Lens lens(const std::string& variable, Type type, bool may_widen) const;
-    [[nodiscard]] Lens lens(const AnyVariable& variable) const;
-    [[nodiscard]] const Holding& holding(const Lens& lens) const {
-        return holdings_[index_of(lens.stored())];
+    [[nodiscard]] TypedView typed_view(const std::string& variable, Type type, bool may_widen) const;
+    [[nodiscard]] TypedView typed_view(const AnyVariable& variable) const;
+    [[nodiscard]] const Holding& holding(const TypedView& typed) const {
+        return holdings_[index_of(typed.stored())];
     }
 
     void get(const AnyVariable& variable, const Selection& selection, const AnyView& values);
@@ -81,11 +81,11 @@ public:
 private:
     void take_stock(const Stored& stored, const Nodes& nodes);
     [[nodiscard]] std::size_t index_of(const VariableDefinition& stored) const;
-    [[nodiscard]] Lens lens_of(std::size_t number) const;
+    [[nodiscard]] TypedView view_of_number(std::size_t number) const;
     void check_open() const;
     void check_decodable(const std::string& variable);
     [[nodiscard]] std::string why_missing(const VariableDefinition& variable, const Box& gap) const;
-    void check_written(const Lens& lens, const Region& region) const;
+    void check_written(const TypedView& typed, const Region& region) const;
     std::optional<Piece> piece_of(const Batch::Item& item, std::optional<std::size_t> step);
     void read(std::size_t number, const Box& box, std::byte* values);
     void read_stored(const AnyVariable& variable, const Box& box, std::byte* values);
@@ -99,7 +99,7 @@ private:
     BlockRecords records_;
     std::set<std::string> decodable_;  ///< the variables whose filters are known to be there
     /// Its variables are numbered 2i for the schema's i-th, and 2i + 1 for that one's twin.
-    std::optional<Collector> collector_;
+    std::optional<TwoPhaseReader> two_phase_;
     Scratch scratch_;
     std::optional<FinalizeHook> hook_;
 };

@@ -12,7 +12,7 @@ namespace {
 using namespace detail;
 
 /// The variables of the file, by their numbers in the records. Throws unless records vouch for all of them.
-std::vector<const VariableDefinition*> recorded_variables(const Source& source, const VariableTable& table) {
+std::vector<const VariableDefinition*> recorded_variables(const Source& source, const RecordedTable& table) {
     if (source.info().state == FileState::foreign) {
         fail(ErrorCode::unsupported,
              "cannot verify a file that slabio did not write, or that another program has changed: it has no "
@@ -59,7 +59,7 @@ void add_missing(const Source& source, const VariableDefinition& variable, std::
         return;
     }
     for (const Region& hole :
-         source.holding(source.lens(variable)).written.holes_in({whole(variable.shape)})) {
+         source.holding(source.typed_view(variable)).written.holes_in({whole(variable.shape)})) {
         if (const std::size_t cells = cells_in(variable.triangle(), hole); cells > 0) {
             flaws.push_back({Flaw::Kind::missing, variable.name, hole.box, cells});
         }
@@ -91,7 +91,7 @@ Verification verify(MPI_Comm comm, const std::filesystem::path& path, const Veri
     return at(path.string(), [&] {
         Source source(comm, path, true);
         const Communicator& own_comm = source.comm();
-        const VariableTable& table = source.records().table();
+        const RecordedTable& table = source.records().table();
         const auto variables = recorded_variables(source, table);
 
         Verification found{source.info()};

@@ -20,10 +20,10 @@ std::optional<AttributeValue> range_attribute_of(const Statistics& stats, const 
 
 }  // namespace
 
-Closing::Closing(const Custody& custody, const std::vector<Target>& targets) : custody_(custody) {
-    Audit& audit = *custody.audit;
+Closing::Closing(const RootState& root, const std::vector<Target>& targets) : root_(root) {
+    IndexBuilder& index = *root.index;
     CloseReport& report = outcome_.report;
-    report.overlaps = audit.settle();
+    report.overlaps = index.resolve_overlaps();
     report.overlap_count = report.overlaps.size();
     std::stable_partition(report.overlaps.begin(), report.overlaps.end(),
                           [](auto& each) { return !each.same_values; });
@@ -33,17 +33,17 @@ Closing::Closing(const Custody& custody, const std::vector<Target>& targets) : c
     std::size_t bytes_to_fill = 0;
     for (std::size_t i = 0; i < targets.size(); ++i) {
         const Target& target = targets[i];
-        const Summary summary = audit.summary(i, target.shape);
+        const Summary summary = index.summary(i, target.shape);
         report.complete = report.complete && summary.complete();
         if (target.fill == Fill::unwritten && summary.written_cells < target.shape.cells()) {
             outcome_.to_fill[i] = summary.written;
             bytes_to_fill += (target.shape.cells() - summary.written_cells) * size_of(target.type);
         }
-        if (audit.ledger().table[i].owns_range) {
+        if (index.ledger().table[i].owns_range) {
             ranges_.emplace_back(target.name, range_attribute_of(summary.stats, target));
         }
     }
-    const FillVerdict verdict = weigh_filling(*custody.file, bytes_to_fill);
+    const FillVerdict verdict = weigh_filling(*root.file, bytes_to_fill);
     warning_ = verdict.warning;
     if (!verdict.fits) {
         outcome_.to_fill.clear();
@@ -52,12 +52,12 @@ Closing::Closing(const Custody& custody, const std::vector<Target>& targets) : c
 
 void Closing::seal(const Opening& opening, const Hints& hints) const {
     const Label label{opening.id, outcome_.report.complete ? FileState::complete : FileState::partial};
-    amend_file(opening.format, custody_.file,
-               {to_text(label), ranges_, index_of(custody_.audit->ledger(), opening.id)}, hints);
-    custody_.journal->remove();
+    amend_file(opening.format, root_.file,
+               {to_text(label), ranges_, index_of(root_.index->ledger(), opening.id)}, hints);
+    root_.journal->remove();
 }
 
-Bytes encode(const Outcome& outcome, const VariableTable& table) {
+Bytes encode(const Outcome& outcome, const RecordedTable& table) {
     Encoder encoder;
     encoder.number(outcome.report.complete ? 1 : 0);
     encoder.number(outcome.report.overlap_count);
@@ -78,7 +78,7 @@ Bytes encode(const Outcome& outcome, const VariableTable& table) {
     return encoder.take();
 }
 
-Outcome decode_outcome(ByteSpan bytes, const VariableTable& table) {
+Outcome decode_outcome(ByteSpan bytes, const RecordedTable& table) {
     Decoder decoder(bytes);
     Outcome outcome;
     outcome.report.complete = decoder.number() == 1;

@@ -18,14 +18,14 @@ struct Outcome {
     std::map<std::size_t, std::vector<Region>> to_fill;
 };
 
-Bytes encode(const Outcome& outcome, const VariableTable& table);
-Outcome decode_outcome(ByteSpan bytes, const VariableTable& table);
+Bytes encode(const Outcome& outcome, const RecordedTable& table);
+Outcome decode_outcome(ByteSpan bytes, const RecordedTable& table);
 
 /// Rank 0's part in closing a file.
 class Closing {
 public:
     /// Settles the records, which are all ranks' by now.
-    Closing(const Custody& custody, const std::vector<Target>& targets);
+    Closing(const RootState& root, const std::vector<Target>& targets);
 
     [[nodiscard]] const Outcome& outcome() const { return outcome_; }
     /// Of filling; empty if there is none.
@@ -36,7 +36,7 @@ public:
     void seal(const Opening& opening, const Hints& hints) const;
 
 private:
-    const Custody& custody_;
+    const RootState& root_;
     std::string warning_;
     Outcome outcome_;
     RangeAttributes ranges_;

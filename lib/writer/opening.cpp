@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "formats/patch.hpp"
-#include "reader/survey.hpp"
+#include "reader/recovery.hpp"
 #include "schema/facts.hpp"
 #include "schema/lookup.hpp"
 #include "schema/names.hpp"
@@ -35,22 +35,21 @@ void check_name_leaves_room(const fs::path& file) {
     }
 }
 
-/// What both a new file and a resumed one need, once `custody` has it.
+/// What both a new file and a resumed one need, once `root` has it.
 void take_stock(Opening& opening, const Schema& schema, const Contents& contents, const Settings& settings,
-                Custody& custody) {
+                RootState& root) {
     for (const AnyVariable& variable : opening.table) {
         opening.own_fills.push_back(contents.own_fill(variable.name));
     }
-    if (std::string warning = check_room_to_fill(*custody.file, schema, contents, settings);
-        !warning.empty()) {
-        custody.warnings.push_back(std::move(warning));
+    if (std::string warning = check_room_to_fill(*root.file, schema, contents, settings); !warning.empty()) {
+        root.warnings.push_back(std::move(warning));
     }
-    custody.journal->protect_like(*custody.file);
+    root.journal->protect_like(*root.file);
 }
 
 /// The file is made under another name and then renamed, so that it appears whole or not at all.
 void create(Opening& opening, const Schema& schema, const Settings& settings, const std::string& fingerprint,
-            const Original* original, Custody& custody) {
+            const Original* original, RootState& root) {
     Blueprint blueprint = blueprint_of(schema, opening.format, settings, original);
     opening.chunks = blueprint.chunks;
     for (const CompressionSettings& compression : blueprint.compression) {
@@ -64,10 +63,10 @@ void create(Opening& opening, const Schema& schema, const Settings& settings, co
     for (const VariableDefinition& variable : schema.variables()) {
         triangles.emplace_back(variable.triangle());
     }
-    custody.audit = std::make_unique<Audit>(opening.table, fingerprint, std::move(triangles));
+    root.index = std::make_unique<IndexBuilder>(opening.table, fingerprint, std::move(triangles));
     EntryWriter entries(opening.table);
     entries.add(StepCount{opening.steps});
-    custody.audit->add(entries.take_parts(), 0);
+    root.index->add(entries.take_parts(), 0);
     try {
         fs::remove(draft);  // a killed run's, or a link
         const Contents contents = create_file(opening.format, draft, blueprint, settings.mpi_hints);
@@ -77,14 +76,14 @@ void create(Opening& opening, const Schema& schema, const Settings& settings, co
         }
         file.sync();
         file.set_path(opening.path);
-        custody.file = std::make_shared<PosixFile>(std::move(file));
-        take_stock(opening, schema, contents, settings, custody);
-        if (!custody.journal->empty()) {
+        root.file = std::make_shared<PosixFile>(std::move(file));
+        take_stock(opening, schema, contents, settings, root);
+        if (!root.journal->empty()) {
             // A file that has lost its journal could not be resumed after a kill here, as none at all can.
             fs::remove(opening.path);
             sync_directory_of(opening.path);
         }
-        custody.journal->restart(custody.audit->ledger(), opening.id);
+        root.journal->restart(root.index->ledger(), opening.id);
         fs::rename(draft, opening.path);
     } catch (const std::exception&) {
         std::error_code ignored;
@@ -98,7 +97,7 @@ std::string in_words(const std::string& fingerprint) {
     return fingerprint.empty() ? "none" : fmt::format("\"{}\"", fingerprint);
 }
 
-void check_can_resume(const Survey& found, const Schema& schema, const std::string& fingerprint) {
+void check_can_resume(const RecoveredFile& found, const Schema& schema, const std::string& fingerprint) {
     const Stored& stored = found.stored;
     const Schema& in_file = found.contents.schema;
     if (stored.label.state == FileState::foreign) {
@@ -132,7 +131,7 @@ void check_can_resume(const Survey& found, const Schema& schema, const std::stri
              "cannot resume another calculation's file: its fingerprint is {}, but the program's is {}",
              in_words(stored.fingerprint), in_words(fingerprint));
     }
-    if (found.audit->had_steps_beyond_file()) {
+    if (found.index->had_steps_beyond_file()) {
         fail(ErrorCode::bad_file,
              "cannot resume: the records name steps that the file lacks; is it an older copy?");
     }
@@ -140,8 +139,8 @@ void check_can_resume(const Survey& found, const Schema& schema, const std::stri
 
 /// A closed file's journal gets the records first, and the file then names that journal: a kill in between
 /// leaves the file closed, as it was.
-void mark_open(Opening& opening, const Survey& found, const Hints& hints, const Custody& custody) {
-    JournalOwner& journal = *custody.journal;
+void mark_open(Opening& opening, const RecoveredFile& found, const Hints& hints, const RootState& root) {
+    JournalOwner& journal = *root.journal;
     const bool was_killed = found.stored.label.state == FileState::open;
     if (was_killed) {
         opening.id = found.stored.label.id;
@@ -150,7 +149,7 @@ void mark_open(Opening& opening, const Survey& found, const Hints& hints, const 
         journal.take_over(entries, opening.id);
     } else {
         opening.id = random_id();
-        journal.restart(found.audit->ledger(), opening.id);
+        journal.restart(found.index->ledger(), opening.id);
     }
     Amendment amendment{.label = to_text(Label{opening.id}),
                         .keeps_tail = was_killed && found.stored.label.version <= 2};
@@ -160,7 +159,7 @@ void mark_open(Opening& opening, const Survey& found, const Hints& hints, const 
             amendment.ranges.emplace_back(variable.name, std::nullopt);
         }
     }
-    amend_file(opening.format, custody.file, amendment, hints);
+    amend_file(opening.format, root.file, amendment, hints);
 }
 
 Found state_of(const Stored& stored) {
@@ -173,14 +172,14 @@ Found state_of(const Stored& stored) {
 }
 
 /// A file in which only values differ, by damage or by another program, can still be resumed, to mend them.
-Survey survey_to_resume(const fs::path& path, Custody& custody) {
-    if (Survey found = survey(path); found.stored.label.state != FileState::foreign) {
+RecoveredFile recover_to_resume(const fs::path& path, RootState& root) {
+    if (RecoveredFile found = recover(path); found.stored.label.state != FileState::foreign) {
         return found;
     }
-    Survey found = survey(path, Sampling::skipped);
-    if (found.audit) {
+    RecoveredFile found = recover(path, Sampling::skipped);
+    if (found.index) {
         drop_statistics(found, [](const Record&) { return true; });
-        custody.warnings.emplace_back(
+        root.warnings.emplace_back(
             "values in it have changed since it was closed, so its statistics are dropped; `slabio verify` "
             "names the blocks");
     }
@@ -188,10 +187,10 @@ Survey survey_to_resume(const fs::path& path, Custody& custody) {
 }
 
 void resume(Opening& opening, const Schema& schema, const Settings& settings, const std::string& fingerprint,
-            Custody& custody) {
-    custody.file = std::make_shared<PosixFile>(opening.path, PosixFile::Access::write);
+            RootState& root) {
+    root.file = std::make_shared<PosixFile>(opening.path, PosixFile::Access::write);
     finish_pending_patch(opening.path);
-    Survey found = survey_to_resume(opening.path, custody);
+    RecoveredFile found = recover_to_resume(opening.path, root);
     found.file.reset();
     check_can_resume(found, schema, fingerprint);
     opening.format = found.format;
@@ -207,12 +206,12 @@ void resume(Opening& opening, const Schema& schema, const Settings& settings, co
     opening.stored_steps = steps_in(found.contents.schema);
     // Only a run that was killed while it added its first steps counts more than the file has.
     opening.steps = std::min(found.stored.steps, std::max(opening.stored_steps, steps_in(schema)));
-    opening.epoch = found.audit->next_epoch();
-    take_stock(opening, schema, found.contents, settings, custody);
-    mark_open(opening, found, settings.mpi_hints, custody);
-    custody.audit = std::move(found.audit);
+    opening.epoch = found.index->next_epoch();
+    take_stock(opening, schema, found.contents, settings, root);
+    mark_open(opening, found, settings.mpi_hints, root);
+    root.index = std::move(found.index);
     for (const std::string& damage : found.stored.damage) {
-        custody.warnings.push_back(damage + "; cells that were lost count as missing");
+        root.warnings.push_back(damage + "; cells that were lost count as missing");
     }
     std::error_code ignored;
     fs::remove(draft_path(opening.path), ignored);  // of a run that was killed while it replaced the file
@@ -221,7 +220,7 @@ void resume(Opening& opening, const Schema& schema, const Settings& settings, co
 }  // namespace
 
 Opening prepare_file(const fs::path& path, const Schema& schema, const WriterOptions& options,
-                     const Settings& settings, const Original* original, Custody& custody) {
+                     const Settings& settings, const Original* original, RootState& root) {
     Opening opening;
     opening.path = real_path(path);
     opening.driver_prefix = driver_prefix_of(path);
@@ -231,7 +230,7 @@ Opening prepare_file(const fs::path& path, const Schema& schema, const WriterOpt
     }
     check_name_leaves_room(opening.path);
     file_exists(opening.path);  // Refuses a device or a directory before anything is made beside it.
-    custody.journal = std::make_unique<JournalOwner>(opening.path);
+    root.journal = std::make_unique<JournalOwner>(opening.path);
 
     const bool exists = file_exists(opening.path);
     if (exists && options.mode == Mode::create_new) {
@@ -241,14 +240,14 @@ Opening prepare_file(const fs::path& path, const Schema& schema, const WriterOpt
     const bool has_content = exists && PosixFile(opening.path, PosixFile::Access::write).size() > 0;
     opening.written.resize(schema.variables().size());
     if (options.mode == Mode::resume && has_content) {
-        resume(opening, schema, settings, options.fingerprint, custody);
+        resume(opening, schema, settings, options.fingerprint, root);
     } else {
         opening.format =
             settings.file.format == Format::automatic ? format_for_name(path) : settings.file.format;
         opening.table = table_of(schema);
-        create(opening, schema, settings, options.fingerprint, original, custody);
+        create(opening, schema, settings, options.fingerprint, original, root);
     }
-    opening.journal_offset = custody.journal->first_free_offset();
+    opening.journal_offset = root.journal->first_free_offset();
     return opening;
 }
 

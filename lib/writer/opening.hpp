@@ -8,7 +8,7 @@
 #include <slabio/writer.hpp>
 
 #include "formats/backend.hpp"
-#include "progress/audit.hpp"
+#include "progress/index_builder.hpp"
 #include "progress/journal.hpp"
 
 namespace slabio::detail {
@@ -22,7 +22,7 @@ struct Opening {
     std::uint64_t id = 0;
     std::uint64_t epoch = 0;  ///< later than any record's
     std::size_t journal_offset = 0;
-    VariableTable table;  ///< numbers the variables, perhaps in another order than a resuming program does
+    RecordedTable table;  ///< numbers the variables, perhaps in another order than a resuming program does
     std::vector<Shape> chunks;                 ///< by variable
     std::vector<Filters> filters;              ///< by variable
     std::vector<Bytes> own_fills;              ///< by variable, as `Contents::own_fill` gives them
@@ -35,10 +35,10 @@ Bytes encode(const Opening& opening);
 Opening decode_opening(ByteSpan bytes);
 
 /// What only rank 0 keeps of an open file.
-struct Custody {
+struct RootState {
     std::unique_ptr<JournalOwner> journal;
-    std::shared_ptr<PosixFile> file;  ///< which may be moved, and its name given to another
-    std::unique_ptr<Audit> audit;     ///< of earlier runs' records
+    std::shared_ptr<PosixFile> file;      ///< which may be moved, and its name given to another
+    std::unique_ptr<IndexBuilder> index;  ///< of earlier runs' records
     std::vector<std::string> warnings;
 };
 
@@ -46,6 +46,6 @@ struct Custody {
 /// metadata is durable, and its records are in the journal. What was at `path` is unharmed if the arguments
 /// are refused. If the file is a copy, there is an `original`.
 Opening prepare_file(const std::filesystem::path& path, const Schema& schema, const WriterOptions& options,
-                     const Settings& settings, const Original* original, Custody& custody);
+                     const Settings& settings, const Original* original, RootState& root);
 
 }  // namespace slabio::detail

@@ -34,8 +34,8 @@ Session::Session(MPI_Comm comm, const std::filesystem::path& path, const Schema&
         }
     });
     opening_ = decode_opening(comm_.from_root(
-        [&] { return encode(prepare_file(path, schema, options, settings_, original, custody_)); }));
-    for (const std::string& warning : custody_.warnings) {
+        [&] { return encode(prepare_file(path, schema, options, settings_, original, root_)); }));
+    for (const std::string& warning : root_.warnings) {
         warn(warning);
     }
     meetings_.warn_after(std::chrono::seconds(settings_.sync.warn_after));

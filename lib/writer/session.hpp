@@ -138,7 +138,7 @@ private:
     int exceptions_at_start_ = std::uncaught_exceptions();
     Notation notation_ = Speaking::now();  ///< of its opener, for the messages of `end`
     Settings settings_;
-    Custody custody_;
+    RootState root_;
     Opening opening_;
     std::vector<std::size_t> numbers_;    ///< the file's number for each variable of the schema
     std::vector<AnyVariable> variables_;  ///< by the file's numbers, with the steps that count

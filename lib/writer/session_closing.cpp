@@ -45,8 +45,8 @@ void Session::finish() {
     std::optional<Closing> closing;
     together([&] {
         if (comm_.is_root()) {
-            custody_.audit->add(std::move(parts), stored_steps_, sums);
-            closing.emplace(custody_, store_->targets());
+            root_.index->add(std::move(parts), stored_steps_, sums);
+            closing.emplace(root_, store_->targets());
             if (!closing->warning().empty()) {
                 warn(closing->warning());
             }
@@ -64,7 +64,7 @@ void Session::finish() {
     together([&] {
         if (closing) {
             closing->seal(opening_, settings_.mpi_hints);
-            custody_.journal.reset();
+            root_.journal.reset();
         }
     });
     state_ = State::closed;
@@ -126,7 +126,7 @@ void Session::release() noexcept {
         warn(error.what());
     }
     store_.reset();
-    custody_ = {};
+    root_ = {};
     note_.reset();
     comm_.free();
 }

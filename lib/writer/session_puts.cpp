@@ -137,14 +137,14 @@ void Session::put_all(const Batch& batch, const Error* fault) {
         deliver([&] { store_->exchange(); });
     }
     next_epoch();
-    std::deque<Gauge> gauges;
+    std::deque<BlockScanner> scanners;
     together([&] {
-        gauges = store_->prepare(pieces);
+        scanners = store_->prepare(pieces);
         for (const auto& [variable, box] : planned) {
             plan_.advance(variable, box);
         }
     });
-    deliver([&] { store_->put_all(pieces, gauges); });
+    deliver([&] { store_->put_all(pieces, scanners); });
     next_epoch();
     if (has_schedule_) {
         catch_up_with_schedule();

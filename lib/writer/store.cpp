@@ -31,7 +31,7 @@ Store::Store(const Communicator& comm, const Nodes& nodes, const Opening& openin
                 opening.epoch, comm.rank(), profile),
       file_(opening, targets_, recorder_, profile),
       router_(comm, nodes, layouts(), settings.write, file_.raw(), file_, profile),
-      instruments_{profile} {
+      tools_{profile} {
     recorder_.learn(opening.written);
 }
 
@@ -56,30 +56,31 @@ void Store::set_stored_steps(std::size_t steps) {
 }
 
 void Store::put(Piece piece) {
-    Gauge gauge(targets_[piece.variable], piece, instruments_,
-                router_.tiling(piece.variable).keeps_order(piece.region.box));
-    piece.passage = &gauge;
+    BlockScanner scanner(targets_[piece.variable], piece, tools_,
+                         router_.tiling(piece.variable).keeps_order(piece.region.box));
+    piece.passage = &scanner;
     recorder_.prepare(piece.variable, piece.region);
     router_.put(piece);
-    recorder_.add(gauge.record());
+    recorder_.add(scanner.record());
 }
 
-std::deque<Gauge> Store::prepare(std::span<Piece> pieces) {
-    std::deque<Gauge> gauges;
+std::deque<BlockScanner> Store::prepare(std::span<Piece> pieces) {
+    std::deque<BlockScanner> scanners;
     // A batch's pieces are recorded together or not at all, so they need not revoke one another.
     for (Piece& piece : pieces) {
         // Fragments leave in the order of the rounds.
-        piece.passage = &gauges.emplace_back(targets_[piece.variable], piece, instruments_,
-                                             router_.tiling(piece.variable).is_in_one_tile(piece.region.box));
+        piece.passage =
+            &scanners.emplace_back(targets_[piece.variable], piece, tools_,
+                                   router_.tiling(piece.variable).is_in_one_tile(piece.region.box));
         recorder_.prepare(piece.variable, piece.region);
     }
-    return gauges;
+    return scanners;
 }
 
-void Store::put_all(std::span<const Piece> pieces, const std::deque<Gauge>& gauges) {
+void Store::put_all(std::span<const Piece> pieces, const std::deque<BlockScanner>& scanners) {
     router_.put_all(pieces);
-    for (const Gauge& gauge : gauges) {
-        recorder_.add(gauge.record());
+    for (const BlockScanner& scanner : scanners) {
+        recorder_.add(scanner.record());
     }
     recorder_.note_exchange();
 }
@@ -90,18 +91,18 @@ void Store::fill(std::size_t variable, const Box& box, const Coverage& written) 
 
 void Store::get(const Piece& piece) {
     const std::pair now(recorder_.epoch(), recorder_.records().size());
-    if (std::exchange(collector_made_at_, now) != now || !collector_) {
+    if (std::exchange(collector_made_at_, now) != now || !two_phase_) {
         std::vector<Layout> layouts;
         for (std::size_t i = 0; i < targets_.size(); ++i) {
             layouts.push_back(
                 layout_of(targets_[i].shape, targets_[i].type, {chunks_[i], targets_[i].has_steps}));
         }
-        collector_.emplace(comm_, nodes_, std::move(layouts),
+        two_phase_.emplace(comm_, nodes_, std::move(layouts),
                            [this](std::size_t variable, const Box& box, std::byte* values) {
                                file_.read_stored(variable, box, values);
                            });
     }
-    collector_->get(piece);
+    two_phase_->get(piece);
 }
 
 void Store::save_alone() {

@@ -5,10 +5,10 @@
 #include <span>
 #include <vector>
 
-#include "exchange/collector.hpp"
 #include "exchange/router.hpp"
+#include "exchange/two_phase_reader.hpp"
+#include "writer/block_scanner.hpp"
 #include "writer/file_sink.hpp"
-#include "writer/gauge.hpp"
 
 namespace slabio::detail {
 
@@ -23,9 +23,9 @@ public:
     /// Never communicates.
     void put(Piece piece);
     /// The part of `put_all` that does not communicate, and comes first. The pieces go through the result.
-    [[nodiscard]] std::deque<Gauge> prepare(std::span<Piece> pieces);
+    [[nodiscard]] std::deque<BlockScanner> prepare(std::span<Piece> pieces);
     /// Collective, while nothing waits.
-    void put_all(std::span<const Piece> pieces, const std::deque<Gauge>& gauges);
+    void put_all(std::span<const Piece> pieces, const std::deque<BlockScanner>& scanners);
     /// Never communicates. Room in the buffer; null if there is none.
     std::shared_ptr<std::byte> lend(std::size_t bytes) { return router_.lend(bytes); }
     /// While no rank writes anything else: sets this rank's share of the cells of `box` that are not
@@ -51,7 +51,7 @@ public:
     [[nodiscard]] const Recorder& recorder() const { return recorder_; }
     Recorder& recorder() { return recorder_; }
     FileSink& file() { return file_; }
-    Gpus& gpus() { return instruments_.gpus; }
+    Gpus& gpus() { return tools_.gpus; }
 
 private:
     [[nodiscard]] std::vector<Layout> layouts() const;
@@ -66,9 +66,9 @@ private:
     Recorder recorder_;
     FileSink file_;
     Router router_;
-    Instruments instruments_;
+    ScanTools tools_;
     /// It keeps what it last read, so it serves only until something is put or the ranks have met.
-    std::optional<Collector> collector_;
+    std::optional<TwoPhaseReader> two_phase_;
     std::pair<std::uint64_t, std::size_t> collector_made_at_;
 };
 

@@ -55,7 +55,7 @@ else
     step 'gpu_field with stats.level = gpu_only' example_has_statistics gpu_only
     step 'speed of the kernels' timeout 280 stats_bench
 fi
-step "writers, reductions and windows on $gpu" on_ranks 2 mpi_tests --gtest_brief=1 '--gtest_filter=*Device*-*/Gauges.*'
+step "writers, reductions and windows on $gpu" on_ranks 2 mpi_tests --gtest_brief=1 '--gtest_filter=*Device*-*/Scans.*'
 for ranks in 1 2; do
     step "speed of a put from $gpu, with $ranks rank(s)" on_ranks "$ranks" put_speed "$work" "$mebibytes"
 done

@@ -1,10 +1,10 @@
 // Puts from device memory: a stand-in's, or with TEST_GPU=cuda a real GPU's.
-#include "mpi/gauge_fixture.hpp"
+#include "mpi/scan_fixture.hpp"
 
 namespace slabio::test {
 namespace {
 
-class Devices : public GaugeTest {
+class Devices : public ScanTest {
 protected:
     void SetUp() override {
         if (const std::string absence = gpu.absence(); !absence.empty()) {

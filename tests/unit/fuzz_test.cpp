@@ -3,8 +3,8 @@
 
 #include <cstdlib>
 
-#include "progress/audit.hpp"
 #include "progress/frames.hpp"
+#include "progress/index_builder.hpp"
 #include "support/checksum.hpp"
 #include "support/extracts.hpp"
 #include "support/plain_array.hpp"
@@ -18,7 +18,7 @@ using namespace detail;
 constexpr std::uint64_t fuzzed_id = 42;
 constexpr std::size_t fuzzed_steps = 3;
 
-const VariableTable fuzzed_table{{{"matrix", Type::complex64, {30, 30}}},
+const RecordedTable fuzzed_table{{{"matrix", Type::complex64, {30, 30}}},
                                  {{"field", Type::int16, {0, 8, 8}}, true, true},
                                  {{"scalar", Type::float64, {}}}};
 
@@ -82,13 +82,13 @@ void check_that_records_fit(Ledger ledger) {
             triangles[i] = i == 0 ? Triangle::lower : Triangle::none;
         }
     }
-    Audit audit(ledger.table, "", triangles);
-    audit.add(std::move(ledger.parts), fuzzed_steps);
-    audit.settle();
+    IndexBuilder index(ledger.table, "", triangles);
+    index.add(std::move(ledger.parts), fuzzed_steps);
+    index.resolve_overlaps();
     for (std::size_t i = 0; i < triangles.size(); ++i) {
         if (triangles[i]) {
             const Shape shape = i == 1 ? Shape(fuzzed_steps, 8, 8) : fuzzed_table[i].shape;
-            const Summary summary = audit.summary(i, shape);
+            const Summary summary = index.summary(i, shape);
             EXPECT_LE(summary.written_cells, summary.wanted_cells);
             EXPECT_TRUE(
                 std::ranges::all_of(summary.written, [&](auto& region) { return fits(region.box, shape); }));

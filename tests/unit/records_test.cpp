@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 #include <xxhash.h>
 
-#include "progress/audit.hpp"
 #include "progress/frames.hpp"
+#include "progress/index_builder.hpp"
 #include "progress/label.hpp"
 #include "support/checksum.hpp"
 #include "support/expect_error.hpp"
@@ -14,7 +14,7 @@ namespace {
 
 using namespace detail;
 
-const VariableTable one_variable{{{"v", Type::float64, {100'000}}, true}};
+const RecordedTable one_variable{{{"v", Type::float64, {100'000}}, true}};
 
 Ledger ledger_of(const std::vector<Record>& records) {
     EntryWriter entries(one_variable);
@@ -39,13 +39,13 @@ Record written(std::size_t start, std::size_t count, double value, std::uint64_t
 }
 
 Summary audited(const std::vector<Record>& records, std::vector<Overlap>* overlaps = nullptr) {
-    Audit audit(one_variable, "", {Triangle::none});
-    audit.add(ledger_of(records).parts, 0);
-    auto found = audit.settle();
+    IndexBuilder index(one_variable, "", {Triangle::none});
+    index.add(ledger_of(records).parts, 0);
+    auto found = index.resolve_overlaps();
     if (overlaps != nullptr) {
         *overlaps = std::move(found);
     }
-    return audit.summary(0, one_variable[0].shape);
+    return index.summary(0, one_variable[0].shape);
 }
 
 std::vector<Record> many_records() {

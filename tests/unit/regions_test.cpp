@@ -7,7 +7,7 @@
 #include "geometry/gaps.hpp"
 #include "geometry/region_sets.hpp"
 #include "pieces/piece.hpp"
-#include "progress/settle.hpp"
+#include "progress/overlaps.hpp"
 #include "support/drawn.hpp"
 
 namespace slabio::test {
@@ -89,7 +89,7 @@ TEST_P(Regions, EachCellGoesToItsLatestRecordAndRacesAreFound) {
     }
     std::erase_if(latest, [](auto& each) { return each.second == SIZE_MAX; });
     std::vector<Overlap> races;
-    for (const Record& record : detail::settled(records, variable.name, races)) {
+    for (const Record& record : detail::without_overlaps(records, variable.name, races)) {
         for (const std::size_t cell : cells_of({record.region()})) {
             const auto node = latest.extract(cell);
             ASSERT_TRUE(node && node.mapped() == record.epoch) << cell;
@@ -104,7 +104,7 @@ TEST_P(Regions, EachCellGoesToItsLatestRecordAndRacesAreFound) {
     std::ranges::set_intersection(cells_a, cells_b, std::inserter(common, common.end()));
     records = {{.box = a.box, .knowledge = Knowledge::text, .rank = 0, .pattern = a.pattern},
                {.box = b.box, .knowledge = Knowledge::text, .rank = 1, .pattern = b.pattern}};
-    detail::settled(records, variable.name, races);
+    detail::without_overlaps(records, variable.name, races);
     ASSERT_EQ(races.size(), common.empty() ? 0 : 1);
     EXPECT_TRUE(races.empty() || std::ranges::includes(common, cells_of({{races[0].box}})));
 }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "comm/communicator.hpp"
-#include "exchange/timetable.hpp"
+#include "exchange/exchange_schedule.hpp"
 #include "support/scratch.hpp"
 
 namespace slabio::detail {
@@ -14,11 +14,11 @@ namespace slabio::detail {
 std::byte* in_place(const Message& message);
 
 /// Memory of bounded size for one round's messages, and their requests.
-class Lane {
+class RoundBuffer {
 public:
     /// No message is larger than `capacity`. The memory is reserved now, since a rank that ran out of it in
     /// mid-round would leave its partners waiting.
-    Lane(const Communicator& comm, std::size_t capacity);
+    RoundBuffer(const Communicator& comm, std::size_t capacity);
 
     /// Room for a message. If there is none, this first finishes what is under way, and starts afresh.
     std::byte* room_for(const Message& message);

@@ -61,7 +61,7 @@ private:
     std::size_t marks_ = 0;
 };
 
-class GaugeTest : public FileTest {
+class ScanTest : public FileTest {
 protected:
     /// Writes a matrix in drawn boxes, layouts and settings, and compares all that is known of it with loops.
     template <class T>

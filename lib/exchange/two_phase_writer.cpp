@@ -1,4 +1,4 @@
-#include "exchange/delivery.hpp"
+#include "exchange/two_phase_writer.hpp"
 
 #include <algorithm>
 
@@ -23,9 +23,9 @@ std::vector<Message> with_large_parcels_apart(const std::vector<Message>& messag
 
 }  // namespace
 
-Delivery::Delivery(const Communicator& comm, const Nodes& nodes, const std::vector<Layout>& layouts,
-                   const WriteSettings& settings, Sink& sink, Merger& merger, const Spill& spill,
-                   Profile& profile)
+TwoPhaseWriter::TwoPhaseWriter(const Communicator& comm, const Nodes& nodes,
+                               const std::vector<Layout>& layouts, const WriteSettings& settings, Sink& sink,
+                               Merger& merger, const Spill& spill, Profile& profile)
     : comm_(comm),
       aggregators_(nodes, settings.aggregators),
       layouts_(layouts),
@@ -44,7 +44,7 @@ Delivery::Delivery(const Communicator& comm, const Nodes& nodes, const std::vect
 }
 
 /// Brings a parcel's values to `values`, or if that is null leaves them in their place.
-void Delivery::fetch(Parcel& parcel, std::byte* values, FirstFailure& failure) {
+void TwoPhaseWriter::fetch(Parcel& parcel, std::byte* values, FirstFailure& failure) {
     failure.keep([&] {
         if (values == nullptr) {
             parcel.leave_in_place();
@@ -56,9 +56,9 @@ void Delivery::fetch(Parcel& parcel, std::byte* values, FirstFailure& failure) {
     });
 }
 
-void Delivery::start_receives(Timetable& timetable, std::size_t round, FirstFailure& failure) {
+void TwoPhaseWriter::start_receives(ExchangeSchedule& schedule, std::size_t round, FirstFailure& failure) {
     Lanes& lanes = lanes_[round % lanes_.size()];
-    for (const Message& message : with_large_parcels_apart(timetable.with_clients(round))) {
+    for (const Message& message : with_large_parcels_apart(schedule.with_clients(round))) {
         std::byte* values = lanes.in.room_for(message);
         const bool own = message.rank == comm_.rank();
         if (!own) {
@@ -78,9 +78,9 @@ void Delivery::start_receives(Timetable& timetable, std::size_t round, FirstFail
     }
 }
 
-void Delivery::start_sends(Timetable& timetable, std::size_t round, FirstFailure& failure) {
+void TwoPhaseWriter::start_sends(ExchangeSchedule& schedule, std::size_t round, FirstFailure& failure) {
     Lanes& lanes = lanes_[round % lanes_.size()];
-    for (const Message& message : with_large_parcels_apart(timetable.with_aggregators(round))) {
+    for (const Message& message : with_large_parcels_apart(schedule.with_aggregators(round))) {
         std::byte* const place = in_place(message);
         std::byte* const room = place == nullptr ? lanes.out.room_for(message) : nullptr;
         std::size_t done = 0;
@@ -93,7 +93,7 @@ void Delivery::start_sends(Timetable& timetable, std::size_t round, FirstFailure
     }
 }
 
-Outlet Delivery::outlet(FirstFailure& failure) {
+Outlet TwoPhaseWriter::outlet(FirstFailure& failure) {
     const auto write = [this, &failure](std::size_t variable, const Box& box, const std::byte* values) {
         if (const Layout& layout = layouts_[variable]; layout.collective) {
             turns_.write(variable, box, {values, box.cells() * layout.cell_bytes()}, failure);
@@ -108,22 +108,22 @@ Outlet Delivery::outlet(FirstFailure& failure) {
     return {write, read};
 }
 
-void Delivery::run(std::vector<Parcel> parcels, FirstFailure& failure) {
+void TwoPhaseWriter::run(std::vector<Parcel> parcels, FirstFailure& failure) {
     const auto exchanging = profile_.phase(Activity::exchange);
     for (const Parcel& parcel : parcels) {
         Counts& counts = profile_.counts;
         (layouts_[parcel.fragment.variable].collective ? counts.collective : counts.exchanged)
             .add(parcel.fragment.bytes);
     }
-    Timetable timetable(comm_, aggregators_, layouts_, std::move(parcels), limit_);
+    ExchangeSchedule schedule(comm_, aggregators_, layouts_, std::move(parcels), limit_);
     const std::size_t rounds =
-        any_collective_ ? comm_.allreduce(timetable.rounds(), MPI_MAX) : timetable.rounds();
+        any_collective_ ? comm_.allreduce(schedule.rounds(), MPI_MAX) : schedule.rounds();
     for (std::size_t round = 0, started = 0; round < rounds; ++round) {
         for (; started < std::min(rounds, round + lanes_.size()); ++started) {
             // Receives are posted before any send can wait for room, so the rank that is furthest behind
             // always finds its partners ready.
-            start_receives(timetable, started, failure);
-            start_sends(timetable, started, failure);
+            start_receives(schedule, started, failure);
+            start_sends(schedule, started, failure);
         }
         Lanes& lanes = lanes_[round % lanes_.size()];
         lanes.in.finish();
@@ -133,7 +133,7 @@ void Delivery::run(std::vector<Parcel> parcels, FirstFailure& failure) {
         if (any_collective_ && comm_.allreduce(failure.happened() ? 1 : 0, MPI_MAX) != 0) {
             continue;
         }
-        failure.unless_failed([&] { merger_.write(timetable.aggregated(round), outlet(failure)); });
+        failure.unless_failed([&] { merger_.write(schedule.aggregated(round), outlet(failure)); });
         if (any_collective_) {
             turns_.finish(failure);
         }

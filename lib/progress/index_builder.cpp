@@ -1,8 +1,8 @@
-#include "progress/audit.hpp"
+#include "progress/index_builder.hpp"
 
 #include <algorithm>
 
-#include "progress/settle.hpp"
+#include "progress/overlaps.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -18,12 +18,13 @@ std::size_t steps_reached_by(const Region& region) {
 
 }  // namespace
 
-Audit::Audit(VariableTable table, std::string fingerprint, std::vector<std::optional<Triangle>> triangles)
+IndexBuilder::IndexBuilder(RecordedTable table, std::string fingerprint,
+                           std::vector<std::optional<Triangle>> triangles)
     : ledger_{std::move(table), std::move(fingerprint)}, triangles_(std::move(triangles)) {
     start_anew();
 }
 
-void Audit::start_anew() {
+void IndexBuilder::start_anew() {
     ledger_.parts.clear();
     entries_.emplace(ledger_.table);
     tallies_.clear();
@@ -34,11 +35,11 @@ void Audit::start_anew() {
     written_steps_ = 0;
 }
 
-bool Audit::is_beyond_file(const Record& record) const {
+bool IndexBuilder::is_beyond_file(const Record& record) const {
     return ledger_.table[record.variable].has_steps && end_of(record.box, 0) > stored_steps_;
 }
 
-void Audit::add(std::vector<Bytes> parts, std::size_t stored_steps, std::span<const RecordSum> sums) {
+void IndexBuilder::add(std::vector<Bytes> parts, std::size_t stored_steps, std::span<const RecordSum> sums) {
     stored_steps_ = stored_steps;
     const EntryReader::Visit count = [&](const Record& record) {
         next_epoch_ = std::max(next_epoch_, record.epoch + 1);
@@ -64,7 +65,7 @@ void Audit::add(std::vector<Bytes> parts, std::size_t stored_steps, std::span<co
     next_epoch_ = std::max(next_epoch_, entries_->steps().epoch + 1);
 }
 
-std::vector<Overlap> Audit::settle() {
+std::vector<Overlap> IndexBuilder::resolve_overlaps() {
     for (std::size_t variable = 0; variable < tallies_.size(); ++variable) {
         unsettled_[variable] = unsettled_[variable] || !tallies_[variable].unite(unions_);
     }
@@ -78,14 +79,14 @@ std::vector<Overlap> Audit::settle() {
     return overlaps;
 }
 
-void Audit::for_each(const EntryReader::Visit& visit) const {
+void IndexBuilder::for_each(const EntryReader::Visit& visit) const {
     EntryReader entries(ledger_.table);
     for (const Bytes& part : ledger_.parts) {
         entries.read(part, visit);
     }
 }
 
-std::vector<Overlap> Audit::rewrite(const std::vector<bool>& unsettled) {
+std::vector<Overlap> IndexBuilder::rewrite(const std::vector<bool>& unsettled) {
     EntryWriter kept(ledger_.table);
     kept.add(entries_->steps());
     std::vector<std::vector<Record>> unpacked(unsettled.size());
@@ -104,7 +105,7 @@ std::vector<Overlap> Audit::rewrite(const std::vector<bool>& unsettled) {
     for_each(sort_out);
     std::vector<Overlap> overlaps;
     for (std::size_t variable = 0; variable < unpacked.size(); ++variable) {
-        kept.add(settled(std::move(unpacked[variable]), ledger_.table[variable].name, overlaps));
+        kept.add(without_overlaps(std::move(unpacked[variable]), ledger_.table[variable].name, overlaps));
     }
     start_anew();
     add(kept.take_parts(), stored_steps_);

@@ -1,4 +1,4 @@
-#include "exchange/lane.hpp"
+#include "exchange/round_buffer.hpp"
 
 #include "comm/mpi_call.hpp"
 
@@ -18,11 +18,11 @@ std::byte* in_place(const Message& message) {
     return first;
 }
 
-Lane::Lane(const Communicator& comm, std::size_t capacity) : comm_(comm), capacity_(capacity) {
+RoundBuffer::RoundBuffer(const Communicator& comm, std::size_t capacity) : comm_(comm), capacity_(capacity) {
     memory_.get(capacity);
 }
 
-std::byte* Lane::room_for(const Message& message) {
+std::byte* RoundBuffer::room_for(const Message& message) {
     if (used_ + message.bytes > capacity_) {
         finish();
     }
@@ -30,13 +30,13 @@ std::byte* Lane::room_for(const Message& message) {
     return memory_.get(capacity_) + (used_ - message.bytes);
 }
 
-void Lane::send(const Message& message, const std::byte* values) {
+void RoundBuffer::send(const Message& message, const std::byte* values) {
     // Synchronous, so that a fast sender cannot pile up later rounds in the receiver's MPI.
     check_mpi(MPI_Issend(values, static_cast<int>(message.bytes), MPI_BYTE, message.rank, data_tag,
                          comm_.handle(), &requests_.emplace_back()));
 }
 
-void Lane::receive(const Message& message, std::byte* values, std::function<void()> arrived) {
+void RoundBuffer::receive(const Message& message, std::byte* values, std::function<void()> arrived) {
     check_mpi(MPI_Irecv(values, static_cast<int>(message.bytes), MPI_BYTE, message.rank, data_tag,
                         comm_.handle(), &requests_.emplace_back()));
     if (arrived) {
@@ -44,7 +44,7 @@ void Lane::receive(const Message& message, std::byte* values, std::function<void
     }
 }
 
-void Lane::finish() {
+void RoundBuffer::finish() {
     wait_busily(requests_);
     requests_.clear();
     for (const auto& arrived : std::exchange(arrivals_, {})) {

@@ -14,9 +14,9 @@
 namespace slabio::cli {
 
 /// Values that `slabio copy` has read and not yet written.
-class Cargo {
+class CopyBatch {
 public:
-    explicit Cargo(const Reader& reader) : reader_(reader) {}
+    explicit CopyBatch(const Reader& reader) : reader_(reader) {}
 
     /// Reads the cells of `box` that were written.
     void load(const VariableDefinition& variable, const Box& box);

@@ -5,18 +5,18 @@
 #include <vector>
 
 #include "formats/backend.hpp"
-#include "progress/audit.hpp"
+#include "progress/index_builder.hpp"
 #include "progress/stored.hpp"
 
 namespace slabio::detail {
 
 /// A file opened for reading, and what slabio has recorded of it.
-struct Survey {
+struct RecoveredFile {
     Format format;
     std::unique_ptr<Backend> file;
     Contents contents{};
     Stored stored{};
-    std::unique_ptr<Audit> audit{};  ///< settled; null if there are no records
+    std::unique_ptr<IndexBuilder> index{};  ///< settled; null if there are no records
     /// Records that the journal lacks: revocations of what lies beyond the file's end, and replacements of
     /// those whose statistics are outdated.
     std::vector<Record> corrections{};
@@ -24,14 +24,14 @@ struct Survey {
 
 /// On the calling rank alone. A file that is not the one which its label was written for is another
 /// program's.
-Survey survey(const std::filesystem::path& path, Sampling sampling = Sampling::checked);
+RecoveredFile recover(const std::filesystem::path& path, Sampling sampling = Sampling::checked);
 
 using RecordFilter = std::function<bool(const Record&)>;
 /// Replaces those records by ones without statistics. The summaries stay as they are.
-void drop_statistics(Survey& found, const RecordFilter& which);
+void drop_statistics(RecoveredFile& found, const RecordFilter& which);
 
 /// What the file holds, with the table's help where its format is ambiguous.
-Contents describe(Backend& file, const VariableTable& table, FileState state);
+Contents describe(Backend& file, const RecordedTable& table, FileState state);
 
 /// NetCDF counts the steps in the variables that have them. Where none has, only the records know.
 void take_unused_steps(Schema& in_file, std::size_t recorded_steps);

@@ -1,4 +1,4 @@
-#include "cli/cargo.hpp"
+#include "cli/copy_batch.hpp"
 
 #include "geometry/boxes.hpp"
 #include "support/checksum.hpp"
@@ -11,14 +11,14 @@ constexpr std::size_t boxes_limit = 64;
 
 }  // namespace
 
-void Cargo::add(const AnyVariable& variable, const Selection& selection, std::size_t cells) {
+void CopyBatch::add(const AnyVariable& variable, const Selection& selection, std::size_t cells) {
     const AnyView values(variable.type, memory_.emplace_back().get(cells * size_of(variable.type)), cells,
                          true);
     reader_.get(variable, selection, values);
     batch_.add(variable, selection, values);
 }
 
-const IndexMap& Cargo::map_of(const Box& frame, const std::vector<Box>& boxes) {
+const IndexMap& CopyBatch::map_of(const Box& frame, const std::vector<Box>& boxes) {
     std::vector<Run> runs;
     for (const Box& box : boxes) {
         detail::for_each_run(box, frame.count, [&](const Box& run) {
@@ -28,7 +28,7 @@ const IndexMap& Cargo::map_of(const Box& frame, const std::vector<Box>& boxes) {
     return maps_.try_emplace(detail::checksum(std::as_bytes(std::span(runs))), runs).first->second;
 }
 
-void Cargo::load(const VariableDefinition& variable, const Box& box) {
+void CopyBatch::load(const VariableDefinition& variable, const Box& box) {
     const std::vector<Box> boxes = reader_.written(variable, box);
     if (boxes.size() <= boxes_limit || (variable.has_steps() && box.count[0] > 1)) {
         for (const Box& written : boxes) {
@@ -43,7 +43,7 @@ void Cargo::load(const VariableDefinition& variable, const Box& box) {
     }
 }
 
-void Cargo::unload(Writer& writer) {
+void CopyBatch::unload(Writer& writer) {
     writer.put_all(batch_);
     batch_.clear();
     memory_.clear();

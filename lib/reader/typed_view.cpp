@@ -1,4 +1,4 @@
-#include "reader/lens.hpp"
+#include "reader/typed_view.hpp"
 
 #include <utility>
 
@@ -34,7 +34,7 @@ Type twin_type(const VariableDefinition& stored) {
     return spells_out_complex(stored) ? complex_of(stored.type) : stored.type;
 }
 
-Lens::Lens(const VariableDefinition& stored, Type type, bool may_widen)
+TypedView::TypedView(const VariableDefinition& stored, Type type, bool may_widen)
     : stored_(stored),
       seen_{stored.name, type, stored.shape, may_widen},
       narrow_type_(is_complex(type) == is_complex(stored.type) ? stored.type : twin_type(stored)) {
@@ -58,11 +58,11 @@ Lens::Lens(const VariableDefinition& stored, Type type, bool may_widen)
     }
 }
 
-Box Lens::to_stored(const Box& box) const {
+Box TypedView::to_stored(const Box& box) const {
     return with_dimensions(box, stored_.shape.size());
 }
 
-std::optional<Box> Lens::to_seen(const Box& box) const {
+std::optional<Box> TypedView::to_seen(const Box& box) const {
     const std::size_t dimensions = seen_.shape.size();
     if (box.count.size() > dimensions && box.count[dimensions] != 2) {
         return std::nullopt;
@@ -70,15 +70,15 @@ std::optional<Box> Lens::to_seen(const Box& box) const {
     return seen_around(box);
 }
 
-Box Lens::seen_around(const Box& box) const {
+Box TypedView::seen_around(const Box& box) const {
     return with_dimensions(box, seen_.shape.size());
 }
 
-Shape Lens::to_seen(const Shape& chunks) const {
+Shape TypedView::to_seen(const Shape& chunks) const {
     return with_dimensions(whole(chunks), seen_.shape.size()).count;
 }
 
-Statistics Lens::to_seen(Statistics stats) const {
+Statistics TypedView::to_seen(Statistics stats) const {
     if (is_complex(stored_.type) && !is_complex(seen_.type)) {
         merge(stats.real, std::exchange(stats.imag, {}));
     } else if (is_complex(seen_.type) && !is_complex(stored_.type)) {
@@ -91,7 +91,7 @@ Statistics Lens::to_seen(Statistics stats) const {
     return stats;
 }
 
-Number Lens::to_seen(const Number& number) const {
+Number TypedView::to_seen(const Number& number) const {
     if (is_declared_unsigned(stored_)) {
         return number;
     }
@@ -100,7 +100,7 @@ Number Lens::to_seen(const Number& number) const {
     });
 }
 
-bool Lens::splits_cells(const Box& box) const {
+bool TypedView::splits_cells(const Box& box) const {
     const std::size_t dimensions = stored_.shape.size();
     return box.count.size() > dimensions && box.count[dimensions] == 1;
 }

@@ -1,4 +1,4 @@
-#include "progress/settle.hpp"
+#include "progress/overlaps.hpp"
 
 #include <algorithm>
 #include <set>
@@ -143,8 +143,8 @@ private:
 
 }  // namespace
 
-std::vector<Record> settled(std::vector<Record> records, const std::string& variable,
-                            std::vector<Overlap>& overlaps) {
+std::vector<Record> without_overlaps(std::vector<Record> records, const std::string& variable,
+                                     std::vector<Overlap>& overlaps) {
     resolve_suspensions(records);
     RecordPointers latest_first;
     latest_first.reserve(records.size());

@@ -9,8 +9,8 @@
 
 namespace slabio::detail {
 
-/// What a writer's gauges share.
-struct Instruments {
+/// What a writer's scanners share.
+struct ScanTools {
     Profile& profile;
     RunningChecksum checksum{};
     Scratch room{};
@@ -21,10 +21,10 @@ struct Instruments {
 ///
 /// Where it can, it does so while the fragments are copied. A checksum needs the values in their order, so if
 /// they do not pass in that, it takes both first: a stretch at a time, each from the cache the second time.
-class Gauge final : public Passage {
+class BlockScanner final : public Passage {
 public:
     /// `in_order`: the fragments will pass in the piece's order, and none of another piece between them.
-    Gauge(const Target& target, const Piece& piece, Instruments& instruments, bool in_order);
+    BlockScanner(const Target& target, const Piece& piece, ScanTools& tools, bool in_order);
 
     void pass(const Memory& values, std::byte* to) override;
     [[nodiscard]] bool is_on_host() const override { return !piece_.device; }
@@ -47,7 +47,7 @@ private:
 
     const Target& target_;
     const Piece& piece_;
-    Instruments& instruments_;
+    ScanTools& tools_;
     std::size_t bytes_;
     std::size_t team_;
     Tasks in_passing_;

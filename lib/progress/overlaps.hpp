@@ -12,7 +12,7 @@ namespace slabio::detail {
 /// What still holds of one variable's records: disjoint records of written cells. What is left of a partly
 /// overwritten record keeps its statistics as bounds, and loses its checksum.
 /// Adds the places where two ranks wrote in one epoch to `overlaps`.
-std::vector<Record> settled(std::vector<Record> records, const std::string& variable,
-                            std::vector<Overlap>& overlaps);
+std::vector<Record> without_overlaps(std::vector<Record> records, const std::string& variable,
+                                     std::vector<Overlap>& overlaps);
 
 }  // namespace slabio::detail

@@ -1,4 +1,4 @@
-#include "writer/gauge.hpp"
+#include "writer/block_scanner.hpp"
 
 #include <algorithm>
 
@@ -25,14 +25,14 @@ std::byte* moved_by(std::byte* to, std::size_t bytes) {
 
 }  // namespace
 
-Gauge::Gauge(const Target& target, const Piece& piece, Instruments& instruments, bool in_order)
+BlockScanner::BlockScanner(const Target& target, const Piece& piece, ScanTools& tools, bool in_order)
     : target_(target),
       piece_(piece),
-      instruments_(instruments),
+      tools_(tools),
       bytes_(piece.region.cells() * piece.cell_bytes()),
       team_(stats::team_for(bytes_, target.threads)),
       in_passing_{target.knowledge_of(piece) == Knowledge::exact, target.takes_checksums} {
-    Counts& counts = instruments.profile.counts;
+    Counts& counts = tools.profile.counts;
     counts.puts.add(bytes_);
     if (piece.device) {
         counts.from_device.add(bytes_);
@@ -52,7 +52,7 @@ Gauge::Gauge(const Target& target, const Piece& piece, Instruments& instruments,
     }
 }
 
-void Gauge::scan_triangle() {
+void BlockScanner::scan_triangle() {
     constexpr std::size_t rows_at_once = 4096;
     const Memory values = piece_.in_file_order();
     const std::size_t cell_bytes = piece_.cell_bytes();
@@ -74,11 +74,11 @@ void Gauge::scan_triangle() {
     run(inside.finish(), nullptr, {.scan = true});
 }
 
-void Gauge::pass(const Memory& values, std::byte* to) {
+void BlockScanner::pass(const Memory& values, std::byte* to) {
     run(values, to, in_passing_);
 }
 
-void Gauge::run(const Memory& values, std::byte* to, Tasks tasks) {
+void BlockScanner::run(const Memory& values, std::byte* to, Tasks tasks) {
     if (values.bytes == 0 || (to == nullptr && !tasks.scan && !tasks.hash)) {
         return;
     }
@@ -91,10 +91,10 @@ void Gauge::run(const Memory& values, std::byte* to, Tasks tasks) {
     }
 }
 
-void Gauge::run_on_this_thread(const Memory& values, std::byte* to, Tasks tasks) {
-    Profile& profile = instruments_.profile;
+void BlockScanner::run_on_this_thread(const Memory& values, std::byte* to, Tasks tasks) {
+    Profile& profile = tools_.profile;
     const std::size_t most = tasks.scan || tasks.hash ? stats::stretch_bytes : values.bytes;
-    std::byte* room = instruments_.room.get(stats::stretch_bytes);
+    std::byte* room = tools_.room.get(stats::stretch_bytes);
     for (std::size_t done = 0; done < values.bytes; done += most) {
         const Memory stretch = slice(values, done, std::min(most, values.bytes - done));
         const std::byte* bytes = nullptr;
@@ -117,15 +117,15 @@ void Gauge::run_on_this_thread(const Memory& values, std::byte* to, Tasks tasks)
 }
 
 /// A checksum is one thread's work. The others scan meanwhile, unless it must wait for their copy.
-void Gauge::run_in_threads(const Memory& values, std::byte* to, bool hashes) {
-    Profile& profile = instruments_.profile;
+void BlockScanner::run_in_threads(const Memory& values, std::byte* to, bool hashes) {
+    Profile& profile = tools_.profile;
     if (to == nullptr && contiguous(values) == nullptr) {
         profile.counts.copies.add(values.bytes);
     }
     const auto fetch = [&](std::size_t from, std::size_t size, std::byte* room) {
         return fetched(slice(values, from, size), moved_by(to, from), room);
     };
-    instruments_.room.get(stats::stretch_bytes);  // so that nothing throws among the threads
+    tools_.room.get(stats::stretch_bytes);  // so that nothing throws among the threads
     const auto aside = [&] {
         if (hashes && to == nullptr) {
             run_on_this_thread(values, nullptr, {.hash = true});
@@ -141,8 +141,8 @@ void Gauge::run_in_threads(const Memory& values, std::byte* to, bool hashes) {
     }
 }
 
-void Gauge::run_on_device(const Memory& values, std::byte* to, Tasks tasks) {
-    Profile& profile = instruments_.profile;
+void BlockScanner::run_on_device(const Memory& values, std::byte* to, Tasks tasks) {
+    Profile& profile = tools_.profile;
     stats::Errand errand{.numbers = tasks.scan ? std::optional(target_.numbers) : std::nullopt};
     if (to != nullptr || tasks.hash) {
         errand.arrive = [&](const std::byte* bytes, std::size_t size) {
@@ -152,19 +152,19 @@ void Gauge::run_on_device(const Memory& values, std::byte* to, Tasks tasks) {
     }
     const auto waiting = profile.phase(errand.arrive ? Activity::download : Activity::statistics);
     try {
-        stats::add(tallies_, instruments_.gpus.run(*piece_.device, values, std::move(errand)));
+        stats::add(tallies_, tools_.gpus.run(*piece_.device, values, std::move(errand)));
     } catch (const stats::DeviceError& error) {
         fail(ErrorCode::device, "cannot take box {} of \"{}\" from GPU {}: {}", to_string(piece_.region.box),
              target_.name, piece_.device->device, error.what());
     }
 }
 
-void Gauge::hash(ByteSpan bytes) {
+void BlockScanner::hash(ByteSpan bytes) {
     if (bytes.size() == bytes_) {
         checksum_ = checksum(bytes);
         return;
     }
-    RunningChecksum& running = instruments_.checksum;
+    RunningChecksum& running = tools_.checksum;
     if (hashed_ == 0) {
         running.reset();
     }
@@ -174,7 +174,7 @@ void Gauge::hash(ByteSpan bytes) {
     }
 }
 
-Record Gauge::record() const {
+Record BlockScanner::record() const {
     return {.variable = piece_.variable,
             .box = piece_.region.box,
             .knowledge = target_.knowledge_of(piece_),

@@ -1,9 +1,9 @@
-#include "exchange/collector.hpp"
+#include "exchange/two_phase_reader.hpp"
 
 #include <algorithm>
 
-#include "exchange/canvas.hpp"
 #include "exchange/load.hpp"
+#include "exchange/tile_buffer.hpp"
 #include "pieces/widen.hpp"
 
 namespace slabio::detail {
@@ -15,7 +15,8 @@ constexpr std::size_t slabs_kept = 2;
 
 }  // namespace
 
-Collector::Collector(const Communicator& comm, const Nodes& nodes, std::vector<Layout> layouts, Read read)
+TwoPhaseReader::TwoPhaseReader(const Communicator& comm, const Nodes& nodes, std::vector<Layout> layouts,
+                               Read read)
     : comm_(comm),
       aggregators_(nodes, std::nullopt),
       layouts_(std::move(layouts)),
@@ -24,16 +25,16 @@ Collector::Collector(const Communicator& comm, const Nodes& nodes, std::vector<L
       in_(comm, RoundLimit().bytes) {}
 
 /// Where a parcel's values can go just as they are in the file, if anywhere.
-std::byte* Collector::place_for(const Parcel& parcel) const {
+std::byte* TwoPhaseReader::place_for(const Parcel& parcel) const {
     return parcel.type == layouts_[parcel.fragment.variable].type ? contiguous(parcel.memory) : nullptr;
 }
 
-void Collector::store(const Parcel& parcel, const std::byte* values) {
+void TwoPhaseReader::store(const Parcel& parcel, const std::byte* values) {
     scatter_widened(values, layouts_[parcel.fragment.variable].type, parcel.memory, parcel.type);
 }
 
 // Blocks that are read one by one lie side by side as a rule, and so find their rows here.
-Cells Collector::slab_with(std::size_t variable, const Box& box) {
+Cells TwoPhaseReader::slab_with(std::size_t variable, const Box& box) {
     const std::size_t cell_bytes = layouts_[variable].cell_bytes();
     auto slab = std::find_if(slabs_.begin(), slabs_.end(), [&](const Slab& each) {
         return each.variable == variable && contains(each.box, box);
@@ -53,7 +54,7 @@ Cells Collector::slab_with(std::size_t variable, const Box& box) {
 }
 
 // The libraries would read a box row by row, so short rows are taken out of one read around them.
-void Collector::read_tile(std::span<const Parcel> parcels) {
+void TwoPhaseReader::read_tile(std::span<const Parcel> parcels) {
     const Fragment& fragment = parcels[0].fragment;
     const Layout& layout = layouts_[fragment.variable];
     const Box tile = layout.tiling.box(fragment.tile);
@@ -70,24 +71,24 @@ void Collector::read_tile(std::span<const Parcel> parcels) {
         first = std::min(first, parcel.fragment.first);
         last = std::max(last, parcel.fragment.last);
     }
-    const Cells canvas = slab_with(fragment.variable, slab_around(tile, first, last));
+    const Cells tile_buffer = slab_with(fragment.variable, slab_around(tile, first, last));
     for (const Parcel& parcel : parcels) {
         std::byte* place = place_for(parcel);
         std::byte* values = place != nullptr ? place : packing_.get(tile_bytes_limit);
-        lift(canvas, parcel.region(tile), values);
+        gather_from_tile(tile_buffer, parcel.region(tile), values);
         if (place == nullptr) {
             store(parcel, values);
         }
     }
 }
 
-void Collector::get(const Piece& piece) {
+void TwoPhaseReader::get(const Piece& piece) {
     for_each_parcel(piece, layouts_[piece.variable], [&](const Parcel& parcel, const Box&) {
         read_tile({&parcel, 1});
     });
 }
 
-void Collector::get_all(std::span<const Piece> pieces) {
+void TwoPhaseReader::get_all(std::span<const Piece> pieces) {
     FirstFailure failure;
     const auto read_alone = [&](const Parcel& parcel) { read_tile({&parcel, 1}); };
     for_each_load(
@@ -98,10 +99,10 @@ void Collector::get_all(std::span<const Piece> pieces) {
 
 // Sends are posted before any receive can wait for room, so the rank that is furthest behind always finds its
 // partners ready.
-void Collector::run(std::vector<Parcel> parcels, FirstFailure& failure) {
-    Timetable timetable(comm_, aggregators_, layouts_, std::move(parcels), {});
-    for (std::size_t round = 0; round < timetable.rounds(); ++round) {
-        std::vector<Message> answers = timetable.with_clients(round);
+void TwoPhaseReader::run(std::vector<Parcel> parcels, FirstFailure& failure) {
+    ExchangeSchedule schedule(comm_, aggregators_, layouts_, std::move(parcels), {});
+    for (std::size_t round = 0; round < schedule.rounds(); ++round) {
+        std::vector<Message> answers = schedule.with_clients(round);
         std::erase_if(answers, [&](const Message& message) { return message.rank == comm_.rank(); });
         for (const Message& message : answers) {
             std::byte* values = out_.room_for(message);
@@ -112,11 +113,11 @@ void Collector::run(std::vector<Parcel> parcels, FirstFailure& failure) {
             }
         }
         failure.unless_failed(
-            [&] { for_each_tile(timetable.aggregated(round), [&](auto tile) { read_tile(tile); }); });
+            [&] { for_each_tile(schedule.aggregated(round), [&](auto tile) { read_tile(tile); }); });
         for (const Message& message : answers) {
             out_.send(message, in_place(message));
         }
-        for (const Message& message : timetable.with_aggregators(round)) {
+        for (const Message& message : schedule.with_aggregators(round)) {
             if (std::byte* place = in_place(message)) {
                 in_.receive(message, place);
                 continue;

@@ -1,24 +1,24 @@
 // Statistics and checksums of every kind of view, and what the profile says.
 #include <filesystem>
 
-#include "mpi/gauge_fixture.hpp"
+#include "mpi/scan_fixture.hpp"
 #include "pieces/device_memory.hpp"
 
 namespace slabio::test {
 namespace {
 
-class Gauges : public GaugeTest {};
-INSTANTIATE_TEST_SUITE_P(Formats, Gauges, all_formats(), format_name);
+class Scans : public ScanTest {};
+INSTANTIATE_TEST_SUITE_P(Formats, Scans, all_formats(), format_name);
 
-TEST_P(Gauges, EveryViewGetsItsStatisticsAndChecksumOnEveryRoute) {
+TEST_P(Scans, EveryViewGetsItsStatisticsAndChecksumOnEveryRoute) {
     compare_small_matrices(nullptr);
 }
 
-TEST_P(Gauges, SoDoLargeBlocksInThreads) {
+TEST_P(Scans, SoDoLargeBlocksInThreads) {
     compare_large_blocks(nullptr);
 }
 
-TEST_P(Gauges, OnlyLargeBlocksStartThreads) {
+TEST_P(Scans, OnlyLargeBlocksStartThreads) {
     const auto threads = [] {
         return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
     };
@@ -32,7 +32,7 @@ TEST_P(Gauges, OnlyLargeBlocksStartThreads) {
     EXPECT_GE(threads(), 8);  // OpenMP keeps them.
 }
 
-TEST_P(Gauges, AStridedBlockIsCopiedOnceForItsStatisticsItsChecksumAndTheFile) {
+TEST_P(Scans, AStridedBlockIsCopiedOnceForItsStatisticsItsChecksumAndTheFile) {
     const auto rows = define<float>("rows", {ranks(), 100'000});
     const std::vector<float> memory(200'000, 1);
     Writer writer = open(profiled({.write = {.route = Route::direct}}));
@@ -44,7 +44,7 @@ TEST_P(Gauges, AStridedBlockIsCopiedOnceForItsStatisticsItsChecksumAndTheFile) {
     EXPECT_EQ(own["bytes"]["scanned"], 400'000);
 }
 
-TEST_P(Gauges, TheProfileTellsEachRanksBytesRoutesAndTimes) {
+TEST_P(Scans, TheProfileTellsEachRanksBytesRoutesAndTimes) {
     const auto wide = define<double>("wide", {ranks(), 40'000}, {.chunks = Shape{1, 40'000}});
     const auto narrow = define<double>("narrow", {100, ranks() + 1});
     Writer writer = open(profiled());
@@ -71,7 +71,7 @@ TEST_P(Gauges, TheProfileTellsEachRanksBytesRoutesAndTimes) {
     EXPECT_EQ(own["seconds"]["download"], 0);
 }
 
-TEST_P(Gauges, WithoutStatisticsNoTimeGoesToThem) {
+TEST_P(Scans, WithoutStatisticsNoTimeGoesToThem) {
     const auto values = define<double>("values", {ranks()});
     Writer writer =
         open(profiled({.stats = {.level = StatsLevel::gpu_only}, .write = {.route = Route::collective}}));
@@ -83,7 +83,7 @@ TEST_P(Gauges, WithoutStatisticsNoTimeGoesToThem) {
     EXPECT_EQ(own["routes"]["collective"]["bytes"], 8);
 }
 
-TEST_P(Gauges, AProfileIsNamedAfterItsFileAndNeverHarmsIt) {
+TEST_P(Scans, AProfileIsNamedAfterItsFileAndNeverHarmsIt) {
     const auto values = define<int>("values", {4});
     {
         Writer writer = open({.profile = {folder + "/{file}.json"}});
@@ -98,7 +98,7 @@ TEST_P(Gauges, AProfileIsNamedAfterItsFileAndNeverHarmsIt) {
     EXPECT_TRUE(is_stored(values));
 }
 
-TEST_P(Gauges, HostMemoryThatIsSaidToBeOnADeviceIsRefused) {
+TEST_P(Scans, HostMemoryThatIsSaidToBeOnADeviceIsRefused) {
     const auto values = define<int>("values", {4});
     const std::vector<int> memory = values_of<int>({4}, whole({4}));
     const bool has_gpu = detail::device_driver().absence().empty();

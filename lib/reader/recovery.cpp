@@ -1,4 +1,4 @@
-#include "reader/survey.hpp"
+#include "reader/recovery.hpp"
 
 #include <algorithm>
 
@@ -33,7 +33,7 @@ std::optional<Ledger> ledger_in_journal(const std::filesystem::path& path, Store
     return std::move(found->ledger);
 }
 
-std::vector<Record> revoke_what_is_cut_off(const Contents& contents, const VariableTable& table,
+std::vector<Record> revoke_what_is_cut_off(const Contents& contents, const RecordedTable& table,
                                            std::uint64_t epoch) {
     std::vector<Record> revocations;
     for (std::size_t i = 0; i < table.size(); ++i) {
@@ -48,15 +48,15 @@ std::vector<Record> revoke_what_is_cut_off(const Contents& contents, const Varia
     return revocations;
 }
 
-void add_corrections(Survey& found, const std::vector<Record>& records) {
+void add_corrections(RecoveredFile& found, const std::vector<Record>& records) {
     EntryWriter entries(found.stored.table);
     entries.add(records);
-    found.audit->add(entries.take_parts(), steps_in(found.contents.schema));
-    found.audit->settle();
+    found.index->add(entries.take_parts(), steps_in(found.contents.schema));
+    found.index->resolve_overlaps();
     found.corrections.insert(found.corrections.end(), records.begin(), records.end());
 }
 
-void audit(Ledger ledger, Survey& found) {
+void index_records(Ledger ledger, RecoveredFile& found) {
     Schema& schema = found.contents.schema;
     std::vector<std::optional<Triangle>> triangles;
     for (RecordedVariable& recorded : ledger.table) {
@@ -69,22 +69,22 @@ void audit(Ledger ledger, Survey& found) {
     Stored& stored = found.stored;
     stored.table = ledger.table;
     stored.fingerprint = ledger.fingerprint;
-    found.audit = std::make_unique<Audit>(ledger.table, ledger.fingerprint, std::move(triangles));
-    found.audit->add(std::move(ledger.parts), steps_in(schema));
-    add_corrections(found, revoke_what_is_cut_off(found.contents, stored.table, found.audit->next_epoch()));
+    found.index = std::make_unique<IndexBuilder>(ledger.table, ledger.fingerprint, std::move(triangles));
+    found.index->add(std::move(ledger.parts), steps_in(schema));
+    add_corrections(found, revoke_what_is_cut_off(found.contents, stored.table, found.index->next_epoch()));
     if (stored.label.version <= last_old_version) {
         drop_statistics(found, outdated_records(found));
     }
-    stored.steps = found.audit->steps();
+    stored.steps = found.index->steps();
     take_unused_steps(schema, stored.steps);
     for (std::size_t i = 0; i < stored.table.size(); ++i) {
         const VariableDefinition* variable = find_recorded(schema, stored.table[i]);
-        stored.summaries.push_back(variable != nullptr ? found.audit->summary(i, variable->shape)
+        stored.summaries.push_back(variable != nullptr ? found.index->summary(i, variable->shape)
                                                        : Summary());
     }
 }
 
-void describe_contents(Survey& found, const VariableTable& table) {
+void describe_contents(RecoveredFile& found, const RecordedTable& table) {
     found.contents = describe(*found.file, table, found.stored.label.state);
     if (const auto& cut = found.contents.cut_short; !cut.empty()) {
         found.stored.damage.push_back("the file is cut short: it ends before the last cell of " +
@@ -93,7 +93,7 @@ void describe_contents(Survey& found, const VariableTable& table) {
 }
 
 /// False if the file is not the one that its label was written for.
-bool take_records(const std::filesystem::path& path, Survey& found, Sampling sampling) {
+bool take_records(const std::filesystem::path& path, RecoveredFile& found, Sampling sampling) {
     const Label& label = found.stored.label;
     const bool is_old = label.version <= last_old_version;
     std::optional<Ledger> ledger;
@@ -111,11 +111,11 @@ bool take_records(const std::filesystem::path& path, Survey& found, Sampling sam
         });
         found.stored.problem = ledger ? "" : "the records in the file are damaged";
     }
-    describe_contents(found, ledger ? ledger->table : VariableTable());
+    describe_contents(found, ledger ? ledger->table : RecordedTable());
     if (!ledger) {
         return is_original || !found.contents.cut_short.empty();  // Its index was cut off with its data.
     }
-    at(bad_records, [&] { audit(std::move(*ledger), found); });
+    at(bad_records, [&] { index_records(std::move(*ledger), found); });
     return !is_old || label.state == FileState::open || old_index_fits(found, sampling);
 }
 
@@ -133,9 +133,9 @@ std::string warning_for(const std::optional<Label>& label) {
 }  // namespace
 
 // NOLINTNEXTLINE(misc-no-recursion): only while writers keep changing the label
-Survey survey(const std::filesystem::path& path, Sampling sampling) {
+RecoveredFile recover(const std::filesystem::path& path, Sampling sampling) {
     const Format format = detect_format(path);
-    Survey found{format, open_for_reading(format, path)};
+    RecoveredFile found{format, open_for_reading(format, path)};
     const auto text = found.file->label();
     const auto label = text ? parse_label(*text) : std::nullopt;
     if (label) {
@@ -144,7 +144,7 @@ Survey survey(const std::filesystem::path& path, Sampling sampling) {
             return found;
         }
         if (open_for_reading(format, path)->label() != text) {
-            return survey(path, sampling);  // A writer has opened or closed it meanwhile.
+            return recover(path, sampling);  // A writer has opened or closed it meanwhile.
         }
         found = {format, std::move(found.file)};
     }
@@ -153,15 +153,15 @@ Survey survey(const std::filesystem::path& path, Sampling sampling) {
     return found;
 }
 
-void drop_statistics(Survey& found, const RecordFilter& which) {
+void drop_statistics(RecoveredFile& found, const RecordFilter& which) {
     std::vector<Record> replacements;
-    found.audit->for_each([&](const Record& record) {
+    found.index->for_each([&](const Record& record) {
         if (has_ranges(record.knowledge) && which(record)) {
             replacements.push_back({.variable = record.variable,
                                     .box = record.box,
                                     .knowledge = Knowledge::outdated,
                                     .checksum = record.checksum,
-                                    .epoch = found.audit->next_epoch(),
+                                    .epoch = found.index->next_epoch(),
                                     .pattern = record.pattern});
         }
     });
@@ -176,7 +176,7 @@ void take_unused_steps(Schema& in_file, std::size_t recorded_steps) {
     }
 }
 
-Contents describe(Backend& file, const VariableTable& table, FileState state) {
+Contents describe(Backend& file, const RecordedTable& table, FileState state) {
     Recorded recorded;
     recorded.is_open = state == FileState::open;
     for (const RecordedVariable& variable : table) {

@@ -6,20 +6,20 @@
 #include <span>
 #include <vector>
 
-#include "exchange/lane.hpp"
+#include "exchange/round_buffer.hpp"
 #include "geometry/cells.hpp"
 #include "support/first_failure.hpp"
 
 namespace slabio::detail {
 
 /// Turns any pieces into a few large reads: the router's twin. A piece's memory may be of a wider type.
-class Collector {
+class TwoPhaseReader {
 public:
     /// Reads a box in C order.
     using Read = std::function<void(std::size_t variable, const Box& box, std::byte* values)>;
 
     /// Does not communicate.
-    Collector(const Communicator& comm, const Nodes& nodes, std::vector<Layout> layouts, Read read);
+    TwoPhaseReader(const Communicator& comm, const Nodes& nodes, std::vector<Layout> layouts, Read read);
 
     /// Never communicates.
     void get(const Piece& piece);
@@ -45,8 +45,8 @@ private:
     Aggregators aggregators_;
     std::vector<Layout> layouts_;
     Read read_;
-    Lane out_;
-    Lane in_;
+    RoundBuffer out_;
+    RoundBuffer in_;
     std::list<Slab> slabs_;  ///< the latest first
     Scratch packing_;
 };

@@ -1,4 +1,4 @@
-#include "exchange/timetable.hpp"
+#include "exchange/exchange_schedule.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -45,15 +45,16 @@ void add_listed(ByteSpan list, std::vector<Parcel>& parcels) {
 
 }  // namespace
 
-Timetable::Timetable(const Communicator& comm, const Aggregators& aggregators,
-                     const std::vector<Layout>& layouts, std::vector<Parcel> parcels, const RoundLimit& limit)
-    : Timetable(comm.rank(), aggregators, layouts, std::move(parcels)) {
+ExchangeSchedule::ExchangeSchedule(const Communicator& comm, const Aggregators& aggregators,
+                                   const std::vector<Layout>& layouts, std::vector<Parcel> parcels,
+                                   const RoundLimit& limit)
+    : ExchangeSchedule(comm.rank(), aggregators, layouts, std::move(parcels)) {
     std::map<int, Bytes> announced = sparse_exchange(comm, announcements());
     learn(swap_answers(comm, decide(std::move(announced), limit)));
 }
 
-Timetable::Timetable(int rank, const Aggregators& aggregators, const std::vector<Layout>& layouts,
-                     std::vector<Parcel> parcels)
+ExchangeSchedule::ExchangeSchedule(int rank, const Aggregators& aggregators,
+                                   const std::vector<Layout>& layouts, std::vector<Parcel> parcels)
     : rank_(rank) {
     for (Parcel& parcel : parcels) {
         const int owner = aggregators.owner(layouts[parcel.fragment.variable], parcel.fragment);
@@ -62,7 +63,7 @@ Timetable::Timetable(int rank, const Aggregators& aggregators, const std::vector
     parcels = std::vector<Parcel>();
 }
 
-std::map<int, Bytes> Timetable::announcements() const {
+std::map<int, Bytes> ExchangeSchedule::announcements() const {
     std::map<int, Bytes> lists;
     for (const auto& [rank, outbox] : outboxes_) {
         lists[rank] = list_of(outbox.parcels);
@@ -70,7 +71,7 @@ std::map<int, Bytes> Timetable::announcements() const {
     return lists;
 }
 
-Timetable::Rounds Timetable::decide(std::map<int, Bytes> announced, const RoundLimit& limit) {
+ExchangeSchedule::Rounds ExchangeSchedule::decide(std::map<int, Bytes> announced, const RoundLimit& limit) {
     std::vector<Parcel> own = std::exchange(inbox_, {});
     std::vector<int> ranks(own.size(), rank_);
     for (; !announced.empty(); announced.erase(announced.begin())) {
@@ -101,7 +102,7 @@ Timetable::Rounds Timetable::decide(std::map<int, Bytes> announced, const RoundL
     return answers;
 }
 
-Timetable::Rounds Timetable::swap_answers(const Communicator& comm, const Rounds& own) const {
+ExchangeSchedule::Rounds ExchangeSchedule::swap_answers(const Communicator& comm, const Rounds& own) const {
     Rounds theirs;
     std::vector<MPI_Request> requests;
     for (const auto& [rank, outbox] : outboxes_) {
@@ -118,14 +119,14 @@ Timetable::Rounds Timetable::swap_answers(const Communicator& comm, const Rounds
     return theirs;
 }
 
-void Timetable::learn(Rounds answers) {
+void ExchangeSchedule::learn(Rounds answers) {
     for (auto& [rank, outbox] : outboxes_) {
         outbox.rounds = std::move(answers.at(rank));
         rounds_ = std::max<std::size_t>(rounds_, outbox.rounds.back() + 1);
     }
 }
 
-std::vector<Message> Timetable::with_aggregators(std::size_t round) {
+std::vector<Message> ExchangeSchedule::with_aggregators(std::size_t round) {
     std::vector<Message> messages;
     for (auto& [rank, outbox] : outboxes_) {
         const auto [begin, end] = std::equal_range(outbox.rounds.begin(), outbox.rounds.end(), round);
@@ -139,7 +140,7 @@ std::vector<Message> Timetable::with_aggregators(std::size_t round) {
     return messages;
 }
 
-std::span<Parcel> Timetable::aggregated(std::size_t round) {
+std::span<Parcel> ExchangeSchedule::aggregated(std::size_t round) {
     if (round >= round_ends_.size()) {
         return {};
     }
@@ -147,7 +148,7 @@ std::span<Parcel> Timetable::aggregated(std::size_t round) {
     return std::span(inbox_).subspan(begin, round_ends_[round] - begin);
 }
 
-std::vector<Message> Timetable::with_clients(std::size_t round) {
+std::vector<Message> ExchangeSchedule::with_clients(std::size_t round) {
     std::vector<Message> messages;
     std::map<int, std::size_t> places;
     for (Parcel& parcel : aggregated(round)) {

@@ -12,10 +12,10 @@ Type twin_type(const VariableDefinition& stored);
 
 /// A variable of the file as the caller names it: as it is stored, or as its real or complex twin, which has
 /// the same bytes and one dimension more or less; and either of them with a wider type.
-class Lens {
+class TypedView {
 public:
     /// Throws if the variable cannot be had as `type`.
-    Lens(const VariableDefinition& stored, Type type, bool may_widen = false);
+    TypedView(const VariableDefinition& stored, Type type, bool may_widen = false);
 
     [[nodiscard]] const VariableDefinition& stored() const { return stored_; }
     [[nodiscard]] const AnyVariable& seen() const { return seen_; }

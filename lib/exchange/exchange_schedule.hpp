@@ -28,19 +28,20 @@ struct Message {
 /// Ranks first announce their fragments. Each aggregator cuts what is coming into rounds of whole tiles and
 /// tells the ranks. In a round a rank then deals only with its partners of that round, and a pair's parcels
 /// make one message.
-class Timetable {
+class ExchangeSchedule {
 public:
     /// By partner: the round of each fragment that goes between the two.
     using Rounds = std::map<int, std::vector<std::uint32_t>>;
 
     /// Collective. `parcels` are in the file's order.
-    Timetable(const Communicator& comm, const Aggregators& aggregators, const std::vector<Layout>& layouts,
-              std::vector<Parcel> parcels, const RoundLimit& limit);
+    ExchangeSchedule(const Communicator& comm, const Aggregators& aggregators,
+                     const std::vector<Layout>& layouts, std::vector<Parcel> parcels,
+                     const RoundLimit& limit);
 
     // That is these four, with messages in between.
 
-    Timetable(int rank, const Aggregators& aggregators, const std::vector<Layout>& layouts,
-              std::vector<Parcel> parcels);
+    ExchangeSchedule(int rank, const Aggregators& aggregators, const std::vector<Layout>& layouts,
+                     std::vector<Parcel> parcels);
     /// By aggregator.
     [[nodiscard]] std::map<int, Bytes> announcements() const;
     /// Takes the clients' announcements, and gives their answers.

@@ -3,8 +3,8 @@
 #include <deque>
 #include <vector>
 
-#include "exchange/lane.hpp"
 #include "exchange/merger.hpp"
+#include "exchange/round_buffer.hpp"
 #include "exchange/spill.hpp"
 #include "exchange/turns.hpp"
 
@@ -12,10 +12,11 @@ namespace slabio::detail {
 
 /// Moves parcels to their aggregators in rounds of bounded size, and has those write them.
 /// Where the memory allows, the next round is under way while one is being written.
-class Delivery {
+class TwoPhaseWriter {
 public:
-    Delivery(const Communicator& comm, const Nodes& nodes, const std::vector<Layout>& layouts,
-             const WriteSettings& settings, Sink& sink, Merger& merger, const Spill& spill, Profile& profile);
+    TwoPhaseWriter(const Communicator& comm, const Nodes& nodes, const std::vector<Layout>& layouts,
+                   const WriteSettings& settings, Sink& sink, Merger& merger, const Spill& spill,
+                   Profile& profile);
 
     /// Collective. `parcels` are in the file's order. A rank that has failed stays to the last round.
     void run(std::vector<Parcel> parcels, FirstFailure& failure);
@@ -26,12 +27,12 @@ private:
     struct Lanes {
         Lanes(const Communicator& comm, std::size_t bytes) : out(comm, bytes), in(comm, bytes) {}
 
-        Lane out;
-        Lane in;
+        RoundBuffer out;
+        RoundBuffer in;
     };
 
-    void start_receives(Timetable& timetable, std::size_t round, FirstFailure& failure);
-    void start_sends(Timetable& timetable, std::size_t round, FirstFailure& failure);
+    void start_receives(ExchangeSchedule& schedule, std::size_t round, FirstFailure& failure);
+    void start_sends(ExchangeSchedule& schedule, std::size_t round, FirstFailure& failure);
     void fetch(Parcel& parcel, std::byte* values, FirstFailure& failure);
     [[nodiscard]] Outlet outlet(FirstFailure& failure);
 
