@@ -25,6 +25,9 @@ add_executable(slabio-bench
     matrix/netcdf.cpp
     matrix/pnetcdf.cpp
     matrix/slabio.cpp
+    overlap/loop.cpp
+    overlap/time_loop.cpp
+    overlap/uneven.cpp
     read/read.cpp
     restart/restart.cpp
     scale/heap_meter.cpp
@@ -55,7 +58,7 @@ find_package(ADIOS2 CONFIG QUIET)
 foreach(target adios2::cxx_mpi adios2::cxx11_mpi)
     if(TARGET ${target})
         target_sources(slabio-bench PRIVATE bp5.cpp climate/adios2.cpp interleaved/adios2.cpp matrix/adios2.cpp
-                                            stats/adios2.cpp)
+                                            overlap/adios2.cpp stats/adios2.cpp)
         target_compile_definitions(slabio-bench PRIVATE SLABIO_HAS_ADIOS2)
         target_link_libraries(slabio-bench PRIVATE ${target})
         break()

@@ -17,7 +17,8 @@ void sync_files_in(const std::filesystem::path& folder) {
     }
 }
 
-void write_bp5(const std::filesystem::path& path, Tuning tuning, const Bp5Work& work) {
+void write_bp5(const std::filesystem::path& path, Tuning tuning, const adios2::Params& more,
+               const Bp5Work& work) {
     adios2::ADIOS adios(MPI_COMM_WORLD);
     adios2::IO io = adios.DeclareIO("write");
     io.SetEngine("BP5");
@@ -27,6 +28,9 @@ void write_bp5(const std::filesystem::path& path, Tuning tuning, const Bp5Work& 
         io.SetParameters({{"AggregationType", "EveryoneWrites"},
                           {"NumAggregators", std::to_string(world_size())},
                           {"MinDeferredSize", "1"}});
+    }
+    for (const auto& [key, value] : more) {
+        io.SetParameter(key, value);
     }
     adios2::Engine engine = io.Open(path.string(), adios2::Mode::Write);
     work(io, engine);
@@ -45,8 +49,9 @@ void read_bp5(const std::filesystem::path& path, const Bp5Work& work) {
 
 }  // namespace
 
-Contender bp5_contender(const std::string& name, Tuning tuning, const Bp5Work& write, const Bp5Work& check) {
-    return {name, ".bp", [tuning, write](auto& path) { write_bp5(path, tuning, write); },
+Contender bp5_contender(const std::string& name, Tuning tuning, const Bp5Work& write, const Bp5Work& check,
+                        const adios2::Params& more) {
+    return {name, ".bp", [tuning, more, write](auto& path) { write_bp5(path, tuning, more, write); },
             [check](auto& path) { read_bp5(path, check); }};
 }
 

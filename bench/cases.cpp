@@ -18,7 +18,9 @@ std::vector<Report> one_report(const Options& options) {
     return {run(options)};
 }
 
-constexpr std::array<Case, 12> cases{{{"matrix", one_report<run_matrix>, true},
+constexpr std::array<Case, 14> cases{{{"loop", one_report<run_loop>},
+                                      {"uneven", one_report<run_uneven>},
+                                      {"matrix", one_report<run_matrix>, true},
                                       {"interleaved", one_report<run_interleaved>, true},
                                       {"climate", one_report<run_climate>, true},
                                       {"chunks", run_chunks},

@@ -51,6 +51,7 @@ GROUPS = [
         ],
     ),
 ]
+RAW_WRITERS = ["raw", "raw-tuned", "raw-direct"]
 PANELS = [("On the disk", "", 190), ("On tmpfs", "-tmpfs", 510)]
 WIDTH, PANEL_WIDTH, TOP, LINE = 830, 270, 52, 18
 TICKS = [0.5, 1, 2, 5, 10, 20, 50, 100, 200]
@@ -81,7 +82,8 @@ def axis(title: str, left: float) -> Iterator[str]:
 
 def mark(results: Reports, contender: str, colour: str, left: float, y: float) -> Iterator[str]:
     """The median, on a line from the fastest run to the slowest."""
-    raw, result = results["raw"]["median_seconds"], results[contender]
+    raw = min(results[name]["median_seconds"] for name in RAW_WRITERS if name in results)
+    result = results[contender]
     ratio = result["median_seconds"] / raw
     fastest, slowest = (place_of(result["seconds"][end] / raw, left) for end in (0, -1))
     yield line(fastest, y, slowest, y, colour)
@@ -105,7 +107,12 @@ def chart(reports: Reports) -> Iterator[str]:
                 if {"raw", contender} <= set(results):
                     yield from mark(results, contender, colour, left, y)
         y += LINE
-    yield text(485, HEIGHT - 8, "time, as a multiple of raw pwrite's; left is faster", 'text-anchor="middle"')
+    yield text(
+        485,
+        HEIGHT - 8,
+        "time, as a multiple of the fastest raw write's; left is faster",
+        'text-anchor="middle"',
+    )
     yield "</svg>"
 
 

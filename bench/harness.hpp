@@ -25,6 +25,8 @@ struct Options {
     std::size_t rows = 16384;     ///< of the interleaved variable, and of a reduced column
     std::size_t steps = 10;       ///< of the climate history
     std::string maps;             ///< the path of E3SM's maps; empty: made-up ones
+    std::size_t planes = 64;      ///< of a rank's field in the time loop
+    std::size_t pace = 600;       ///< the microseconds by which uneven blocks differ
     std::size_t epochs = 5000;    ///< of a neighbour window
     std::size_t kernel = 147456;  ///< the side of the matrix that simulated ranks plan
     std::vector<std::size_t> simulated_ranks{1000, 10'000, 100'000};
@@ -76,6 +78,9 @@ struct Result {
     void add(double run) { seconds.insert(std::upper_bound(seconds.begin(), seconds.end(), run), run); }
     [[nodiscard]] double median() const { return detail::median_of(seconds); }
 };
+
+/// In a goal, this stands for whichever of the raw writers has the least median.
+inline constexpr const char* fastest_raw = "fastest raw";
 
 /// A ratio of two contenders' medians, and the bound that it should keep.
 struct Goal {

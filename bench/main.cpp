@@ -54,6 +54,13 @@ int run(int argc, char** argv) {
     app.add_option("--steps", options.steps, "For climate: the steps")
         ->capture_default_str()
         ->check(CLI::Range(1, 100'000));
+    app.add_option("--planes", options.planes, "For loop: a rank's planes of 256 × 256 doubles")
+        ->capture_default_str()
+        ->check(CLI::Range(1, 4096));
+    app.add_option("--pace", options.pace,
+                   "For uneven: the microseconds by which a block differs from the next")
+        ->capture_default_str()
+        ->check(CLI::Range(0, 1'000'000));
     app.add_option("--epochs", options.epochs, "For neighbours: the epochs of a run")
         ->capture_default_str()
         ->check(CLI::Range(1, 10'000'000));

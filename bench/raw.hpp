@@ -8,9 +8,18 @@
 
 namespace slabio::bench {
 
-/// The limit for writing: every rank's bytes end to end with `pwrite`, and one fsync.
-/// Tuned, it has the disk start on each 8 MiB at once.
+/// Every rank's bytes end to end with `pwrite`, and one fsync. Tuned, it has the disk start on each 8 MiB at
+/// once.
 Contender raw(std::span<const std::byte> bytes, Tuning tuning = Tuning::defaults);
+/// The same past the page cache, where the file system allows: from two threads, into room that was reserved
+/// at once, and from a copy in whole pages that is made outside the timing.
+Contender raw_direct(std::span<const std::byte> bytes);
+
+/// The three. The limit for writing is whichever is fastest, which a goal calls `fastest_raw`.
+std::vector<Contender> raw_writers(std::span<const std::byte> bytes);
+
+/// Writes whole pages from page-aligned memory as `raw_direct` does, and syncs them.
+void write_direct(const std::filesystem::path& path, std::size_t offset, std::span<const std::byte> pages);
 
 /// Collective. Reads back this rank's part of such a file with `pread`.
 void read_raw(const std::filesystem::path& path, std::span<std::byte> bytes);

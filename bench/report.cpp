@@ -8,16 +8,26 @@
 namespace slabio::bench {
 namespace {
 
+/// The contender that a goal means by this name; null if it did not run.
+const Result* find_result(const Report& report, const std::string& name) {
+    const Result* found = nullptr;
+    for (const Result& result : report.results) {
+        const bool is_raw = result.name == "raw" || result.name == "raw-tuned" || result.name == "raw-direct";
+        if (result.name == name ||
+            (name == fastest_raw && is_raw && (found == nullptr || result.median() < found->median()))) {
+            found = &result;
+        }
+    }
+    return found;
+}
+
 /// Nothing unless both ran.
 std::optional<double> ratio(const Report& report, const std::string& numerator,
                             const std::string& denominator) {
-    std::optional<double> above;
-    std::optional<double> below;
-    for (const Result& result : report.results) {
-        above = result.name == numerator ? result.median() : above;
-        below = result.name == denominator ? result.median() : below;
-    }
-    return above && below ? std::optional(*above / *below) : std::nullopt;
+    const Result* above = find_result(report, numerator);
+    const Result* below = find_result(report, denominator);
+    return above != nullptr && below != nullptr ? std::optional(above->median() / below->median())
+                                                : std::nullopt;
 }
 
 /// The limit for a contender of its size and kind.
@@ -27,7 +37,7 @@ std::string raw_for(const std::string& name) {
             return "raw" + suffix;
         }
     }
-    return "raw";
+    return fastest_raw;
 }
 
 bool is_met(const Goal& goal, double value) {
@@ -35,12 +45,12 @@ bool is_met(const Goal& goal, double value) {
 }
 
 void print_times(const Report& report) {
-    fmt::print("\n{:<32} {:>8} {:>15} {:>7} {:>15} {:>12}\n", "contender", "median s", "spread s", "/ raw",
+    fmt::print("\n{:<36} {:>8} {:>15} {:>7} {:>15} {:>12}\n", "contender", "median s", "spread s", "/ raw",
                "peak extra MiB", "write calls");
     for (const Result& result : report.results) {
         const auto to_raw = ratio(report, result.name, raw_for(result.name));
         const int digits = result.median() < 0.1 ? 4 : 3;
-        fmt::print("{:<32} {:8.{}f} {:>15} {:>7} {:15.0f} {:>12}\n", result.name, result.median(), digits,
+        fmt::print("{:<36} {:8.{}f} {:>15} {:>7} {:15.0f} {:>12}\n", result.name, result.median(), digits,
                    fmt::format("{1:.{0}f}-{2:.{0}f}", digits, result.seconds.front(), result.seconds.back()),
                    to_raw ? fmt::format("{:.2f}", *to_raw) : "", result.extra_mib,
                    result.write_calls ? std::to_string(*result.write_calls) : "");
@@ -135,7 +145,7 @@ void print_json(const std::vector<Report>& reports) {
         for (const Goal& goal : report.goals) {
             if (const auto value = ratio(report, goal.numerator, goal.denominator)) {
                 json["ratios"].push_back({{"of", goal.numerator},
-                                          {"to", goal.denominator},
+                                          {"to", find_result(report, goal.denominator)->name},
                                           {"ratio", *value},
                                           {goal.at_most ? "at_most" : "at_least", goal.bound},
                                           {"met", is_met(goal, *value)}});

@@ -12,6 +12,10 @@ Report run_matrix(const Options& options);
 Report run_interleaved(const Options& options);
 /// Many variables on a climate model's index maps, in steps.
 Report run_climate(const Options& options);
+/// A field in steps, with computing in between.
+Report run_loop(const Options& options);
+/// Planned blocks whose cost differs between the ranks.
+Report run_uneven(const Options& options);
 /// Yambo's recipe and slabio with five chunk edges, on matrices from 256² up to what the machine holds.
 std::vector<Report> run_chunks(const Options& options);
 /// The matrix, read under another decomposition.

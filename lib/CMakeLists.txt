@@ -24,29 +24,32 @@ add_library(slabio_objects OBJECT
     comm/builtin.cpp
     comm/butterfly.cpp
     comm/communicator.cpp
+    comm/coordinator.cpp
     comm/epochs.cpp
     comm/finalize_hook.cpp
     comm/info.cpp
     comm/mpi_call.cpp
+    comm/mpi_link.cpp
     comm/neighbours.cpp
     comm/nodes.cpp
+    comm/pair_handshake.cpp
     comm/sparse_exchange.cpp
     comm/twin.cpp
     comm/two_mpis.cpp
+    exchange/band_copy.cpp
     exchange/buffer.cpp
-    exchange/tile_buffer.cpp
-    exchange/two_phase_reader.cpp
     exchange/decisions.cpp
-    exchange/two_phase_writer.cpp
+    exchange/exchange_schedule.cpp
     exchange/fragment.cpp
-    exchange/round_buffer.cpp
     exchange/load.cpp
     exchange/merger.cpp
+    exchange/round_buffer.cpp
     exchange/router.cpp
     exchange/spill.cpp
     exchange/spread.cpp
-    exchange/exchange_schedule.cpp
-    exchange/turns.cpp
+    exchange/tile_buffer.cpp
+    exchange/two_phase_reader.cpp
+    exchange/two_phase_writer.cpp
     geometry/box_index.cpp
     geometry/box_union.cpp
     geometry/boxes.cpp
@@ -67,31 +70,36 @@ add_library(slabio_objects OBJECT
     pieces/piece.cpp
     pieces/view.cpp
     pieces/widen.cpp
-    progress/index_builder.cpp
     progress/catalogue.cpp
     progress/entries.cpp
     progress/frames.cpp
+    progress/index_builder.cpp
     progress/journal.cpp
+    progress/journal_reader.cpp
+    progress/journal_writer.cpp
     progress/label.cpp
+    progress/overlaps.cpp
     progress/plan.cpp
     progress/ranges.cpp
     progress/record.cpp
     progress/recorder.cpp
-    progress/schedule.cpp
-    progress/overlaps.cpp
+    progress/scheduler.cpp
     progress/stored.cpp
     progress/summary.cpp
     reader/blocks.cpp
     reader/checker.cpp
     reader/criterion.cpp
+    reader/file_watch.cpp
     reader/holdings.cpp
-    reader/typed_view.cpp
     reader/old_records.cpp
+    reader/overwrites.cpp
     reader/queries.cpp
     reader/reader.cpp
+    reader/recovery.cpp
     reader/search.cpp
     reader/source.cpp
-    reader/recovery.cpp
+    reader/steady_file.cpp
+    reader/typed_view.cpp
     reader/verify.cpp
     schema/attribute.cpp
     schema/conventions.cpp
@@ -107,32 +115,47 @@ add_library(slabio_objects OBJECT
     settings/print.cpp
     settings/toml_source.cpp
     settings/values.cpp
+    storage/commit_pipeline.cpp
+    storage/compressed_chunks.cpp
+    storage/file_space.cpp
+    storage/group_commit.cpp
+    storage/patch_applier.cpp
+    storage/staged_box.cpp
+    storage/tile_file.cpp
+    storage/write_order.cpp
+    support/arena.cpp
+    support/bulk_copy.cpp
     support/bytes.cpp
     support/checksum.cpp
     support/mapped_file.cpp
     support/paths.cpp
     support/posix_file.cpp
     support/spelling.cpp
+    transport/io_threads.cpp
+    transport/library_path.cpp
+    transport/mpi_file.cpp
+    transport/mpi_opening.cpp
+    transport/transport.cpp
+    writer/agenda.cpp
     writer/agreement.cpp
-    writer/closing.cpp
-    writer/doorbell.cpp
-    writer/file_sink.cpp
     writer/block_scanner.cpp
-    writer/meeting.cpp
+    writer/blueprint.cpp
+    writer/checkpointer.cpp
+    writer/close.cpp
+    writer/data_path.cpp
     writer/open_files.cpp
     writer/opening.cpp
+    writer/plan.cpp
     writer/profile_file.cpp
+    writer/puts.cpp
+    writer/read_back.cpp
+    writer/reduced_put.cpp
     writer/room.cpp
+    writer/sealing.cpp
     writer/session.cpp
-    writer/session_closing.cpp
-    writer/session_meetings.cpp
-    writer/session_puts.cpp
-    writer/session_reads.cpp
-    writer/session_reductions.cpp
-    writer/session_steps.cpp
-    writer/storage.cpp
-    writer/store.cpp
-    writer/target.cpp
+    writer/steps.cpp
+    writer/sync_points.cpp
+    writer/variable_table.cpp
     writer/writer.cpp
 )
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")

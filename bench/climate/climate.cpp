@@ -47,6 +47,7 @@ Report run_climate(const Options& options) {
     const History longer(options.maps, 10 * options.steps);
     const std::vector<Contender> contenders{raw(std::as_bytes(history.values())),
                                             raw(std::as_bytes(history.values()), Tuning::best),
+                                            raw_direct(std::as_bytes(history.values())),
                                             slabio_history("slabio-cdf5", ".cdf5", history),
                                             slabio_history("slabio-netcdf4", ".nc", history),
                                             slabio_history("slabio-hdf5", ".h5", history),
@@ -62,7 +63,7 @@ Report run_climate(const Options& options) {
                                             tenfold(slabio_history("slabio-netcdf4", ".nc", longer))};
     std::vector<Goal> goals;
     for (const std::string name : {"slabio-cdf5", "slabio-netcdf4"}) {
-        goals.insert(goals.end(), {{name, "raw", 1.5, true},
+        goals.insert(goals.end(), {{name, fastest_raw, 1.5, true},
                                    {"adios2", name, 1, false},
                                    {"adios2-tuned", name, 1, false},
                                    {"pnetcdf-varn", name, 10, false},

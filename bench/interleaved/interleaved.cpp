@@ -62,7 +62,7 @@ Report run_interleaved(const Options& options) {
     const Columns large(10 * options.rows, true);
     const std::vector<Contender> contenders{
         raw(std::as_bytes(without.all())), raw(std::as_bytes(without.all()), Tuning::best),
-        slabio_batch("slabio-netcdf4-gap", ".nc", with_gap),
+        raw_direct(std::as_bytes(without.all())), slabio_batch("slabio-netcdf4-gap", ".nc", with_gap),
         slabio_batch("slabio-netcdf4-no-gap", ".nc", without),
         slabio_batch("slabio-netcdf4-boxes-gap", ".nc", with_gap, true),
         slabio_batch("slabio-hdf5-gap", ".h5", with_gap), slabio_batch("slabio-cdf5-gap", ".cdf5", with_gap),
@@ -80,7 +80,7 @@ Report run_interleaved(const Options& options) {
         tenfold(slabio_batch("slabio-netcdf4-boxes-gap", ".nc", large, true))};
     std::vector<Goal> goals{{"slabio-netcdf4-gap", "slabio-netcdf4-no-gap", 1.1, true}};
     for (const std::string name : {"slabio-netcdf4-gap", "slabio-netcdf4-boxes-gap"}) {
-        goals.insert(goals.end(), {{name, "raw", 1.5, true},
+        goals.insert(goals.end(), {{name, fastest_raw, 1.3, true},
                                    {"adios2-gap", name, 1, false},
                                    {"adios2-tuned-gap", name, 1, false},
                                    {"mpi-write-all-gap", name, 4, false},

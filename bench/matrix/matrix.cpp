@@ -11,8 +11,7 @@ Report run_matrix(const Options& options) {
     const Kernel irregular(options.size, irregular_groups);
     const Kernel whole_chunks(options.size, {512});
 
-    std::vector<Contender> contenders{raw(std::as_bytes(regular.values())),
-                                      raw(std::as_bytes(regular.values()), Tuning::best)};
+    std::vector<Contender> contenders = raw_writers(std::as_bytes(regular.values()));
     for (const auto& [format, extension] :
          {std::pair("netcdf4", ".nc"), {"hdf5", ".h5"}, {"cdf5", ".cdf5"}}) {
         contenders.push_back(
@@ -31,7 +30,8 @@ Report run_matrix(const Options& options) {
 #endif
         contenders.push_back(netcdf(named("yambo"), *kernel, yambos_recipe()));
         const std::string own = named("slabio-netcdf4");
-        goals.insert(goals.end(), {{own, "raw", 1.15, true},
+        goals.insert(goals.end(), {{own, fastest_raw, 1.2, true},
+                                   {named("slabio-cdf5"), fastest_raw, 1.5, true},
                                    {named("adios2"), own, 1, false},
                                    {named("adios2-tuned"), own, 1, false},
                                    {named("slabio-hdf5"), own, 1.1, true}});

@@ -13,6 +13,7 @@
 #include "geometry/sweep.hpp"
 #include "progress/index_builder.hpp"
 #include "progress/plan.hpp"
+#include "writer/agenda.hpp"
 
 namespace slabio::bench {
 namespace {
@@ -21,12 +22,55 @@ using namespace detail;
 
 constexpr std::size_t ranks_on_a_node = 128;
 
+/// All ranks' reductions, by their numbers.
+struct Reductions {
+    struct Sum {
+        Flags flags = 0;
+        std::size_t arrivals = 0;
+    };
+
+    std::size_t ranks;
+    std::vector<Sum> sums{};
+    Profile profile{};  ///< which is off, so that all ranks can share it
+};
+
+/// A coordinator's network, in memory.
+class SimulatedLink final : public RankLink {
+public:
+    SimulatedLink(Reductions& all, int rank) : all_(all), rank_(rank) {}
+
+    [[nodiscard]] int rank() const override { return rank_; }
+    Reduction start(Flags own) override {
+        const HeapMeter::Use nobody(nullptr);
+        all_.sums.resize(std::max<std::size_t>(all_.sums.size(), started_ + 1));
+        all_.sums[started_].flags |= own;
+        ++all_.sums[started_].arrivals;
+        return started_++;
+    }
+    std::optional<Flags> result(Reduction reduction) override {
+        const Reductions::Sum& sum = all_.sums[reduction];
+        return sum.arrivals == all_.ranks ? std::optional(sum.flags) : std::nullopt;
+    }
+    Error first_error(const std::optional<Error>& own) override { return own.value(); }
+
+private:
+    Reductions& all_;
+    int rank_;
+    Reduction started_ = 0;
+};
+
 struct SimulatedRank {
+    SimulatedRank(Reductions& reductions, int rank, const Settings& settings)
+        : link(reductions, rank), coordinator(link, reductions.profile), scheduler(settings, {}) {}
+
+    SimulatedLink link;
+    Coordinator coordinator;
     std::vector<const Box*> blocks;  ///< the program's, and so not metered
     std::size_t next = 0;
     HeapMeter heap;
     std::optional<Aggregators> aggregators;
     Plan plan;
+    CheckpointScheduler scheduler;
     Coverage known;
     std::vector<Record> records;
     std::optional<ExchangeSchedule> schedule;
@@ -36,8 +80,12 @@ class Simulation {
 public:
     Simulation(std::size_t side, const std::vector<Box>& blocks, std::size_t ranks)
         : shape_(side, side),
-          layouts_{layout_of(shape_, type_of<Value>, {choose_chunks(shape_, type_of<Value>).chunks})},
-          ranks_(ranks) {
+          layouts_{writing_layout_of(shape_, type_of<Value>, {choose_chunks(shape_, type_of<Value>).chunks},
+                                     ranks)},
+          reductions_{ranks} {
+        while (ranks_.size() < ranks) {
+            ranks_.emplace_back(reductions_, static_cast<int>(ranks_.size()), settings_);
+        }
         for (std::size_t number = 0; number < blocks.size(); ++number) {
             ranks_[Kernel::owner(number, ranks)].blocks.push_back(&blocks[number]);
             result_.bytes += blocks[number].cells() * sizeof(Value);
@@ -46,7 +94,7 @@ public:
 
     Simulated run() {
         plan();
-        while (std::ranges::any_of(ranks_, [](auto& rank) { return rank.plan.blocks_left() > 0; })) {
+        while (meet() != Agenda::own_call) {
             exchange();
         }
         count_writes();
@@ -81,31 +129,43 @@ private:
             fewest_blocks = std::min(fewest_blocks, rank.plan.blocks_left());
             most_bytes = std::max(most_bytes, rank.plan.buffered_bytes_left());
         });
-        const std::size_t wanted = settings_.sync.checkpoints;
         on_each_rank([&](SimulatedRank& rank, int /*number*/) {
-            rank.plan.follow(checkpoint_schedule(rank.plan.blocks_left(), fewest_blocks, wanted,
-                                                 buffer_loads(most_bytes, settings_.write.buffer, wanted)));
+            rank.scheduler.start(rank.plan.blocks_left(), fewest_blocks, most_bytes);
         });
     }
 
-    /// Puts blocks up to the next stop of all ranks, and gives the parcels that wait then.
+    /// Puts blocks until a stop of all ranks is due, and gives the parcels that wait then.
     std::vector<Parcel> put_until_stop(SimulatedRank& rank, int number) {
         std::vector<Piece> pieces;
-        std::vector<Parcel> waiting;
-        for (bool stops = false; !stops && rank.next < rank.blocks.size(); ++rank.next) {
+        for (; rank.scheduler.due().empty() && rank.next < rank.blocks.size(); ++rank.next) {
             const Box& box = *rank.blocks[rank.next];
             pieces.push_back({0, {box}, memory_at(nullptr, box.cells() * sizeof(Value)), type_of<Value>});
             rank.known.insert({box});
             const Range range{.min = 0.0, .max = 1.0, .count = box.cells()};
             rank.records.push_back(
                 {0, box, Knowledge::exact, {range, range}, rank.next, 1, number, rank.next});
-            const auto stop = rank.plan.advance(0, box);
-            stops = stop && stop != Stop::Kind::independent;
-            if (stop == Stop::Kind::independent) {
+            rank.plan.take(0, box);
+            if (rank.scheduler.count_block({})) {
                 write_merged(parcels_of(std::exchange(pieces, {})));
             }
         }
         return parcels_of(pieces);
+    }
+
+    /// Each rank goes on to its next stop, or to `close`. Returns what their coordinators make of that.
+    Agenda meet() {
+        on_each_rank([&](SimulatedRank& rank, int number) {
+            rank.schedule.emplace(number, *rank.aggregators, layouts_, put_until_stop(rank, number));
+            rank.coordinator.arrive(rank.scheduler.due().empty() ? wants_close : request_for(rank.scheduler));
+        });
+        std::set<Agenda> agendas;
+        for (SimulatedRank& rank : ranks_) {
+            agendas.insert(agenda_of(rank.coordinator.poll().value()));
+        }
+        if (agendas.size() != 1 || *agendas.begin() == Agenda::break_up) {
+            throw std::runtime_error("the simulated ranks do not agree on what to do");
+        }
+        return *agendas.begin();
     }
 
     std::vector<Parcel> parcels_of(std::span<const Piece> pieces) {
@@ -135,7 +195,6 @@ private:
         std::vector<std::map<int, Bytes>> announced(ranks_.size());
         std::vector<ExchangeSchedule::Rounds> answers(ranks_.size());
         on_each_rank([&](SimulatedRank& rank, int number) {
-            rank.schedule.emplace(number, *rank.aggregators, layouts_, put_until_stop(rank, number));
             post(rank.schedule->announcements(), number, announced);
         });
         on_each_rank([&](SimulatedRank& rank, int number) {
@@ -157,6 +216,7 @@ private:
             }
             result_.most_partners = std::max(result_.most_partners, partners.size() - 1);
             rank.schedule.reset();
+            rank.scheduler.note_stop_made();
         });
         ++result_.exchanges;
     }
@@ -212,6 +272,7 @@ private:
     Shape shape_;
     Settings settings_;
     std::vector<Layout> layouts_;
+    Reductions reductions_;
     std::deque<SimulatedRank> ranks_;
     std::map<std::size_t, std::size_t> writes_;  ///< how many there are of each size
     Simulated result_;

@@ -43,7 +43,7 @@ struct FileInfo {
     std::vector<std::string> damage{};
 };
 
-/// Reads a NetCDF or HDF5 file, whoever wrote it. Only the constructor and `get_all` communicate.
+/// Reads a NetCDF or HDF5 file, whoever wrote it. Only the constructor, `refresh` and `get_all` communicate.
 class Reader {
 public:
     /// Collective.
@@ -53,6 +53,11 @@ public:
     Reader& operator=(Reader&& other) noexcept;
     Reader(const Reader&) = delete;
     Reader& operator=(const Reader&) = delete;
+
+    /// Collective. Catches up with a running job: from here on the reader knows the steps and cells that have
+    /// been checkpointed by now. Variables stay valid, but what `schema` and `info` returned does not. If it
+    /// throws, the reader is as before.
+    void refresh();
 
     [[nodiscard]] const Schema& schema() const;
     [[nodiscard]] const FileInfo& info() const;

@@ -15,8 +15,12 @@ namespace slabio {
 enum class Format { automatic, netcdf4, hdf5, cdf5 };
 enum class Fill { automatic, none, unwritten, first };
 enum class SyncMode { min_blocks, independent, off };
+/// Which checkpoints finish while the program goes on: the scheduled ones but for a rank's last, those of
+/// `next_step` too, or none.
+enum class Background { automatic, on, off };
 enum class StatsLevel { on, gpu_only, off };
 enum class Route { automatic, direct, exchange, collective };
+enum class Transport { automatic, posix, direct, mpiio };
 enum class Codec { none, deflate, zstd };
 
 std::string_view to_string(Format format);
@@ -35,6 +39,10 @@ struct SyncSettings {
     std::size_t checkpoints = 20;
     bool checksums = true;
     std::size_t warn_after = 20;  ///< seconds that a rank waits for others before it says so; 0: never
+    Background background = Background::automatic;
+    double min_interval = 0;  ///< seconds; `next_step` makes no checkpoint sooner than this after the last
+    double max_interval =
+        600;  ///< seconds; a put that comes later than this after the last checkpoint makes one
 };
 
 struct StatsSettings {
@@ -46,6 +54,7 @@ struct WriteSettings {
     std::size_t buffer = std::size_t{64} << 20U;  ///< bytes
     Route route = Route::automatic;
     std::optional<std::size_t> aggregators{};  ///< empty: "auto"
+    Transport transport = Transport::automatic;
 };
 
 struct CompressionSettings {

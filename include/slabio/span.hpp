@@ -9,15 +9,17 @@
 
 namespace slabio {
 
-namespace detail {
+class AnySpan;
 
-class Session;
+namespace detail {
 
 struct Loan {
     AnyVariable variable;
     Selection selection;
     std::size_t size = 0;
     std::shared_ptr<std::byte> memory{};
+
+    static std::unique_ptr<Loan>& in(AnySpan& span);
 };
 
 }  // namespace detail
@@ -36,7 +38,7 @@ public:
     [[nodiscard]] std::size_t size() const noexcept { return loan_ ? loan_->size : 0; }
 
 private:
-    friend class detail::Session;
+    friend struct detail::Loan;
 
     std::unique_ptr<detail::Loan> loan_;
 };

@@ -23,7 +23,8 @@ namespace slabio {
 
 namespace detail {
 struct Copying;
-}
+class Session;
+}  // namespace detail
 
 enum class Mode {
     create,      ///< replaces a file
@@ -65,7 +66,7 @@ struct CloseReport {
     std::vector<Overlap> overlaps{};  ///< up to 100 of them, those with differing values first
 };
 
-/// Writes one file from all ranks of a communicator. Use it from one thread at a time.
+/// Writes one file from all ranks of a communicator. Calls from several threads take turns.
 class Writer {
 public:
     /// Collective. Every rank passes the same path, mode, fingerprint and schema.

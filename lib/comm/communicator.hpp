@@ -21,7 +21,7 @@ enum Tag : int {
     data_tag,
     gather_tag,
     reduce_tag,
-    doorbell_tag,
+    handshake_tag,
     posted_tag,
     closed_tag
 };

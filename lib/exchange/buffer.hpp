@@ -1,10 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <map>
-#include <memory>
-#include <optional>
-#include <set>
 #include <utility>
 #include <vector>
 
@@ -16,45 +14,34 @@ namespace slabio::detail {
 /// can be made where they will wait.
 class FragmentBuffer {
 public:
-    FragmentBuffer(std::size_t capacity, Profile& profile);
+    explicit FragmentBuffer(std::size_t capacity) : memory_(capacity) {}
 
-    [[nodiscard]] std::size_t capacity() const { return capacity_; }
+    [[nodiscard]] std::size_t capacity() const { return memory_.capacity(); }
+    [[nodiscard]] std::size_t free_bytes() const;
     [[nodiscard]] bool empty() const { return parcels_.empty(); }
     [[nodiscard]] bool holds_part_of(const Fragment& fragment) const {
         return tiles_.contains({fragment.variable, fragment.tile});
     }
+    /// How many parcels have been added so far.
+    [[nodiscard]] std::size_t position() const { return taken_ + parcels_.size(); }
+    [[nodiscard]] bool has_any_before(std::size_t position) const { return !empty() && taken_ < position; }
 
-    /// Copies the parcel's values, unless they are in lent memory. False if there is no room.
-    [[nodiscard]] bool add(Parcel parcel, bool is_lent);
-    /// Empties the buffer, and gives its parcels in the file's order. Their values last until the next `add`
-    /// or `lend`.
-    std::vector<Parcel> take();
-
+    /// Whether there is room to keep track of one more parcel, and for `bytes` beside it.
+    [[nodiscard]] bool has_room_for(std::size_t bytes) const;
     /// Room for at least one byte, which nothing else gets while the result lives; null if there is none.
-    std::shared_ptr<std::byte> lend(std::size_t bytes);
-    /// Of memory that is still held.
-    [[nodiscard]] bool has_lent(const void* memory) const;
+    [[nodiscard]] SharedBytes take_room(std::size_t bytes, std::size_t alignment = 1);
+    [[nodiscard]] bool has_lent(const std::byte* memory) const { return memory_.holds(memory); }
+
+    /// The parcel's values are in such room.
+    void add(Parcel parcel);
+    /// Removes the parcels before a position, and gives them in the file's order.
+    std::vector<Parcel> take(std::size_t position = SIZE_MAX);
 
 private:
-    struct Lent {
-        std::size_t end;
-        std::weak_ptr<void> holder;
-        bool has_parcels = false;
-
-        [[nodiscard]] bool is_over() const { return !has_parcels && holder.expired(); }
-    };
-
-    [[nodiscard]] std::optional<std::size_t> place_for(std::size_t bytes, std::size_t alignment) const;
-    std::byte* claim(std::size_t place, std::size_t bytes);
-
-    std::size_t capacity_;
-    Profile& profile_;
-    std::shared_ptr<std::byte> memory_;
-    /// Room is handed out from here on, around what was lent before the last `take`.
-    std::size_t used_ = 0;
-    std::map<std::size_t, Lent> loans_;  ///< by where they begin
-    std::vector<Parcel> parcels_;
-    std::set<std::pair<std::size_t, std::size_t>> tiles_;
+    Arena memory_;
+    std::deque<Parcel> parcels_;
+    std::size_t taken_ = 0;
+    std::map<std::pair<std::size_t, std::size_t>, std::size_t> tiles_;  ///< how many parcels each has
 };
 
 }  // namespace slabio::detail

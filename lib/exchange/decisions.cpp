@@ -14,9 +14,9 @@ constexpr std::size_t long_run_bytes_in_memory = 32 * kibibyte;
 
 /// Smaller stripes than this make too many writes, so several then go to a tile.
 constexpr std::size_t least_tile_bytes = 256 * kibibyte;
-/// A killed run may leave a compressed tile damaged as a whole, so files depend on this staying as it is.
-constexpr std::size_t collective_tile_bytes = mebibyte;
-/// A call to a format library takes about as long as reading and writing this much.
+/// Chunks that lie end to end are written this much at a time.
+constexpr std::size_t write_domain_bytes = 2 * mebibyte;
+/// A short write or read takes about as long as reading and writing this much.
 constexpr std::size_t call_cost_bytes = 16 * kibibyte;
 
 }  // namespace
@@ -31,12 +31,6 @@ Layout layout_of(const Shape& shape, Type type, const Storage& storage) {
         chunks = steps_of(shape, 0, 1).count;
     }
     const bool collective = storage.compressed || storage.route == Route::collective;
-    if (collective && !storage.chunks.empty() && chunks.cells() > 0) {
-        for (std::size_t d = shape.size(); d-- > (storage.has_steps ? 1U : 0U);) {
-            const std::size_t fit = collective_tile_bytes / size_of(type) / chunks.cells();
-            chunks[d] *= std::max<std::size_t>(1, std::min(fit, divide_up(shape[d], chunks[d])));
-        }
-    }
     return {Tiling(shape, chunks, storage.compressed ? chunks.cells() : bytes / size_of(type)),
             type,
             storage.has_steps,
@@ -44,6 +38,18 @@ Layout layout_of(const Shape& shape, Type type, const Storage& storage) {
             storage.compressed,
             storage.stripe_bytes,
             storage.is_in_memory};
+}
+
+Layout writing_layout_of(Shape shape, Type type, const Storage& storage, std::size_t ranks) {
+    const std::size_t bytes = (storage.has_steps ? without_first(shape) : shape).cells() * size_of(type);
+    if (storage.has_steps) {
+        shape[0] = INT64_MAX / std::max<std::size_t>(bytes, 1);
+    }
+    Layout layout = layout_of(shape, type, storage);
+    if (layout.domain_bytes == 0 && bytes / ranks >= 4 * write_domain_bytes) {
+        layout.domain_bytes = write_domain_bytes;
+    }
+    return layout;
 }
 
 std::size_t compressed_chunk_limit(std::size_t buffer_bytes) {

@@ -32,8 +32,11 @@ struct Storage {
 };
 
 /// A variable's tiles. A contiguous one's follow the stripes, if their size is known.
-/// Where they are written collectively, which costs much for each call, small chunks go several to a tile.
 Layout layout_of(const Shape& shape, Type type, const Storage& storage);
+
+/// The same for writing: its tiles are those of any number of steps, and small ones go to their aggregators
+/// in runs that make one write.
+Layout writing_layout_of(Shape shape, Type type, const Storage& storage, std::size_t ranks);
 
 /// The largest chunk that can be compressed within the memory that `write.buffer` allows.
 std::size_t compressed_chunk_limit(std::size_t buffer_bytes);

@@ -25,7 +25,7 @@ void for_each_parcel(const Piece& piece, const Layout& layout,
                      const std::function<void(const Parcel&, const Box&)>& visit) {
     const auto hand_on = [&](std::size_t tile, const Box& tile_box, const Region& region, Memory memory) {
         visit({Fragment::of(piece.variable, tile, tile_box, region, layout.cell_bytes()), region.pattern,
-               std::move(memory), 0, piece.type, piece.passage},
+               std::move(memory), 0, piece.type, piece.passage, piece.loan, piece.loan != nullptr},
               tile_box);
     };
     if (!piece.map) {
@@ -55,15 +55,18 @@ void sort_by_tile(std::vector<Parcel>& parcels) {
                      [](const Parcel& a, const Parcel& b) { return a.fragment.in_tile_before(b.fragment); });
 }
 
+std::span<const Parcel> first_tile_of(std::span<const Parcel> parcels) {
+    return {parcels.begin(), std::ranges::find_if_not(parcels, [&](const Parcel& each) {
+                return each.fragment.in_tile_of(parcels[0].fragment);
+            })};
+}
+
 void for_each_tile(std::span<const Parcel> parcels,
                    const std::function<void(std::span<const Parcel>)>& visit) {
     while (!parcels.empty()) {
-        std::size_t count = 1;
-        while (count < parcels.size() && parcels[count].fragment.in_tile_of(parcels[0].fragment)) {
-            ++count;
-        }
-        visit(parcels.first(count));
-        parcels = parcels.subspan(count);
+        const std::span<const Parcel> tile = first_tile_of(parcels);
+        visit(tile);
+        parcels = parcels.subspan(tile.size());
     }
 }
 

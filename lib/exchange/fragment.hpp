@@ -15,16 +15,16 @@ struct Layout {
     Tiling tiling;
     Type type;
     bool has_steps = false;
-    bool collective = false;  ///< its aggregators write with the library's collective call
-    bool compressed = false;  ///< then a tile is whole chunks, and is written only whole and collectively
-    std::size_t stripe_bytes = 0;  ///< 0 if unknown
+    bool collective = false;  ///< its aggregators write together, through MPI-IO or because it is compressed
+    bool compressed = false;  ///< then a tile is a chunk, and is written only whole
+    std::size_t domain_bytes = 0;  ///< 0: a tile
     bool is_in_memory = false;     ///< the file system is
 
     [[nodiscard]] std::size_t cell_bytes() const { return size_of(type); }
-    /// Tiles of one domain have one aggregator: those that start in one stripe, or else each is its own.
+    /// Tiles of one domain have one aggregator: those that start in one stripe, say.
     [[nodiscard]] std::size_t domain_of(std::size_t tile) const {
-        const bool shares = stripe_bytes > tiling.tile_shape().cells() * cell_bytes() && !compressed;
-        return shares ? tiling.cells_before(tile) * cell_bytes() / stripe_bytes : tile;
+        const bool shares = domain_bytes > tiling.tile_shape().cells() * cell_bytes() && !compressed;
+        return shares ? tiling.cells_before(tile) * cell_bytes() / domain_bytes : tile;
     }
 };
 
@@ -71,6 +71,8 @@ struct Parcel {
     std::size_t spilled_at = 0;  ///< if the memory is empty: the values' place in the scratch file
     Type type{};                 ///< of the memory; only reading looks at it
     Passage* passage = nullptr;  ///< that the values have yet to go through
+    SharedBytes owner{};         ///< of the memory, if that is the writer's buffer
+    bool is_lent = false;        ///< the program made the values there
 
     [[nodiscard]] Region region(const Box& tile_box) const { return {fragment.box(tile_box), pattern}; }
 
@@ -89,6 +91,8 @@ void for_each_parcel(const Piece& piece, const Layout& layout,
 /// Into the file's order. Those of one tile stay in the order in which they came.
 void sort_by_tile(std::vector<Parcel>& parcels);
 
+/// The stretch of parcels, which are not none, that lie in the first one's tile.
+std::span<const Parcel> first_tile_of(std::span<const Parcel> parcels);
 /// Calls `visit` with each stretch of parcels that lie in one tile.
 void for_each_tile(std::span<const Parcel> parcels,
                    const std::function<void(std::span<const Parcel>)>& visit);

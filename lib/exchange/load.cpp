@@ -24,15 +24,4 @@ std::vector<Parcel> next_load(std::span<const Piece>& pieces, const std::vector<
     return load;
 }
 
-void for_each_load(const Communicator& comm, std::span<const Piece> pieces,
-                   const std::vector<Layout>& layouts, Route route,
-                   const std::function<void(const Parcel&)>& direct,
-                   const std::function<void(std::vector<Parcel>)>& exchange, FirstFailure& failure) {
-    do {
-        std::vector<Parcel> parcels;
-        failure.unless_failed([&] { parcels = next_load(pieces, layouts, route, direct); });
-        exchange(std::move(parcels));
-    } while (comm.allreduce(pieces.empty() || failure.happened() ? 0 : 1, MPI_MAX) != 0);
-}
-
 }  // namespace slabio::detail

@@ -8,96 +8,116 @@
 #include "geometry/sweep.hpp"
 
 namespace slabio::detail {
+namespace {
 
-void Merger::write(std::span<const Parcel> parcels, const Outlet& outlet) {
-    for_each_tile(parcels, [&](std::span<const Parcel> tile) {
-        for (std::size_t done = 0, most = RoundLimit().fragments; done < tile.size(); done += most) {
-            write_tile(tile.subspan(done, std::min(most, tile.size() - done)), outlet);
+/// Whether the regions are boxes that leave no hole in `bounds`.
+bool fill_up(const Box& bounds, std::span<const Region> regions) {
+    std::vector<Box> boxes;
+    std::size_t cells = 0;
+    for (const Region& region : regions) {
+        if (!region.is_box()) {
+            return false;
         }
-    });
+        cells += boxes.emplace_back(region.box).cells();
+    }
+    return cells >= bounds.cells() && not_covered_by(bounds, boxes).empty();
 }
 
-Cells Merger::canvas_for(const Box& frame, std::size_t cell_bytes) {
-    return {canvas_.get(std::max(tile_bytes_limit, frame.cells() * cell_bytes)), frame, cell_bytes};
+}  // namespace
+
+void Merger::write(std::span<const Parcel> parcels, Role role) {
+    for (std::size_t done = 0, most = RoundLimit().fragments; done < parcels.size(); done += most) {
+        write_some(parcels.subspan(done, std::min(most, parcels.size() - done)), role);
+    }
 }
 
-/// End to end, which a part of a span need not be.
+void Merger::write_some(std::span<const Parcel> parcels, Role role) {
+    const Layout& layout = layouts_[parcels[0].fragment.variable];
+    const Box tile = layout.tiling.box(parcels[0].fragment.tile);
+    regions_.clear();
+    for (const Parcel& parcel : parcels) {
+        regions_.push_back(parcel.region(tile));
+    }
+    if (layout.compressed) {
+        compress(parcels, tile);
+        return;
+    }
+    StagedBox staged = parcels.size() == 1 && regions_[0].is_box()
+                           ? stage_one(parcels[0])
+                           : stage_merged(parcels, tile, role.may_fill_holes);
+    role.is_aggregator&& layout.collective ? tiles_.collect(std::move(staged))
+                                           : tiles_.write(std::move(staged));
+}
+
+StagedBox Merger::stage_one(Parcel parcel) {
+    const std::size_t variable = parcel.fragment.variable;
+    // A collective write comes later than this call, so it borrows only what has an owner.
+    std::byte* const place = parcel.is_lent || !layouts_[variable].collective ? parcel.place() : nullptr;
+    if (auto borrowed =
+            tiles_.borrow(variable, regions_[0].box, place, parcel.is_lent ? parcel.owner : nullptr)) {
+        parcel.leave_in_place();
+        return std::move(*borrowed);
+    }
+    StagedBox staged = tiles_.stage(variable, regions_[0].box);
+    parcel.move_to(staged.values.get(), profile_);
+    return staged;
+}
+
+StagedBox Merger::stage_merged(std::span<const Parcel> parcels, const Box& tile, bool may_fill_holes) {
+    const std::size_t variable = parcels[0].fragment.variable;
+    const std::size_t cell_bytes = layouts_[variable].cell_bytes();
+    const auto filled = [&](StagedBox staged) {
+        scatter_all(parcels, {staged.values.get(), staged.place.box, cell_bytes});
+        return staged;
+    };
+    const Box bounds = bounds_of(regions_);
+    if (fill_up(bounds, regions_)) {
+        return filled(tiles_.stage(variable, bounds));
+    }
+    const Box slab = slab_around(tile, offset_in(tile, bounds.start), offset_in(tile, last_cell(bounds)));
+    const Spread spread = spreads_.of(tile, regions_);
+    if (spread.cells == slab.cells()) {
+        return filled(tiles_.stage(variable, slab));
+    }
+    const bool fills_holes = may_fill_holes && fills_holes_from_file(spread.runs, slab.cells() * cell_bytes);
+    if (fills_holes) {
+        order_.note_filled_holes();
+    }
+    return filled(tiles_.stage(variable, slab, mask_of(slab, regions_), fills_holes));
+}
+
+void Merger::compress(std::span<const Parcel> parcels, const Box& tile) {
+    const std::size_t variable = parcels[0].fragment.variable;
+    if (parcels.size() == 1 && regions_[0] == Region{tile}) {
+        chunks_.collect(variable, tile, values_of(parcels[0]));
+        return;
+    }
+    const std::size_t cell_bytes = layouts_[variable].cell_bytes();
+    const Cells buffer{chunk_.get(tile.cells() * cell_bytes), tile, cell_bytes};
+    if (!fill_up(tile, regions_) && spreads_.of(tile, regions_).cells < tile.cells()) {
+        chunks_.read_to_merge(variable, tile, buffer.data);
+    }
+    scatter_all(parcels, buffer);
+    chunks_.collect(variable, tile, buffer.data);
+}
+
+/// End to end, which a part of a span or of the program's memory need not be.
 const std::byte* Merger::values_of(const Parcel& parcel) {
-    if (const std::byte* place = parcel.place()) {
+    Parcel copy = parcel;
+    if (const std::byte* place = copy.place()) {
+        copy.leave_in_place();
         return place;
     }
     std::byte* room = packing_.get(std::max<std::size_t>(tile_bytes_limit, parcel.fragment.bytes));
-    Parcel(parcel).move_to(room, profile_);
+    copy.move_to(room, profile_);
     return room;
 }
 
-void Merger::paint_all(std::span<const Parcel> parcels, const Cells& tile_buffer) {
+void Merger::scatter_all(std::span<const Parcel> parcels, const Cells& buffer) {
     for (std::size_t i = 0; i < parcels.size(); ++i) {
+        const std::byte* values = values_of(parcels[i]);
         const auto copying = profile_.copying(parcels[i].fragment.bytes);
-        scatter_into_tile(values_of(parcels[i]), regions_[i], tile_buffer);
-    }
-}
-
-void Merger::write_tile(std::span<const Parcel> parcels, const Outlet& outlet) {
-    const Fragment& first = parcels[0].fragment;
-    const Layout& layout = layouts_[first.variable];
-    const Box tile = layout.tiling.box(first.tile);
-    regions_.clear();
-    bool boxes = true;
-    for (const Parcel& parcel : parcels) {
-        boxes = regions_.emplace_back(parcel.region(tile)).is_box() && boxes;
-    }
-    if (boxes && parcels.size() == 1 && (!layout.compressed || regions_[0].box == tile)) {
-        outlet.write(first.variable, regions_[0].box, values_of(parcels[0]));
-    } else if (boxes && !(layout.collective && outlet.read)) {
-        write_boxes(parcels, outlet);
-    } else {
-        write_scattered(parcels, tile, outlet);
-    }
-}
-
-void Merger::write_boxes(std::span<const Parcel> parcels, const Outlet& outlet) {
-    const std::size_t variable = parcels[0].fragment.variable;
-    const Cells tile_buffer = canvas_for(bounds_of(regions_), layouts_[variable].cell_bytes());
-    paint_all(parcels, tile_buffer);
-    std::vector<Box> boxes;
-    boxes.reserve(regions_.size());
-    for (const Region& region : regions_) {
-        boxes.push_back(region.box);
-    }
-    for (const Box& box : covered_by(tile_buffer.frame, boxes)) {
-        const std::byte* values =
-            tile_buffer.data + offset_in(tile_buffer.frame, box.start) * tile_buffer.cell_bytes;
-        if (run_length(box.count, tile_buffer.frame.count) < box.cells()) {
-            const auto copying = profile_.copying(box.cells() * tile_buffer.cell_bytes);
-            values = packed({tile_buffer.data, tile_buffer.frame, tile_buffer.cell_bytes}, box, packing_);
-        }
-        outlet.write(variable, box, values);
-    }
-}
-
-void Merger::write_scattered(std::span<const Parcel> parcels, const Box& tile, const Outlet& outlet) {
-    const std::size_t variable = parcels[0].fragment.variable;
-    const Layout& layout = layouts_[variable];
-    const auto [cells, runs, first, last] = spreads_.of(tile, regions_);
-    const Cells tile_buffer = canvas_for(tile, layout.cell_bytes());
-    const auto place_of = [&](const Box& box) {
-        return tile_buffer.data + offset_in(tile, box.start) * tile_buffer.cell_bytes;
-    };
-    const Box slab = layout.compressed ? tile : slab_around(tile, first, last);
-    const bool has_holes = cells < slab.cells();
-    const bool at_once =
-        !has_holes || (outlet.read && (layout.collective ||
-                                       fills_holes_from_file(runs, slab.cells() * layout.cell_bytes())));
-    if (at_once && has_holes) {
-        outlet.read(variable, slab, place_of(slab));
-    }
-    paint_all(parcels, tile_buffer);
-    const auto write = [&](const Box& box) { outlet.write(variable, box, place_of(box)); };
-    if (at_once) {
-        write(slab);
-    } else {
-        mask_of(tile, regions_).for_each_run([&](const Run& run) { for_each_box_of(tile, run, write); });
+        scatter_into_tile(values, regions_[i], buffer);
     }
 }
 

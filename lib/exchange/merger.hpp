@@ -1,49 +1,52 @@
 #pragma once
 
-#include <functional>
 #include <span>
 #include <vector>
 
 #include "exchange/fragment.hpp"
 #include "exchange/spread.hpp"
 #include "geometry/cells.hpp"
-#include "support/scratch.hpp"
+#include "storage/compressed_chunks.hpp"
+#include "storage/tile_file.hpp"
+#include "storage/write_order.hpp"
 
 namespace slabio::detail {
 
-/// How a merger reaches the file.
-struct Outlet {
-    std::function<void(std::size_t variable, const Box& box, const std::byte* values)> write;
-    /// Only while no other rank can be writing the same tiles.
-    std::function<void(std::size_t variable, const Box& box, std::byte* values)> read{};
-};
-
-/// Joins the fragments of each tile and writes them in as few runs as it can.
-/// Unless it may read, it writes only cells that it was given: another rank may be writing the holes.
+/// Joins the fragments of a tile in the memory that they are written from, so that they make few writes.
 class Merger {
 public:
-    /// `packing` is borrowed only while `write` runs.
-    Merger(const std::vector<Layout>& layouts, Scratch& packing, Profile& profile)
-        : layouts_(layouts), packing_(packing), profile_(profile) {}
+    struct Role {
+        /// It is the tile's aggregator in an exchange, and so writes as the tile's route says.
+        bool is_aggregator = false;
+        /// Otherwise it writes only cells that it was given, since another rank may be writing the rest.
+        bool may_fill_holes = false;
+    };
 
-    /// The parcels are in the file's order, and have been through their passages. Where two overlap, the
-    /// later one wins.
-    void write(std::span<const Parcel> parcels, const Outlet& outlet);
+    Merger(const std::vector<Layout>& layouts, TileFile& tiles, CompressedChunks& chunks, WriteOrder& order,
+           Profile& profile)
+        : layouts_(layouts), tiles_(tiles), chunks_(chunks), order_(order), profile_(profile) {}
+
+    /// The parcels lie in one tile. Where two overlap, the later one wins.
+    void write(std::span<const Parcel> parcels, Role role);
 
 private:
-    void write_tile(std::span<const Parcel> parcels, const Outlet& outlet);
-    void write_boxes(std::span<const Parcel> parcels, const Outlet& outlet);
-    void write_scattered(std::span<const Parcel> parcels, const Box& tile, const Outlet& outlet);
-    Cells canvas_for(const Box& frame, std::size_t cell_bytes);
-    void paint_all(std::span<const Parcel> parcels, const Cells& tile_buffer);
+    void write_some(std::span<const Parcel> parcels, Role role);
+    [[nodiscard]] StagedBox stage_one(Parcel parcel);
+    [[nodiscard]] StagedBox stage_merged(std::span<const Parcel> parcels, const Box& tile,
+                                         bool may_fill_holes);
+    void compress(std::span<const Parcel> parcels, const Box& tile);
+    void scatter_all(std::span<const Parcel> parcels, const Cells& buffer);
     const std::byte* values_of(const Parcel& parcel);
 
     const std::vector<Layout>& layouts_;
-    Scratch& packing_;
+    TileFile& tiles_;
+    CompressedChunks& chunks_;
+    WriteOrder& order_;
     Profile& profile_;
-    std::vector<Region> regions_;  ///< of the tile at hand
+    std::vector<Region> regions_;  ///< of the parcels at hand
     Spreads spreads_;
-    Scratch canvas_;
+    Scratch packing_;
+    Scratch chunk_;
 };
 
 }  // namespace slabio::detail

@@ -2,67 +2,173 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 
+#include "exchange/band_copy.hpp"
 #include "exchange/load.hpp"
 
 namespace slabio::detail {
 
-Router::Router(const Communicator& comm, const Nodes& nodes, std::vector<Layout> layouts,
-               const WriteSettings& settings, const PosixFile& data, Sink& sink, Profile& profile)
+Router::Router(const Communicator& comm, Coordinator& coordinator, const Nodes& nodes,
+               std::vector<Layout> layouts, const WriteSettings& settings, CommitPipeline& pipeline,
+               StorageParts storage, Profile& profile)
     : comm_(comm),
+      coordinator_(coordinator),
       layouts_(std::move(layouts)),
       route_(settings.route),
-      sink_(sink),
+      pipeline_(pipeline),
+      storage_(storage),
       profile_(profile),
-      alone_{[&sink](auto variable, auto& box, auto* values) { sink.write(variable, box, values); }},
-      buffer_(settings.buffer, profile),
-      spill_(data),
-      merger_(layouts_, packing_, profile),
-      two_phase_(comm, nodes, layouts_, settings, sink, merger_, spill_, profile) {}
+      buffer_(settings.buffer),
+      spill_(pipeline.posix().file()),
+      merger_(layouts_, storage.tiles, storage.chunks, storage.order, profile),
+      two_phase_(comm, coordinator, nodes, layouts_, settings, storage, merger_, spill_, profile) {}
 
-/// The merger does not need `packing_` for a single parcel that has its place.
 void Router::write_alone(Parcel parcel) {
+    if (!layouts_[parcel.fragment.variable].compressed) {
+        profile_.counts.direct.add(parcel.fragment.bytes);
+        storage_.order.before_lone_writes();
+        is_writing_alone_ = true;
+        merger_.write({&parcel, 1}, {});
+        return;
+    }
     if (parcel.place() == nullptr) {
         parcel.move_to(packing_.get(std::max<std::size_t>(tile_bytes_limit, parcel.fragment.bytes)),
                        profile_);
     } else {
         parcel.leave_in_place();
     }
-    if (layouts_[parcel.fragment.variable].compressed) {
-        const auto writing = profile_.phase(Activity::writing);
-        profile_.counts.spilled.add(parcel.fragment.bytes);
-        spill_.add(parcel);
-    } else {
-        profile_.counts.direct.add(parcel.fragment.bytes);
-        sink_.before_data_leaves();
-        merger_.write({&parcel, 1}, alone_);
+    const auto writing = profile_.phase(Activity::writing);
+    profile_.counts.spilled.add(parcel.fragment.bytes);
+    spill_.add(parcel);
+}
+
+void Router::finish_lone_writes() {
+    if (std::exchange(is_writing_alone_, false)) {
+        storage_.tiles.submit();
+        storage_.order.after_lone_writes();
     }
 }
 
-std::shared_ptr<std::byte> Router::lend(std::size_t bytes) {
-    std::shared_ptr<std::byte> room;
-    if (bytes > 0 && bytes < buffer_.capacity() && !(room = buffer_.lend(bytes))) {
+SharedBytes Router::lend(std::size_t bytes) {
+    if (bytes == 0 || bytes >= buffer_.capacity()) {
+        return nullptr;
+    }
+    // From the start of a page, the values can be written past the page cache.
+    const std::size_t alignment = bytes >= 64 * page_bytes ? system_page_bytes() : cache_line_bytes;
+    SharedBytes room = buffer_.take_room(bytes, alignment);
+    while (!room && pipeline_.finish_a_write()) {  // It may be writing from an earlier loan.
+        room = buffer_.take_room(bytes, alignment);
+    }
+    if (!room) {
         flush();
-        room = buffer_.lend(bytes);
+        pipeline_.finish_writes();
+        room = buffer_.take_room(bytes, alignment);
     }
     return room;
 }
 
-void Router::put(const Piece& piece) {
+/// A fragment must not overtake earlier ones of its tile, which it may overwrite.
+bool Router::must_wait(const Parcel& parcel, const Box& tile) const {
+    return !goes_direct(route_, layouts_[parcel.fragment.variable], tile, parcel.region(tile)) ||
+           buffer_.holds_part_of(parcel.fragment);
+}
+
+/// False if there is no room.
+bool Router::add_to_buffer(Parcel parcel) {
+    if (!parcel.is_lent) {
+        if (!(parcel.owner = buffer_.take_room(parcel.fragment.bytes))) {
+            return false;
+        }
+        parcel.move_to(parcel.owner.get(), profile_);
+    } else if (!buffer_.has_room_for(0)) {
+        return false;
+    }
+    buffer_.add(std::move(parcel));
+    return true;
+}
+
+void Router::route(const Piece& piece) {
     for_each_parcel(piece, layouts_[piece.variable], [&](const Parcel& parcel, const Box& tile) {
-        // A fragment must not overtake earlier ones of its tile, which it may overwrite.
-        if (!goes_direct(route_, layouts_[piece.variable], tile, parcel.region(tile)) ||
-            buffer_.holds_part_of(parcel.fragment)) {
-            if (buffer_.add(parcel, piece.is_lent)) {
+        if (must_wait(parcel, tile)) {
+            if (add_to_buffer(parcel)) {
                 return;
             }
-            flush();
-            if (buffer_.add(parcel, piece.is_lent)) {
+            flush_buffer();
+            if (add_to_buffer(parcel)) {
                 return;
             }
         }
         write_alone(parcel);
     });
+}
+
+/// False, and nothing is done, if the band has too many fragments or there is no room for all at once.
+bool Router::put_in_one_pass(const Piece& band) {
+    constexpr std::size_t most_fragments = 256;
+    std::vector<std::pair<Parcel, Box>> parcels;
+    for_each_parcel(band, layouts_[band.variable], [&](const Parcel& parcel, const Box& tile) {
+        if (parcels.size() <= most_fragments) {
+            parcels.emplace_back(parcel, tile);
+        }
+    });
+    if (parcels.size() > most_fragments || band.memory.bytes > pipeline_.buffer_bytes() / 4 * 3) {
+        return false;
+    }
+    std::vector<Cells> targets;
+    for (auto& [parcel, tile] : parcels) {
+        if (must_wait(parcel, tile)) {
+            if (!(parcel.owner = buffer_.take_room(parcel.fragment.bytes, cache_line_bytes))) {
+                return false;
+            }
+            parcel.memory = memory_at(parcel.owner.get(), parcel.fragment.bytes);
+            targets.push_back({parcel.owner.get(), parcel.fragment.box(tile), band.cell_bytes()});
+        }
+    }
+    std::vector<StagedBox> direct;
+    for (const auto& [parcel, tile] : parcels) {
+        if (!parcel.owner) {
+            const StagedBox& staged =
+                direct.emplace_back(storage_.tiles.stage(band.variable, parcel.fragment.box(tile)));
+            targets.push_back({staged.values.get(), staged.place.box, band.cell_bytes()});
+        }
+    }
+    copy_band(band, targets, packing_, profile_);
+    for (auto& [parcel, tile] : parcels) {
+        if (parcel.owner) {
+            buffer_.add(std::move(parcel));
+        }
+    }
+    for (StagedBox& staged : direct) {
+        profile_.counts.direct.add(staged.place.bytes());
+        storage_.order.before_lone_writes();
+        is_writing_alone_ = true;
+        storage_.tiles.write(std::move(staged));
+    }
+    return true;
+}
+
+bool Router::uses_bands(const Piece& piece) const {
+    return !pipeline_.writes_at_once() && is_copied_in_bands(piece, layouts_[piece.variable]);
+}
+
+bool Router::keeps_order(const Piece& piece) const {
+    return uses_bands(piece) || tiling(piece.variable).keeps_order(piece.region.box);
+}
+
+void Router::put(const Piece& piece) {
+    if (uses_bands(piece)) {
+        for_each_band(piece, tiling(piece.variable), [&](Piece band) {
+            if (!put_in_one_pass(band)) {
+                std::exchange(band.passage, nullptr)->pass(band.memory, nullptr);
+                route(band);
+            }
+        });
+    } else {
+        route(piece);
+    }
+    finish_lone_writes();
+    note_if_empty();
 }
 
 bool Router::has_waiting_near(const Piece& piece) const {
@@ -73,8 +179,13 @@ bool Router::has_waiting_near(const Piece& piece) const {
     return found;
 }
 
-void Router::flush() {
-    sink_.before_data_leaves();
+void Router::note_if_empty() {
+    if (!has_waiting()) {
+        storage_.order.note_empty_buffer();
+    }
+}
+
+void Router::flush_buffer() {
     const std::vector<Parcel> parcels = buffer_.take();
     for_each_tile(parcels, [&](std::span<const Parcel> tile) {
         if (layouts_[tile[0].fragment.variable].compressed) {
@@ -84,38 +195,58 @@ void Router::flush() {
         for (const Parcel& parcel : tile) {
             profile_.counts.merged_alone.add(parcel.fragment.bytes);
         }
-        merger_.write(tile, alone_);
+        storage_.order.before_lone_writes();
+        is_writing_alone_ = true;
+        merger_.write(tile, {});
     });
 }
 
-void Router::exchange() {
-    FirstFailure failure;
+void Router::flush() {
+    flush_buffer();
+    finish_lone_writes();
+    note_if_empty();
+}
+
+void Router::exchange(std::size_t position) {
     std::vector<Parcel> parcels;
-    failure.unless_failed([&] {
-        sink_.before_data_leaves();
+    coordinator_.attempt([&] {
         std::vector<Parcel> all = spill_.take();
-        std::ranges::move(buffer_.take(), std::back_inserter(all));
+        std::ranges::move(buffer_.take(position), std::back_inserter(all));
         sort_by_tile(all);
         parcels = std::move(all);
     });
-    two_phase_.run(std::move(parcels), failure);
+    two_phase_.run(std::move(parcels));
     spill_.release();
-    failure.rethrow();
+    note_if_empty();
 }
 
 void Router::put_all(std::span<const Piece> pieces) {
-    FirstFailure failure;
-    failure.unless_failed([&] { sink_.before_data_leaves(); });
-    for_each_load(
-        comm_, pieces, layouts_, route_, [&](const Parcel& parcel) { write_alone(parcel); },
-        [&](std::vector<Parcel> load) { two_phase_.run(std::move(load), failure); }, failure);
-    failure.rethrow();
+    constexpr Flags has_more = first_free_flag;
+    storage_.order.before_batch();
+    for (;;) {
+        std::vector<Parcel> load;
+        bool follows_own_writes = false;
+        coordinator_.attempt([&] {
+            std::set<std::pair<std::size_t, std::size_t>> written;
+            load = next_load(pieces, layouts_, route_, [&](const Parcel& parcel) {
+                written.emplace(parcel.fragment.variable, parcel.fragment.tile);
+                write_alone(parcel);
+            });
+            finish_lone_writes();
+            follows_own_writes = std::ranges::any_of(load, [&](const Parcel& each) {
+                return written.contains({each.fragment.variable, each.fragment.tile});
+            });
+        });
+        two_phase_.run(std::move(load), follows_own_writes);
+        if (!has(coordinator_.agree(flag_if(!pieces.empty(), has_more)), has_more)) {
+            return;
+        }
+        storage_.order.settle();  // A later piece wins, whichever route it takes.
+    }
 }
 
 void Router::fill(std::size_t variable, const Box& box, const Coverage& written, ByteSpan cell) {
     const Layout& layout = layouts_[variable];
-    const Outlet outlet{alone_.write,
-                        [&](auto number, auto& slab, auto* values) { sink_.read(number, slab, values); }};
     std::byte* values = packing_.get(tile_bytes_limit);
     std::size_t prepared = 0;
     layout.tiling.for_each_fragment(box, [&](std::size_t tile, const Box& tile_box, const Box& part) {
@@ -129,9 +260,10 @@ void Router::fill(std::size_t variable, const Box& box, const Coverage& written,
                 repeat(cell.data(), cell.size(), values, prepared);
             }
             const Parcel parcel{fragment, hole.pattern, memory_at(values, fragment.bytes)};
-            merger_.write({&parcel, 1}, outlet);
+            merger_.write({&parcel, 1}, {.may_fill_holes = storage_.order.is_coherent()});
         }
     });
+    storage_.tiles.submit();
 }
 
 }  // namespace slabio::detail

@@ -1,7 +1,10 @@
 #pragma once
 
+// From any pieces to a few large transfers. A piece is cut into *fragments*, each its part in one *tile*. A
+// fragment with long runs is written by its own rank. The others go through two-phase I/O: they move to their
+// tile's *aggregator*, which merges them. A fragment together with its values is a *parcel*.
+
 #include <cstddef>
-#include <filesystem>
 #include <span>
 #include <vector>
 
@@ -13,59 +16,72 @@
 
 namespace slabio::detail {
 
-/// Turns any pieces into a few large writes. One rank's pieces reach the file in the order of their puts.
+/// Chooses each fragment's route. One rank's pieces reach the file in the order of their puts.
 class Router {
 public:
     /// Does not communicate.
-    Router(const Communicator& comm, const Nodes& nodes, std::vector<Layout> layouts,
-           const WriteSettings& settings, const PosixFile& data, Sink& sink, Profile& profile);
-
-    /// For more steps, while nothing waits. The tiles must stay as they are.
-    void set_layouts(std::vector<Layout> layouts) { layouts_ = std::move(layouts); }
+    Router(const Communicator& comm, Coordinator& coordinator, const Nodes& nodes,
+           std::vector<Layout> layouts, const WriteSettings& settings, CommitPipeline& pipeline,
+           StorageParts storage, Profile& profile);
 
     [[nodiscard]] const Tiling& tiling(std::size_t variable) const { return layouts_[variable].tiling; }
+    [[nodiscard]] const FragmentBuffer& buffer() const { return buffer_; }
 
-    /// Room in the buffer, which is emptied first if need be; null if there is none. Never communicates.
-    std::shared_ptr<std::byte> lend(std::size_t bytes);
-    [[nodiscard]] bool has_lent(const void* memory) const { return buffer_.has_lent(memory); }
+    // These do not communicate.
 
-    /// Writes a piece, or has it wait in the buffer. Its fragments pass in order. Never communicates.
+    /// Room in the buffer, which is emptied first if need be; null if there is none.
+    SharedBytes lend(std::size_t bytes);
+    /// Whether `put` would take a piece through its passage in its own order.
+    [[nodiscard]] bool keeps_order(const Piece& piece) const;
+    /// Queues the writes of a piece, or has it wait in the buffer.
     void put(const Piece& piece);
     [[nodiscard]] std::size_t buffered_bytes(std::size_t variable, const Box& box) const {
         return detail::buffered_bytes(route_, layouts_[variable], box);
     }
-    [[nodiscard]] bool has_waiting() const { return !buffer_.empty() || !spill_.empty(); }
+    /// Whether anything waits for an exchange that came before a position of the buffer.
+    [[nodiscard]] bool has_waiting(std::size_t position = SIZE_MAX) const {
+        return buffer_.has_any_before(position) || !spill_.empty();
+    }
     /// Whether any of it is for the tiles that a piece touches.
     [[nodiscard]] bool has_waiting_near(const Piece& piece) const;
-
-    /// Empties the buffer without communicating: merges and writes what can be written alone.
+    /// Empties the buffer: merges and writes what can be written alone.
     void flush();
 
-    // A rank whose writes fail stays to the end of these two, and throws then.
+    // These are collective.
 
-    /// Collective. Has the aggregators merge and write all that waits.
-    void exchange();
-    /// Collective, while nothing waits. Writes pieces straight from their memory.
+    /// Has the aggregators merge and write what waits, up to a position of the buffer.
+    void exchange(std::size_t position = SIZE_MAX);
+    /// While nothing waits. Writes pieces straight from their memory.
     void put_all(std::span<const Piece> pieces);
 
-    /// While no rank writes anything else: sets this rank's share of the cells of `box` that are not
-    /// `written`, which is the same on all ranks, to repeats of `cell`.
+    /// While no rank has any other write under way: sets this rank's share of the cells of `box` that are not
+    /// `written`, which is the same on all ranks, to repeats of `cell`. Does not communicate.
     void fill(std::size_t variable, const Box& box, const Coverage& written, ByteSpan cell);
 
 private:
+    [[nodiscard]] bool must_wait(const Parcel& parcel, const Box& tile) const;
+    [[nodiscard]] bool uses_bands(const Piece& piece) const;
+    [[nodiscard]] bool add_to_buffer(Parcel parcel);
+    void route(const Piece& piece);
+    [[nodiscard]] bool put_in_one_pass(const Piece& band);
     void write_alone(Parcel parcel);
+    void finish_lone_writes();
+    void flush_buffer();
+    void note_if_empty();
 
     const Communicator& comm_;
+    Coordinator& coordinator_;
     std::vector<Layout> layouts_;
     Route route_;
-    Sink& sink_;
+    CommitPipeline& pipeline_;
+    StorageParts storage_;
     Profile& profile_;
-    Outlet alone_;
     FragmentBuffer buffer_;
     Spill spill_;
     Scratch packing_;
     Merger merger_;
     TwoPhaseWriter two_phase_;
+    bool is_writing_alone_ = false;
 };
 
 }  // namespace slabio::detail

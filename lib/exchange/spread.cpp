@@ -24,10 +24,7 @@ Spread Spreads::of(const Box& tile, std::span<const Region> regions) {
     }
     const Mask mask = mask_of(tile, regions);
     Spread spread{mask.count()};
-    mask.for_each_run([&](const Run& run) {
-        spread.first = spread.runs++ == 0 ? run.start : spread.first;
-        spread.last = run.start + run.length - 1;
-    });
+    mask.for_each_run([&](const Run& /*run*/) { ++spread.runs; });
 
     constexpr std::size_t most_known = 8;
     constexpr std::size_t most_parts = 2048;

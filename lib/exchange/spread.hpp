@@ -17,8 +17,6 @@ Mask mask_of(const Box& tile, std::span<const Region> regions);
 struct Spread {
     std::size_t cells = 0;
     std::size_t runs = 0;
-    std::size_t first = 0;  ///< the offsets of the first cell and of the last
-    std::size_t last = 0;
 };
 
 /// Works out spreads, which takes a pass over all runs. Many variables share their maps, so it remembers the

@@ -91,9 +91,11 @@ void TwoPhaseReader::get(const Piece& piece) {
 void TwoPhaseReader::get_all(std::span<const Piece> pieces) {
     FirstFailure failure;
     const auto read_alone = [&](const Parcel& parcel) { read_tile({&parcel, 1}); };
-    for_each_load(
-        comm_, pieces, layouts_, Route::automatic, read_alone,
-        [&](std::vector<Parcel> load) { run(std::move(load), failure); }, failure);
+    do {  // A rank that has no more, or has failed, goes on with empty loads until all are through.
+        std::vector<Parcel> load;
+        failure.unless_failed([&] { load = next_load(pieces, layouts_, Route::automatic, read_alone); });
+        run(std::move(load), failure);
+    } while (comm_.allreduce(pieces.empty() || failure.happened() ? 0 : 1, MPI_MAX) != 0);
     failure.rethrow();
 }
 

@@ -12,7 +12,8 @@
 
 namespace slabio::detail {
 
-/// Turns any pieces into a few large reads: the router's twin. A piece's memory may be of a wider type.
+/// Two-phase I/O for reading: turns any pieces into a few large reads. A piece's memory may be of a wider
+/// type.
 class TwoPhaseReader {
 public:
     /// Reads a box in C order.
@@ -26,6 +27,8 @@ public:
     /// Collective. Each tile is read by one aggregator, which hands out its parts in rounds of bounded size.
     /// A rank whose reads fail stays to the end, and throws then.
     void get_all(std::span<const Piece> pieces);
+    /// Drops what it has kept of earlier reads, since the file has changed.
+    void forget() { slabs_.clear(); }
 
 private:
     /// Rows of a tile, as they were read.

@@ -23,29 +23,32 @@ std::vector<Message> with_large_parcels_apart(const std::vector<Message>& messag
 
 }  // namespace
 
-TwoPhaseWriter::TwoPhaseWriter(const Communicator& comm, const Nodes& nodes,
-                               const std::vector<Layout>& layouts, const WriteSettings& settings, Sink& sink,
-                               Merger& merger, const Spill& spill, Profile& profile)
+TwoPhaseWriter::TwoPhaseWriter(const Communicator& comm, Coordinator& coordinator, const Nodes& nodes,
+                               const std::vector<Layout>& layouts, const WriteSettings& settings,
+                               StorageParts storage, Merger& merger, const Spill& spill, Profile& profile)
     : comm_(comm),
+      coordinator_(coordinator),
       aggregators_(nodes, settings.aggregators),
       layouts_(layouts),
-      sink_(sink),
+      storage_(storage),
       merger_(merger),
       spill_(spill),
       profile_(profile),
-      turns_(comm, layouts.size(), sink, profile),
       limit_(round_limit_for(layouts)),
-      any_collective_(std::ranges::any_of(layouts, &Layout::collective)) {
-    const std::size_t lane_bytes = std::max(limit_.bytes, tile_bytes_limit);
-    lanes_.emplace_back(comm, lane_bytes);
-    if (settings.buffer >= 8 * lane_bytes) {
-        lanes_.emplace_back(comm, lane_bytes);
+      any_compressed_(std::ranges::any_of(layouts, &Layout::compressed)),
+      has_collective_route_(settings.route == Route::collective) {
+    const std::size_t bytes = std::max(limit_.bytes, tile_bytes_limit);
+    buffers_.emplace_back(comm, bytes);
+    // Writing together has agreements, which end the exchange if a rank has failed. No message may be under
+    // way then.
+    if (settings.buffer >= 8 * bytes && !any_compressed_ && !has_collective_route_) {
+        buffers_.emplace_back(comm, bytes);
     }
 }
 
 /// Brings a parcel's values to `values`, or if that is null leaves them in their place.
-void TwoPhaseWriter::fetch(Parcel& parcel, std::byte* values, FirstFailure& failure) {
-    failure.keep([&] {
+void TwoPhaseWriter::fetch(Parcel& parcel, std::byte* values) {
+    coordinator_.insist([&] {
         if (values == nullptr) {
             parcel.leave_in_place();
         } else if (parcel.memory.bytes > 0) {
@@ -56,19 +59,19 @@ void TwoPhaseWriter::fetch(Parcel& parcel, std::byte* values, FirstFailure& fail
     });
 }
 
-void TwoPhaseWriter::start_receives(ExchangeSchedule& schedule, std::size_t round, FirstFailure& failure) {
-    Lanes& lanes = lanes_[round % lanes_.size()];
+void TwoPhaseWriter::start_receives(ExchangeSchedule& schedule, std::size_t round) {
+    Buffers& buffers = buffers_[round % buffers_.size()];
     for (const Message& message : with_large_parcels_apart(schedule.with_clients(round))) {
-        std::byte* values = lanes.in.room_for(message);
+        std::byte* values = buffers.in.room_for(message);
         const bool own = message.rank == comm_.rank();
         if (!own) {
-            lanes.in.receive(message, values);
+            buffers.in.receive(message, values);
             profile_.counts.receives.add(message.bytes);
         }
         for (Parcel* parcel : message.parcels) {
             const bool stays = own && parcel->place() != nullptr;
             if (own) {
-                fetch(*parcel, stays ? nullptr : values, failure);
+                fetch(*parcel, stays ? nullptr : values);
             }
             if (!stays) {
                 parcel->memory = memory_at(values, parcel->fragment.bytes);
@@ -78,66 +81,81 @@ void TwoPhaseWriter::start_receives(ExchangeSchedule& schedule, std::size_t roun
     }
 }
 
-void TwoPhaseWriter::start_sends(ExchangeSchedule& schedule, std::size_t round, FirstFailure& failure) {
-    Lanes& lanes = lanes_[round % lanes_.size()];
+void TwoPhaseWriter::start_sends(ExchangeSchedule& schedule, std::size_t round) {
+    Buffers& buffers = buffers_[round % buffers_.size()];
     for (const Message& message : with_large_parcels_apart(schedule.with_aggregators(round))) {
         std::byte* const place = in_place(message);
-        std::byte* const room = place == nullptr ? lanes.out.room_for(message) : nullptr;
+        std::byte* const room = place == nullptr ? buffers.out.room_for(message) : nullptr;
         std::size_t done = 0;
         for (Parcel* parcel : message.parcels) {
-            fetch(*parcel, room != nullptr ? room + done : nullptr, failure);
+            fetch(*parcel, room != nullptr ? room + done : nullptr);
             done += parcel->fragment.bytes;
         }
-        lanes.out.send(message, place != nullptr ? place : room);
+        buffers.out.send(message, place != nullptr ? place : room);
         profile_.counts.sends.add(message.bytes);
     }
 }
 
-Outlet TwoPhaseWriter::outlet(FirstFailure& failure) {
-    const auto write = [this, &failure](std::size_t variable, const Box& box, const std::byte* values) {
-        if (const Layout& layout = layouts_[variable]; layout.collective) {
-            turns_.write(variable, box, {values, box.cells() * layout.cell_bytes()}, failure);
-        } else {
-            sink_.write(variable, box, values);
+/// Collective if any variable is written together: each time that a rank has enough, and once at the end.
+void TwoPhaseWriter::write_round(std::span<const Parcel> parcels, Merger::Role role) {
+    constexpr Flags has_more = first_free_flag;
+    do {
+        coordinator_.attempt([&] {
+            while (!parcels.empty() && !storage_.tiles.has_collected_enough() &&
+                   !storage_.chunks.has_collected_enough()) {
+                const std::span<const Parcel> tile = first_tile_of(parcels);
+                merger_.write(tile, role);
+                parcels = parcels.subspan(tile.size());
+            }
+        });
+        if (has_collective_route_) {
+            storage_.tiles.write_together(coordinator_);
         }
-    };
-    const auto read = [this, &failure](std::size_t variable, const Box& box, std::byte* values) {
-        turns_.settle(variable, failure);
-        sink_.read(variable, box, values);
-    };
-    return {write, read};
+        if (any_compressed_) {
+            storage_.chunks.write_together();
+        }
+    } while ((has_collective_route_ || any_compressed_) &&
+             has(coordinator_.agree(flag_if(!parcels.empty(), has_more)), has_more));
 }
 
-void TwoPhaseWriter::run(std::vector<Parcel> parcels, FirstFailure& failure) {
+void TwoPhaseWriter::run_rounds(ExchangeSchedule& schedule, Merger::Role role) {
+    const std::size_t rounds = has_collective_route_ || any_compressed_
+                                   ? comm_.allreduce(schedule.rounds(), MPI_MAX)
+                                   : schedule.rounds();
+    for (std::size_t round = 0, started = 0; round < rounds; ++round) {
+        for (; started < std::min(rounds, round + buffers_.size()); ++started) {
+            // Receives are posted before any send can wait for room, so the rank that is furthest behind
+            // always finds its partners ready.
+            start_receives(schedule, started);
+            start_sends(schedule, started);
+        }
+        Buffers& buffers = buffers_[round % buffers_.size()];
+        buffers.in.finish();
+        buffers.out.finish();
+        write_round(schedule.aggregated(round), role);
+    }
+    coordinator_.attempt([&] { storage_.tiles.submit(); });
+}
+
+void TwoPhaseWriter::run(std::vector<Parcel> parcels, bool follow_own_writes) {
     const auto exchanging = profile_.phase(Activity::exchange);
     for (const Parcel& parcel : parcels) {
         Counts& counts = profile_.counts;
         (layouts_[parcel.fragment.variable].collective ? counts.collective : counts.exchanged)
             .add(parcel.fragment.bytes);
     }
-    ExchangeSchedule schedule(comm_, aggregators_, layouts_, std::move(parcels), limit_);
-    const std::size_t rounds =
-        any_collective_ ? comm_.allreduce(schedule.rounds(), MPI_MAX) : schedule.rounds();
-    for (std::size_t round = 0, started = 0; round < rounds; ++round) {
-        for (; started < std::min(rounds, round + lanes_.size()); ++started) {
-            // Receives are posted before any send can wait for room, so the rank that is furthest behind
-            // always finds its partners ready.
-            start_receives(schedule, started, failure);
-            start_sends(schedule, started, failure);
-        }
-        Lanes& lanes = lanes_[round % lanes_.size()];
-        lanes.in.finish();
-        lanes.out.finish();
-        // A rank that could not read its scratch file or its GPU has sent garbage, which must not reach the
-        // file.
-        if (any_collective_ && comm_.allreduce(failure.happened() ? 1 : 0, MPI_MAX) != 0) {
-            continue;
-        }
-        failure.unless_failed([&] { merger_.write(schedule.aggregated(round), outlet(failure)); });
-        if (any_collective_) {
-            turns_.finish(failure);
-        }
+    const bool is_scattered =
+        std::ranges::any_of(parcels, [](const Parcel& each) { return each.pattern != nullptr; });
+    // A collective write bypasses the queue, so it must not find anything there.
+    const auto [any_fragments, may_fill_holes] = storage_.order.before_exchange(
+        {!parcels.empty(), is_scattered, follow_own_writes || has_collective_route_});
+    if (!any_fragments) {
+        return;
     }
+    ExchangeSchedule schedule(comm_, aggregators_, layouts_, std::move(parcels), limit_);
+    run_rounds(schedule, {true, may_fill_holes});
+    storage_.chunks.commit_replacements();
+    storage_.order.fence();
 }
 
 }  // namespace slabio::detail

@@ -6,48 +6,57 @@
 #include "exchange/merger.hpp"
 #include "exchange/round_buffer.hpp"
 #include "exchange/spill.hpp"
-#include "exchange/turns.hpp"
 
 namespace slabio::detail {
 
-/// Moves parcels to their aggregators in rounds of bounded size, and has those write them.
-/// Where the memory allows, the next round is under way while one is being written.
+/// The parts of a rank's storage that values pass through.
+struct StorageParts {
+    TileFile& tiles;
+    CompressedChunks& chunks;
+    WriteOrder& order;
+};
+
+/// Two-phase I/O for writing: parcels first move to their tiles' aggregators, in rounds of bounded size, and
+/// those then merge them and queue large writes. Where the memory allows, the next round is under way
+/// meanwhile.
 class TwoPhaseWriter {
 public:
-    TwoPhaseWriter(const Communicator& comm, const Nodes& nodes, const std::vector<Layout>& layouts,
-                   const WriteSettings& settings, Sink& sink, Merger& merger, const Spill& spill,
-                   Profile& profile);
+    TwoPhaseWriter(const Communicator& comm, Coordinator& coordinator, const Nodes& nodes,
+                   const std::vector<Layout>& layouts, const WriteSettings& settings, StorageParts storage,
+                   Merger& merger, const Spill& spill, Profile& profile);
 
-    /// Collective. `parcels` are in the file's order. A rank that has failed stays to the last round.
-    void run(std::vector<Parcel> parcels, FirstFailure& failure);
+    /// Collective, and ends in an agreement. `parcels` are in the file's order. They `follow_own_writes` if
+    /// this rank has just written to their tiles by itself.
+    void run(std::vector<Parcel> parcels, bool follow_own_writes = false);
 
     [[nodiscard]] const Aggregators& aggregators() const { return aggregators_; }
 
 private:
-    struct Lanes {
-        Lanes(const Communicator& comm, std::size_t bytes) : out(comm, bytes), in(comm, bytes) {}
+    struct Buffers {
+        Buffers(const Communicator& comm, std::size_t bytes) : out(comm, bytes), in(comm, bytes) {}
 
         RoundBuffer out;
         RoundBuffer in;
     };
 
-    void start_receives(ExchangeSchedule& schedule, std::size_t round, FirstFailure& failure);
-    void start_sends(ExchangeSchedule& schedule, std::size_t round, FirstFailure& failure);
-    void fetch(Parcel& parcel, std::byte* values, FirstFailure& failure);
-    [[nodiscard]] Outlet outlet(FirstFailure& failure);
+    void run_rounds(ExchangeSchedule& schedule, Merger::Role role);
+    void start_receives(ExchangeSchedule& schedule, std::size_t round);
+    void start_sends(ExchangeSchedule& schedule, std::size_t round);
+    void fetch(Parcel& parcel, std::byte* values);
+    void write_round(std::span<const Parcel> parcels, Merger::Role role);
 
     const Communicator& comm_;
+    Coordinator& coordinator_;
     Aggregators aggregators_;
     const std::vector<Layout>& layouts_;
-
-    Sink& sink_;
+    StorageParts storage_;
     Merger& merger_;
     const Spill& spill_;
     Profile& profile_;
-    Turns turns_;
     RoundLimit limit_;
-    bool any_collective_;
-    std::deque<Lanes> lanes_;  ///< the rounds take turns
+    bool any_compressed_;
+    bool has_collective_route_;
+    std::deque<Buffers> buffers_;  ///< the rounds take turns
 };
 
 }  // namespace slabio::detail

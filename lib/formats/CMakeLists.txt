@@ -1,14 +1,13 @@
 add_library(slabio_formats OBJECT
+    address_map.cpp
     built.cpp
     contents.cpp
     creation.cpp
+    file_image.cpp
     filters.cpp
     formats.cpp
     hints.cpp
-    library_path.cpp
     limits.cpp
-    mpi_file.cpp
-    mpi_opening.cpp
     patch.cpp
     trailer.cpp
 )
@@ -28,28 +27,28 @@ if(SLABIO_HAS_HDF5_LIBRARY)
     target_sources(slabio_formats PRIVATE
         hdf5/amend.cpp
         hdf5/clone.cpp
+        hdf5/compressor.cpp
         hdf5/create.cpp
         hdf5/datasets.cpp
         hdf5/describe.cpp
         hdf5/driver.cpp
+        hdf5/editor.cpp
         hdf5/first_look.cpp
         hdf5/handle.cpp
         hdf5/own_marks.cpp
-        hdf5/padding.cpp
         hdf5/plugins.cpp
-        hdf5/press.cpp
         hdf5/reading.cpp
         hdf5/staged_file.cpp
         hdf5/staged_hdf5.cpp
         hdf5/storage.cpp
         hdf5/values.cpp
-        hdf5/writing.cpp
     )
     list(APPEND libraries hdf5::hdf5_hl hdf5::hdf5)
 endif()
 if(SLABIO_CDF5)
     target_sources(slabio_formats PRIVATE
         netcdf/cdf5_backend.cpp
+        netcdf/cdf5_editor.cpp
         netcdf/cdf5_header.cpp
         netcdf/cdf5_marks.cpp
         netcdf/header_check.cpp

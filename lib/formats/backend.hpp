@@ -1,6 +1,7 @@
 #pragma once
 
-#include <mpi.h>
+// The only folder that calls HDF5, NetCDF-C and PnetCDF. They create a file, describe it, and change its
+// metadata, always on one rank alone. A writer's values never pass through them: see metadata_editor.hpp.
 
 #include <cstddef>
 #include <filesystem>
@@ -15,6 +16,7 @@
 
 #include "comm/info.hpp"
 #include "formats/contents.hpp"
+#include "formats/file_image.hpp"
 #include "support/arithmetic.hpp"
 #include "support/posix_file.hpp"
 
@@ -22,8 +24,6 @@ namespace slabio::detail {
 
 /// The hint `striping_unit`, in bytes; 0 if there is none.
 std::size_t stripe_bytes_of(const Hints& hints);
-
-inline constexpr std::size_t page_bytes = 4 * kibibyte;
 
 /// The file that a new one is a copy of.
 struct Original {
@@ -47,38 +47,6 @@ struct Blueprint {
     std::vector<CompressionSettings> compression;  ///< likewise
     std::string label;
     const Original* original = nullptr;  ///< only if the file keeps its form
-};
-
-struct OpenRequest {
-    std::filesystem::path path;
-    bool writes = false;
-    MPI_Comm comm = MPI_COMM_SELF;
-    Hints hints{};
-    std::size_t changing_variables = 0;  ///< those with steps or compression
-    /// A descriptor of the file, if the caller has one. With several ranks it must: one that failed to get
-    /// its own could not close the file without the others.
-    std::shared_ptr<PosixFile> raw{};
-    std::string driver_prefix{};  ///< that the user gave the path
-
-    [[nodiscard]] std::shared_ptr<PosixFile> raw_file() const {
-        return raw ? raw
-                   : std::make_shared<PosixFile>(path,
-                                                 writes ? PosixFile::Access::write : PosixFile::Access::read);
-    }
-};
-
-/// A rank's part in a collective write of one variable.
-struct VariableWrite {
-    const AnyVariable& variable;
-    std::optional<Box> box;
-    const std::byte* values;
-    bool compressed = false;
-};
-
-/// What grows with each step.
-struct Growth {
-    std::string dimension;
-    std::vector<AnyVariable> variables;
 };
 
 /// A value for each variable's `actual_range`, or none to remove it.
@@ -107,9 +75,10 @@ public:
     Backend& operator=(const Backend&) = delete;
 
     virtual Contents describe(const Recorded& recorded) = 0;
-    /// A box that is not empty, in C order. It lies in one tile: MPI-IO counts in `int`, and some stacks cut
-    /// a larger transfer short in silence.
+    /// A box that is not empty, in C order.
     virtual void read(const AnyVariable& variable, const Box& box, std::byte* values) = 0;
+    /// Has `read` forget the metadata that it has seen, since a writer has changed that.
+    virtual void reopen(const FileImage& image) = 0;
 
     // Other programs copy the label into what they make of a file, but neither the mark nor the index.
 
@@ -122,41 +91,18 @@ public:
     virtual Extract index(Sampling sampling) = 0;
 };
 
-/// One of slabio's own files, open for its values. Opening it is collective, and so is what says so.
-/// A collective call returns on all ranks whichever of them fails, and throws at least on that one.
-class WritableBackend {
-public:
-    WritableBackend() = default;
-    virtual ~WritableBackend() = default;
-    WritableBackend(const WritableBackend&) = delete;
-    WritableBackend& operator=(const WritableBackend&) = delete;
-
-    /// Like `Backend::read`.
-    virtual void read(const AnyVariable& variable, const Box& box, std::byte* values) = 0;
-    /// Likewise. On return the values are with the operating system, not in a library's cache.
-    virtual void write(const AnyVariable& variable, const Box& box, const std::byte* values) = 0;
-    /// Collective, with the same variables on all ranks; the only way for a compressed one. On return the
-    /// values can be read back, though MPI-IO may have had another rank write them, later.
-    virtual void write_together(std::span<const VariableWrite> writes) = 0;
-    /// Collective. Afterwards there are at least `steps`.
-    virtual void grow(const Growth& growth, std::size_t steps) = 0;
-
-    /// Collective. Puts the changes of metadata into the file, so that a crash leaves all or none of them.
-    virtual void flush() = 0;
-    /// Collective. The destructor closes too, but ignores errors.
-    virtual void close() = 0;
-};
-
-/// The format of an existing file, from its first bytes. Throws if it has none of them.
-Format detect_format(const std::filesystem::path& path);
+/// The format of a file, from its first bytes. Throws if it has none of them.
+Format detect_format(const FileImage& image);
+/// The same as `Backend::label`, and also while a patch from the journal is half done.
+std::optional<std::string> label_of(const FileImage& image);
 /// What `file.format = "auto"` means for a new file.
 Format format_for_name(const std::filesystem::path& path);
 /// "NetCDF-4", "HDF5" or "CDF-5".
 std::string_view title_of(Format format);
 
-/// On the calling rank alone: writes and closes a file with all its metadata, and with room for its data.
-/// Throws if the format cannot hold a part of the schema, naming that part. Nothing is at `path` yet. Gives
-/// what a reader finds in the file.
+/// On the calling rank alone: writes, syncs and closes a file with all its metadata, and with room for its
+/// data. Throws if the format cannot hold a part of the schema, naming that part. Nothing is at `path` yet.
+/// Gives what a reader finds in the file.
 Contents create_file(Format format, const std::filesystem::path& path, const Blueprint& blueprint,
                      const Hints& hints);
 
@@ -166,7 +112,6 @@ void amend_file(Format format, const std::shared_ptr<PosixFile>& file, const Ame
                 const Hints& hints);
 
 /// On the calling rank alone.
-std::unique_ptr<Backend> open_for_reading(Format format, const std::filesystem::path& path);
-std::unique_ptr<WritableBackend> open_for_writing(Format format, const OpenRequest& request);
+std::unique_ptr<Backend> open_for_reading(Format format, const FileImage& image);
 
 }  // namespace slabio::detail

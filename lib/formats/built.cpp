@@ -12,8 +12,8 @@ namespace slabio::detail {
 namespace {
 
 template <Format Kind>
-std::unique_ptr<WritableBackend> write_with_hdf5(const OpenRequest& request) {
-    return write_hdf5(request, Kind);
+std::unique_ptr<MetadataEditor> edit_with_hdf5(const MetadataEditor::Request& request) {
+    return edit_hdf5(request, Kind);
 }
 
 [[noreturn]] void refuse_absent(Format format) {
@@ -34,20 +34,20 @@ std::unique_ptr<WritableBackend> write_with_hdf5(const OpenRequest& request) {
 
 Library library_for(Format format) {
     if constexpr (has_netcdf4) {
-        // NetCDF-C cannot add a step without a collective write to each variable, and must read all of a
-        // file's metadata on every rank. So it creates and describes NetCDF-4 files, and HDF5 writes to them.
+        // NetCDF-C cannot add a step without writing to it, and tells no addresses. So it creates and
+        // describes NetCDF-4 files, and HDF5 changes them.
         if (format == Format::netcdf4) {
-            return {create_netcdf4, read_netcdf4, write_with_hdf5<Format::netcdf4>, amend_hdf5};
+            return {create_netcdf4, read_netcdf4, edit_with_hdf5<Format::netcdf4>, amend_hdf5};
         }
     }
     if constexpr (has_hdf5) {
         if (format == Format::hdf5) {
-            return {create_hdf5, read_hdf5, write_with_hdf5<Format::hdf5>, amend_hdf5};
+            return {create_hdf5, read_hdf5, edit_with_hdf5<Format::hdf5>, amend_hdf5};
         }
     }
     if constexpr (has_cdf5) {
         if (format == Format::cdf5) {
-            return {create_cdf5, read_cdf5, write_cdf5, amend_cdf5};
+            return {create_cdf5, read_cdf5, edit_cdf5, amend_cdf5};
         }
     }
     refuse_absent(format);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/backend.hpp"
+#include "formats/metadata_editor.hpp"
 
 namespace slabio::detail {
 
@@ -14,9 +15,9 @@ inline constexpr bool has_hdf5_library = SLABIO_HAS_NETCDF4 + SLABIO_HAS_HDF5 > 
 /// The ways into one back end.
 struct Library {
     void (*create)(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints);
-    std::unique_ptr<Backend> (*read)(const std::filesystem::path& path);
-    std::unique_ptr<WritableBackend> (*write)(const OpenRequest& request);
-    void (*amend)(const OpenRequest& request, const Amendment& amendment);
+    std::unique_ptr<Backend> (*read)(const FileImage& image);
+    std::unique_ptr<MetadataEditor> (*edit)(const MetadataEditor::Request& request);
+    void (*amend)(const std::shared_ptr<PosixFile>& file, const Amendment& amendment, const Hints& hints);
 };
 
 /// Throws unless the format's back end is here, and says which are.

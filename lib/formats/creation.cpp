@@ -4,12 +4,12 @@
 #include "formats/built.hpp"
 #include "formats/libraries.hpp"
 #include "formats/limits.hpp"
-#include "formats/mpi_file.hpp"
 #include "geometry/tiling.hpp"
 #include "schema/facts.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"
 #include "support/posix_file.hpp"
+#include "transport/mpi_file.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -57,7 +57,7 @@ Contents read_back(Format format, const std::filesystem::path& path, const Bluep
         }
         recorded.has_steps[variable.name] = variable.has_steps();
     }
-    Contents contents = open_for_reading(format, path)->describe(recorded);
+    Contents contents = open_for_reading(format, FileImage(path))->describe(recorded);
     const Facts stored = stored_facts(contents.schema);
     if (const auto difference =
             first_difference(stored_facts(schema), "in the schema", stored, "in the file")) {
@@ -83,7 +83,9 @@ Contents create_with_library(Format format, const std::filesystem::path& path, c
 
 /// Keeps the holes.
 void copy_to_disk(const PosixFile& image, const std::filesystem::path& path, const Hints& hints) {
-    MpiFile({path, true, MPI_COMM_SELF, hints}, MPI_MODE_CREATE | MPI_MODE_RDWR).close();
+    MpiFile(MPI_COMM_SELF, LibraryPath(path, PosixFile::Access::write_or_create), hints,
+            MPI_MODE_CREATE | MPI_MODE_RDWR)
+        .close();
     PosixFile file = PosixFile::side_file(path, PosixFile::Access::write);
     for (auto data = image.next_data(0); data; data = image.next_data(data->second)) {
         for (std::size_t offset = data->first; offset < data->second; offset += mebibyte) {
@@ -91,6 +93,7 @@ void copy_to_disk(const PosixFile& image, const std::filesystem::path& path, con
         }
     }
     file.resize(image.size());
+    file.sync();
 }
 
 }  // namespace
@@ -103,7 +106,10 @@ Contents create_file(Format format, const std::filesystem::path& path, const Blu
     const std::size_t metadata = metadata_bytes(blueprint);
     check_that_size_is_possible(path, blueprint.schema, metadata);
     if (metadata > metadata_in_memory) {
-        return create_with_library(format, path, blueprint, hints);
+        Contents contents = create_with_library(format, path, blueprint, hints);
+        PosixFile::side_file(path, PosixFile::Access::write)
+            .sync();  // The library has closed its descriptor.
+        return contents;
     }
     const PosixFile image = PosixFile::in_memory();
     Contents contents = create_with_library(format, image.path(), blueprint, hints);

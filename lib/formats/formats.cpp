@@ -3,30 +3,51 @@
 #include "formats/built.hpp"
 #include "formats/libraries.hpp"
 #include "support/fail.hpp"
-#include "support/paths.hpp"
 #include "support/posix_file.hpp"
 #include "support/spelling.hpp"
 
 namespace slabio::detail {
 
-Format detect_format(const std::filesystem::path& path) {
-    if (!file_exists(path)) {
-        fail(ErrorCode::not_found, "no such file");
-    }
-    const PosixFile file(path, PosixFile::Access::read);
-    const std::string start = text_of(file.read(0, 4));
-    if (start == "CDF\x01" || start == "CDF\x02" || start == "CDF\x05") {
-        return Format::cdf5;
-    }
-    // HDF5's signature may follow a user block of 512 bytes, or of that times a power of two.
-    for (std::size_t offset = 0; offset < file.size(); offset = std::max<std::size_t>(512, 2 * offset)) {
-        if (text_of(file.read(offset, 8)) == "\x89HDF\r\n\x1A\n") {
-            if constexpr (has_hdf5_library) {
-                return look_at_hdf5(path);
-            }
-            return format_for_name(path) == Format::hdf5 ? Format::hdf5 : Format::netcdf4;  // to be refused
+namespace {
+
+bool is_classic(const FileImage& image) {
+    const std::string start = text_of(image.read(0, 4));
+    return start == "CDF\x01" || start == "CDF\x02" || start == "CDF\x05";
+}
+
+/// HDF5's signature may follow a user block of 512 bytes, or of that times a power of two.
+bool is_hdf5(const FileImage& image) {
+    for (std::size_t offset = 0; offset < image.size(); offset = std::max<std::size_t>(512, 2 * offset)) {
+        if (text_of(image.read(offset, 8)) == "\x89HDF\r\n\x1A\n") {
+            return true;
         }
     }
+    return false;
+}
+
+}  // namespace
+
+std::optional<std::string> label_of(const FileImage& image) {
+    if constexpr (has_hdf5_library) {
+        if (!is_classic(image) && is_hdf5(image)) {
+            return hdf5_label(image);
+        }
+    }
+    return open_for_reading(detect_format(image), image)->label();
+}
+
+Format detect_format(const FileImage& image) {
+    if (is_classic(image)) {
+        return Format::cdf5;
+    }
+    if (is_hdf5(image)) {
+        if constexpr (has_hdf5_library) {
+            return look_at_hdf5(image);
+        }
+        return format_for_name(image.file().path()) == Format::hdf5 ? Format::hdf5
+                                                                    : Format::netcdf4;  // to be refused
+    }
+    const std::string start = text_of(image.read(0, 4));
     if (start == "\xFD\x37zX" || start.starts_with("\x1F\x8B")) {
         fail(ErrorCode::bad_file, "not a NetCDF or HDF5 file, but an xz or gzip archive; unpack it first");
     }
@@ -50,7 +71,7 @@ std::string_view title_of(Format format) {
 
 void amend_file(Format format, const std::shared_ptr<PosixFile>& file, const Amendment& amendment,
                 const Hints& hints) {
-    library_for(format).amend({file->path(), true, MPI_COMM_SELF, hints, 0, file}, amendment);
+    library_for(format).amend(file, amendment, hints);
     file->sync();
 }
 
@@ -67,12 +88,19 @@ void fail_in_library(ErrorCode code, std::string_view library, std::string_view 
     fail(code, "{} ({}: {})", cause, library, said);
 }
 
-std::unique_ptr<Backend> open_for_reading(Format format, const std::filesystem::path& path) {
-    return library_for(format).read(path);
+std::unique_ptr<Backend> open_for_reading(Format format, const FileImage& image) {
+    return library_for(format).read(image);
 }
 
-std::unique_ptr<WritableBackend> open_for_writing(Format format, const OpenRequest& request) {
-    return library_for(format).write(request);
+std::unique_ptr<MetadataEditor> open_editor(Format format, const MetadataEditor::Request& request) {
+    return library_for(format).edit(request);
+}
+
+std::unique_ptr<ChunkCompressor> make_compressor() {
+    if constexpr (has_hdf5_library) {
+        return hdf5_compressor();
+    }
+    fail(ErrorCode::unsupported, "this slabio was built without HDF5, whose filters compress");
 }
 
 }  // namespace slabio::detail

@@ -14,7 +14,7 @@ Alignment alignment_for(const Hints& hints) {
     constexpr std::size_t least_aligned_bytes = 64 * kibibyte;
     const std::size_t stripe = stripe_bytes_of(hints);
     if (stripe == 0 || stripe > gibibyte || stripe % page_bytes != 0) {
-        return {least_aligned_bytes, page_bytes};
+        return {mebibyte, page_bytes};  // Smaller chunks lie end to end, so that several make one write.
     }
     return {std::max(stripe, least_aligned_bytes), stripe};
 }

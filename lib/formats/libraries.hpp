@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/backend.hpp"
+#include "formats/metadata_editor.hpp"
 #include "support/arithmetic.hpp"
 
 namespace slabio::detail {
@@ -17,19 +18,22 @@ void clone_hdf5(const std::filesystem::path& path, Format format, const Blueprin
 /// Gives a new NetCDF-4 file its writer's mark.
 void mark_hdf5(const std::filesystem::path& path, const Hints& hints);
 
-std::unique_ptr<Backend> read_hdf5(const std::filesystem::path& path);
-std::unique_ptr<Backend> read_netcdf4(const std::filesystem::path& path);
-std::unique_ptr<Backend> read_cdf5(const std::filesystem::path& path);
+std::unique_ptr<Backend> read_hdf5(const FileImage& image);
+std::unique_ptr<Backend> read_netcdf4(const FileImage& image);
+std::unique_ptr<Backend> read_cdf5(const FileImage& image);
 
 // Those for HDF5 take NetCDF-4 files too, which are HDF5 files.
-std::unique_ptr<WritableBackend> write_hdf5(const OpenRequest& request, Format format);
-std::unique_ptr<WritableBackend> write_cdf5(const OpenRequest& request);
-void amend_hdf5(const OpenRequest& request, const Amendment& amendment);
-void amend_cdf5(const OpenRequest& request, const Amendment& amendment);
+std::unique_ptr<MetadataEditor> edit_hdf5(const MetadataEditor::Request& request, Format format);
+std::unique_ptr<MetadataEditor> edit_cdf5(const MetadataEditor::Request& request);
+void amend_hdf5(const std::shared_ptr<PosixFile>& file, const Amendment& amendment, const Hints& hints);
+void amend_cdf5(const std::shared_ptr<PosixFile>& file, const Amendment& amendment, const Hints& hints);
 
 /// Whether an HDF5 file is NetCDF-4 or plain HDF5. Throws if it has damage that HDF5 would not survive.
-Format look_at_hdf5(const std::filesystem::path& path);
+Format look_at_hdf5(const FileImage& image);
+/// Reads nothing but the superblock and the root group.
+std::optional<std::string> hdf5_label(const FileImage& image);
 
+std::unique_ptr<ChunkCompressor> hdf5_compressor();
 /// Whether HDF5 has a filter, built in or as a plugin, which this loads.
 bool hdf5_has_filter(unsigned filter);
 

@@ -50,32 +50,25 @@ private:
 /// What a patch has yet to do to a file.
 struct Remainder {
     Remainder(const PosixFile& file, const Patch& patch) {
-        RunningChecksum running;
         for (const auto& [offset, bytes] : patch.edits()) {
             const Bytes old = bytes_under(file, offset, bytes.size());
-            running.add(old);
             if (old != bytes) {
                 const bool is_new = std::ranges::all_of(old, [](std::byte b) { return b == std::byte{0}; });
                 const Precedence otherwise = offset == 0 ? to_first_bytes : to_old_space;
                 writes.at(is_new ? to_new_space : otherwise).add(offset, bytes);
             }
         }
-        replaced = running.value();
     }
 
     [[nodiscard]] bool empty() const { return std::ranges::all_of(writes, &Writes::empty); }
 
-    void carry_out(PosixFile& file, std::size_t file_size) const {
+    void make(PosixFile& file) const {
         for (const Writes& each : writes) {
             each.make(file);
         }
-        file.sync();
-        // This needs no sync: should the patch come back after a loss of power, it changes nothing.
-        file.resize(file_size);
     }
 
     std::array<Writes, precedences> writes;
-    std::uint64_t replaced = 0;
 };
 
 /// Without holding them, since their length may be garbage.
@@ -89,13 +82,13 @@ std::uint64_t checksum_in(const PosixFile& file, std::size_t offset, std::size_t
 
 }  // namespace
 
-void Patch::put(std::size_t offset, ByteSpan bytes) {
-    const std::size_t end = offset + bytes.size();
+void Patch::erase(std::size_t offset, std::size_t size) {
+    const std::size_t end = offset + size;
     auto next = edits_.lower_bound(offset);
     if (next != edits_.begin() && std::prev(next)->first + std::prev(next)->second.size() > offset) {
         --next;
     }
-    while (!bytes.empty() && next != edits_.end() && next->first < end) {
+    while (size > 0 && next != edits_.end() && next->first < end) {
         const auto old = edits_.extract(next++);
         const ByteSpan kept = old.mapped();
         if (old.key() < offset) {
@@ -105,6 +98,10 @@ void Patch::put(std::size_t offset, ByteSpan bytes) {
             edits_[end].assign(kept.data() + (end - old.key()), kept.data() + kept.size());
         }
     }
+}
+
+void Patch::put(std::size_t offset, ByteSpan bytes) {
+    erase(offset, bytes.size());
     if (!bytes.empty()) {
         edits_[offset].assign(bytes.begin(), bytes.end());
     }
@@ -138,6 +135,22 @@ void Patch::merge(ByteSpan encoded) {
     }
 }
 
+void Patch::merge(const Patch& later) {
+    for (const auto& [offset, bytes] : later.edits_) {
+        put(offset, bytes);
+    }
+}
+
+void carry_out(PosixFile& file, const Patch& patch) {
+    Remainder(file, patch).make(file);
+}
+
+void redo(PosixFile& file, const Patch& patch) {
+    for (const auto& [offset, bytes] : patch.edits()) {
+        file.write(offset, bytes);
+    }
+}
+
 void commit(PosixFile& file, const Patch& patch, std::size_t file_size) {
     const Remainder remainder(file, patch);
     const std::size_t old_size = file.size();
@@ -150,7 +163,7 @@ void commit(PosixFile& file, const Patch& patch, std::size_t file_size) {
     }
     Encoder encoder;
     encoder.number(file_size);
-    encoder.fixed(remainder.replaced);
+    encoder.fixed(0);
     encoder.raw(patch.encode());
     const std::size_t length = encoder.size();
     // With the offset in it, bytes that a program stores never pass for a patch.
@@ -164,7 +177,10 @@ void commit(PosixFile& file, const Patch& patch, std::size_t file_size) {
         throw;
     }
     file.sync();
-    remainder.carry_out(file, file_size);
+    remainder.make(file);
+    file.sync();
+    // This needs no sync: should the patch come back after a loss of power, it changes nothing.
+    file.resize(file_size);
 }
 
 std::optional<PendingPatch> pending_patch(const PosixFile& file) {
@@ -187,7 +203,7 @@ std::optional<PendingPatch> pending_patch(const PosixFile& file) {
         Decoder decoder(body);
         PendingPatch pending;
         pending.file_size = decoder.below(offset + 1);
-        pending.before = decoder.fixed();
+        decoder.fixed();  // unused since format version 4
         pending.patch.merge(decoder.rest());
         for (const auto& [start, bytes] : pending.patch.edits()) {
             if (start + bytes.size() > offset) {
@@ -198,19 +214,10 @@ std::optional<PendingPatch> pending_patch(const PosixFile& file) {
     });
 }
 
-bool is_half_done(const PosixFile& file, const PendingPatch& pending) {
-    const Remainder remainder(file, pending.patch);
-    return !remainder.empty() && remainder.replaced != pending.before;
-}
-
-void finish_pending_patch(const std::filesystem::path& path) {
-    PosixFile file(path, PosixFile::Access::write);
+void finish_pending_patch(PosixFile& file) {
     if (const auto pending = pending_patch(file)) {
         file.sync();  // The writer that died may not have.
-        // All of it: after a failed sync, what the system shows need not be on the disk.
-        for (const auto& [offset, bytes] : pending->patch.edits()) {
-            file.write(offset, bytes);
-        }
+        redo(file, pending->patch);
         file.sync();
         file.resize(pending->file_size);
     }

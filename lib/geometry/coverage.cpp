@@ -1,5 +1,6 @@
 #include "geometry/coverage.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "geometry/region_sets.hpp"
@@ -16,6 +17,19 @@ Coverage::Coverage(std::span<const Region> regions) {
 void Coverage::insert(const Region& region) {
     index_.insert(region.box);
     patterns_.push_back(region.pattern);
+}
+
+void Coverage::insert_unless_held(const Region& region) {
+    // The exact answer costs a pass over the cells, so it is asked only where many regions have piled up.
+    constexpr std::size_t pile = 16;
+    const std::vector<std::size_t> over = index_.find(region.box, pile);
+    const auto holds = [&](std::size_t number) {
+        return patterns_[number] ? Region{index_[number], patterns_[number]} == region
+                                 : contains(index_[number], region.box);
+    };
+    if (std::ranges::none_of(over, holds) && (over.size() < pile || !holes_in(region).empty())) {
+        insert(region);
+    }
 }
 
 void Coverage::drop_from_step(std::size_t step) {

@@ -16,6 +16,8 @@ public:
     explicit Coverage(std::span<const Region> regions);
 
     void insert(const Region& region);
+    /// The same, but a set to which the same cells keep coming stops growing.
+    void insert_unless_held(const Region& region);
     /// Drops the cells whose first index is `step` or more.
     void drop_from_step(std::size_t step);
 

@@ -12,6 +12,7 @@
 #include "pieces/device_memory.hpp"
 #include "pieces/index_map.hpp"
 #include "pieces/memory.hpp"
+#include "support/arena.hpp"
 
 namespace slabio::detail {
 
@@ -37,7 +38,7 @@ struct Piece {
     Type type{};                               ///< in memory
     std::shared_ptr<const MapAnalysis> map{};  ///< keeps its cuts alive
     std::optional<OnDevice> device{};
-    bool is_lent = false;  ///< its memory is the writer's own buffer
+    SharedBytes loan{};  ///< if its memory is the writer's own buffer: what keeps that from being used again
     Passage* passage = nullptr;
 
     [[nodiscard]] std::size_t cell_bytes() const { return size_of(type); }
@@ -47,7 +48,7 @@ struct Piece {
     [[nodiscard]] Memory memory_of(const Box& box) const;
     /// Of a piece that is a box: the one for a part of it.
     [[nodiscard]] Piece part(const Box& box) const {
-        return {variable, {box}, memory_of(box), type, nullptr, device, is_lent};
+        return {variable, {box}, memory_of(box), type, nullptr, device, loan};
     }
 };
 

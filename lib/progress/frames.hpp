@@ -14,8 +14,53 @@ namespace slabio::detail {
 // Records are stored in checksummed frames, in the journal and in the file alike (docs/format.md).
 // The checksum is seeded with the file's id, so another file's frames are never believed.
 
-/// No frame of records is larger.
+/// The numbers are stored in files. Those from `conditional_records` on are only in journals.
+enum class FrameKind : std::uint8_t {
+    table = 1,
+    records,
+    end,
+    conditional_records,
+    patch,
+    mark,
+    run_state,
+    stamp
+};
+
+/// No frame but the table's is larger.
 inline constexpr std::size_t frame_limit = 64 * kibibyte;
+
+void append_frame(Bytes& bytes, FrameKind kind, ByteSpan payload, std::uint64_t id);
+
+struct Frame {
+    FrameKind kind;
+    ByteSpan payload;  ///< lasts until more is read
+};
+
+/// Goes through frames with a window of bounded size. The bytes may grow meanwhile.
+class FrameReader {
+public:
+    FrameReader(const Extract& bytes, std::uint64_t id) : bytes_(bytes), id_(id) {}
+
+    [[nodiscard]] std::size_t offset() const { return offset_; }
+    [[nodiscard]] bool done() const;
+    void skip_to(std::size_t offset);
+
+    /// Steps over the frame that starts here, if one does.
+    std::optional<Frame> frame(std::size_t limit = frame_limit);
+    /// Steps to the next place where a frame could start. Returns whether there were only zeros up to it.
+    bool skip_word();
+    /// Steps over a table, if one starts here. The result has no records yet.
+    std::optional<Ledger> leading_table();
+
+private:
+    const std::byte* ahead(std::size_t size);
+
+    const Extract& bytes_;
+    std::uint64_t id_;
+    std::size_t offset_ = 0;
+    std::size_t window_start_ = 0;
+    Bytes window_;
+};
 
 /// Takes what has been added to `entries`.
 std::vector<Bytes> record_frames(EntryWriter& entries, std::uint64_t id);
@@ -26,16 +71,5 @@ Stream index_of(const Ledger& ledger, std::uint64_t id);
 bool starts_with_frame(const Extract& bytes);
 /// Nothing unless the index is whole.
 std::optional<Ledger> decode_index(const Extract& bytes, std::uint64_t id);
-
-struct Salvage {
-    Ledger ledger;
-    bool dropped_bytes = false;  ///< there were some that are neither a frame nor zeros
-};
-
-/// The first offset from this one on that may hold anything but zeros; the size if there is none.
-using SkipHoles = std::function<std::size_t(std::size_t offset)>;
-
-/// Every good frame of a journal, whatever lies between. Nothing unless it starts with a table.
-std::optional<Salvage> salvage(const Extract& bytes, std::uint64_t id, const SkipHoles& skip_holes);
 
 }  // namespace slabio::detail

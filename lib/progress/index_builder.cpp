@@ -47,7 +47,8 @@ void IndexBuilder::add(std::vector<Bytes> parts, std::size_t stored_steps, std::
             return;
         }
         if (is_beyond_file(record)) {
-            unsettled_[record.variable] = beyond_file_ = true;
+            unsettled_[record.variable] = true;
+            beyond_file_ = beyond_file_ || record.knowledge != Knowledge::revoked;
             return;
         }
         tallies_[record.variable].add(record, !sums.empty());

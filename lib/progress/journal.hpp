@@ -5,16 +5,10 @@
 #include <filesystem>
 #include <optional>
 
-#include "progress/frames.hpp"
+#include "progress/journal_layout.hpp"
 #include "support/posix_file.hpp"
 
 namespace slabio::detail {
-
-/// Where the records of an open file are.
-std::filesystem::path journal_path(const std::filesystem::path& file);
-
-/// Nothing if there is no journal with this id. Torn frames are dropped.
-std::optional<Salvage> read_journal(const std::filesystem::path& file, std::uint64_t id);
 
 /// Rank 0's hold on the journal as a whole, and with it the lock against a second writer.
 class JournalOwner {
@@ -28,10 +22,14 @@ public:
 
     /// Makes `ledger` all that the journal holds, durably.
     void restart(const Ledger& ledger, std::uint64_t id);
-    /// Goes on with what a killed run left, and adds `entries`. All of it is durable on return.
-    void take_over(EntryWriter& entries, std::uint64_t id);
+    /// Makes durable what a killed run left, which that may not have synced.
+    void take_over() { file_.sync(); }
+    /// Notes, durably, that the killed run has ended, if it had got as far as a `state`; and adds `entries`.
+    void go_on(const std::optional<RunState>& state, EntryWriter& entries, std::uint64_t id);
+
+    [[nodiscard]] const PosixFile& file() const { return file_; }
     [[nodiscard]] bool empty() const { return file_.size() == 0; }
-    /// Where the extents of the coming run may start.
+    /// Where the coming run may start.
     [[nodiscard]] std::size_t first_free_offset() const;
     /// Makes it no more readable than the file that it is about.
     void protect_like(const PosixFile& file) const { file_.take_permissions_of(file); }
@@ -40,24 +38,6 @@ public:
 
 private:
     PosixFile file_;
-};
-
-/// One rank's end of the journal. Appending is not atomic on NFS, so each rank has extents of its own:
-/// every `ranks`-th one after `first_offset`.
-class JournalWriter {
-public:
-    JournalWriter(const std::filesystem::path& file, std::uint64_t id, std::size_t first_offset, int rank,
-                  int ranks);
-
-    /// Takes what has been added to `entries`, which is durable on return.
-    void append(EntryWriter& entries);
-
-private:
-    PosixFile file_;
-    std::uint64_t id_;
-    std::size_t extent_;
-    std::size_t stride_;
-    std::size_t used_ = 0;
 };
 
 }  // namespace slabio::detail

@@ -1,10 +1,12 @@
 #include "progress/overlaps.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <tuple>
 
 #include "geometry/box_index.hpp"
+#include "geometry/coverage.hpp"
 #include "geometry/mask.hpp"
 #include "geometry/region_sets.hpp"
 
@@ -162,6 +164,23 @@ std::vector<Record> without_overlaps(std::vector<Record> records, const std::str
     records.clear();
     claims.copy_written_to(records);
     return records;
+}
+
+void drop_superseded(std::vector<Record>& records, const std::function<bool(const Record&)>& supersedes) {
+    std::map<std::size_t, Coverage> later;
+    std::vector<Record> kept;
+    for (auto record = records.rbegin(); record != records.rend(); ++record) {
+        Coverage& named = later[record->variable];
+        if (named.may_overlap(record->box) && named.holes_in(record->region()).empty()) {
+            continue;
+        }
+        if (supersedes(*record)) {
+            named.insert(record->region());
+        }
+        kept.push_back(std::move(*record));
+    }
+    std::ranges::reverse(kept);
+    records = std::move(kept);
 }
 
 }  // namespace slabio::detail

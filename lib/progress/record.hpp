@@ -82,6 +82,8 @@ RecordedTable decode_table(Decoder& decoder);
 struct StepCount {
     std::size_t steps = 0;
     std::uint64_t epoch = 0;  ///< of two, the later holds
+
+    friend bool operator==(const StepCount&, const StepCount&) = default;
 };
 
 /// All that a file's records say, as it is stored.

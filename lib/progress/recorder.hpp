@@ -1,91 +1,92 @@
 #pragma once
 
+// What a file holds is kept as *records*: each names some cells, with their statistics and checksum. This
+// folder makes them, decides when they are saved, stores them in the journal and the index, and adds them up.
+
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <vector>
 
 #include "geometry/coverage.hpp"
 #include "geometry/region_sets.hpp"
-#include "progress/journal.hpp"
-#include "support/profile.hpp"
+#include "progress/entries.hpp"
 
 namespace slabio::detail {
 
-/// One rank's records of the present run, and what it knows the file to hold.
+/// One rank's records of the present run, and what it knows the file to hold. It does no I/O.
 class Recorder {
 public:
-    /// `compressed` is by variable: their data is never in the file before the ranks have met.
-    Recorder(RecordedTable table, std::vector<bool> compressed, JournalWriter journal, std::uint64_t epoch,
-             int rank, Profile& profile);
-    Recorder(const Recorder&) = delete;
-    Recorder& operator=(const Recorder&) = delete;
-    ~Recorder() = default;
+    /// A point among the records: the sequence number of the first one after it.
+    using Position = std::uint64_t;
+
+    /// `table` outlives it.
+    Recorder(const RecordedTable& table, std::uint64_t epoch, int rank);
 
     /// Cells that were put, by variable.
     void learn(const std::vector<std::vector<Region>>& regions);
     /// The cells that, for all this rank knows, were put.
     [[nodiscard]] const Coverage& known(std::size_t variable) const { return known_[variable]; }
 
-    /// To be called before a region's data is handed over. If it may overwrite known cells, they are revoked.
-    void prepare(std::size_t variable, const Region& region);
-    /// Makes those revocations durable. To be called before any data goes to the file or to another rank.
-    void save_revocations();
-    /// To be called once a record's data is handed over.
+    /// What must be durable before a region's values are written, if they may overwrite known cells.
+    [[nodiscard]] std::optional<Record> revocation_for(std::size_t variable, const Region& region);
+    /// To be called once a record's values are handed over.
     void add(Record record);
-
-    /// Forgets the steps from `first` on. Rank 0 also revokes them durably, up to `end`, for all ranks.
+    /// Forgets the steps from `first` on. Rank 0 also records that they are revoked, up to `end`, for all
+    /// ranks.
     void revoke_steps(std::size_t first, std::size_t end);
-    /// On rank 0: has the next `save_all` journal the number of steps.
+    /// On rank 0: has the next collective checkpoint save the number of steps.
     void note_steps(std::size_t steps) { steps_ = {steps, epoch_}; }
 
     /// At a collective call: what follows is later than anything before, on any rank.
     void next_epoch() { ++epoch_; }
     [[nodiscard]] std::uint64_t epoch() const { return epoch_; }
 
-    // Between epochs, ranks tell one another what they have put, up a tree to rank 0 and from there to all.
+    // Between epochs, ranks tell one another what they have put: a *coverage delta* goes up a tree to rank 0,
+    // and from there to all.
 
-    [[nodiscard]] bool has_news() const { return told_ < records_.size(); }
-    [[nodiscard]] Bytes take_news();
-    /// On a rank that has children: its own news and theirs, end to end, as news with few regions.
-    [[nodiscard]] Bytes merge_news(ByteSpan news);
-    void learn(ByteSpan merged_news) { learn(from_root_.read_regions(merged_news)); }
+    [[nodiscard]] bool has_delta() const { return told_ < sequence_; }
+    [[nodiscard]] Bytes take_delta();
+    /// On a rank that has children: its own delta and theirs, end to end, as one with few regions.
+    [[nodiscard]] Bytes merge_deltas(ByteSpan deltas);
+    void learn(ByteSpan merged_delta) { learn(from_root_.read_regions(merged_delta)); }
 
-    /// The data put so far may now be on other ranks, which have not synced it.
-    void note_exchange() { own_ = records_.size(); }
+    // Saving.
 
-    [[nodiscard]] bool has_unsaved() const { return saved_ < records_.size() || steps_; }
-    /// Journals every record, once all ranks have synced.
-    void save_all();
-    /// Journals the records of data that this rank wrote itself, once it has synced.
-    void save_own();
+    [[nodiscard]] Position position() const { return sequence_; }
+    /// The values of the records up to there may now be on other ranks, which have not synced them.
+    void note_exchange(Position until) { own_ = std::max(own_, until); }
+    [[nodiscard]] bool has_unsaved(Position until) const { return !between(saved_, until).empty() || steps_; }
+    /// For a collective checkpoint.
+    [[nodiscard]] std::vector<Record> take_unsaved(Position until);
+    [[nodiscard]] std::optional<StepCount> take_steps() { return std::exchange(steps_, std::nullopt); }
+    /// For an independent one: the records whose values this rank wrote itself, of those that it `can_save`.
+    [[nodiscard]] std::vector<Record> take_own(const std::function<bool(const Record&)>& can_save);
 
-    /// This run's records, without the revocations that a record of the same cells follows.
+    /// This run's records, without the revocations that a record of the same cells follows. Those that later
+    /// ones have superseded may be gone.
     [[nodiscard]] const std::vector<Record>& records() const { return records_; }
 
 private:
     Record& stamped(Record& record);
-    void save_entries();
+    [[nodiscard]] std::span<const Record> between(Position begin, Position end) const;
 
-    RecordedTable table_;
-    std::vector<bool> compressed_;
-    JournalWriter journal_;
-    EntryWriter entries_{table_};
+    const RecordedTable& table_;
     std::uint64_t epoch_;
     int rank_;
-    Profile& profile_;
-    std::uint64_t sequence_ = 0;
+    Position sequence_ = 0;
     std::vector<Coverage> known_;  ///< by variable
-    std::vector<Record> revocations_;
     std::optional<StepCount> steps_;
     std::vector<Record> records_;
-    // Places in `records_`.
-    std::size_t told_ = 0;
-    std::size_t saved_ = 0;
-    std::size_t own_ = 0;  ///< from here on they were neither exchanged nor offered to the journal
+    std::size_t overwrites_ = 0;  ///< since superseded records were last dropped
+    Position told_ = 0;
+    Position saved_ = 0;
+    Position own_ = 0;  ///< from here on they were neither exchanged nor offered to the journal
 
-    EntryWriter own_news_{table_};
+    EntryWriter own_delta_{table_};
     EntryReader from_below_{table_};
-    EntryWriter merged_news_{table_};
+    EntryWriter merged_delta_{table_};
     EntryReader from_root_{table_};
     Unions unions_;
 };

@@ -19,6 +19,8 @@ public:
     void keep(const RecoveredFile& recovered, bool anyway, Encoder& encoder);
     /// On every rank.
     void decode(Decoder& decoder, const std::filesystem::path& path, const RecordedTable& table);
+    /// Undoes those two.
+    void forget() { parts_.reset(); }
 
     [[nodiscard]] const RecordedTable& table() const { return table_; }
     /// Throws if they must be read, and the file has changed.

@@ -24,6 +24,10 @@ Source& Reader::source() const {
     return *source_;
 }
 
+void Reader::refresh() {
+    source_ = source().reopened();
+}
+
 const Schema& Reader::schema() const {
     return source().contents().schema;
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "progress/journal.hpp"
 #include "reader/old_records.hpp"
 #include "schema/conventions.hpp"
 #include "schema/lookup.hpp"
@@ -16,9 +15,9 @@ namespace {
 constexpr std::string_view bad_records = "its records are damaged";
 
 /// Notes why if there is none.
-std::optional<Ledger> ledger_in_journal(const std::filesystem::path& path, Stored& stored) {
-    const std::string journal = journal_path(path).string();
-    auto found = read_journal(path, stored.label.id);
+std::optional<Ledger> ledger_in_journal(FileWatch::Look& look, Stored& stored) {
+    const std::string journal = journal_path(look.image.file().path()).string();
+    std::optional<JournalContents>& found = look.journal;
     if (!found) {
         // A writer makes an empty one for its lock.
         const bool is_there = file_exists(journal) && std::filesystem::file_size(journal) > 0;
@@ -93,7 +92,7 @@ void describe_contents(RecoveredFile& found, const RecordedTable& table) {
 }
 
 /// False if the file is not the one that its label was written for.
-bool take_records(const std::filesystem::path& path, RecoveredFile& found, Sampling sampling) {
+bool take_records(FileWatch::Look& look, RecoveredFile& found, Sampling sampling) {
     const Label& label = found.stored.label;
     const bool is_old = label.version <= last_old_version;
     std::optional<Ledger> ledger;
@@ -102,7 +101,8 @@ bool take_records(const std::filesystem::path& path, RecoveredFile& found, Sampl
         if (!found.file->has_writers_mark() && !(is_old && found.format == Format::cdf5)) {
             return false;
         }
-        ledger = at(bad_records, [&] { return ledger_in_journal(path, found.stored); });
+        ledger = at(bad_records, [&] { return ledger_in_journal(look, found.stored); });
+        found.last_run = look.journal ? std::move(look.journal->last_run) : std::nullopt;
     } else {
         at(bad_records, [&] {
             const Extract index = found.file->index(sampling);
@@ -130,27 +130,43 @@ std::string warning_for(const std::optional<Label>& label) {
             : "slabio's label in it is damaged");
 }
 
-}  // namespace
-
-// NOLINTNEXTLINE(misc-no-recursion): only while writers keep changing the label
-RecoveredFile recover(const std::filesystem::path& path, Sampling sampling) {
-    const Format format = detect_format(path);
-    RecoveredFile found{format, open_for_reading(format, path)};
+RecoveredFile recover_from(FileWatch::Look look, Sampling sampling) {
+    const Format format = detect_format(look.image);
+    RecoveredFile found{format, open_for_reading(format, look.image)};
     const auto text = found.file->label();
     const auto label = text ? parse_label(*text) : std::nullopt;
     if (label) {
         found.stored.label = *label;
-        if (take_records(path, found, sampling)) {
+        found.overlay = look.image.overlay();
+        if (take_records(look, found, sampling)) {
             return found;
-        }
-        if (open_for_reading(format, path)->label() != text) {
-            return recover(path, sampling);  // A writer has opened or closed it meanwhile.
         }
         found = {format, std::move(found.file)};
     }
     describe_contents(found, {});
     found.stored.problem = text ? warning_for(label) : "";
     return found;
+}
+
+}  // namespace
+
+RecoveredFile recover(const std::filesystem::path& path, Sampling sampling) {
+    for (int looks = 1;; ++looks) {
+        auto watch = std::make_unique<FileWatch>(path);
+        watch->ask_for_pause(true);
+        const auto is_last_word = [&] { return looks == most_looks || !watch->has_metadata_changed(); };
+        try {
+            RecoveredFile found = recover_from(watch->look(), sampling);
+            if (!found.file->label() || is_last_word()) {
+                found.watch = std::move(watch);
+                return found;
+            }
+        } catch (const Error&) {
+            if (is_last_word()) {
+                throw;
+            }
+        }
+    }
 }
 
 void drop_statistics(RecoveredFile& found, const RecordFilter& which) {

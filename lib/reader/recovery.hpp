@@ -7,6 +7,7 @@
 #include "formats/backend.hpp"
 #include "progress/index_builder.hpp"
 #include "progress/stored.hpp"
+#include "reader/file_watch.hpp"
 
 namespace slabio::detail {
 
@@ -20,11 +21,19 @@ struct RecoveredFile {
     /// Records that the journal lacks: revocations of what lies beyond the file's end, and replacements of
     /// those whose statistics are outdated.
     std::vector<Record> corrections{};
+    /// Of a file that is open.
+    std::optional<JournalContents::Run> last_run{};
+    Patch overlay{};  ///< its patches, which `file` has too
+    /// Its baseline is what was found. It still asks for a pause.
+    std::unique_ptr<FileWatch> watch{};
 };
 
 /// On the calling rank alone. A file that is not the one which its label was written for is another
-/// program's.
+/// program's. While a writer changes the file, this looks again until it has seen one state of it.
 RecoveredFile recover(const std::filesystem::path& path, Sampling sampling = Sampling::checked);
+
+/// A writer that knows nothing of readers may never hold still, so there is an end to looking again.
+inline constexpr int most_looks = 50;
 
 using RecordFilter = std::function<bool(const Record&)>;
 /// Replaces those records by ones without statistics. The summaries stay as they are.

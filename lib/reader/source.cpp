@@ -10,46 +10,113 @@
 #include "support/spelling.hpp"
 
 namespace slabio::detail {
+namespace {
+
+/// Some stored cells under a region that is seen, if any of them is not written.
+std::optional<Box> a_gap_of(const TypedView& typed, const Region& region, const Coverage& written) {
+    const Triangle triangle = typed.stored().triangle();
+    if (!typed.is_twin()) {
+        return a_gap_in(region, written, triangle);
+    }
+    std::optional<Box> gap;
+    if (!written.holes_in({typed.to_stored(region.box)}).empty()) {
+        for_each_box_of(region, [&](const Box& box) {
+            gap = gap ? gap : a_gap_in({typed.to_stored(box)}, written, triangle);
+        });
+    }
+    return gap;
+}
+
+}  // namespace
 
 Source::Source(MPI_Comm comm, const std::filesystem::path& path, bool verifies)
-    : name_(path.string()), comm_(comm) {
+    : Source(comm, path, path.string(), verifies) {}
+
+Source::Source(MPI_Comm comm, const std::filesystem::path& path, std::string name, bool verifies)
+    : name_(std::move(name)), comm_(comm) {
     comm_.all_or_none(check_descriptors_are_left);
+    const Nodes nodes = nodes_of(comm_);
+    for (int looks = 1; !try_to_open(path, verifies, nodes, looks == most_looks); ++looks) {
+        records_.forget();
+    }
+    if (comm_.is_root() && info_.state == FileState::foreign && !info_.problem.empty()) {
+        warn_about(name_, info_.problem);
+    }
+    hook_.emplace([this] {
+        file_.reset();
+        comm_.free();
+    });
+}
+
+/// Collective. False if a writer has changed the metadata before all ranks had read it, unless it `insists`.
+bool Source::try_to_open(const std::filesystem::path& path, bool verifies, const Nodes& nodes, bool insists) {
+    std::optional<RecoveredFile> found;
     const Bytes shared = comm_.from_root([&] {
         const std::filesystem::path real = real_path(path);
-        RecoveredFile found = recover(real, verifies ? Sampling::skipped : Sampling::checked);
-        if (found.stored.label.state == FileState::foreign && !found.stored.problem.empty()) {
-            warn_about(name_, found.stored.problem);
-        }
-        backend_ = std::move(found.file);
-        contents_ = std::move(found.contents);
+        found = recover(real, verifies ? Sampling::skipped : Sampling::checked);
         Encoder encoder;
         encoder.text(name_);
         encoder.text(real.string());
-        encoder.number(static_cast<std::uint64_t>(found.format));
-        encode(encoder, found.stored);
-        records_.keep(found, verifies, encoder);
+        encoder.number(static_cast<std::uint64_t>(found->format));
+        Encoder baseline;
+        found->watch->encode(baseline, found->overlay);
+        encoder.blob(baseline.bytes());
+        encode(encoder, found->stored);
+        records_.keep(*found, verifies, encoder);
         return encoder.take();
     });
-    const Nodes nodes = nodes_of(comm_);
-    comm_.all_or_none([&] {
-        Decoder decoder(shared);
-        if (const std::string roots = decoder.text(); roots != name_) {
-            fail(ErrorCode::invalid_argument, "the path differs from rank 0's, {}", roots);
-        }
-        const std::filesystem::path real = decoder.text();
-        info_.format = static_cast<Format>(decoder.number());
-        const Stored stored = decode_stored(decoder);
-        records_.decode(decoder, real, stored.table);
-        if (!backend_) {
-            backend_ = open_for_reading(info_.format, real);
-            contents_ = describe(*backend_, stored.table, stored.label.state);
-            take_unused_steps(contents_.schema, stored.steps);
-        }
-        take_stock(stored, nodes);
-    });
-    hook_.emplace([this] {
-        backend_.reset();
-        comm_.free();
+    FirstFailure failure;
+    failure.keep(
+        [&] { comm_.all_or_none([&] { open_as_shared(shared, found ? &*found : nullptr, nodes); }); });
+    const bool was_disturbed = found && comm_.size() > 1 && found->stored.label.state != FileState::foreign &&
+                               !insists && found->watch->has_metadata_changed();
+    if (found) {
+        found->watch->ask_for_pause(false);
+    }
+    if (comm_.allreduce(was_disturbed ? 1 : 0, MPI_MAX) != 0) {
+        return false;
+    }
+    failure.rethrow();
+    return true;
+}
+
+/// `found` is null but on rank 0.
+void Source::open_as_shared(ByteSpan shared, RecoveredFile* found, const Nodes& nodes) {
+    Decoder decoder(shared);
+    if (const std::string roots = decoder.text(); roots != name_) {
+        fail(ErrorCode::invalid_argument, "the path differs from rank 0's, {}", roots);
+    }
+    path_ = decoder.text();
+    info_.format = static_cast<Format>(decoder.number());
+    const ByteSpan baseline = decoder.blob();
+    const Stored stored = decode_stored(decoder);
+    records_.decode(decoder, path_, stored.table);
+
+    std::optional<FileImage> image;
+    const auto watch = [&] {
+        auto made = std::make_unique<FileWatch>(path_);
+        Decoder own(baseline);
+        image = made->adopt(own);
+        return stored.label.state != FileState::foreign ? std::move(made) : nullptr;
+    };
+    overwrites_.emplace(watch());
+    auto metadata_watch = watch();
+    std::unique_ptr<Backend> backend =
+        found != nullptr ? std::move(found->file) : open_for_reading(info_.format, *image);
+    if (found != nullptr) {
+        contents_ = std::move(found->contents);
+    } else {
+        contents_ = describe(*backend, stored.table, stored.label.state);
+        take_unused_steps(contents_.schema, stored.steps);
+    }
+    file_.emplace(std::move(backend), std::move(metadata_watch));
+    take_stock(stored, nodes);
+}
+
+std::unique_ptr<Source> Source::reopened() const {
+    return at(name_, [&] {
+        check_open();
+        return std::make_unique<Source>(comm_.handle(), path_, name_, false);
     });
 }
 
@@ -107,7 +174,7 @@ TypedView Source::view_of_number(std::size_t number) const {
 }
 
 void Source::check_open() const {
-    if (!backend_) {
+    if (!file_) {
         fail(ErrorCode::usage, "MPI_Finalize has closed the file");
     }
 }
@@ -126,23 +193,14 @@ std::string Source::why_missing(const VariableDefinition& variable, const Box& g
 }
 
 void Source::check_written(const TypedView& typed, const Region& region) const {
-    const VariableDefinition& stored = typed.stored();
-    const Coverage& written = holding(typed).written;
-    const auto check = [&](const Region& cells) {
-        if (const auto gap = a_gap_in(cells, written, stored.triangle())) {
-            fail(ErrorCode::missing_data, "cells of \"{}\" are missing: {} {}", stored.name, to_string(*gap),
-                 why_missing(stored, *gap));
-        }
-    };
-    if (!typed.is_twin()) {
-        check(region);
-    } else if (!written.holes_in({typed.to_stored(region.box)}).empty()) {
-        for_each_box_of(region, [&](const Box& box) { check({typed.to_stored(box)}); });
+    if (const std::optional<Box> gap = a_gap_of(typed, region, holding(typed).written)) {
+        fail(ErrorCode::missing_data, "cells of \"{}\" are missing: {} {}", typed.stored().name,
+             to_string(*gap), why_missing(typed.stored(), *gap));
     }
 }
 
 void Source::check_decodable(const std::string& variable) {
-    if (backend_ && !decodable_.contains(variable)) {
+    if (file_ && !decodable_.contains(variable)) {
         at("cannot read " + variable_title(variable), [&] { check_available(contents_.filters[variable]); });
         decodable_.insert(variable);
     }
@@ -181,11 +239,59 @@ std::optional<Piece> Source::piece_of(const Batch::Item& item, std::optional<std
 
 void Source::get(const AnyVariable& variable, const Selection& selection, const AnyView& values) {
     if (const auto piece = piece_of({variable, selection, values}, std::nullopt)) {
-        two_phase_->get(*piece);
+        get_undisturbed(*piece);
     }
 }
 
+/// Throws if a writer has revoked cells of the piece, and has not checkpointed them again.
+void Source::check_not_revoked(const Piece& piece) {
+    const TypedView typed = view_of_number(piece.variable);
+    const std::optional<std::size_t> recorded = holding(typed).recorded;
+    const auto a_gap = [&] {
+        const Coverage* written = recorded ? overwrites_->written(*recorded) : nullptr;
+        return written != nullptr ? a_gap_of(typed, piece.region, *written) : std::nullopt;
+    };
+    if (!a_gap()) {
+        return;
+    }
+    overwrites_->catch_up(true);
+    two_phase_->forget();
+    if (const std::optional<Box> gap = a_gap()) {
+        fail(ErrorCode::missing_data,
+             "cells of \"{}\" are missing: a writer has revoked {} since this reader found it written, and "
+             "has not "
+             "checkpointed it again",
+             typed.stored().name, to_string(*gap));
+    }
+}
+
+/// Reads the piece again while a writer has overwritten it meanwhile, so that it never has old and new
+/// values.
+void Source::get_undisturbed(const Piece& piece) {
+    const TypedView typed = view_of_number(piece.variable);
+    const std::size_t recorded = holding(typed).recorded.value_or(SIZE_MAX);
+    const Box box = typed.to_stored(piece.region.box);
+    for (bool is_right = false; !is_right;) {
+        check_not_revoked(piece);
+        two_phase_->get(piece);
+        if (!overwrites_->may_be_behind()) {
+            return;
+        }
+        const std::optional<std::uint64_t> before = overwrites_->digest(recorded, box);
+        overwrites_->catch_up();
+        two_phase_->forget();
+        is_right = before && before == overwrites_->digest(recorded, box);
+    }
+}
+
+bool Source::was_overwritten(std::size_t recorded, const Box& box) {
+    overwrites_->catch_up();
+    const std::optional<std::uint64_t> now = overwrites_->digest(recorded, box);
+    return now && *now != digest_of(records_.catalogue(), recorded, box);
+}
+
 void Source::get_all(const Batch& batch, std::optional<std::size_t> step, const Error* fault) {
+    const std::lock_guard lock(mutex_);
     at(name_, [&] {
         check_open();
         std::vector<Piece> pieces;
@@ -198,9 +304,18 @@ void Source::get_all(const Batch& batch, std::optional<std::size_t> step, const 
                 }
             }
             pieces = list.finish();
+            if (overwrites_->catch_up()) {
+                two_phase_->forget();
+            }
+            std::ranges::for_each(pieces, [&](const Piece& piece) { check_not_revoked(piece); });
         });
         // No rank has failed here, so all enter the collective call.
         comm_.all_or_none([&] { two_phase_->get_all(pieces); });
+        comm_.all_or_none([&] {
+            if (overwrites_->may_be_behind()) {
+                std::ranges::for_each(pieces, [&](const Piece& piece) { get_undisturbed(piece); });
+            }
+        });
     });
 }
 
@@ -223,7 +338,7 @@ void Source::read(std::size_t number, const Box& box, std::byte* values) {
 
 void Source::read_stored(const AnyVariable& variable, const Box& box, std::byte* values) {
     try {
-        backend_->read(variable, box, values);
+        file_->read(variable, box, values);
     } catch (const Error&) {
         throw current_error(fmt::format("cannot read box {} of \"{}\"", to_string(box), variable.name));
     }

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
@@ -14,7 +15,9 @@
 #include "formats/backend.hpp"
 #include "reader/blocks.hpp"
 #include "reader/holdings.hpp"
+#include "reader/overwrites.hpp"
 #include "reader/recovery.hpp"
+#include "reader/steady_file.hpp"
 #include "reader/typed_view.hpp"
 #include "support/fail.hpp"
 
@@ -25,6 +28,10 @@ class Source {
 public:
     /// Collective. A reader that `verifies` has the records on all ranks, and also if values were changed.
     Source(MPI_Comm comm, const std::filesystem::path& path, bool verifies = false);
+    /// The same, and messages call the file `name`.
+    Source(MPI_Comm comm, const std::filesystem::path& path, std::string name, bool verifies);
+    /// Collective. The file as it is now.
+    [[nodiscard]] std::unique_ptr<Source> reopened() const;
 
     [[nodiscard]] const Communicator& comm() const { return comm_; }
     [[nodiscard]] const FileInfo& info() const { return info_; }
@@ -45,14 +52,18 @@ public:
 
     /// A box of one of the schema's own variables, whether it was written or not.
     void read_unchecked(const VariableDefinition& variable, const Box& box, std::byte* values);
+    /// Whether a writer has overwritten cells in a box of a variable, by its number in the records, since
+    /// this was opened.
+    [[nodiscard]] bool was_overwritten(std::size_t recorded, const Box& box);
     /// How much of it to read at once, for a pass over many of its cells.
     [[nodiscard]] std::size_t window_bytes(const VariableDefinition& variable) const;
     /// Throws unless the file is open, and this process has the variable's filters.
     void check_readable(const std::string& variable);
 
-    /// Runs `work`, and starts the message of any failure with the file and the rank.
+    /// Runs `work`, one thread's at a time, and starts the message of any failure with the file and the rank.
     template <class Work>
     decltype(auto) here(Work&& work) const {
+        const std::lock_guard lock(mutex_);
         try {
             return work();
         } catch (const std::exception&) {
@@ -63,6 +74,7 @@ public:
     /// The same for `work` that calls the program's `visit`, whose exceptions stay as they are.
     template <class Item, class Work>
     void here_visiting(const std::function<void(const Item&)>& visit, Work&& work) const {
+        const std::lock_guard lock(mutex_);
         bool is_visiting = false;
         try {
             work(std::function<void(const Item&)>([&](const Item& item) {
@@ -79,6 +91,8 @@ public:
     }
 
 private:
+    bool try_to_open(const std::filesystem::path& path, bool verifies, const Nodes& nodes, bool insists);
+    void open_as_shared(ByteSpan shared, RecoveredFile* found, const Nodes& nodes);
     void take_stock(const Stored& stored, const Nodes& nodes);
     [[nodiscard]] std::size_t index_of(const VariableDefinition& stored) const;
     [[nodiscard]] TypedView view_of_number(std::size_t number) const;
@@ -87,14 +101,19 @@ private:
     [[nodiscard]] std::string why_missing(const VariableDefinition& variable, const Box& gap) const;
     void check_written(const TypedView& typed, const Region& region) const;
     std::optional<Piece> piece_of(const Batch::Item& item, std::optional<std::size_t> step);
+    void check_not_revoked(const Piece& piece);
+    void get_undisturbed(const Piece& piece);
     void read(std::size_t number, const Box& box, std::byte* values);
     void read_stored(const AnyVariable& variable, const Box& box, std::byte* values);
 
+    mutable std::recursive_mutex mutex_;
     std::string name_;
+    std::filesystem::path path_;  ///< absolute, and through any links
     Communicator comm_;
     FileInfo info_;
     Contents contents_;
-    std::unique_ptr<Backend> backend_;
+    std::optional<SteadyFile> file_;
+    std::optional<Overwrites> overwrites_;
     std::vector<Holding> holdings_;
     BlockRecords records_;
     std::set<std::string> decodable_;  ///< the variables whose filters are known to be there

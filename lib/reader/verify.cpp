@@ -111,6 +111,12 @@ Verification verify(MPI_Comm comm, const std::filesystem::path& path, const Veri
             });
             for (std::size_t i = 0; i < table.size(); ++i) {
                 checker.check(*variables[i], records[i]);
+                std::erase_if(found.flaws, [&](const Flaw& flaw) {
+                    const bool is_outdated =
+                        flaw.variable == table[i].name && source.was_overwritten(i, flaw.box);
+                    found.unchecked_cells += is_outdated ? flaw.cells : 0;
+                    return is_outdated;
+                });
             }
         });
         share_findings(own_comm, found);

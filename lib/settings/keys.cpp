@@ -20,11 +20,15 @@ constexpr Names<4> fill_names{"auto", "none", "unwritten", "first"};
 constexpr Names<3> sync_names{"min_blocks", "independent", "off"};
 constexpr Names<3> level_names{"on", "gpu_only", "off"};
 constexpr Names<4> route_names{"auto", "direct", "exchange", "collective"};
+constexpr Names<3> background_names{"auto", "true", "false"};
+constexpr Names<4> transport_names{"auto", "posix", "direct", "mpiio"};
 constexpr Names<3> codec_names{"none", "deflate", "zstd"};
 
 constexpr std::array<Alias, 0> no_aliases{};
 constexpr std::array<Alias, 2> sync_aliases{{{"norestart", 2}, {"false", 2}}};
 constexpr std::array<Alias, 4> level_aliases{{{"1", 0}, {"true", 0}, {"0", 2}, {"false", 2}}};
+constexpr std::array<Alias, 6> background_aliases{
+    {{"on", 1}, {"yes", 1}, {"1", 1}, {"off", 2}, {"no", 2}, {"0", 2}}};
 
 template <auto Section, auto Member, const auto& Choices, const auto& Aliases = no_aliases>
 constexpr Key choice(std::string_view name) {
@@ -67,6 +71,15 @@ std::string print_plain(T plain) {
     return fmt::format("{}", plain);
 }
 
+std::string print_background(Background background) {
+    const std::string_view name = background_names.at(static_cast<std::size_t>(background));
+    return background == Background::automatic ? quoted(name) : std::string(name);
+}
+
+Background parse_background(std::string_view text) {
+    return static_cast<Background>(parse_choice(text, background_names, background_aliases));
+}
+
 using S = Settings;
 
 constexpr std::array table{
@@ -78,12 +91,16 @@ constexpr std::array table{
         "sync.checkpoints"),
     value<&S::sync, &SyncSettings::checksums, parse_flag, print_plain<bool>>("sync.checksums"),
     value<&S::sync, &SyncSettings::warn_after, parse_seconds, print_plain<std::size_t>>("sync.warn_after"),
+    value<&S::sync, &SyncSettings::background, parse_background, print_background>("sync.background"),
+    value<&S::sync, &SyncSettings::min_interval, parse_interval, print_plain<double>>("sync.min_interval"),
+    value<&S::sync, &SyncSettings::max_interval, parse_interval, print_plain<double>>("sync.max_interval"),
     choice<&S::stats, &StatsSettings::level, level_names, level_aliases>("stats.level"),
     value<&S::stats, &StatsSettings::threads, parse_optional<1, 4096>, print_count_or_auto>("stats.threads"),
     value<&S::write, &WriteSettings::buffer, parse_bytes, print_bytes>("write.buffer"),
     choice<&S::write, &WriteSettings::route, route_names>("write.route"),
     value<&S::write, &WriteSettings::aggregators, parse_optional<1, INT32_MAX>, print_count_or_auto>(
         "write.aggregators"),
+    choice<&S::write, &WriteSettings::transport, transport_names>("write.transport"),
     choice<&S::compression, &CompressionSettings::codec, codec_names>("compression.codec"),
     value<&S::compression, &CompressionSettings::level, parse_optional<0, 22>, print_count_or_auto>(
         "compression.level"),

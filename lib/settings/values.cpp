@@ -102,6 +102,17 @@ std::optional<std::size_t> parse_count_or_auto(std::string_view text, std::size_
     return parse_count(text, least, most);
 }
 
+double parse_interval(std::string_view text) {
+    constexpr double most = 1e9;
+    text = trimmed(text);
+    double seconds = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seconds);
+    if (error != std::errc() || end != text.data() + text.size() || !(seconds >= 0 && seconds <= most)) {
+        fail(ErrorCode::settings, "expected a number of seconds, from 0 to 1000000000");
+    }
+    return seconds;
+}
+
 std::size_t parse_bytes(std::string_view text) {
     text = trimmed(text);
     double number = 0;

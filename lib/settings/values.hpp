@@ -26,6 +26,8 @@ bool parse_flag(std::string_view text);
 std::size_t parse_count(std::string_view text, std::size_t least, std::size_t most);
 /// Empty for "auto".
 std::optional<std::size_t> parse_count_or_auto(std::string_view text, std::size_t least, std::size_t most);
+/// Seconds, such as "0.5".
+double parse_interval(std::string_view text);
 /// "65536", "64 MiB", "64MB" (powers of 1000) or "1.5G" (powers of 1024).
 std::size_t parse_bytes(std::string_view text);
 /// "512,256", "512x256" or "[512, 256]".

@@ -27,6 +27,16 @@ std::string descriptor_path(int descriptor) {
     return fmt::format("/proc/self/fd/{}", descriptor);
 }
 
+/// A lock on a byte that no file has, so that it is in the way of no other program's.
+struct flock pause_lock(short type) {
+    struct flock lock {};
+    lock.l_type = type;
+    lock.l_whence = SEEK_SET;
+    lock.l_start = INT64_MAX - 2;
+    lock.l_len = 1;
+    return lock;
+}
+
 template <class Call>
 auto uninterrupted(Call call) {
     auto result = call();
@@ -79,6 +89,14 @@ PosixFile PosixFile::nameless_beside(const PosixFile& other) {
     return file;
 }
 
+std::optional<PosixFile> PosixFile::uncached() const {
+    PosixFile file(path_, ::open(path_by_descriptor().c_str(), O_WRONLY | O_CLOEXEC | O_DIRECT));
+    if (file.descriptor_ < 0 && errno != EINVAL) {
+        failed("write");
+    }
+    return file.descriptor_ < 0 ? std::nullopt : std::optional(std::move(file));
+}
+
 PosixFile::PosixFile(PosixFile&& other) noexcept
     : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
 
@@ -103,11 +121,18 @@ std::filesystem::path PosixFile::present_path() const {
 }
 
 std::size_t PosixFile::size() const {
+    return size_and_time().first;
+}
+
+std::pair<std::size_t, std::uint64_t> PosixFile::size_and_time() const {
     struct stat status {};
     if (::fstat(descriptor_, &status) != 0) {
         failed("examine");
     }
-    return static_cast<std::size_t>(status.st_size);
+    constexpr std::uint64_t nanoseconds = 1'000'000'000;
+    return {static_cast<std::size_t>(status.st_size),
+            static_cast<std::uint64_t>(status.st_mtim.tv_sec) * nanoseconds +
+                static_cast<std::uint64_t>(status.st_mtim.tv_nsec)};
 }
 
 std::size_t PosixFile::hole_bytes() const {
@@ -227,6 +252,22 @@ void PosixFile::start_writeback() const {
 
 bool PosixFile::try_lock() const {
     return ::flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+void PosixFile::ask_for_pause(bool asks) const {
+    struct flock lock = pause_lock(asks ? F_RDLCK : F_UNLCK);
+    ::fcntl(descriptor_, F_OFD_SETLK, &lock);
+}
+
+bool PosixFile::is_asked_for_pause() const {
+    struct flock lock = pause_lock(F_WRLCK);
+    const off_t start = lock.l_start;
+    // On NFS, another program's flock shows here too, as a lock on the whole file.
+    return ::fcntl(descriptor_, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK && lock.l_start == start;
+}
+
+void PosixFile::stop_reading_ahead() const {
+    ::posix_fadvise(descriptor_, 0, 0, POSIX_FADV_RANDOM);
 }
 
 bool PosixFile::is_at(const std::filesystem::path& path) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <optional>
@@ -22,6 +23,9 @@ public:
     static PosixFile in_memory();
     /// An empty file in the folder where `other` is now. It goes with its process.
     static PosixFile nameless_beside(const PosixFile& other);
+    /// Another descriptor of this file, whose writes bypass the page cache (O_DIRECT). Nothing if the file
+    /// system has no such writes.
+    [[nodiscard]] std::optional<PosixFile> uncached() const;
     ~PosixFile();
     PosixFile(PosixFile&& other) noexcept;
     PosixFile(const PosixFile&) = delete;
@@ -34,8 +38,13 @@ public:
     void set_path(std::filesystem::path path) { path_ = std::move(path); }
     /// One by which this process can open it, wherever it has been moved.
     [[nodiscard]] std::filesystem::path path_by_descriptor() const;
+    /// Where it is now.
+    [[nodiscard]] std::filesystem::path present_path() const;
+    [[nodiscard]] bool is_at(const std::filesystem::path& path) const;
     [[nodiscard]] int descriptor() const { return descriptor_; }
     [[nodiscard]] std::size_t size() const;
+    /// Its size, and when it was last written, in nanoseconds.
+    [[nodiscard]] std::pair<std::size_t, std::uint64_t> size_and_time() const;
     /// The bytes that take no room on the disk yet, and the room that is left there.
     [[nodiscard]] std::size_t hole_bytes() const;
     [[nodiscard]] std::size_t free_bytes() const;
@@ -58,13 +67,19 @@ public:
     void fix_size(std::size_t size);
     /// Gives these bytes their room on the disk, where the file system can. Throws if there is none.
     void reserve(std::size_t offset, std::size_t size);
-    /// Makes durable what this node has written to the file, through any descriptor.
+    /// Makes durable what was written through this descriptor. Some network file systems flush no other.
     void sync();
     /// Asks the system to start writing what `sync` would wait for.
     void start_writeback() const;
 
     /// False if another descriptor holds the lock. True also where the file system has no locks.
     [[nodiscard]] bool try_lock() const;
+    /// Tells a writer, until this descriptor is closed or it is called with false, that a reader would like
+    /// the metadata to hold still. It never waits, and does nothing where the file system has no locks.
+    void ask_for_pause(bool asks) const;
+    [[nodiscard]] bool is_asked_for_pause() const;
+    /// Has the system read no more than it is asked for.
+    void stop_reading_ahead() const;
     /// False once the path was removed or replaced.
     [[nodiscard]] bool is_at_its_path() const { return is_at(path_); }
     /// Lets no one at it who cannot get at `other`, where the file system has permissions.
@@ -75,8 +90,6 @@ public:
 private:
     PosixFile(std::filesystem::path path, int descriptor) : path_(std::move(path)), descriptor_(descriptor) {}
 
-    [[nodiscard]] std::filesystem::path present_path() const;
-    [[nodiscard]] bool is_at(const std::filesystem::path& path) const;
     [[noreturn]] void failed(std::string_view action) const;
 
     std::filesystem::path path_;

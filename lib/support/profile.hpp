@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -43,7 +44,6 @@ struct Counts {
     Count receives;
     Count writes;
     Count read_backs;
-    std::uint64_t syncs = 0;
 
     // Fragments, by the route that they took from this rank.
     Count direct;
@@ -51,6 +51,24 @@ struct Counts {
     Count exchanged;
     Count collective;
     Count spilled;  ///< of the collective ones
+};
+
+/// What the I/O threads add up, beside the caller's own times.
+struct IoTotals {
+    using Nanoseconds = std::atomic<std::uint64_t>;
+
+    /// Runs `work`, and adds the time that it took to `total`.
+    template <class Work>
+    static void time(Nanoseconds& total, Work&& work) {
+        const auto start = std::chrono::steady_clock::now();
+        work();
+        total += static_cast<std::uint64_t>(
+            std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count());
+    }
+
+    Nanoseconds writing = 0;
+    Nanoseconds committing = 0;
+    std::atomic<std::uint64_t> syncs = 0;  ///< of the values
 };
 
 /// One rank's counts and times. It reads the clock only once it is switched on.
@@ -86,6 +104,7 @@ public:
     }
 
     Counts counts;
+    IoTotals io;
 
 private:
     Activity turn_to(Activity activity) {

@@ -25,13 +25,13 @@ std::byte* moved_by(std::byte* to, std::size_t bytes) {
 
 }  // namespace
 
-BlockScanner::BlockScanner(const Target& target, const Piece& piece, ScanTools& tools, bool in_order)
-    : target_(target),
+BlockScanner::BlockScanner(const OpenVariable& variable, const Piece& piece, ScanTools& tools, bool in_order)
+    : variable_(variable),
       piece_(piece),
       tools_(tools),
       bytes_(piece.region.cells() * piece.cell_bytes()),
-      team_(stats::team_for(bytes_, target.threads)),
-      in_passing_{target.knowledge_of(piece) == Knowledge::exact, target.takes_checksums} {
+      team_(stats::team_for(bytes_, variable.threads)),
+      in_passing_{variable.knowledge_of(piece) == Knowledge::exact, variable.takes_checksums} {
     Counts& counts = tools.profile.counts;
     counts.puts.add(bytes_);
     if (piece.device) {
@@ -40,14 +40,14 @@ BlockScanner::BlockScanner(const Target& target, const Piece& piece, ScanTools& 
     if (in_passing_.scan) {
         counts.scans.add(bytes_);
     }
-    if (in_passing_.scan && cells_in(target.triangle, piece.region.box) < piece.region.box.cells()) {
+    if (in_passing_.scan && cells_in(variable.triangle, piece.region.box) < piece.region.box.cells()) {
         in_passing_.scan = false;
         scan_triangle();
     }
     // A fragment has work for a few threads only, which a copy would have to make up for.
     const bool wants_all_threads =
         in_passing_.scan && team_ > 1 && is_on_host() && contiguous(piece.in_file_order()) != nullptr;
-    if (piece.is_lent || wants_all_threads || (in_passing_.hash && !in_order)) {
+    if (piece.loan || wants_all_threads || (in_passing_.hash && !in_order)) {
         run(piece.in_file_order(), nullptr, std::exchange(in_passing_, {}));
     }
 }
@@ -61,7 +61,7 @@ void BlockScanner::scan_triangle() {
     std::size_t before = 0;
     for_each_box_of(piece_.region, [&](const Box& box) {
         for (std::size_t row = box.start[0]; row < end_of(box, 0); ++row) {
-            if (const Box part = row_in(target_.triangle, box, row); part.cells() > 0) {
+            if (const Box part = row_in(variable_.triangle, box, row); part.cells() > 0) {
                 const std::size_t first = before + offset_in(box, part.start);
                 inside.add(slice(values, first * cell_bytes, part.cells() * cell_bytes));
             }
@@ -107,7 +107,7 @@ void BlockScanner::run_on_this_thread(const Memory& values, std::byte* to, Tasks
         }
         if (tasks.scan) {  // first, since it fetches ahead and the checksum does not
             const auto scanning = profile.phase(Activity::statistics);
-            stats::add(tallies_, stats::scan(target_.numbers, bytes, stretch.bytes));
+            stats::add(tallies_, stats::scan(variable_.numbers, bytes, stretch.bytes));
         }
         if (tasks.hash) {
             const auto hashing = profile.phase(Activity::checksums);
@@ -133,7 +133,7 @@ void BlockScanner::run_in_threads(const Memory& values, std::byte* to, bool hash
     };
     {
         const auto scanning = profile.phase(Activity::statistics);
-        stats::add(tallies_, stats::scan_in_threads(target_.numbers, values.bytes, fetch, team_, aside));
+        stats::add(tallies_, stats::scan_in_threads(variable_.numbers, values.bytes, fetch, team_, aside));
     }
     if (hashes && to != nullptr) {
         const auto hashing = profile.phase(Activity::checksums);
@@ -143,7 +143,7 @@ void BlockScanner::run_in_threads(const Memory& values, std::byte* to, bool hash
 
 void BlockScanner::run_on_device(const Memory& values, std::byte* to, Tasks tasks) {
     Profile& profile = tools_.profile;
-    stats::Errand errand{.numbers = tasks.scan ? std::optional(target_.numbers) : std::nullopt};
+    stats::Errand errand{.numbers = tasks.scan ? std::optional(variable_.numbers) : std::nullopt};
     if (to != nullptr || tasks.hash) {
         errand.arrive = [&](const std::byte* bytes, std::size_t size) {
             run_on_this_thread(memory_at(bytes, size), to, {.hash = tasks.hash});
@@ -155,7 +155,7 @@ void BlockScanner::run_on_device(const Memory& values, std::byte* to, Tasks task
         stats::add(tallies_, tools_.gpus.run(*piece_.device, values, std::move(errand)));
     } catch (const stats::DeviceError& error) {
         fail(ErrorCode::device, "cannot take box {} of \"{}\" from GPU {}: {}", to_string(piece_.region.box),
-             target_.name, piece_.device->device, error.what());
+             variable_.name, piece_.device->device, error.what());
     }
 }
 
@@ -177,8 +177,8 @@ void BlockScanner::hash(ByteSpan bytes) {
 Record BlockScanner::record() const {
     return {.variable = piece_.variable,
             .box = piece_.region.box,
-            .knowledge = target_.knowledge_of(piece_),
-            .ranges = ranges_of(target_.numbers.kind, tallies_),
+            .knowledge = variable_.knowledge_of(piece_),
+            .ranges = ranges_of(variable_.numbers.kind, tallies_),
             .checksum = checksum_,
             .pattern = piece_.region.pattern};
 }

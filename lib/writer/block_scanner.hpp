@@ -5,7 +5,7 @@
 #include "support/checksum.hpp"
 #include "support/profile.hpp"
 #include "support/scratch.hpp"
-#include "writer/target.hpp"
+#include "writer/variable_table.hpp"
 
 namespace slabio::detail {
 
@@ -24,7 +24,7 @@ struct ScanTools {
 class BlockScanner final : public Passage {
 public:
     /// `in_order`: the fragments will pass in the piece's order, and none of another piece between them.
-    BlockScanner(const Target& target, const Piece& piece, ScanTools& tools, bool in_order);
+    BlockScanner(const OpenVariable& variable, const Piece& piece, ScanTools& tools, bool in_order);
 
     void pass(const Memory& values, std::byte* to) override;
     [[nodiscard]] bool is_on_host() const override { return !piece_.device; }
@@ -45,7 +45,7 @@ private:
     void run_on_device(const Memory& values, std::byte* to, Tasks tasks);
     void hash(ByteSpan bytes);
 
-    const Target& target_;
+    const OpenVariable& variable_;
     const Piece& piece_;
     ScanTools& tools_;
     std::size_t bytes_;

@@ -11,8 +11,8 @@
 #include "schema/names.hpp"
 #include "support/fail.hpp"
 #include "support/paths.hpp"
+#include "writer/blueprint.hpp"
 #include "writer/room.hpp"
-#include "writer/storage.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -56,9 +56,9 @@ void create(Opening& opening, const Schema& schema, const Settings& settings, co
         opening.filters.push_back(filters_for(compression));
     }
     opening.steps = steps_in(schema);
-    opening.id = random_id();
-    blueprint.label = to_text(Label{opening.id});
-    const fs::path draft = draft_path(opening.path);
+    opening.destination.id = random_id();
+    blueprint.label = to_text(Label{opening.destination.id});
+    const fs::path draft = draft_path(opening.destination.path);
     std::vector<std::optional<Triangle>> triangles;
     for (const VariableDefinition& variable : schema.variables()) {
         triangles.emplace_back(variable.triangle());
@@ -71,26 +71,26 @@ void create(Opening& opening, const Schema& schema, const Settings& settings, co
         fs::remove(draft);  // a killed run's, or a link
         const Contents contents = create_file(opening.format, draft, blueprint, settings.mpi_hints);
         PosixFile file = PosixFile::side_file(draft, PosixFile::Access::write);
-        if (file_exists(opening.path)) {
-            fs::permissions(file.path_by_descriptor(), fs::status(opening.path).permissions());
+        if (file_exists(opening.destination.path)) {
+            fs::permissions(file.path_by_descriptor(), fs::status(opening.destination.path).permissions());
+            file.sync();
         }
-        file.sync();
-        file.set_path(opening.path);
+        file.set_path(opening.destination.path);
         root.file = std::make_shared<PosixFile>(std::move(file));
         take_stock(opening, schema, contents, settings, root);
         if (!root.journal->empty()) {
             // A file that has lost its journal could not be resumed after a kill here, as none at all can.
-            fs::remove(opening.path);
-            sync_directory_of(opening.path);
+            fs::remove(opening.destination.path);
+            sync_directory_of(opening.destination.path);
         }
-        root.journal->restart(root.index->ledger(), opening.id);
-        fs::rename(draft, opening.path);
+        root.journal->restart(root.index->ledger(), opening.destination.id);
+        fs::rename(draft, opening.destination.path);
     } catch (const std::exception&) {
         std::error_code ignored;
         fs::remove(draft, ignored);
         throw;
     }
-    sync_directory_of(opening.path);
+    sync_directory_of(opening.destination.path);
 }
 
 std::string in_words(const std::string& fingerprint) {
@@ -137,21 +137,47 @@ void check_can_resume(const RecoveredFile& found, const Schema& schema, const st
     }
 }
 
+/// Carries out the patches that a killed run left in the journal, but for those that only add steps which no
+/// checkpoint has reached. Returns the steps that the file has then, and notes that the run has ended.
+std::size_t finish_killed_run(RecoveredFile& found, const RootState& root) {
+    std::size_t steps = steps_in(found.contents.schema);
+    root.journal->take_over();
+    if (!found.last_run || found.last_run->state.has_ended != 0) {
+        return steps;
+    }
+    auto& [state, complete, revocations, compactions, patches] = *found.last_run;
+    for (const JournaledPatch& patch : patches) {
+        // One that may have been begun is finished.
+        if (patch.steps > std::max(found.stored.steps, patch.earlier_steps) && patch.number > state.begun) {
+            steps = patch.earlier_steps;
+            break;
+        }
+        redo(*root.file, patch.patch);
+    }
+    if (!patches.empty()) {
+        root.file->sync();
+    }
+    state.checkpoint = complete;
+    state.has_ended = 1;
+    return steps;
+}
+
 /// A closed file's journal gets the records first, and the file then names that journal: a kill in between
 /// leaves the file closed, as it was.
 void mark_open(Opening& opening, const RecoveredFile& found, const Hints& hints, const RootState& root) {
     JournalOwner& journal = *root.journal;
     const bool was_killed = found.stored.label.state == FileState::open;
     if (was_killed) {
-        opening.id = found.stored.label.id;
+        opening.destination.id = found.stored.label.id;
         EntryWriter entries(opening.table);
         entries.add(found.corrections);
-        journal.take_over(entries, opening.id);
+        journal.go_on(found.last_run ? std::optional(found.last_run->state) : std::nullopt, entries,
+                      opening.destination.id);
     } else {
-        opening.id = random_id();
-        journal.restart(found.index->ledger(), opening.id);
+        opening.destination.id = random_id();
+        journal.restart(found.index->ledger(), opening.destination.id);
     }
-    Amendment amendment{.label = to_text(Label{opening.id}),
+    Amendment amendment{.label = to_text(Label{opening.destination.id}),
                         .keeps_tail = was_killed && found.stored.label.version <= 2};
     for (const RecordedVariable& variable : opening.table) {
         amendment.to_be_written.push_back(variable.name);
@@ -188,10 +214,11 @@ RecoveredFile recover_to_resume(const fs::path& path, RootState& root) {
 
 void resume(Opening& opening, const Schema& schema, const Settings& settings, const std::string& fingerprint,
             RootState& root) {
-    root.file = std::make_shared<PosixFile>(opening.path, PosixFile::Access::write);
-    finish_pending_patch(opening.path);
-    RecoveredFile found = recover_to_resume(opening.path, root);
+    root.file = std::make_shared<PosixFile>(opening.destination.path, PosixFile::Access::write);
+    finish_pending_patch(*root.file);
+    RecoveredFile found = recover_to_resume(opening.destination.path, root);
     found.file.reset();
+    found.watch.reset();
     check_can_resume(found, schema, fingerprint);
     opening.format = found.format;
     opening.found = state_of(found.stored);
@@ -203,18 +230,20 @@ void resume(Opening& opening, const Schema& schema, const Settings& settings, co
         opening.filters.push_back(found.contents.filters[variable.name]);
         check_can_compress(variable, opening.chunks[i], opening.filters[i], settings);
     }
-    opening.stored_steps = steps_in(found.contents.schema);
+    take_stock(opening, schema, found.contents, settings, root);
+    opening.stored_steps = found.stored.label.state == FileState::open ? finish_killed_run(found, root)
+                                                                       : steps_in(found.contents.schema);
     // Only a run that was killed while it added its first steps counts more than the file has.
     opening.steps = std::min(found.stored.steps, std::max(opening.stored_steps, steps_in(schema)));
     opening.epoch = found.index->next_epoch();
-    take_stock(opening, schema, found.contents, settings, root);
     mark_open(opening, found, settings.mpi_hints, root);
     root.index = std::move(found.index);
     for (const std::string& damage : found.stored.damage) {
         root.warnings.push_back(damage + "; cells that were lost count as missing");
     }
     std::error_code ignored;
-    fs::remove(draft_path(opening.path), ignored);  // of a run that was killed while it replaced the file
+    fs::remove(draft_path(opening.destination.path),
+               ignored);  // of a run that was killed while it replaced the file
 }
 
 }  // namespace
@@ -222,22 +251,25 @@ void resume(Opening& opening, const Schema& schema, const Settings& settings, co
 Opening prepare_file(const fs::path& path, const Schema& schema, const WriterOptions& options,
                      const Settings& settings, const Original* original, RootState& root) {
     Opening opening;
-    opening.path = real_path(path);
-    opening.driver_prefix = driver_prefix_of(path);
-    if (std::error_code ignored; !fs::is_directory(opening.path.parent_path(), ignored)) {
+    opening.destination.path = real_path(path);
+    opening.destination.driver_prefix = driver_prefix_of(path);
+    if (std::error_code ignored; !fs::is_directory(opening.destination.path.parent_path(), ignored)) {
         fail(ErrorCode::io, "cannot write the file: there is no directory {}",
-             opening.path.parent_path().string());
+             opening.destination.path.parent_path().string());
     }
-    check_name_leaves_room(opening.path);
-    file_exists(opening.path);  // Refuses a device or a directory before anything is made beside it.
-    root.journal = std::make_unique<JournalOwner>(opening.path);
+    check_name_leaves_room(opening.destination.path);
+    file_exists(
+        opening.destination.path);  // Refuses a device or a directory before anything is made beside it.
+    root.journal = std::make_unique<JournalOwner>(opening.destination.path);
+    check_has_transport(settings.write.transport, root.journal->file());
 
-    const bool exists = file_exists(opening.path);
+    const bool exists = file_exists(opening.destination.path);
     if (exists && options.mode == Mode::create_new) {
         fail(ErrorCode::exists, "the file exists already, and the mode is create_new");
     }
     // Opening it also refuses a write-protected file, which a rename would not.
-    const bool has_content = exists && PosixFile(opening.path, PosixFile::Access::write).size() > 0;
+    const bool has_content =
+        exists && PosixFile(opening.destination.path, PosixFile::Access::write).size() > 0;
     opening.written.resize(schema.variables().size());
     if (options.mode == Mode::resume && has_content) {
         resume(opening, schema, settings, options.fingerprint, root);
@@ -247,19 +279,21 @@ Opening prepare_file(const fs::path& path, const Schema& schema, const WriterOpt
         opening.table = table_of(schema);
         create(opening, schema, settings, options.fingerprint, original, root);
     }
-    opening.journal_offset = root.journal->first_free_offset();
+    opening.destination.file_system = file_system_of(opening.destination.path);
+    opening.destination.run = root.journal->first_free_offset();
     return opening;
 }
 
 Bytes encode(const Opening& opening) {
     Encoder encoder;
-    encoder.text(opening.path.string());
-    encoder.text(opening.driver_prefix);
+    encoder.text(opening.destination.path.string());
+    encoder.text(opening.destination.driver_prefix);
     encoder.number(static_cast<std::uint64_t>(opening.format));
     encoder.number(static_cast<std::uint64_t>(opening.found));
-    encoder.number(opening.id);
+    encoder.number(opening.destination.id);
     encoder.number(opening.epoch);
-    encoder.number(opening.journal_offset);
+    encoder.number(opening.destination.run);
+    encoder.number(static_cast<std::uint64_t>(opening.destination.file_system));
     encoder.number(opening.steps);
     encoder.number(opening.stored_steps);
     encode(encoder, opening.table);
@@ -277,13 +311,14 @@ Bytes encode(const Opening& opening) {
 Opening decode_opening(ByteSpan bytes) {
     Decoder decoder(bytes);
     Opening opening;
-    opening.path = decoder.text();
-    opening.driver_prefix = decoder.text();
+    opening.destination.path = decoder.text();
+    opening.destination.driver_prefix = decoder.text();
     opening.format = static_cast<Format>(decoder.number());
     opening.found = static_cast<Found>(decoder.number());
-    opening.id = decoder.number();
+    opening.destination.id = decoder.number();
     opening.epoch = decoder.number();
-    opening.journal_offset = decoder.number();
+    opening.destination.run = decoder.number();
+    opening.destination.file_system = static_cast<FileSystem>(decoder.number());
     opening.steps = decoder.number();
     opening.stored_steps = decoder.number();
     opening.table = decode_table(decoder);

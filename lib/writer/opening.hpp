@@ -10,18 +10,16 @@
 #include "formats/backend.hpp"
 #include "progress/index_builder.hpp"
 #include "progress/journal.hpp"
+#include "storage/commit_pipeline.hpp"
 
 namespace slabio::detail {
 
 /// What every rank needs to know to write a file.
 struct Opening {
-    std::filesystem::path path;  ///< absolute, and through any links
-    std::string driver_prefix;   ///< that the user gave it
+    Destination destination;
     Format format = Format::netcdf4;
     Found found = Found::new_file;
-    std::uint64_t id = 0;
     std::uint64_t epoch = 0;  ///< later than any record's
-    std::size_t journal_offset = 0;
     RecordedTable table;  ///< numbers the variables, perhaps in another order than a resuming program does
     std::vector<Shape> chunks;                 ///< by variable
     std::vector<Filters> filters;              ///< by variable
@@ -40,6 +38,7 @@ struct RootState {
     std::shared_ptr<PosixFile> file;      ///< which may be moved, and its name given to another
     std::unique_ptr<IndexBuilder> index;  ///< of earlier runs' records
     std::vector<std::string> warnings;
+    std::filesystem::path profile_path;
 };
 
 /// On one rank: takes the lock, and creates the file or reopens it, so that it is marked open, all its

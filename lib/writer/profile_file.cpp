@@ -27,32 +27,36 @@ nlohmann::ordered_json profile_as_json(const Profile& profile, int rank) {
     seconds["total"] = total;
     seconds["program"] = profile.seconds(Activity::program);
 
+    const auto in_seconds = [](std::uint64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1e9; };
     const Counts& counts = profile.counts;
     const auto route = [](const Count& count) {
         return Object{{"fragments", count.times}, {"bytes", count.bytes}};
     };
-    return {{"rank", rank},
-            {"bytes",
-             {{"put", counts.puts.bytes},
-              {"from_device", counts.from_device.bytes},
-              {"scanned", counts.scans.bytes},
-              {"copied", counts.copies.bytes},
-              {"spilled", counts.spilled.bytes},
-              {"sent", counts.sends.bytes},
-              {"received", counts.receives.bytes},
-              {"read_back", counts.read_backs.bytes},
-              {"written", counts.writes.bytes}}},
-            {"blocks", counts.puts.times},
-            {"copies", counts.copies.times},
-            {"messages", counts.sends.times},
-            {"write_calls", counts.writes.times},
-            {"syncs", counts.syncs},
-            {"routes",
-             {{"direct", route(counts.direct)},
-              {"merged_alone", route(counts.merged_alone)},
-              {"exchange", route(counts.exchanged)},
-              {"collective", route(counts.collective)}}},
-            {"seconds", seconds}};
+    return {
+        {"rank", rank},
+        {"bytes",
+         {{"put", counts.puts.bytes},
+          {"from_device", counts.from_device.bytes},
+          {"scanned", counts.scans.bytes},
+          {"copied", counts.copies.bytes},
+          {"spilled", counts.spilled.bytes},
+          {"sent", counts.sends.bytes},
+          {"received", counts.receives.bytes},
+          {"read_back", counts.read_backs.bytes},
+          {"written", counts.writes.bytes}}},
+        {"blocks", counts.puts.times},
+        {"copies", counts.copies.times},
+        {"messages", counts.sends.times},
+        {"write_calls", counts.writes.times},
+        {"syncs", profile.io.syncs.load()},
+        {"routes",
+         {{"direct", route(counts.direct)},
+          {"merged_alone", route(counts.merged_alone)},
+          {"exchange", route(counts.exchanged)},
+          {"collective", route(counts.collective)}}},
+        {"seconds", seconds},
+        {"background_seconds",
+         {{"writing", in_seconds(profile.io.writing)}, {"committing", in_seconds(profile.io.committing)}}}};
 }
 
 }  // namespace

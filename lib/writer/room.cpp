@@ -1,7 +1,7 @@
 #include "writer/room.hpp"
 
 #include "support/fail.hpp"
-#include "writer/target.hpp"
+#include "writer/variable_table.hpp"
 
 namespace slabio::detail {
 namespace {

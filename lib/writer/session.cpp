@@ -1,113 +1,129 @@
-// A session's start. Its puts, reductions, reads, steps, meetings and closing have files beside this one.
 #include "writer/session.hpp"
 
 #include "comm/nodes.hpp"
-#include "support/fail.hpp"
+#include "support/spelling.hpp"
 #include "writer/agreement.hpp"
+#include "writer/blueprint.hpp"
+#include "writer/calls.hpp"
 #include "writer/profile_file.hpp"
-#include "writer/storage.hpp"
 
 namespace slabio::detail {
 
-Session::Session(MPI_Comm comm, const std::filesystem::path& path, const Schema& schema,
-                 const WriterOptions& options, const Original* original)
-    : name_(path.string()), comm_(comm), schema_(schema), unwind_wait_(options.unwind_wait) {
-    const auto opening = profile_.phase(Activity::metadata);
-    comm_.all_or_none(check_descriptors_are_left);
-    check_same_arguments(comm_, path, schema, options);
-    settings_ = shared_settings(comm_, options);
-    if (!settings_.profile.path.empty()) {
-        profile_.switch_on();
+Engine::Engine(Session& session, std::chrono::milliseconds unwind_wait)
+    : path(session.comm, session.coordinator, session.opening, session.root.file, *session.variables,
+           session.settings, session.profile),
+      scheduler(session.settings, Coordinator::Clock::now()),
+      checkpointer(session.comm, session.coordinator, path, scheduler, *session.variables),
+      sync_points({session.comm, session.coordinator, path, checkpointer, scheduler, plan},
+                  session.settings.sync, session.name, unwind_wait, [&session] { close_file(session); }) {
+    if (session.comm.size() > 1) {
+        note.emplace();
     }
-    const std::size_t cores = share_of_cores(comm_);
-    const Nodes nodes = nodes_of(comm_);
+}
+
+Session::Session(MPI_Comm callers, const std::filesystem::path& path, const Schema& schema,
+                 const WriterOptions& options, const Original* original)
+    : name(path.string()), comm(callers), link(comm), coordinator(link, profile) {
+    const auto opening_phase = profile.phase(Activity::metadata);
+    comm.all_or_none(check_descriptors_are_left);
+    check_same_arguments(comm, path, schema, options);
+    settings = shared_settings(comm, options);
+    if (!settings.profile.path.empty()) {
+        profile.switch_on();
+    }
+    const std::size_t cores = share_of_cores(comm);
     // Before the old file is replaced.
-    comm_.all_or_none([&] {
-        if (comm_.is_root() && !settings_.profile.path.empty()) {
-            profile_path_ = profile_path(settings_.profile.path, path);
+    comm.all_or_none([&] {
+        if (comm.is_root() && !settings.profile.path.empty()) {
+            root.profile_path = profile_path(settings.profile.path, path);
         }
-        at("write.buffer", [&] { Scratch().get(2 * settings_.write.buffer); });
+        at("write.buffer", [&] { Scratch().get(2 * settings.write.buffer); });
         for (const VariableDefinition& variable : schema.variables()) {
             if (options.mode != Mode::resume) {
-                check_has_filters(variable, filters_for(settings_for(settings_, variable.name).compression));
+                check_has_filters(variable, filters_for(settings_for(settings, variable.name).compression));
             }
         }
     });
-    opening_ = decode_opening(comm_.from_root(
-        [&] { return encode(prepare_file(path, schema, options, settings_, original, root_)); }));
-    for (const std::string& warning : root_.warnings) {
+    opening = decode_opening(comm.from_root(
+        [&] { return encode(prepare_file(path, schema, options, settings, original, root)); }));
+    for (const std::string& warning : root.warnings) {
         warn(warning);
     }
-    meetings_.warn_after(std::chrono::seconds(settings_.sync.warn_after));
-
-    comm_.all_or_none([&] {
-        std::vector<Target> targets;
-        numbers_.resize(opening_.table.size());
-        for (const AnyVariable& variable : opening_.table) {
-            const std::size_t index = schema.index_of(variable);
-            numbers_[index] = targets.size();
-            const Filters& filters = opening_.filters[targets.size()];
-            check_has_filters(variable, filters);  // This also loads the plugins, which each rank needs.
-            targets.emplace_back(schema.variables()[index], !filters.empty(),
-                                 opening_.own_fills[targets.size()], settings_, cores);
-            variables_.push_back(variable);
-        }
-        store_.emplace(comm_, nodes, opening_, std::move(targets), settings_, profile_);
-        store_->set_stored_steps(stored_steps_ = opening_.stored_steps);
-    });
-    open_file();
-    if (comm_.size() > 1) {
-        note_.emplace();
-    }
+    coordinator.agree_on([&] { variables.emplace(schema, opening, settings, cores); });
+    engine_.emplace(*this, options.unwind_wait);
+    start_steps(*this);
     hook_.emplace([this] {
         end();
         release();
     });
 }
 
-/// Collective.
-void Session::open_file() {
-    comm_.all_or_none([&] { store_->file().open(comm_.handle(), settings_.mpi_hints); });
-    if (schema_.find_unlimited() != nullptr) {
-        set_steps(opening_.steps);
+Session::Call::Call(Session& session)
+    : session_(session), lock_(session.mutex_), phase_(session.profile, Activity::other) {}
+
+Session::Call::~Call() {
+    std::optional<Engine>& engine = session_.engine_;
+    const bool is_over = session_.report || session_.coordinator.has_ended();
+    if (engine && engine->note) {
+        engine->note->set_will_wait(!is_over && engine->scheduler.has_collective_stops_left());
     }
-    fill_first(0, false);
+    if (engine && is_over && !session_.is_abandoned()) {
+        session_.release();
+    }
 }
 
-/// Collective. Fills the cells that were not put, in those variables that ask for it before any data.
-void Session::fill_first(std::size_t from_step, bool only_stepped) {
-    if (settings_.file.fill != Fill::first) {
-        return;
+Engine& Session::engine() {
+    if (coordinator.has_ended()) {
+        throw Error(coordinator.failure().value());
     }
-    together([&] {
-        for (std::size_t i = 0; i < variables_.size(); ++i) {
-            const Target& target = store_->targets()[i];
-            if (target.fill == Fill::first && (target.has_steps || !only_stepped)) {
-                store_->fill(i,
-                             target.has_steps ? steps_of(target.shape, from_step, steps_ - from_step)
-                                              : whole(target.shape),
-                             store_->recorder().known(i));
-            }
-        }
-        store_->file().sync();
-    });
-}
-
-void Session::check_open() const {
-    if (state_ != State::open && failure_) {
-        throw Error(*failure_);
-    }
-    if (state_ != State::open) {
+    if (!engine_) {
         fail(ErrorCode::usage, "the writer is closed");
     }
+    return *engine_;
 }
 
-std::size_t Session::number_of(const AnyVariable& variable) const {
-    return numbers_[schema_.index_of(variable)];
+void Session::warn(std::string_view message) const {
+    warn_about(name, message);
 }
 
-Shape Session::chunks(const AnyVariable& variable) const {
-    return opening_.chunks[number_of(variable)];
+void Session::end() noexcept {
+    const Call guard(*this);
+    if (!engine_ || coordinator.has_ended()) {
+        return;
+    }
+    const Speaking speaking(notation_);
+    const bool unwinding = std::uncaught_exceptions() > exceptions_at_start_;
+    try {
+        if (unwinding) {
+            warn(fmt::format("rank {}: an exception is destroying the writer; saving what was put",
+                             comm.rank()));
+            coordinator.attempt([&] { engine_->checkpointer.save_alone(true); });
+            engine_->sync_points.join(is_leaving);
+        } else {
+            close_writer(*this);
+        }
+    } catch (const std::exception& error) {
+        if (!unwinding || !report) {
+            warn(error.what());
+        }
+    }
+}
+
+/// Collective if the file is still open. Gives up all that needs MPI, and the lock.
+void Session::release() noexcept {
+    try {
+        link.close();
+        if (engine_) {
+            engine_->path.pipeline.finish_commits();  // Checkpoints that are under way still count.
+        }
+    } catch (const std::exception& error) {
+        if (!coordinator.failure()) {
+            warn(error.what());
+        }
+    }
+    engine_.reset();
+    root = {};
+    comm.free();
 }
 
 }  // namespace slabio::detail

@@ -1,8 +1,8 @@
 #include <slabio/writer.hpp>
 
 #include "support/fail.hpp"
+#include "writer/calls.hpp"
 #include "writer/copying.hpp"
-#include "writer/session.hpp"
 
 namespace slabio {
 namespace {
@@ -54,7 +54,7 @@ Session& Writer::session() const {
 }
 
 std::vector<Box> Writer::plan(const AnyVariable& variable, const std::vector<Box>& boxes) {
-    return session().call([&] { return session_->plan(variable, boxes); });
+    return session().call([&] { return plan_boxes(*session_, variable, boxes); });
 }
 
 void Writer::put(const AnyVariable& variable, const Box& box, Type type, const void* values,
@@ -63,68 +63,69 @@ void Writer::put(const AnyVariable& variable, const Box& box, Type type, const v
 }
 
 void Writer::put(const AnyVariable& variable, const Selection& selection, const AnyView& values) {
-    session().call([&] { session_->put(variable, selection, values); });
+    session().call([&] { put_values(*session_, variable, selection, values); });
 }
 
 AnySpan Writer::span(const AnyVariable& variable, const Selection& selection) {
-    return session().call([&] { return session_->span(variable, selection); });
+    return session().call([&] { return lend_span(*session_, variable, selection); });
 }
 
 void Writer::put(AnySpan&& span) {
-    session().call([&] { session_->put(span); });
+    session().call([&] { put_span(*session_, span); });
 }
 
 void Writer::put_all(const Batch& batch) {
-    session().call([&] { session_->put_all(batch); });
+    session().call([&] { put_batch(*session_, batch); });
 }
 
 void Writer::put_reduced(const AnyVariable& variable, const Box& box, const AnyView& values,
                          const AnyOperation& op, std::optional<MPI_Comm> group) {
-    session().call([&] { session_->put_reduced(variable, box, values, op, group); });
+    session().call([&] { put_reduction(*session_, variable, box, values, op, group); });
 }
 
 Found Writer::found() const {
-    return session().found();
+    return session().opening.found;
 }
 
 std::vector<Box> Writer::missing(const AnyVariable& variable, const Box& box) const {
-    return session().here([&] { return session_->missing(variable, box); });
+    return session().call_alone([&] { return missing_cells(*session_, variable, box); });
 }
 
 std::vector<Box> Writer::missing(const AnyVariable& variable) const {
-    return session().here([&] { return session_->missing(variable, std::nullopt); });
+    return session().call_alone([&] { return missing_cells(*session_, variable, std::nullopt); });
 }
 
 std::size_t Writer::checked_size(const AnyVariable& variable, const Selection& selection) const {
-    return session().here([&] { return session_->checked_size(variable, selection); });
+    return session().call_alone([&] { return selection_size(*session_, variable, selection); });
 }
 
 void Writer::get(const AnyVariable& variable, const Selection& selection, const AnyView& values) {
-    session().here([&] { session_->get(variable, selection, values); });
+    session().call_alone([&] { get_values(*session_, variable, selection, values); });
 }
 
 std::size_t Writer::next_step() {
-    return session().call([&] { return session_->next_step(); });
+    return session().call([&] { return add_step(*session_); });
 }
 
 void Writer::rewind_to_step(std::size_t step) {
-    session().call([&] { session_->rewind_to_step(step); });
+    session().call([&] { rewind_steps(*session_, step); });
 }
 
 std::size_t Writer::steps() const {
-    return session().steps();
+    return session().call([&] { return session_->variables->steps(); });
 }
 
 void Writer::checkpoint() {
-    session().call([&] { session_->checkpoint(); });
+    session().call([&] { session_->engine().sync_points.join(detail::wants_checkpoint); });
 }
 
 CloseReport Writer::close() {
-    return session().call([&] { return session_->close(); });
+    return session().call([&] { return close_writer(*session_); });
 }
 
 Shape Writer::chunks(const AnyVariable& variable) const {
-    return session().call([&] { return session_->chunks(variable); });
+    return session().call(
+        [&] { return (*session_->variables)[session_->variables->number_of(variable)].chunks; });
 }
 
 }  // namespace slabio

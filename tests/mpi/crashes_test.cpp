@@ -3,10 +3,10 @@
 #include <cstring>
 #include <filesystem>
 
-#include "comm/mpi_call.hpp"
 #include "formats/patch.hpp"
 #include "mpi/fixture.hpp"
 #include "mpi/timeline.hpp"
+#include "reader/recovery.hpp"
 #include "support/campaign.hpp"
 
 namespace slabio::test {
@@ -25,11 +25,27 @@ int without_syncs(const DiskCall& call, const MakeCall& make) {
 
 class Crashes : public FileTest {
 protected:
-    /// The usual route, and the collective one: with compression, where the format has it.
+    /// Each transport, with checkpoints in the background and without; the collective route; and compression,
+    /// where the format has it.
     [[nodiscard]] std::vector<Settings> ways() const {
-        std::vector<Settings> ways{{}, {.write = {.route = Route::collective}}};
+        const auto way = [](Background background, Transport transport, Codec codec = Codec::none) {
+            return Settings{.sync = {.background = background},
+                            .write = {.transport = transport},
+                            .compression = {.codec = codec}};
+        };
+        std::vector<Settings> ways{{},
+                                   way(Background::off, Transport::posix),
+                                   way(Background::on, Transport::posix),
+                                   way(Background::on, Transport::mpiio),
+                                   {.write = {.route = Route::collective}}};
+        if (detail::PosixFile(folder + "/probe-" + std::to_string(rank()),
+                              detail::PosixFile::Access::write_or_create)
+                .uncached()) {
+            ways.push_back(way(Background::on, Transport::direct));
+        }
         if (!is_cdf5()) {
-            ways.push_back({.compression = {.codec = Codec::deflate}});
+            ways.push_back(way(Background::automatic, Transport::automatic, Codec::deflate));
+            ways.push_back(way(Background::on, Transport::automatic, Codec::deflate));
         }
         return ways;
     }
@@ -44,23 +60,30 @@ protected:
 
     /// All cases with TEST_EFFORT=23; otherwise every few, and other ones in each format.
     [[nodiscard]] bool is_drawn(std::size_t number) const {
-        const std::size_t one_in = (is_cdf5() ? 5U : 23U) * sparseness;
-        return (number + std::strlen(GetParam())) % std::max<std::size_t>(one_in / cases(1), 1) == 0;
+        const std::size_t one_in = (is_cdf5() ? 17U : 43U) * sparseness;
+        return cases(1) >= 23 ||
+               (number + std::strlen(GetParam())) % std::max<std::size_t>(one_in / cases(1), 1) == 0;
     }
 
-    /// The one window that stays: a loss of power in the middle of the write of a CDF-5 header.
-    [[nodiscard]] bool has_torn_header(const std::string& file) const {
-        return is_cdf5() && throws(ErrorCode::bad_file, {"in the middle of a write of its header"},
-                                   [&] { return Reader(MPI_COMM_SELF, file); });
+    /// Other programs can fail only while a patch may be half done.
+    static bool has_patch_under_way(const std::string& file) {
+        const detail::RecoveredFile found = detail::recover(file);
+        return detail::pending_patch({file, detail::PosixFile::Access::read}) ||
+               (found.last_run &&
+                std::ranges::any_of(found.last_run->patches, [&](const detail::JournaledPatch& patch) {
+                    return patch.steps <= std::max(found.stored.steps, patch.earlier_steps) ||
+                           patch.number <= found.last_run->state.begun;
+                }));
     }
 
     static void check_and_finish(const std::string& file, const std::vector<Promise>& promises,
                                  const Settings& settings, std::size_t seed) {
         const HookedDisk disk(without_syncs);
         check_survivor(file, promises);
-        // Other programs can fail only while a patch is pending.
-        if (std::filesystem::exists(file) &&
-            !detail::pending_patch({file, detail::PosixFile::Access::read})) {
+        if (std::filesystem::exists(file) && !has_patch_under_way(file)) {
+            // Replacing a compressed chunk that was checkpointed shows the current step too.
+            const std::size_t early = settings.compression.codec != Codec::none ? 1 : 0;
+            ASSERT_LE(stock_length(file, "time"), Reader(MPI_COMM_SELF, file).info().steps + early);
             std::vector<double> values(std::size_t{36} * 36);
             stock_read(file, "matrix", values.data());
             for (const Promise& promise : promises) {
@@ -100,11 +123,7 @@ protected:
         EXPECT_EQ(sum_over_ranks(ending.at_close ? 1 : 0) % ranks(), 0);
         for (const auto& each : {ending.first, ending.at_close}) {
             if (each) {
-                // On Open MPI, PnetCDF may have lost `errno` by the time it returns.
-                const bool may_lack_cause =
-                    is_cdf5() && detail::is_open_mpi && std::strstr(each->what(), "(PnetCDF: ") != nullptr;
-                const char* cause = may_lack_cause ? "the disk may be full" : std::strerror(error);
-                EXPECT_TRUE(throws(ErrorCode::io, {path, cause}, [&] { throw Error(*each); }));
+                EXPECT_TRUE(throws(ErrorCode::io, {path, std::strerror(error)}, [&] { throw Error(*each); }));
             }
         }
         return true;
@@ -124,15 +143,19 @@ TEST_P(Crashes, LossOfPowerOrKillAtAnyCallKeepsWhatWasCheckpointed) {
         // An open file, which the next run replaces and closes unfinished, the third leaves open, and the
         // fourth finishes.
         ASSERT_TRUE(run_into_failure(campaign, 0, 25, EIO, true, watch));
+        timeline.next_run();
         campaign.promise = [&](const Promise& promise) { promises.emplace_back(now(), promise); };
         campaign.steps = 0;
         ASSERT_FALSE(run_into_failure(campaign, 0, SIZE_MAX - 1, EIO, true, watch));
+        timeline.next_run();
         campaign.mode = Mode::resume;
         campaign.steps = Campaign::all_steps;
         ++campaign.seed;
         ASSERT_TRUE(run_into_failure(campaign, 0, 50, EIO, true, watch));
+        timeline.next_run();
         ++campaign.seed;
         ASSERT_FALSE(run_into_failure(campaign, 0, SIZE_MAX - 1, EIO, true, watch));
+        timeline.next_run();
         timeline.share();
 
         const std::string target = folder + "/crashed-" + std::to_string(rank());
@@ -155,9 +178,6 @@ TEST_P(Crashes, LossOfPowerOrKillAtAnyCallKeepsWhatWasCheckpointed) {
             }
             timeline.replay(moments[i / 3], lucks.at(i % 3), target);
             const std::string file = target + "/data." + GetParam();
-            if (i % 3 == 2 && has_torn_header(file)) {
-                detail::finish_pending_patch(file);  // as a resume does first
-            }
             EXPECT_NO_THROW(check_and_finish(file, made, settings, i));
             ++tried;
         }

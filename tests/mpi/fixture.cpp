@@ -87,6 +87,17 @@ void stock_read(const std::string& path, const std::string& variable, void* valu
                [&](int group, int id) { EXPECT_EQ(nc_get_var(group, id, values), NC_NOERR); });
 }
 
+std::size_t stock_length(const std::string& path, const char* dimension) {
+    int file = 0;
+    int id = 0;
+    std::size_t length = 0;
+    EXPECT_EQ(nc_open(path.c_str(), NC_NOWRITE, &file), NC_NOERR);
+    EXPECT_EQ(nc_inq_dimid(file, dimension, &id), NC_NOERR);
+    EXPECT_EQ(nc_inq_dimlen(file, id, &length), NC_NOERR);
+    nc_close(file);
+    return length;
+}
+
 std::vector<double> stock_attribute(const std::string& path, const std::string& variable, const char* name) {
     std::vector<double> values;
     with_stock(path, variable, [&](int group, int id) {

@@ -35,6 +35,8 @@ std::vector<Box> rows_of(const Shape& matrix);
 
 /// A whole variable as NetCDF-C reads it, which it can in all three formats.
 void stock_read(const std::string& path, const std::string& variable, void* values);
+/// A dimension's length likewise.
+std::size_t stock_length(const std::string& path, const char* dimension);
 /// A variable's attribute likewise, converted to doubles; empty if there is none.
 std::vector<double> stock_attribute(const std::string& path, const std::string& variable, const char* name);
 

@@ -48,6 +48,8 @@ int Timeline::watch(const DiskCall& call, const MakeCall& make) {
         };
         entries_.push_back({call.kind,
                             rank(),
+                            run_,
+                            static_cast<std::size_t>(call.descriptor),
                             begun,
                             now(),
                             name_in(call.path),
@@ -61,8 +63,8 @@ int Timeline::watch(const DiskCall& call, const MakeCall& make) {
 void Timeline::share() {
     detail::Encoder encoder;
     for (const Entry& entry : std::exchange(entries_, {})) {
-        for (const std::uint64_t number :
-             {static_cast<std::uint64_t>(entry.kind), entry.rank, entry.begun, entry.ended}) {
+        for (const std::uint64_t number : {static_cast<std::uint64_t>(entry.kind), entry.rank, entry.run,
+                                           entry.descriptor, entry.begun, entry.ended}) {
             encoder.number(number);
         }
         encoder.text(entry.name);
@@ -74,6 +76,8 @@ void Timeline::share() {
     const detail::Bytes all = comm.all_gather(encoder.bytes());
     for (detail::Decoder decoder(all); !decoder.done();) {
         entries_.push_back({static_cast<CallKind>(decoder.number()),
+                            decoder.number(),
+                            decoder.number(),
                             decoder.number(),
                             decoder.number(),
                             decoder.number(),
@@ -89,7 +93,8 @@ void Timeline::share() {
     for (const Entry& sync : entries_) {
         for (Entry& entry : entries_) {
             if (sync.kind == CallKind::sync && entry.rank == sync.rank && entry.ended <= sync.begun &&
-                (sync.name.empty() || entry.file == sync.file)) {
+                (sync.name.empty() || (entry.file == sync.file &&
+                                       (entry.descriptor == sync.descriptor || entry.run < sync.run)))) {
                 std::uint64_t& durable = sync.name.empty() ? entry.name_durable : entry.contents_durable;
                 durable = std::min(durable, sync.ended);
             }

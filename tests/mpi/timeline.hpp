@@ -24,19 +24,24 @@ public:
 
     /// For a `HookedDisk`. Syncs are noted and not made.
     int watch(const DiskCall& call, const MakeCall& make);
+    /// The calls that follow are another writer's.
+    void next_run() { ++run_; }
     /// Collective. Gives every rank all ranks' calls.
     void share();
 
     /// When each call ended.
     [[nodiscard]] std::vector<std::uint64_t> moments() const;
-    /// Makes `target` a folder as a loss of power at `moment` leaves it. A rank's sync saves only its own
-    /// changes, as if each had a node to itself. With all the luck, that is what SIGKILL leaves.
+    /// Makes `target` a folder as a loss of power at `moment` leaves it. A sync saves only the changes that
+    /// were made through its descriptor, and those of its rank's earlier runs. With all the luck, that is
+    /// what SIGKILL leaves.
     void replay(std::uint64_t moment, const Luck& luck, const std::filesystem::path& target) const;
 
 private:
     struct Entry {
         DiskCall::Kind kind;
         std::size_t rank;
+        std::size_t run;
+        std::size_t descriptor;
         std::uint64_t begun;
         std::uint64_t ended;
         std::string name;  ///< empty: the folder itself
@@ -53,6 +58,7 @@ private:
     void follow_files();
 
     std::string folder_;
+    std::size_t run_ = 0;
     std::vector<Entry> entries_;
 };
 

@@ -1,7 +1,7 @@
 // MPI-IO's collective write, as slabio opens a file for it.
-#include "formats/mpi_file.hpp"
 #include "mpi/fixture.hpp"
 #include "support/disk.hpp"
+#include "transport/mpi_file.hpp"
 
 namespace slabio::test {
 namespace {
@@ -19,7 +19,8 @@ TEST_P(WritesTogether, MpiMakesNoExchangeOfItsOwn) {
     for (std::size_t i = 0; i < count; ++i) {
         interleaved.push_back({(i * ranks() + rank()) * length, values});
     }
-    detail::MpiFile file({path, true, MPI_COMM_WORLD}, MPI_MODE_CREATE | MPI_MODE_RDWR);
+    detail::MpiFile file(MPI_COMM_WORLD, {path, detail::PosixFile::Access::write_or_create}, {},
+                         MPI_MODE_CREATE | MPI_MODE_RDWR);
     detail::Bytes written;
     {
         const HookedDisk disk([&](const DiskCall& call, const MakeCall& make) {

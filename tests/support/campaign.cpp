@@ -14,7 +14,8 @@ constexpr std::size_t scheduled_checkpoints = 3;
 /// The chunks are so many that HDF5's indexes of them split, and the attributes so many that one more, at
 /// close, changes how they are stored.
 struct Model {
-    Model() {
+    /// A variable of whole pages is there for the transport that treats those differently.
+    explicit Model(bool has_pages = false) {
         const auto n = schema.dimension("n", 36);
         const auto m = schema.dimension("m", 12);
         matrix = schema.variable<double>("matrix", {n, n}, {.chunks = 4});
@@ -24,19 +25,26 @@ struct Model {
         for (char name = 'a'; name < 'h'; ++name) {
             schema.attribute(matrix, std::string(1, name), "text");
         }
+        if (has_pages) {
+            pages = schema.variable<double>("pages", {schema.dimension("p", 1500)});
+        }
     }
 
     Schema schema;
     Variable<double> matrix;
     Variable<float> field;
     Variable<int> state;
+    std::optional<Variable<double>> pages;
 };
 
 const Shape field_shape{Campaign::all_steps, 12, 12};
 
 class Runner {
 public:
-    explicit Runner(const Campaign& campaign) : campaign_(campaign), dice_(campaign.seed) {
+    explicit Runner(const Campaign& campaign)
+        : campaign_(campaign),
+          model_(campaign.settings.write.transport == Transport::direct),
+          dice_(campaign.seed) {
         MPI_Comm_rank(campaign.comm, &rank_);
         MPI_Comm_size(campaign.comm, &ranks_);
     }
@@ -54,7 +62,7 @@ public:
         for (std::size_t step = 0; step < campaign_.steps; ++step) {
             if (step == writer.steps()) {
                 writer.next_step();
-                promise_steps(step);
+                promise_steps(campaign_.settings.sync.background == Background::on ? 0 : step);
             }
             write_step(writer, step);
         }
@@ -81,14 +89,20 @@ private:
                 mine.push_back(box);
             }
         }
+        if (model_.pages && is_mine() && !writer.is_written(*model_.pages, whole(model_.pages->shape))) {
+            writer.put(*model_.pages, whole(model_.pages->shape),
+                       values_of<double>(model_.pages->shape, whole(model_.pages->shape)));
+        }
         const std::vector<Box> lacking = writer.plan(model_.matrix, mine);
         const std::size_t checkpoints = std::min(scheduled_checkpoints, lacking.size());
         // An independent checkpoint does not save a compressed variable.
         const bool all_save = campaign_.settings.compression.codec == Codec::none;
+        const bool all_wait = campaign_.settings.sync.background == Background::off;
         for (std::size_t done = 0, made = 0, promised = 0; done < lacking.size();) {
             const Box& box = lacking[done++];
             writer.put(model_.matrix, box, values_of<double>(model_.matrix.shape, box));
-            if (all_save && done * checkpoints >= (made + 1) * lacking.size()) {
+            if (all_save && (all_wait || done == lacking.size()) &&
+                done * checkpoints >= (made + 1) * lacking.size()) {
                 for (++made; promised < done; ++promised) {
                     campaign_.promise({false, lacking[promised]});
                 }
@@ -119,6 +133,7 @@ private:
             writer.put_all(batch);
             if (half == 0 && step == 1) {
                 writer.checkpoint();
+                promise_steps(step);
             }
         }
     }
@@ -189,6 +204,12 @@ void check_survivor(const std::string& path, const std::vector<Promise>& promise
     }
     check_written_values(reader, matrix, matrix.shape);
     check_written_values(reader, field, field_shape);
+    if (reader.schema().find_variable("pages") != nullptr) {
+        const auto pages = reader.variable<double>("pages");
+        require(promises.empty() || reader.is_written(pages, whole(pages.shape)),
+                "the pages were checkpointed, and are lost");
+        check_written_values(reader, pages, pages.shape);
+    }
     // The state's values change, but its checksum knows them.
     const Verification found = verify(MPI_COMM_SELF, path);
     require(found.unchecked_cells == 0, "some cells have no checksum");

@@ -5,16 +5,28 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <mutex>
 #include <utility>
 #include <vector>
 
 namespace slabio::test {
 namespace {
 
-thread_local const DiskHook* current_hook = nullptr;
+const DiskHook* current_hook = nullptr;
+std::mutex hook_mutex;
+thread_local bool is_in_hook = false;  // It may use files itself.
+
+std::atomic<bool> is_stalled = false;
+thread_local bool has_stalled_it = false;
+
+const DiskHook* swap_hook(const DiskHook* hook) {
+    const std::lock_guard lock(hook_mutex);
+    return std::exchange(current_hook, hook);
+}
 
 std::string path_of(int descriptor) {
     std::error_code ignored;
@@ -24,14 +36,22 @@ std::string path_of(int descriptor) {
 /// `describe` gives the call, and `call` makes it as the system does.
 template <class Describe, class Call>
 long hooked(Describe describe, Call call) {
-    if (current_hook == nullptr) {
+    if (is_in_hook) {
         return call();
     }
     const int before = errno;
+    if (!has_stalled_it) {
+        is_stalled.wait(true);
+    }
+    std::unique_lock lock(hook_mutex);
+    if (current_hook == nullptr) {
+        lock.unlock();
+        return call();
+    }
     long result = 0;
-    const DiskHook* hook = std::exchange(current_hook, nullptr);  // It may use files itself.
-    const int error = (*hook)(describe(), [&] { return (result = call()) < 0 ? errno : 0; });
-    current_hook = hook;
+    is_in_hook = true;
+    const int error = (*current_hook)(describe(), [&] { return (result = call()) < 0 ? errno : 0; });
+    is_in_hook = false;
     errno = error != 0 ? error : before;
     return error != 0 ? -1 : result;
 }
@@ -39,17 +59,27 @@ long hooked(Describe describe, Call call) {
 template <class Call>
 int hooked(DiskCall::Kind kind, int descriptor, off_t offset, Call call) {
     const auto describe = [&] {
-        return DiskCall{kind, path_of(descriptor), static_cast<std::size_t>(offset)};
+        return DiskCall{kind, path_of(descriptor), static_cast<std::size_t>(offset), {}, {}, descriptor};
     };
     return static_cast<int>(hooked(describe, call));
 }
 
 }  // namespace
 
-HookedDisk::HookedDisk(DiskHook hook) : hook_(std::move(hook)), outer_(std::exchange(current_hook, &hook_)) {}
+HookedDisk::HookedDisk(DiskHook hook) : hook_(std::move(hook)), outer_(swap_hook(&hook_)) {}
 
 HookedDisk::~HookedDisk() {
-    current_hook = outer_;
+    swap_hook(outer_);
+}
+
+StalledDisk::StalledDisk() {
+    has_stalled_it = true;
+    is_stalled = true;
+}
+
+void StalledDisk::open() {
+    is_stalled = false;
+    is_stalled.notify_all();
 }
 
 }  // namespace slabio::test
@@ -65,7 +95,9 @@ ssize_t pwrite(int descriptor, const void* bytes, std::size_t size, off_t offset
         return DiskCall{DiskCall::Kind::write,
                         slabio::test::path_of(descriptor),
                         static_cast<std::size_t>(offset),
-                        {static_cast<const std::byte*>(bytes), size}};
+                        {static_cast<const std::byte*>(bytes), size},
+                        {},
+                        descriptor};
     };
     return hooked(describe, [&] { return syscall(SYS_pwrite64, descriptor, bytes, size, offset); });
 }

@@ -17,6 +17,7 @@ struct DiskCall {
     std::size_t offset = 0;  ///< for `resize`: the new size
     std::span<const std::byte> bytes{};
     std::string new_path{};
+    int descriptor = -1;
 };
 
 /// Makes the call, and returns 0 or its `errno`.
@@ -25,7 +26,7 @@ using MakeCall = std::function<int()>;
 using DiskHook = std::function<int(const DiskCall&, const MakeCall&)>;
 
 /// While it lives, this process's calls pass through `hook`, whichever library makes them: a program that is
-/// linked with disk.cpp defines those functions over the C library's.
+/// linked with disk.cpp defines those functions over the C library's. It gets one thread's call at a time.
 class HookedDisk {
 public:
     explicit HookedDisk(DiskHook hook);
@@ -36,6 +37,18 @@ public:
 private:
     DiskHook hook_;
     const DiskHook* outer_;
+};
+
+/// While it lives, the writes and syncs of all threads but the one that made it wait until it is opened, as
+/// on a disk that has stalled.
+class StalledDisk {
+public:
+    StalledDisk();
+    ~StalledDisk() { open(); }
+    StalledDisk(const StalledDisk&) = delete;
+    StalledDisk& operator=(const StalledDisk&) = delete;
+
+    static void open();
 };
 
 }  // namespace slabio::test

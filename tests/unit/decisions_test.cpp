@@ -6,8 +6,8 @@
 #include <map>
 
 #include "exchange/spread.hpp"
-#include "formats/hdf5/padding.hpp"
-#include "progress/schedule.hpp"
+#include "progress/scheduler.hpp"
+#include "storage/staged_box.hpp"
 
 namespace slabio::test {
 namespace {
@@ -110,29 +110,29 @@ TEST(Routing, RoundHoldsTheLargestTileAndIsLongerWhereItEndsInACollectiveWrite) 
 TEST(Routing, RememberedSpreadIsNotTakenForAnother) {
     Spreads spreads;
     const auto spread_of = [&](const Box& tile, const std::vector<Region>& regions) {
-        const auto [cells, runs, first, last] = spreads.of(tile, regions);
-        return std::array{cells, runs, first, last};
+        const auto [cells, runs] = spreads.of(tile, regions);
+        return std::array{cells, runs};
     };
-    using Expected = std::array<std::size_t, 4>;
-    const Box tile{{0, 0}, {4, 10}};
+    using Expected = std::array<std::size_t, 2>;
+    const Box tile{{0, 0}, {12, 10}};
     const Box row{{1, 0}, {1, 10}};
     SharedPattern pattern = pattern_of(std::vector<slabio::Run>{{1, 2}, {8, 2}});
     for (int again = 0; again < 2; ++again) {
-        EXPECT_EQ(spread_of(tile, {{row, pattern}}), (Expected{4, 2, 11, 19}));
-        EXPECT_EQ(spread_of({{4, 0}, {4, 10}}, {{{{5, 0}, {1, 10}}, pattern}}), (Expected{4, 2, 11, 19}));
-        EXPECT_EQ(spread_of(tile, {{{{2, 0}, {1, 10}}, pattern}}), (Expected{4, 2, 21, 29}));
-        EXPECT_EQ(spread_of(tile, {{{{1, 0}, {2, 5}}, pattern}}), (Expected{4, 2, 11, 24}));
-        EXPECT_EQ(spread_of(tile, {{row, pattern}, {{{2, 0}, {1, 10}}}}), (Expected{14, 2, 11, 29}));
+        EXPECT_EQ(spread_of(tile, {{row, pattern}}), (Expected{4, 2}));
+        EXPECT_EQ(spread_of({{12, 0}, {12, 10}}, {{{{13, 0}, {1, 10}}, pattern}}), (Expected{4, 2}));
+        EXPECT_EQ(spread_of(tile, {{{{2, 0}, {1, 10}}, pattern}}), (Expected{4, 2}));
+        EXPECT_EQ(spread_of(tile, {{{{1, 0}, {10, 1}}, pattern}}), (Expected{4, 4}));
+        EXPECT_EQ(spread_of(tile, {{row, pattern}, {{{2, 0}, {1, 10}}}}), (Expected{14, 2}));
     }
     pattern.reset();
-    EXPECT_EQ(spread_of(tile, {{row}}), (Expected{10, 1, 10, 19}));
+    EXPECT_EQ(spread_of(tile, {{row}}), (Expected{10, 1}));
     EXPECT_EQ(spread_of(tile, {{row, pattern_of(std::vector<slabio::Run>{{3, 1}})}}),
-              (Expected{1, 1, 13, 13}));
+              (Expected{1, 1}));
 }
 
 TEST(Routing, OnlyPaddingIsEverWrittenBetweenTheRunsOfABox) {
     const Shape shape{5, 6, 7};
-    const Shape chunk{3, 4, 5};
+    const StoredForm form{shape, {3, 4, 5}, 4};
     const auto span = [](std::size_t pair, std::size_t length) {  // The pair's number holds both ends.
         return std::minmax({pair / length, pair % length});
     };
@@ -145,22 +145,23 @@ TEST(Routing, OnlyPaddingIsEverWrittenBetweenTheRunsOfABox) {
             box.start[d] = first;
             box.count[d] = last + 1 - first;
         }
-        if (!is_written_with_padding(shape, chunk, box, 4)) {
+        const Box frame = form.chunk_box(box.start);
+        if (!contains(frame, box) || with_padding(form, box) == box) {
             continue;
         }
         ++padded;
-        ASSERT_TRUE(may_have_padding(shape, box)) << to_string(box);
-        const Box frame{{box.start[0] / 3 * 3, box.start[1] / 4 * 4, box.start[2] / 5 * 5}, chunk};
-        ASSERT_TRUE(contains(frame, box)) << to_string(box);
-        for (std::size_t at = offset_in(frame, box.start); at < offset_in(frame, last_cell(box)); ++at) {
-            const Box cell{cell_at(frame, at), {1, 1, 1}};
+        const Box written = with_padding(form, box);
+        ASSERT_TRUE(contains(frame, written)) << to_string(box);
+        ASSERT_EQ(run_length(written.count, frame.count), written.cells()) << to_string(box);
+        for (std::size_t at = 0; at < written.cells(); ++at) {
+            const Box cell{cell_at(written, at), {1, 1, 1}};
             ASSERT_TRUE(contains(box, cell) || !fits(cell, shape)) << to_string(box);
         }
     }
     EXPECT_GT(padded, 0);
     // Not where the padding would take longer than the calls.
-    EXPECT_TRUE(is_written_with_padding({1000, 1000}, {512, 512}, {{0, 512}, {512, 488}}, 16));
-    EXPECT_FALSE(is_written_with_padding({1000, 520}, {512, 512}, {{0, 512}, {512, 8}}, 16));
+    EXPECT_EQ(with_padding({{1000, 1000}, {512, 512}, 16}, {{0, 512}, {512, 488}}).count, (Shape{512, 512}));
+    EXPECT_EQ(with_padding({{1000, 520}, {512, 512}, 16}, {{0, 512}, {512, 8}}).count, (Shape{512, 8}));
 }
 
 TEST(Routing, CompressedChunkIsOneTileAndNeverGoesDirect) {

@@ -3,8 +3,8 @@
 
 #include <cstdlib>
 
-#include "progress/frames.hpp"
 #include "progress/index_builder.hpp"
+#include "progress/journal_reader.hpp"
 #include "support/checksum.hpp"
 #include "support/extracts.hpp"
 #include "support/plain_array.hpp"
@@ -114,7 +114,7 @@ TEST(Fuzz, JournalAndIndexGiveRecordsThatFitOrAnError) {
         }
         try {
             const auto index = decode_index(extract_of(bytes), fuzzed_id);
-            if (const auto journal = salvage(extract_of(bytes), fuzzed_id, std::identity())) {
+            if (const auto journal = scan_journal(extract_of(bytes), fuzzed_id, std::identity())) {
                 check_that_records_fit(index.value_or(journal->ledger));
                 ++accepted;
             }
@@ -135,7 +135,7 @@ TEST(Fuzz, GarbageOfAnySizeIsReadThroughASmallWindow) {
                               std::ranges::fill(bytes, std::byte{'S'});
                               std::copy_n(start.begin(), offset == 0 ? start.size() : 0, bytes.begin());
                           }};
-    EXPECT_TRUE(salvage(garbage, fuzzed_id, std::identity()).value().dropped_bytes);
+    EXPECT_TRUE(scan_journal(garbage, fuzzed_id, std::identity()).value().dropped_bytes);
     EXPECT_TRUE(decode_index(garbage, fuzzed_id));
     EXPECT_LE(largest, mebibyte);
 }

@@ -53,9 +53,12 @@ TEST(Patches, CommitThatStopsAtAnyCallLeavesAllOrNothing) {
         } catch (const Error&) {
             const auto pending = pending_patch(file);
             states.emplace_back(pending ? "pending" : "none");
-            states.back() += pending && is_half_done(file, *pending) ? ", half" : "";
+            states.back() += pending && text_of(file.read(0, 12)) != "an  old file" &&
+                                     text_of(file.read(0, 13)) != "An  NEW file!"
+                                 ? ", half"
+                                 : "";
         }
-        finish_pending_patch(file.path());
+        finish_pending_patch(file);
         EXPECT_EQ(contents_of(file), states.back() == "none" ? "an  old file" : "An  NEW file!");
     }
     EXPECT_EQ(states, (std::vector<std::string>{"none", "pending", "pending", "pending, half",

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 #include <xxhash.h>
 
-#include "progress/frames.hpp"
 #include "progress/index_builder.hpp"
+#include "progress/journal_reader.hpp"
 #include "progress/label.hpp"
 #include "support/checksum.hpp"
 #include "support/expect_error.hpp"
@@ -56,12 +56,12 @@ std::vector<Record> many_records() {
     return records;
 }
 
-Salvage salvaged(const std::vector<Bytes>& frames) {
+JournalContents salvaged(const std::vector<Bytes>& frames) {
     Bytes journal = encode_index({one_variable}, 42);
     for (const Bytes& frame : frames) {
         journal.insert(journal.end(), frame.begin(), frame.end());
     }
-    return salvage(extract_of(journal), 42, std::identity()).value();
+    return scan_journal(extract_of(journal), 42, std::identity()).value();
 }
 
 TEST(Records, ChecksumIsXxh3) {

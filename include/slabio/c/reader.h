@@ -15,6 +15,10 @@ slabio_status slabio_reader_open(MPI_Comm comm, const char* path, slabio_order o
 /// Never communicates.
 void slabio_reader_close(slabio_reader* reader);
 
+/// Collective. Catches up with a running job: from here on the reader knows the steps and cells that have
+/// been checkpointed by now. Its schema keeps its handle, but texts that came from that are no longer valid.
+slabio_status slabio_reader_refresh(slabio_reader* reader);
+
 /// What the file holds. The schema is the reader's, and goes with it.
 slabio_status slabio_reader_schema(const slabio_reader* reader, const slabio_schema** schema);
 

@@ -2,7 +2,7 @@
 
 #include "comm/communicator.hpp"
 #include "reader/source.hpp"
-#include "writer/session.hpp"
+#include "writer/calls.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -52,17 +52,18 @@ std::optional<Error> fault_of(const std::function<void()>& convert) {
 
 void Refusal::plan(Writer& writer, const Error& fault) {
     Session& session = writer.session();
-    session.call([&] { session.plan({}, {}, &fault); });
+    session.call([&] { plan_boxes(session, {}, {}, &fault); });
 }
 
 void Refusal::put_all(Writer& writer, const Error& fault) {
     Session& session = writer.session();
-    session.call([&] { session.put_all({}, &fault); });
+    session.call([&] { put_batch(session, {}, &fault); });
 }
 
 void Refusal::put_reduced(Writer& writer, std::optional<MPI_Comm> group, const Error& fault) {
     Session& session = writer.session();
-    session.call([&] { session.put_reduced({}, {}, AnyView({}, nullptr, 0), Builtin::sum, group, &fault); });
+    session.call(
+        [&] { put_reduction(session, {}, {}, AnyView({}, nullptr, 0), Builtin::sum, group, &fault); });
 }
 
 void Refusal::window(const Neighbourhood& neighbourhood, const Error& fault) {

@@ -40,6 +40,13 @@ void slabio_reader_close(slabio_reader* reader) {
     free_handle(reader);
 }
 
+slabio_status slabio_reader_refresh(slabio_reader* reader) {
+    return with(reader, [&](ReaderObject& object) {
+        object.reader.refresh();
+        behind(object.schema.get()).schema = object.reader.schema();
+    });
+}
+
 slabio_status slabio_reader_schema(const slabio_reader* reader, const slabio_schema** schema) {
     return with(reader,
                 [&](const ReaderObject& object) { required(schema, "schema") = object.schema.get(); });
@@ -54,8 +61,8 @@ slabio_status slabio_reader_info(const slabio_reader* reader, slabio_file_info* 
         required(info, "info") = {static_cast<int>(own.format),
                                   static_cast<int>(own.state),
                                   own.steps,
-                                  own.fingerprint.c_str(),
-                                  own.problem.c_str(),
+                                  object.lasting(own.fingerprint),
+                                  object.lasting(own.problem),
                                   lines(own.unreadable),
                                   lines(own.damage)};
     });

@@ -1,4 +1,4 @@
-!> A reader. Only `open` and `get_all` communicate.
+!> A reader. Only `open`, `refresh` and `get_all` communicate.
 module slabio_readers
   use, intrinsic :: iso_c_binding
   use slabio_arguments, only: c_shape, communicator_of, integer_of, lengths_of
@@ -19,6 +19,7 @@ module slabio_readers
     procedure, nopass :: writes
     procedure, private :: open_file
     generic :: open => open_file
+    procedure :: refresh
     procedure :: variable => file_variable
     procedure :: info
     procedure :: get_all
@@ -57,6 +58,11 @@ module slabio_readers
       import
       type(c_ptr), value :: reader
     end subroutine
+
+    integer(c_int) function slabio_reader_refresh(reader) bind(c)
+      import
+      type(c_ptr), value :: reader
+    end function
 
     integer(c_int) function slabio_reader_schema(reader, schema) bind(c)
       import
@@ -116,6 +122,15 @@ contains
     own_comm = communicator_of(comm, 'comm', result)
     if (result%ok()) call result%note(slabio_fortran_reader_open(own_comm, c_text(path), self%handle))
     if (result%ok()) call result%note(slabio_reader_schema(self%handle, self%schema%handle))
+    call result%report(stat, errmsg)
+  end subroutine
+
+  !> Collective. Catches up with a running job.
+  subroutine refresh(self, stat, errmsg)
+    class(slabio_reader), intent(inout) :: self
+    include 'status.inc'
+    type(outcome) :: result
+    call result%note(slabio_reader_refresh(self%handle))
     call result%report(stat, errmsg)
   end subroutine
 

@@ -5,7 +5,7 @@
 #include "geometry/boxes.hpp"
 #include "support/arithmetic.hpp"
 #include "support/fail.hpp"
-#include "writer/storage.hpp"
+#include "writer/blueprint.hpp"
 
 namespace slabio::cli::tuning {
 namespace {

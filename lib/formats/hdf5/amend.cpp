@@ -11,12 +11,12 @@ namespace {
 
 /// HDF5's space may just have shrunk, and until the patch counts the file still needs all of it. So the index
 /// goes behind that, and the trailer waits for the patch.
-void write_index(StagedFile& stage, const Stream& index) {
+void write_index(StagedFile& stage, PosixFile& file, const Stream& index) {
     const std::size_t trailer_offset = round_up(stage.end, 8);
-    const Trailer trailer{std::max(trailer_offset + Trailer::bytes, round_up(stage.raw().size(), 8))};
-    stage.raw().write(trailer.index_offset, index);
-    stage.raw().sync();
-    stage.run(StagedFile::Raw::staged, [&] { stage.write(trailer_offset, encode(trailer), false); });
+    const Trailer trailer{std::max(trailer_offset + Trailer::bytes, round_up(file.size(), 8))};
+    file.write(trailer.index_offset, index);
+    file.sync();
+    stage.changes().put(trailer_offset, encode(trailer));
     stage.end = trailer.index_offset + index.size;
 }
 
@@ -28,7 +28,7 @@ bool has_all_its_space(hid_t dataset) {
             status == H5D_SPACE_STATUS_ALLOCATED);
 }
 
-/// A rank that writes alone must leave the metadata as it is.
+/// A rank that writes alone needs every chunk to have its place.
 void check_writable(const std::string& name, const Datasets::Dataset& dataset) {
     if (!dataset.compressed && !has_all_its_space(dataset.handle)) {
         fail(ErrorCode::unsupported,
@@ -52,15 +52,15 @@ void set_ranges(Datasets& datasets, const RangeAttributes& ranges) {
 
 }  // namespace
 
-void amend_hdf5(const OpenRequest& request, const Amendment& amendment) {
+void amend_hdf5(const std::shared_ptr<PosixFile>& file, const Amendment& amendment, const Hints& hints) {
     const QuietHdf5 quiet;
-    StagedFile stage(request.raw_file(), true);
-    StagedHdf5 hdf5(stage, request);
+    StagedFile stage{FileImage(file)};
+    StagedHdf5 hdf5(stage, hints);
     const bool closes = amendment.index.size > 0;
     if (amendment.keeps_tail) {
         check_hdf5(H5Fincrement_filesize(hdf5.file(), 0));
     }
-    stage.run(StagedFile::Raw::staged, [&] {
+    stage.run([&] {
         for (const std::string& name : amendment.to_be_written) {
             check_writable(name, hdf5.datasets()[name]);
         }
@@ -72,9 +72,9 @@ void amend_hdf5(const OpenRequest& request, const Amendment& amendment) {
     // The file now ends where HDF5's space does, so an earlier index goes. Another program's HDF5 cuts off
     // the new one likewise, as soon as it has had the file open for writing.
     if (closes) {
-        write_index(stage, amendment.index);
+        write_index(stage, *file, amendment.index);
     }
-    stage.commit({});
+    commit(*file, stage.changes(), stage.end);
 }
 
 void mark_hdf5(const std::filesystem::path& path, const Hints& hints) {

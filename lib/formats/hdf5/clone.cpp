@@ -165,10 +165,13 @@ private:
             check_hdf5(H5Pset_fill_value(list, memory.handle,
                                          as_cell(*variable.fill_value(), memory.type).bytes().data()));
         }
-        const Handle unnamed(H5Tcopy(type));
-        return Handle(H5Dcreate2(file_, path.c_str(), H5Tcommitted(type) > 0 ? named_type(type) : unnamed,
-                                 space, H5P_DEFAULT, list, H5P_DEFAULT),
-                      ErrorCode::unsupported);
+        // A type with padding or an odd precision becomes the plain one that holds its values.
+        const bool is_kept = swapped_bytes_of(type).has_value();
+        const Handle unnamed(H5Tcopy(is_kept ? type : memory.handle));
+        return Handle(
+            H5Dcreate2(file_, path.c_str(), is_kept && H5Tcommitted(type) > 0 ? named_type(type) : unnamed,
+                       space, H5P_DEFAULT, list, H5P_DEFAULT),
+            ErrorCode::unsupported);
     }
 
     /// Also for a scale whose values are left out.
@@ -222,7 +225,8 @@ private:
 void clone_hdf5(const std::filesystem::path& path, Format format, const Blueprint& blueprint,
                 const Hints& hints) {
     const QuietHdf5 quiet;
-    StagedFile source(blueprint.original->path);
+    const FileImage image(blueprint.original->path);
+    StagedFile source(image);
     const Handle original(H5Fopen(blueprint.original->path.c_str(), H5F_ACC_RDONLY, source.access()),
                           ErrorCode::bad_file);
     const Handle creation =
@@ -244,7 +248,7 @@ void clone_hdf5(const std::filesystem::path& path, Format format, const Blueprin
     write_label(file, blueprint.label);
     set_writers_mark(file, true);
     check_hdf5(H5Fclose(file.release()));
-    PosixFile(path, PosixFile::Access::write).write(0, source.raw().read(0, user_block));
+    PosixFile(path, PosixFile::Access::write).write(0, image.read(0, user_block));
 }
 
 }  // namespace slabio::detail

@@ -5,6 +5,7 @@
 
 #include "formats/hdf5/own_marks.hpp"
 #include "formats/hdf5/storage.hpp"
+#include "support/fail.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -13,16 +14,6 @@ namespace {
 /// whole chunk for each small box, and hold memory for every variable.
 constexpr std::size_t read_cache_bytes = 64 * mebibyte;
 constexpr std::size_t read_cache_slots = 4133;
-
-template <class Call, class Byte>
-void transfer(Call call, const Datasets::Dataset& dataset, const Box& box, Byte* values) {
-    const hid_t space = dataset.space;
-    const auto [start, count] = Hyperslab(space, box);
-    if (!count.empty()) {
-        check_hdf5(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr));
-    }
-    check_hdf5(call(dataset.handle, dataset.memory.handle, make_space(count), space, H5P_DEFAULT, values));
-}
 
 }  // namespace
 
@@ -98,18 +89,37 @@ const Datasets::Dataset& Datasets::operator[](const std::string& name) {
 
 void Datasets::read(const std::string& name, const Box& box, std::byte* values) {
     const Dataset& dataset = (*this)[name];
+    const auto [start, count] = Hyperslab(dataset.space, box);
     if (dataset.may_leave_gaps) {
-        const Lengths count = Hyperslab(dataset.space, box).count;
         std::fill_n(
             values,
             std::reduce(count.begin(), count.end(), hsize_t{size_of(dataset.memory.type)}, std::multiplies()),
             std::byte{0});
     }
-    transfer(H5Dread, dataset, box, values);
+    if (!count.empty()) {
+        check_hdf5(
+            H5Sselect_hyperslab(dataset.space, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr));
+    }
+    check_hdf5(H5Dread(dataset.handle, dataset.memory.handle, make_space(count), dataset.space, H5P_DEFAULT,
+                       values));
 }
 
-void Datasets::write(const std::string& name, const Box& box, const std::byte* values) {
-    transfer(H5Dwrite, (*this)[name], box, values);
+void read_stored_chunk(hid_t dataset, const Lengths& start, std::span<std::byte> bytes) {
+    std::uint32_t skipped = 0;
+#if H5_VERSION_GE(2, 0, 0)
+    std::size_t room = bytes.size();
+    check_hdf5(H5Dread_chunk2(dataset, H5P_DEFAULT, start.data(), &skipped, bytes.data(), &room));
+#else
+    check_hdf5(H5Dread_chunk(dataset, H5P_DEFAULT, start.data(), &skipped, bytes.data()));
+#endif
+    if (skipped != 0) {
+        fail(ErrorCode::io, "a chunk has not passed through all of its filters");
+    }
+}
+
+std::size_t stored_chunk_bytes(hid_t dataset, const Lengths& start) {
+    hsize_t bytes = 0;
+    return H5Dget_chunk_storage_size(dataset, start.data(), &bytes) >= 0 ? bytes : 0;
 }
 
 }  // namespace slabio::detail

@@ -7,12 +7,12 @@
 
 namespace slabio::detail {
 
-/// An open file's datasets, each opened when first used, and the transfers of their boxes.
+/// An open file's datasets, each opened when first used, and the reading of their boxes.
 class Datasets {
 public:
     struct Dataset {
         Handle handle;
-        Handle space;  ///< kept, since HDF5 takes as long to make one as to write a small box
+        Handle space;  ///< kept, since HDF5 takes as long to make one as to read a small box
         MemoryType memory;
         Lengths chunk;  ///< empty if it is contiguous
         bool compressed;
@@ -30,7 +30,6 @@ public:
     void close() { open_.clear(); }
 
     void read(const std::string& name, const Box& box, std::byte* values);
-    void write(const std::string& name, const Box& box, const std::byte* values);
 
 private:
     hid_t file_;
@@ -41,6 +40,11 @@ private:
 
 /// Makes a dataset's first dimension at least this long, in its `space` too.
 void extend(hid_t dataset, hid_t space, std::size_t length);
+
+/// The size in the file of the chunk that starts at a cell; 0 if there is none.
+std::size_t stored_chunk_bytes(hid_t dataset, const Lengths& start);
+/// Reads that chunk as it is stored.
+void read_stored_chunk(hid_t dataset, const Lengths& start, std::span<std::byte> bytes);
 
 /// Steps through the starts of the chunks under `count`. False after the last.
 bool next_chunk(Lengths& start, const Lengths& chunk, const Lengths& count);

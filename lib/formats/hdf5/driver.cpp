@@ -19,7 +19,7 @@ const DriverFile& own(const H5FD_t* file) {
     return *reinterpret_cast<const DriverFile*>(file);
 }
 
-/// It asks for no caching, so that raw data has reached the medium when H5Dwrite returns.
+/// It asks for no caching, so that the medium sees each chunk within the call that moves it.
 H5FD_class_t driver_class() {
     H5FD_class_t driver{};
 #ifdef H5FD_CLASS_VERSION
@@ -53,9 +53,11 @@ H5FD_class_t driver_class() {
         own(file).medium->end = own(file).end_in_use;
         return 0;
     };
-    driver.read = [](H5FD_t* file, H5FD_mem_t /*kind*/, hid_t /*transfer*/, haddr_t offset, std::size_t size,
+    driver.read = [](H5FD_t* file, H5FD_mem_t kind, hid_t /*transfer*/, haddr_t offset, std::size_t size,
                      void* bytes) {
-        return own(file).medium->read(offset, {static_cast<std::byte*>(bytes), size}) ? 0 : -1;
+        return own(file).medium->read(offset, {static_cast<std::byte*>(bytes), size}, kind == H5FD_MEM_DRAW)
+                   ? 0
+                   : -1;
     };
     driver.write = [](H5FD_t* file, H5FD_mem_t kind, hid_t /*transfer*/, haddr_t offset, std::size_t size,
                       const void* bytes) {

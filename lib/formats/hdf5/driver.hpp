@@ -19,7 +19,7 @@ public:
     [[nodiscard]] Handle access();
 
     /// False if it failed.
-    virtual bool read(std::size_t offset, std::span<std::byte> bytes) noexcept = 0;
+    virtual bool read(std::size_t offset, std::span<std::byte> bytes, bool is_raw_data) noexcept = 0;
     /// HDF5 never hears of a failure, since it does not recover from one.
     virtual void write(std::size_t offset, ByteSpan bytes, bool is_raw_data) noexcept = 0;
 

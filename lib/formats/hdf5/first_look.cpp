@@ -15,12 +15,12 @@ namespace {
 /// whose lengths are damaged. This medium refuses it such a heap.
 class HeapGuard final : public Medium {
 public:
-    explicit HeapGuard(const std::filesystem::path& path) : file_(path) { end = file_.end; }
+    explicit HeapGuard(const FileImage& image) : file_(image) { end = file_.end; }
 
     [[nodiscard]] std::optional<std::size_t> damaged_at() const { return damaged_at_; }
 
-    bool read(std::size_t offset, std::span<std::byte> bytes) noexcept override {
-        if (!file_.read(offset, bytes)) {
+    bool read(std::size_t offset, std::span<std::byte> bytes, bool is_raw_data) noexcept override {
+        if (!file_.read(offset, bytes, is_raw_data)) {
             return false;
         }
         if (bytes.size() >= header_bytes && std::ranges::equal(bytes.first(5), bytes_of("GCOL\x01")) &&
@@ -42,7 +42,7 @@ private:
         }
         for (std::size_t at = header_bytes; at + header_bytes <= size;) {
             std::array<std::byte, header_bytes> header{};
-            file_.read(offset + at, header);
+            file_.read(offset + at, header, false);
             const auto length = load<std::uint64_t>(&header[8]);
             // Object 0 is the free space, whose length takes in its header.
             const std::size_t taken =
@@ -87,10 +87,18 @@ bool has_lengths_of_8_bytes(hid_t file) {
 
 }  // namespace
 
-Format look_at_hdf5(const std::filesystem::path& path) {
+std::optional<std::string> hdf5_label(const FileImage& image) {
     const QuietHdf5 quiet;
-    HeapGuard guard(path);
-    const Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, guard.access()), ErrorCode::bad_file);
+    HeapGuard guard(image);
+    return read_label(
+        Handle(H5Fopen(image.file().path().c_str(), H5F_ACC_RDONLY, guard.access()), ErrorCode::bad_file));
+}
+
+Format look_at_hdf5(const FileImage& image) {
+    const QuietHdf5 quiet;
+    HeapGuard guard(image);
+    const Handle file(H5Fopen(image.file().path().c_str(), H5F_ACC_RDONLY, guard.access()),
+                      ErrorCode::bad_file);
     // Before version 4.4.1, NetCDF-C left only the marks of its dimensions. slabio's HDF5 files have one kind
     // too.
     bool is_netcdf = H5Aexists(file, "_NCProperties") > 0;

@@ -1,8 +1,8 @@
 #include "formats/hdf5/handle.hpp"
 
 #include "formats/libraries.hpp"
-#include "formats/mpi_opening.hpp"
 #include "support/fail.hpp"
+#include "transport/mpi_opening.hpp"
 
 namespace slabio::detail {
 

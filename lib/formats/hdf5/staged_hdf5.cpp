@@ -3,22 +3,21 @@
 namespace slabio::detail {
 namespace {
 
-Handle open_staged(StagedFile& stage, const OpenRequest& request) {
+Handle open_staged(StagedFile& stage, const Hints& hints, std::size_t changing_variables) {
+    const QuietHdf5 quiet;
     const Handle access = stage.access();
-    set_layout(access, request.hints);
+    set_layout(access, hints);
     // Keeps the chunk indexes, which every step rewrites, side by side on the disk.
-    check_hdf5(H5Pset_meta_block_size(access, (request.changing_variables + 2) * kibibyte));
+    check_hdf5(H5Pset_meta_block_size(access, (changing_variables + 2) * kibibyte));
     Handle file;
-    stage.run(StagedFile::Raw::staged, [&] {
-        file = Handle(H5Fopen(request.path.c_str(), H5F_ACC_RDWR, access), ErrorCode::bad_file);
-    });
+    stage.run([&] { file = Handle(H5Fopen("staged", H5F_ACC_RDWR, access), ErrorCode::bad_file); });
     return file;
 }
 
 }  // namespace
 
-StagedHdf5::StagedHdf5(StagedFile& stage, const OpenRequest& request)
-    : file_(open_staged(stage, request)), datasets_(file_, false) {}
+StagedHdf5::StagedHdf5(StagedFile& stage, const Hints& hints, std::size_t changing_variables)
+    : file_(open_staged(stage, hints, changing_variables)), datasets_(file_, false) {}
 
 void StagedHdf5::close() {
     datasets_.close();

@@ -5,11 +5,11 @@
 
 namespace slabio::detail {
 
-/// One of slabio's files, open in this rank's HDF5 for changes that are staged.
+/// One of slabio's files, open in HDF5 for changes that are staged.
 class StagedHdf5 {
 public:
-    /// Does not communicate. `stage` outlives this.
-    StagedHdf5(StagedFile& stage, const OpenRequest& request);
+    /// `stage` outlives this. `changing_variables` are those with steps or compression.
+    StagedHdf5(StagedFile& stage, const Hints& hints, std::size_t changing_variables = 0);
 
     [[nodiscard]] hid_t file() const { return file_; }
     Datasets& datasets() { return datasets_; }

@@ -36,7 +36,7 @@ std::optional<std::vector<Lengths>> chunks_unless_all(hid_t dataset, hid_t space
         return starts;
     }
     do {
-        if (hsize_t bytes = 0; H5Dget_chunk_storage_size(dataset, start.data(), &bytes) >= 0 && bytes > 0) {
+        if (stored_chunk_bytes(dataset, start) > 0) {
             starts.push_back(start);
         }
     } while (next_chunk(start, chunk, extent));

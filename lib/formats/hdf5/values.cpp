@@ -139,6 +139,16 @@ MemoryType memory_type(hid_t stored) {
     return {Type::character, Handle(H5Tcopy(stored))};
 }
 
+std::optional<std::size_t> swapped_bytes_of(hid_t stored) {
+    const MemoryType memory = memory_type(stored);
+    if (check_hdf5(H5Tequal(stored, memory.handle)) > 0) {
+        return 0;
+    }
+    check_hdf5(H5Tset_order(memory.handle, H5T_ORDER_BE));
+    return check_hdf5(H5Tequal(stored, memory.handle)) > 0 ? std::optional(size_of(part_type(memory.type)))
+                                                           : std::nullopt;
+}
+
 std::vector<std::string> attribute_names(hid_t object) {
     std::vector<std::string> names;
     const auto add = [](hid_t, const char* name, const H5A_info_t*, void* list) -> herr_t {

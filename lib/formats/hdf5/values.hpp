@@ -19,6 +19,9 @@ struct MemoryType {
 };
 /// How to read or write what is stored as `stored`. Throws if slabio has no such type.
 MemoryType memory_type(hid_t stored);
+/// 0 if `stored` is that memory type, and the size of its numbers if it is the same in big-endian order.
+/// Nothing if it differs in any other way.
+std::optional<std::size_t> swapped_bytes_of(hid_t stored);
 
 /// In the order of creation, where the file keeps it.
 std::vector<std::string> attribute_names(hid_t object);

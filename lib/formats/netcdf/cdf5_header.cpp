@@ -5,7 +5,6 @@
 
 #include "formats/libraries.hpp"
 #include "formats/netcdf/cdf5_marks.hpp"
-#include "formats/netcdf/header_check.hpp"
 #include "formats/patch.hpp"
 #include "formats/trailer.hpp"
 #include "schema/names.hpp"
@@ -39,25 +38,15 @@ void set_ranges(Pnetcdf& file, const Placement& placement, const RangeAttributes
 }
 
 /// PnetCDF changes a copy in memory, which is too short for it to move any data in.
-Bytes amended_header(const PosixFile& raw, const Placement& placement, const Amendment& amendment) {
-    PosixFile copy = PosixFile::in_memory();
-    copy.write(0, raw.read(0, placement.header_bytes()));
-    copy.fix_size(placement.data_offset());
-    Pnetcdf file(OpenRequest{copy.path(), true});
+Bytes amended_header(Pnetcdf& file, const Placement& placement, const Amendment& amendment) {
+    file.copy().fix_size(placement.data_offset());
     file.put_attribute(file.root(), NC_GLOBAL, label_attribute, amendment.label);
     if (!amendment.ranges.empty()) {
         set_ranges(file, placement, amendment.ranges);
     }
     const std::size_t size = Placement(file).header_bytes();
     file.close();
-    return copy.read(0, size);
-}
-
-Placement placement_of(const PosixFile& raw) {
-    PosixFile header = PosixFile::in_memory();
-    header.write(0, raw.read(0, check_classic_header(raw)));
-    Pnetcdf file(OpenRequest{header.path()});
-    return Placement(file);
+    return file.copy().read(0, size);
 }
 
 std::size_t mark_offset(const Placement& placement) {
@@ -99,21 +88,23 @@ void create_cdf5(const std::filesystem::path& path, const Blueprint& blueprint, 
     }
 }
 
-void amend_cdf5(const OpenRequest& request, const Amendment& amendment) {
-    PosixFile& raw = *request.raw;
-    const Placement placement = placement_of(raw);
-    const Bytes header = amended_header(raw, placement, amendment);
+void amend_cdf5(const std::shared_ptr<PosixFile>& file, const Amendment& amendment, const Hints& /*hints*/) {
+    PosixFile& raw = *file;
+    const FileImage image(file);
+    Pnetcdf copy(image, Pnetcdf::Use::change);
+    const Placement placement(copy);
+    const Bytes header = amended_header(copy, placement, amendment);
     Patch patch;
     patch.put(0, header);
-    std::size_t size = std::max(raw.size(), placement.index_offset());
+    std::size_t size = placement.index_offset();  // What lies behind would show in the holes of new steps.
     if (amendment.index.size > 0) {
         const Trailer trailer{placement.index_offset() + Trailer::bytes, checksum(header),
-                              sample_checksum(raw, placement)};
+                              sample_checksum(image, placement)};
         raw.write(placement.index_offset(), encode(trailer));
         raw.write(trailer.index_offset, amendment.index);
         raw.sync();
         size = trailer.index_offset + amendment.index.size;
-    } else if (!has_cdf5_mark(raw, placement)) {
+    } else if (!has_cdf5_mark(image, placement)) {
         add_mark(raw, placement, header.size(), patch);
     }
     commit(raw, patch, size);

@@ -6,21 +6,21 @@
 
 namespace slabio::detail {
 
-bool has_cdf5_mark(const PosixFile& file, const Placement& placement) {
+bool has_cdf5_mark(const FileImage& file, const Placement& placement) {
     const std::size_t size = cdf5_writers_mark.size();
     return placement.places().empty() ||
            (placement.header_bytes() + size <= placement.data_offset() &&
             text_of(file.read(placement.data_offset() - size, size)) == cdf5_writers_mark);
 }
 
-std::uint64_t sample_checksum(const PosixFile& file, const Placement& placement) {
+std::uint64_t sample_checksum(const FileImage& file, const Placement& placement) {
     constexpr std::size_t most_samples = 256;
     constexpr std::size_t most_samples_a_variable = 9;
     constexpr std::size_t sample_bytes = 256;
     const std::size_t begin = std::min(placement.data_offset(), placement.index_offset());
     if (const std::size_t bytes = placement.index_offset() - begin; bytes <= mebibyte) {
         Bytes all(bytes);
-        file.read_or_zeros(begin, all);
+        file.read(begin, all);
         return checksum(all);
     }
     const std::size_t variables = placement.places().size();
@@ -39,9 +39,9 @@ std::uint64_t sample_checksum(const PosixFile& file, const Placement& placement)
                 return samples == 1 ? last / 2
                                     : last / (samples - 1) * i + last % (samples - 1) * i / (samples - 1);
             };
-            file.read_or_zeros(place.begin + share_of(steps - 1) * place.record_stride +
-                                   share_of(place.bytes - sample.size()),
-                               sample);
+            file.read(place.begin + share_of(steps - 1) * place.record_stride +
+                          share_of(place.bytes - sample.size()),
+                      sample);
             sum.add(sample);
         }
     }

@@ -9,9 +9,9 @@ namespace slabio::detail {
 /// It lies just before the data, in the room that the header has to grow in.
 inline constexpr std::string_view cdf5_writers_mark = "SLBWRITE";
 
-bool has_cdf5_mark(const PosixFile& file, const Placement& placement);
+bool has_cdf5_mark(const FileImage& file, const Placement& placement);
 
 /// The checksum of all values if they are few, and otherwise of a sample that is spread over the variables.
-std::uint64_t sample_checksum(const PosixFile& file, const Placement& placement);
+std::uint64_t sample_checksum(const FileImage& file, const Placement& placement);
 
 }  // namespace slabio::detail

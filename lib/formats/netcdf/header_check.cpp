@@ -9,7 +9,7 @@ namespace {
 /// Steps through a header, and keeps nothing of it.
 class HeaderWalk {
 public:
-    explicit HeaderWalk(const PosixFile& file) : file_(file), size_(file.size()) {}
+    explicit HeaderWalk(const FileImage& file) : file_(file), size_(file.size()) {}
 
     /// Returns its size.
     std::size_t walk() {
@@ -94,7 +94,7 @@ private:
         });
     }
 
-    const PosixFile& file_;
+    const FileImage& file_;
     std::size_t size_;
     std::size_t offset_ = 0;
     std::size_t count_bytes_ = 4;
@@ -104,7 +104,7 @@ private:
 
 }  // namespace
 
-std::size_t check_classic_header(const PosixFile& file) {
+std::size_t check_classic_header(const FileImage& file) {
     return HeaderWalk(file).walk();
 }
 

@@ -13,7 +13,7 @@ namespace {
 
 class Netcdf4Backend final : public Backend {
 public:
-    explicit Netcdf4Backend(const std::filesystem::path& path) : hdf5_(path), file_(path) {}
+    explicit Netcdf4Backend(const FileImage& image) : hdf5_(image), file_(image) {}
 
     Contents describe(const Recorded& recorded) override {
         const QuietHdf5 quiet;
@@ -49,6 +49,7 @@ public:
         }
     }
 
+    void reopen(const FileImage& image) override { hdf5_.reopen(image); }
     std::optional<std::string> label() override { return hdf5_.label(); }
     bool has_writers_mark() override { return hdf5_.has_writers_mark(); }
     Extract index(Sampling sampling) override { return hdf5_.index(sampling); }
@@ -97,9 +98,9 @@ void create_netcdf4(const std::filesystem::path& path, const Blueprint& blueprin
     }
 }
 
-std::unique_ptr<Backend> read_netcdf4(const std::filesystem::path& path) {
+std::unique_ptr<Backend> read_netcdf4(const FileImage& image) {
     const QuietHdf5 quiet;
-    return std::make_unique<Netcdf4Backend>(path);
+    return std::make_unique<Netcdf4Backend>(image);
 }
 
 }  // namespace slabio::detail

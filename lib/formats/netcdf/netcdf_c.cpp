@@ -8,10 +8,9 @@
 #include <algorithm>
 
 #include "formats/libraries.hpp"
-#include "formats/mpi_opening.hpp"
-#include "formats/patch.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"
+#include "transport/mpi_opening.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -78,18 +77,17 @@ NetcdfC::NetcdfC(const std::filesystem::path& path, const Hints& hints) {
     check_netcdf(status);
 }
 
-NetcdfC::NetcdfC(const std::filesystem::path& path) {
-    const PosixFile raw(path, PosixFile::Access::read);
-    if (const auto pending = pending_patch(raw)) {
-        const MappedFile& image = patched_.emplace(raw, pending->file_size);
-        for (const auto& [offset, bytes] : pending->patch.edits()) {
-            image.change(offset, bytes);
+NetcdfC::NetcdfC(const FileImage& image) {
+    if (!image.overlay().empty()) {
+        const MappedFile& mapped = patched_.emplace(image.file(), image.size());
+        for (const auto& [offset, bytes] : image.overlay().edits()) {
+            mapped.change(offset, bytes);
         }
-        check_netcdf(nc_open_mem("patched", NC_NOWRITE, pending->file_size, image.data(), &id_),
+        check_netcdf(nc_open_mem("patched", NC_NOWRITE, image.size(), mapped.data(), &id_),
                      ErrorCode::bad_file);
         return;
     }
-    const std::filesystem::path& name = path_.emplace(path, PosixFile::Access::read).path();
+    const std::filesystem::path& name = path_.emplace(image.file().path(), PosixFile::Access::read).path();
     check_netcdf(nc_open_par(name.c_str(), NC_NOWRITE, MPI_COMM_SELF, MpiOpening(name, {}).info(), &id_),
                  ErrorCode::bad_file);
 }

@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
-#include "formats/library_path.hpp"
 #include "formats/netcdf/model.hpp"
 #include "support/mapped_file.hpp"
+#include "transport/library_path.hpp"
 
 namespace slabio::detail {
 
@@ -16,8 +16,8 @@ class NetcdfC final : public NetcdfModel {
 public:
     /// Creates the file, on this rank alone.
     NetcdfC(const std::filesystem::path& path, const Hints& hints);
-    /// Opens it for reading, likewise, as a pending patch will leave it.
-    explicit NetcdfC(const std::filesystem::path& path);
+    /// Opens it for reading, likewise.
+    explicit NetcdfC(const FileImage& image);
     ~NetcdfC() override;
     NetcdfC(const NetcdfC&) = delete;
     NetcdfC& operator=(const NetcdfC&) = delete;

@@ -3,18 +3,16 @@
 #include <pnetcdf.h>
 
 #include "formats/libraries.hpp"
-#include "formats/library_path.hpp"
-#include "formats/mpi_opening.hpp"
+#include "formats/netcdf/header_check.hpp"
 #include "support/fail.hpp"
+#include "transport/mpi_opening.hpp"
 
 namespace slabio::detail {
 namespace {
 
 using Name = std::array<char, NC_MAX_NAME + 1>;
 
-constexpr const char* swap_hint = "nc_in_place_swap";
-
-/// From version 1.15 on, PnetCDF would bypass MPI-IO, and with it the hints that keep writes safe.
+/// From version 1.15 on, PnetCDF would bypass MPI-IO, and with it the hints for striping.
 Hints through_mpi_io(Hints hints) {
     hints.try_emplace("nc_driver", "mpiio");
     return hints;
@@ -38,13 +36,11 @@ Pnetcdf::Pnetcdf(const std::filesystem::path& path, const Hints& hints) {
                                MpiOpening(path, through_mpi_io(hints)).info(), &id_));
 }
 
-Pnetcdf::Pnetcdf(const OpenRequest& request) : raw_(request.raw_file()) {
-    const LibraryPath path(*raw_, request.driver_prefix);
-    const int mode = request.writes ? NC_WRITE : NC_NOWRITE;
-    Hints hints = through_mpi_io(request.hints);
-    hints.try_emplace(swap_hint, "disable");
-    const int status =
-        ncmpi_open(request.comm, path.c_str(), mode, MpiOpening(path.path(), hints).info(), &id_);
+Pnetcdf::Pnetcdf(const FileImage& image, Use use) : copy_(PosixFile::in_memory()) {
+    copy_->write(0, image.read(0, check_classic_header(image)));
+    const std::filesystem::path& path = copy_->path();
+    const int status = ncmpi_open(MPI_COMM_SELF, path.c_str(), use == Use::change ? NC_WRITE : NC_NOWRITE,
+                                  MpiOpening(path, through_mpi_io({})).info(), &id_);
     // Old writers padded the header with other bytes than zeros, which PnetCDF reports but copes with.
     check_pnetcdf(status == NC_ENULLPAD ? NC_NOERR : status, ErrorCode::bad_file);
 }
@@ -53,18 +49,6 @@ Pnetcdf::~Pnetcdf() {
     if (id_ >= 0) {
         ncmpi_close(id_);
     }
-}
-
-bool Pnetcdf::swaps_in_place() const {
-    MPI_Info info = MPI_INFO_NULL;
-    if (ncmpi_inq_file_info(id_, &info) != NC_NOERR) {
-        return true;
-    }
-    std::array<char, MPI_MAX_INFO_VAL + 1> value{};
-    int found = 0;
-    MPI_Info_get(info, swap_hint, MPI_MAX_INFO_VAL, value.data(), &found);
-    MPI_Info_free(&info);
-    return found == 0 || std::string_view(value.data()) != "disable";
 }
 
 void Pnetcdf::close() {

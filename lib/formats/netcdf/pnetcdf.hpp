@@ -14,14 +14,15 @@ class Pnetcdf final : public NetcdfModel {
 public:
     /// Creates a CDF-5 file, on this rank alone.
     Pnetcdf(const std::filesystem::path& path, const Hints& hints);
-    explicit Pnetcdf(const OpenRequest& request);
+    enum class Use { describe, change };
+    /// Opens a copy in memory of a file's header. Throws unless that is well-formed.
+    Pnetcdf(const FileImage& image, Use use);
     ~Pnetcdf() override;
     Pnetcdf(const Pnetcdf&) = delete;
     Pnetcdf& operator=(const Pnetcdf&) = delete;
 
-    /// Whether a write swaps the bytes of its buffer, and swaps them back. It is asked not to, but
-    /// PNETCDF_HINTS in the environment outranks that.
-    [[nodiscard]] bool swaps_in_place() const;
+    /// That copy.
+    [[nodiscard]] PosixFile& copy() { return copy_.value(); }
     void close();
 
     [[nodiscard]] int root() const override { return id_; }
@@ -37,7 +38,7 @@ public:
     AttributeValue attribute(int group, int variable, const std::string& name) override;
 
 private:
-    std::shared_ptr<PosixFile> raw_;  ///< PnetCDF may know the file by this descriptor
+    std::optional<PosixFile> copy_;
     int id_ = -1;
 };
 

@@ -1,0 +1,147 @@
+#pragma once
+
+// The journal is the write-ahead log of an open file (docs/format.md). It starts as an index of what earlier
+// runs wrote. Each run then adds a header, and extents that are dealt to its ranks in turn: appending is not
+// atomic on NFS, so each rank has extents of its own.
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+
+#include "formats/patch.hpp"
+#include "progress/frames.hpp"
+
+namespace slabio::detail {
+
+std::filesystem::path journal_path(const std::filesystem::path& file);
+
+inline constexpr std::size_t extent_bytes = frame_limit;
+/// Each extent starts with this much room, where a rank's first one has its mark.
+inline constexpr std::size_t mark_room = 512;
+/// What a frame takes beside a part of entries or of a patch is less than this.
+inline constexpr std::size_t frame_overhead = 128;
+static_assert(mark_room + frame_overhead + part_bytes + entry_bytes_limit <= extent_bytes);
+
+/// Where one run's things are. A run is known by the offset of its header.
+struct RunLayout {
+    std::size_t run = 0;
+    std::size_t ranks = 1;
+
+    // Each in a page of its own, since different nodes write them.
+    [[nodiscard]] std::size_t state() const { return run; }
+    /// Changes before recorded cells are overwritten.
+    [[nodiscard]] std::size_t revocation_stamp() const { return run + page_bytes; }
+    /// Changes before frames are erased.
+    [[nodiscard]] std::size_t compaction_stamp() const { return run + 2 * page_bytes; }
+
+    [[nodiscard]] std::size_t extent(std::size_t rank, std::size_t number) const {
+        return run + (1 + number * ranks + rank) * extent_bytes;
+    }
+};
+
+// These three are overwritten in place. Each lies in one sector, and so survives a crash whole, old or new.
+
+/// How far a rank has come. Collective checkpoints are numbered from 1 in each run, and so are its patches.
+struct Mark {
+    static constexpr FrameKind kind = FrameKind::mark;
+
+    std::uint64_t run = 0;
+    std::uint64_t rank = 0;
+    std::uint64_t ranks = 0;
+    std::uint64_t checkpoint = 0;       ///< the rank's writes up to this one are durable
+    std::uint64_t synced = 0;           ///< so are its frames, and the mark that said so
+    std::uint64_t known_complete = 0;   ///< so are all ranks', and their marks
+    std::uint64_t patches = 0;          ///< rank 0's, up to `checkpoint`
+    std::uint64_t earlier_patches = 0;  ///< up to the checkpoint before
+    std::uint64_t fence = 0;            ///< its writes up to this one have been made, though not synced
+    std::uint64_t has_failed = 0;
+};
+
+/// What rank 0 has done with the run's patches.
+struct RunState {
+    static constexpr FrameKind kind = FrameKind::run_state;
+
+    std::uint64_t run = 0;
+    std::uint64_t begun = 0;    ///< no later patch has touched the file
+    std::uint64_t retired = 0;  ///< these are durable in the file
+    /// That of the last retired patch. Once the run has ended: the last that is complete.
+    std::uint64_t checkpoint = 0;
+    std::uint64_t has_ended = 0;  ///< the file is being closed or resumed, and no patch of the run counts
+};
+
+/// A value that never comes twice.
+struct Stamp {
+    static constexpr FrameKind kind = FrameKind::stamp;
+
+    std::uint64_t rank = 0;
+    std::uint64_t count = 0;
+
+    friend bool operator==(const Stamp&, const Stamp&) = default;
+};
+
+/// A change of the file's metadata, which counts once its checkpoint is complete.
+struct JournaledPatch {
+    std::size_t earlier_steps = 0;  ///< that the file has without it
+    std::size_t steps = 0;          ///< and with it
+    Patch patch{};
+    std::uint64_t number = 0;
+    std::uint64_t checkpoint = 0;
+};
+
+/// What a frame of a patch starts with. A part of the encoded patch follows.
+struct PatchPart {
+    std::uint64_t run;
+    std::uint64_t number;
+    std::uint64_t checkpoint;
+    std::uint64_t earlier_steps;
+    std::uint64_t steps;
+    std::uint64_t total_bytes;
+    std::uint64_t offset;
+};
+
+/// What a frame of conditional records starts with. They count once that checkpoint is complete.
+struct Condition {
+    std::uint64_t run;
+    std::uint64_t checkpoint;
+};
+
+/// Takes one of the structs above off the front of a payload.
+template <class Fields>
+Fields take_fields(Decoder& decoder) {
+    Fields fields{};
+    std::memcpy(static_cast<void*>(&fields), decoder.raw(sizeof fields).data(), sizeof fields);
+    return fields;
+}
+
+template <class Fields>
+Bytes frame_of(FrameKind kind, const Fields& fields, ByteSpan rest, std::uint64_t id) {
+    Encoder payload;
+    payload.raw(std::as_bytes(std::span(&fields, 1)));
+    payload.raw(rest);
+    Bytes frame;
+    append_frame(frame, kind, payload.bytes(), id);
+    return frame;
+}
+
+template <class Fields>
+void write_in_place(PosixFile& journal, std::size_t offset, const Fields& fields, std::uint64_t id) {
+    journal.write(offset, frame_of(Fields::kind, fields, {}, id));
+}
+
+/// Nothing if it has never been written, is damaged, or is just being written.
+template <class Fields>
+std::optional<Fields> read_in_place(const PosixFile& journal, std::size_t offset, std::uint64_t id) {
+    const Extract bytes{frame_overhead, [&](std::size_t start, std::span<std::byte> room) {
+                            journal.read_or_zeros(offset + start, room);
+                        }};
+    FrameReader reader(bytes, id);
+    const std::optional<Frame> frame = reader.frame();
+    if (!frame || frame->kind != Fields::kind) {
+        return std::nullopt;
+    }
+    Decoder decoder(frame->payload);
+    return take_fields<Fields>(decoder);
+}
+
+}  // namespace slabio::detail

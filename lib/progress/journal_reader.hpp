@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "progress/journal_layout.hpp"
+
+namespace slabio::detail {
+
+/// What counts of a journal.
+struct JournalContents {
+    struct Run {
+        RunState state;
+        std::uint64_t complete = 0;  ///< the last checkpoint that all ranks have finished
+        Stamp revocations{};
+        Stamp compactions{};
+        std::vector<JournaledPatch> patches{};  ///< that count, and that the file may lack; in order
+    };
+
+    Ledger ledger;
+    bool dropped_bytes = false;  ///< there were some that are neither a frame nor zeros
+    std::optional<Run> last_run{};
+};
+
+/// The first offset from this one on that may hold anything but zeros; the size if there is none.
+using SkipHoles = std::function<std::size_t(std::size_t offset)>;
+
+/// Takes every good frame, whatever lies between. Nothing unless the bytes start with a table.
+std::optional<JournalContents> scan_journal(const Extract& bytes, std::uint64_t id,
+                                            const SkipHoles& skip_holes);
+
+/// The same, of a file that ranks may be writing.
+std::optional<JournalContents> read_journal(const PosixFile& journal, std::uint64_t id);
+
+}  // namespace slabio::detail

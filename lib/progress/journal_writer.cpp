@@ -1,0 +1,181 @@
+#include "progress/journal_writer.hpp"
+
+#include <algorithm>
+
+#include "progress/overlaps.hpp"
+#include "support/fail.hpp"
+
+namespace slabio::detail {
+namespace {
+
+/// A compaction costs a sync, so there is none for less than this.
+constexpr std::size_t least_compacted_bytes = 256 * kibibyte;
+
+}  // namespace
+
+/// What still counts of a rank's frames.
+struct JournalWriter::Survivors {
+    struct Undecided {
+        std::uint64_t checkpoint;
+        std::vector<Record> records;
+        std::optional<StepCount> steps;
+    };
+
+    std::vector<Record> records;
+    std::optional<StepCount> steps;
+    std::vector<Undecided> undecided;  ///< of checkpoints that may not be complete
+    std::vector<Bytes> patch_frames;
+};
+
+JournalWriter::JournalWriter(const std::filesystem::path& file, std::uint64_t id, RunLayout layout,
+                             std::size_t rank, const RecordedTable& table)
+    : file_(PosixFile::side_file(journal_path(file), PosixFile::Access::write)),
+      id_(id),
+      layout_(layout),
+      table_(table),
+      mark_{layout.run, rank, layout.ranks},
+      streams_(table) {
+    write_mark();
+}
+
+void JournalWriter::append(ByteSpan frame) {
+    if (extents_.empty() || extents_.back().used + frame.size() > extent_bytes) {
+        const auto free =
+            extents_.empty() ? free_extents_.begin() : free_extents_.upper_bound(extents_.back().number);
+        extents_.push_back(
+            {free != free_extents_.end() ? free_extents_.extract(free).value() : extents_taken_++});
+    }
+    Extent& extent = extents_.back();
+    file_.write(layout_.extent(mark_.rank, extent.number) + extent.used, frame);
+    extent.used += frame.size();
+    bytes_ += frame.size();
+}
+
+void JournalWriter::add(std::span<const Record> records, std::optional<StepCount> steps,
+                        std::uint64_t checkpoint) {
+    EntryWriter& entries = checkpoint == 0 ? streams_->plain : streams_->conditional;
+    entries.add(records);
+    if (steps) {
+        entries.add(*steps);
+    }
+    if (checkpoint == 0) {
+        std::ranges::for_each(record_frames(entries, id_), [&](const Bytes& frame) { append(frame); });
+        return;
+    }
+    for (const Bytes& part : entries.take_parts()) {
+        append(frame_of(FrameKind::conditional_records, Condition{layout_.run, checkpoint}, part, id_));
+    }
+}
+
+void JournalWriter::add(const JournaledPatch& patch) {
+    const Bytes bytes = patch.patch.encode();
+    for (std::size_t offset = 0; offset < bytes.size(); offset += part_bytes) {
+        append(frame_of(FrameKind::patch,
+                        PatchPart{layout_.run, patch.number, patch.checkpoint, patch.earlier_steps,
+                                  patch.steps, bytes.size(), offset},
+                        ByteSpan(bytes).subspan(offset, std::min(part_bytes, bytes.size() - offset)), id_));
+    }
+    may_have_waste_ = true;
+}
+
+void JournalWriter::add_revocations(std::span<const Record> records) {
+    add(records);
+    stamp(layout_.revocation_stamp());
+    may_have_waste_ = true;
+}
+
+void JournalWriter::write_state(RunState state) {
+    state.run = layout_.run;
+    write_in_place(file_, layout_.state(), state, id_);
+}
+
+void JournalWriter::stamp(std::size_t offset) {
+    write_in_place(file_, offset, Stamp{mark_.rank, ++stamps_}, id_);
+}
+
+std::uint64_t JournalWriter::last_durable_checkpoint() const {
+    std::uint64_t least = mark_.synced;
+    for (std::size_t rank = 0; rank < layout_.ranks && least > mark_.known_complete; ++rank) {
+        least = std::min(least, mark_of(rank).value_or(Mark()).synced);
+    }
+    return std::max(least, mark_.known_complete);
+}
+
+void JournalWriter::sync() {
+    file_.sync();
+    if (mark_.synced < mark_.checkpoint) {
+        mark_.synced = mark_.checkpoint;
+        write_mark();
+    }
+}
+
+JournalWriter::Survivors JournalWriter::survivors(std::uint64_t retired) const {
+    const std::uint64_t durable = last_durable_checkpoint();
+    Survivors found;
+    EntryReader entries(table_);
+    const auto take = [&](const Frame& frame) {
+        Decoder decoder(frame.payload);
+        if (frame.kind == FrameKind::patch) {
+            if (take_fields<PatchPart>(decoder).number > retired) {
+                append_frame(found.patch_frames.emplace_back(), frame.kind, frame.payload, id_);
+            }
+            return;
+        }
+        const std::uint64_t checkpoint =
+            frame.kind == FrameKind::records ? 0 : take_fields<Condition>(decoder).checkpoint;
+        auto* const undecided = checkpoint > durable
+                                    ? &found.undecided.emplace_back(Survivors::Undecided{checkpoint, {}, {}})
+                                    : nullptr;
+        const StepCount before = entries.steps();
+        entries.read(decoder.rest(), [&](const Record& record) {
+            (undecided != nullptr ? undecided->records : found.records).push_back(record);
+        });
+        if (entries.steps() != before) {
+            (undecided != nullptr ? undecided->steps : found.steps) = entries.steps();
+        }
+    };
+    for (const Extent& extent : extents_) {
+        Extract bytes = file_.from(layout_.extent(mark_.rank, extent.number) + mark_room);
+        bytes.size = extent.used - mark_room;
+        for (FrameReader reader(bytes, id_); !reader.done();) {
+            const std::optional<Frame> frame = reader.frame();
+            if (!frame) {
+                fail(ErrorCode::io, "the journal {} does not read back as it was written",
+                     file_.path().string());
+            }
+            take(*frame);
+        }
+    }
+    // Only a revocation is sure to count for as long as what it covers does.
+    std::ranges::stable_sort(found.records, {}, &Record::sequence);
+    drop_superseded(found.records,
+                    [](const Record& record) { return record.knowledge == Knowledge::revoked; });
+    return found;
+}
+
+void JournalWriter::compact_if_due(std::uint64_t retired) {
+    if (!may_have_waste_ || bytes_ < std::max(least_compacted_bytes, 2 * bytes_after_compaction_)) {
+        return;
+    }
+    const Survivors kept = survivors(retired);
+    const std::vector<Extent> old = std::exchange(extents_, {});
+    streams_.emplace(table_);
+    bytes_ = 0;
+    add(kept.records, kept.steps);
+    for (const auto& [checkpoint, records, steps] : kept.undecided) {
+        add(records, steps, checkpoint);
+    }
+    std::ranges::for_each(kept.patch_frames, [&](const Bytes& frame) { append(frame); });
+    sync();
+
+    // Should a crash leave some of the old frames, they only say again what the new ones do.
+    stamp(layout_.compaction_stamp());
+    for (const Extent& extent : old) {
+        file_.write(layout_.extent(mark_.rank, extent.number) + mark_room, Bytes(extent.used - mark_room));
+        free_extents_.insert(extent.number);
+    }
+    bytes_after_compaction_ = bytes_;
+    may_have_waste_ = false;
+}
+
+}  // namespace slabio::detail

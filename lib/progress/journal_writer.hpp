@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "progress/journal_layout.hpp"
+
+namespace slabio::detail {
+
+/// One rank's end of the journal. One thread at a time may change it, and any may call the const functions.
+class JournalWriter {
+public:
+    /// Writes the rank's first mark, so that a later one needs no room on a full disk. `table` outlives this.
+    JournalWriter(const std::filesystem::path& file, std::uint64_t id, RunLayout layout, std::size_t rank,
+                  const RecordedTable& table);
+
+    // Nothing is durable before `sync`.
+
+    /// With a `checkpoint`, they count only once that is complete. Checkpoints never go back.
+    void add(std::span<const Record> records, std::optional<StepCount> steps = {},
+             std::uint64_t checkpoint = 0);
+    void add(const JournaledPatch& patch);
+    /// The same for records that revoke cells, which readers of the running job hear of.
+    void add_revocations(std::span<const Record> records);
+    Mark& mark() { return mark_; }
+    void write_mark() { write_in_place(file_, layout_.extent(mark_.rank, 0), mark_, id_); }
+    void write_state(RunState state);
+    void sync();
+
+    /// If enough of this rank's frames no longer count, moves the rest to other extents, durably, and frees
+    /// theirs. `retired` patches no longer do.
+    void compact_if_due(std::uint64_t retired);
+
+    [[nodiscard]] std::size_t ranks() const { return layout_.ranks; }
+    [[nodiscard]] std::optional<Mark> mark_of(std::size_t rank) const {
+        return read_in_place<Mark>(file_, layout_.extent(rank, 0), id_);
+    }
+
+private:
+    struct Extent {
+        std::size_t number;
+        std::size_t used = mark_room;
+    };
+    /// Each kind of frame has its own maps, since one kind may be dropped without the other.
+    struct Streams {
+        explicit Streams(const RecordedTable& table) : plain(table), conditional(table) {}
+
+        EntryWriter plain;
+        EntryWriter conditional;
+    };
+    struct Survivors;
+
+    void append(ByteSpan frame);
+    void stamp(std::size_t offset);
+    [[nodiscard]] std::uint64_t last_durable_checkpoint() const;
+    [[nodiscard]] Survivors survivors(std::uint64_t retired) const;
+
+    PosixFile file_;
+    std::uint64_t id_;
+    RunLayout layout_;
+    const RecordedTable& table_;
+    Mark mark_;
+    std::optional<Streams> streams_;
+    std::uint64_t stamps_ = 0;
+
+    std::vector<Extent> extents_;  ///< ascending, since a map must come before its records
+    std::set<std::size_t> free_extents_;
+    std::size_t extents_taken_ = 0;
+    std::size_t bytes_ = 0;
+    std::size_t bytes_after_compaction_ = 0;
+    bool may_have_waste_ = false;
+};
+
+}  // namespace slabio::detail

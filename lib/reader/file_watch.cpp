@@ -1,0 +1,113 @@
+#include "reader/file_watch.hpp"
+
+#include "formats/backend.hpp"
+#include "progress/label.hpp"
+#include "support/fail.hpp"
+#include "support/paths.hpp"
+
+namespace slabio::detail {
+namespace {
+
+std::shared_ptr<PosixFile> open_existing(const std::filesystem::path& path) {
+    if (!file_exists(path)) {
+        fail(ErrorCode::not_found, "no such file");
+    }
+    return std::make_shared<PosixFile>(path, PosixFile::Access::read);
+}
+
+}  // namespace
+
+FileWatch::FileWatch(const std::filesystem::path& path) : file_(open_existing(path)) {}
+
+std::optional<std::filesystem::path> FileWatch::present_path() const {
+    const std::filesystem::path path = file_->present_path();
+    return file_->is_at(path) ? std::optional(path) : std::nullopt;
+}
+
+void FileWatch::open_journal() {
+    journal_.reset();
+    if (const auto path = present_path(); path && file_exists(journal_path(*path))) {
+        journal_.emplace(PosixFile::side_file(journal_path(*path), PosixFile::Access::read));
+    }
+}
+
+FileWatch::Look FileWatch::look() {
+    job_.reset();
+    journal_.reset();
+    size_and_time_ = file_->size_and_time();
+    const auto path = present_path();
+    std::error_code ignored;
+    if (!path || !std::filesystem::exists(std::filesystem::symlink_status(journal_path(*path), ignored))) {
+        return {FileImage(file_)};
+    }
+    const std::optional<std::string> text = label_of(FileImage(file_));
+    const Label label = (text ? parse_label(*text) : std::nullopt).value_or(Label{0, FileState::foreign});
+    if (label.state == FileState::open) {
+        open_journal();
+    }
+    auto contents = journal_
+                        ? at("its records are damaged", [&] { return read_journal(*journal_, label.id); })
+                        : std::nullopt;
+    Patch overlay;
+    if (contents && contents->last_run && contents->last_run->state.has_ended == 0) {
+        const JournalContents::Run& run = *contents->last_run;
+        job_ = {label.id, run.state.run, run.patches.empty() ? run.state.retired : run.patches.back().number,
+                run.revocations};
+        for (const JournaledPatch& each : run.patches) {
+            overlay.merge(each.patch);
+        }
+    }
+    return {FileImage(file_, std::move(overlay)), std::move(contents)};
+}
+
+void FileWatch::encode(Encoder& encoder, const Patch& overlay) const {
+    encoder.number(size_and_time_.first);
+    encoder.number(size_and_time_.second);
+    encoder.blob(overlay.encode());
+    encoder.blob(job_ ? std::as_bytes(std::span(&*job_, 1)) : ByteSpan());
+}
+
+FileImage FileWatch::adopt(Decoder& decoder) {
+    size_and_time_.first = decoder.number();
+    size_and_time_.second = decoder.number();
+    Patch overlay;
+    overlay.merge(decoder.blob());
+    if (Decoder job(decoder.blob()); !job.done()) {
+        job_ = take_fields<RunningJob>(job);
+        open_journal();
+    }
+    return FileImage(file_, std::move(overlay));
+}
+
+/// Nothing if the job has ended.
+std::optional<RunState> FileWatch::state_of_job() const {
+    if (!journal_) {
+        return std::nullopt;
+    }
+    // It is zeros before its first write, and unreadable only for the moment that a write takes.
+    const auto read = [&] {
+        return read_in_place<RunState>(*journal_, RunLayout{job_->run}.state(), job_->id);
+    };
+    const std::optional<RunState> first = read();
+    const RunState state = first ? *first : read().value_or(RunState());
+    return state.has_ended == 0 ? std::optional(state) : std::nullopt;
+}
+
+bool FileWatch::has_metadata_changed() const {
+    if (!job_) {
+        return file_->size_and_time() != size_and_time_;
+    }
+    const std::optional<RunState> state = state_of_job();
+    return !state || state->begun > job_->patches;
+}
+
+bool FileWatch::have_cells_changed() const {
+    if (!job_) {
+        return has_metadata_changed();
+    }
+    return !state_of_job() ||
+           read_in_place<Stamp>(*journal_, RunLayout{job_->run}.revocation_stamp(), job_->id)
+                   .value_or(Stamp()) != job_->revocations;
+}
+
+}  // namespace slabio::detail

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+
+#include "formats/file_image.hpp"
+#include "progress/journal_reader.hpp"
+
+namespace slabio::detail {
+
+/// Lets a reader know whether what it has read of a file was disturbed by a writer, as a seqlock does: it
+/// notes a stamp, reads, and compares.
+///
+/// A running writer announces each patch and each revocation in the journal before it touches the file. At
+/// all other times, the file's size and time are the stamp.
+class FileWatch {
+public:
+    struct Look {
+        FileImage image;  ///< with the journal's patches
+        std::optional<JournalContents> journal{};
+    };
+
+    explicit FileWatch(const std::filesystem::path& path);
+
+    /// Takes the file as it is now for the baseline.
+    Look look();
+    /// For another rank: the baseline of the last look, and the patches of its image.
+    void encode(Encoder& encoder, const Patch& overlay) const;
+    /// Takes that for the baseline.
+    FileImage adopt(Decoder& decoder);
+
+    /// Whether the metadata may differ from that of the last look's image.
+    [[nodiscard]] bool has_metadata_changed() const;
+    /// Whether cells may have been overwritten that the last look found written.
+    [[nodiscard]] bool have_cells_changed() const;
+
+    /// Asks the writer to leave its patches in the journal for now, or no longer. That only saves looks: a
+    /// writer never waits for long.
+    void ask_for_pause(bool asks) const { file_->ask_for_pause(asks); }
+    /// Where the file is now; nothing if it has been removed or replaced.
+    [[nodiscard]] std::optional<std::filesystem::path> present_path() const;
+
+private:
+    struct RunningJob {
+        std::uint64_t id;
+        std::uint64_t run;
+        std::uint64_t patches;  ///< that the image has, in the file or laid over it
+        Stamp revocations;
+    };
+
+    void open_journal();
+    [[nodiscard]] std::optional<RunState> state_of_job() const;
+
+    std::shared_ptr<PosixFile> file_;
+    std::pair<std::size_t, std::uint64_t> size_and_time_;
+    std::optional<PosixFile> journal_;
+    std::optional<RunningJob> job_;
+};
+
+}  // namespace slabio::detail

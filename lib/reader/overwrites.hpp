@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "geometry/coverage.hpp"
+#include "progress/catalogue.hpp"
+#include "reader/recovery.hpp"
+
+namespace slabio::detail {
+
+/// A checksum of the records that have cells in a box. It changes whenever any of those is overwritten.
+std::uint64_t digest_of(Catalogue& records, std::size_t variable, const Box& box);
+
+/// What a writer has done to the cells since a reader found them written. As long as it has overwritten none,
+/// this costs a look at its stamp.
+class Overwrites {
+public:
+    /// `watch` has the reader's own baseline.
+    explicit Overwrites(std::unique_ptr<FileWatch> watch) : watch_(std::move(watch)) {}
+
+    [[nodiscard]] bool may_be_behind() const { return watch_ && watch_->have_cells_changed(); }
+    /// Reads the records anew if cells may have been overwritten, or `anyway`. Returns whether it has.
+    bool catch_up(bool anyway = false);
+
+    // These tell of the last time that it did, by the variables' numbers in the records.
+
+    /// Nothing if it never has, or the file has no such records any more.
+    [[nodiscard]] std::optional<std::uint64_t> digest(std::size_t variable, const Box& box);
+    /// Null likewise.
+    [[nodiscard]] const Coverage* written(std::size_t variable) const;
+
+private:
+    struct Records {
+        explicit Records(RecoveredFile& found);
+
+        RecordedTable table;
+        Catalogue catalogue;
+        std::vector<Coverage> written;
+    };
+
+    std::unique_ptr<FileWatch> watch_;  ///< null once the file has lost its name
+    std::unique_ptr<Records> records_;
+};
+
+}  // namespace slabio::detail

@@ -1,0 +1,64 @@
+#include "storage/patch_applier.hpp"
+
+#include <chrono>
+#include <thread>
+
+namespace slabio::detail {
+
+bool PatchApplier::is_complete(std::uint64_t checkpoint) {
+    if (complete_ >= checkpoint || !sees_marks_) {
+        return complete_ >= checkpoint;
+    }
+    while (awaited_rank_ < journal_.ranks() &&
+           journal_.mark_of(awaited_rank_).value_or(Mark()).synced >= checkpoint) {
+        ++awaited_rank_;
+    }
+    complete_ = awaited_rank_ == journal_.ranks() ? checkpoint : complete_;
+    return complete_ >= checkpoint;
+}
+
+void PatchApplier::write_ready(bool insists) {
+    using namespace std::chrono_literals;
+    const auto deadline = std::chrono::steady_clock::now() + 1s;
+    while (has_shown_patch() && is_complete(waiting_.front().checkpoint)) {
+        if (file_.is_asked_for_pause() && (!insists || std::chrono::steady_clock::now() < deadline)) {
+            if (!insists) {
+                return;
+            }
+            std::this_thread::sleep_for(1ms);
+            continue;
+        }
+        const JournaledPatch& next = waiting_.front();
+        state_.begun = next.number;
+        journal_.write_state(state_);
+        carry_out(file_, next.patch);
+        written_checkpoint_ = next.checkpoint;
+        waiting_.pop_front();
+        awaited_rank_ = 0;
+    }
+}
+
+void PatchApplier::retire() {
+    if (state_.retired < state_.begun) {
+        file_.sync();
+        state_.retired = state_.begun;
+        state_.checkpoint = written_checkpoint_;
+        journal_.write_state(state_);
+        retired_ = state_.retired;
+    }
+}
+
+bool PatchApplier::do_what_is_ready() {
+    write_ready(false);
+    retire();
+    return has_shown_patch() && (sees_marks_ || complete_ >= waiting_.front().checkpoint);
+}
+
+void PatchApplier::end_run() {
+    retire();
+    state_.checkpoint = complete_;
+    state_.has_ended = 1;
+    journal_.write_state(state_);
+}
+
+}  // namespace slabio::detail

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <deque>
+
+#include "progress/journal_writer.hpp"
+
+namespace slabio::detail {
+
+/// Carries the journal's patches out in the file, on rank 0's task thread.
+///
+/// For slabio, a patch counts as soon as its checkpoint is complete. Other programs see only the file, so a
+/// patch that adds a step waits here until that step is *shown*, which is when a checkpoint has covered it.
+class PatchApplier {
+public:
+    /// Unless it `sees_marks` of other ranks as they are written, it relies on `note_complete`.
+    PatchApplier(PosixFile& file, JournalWriter& journal, bool sees_marks)
+        : file_(file), journal_(journal), sees_marks_(sees_marks) {}
+
+    void add(JournaledPatch patch) { waiting_.push_back(std::move(patch)); }
+    void show(std::size_t steps) { shown_steps_ = std::max(shown_steps_, steps); }
+    void note_complete(std::uint64_t checkpoint) { complete_ = std::max(complete_, checkpoint); }
+
+    /// Writes the patches that are ready, and leaves their sync for later. While a reader asks for a pause it
+    /// writes none, or if it `insists` waits for a second at most.
+    void write_ready(bool insists);
+    /// That, and the sync. Returns whether some patch waits only for other ranks or for a reader.
+    bool do_what_is_ready();
+    /// Tells readers that the file is about to change in other ways. No patch may be waiting.
+    void end_run();
+
+    /// How many patches are durable in the file. Any thread may ask.
+    [[nodiscard]] std::uint64_t retired() const { return retired_; }
+
+private:
+    [[nodiscard]] bool has_shown_patch() const {
+        return !waiting_.empty() && waiting_.front().steps <= shown_steps_;
+    }
+    bool is_complete(std::uint64_t checkpoint);
+    void retire();
+
+    PosixFile& file_;
+    JournalWriter& journal_;
+    bool sees_marks_;
+    std::deque<JournaledPatch> waiting_;
+    std::size_t shown_steps_ = 0;
+    std::uint64_t complete_ = 0;
+    std::size_t awaited_rank_ = 0;  ///< those before it have finished the first waiting patch's checkpoint
+    RunState state_;
+    std::uint64_t written_checkpoint_ = 0;  ///< that of the last patch that was begun
+    std::atomic<std::uint64_t> retired_ = 0;
+};
+
+}  // namespace slabio::detail

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+
+#include "comm/communicator.hpp"
+#include "comm/coordinator.hpp"
+#include "storage/commit_pipeline.hpp"
+
+namespace slabio::detail {
+
+/// Keeps one rank's reads and writes from overtaking those that another has only queued.
+///
+/// A collective call returns while writes are under way, and sets a *fence* behind them. Mostly nothing
+/// depends on them. But a rank that reads, or overwrites cells, first waits for all ranks to pass the last
+/// fence: within a collective call by MPI, and outside one by watching their marks in the journal. An
+/// aggregator that fills holes writes cells that are not its own, which counts as overwriting them, in either
+/// direction.
+class WriteOrder {
+public:
+    /// Unless the file system `is_coherent`, no write is left under way at a fence, and no holes are filled.
+    WriteOrder(const Communicator& comm, Coordinator& coordinator, CommitPipeline& pipeline, bool is_coherent,
+               Profile& profile)
+        : comm_(comm),
+          coordinator_(coordinator),
+          pipeline_(pipeline),
+          is_coherent_(is_coherent),
+          profile_(profile) {}
+
+    /// A put may overwrite the cells of `revocation`.
+    void add_overwrite(Record revocation);
+    /// No put is waiting in the buffer, so none of those is left.
+    void note_empty_buffer() { has_overwrites_ = false; }
+    void note_filled_holes() { has_filled_holes_ = true; }
+
+    // These do not communicate.
+
+    /// Around writes that a rank makes by itself, and not as an aggregator.
+    void before_lone_writes();
+    void after_lone_writes() { last_lone_write_ = pipeline_.writes_queued(); }
+    /// Waits for all that any rank has written before the last fence, and for this rank's later writes.
+    void before_reading();
+
+    // These are collective, and end in an agreement.
+
+    struct Exchange {
+        bool has_fragments = false;
+        bool has_scattered_cells = false;  ///< so that filling holes is worth waiting for
+        bool follows_own_writes = false;   ///< its fragments may overwrite cells that need no revocation
+    };
+    struct Terms {
+        bool has_fragments;  ///< on any rank
+        bool may_fill_holes;
+    };
+    /// Before any values leave for other ranks.
+    Terms before_exchange(const Exchange& own);
+    /// Before a batch that follows a fence, and in which a rank that waited alone could not hear of another's
+    /// failure.
+    void before_batch();
+    /// Returns all ranks' `flags` combined, which come from `first_user_flag` on.
+    Flags fence(Flags flags = 0);
+    /// Waits until all ranks have finished all their writes.
+    void settle();
+
+    [[nodiscard]] bool is_coherent() const { return is_coherent_; }
+    static constexpr Flags first_user_flag = first_free_flag << 8U;
+
+private:
+    [[nodiscard]] bool must_follow_others() const;
+    void await_other_ranks();
+
+    const Communicator& comm_;
+    Coordinator& coordinator_;
+    CommitPipeline& pipeline_;
+    bool is_coherent_;
+    Profile& profile_;
+    std::uint64_t fences_ = 0;
+    std::uint64_t passed_ = 0;              ///< by all ranks, for all this one knows
+    std::uint64_t fence_behind_holes_ = 0;  ///< the last before which any rank filled some
+    CommitPipeline::Ticket last_lone_write_ = 0;
+    bool has_overwrites_ = false;
+    bool has_filled_holes_ = false;
+};
+
+}  // namespace slabio::detail

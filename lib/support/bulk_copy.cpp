@@ -1,0 +1,92 @@
+#include "support/bulk_copy.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+
+#include "support/scratch.hpp"
+
+#ifdef __x86_64__
+#include <emmintrin.h>
+#define SLABIO_ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
+#else
+#define SLABIO_ALSO_FOR_AVX2
+#endif
+
+namespace slabio::detail {
+namespace {
+
+/// Only whole cache lines are streamed: a part of one would go to memory by itself.
+void stream_row(const std::byte* from, std::byte* to, std::size_t bytes) {
+    std::size_t done = 0;
+#ifdef __x86_64__
+    done = std::min(bytes, -reinterpret_cast<std::uintptr_t>(to) % cache_line_bytes);
+    if (done > 0) {
+        std::memcpy(to, from, done);
+    }
+    for (; done + cache_line_bytes <= bytes; done += cache_line_bytes) {
+        const auto* source = reinterpret_cast<const __m128i*>(from + done);
+        auto* target = reinterpret_cast<__m128i*>(to + done);
+#pragma GCC unroll 4
+        for (std::size_t part = 0; part < 4; ++part) {
+            _mm_stream_si128(target + part, _mm_loadu_si128(source + part));
+        }
+    }
+#endif
+    if (done < bytes) {
+        std::memcpy(to + done, from + done, bytes - done);
+    }
+}
+
+/// A fixed number of them at a time, which the compiler turns into one shuffle for each vector.
+template <class Number, class Swap>
+[[gnu::always_inline]] inline void swap_each(std::span<std::byte> bytes, Swap swap) {
+    const auto swap_one = [&](std::byte* place) {
+        Number number = 0;
+        std::memcpy(&number, place, sizeof number);
+        number = swap(number);
+        std::memcpy(place, &number, sizeof number);
+    };
+    constexpr std::size_t batch = 256;
+    std::size_t done = 0;
+    for (; done + batch <= bytes.size(); done += batch) {
+        std::byte* const first = bytes.data() + done;
+        for (std::size_t i = 0; i < batch / sizeof(Number); ++i) {
+            swap_one(first + i * sizeof(Number));
+        }
+    }
+    for (; done < bytes.size(); done += sizeof(Number)) {
+        swap_one(&bytes[done]);
+    }
+}
+
+SLABIO_ALSO_FOR_AVX2 void swap_numbers(std::span<std::byte> numbers, std::size_t number_bytes) {
+    if (number_bytes == 2) {
+        swap_each<std::uint16_t>(numbers, [](std::uint16_t each) { return __builtin_bswap16(each); });
+    } else if (number_bytes == 4) {
+        swap_each<std::uint32_t>(numbers, [](std::uint32_t each) { return __builtin_bswap32(each); });
+    } else if (number_bytes == 8) {
+        swap_each<std::uint64_t>(numbers, [](std::uint64_t each) { return __builtin_bswap64(each); });
+    }
+}
+
+}  // namespace
+
+void stream_rows(const std::byte* from, std::size_t from_stride, std::byte* to, std::size_t to_stride,
+                 std::size_t rows, std::size_t bytes) {
+    for (std::size_t row = 0; row < rows; ++row) {
+        stream_row(from + row * from_stride, to + row * to_stride, bytes);
+    }
+}
+
+void finish_streaming() {
+#ifdef __x86_64__
+    _mm_sfence();
+#endif
+}
+
+void swap_bytes(std::span<std::byte> numbers, std::size_t number_bytes) {
+    swap_numbers(numbers, number_bytes);
+}
+
+}  // namespace slabio::detail

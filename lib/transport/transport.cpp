@@ -1,0 +1,113 @@
+#include "transport/transport.hpp"
+
+#include <unistd.h>
+
+#include <cstdint>
+
+#include "support/arithmetic.hpp"
+#include "support/fail.hpp"
+#include "transport/mpi_file.hpp"
+
+namespace slabio::detail {
+namespace {
+
+/// The disk is set to work after this much, so that it runs beside the program and not only inside syncs.
+constexpr std::size_t writeback_bytes = mebibyte;
+/// A direct write waits for the disk, so shorter ones are faster through the page cache.
+constexpr std::size_t least_direct_bytes = 512 * kibibyte;
+
+}  // namespace
+
+Transport choose_transport(const WriteSettings& settings, FileSystem system, bool has_driver_prefix) {
+    if (settings.transport != Transport::automatic) {
+        return settings.transport;
+    }
+    if (has_driver_prefix || settings.route == Route::collective) {
+        return Transport::mpiio;
+    }
+    return system == FileSystem::local_disk ? Transport::direct : Transport::posix;
+}
+
+PosixTransport::PosixTransport(std::shared_ptr<PosixFile> file) : file_(std::move(file)) {
+    file_->stop_reading_ahead();
+}
+
+void PosixTransport::write(std::size_t offset, ByteSpan bytes) {
+    file_->write(offset, bytes);
+    is_unsynced_ = true;
+    if ((bytes_since_writeback_ += bytes.size()) >= writeback_bytes) {
+        bytes_since_writeback_ = 0;
+        file_->start_writeback();
+    }
+}
+
+bool PosixTransport::sync() {
+    if (!is_unsynced_.exchange(false)) {
+        return false;
+    }
+    file_->sync();
+    return true;
+}
+
+void PosixTransport::extend(std::size_t size) {
+    if (file_->size() < size) {
+        file_->resize(size);
+        is_unsynced_ = true;
+    }
+}
+
+std::size_t system_page_bytes() {
+    static const auto bytes = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
+    return bytes;
+}
+
+void DirectTransport::write(std::size_t offset, ByteSpan bytes) {
+    const std::size_t page = system_page_bytes();
+    const std::size_t head = std::min(bytes.size(), round_up(offset, page) - offset);
+    const std::size_t body = (bytes.size() - head) / page * page;
+    if (body < least_bytes_ || (reinterpret_cast<std::uintptr_t>(bytes.data()) + head) % page != 0) {
+        cached_.write(offset, bytes);
+        return;
+    }
+    file_.write(offset + head, bytes.subspan(head, body));
+    is_unsynced_ = true;
+    if (head > 0) {
+        cached_.write(offset, bytes.first(head));
+    }
+    if (head + body < bytes.size()) {
+        cached_.write(offset + head + body, bytes.subspan(head + body));
+    }
+}
+
+bool DirectTransport::sync() {
+    const bool had_cached = cached_.sync();
+    if (!is_unsynced_.exchange(false)) {
+        return had_cached;
+    }
+    file_.sync();
+    return true;
+}
+
+void check_has_transport(Transport transport, const PosixFile& file) {
+    if (transport == Transport::direct && !file.uncached()) {
+        fail(ErrorCode::settings,
+             R"(write.transport is "direct", but this file system has no O_DIRECT; use "auto" or "posix")");
+    }
+}
+
+std::unique_ptr<ByteTransport> open_transport(const Settings& settings, Transport chosen,
+                                              PosixTransport& posix, std::string_view driver_prefix) {
+    if (chosen == Transport::mpiio) {
+        return std::make_unique<MpiFile>(MPI_COMM_SELF, LibraryPath(posix.file(), driver_prefix),
+                                         settings.mpi_hints, MPI_MODE_RDWR);
+    }
+    auto uncached = chosen == Transport::direct ? posix.file().uncached() : std::nullopt;
+    if (!uncached) {
+        return nullptr;
+    }
+    const bool was_asked_for = settings.write.transport == Transport::direct;
+    return std::make_unique<DirectTransport>(std::move(*uncached), posix,
+                                             was_asked_for ? 1 : least_direct_bytes);
+}
+
+}  // namespace slabio::detail

@@ -1,0 +1,89 @@
+#pragma once
+
+// Bytes to and from known offsets of a file. Nothing in this folder knows a format, a variable or a record: a
+// `ByteTransport` makes the system's or MPI's calls, and `IoThreads` makes them beside the program.
+
+#include <atomic>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include <slabio/settings.hpp>
+
+#include "support/paths.hpp"
+#include "support/posix_file.hpp"
+
+namespace slabio::detail {
+
+/// What `write.transport = "auto"` means.
+Transport choose_transport(const WriteSettings& settings, FileSystem system, bool has_driver_prefix);
+
+/// One rank's way to a file. Unless it calls MPI, several threads may use it at once. Every failure throws.
+class ByteTransport {
+public:
+    ByteTransport() = default;
+    virtual ~ByteTransport() = default;
+    ByteTransport(const ByteTransport&) = delete;
+    ByteTransport& operator=(const ByteTransport&) = delete;
+
+    /// Gives zeros beyond the end of the file.
+    virtual void read(std::size_t offset, std::span<std::byte> bytes) = 0;
+    virtual void write(std::size_t offset, ByteSpan bytes) = 0;
+    /// Makes the finished writes durable, through the descriptors that made them. False if there were none.
+    virtual bool sync() = 0;
+};
+
+/// Writes through the page cache.
+class PosixTransport final : public ByteTransport {
+public:
+    explicit PosixTransport(std::shared_ptr<PosixFile> file);
+
+    void read(std::size_t offset, std::span<std::byte> bytes) override {
+        file_->read_or_zeros(offset, bytes);
+    }
+    void write(std::size_t offset, ByteSpan bytes) override;
+    bool sync() override;
+
+    /// Makes the file at least this long. No other process may be writing beyond its end.
+    void extend(std::size_t size);
+    [[nodiscard]] PosixFile& file() const { return *file_; }
+
+private:
+    std::shared_ptr<PosixFile> file_;
+    std::atomic<bool> is_unsynced_ = false;
+    std::atomic<std::size_t> bytes_since_writeback_ = 0;
+};
+
+/// Writes whole pages straight from their memory (O_DIRECT), which takes a tenth of the processor's time.
+/// What is short, or does not lie in its memory's pages as it does in the file's, goes through the page
+/// cache.
+class DirectTransport final : public ByteTransport {
+public:
+    /// `uncached` is another descriptor of the file that `cached` writes to.
+    DirectTransport(PosixFile uncached, PosixTransport& cached, std::size_t least_bytes)
+        : file_(std::move(uncached)), cached_(cached), least_bytes_(least_bytes) {}
+
+    void read(std::size_t offset, std::span<std::byte> bytes) override { cached_.read(offset, bytes); }
+    void write(std::size_t offset, ByteSpan bytes) override;
+    bool sync() override;
+
+private:
+    PosixFile file_;
+    PosixTransport& cached_;
+    std::size_t least_bytes_;
+    std::atomic<bool> is_unsynced_ = false;
+};
+
+/// The size of this machine's pages.
+std::size_t system_page_bytes();
+
+/// Throws unless the file system that `file` lies on has the transport.
+void check_has_transport(Transport transport, const PosixFile& file);
+
+/// A transport for the file that `posix` writes to, as the settings ask for it. Null if that is `posix`
+/// itself. Does not communicate.
+std::unique_ptr<ByteTransport> open_transport(const Settings& settings, Transport chosen,
+                                              PosixTransport& posix, std::string_view driver_prefix);
+
+}  // namespace slabio::detail

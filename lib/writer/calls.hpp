@@ -1,0 +1,51 @@
+#pragma once
+
+// The writer's calls, as `Writer` describes them. With a `fault`, a call joins the other ranks only to make
+// all of them throw it.
+
+#include <optional>
+#include <vector>
+
+#include "writer/session.hpp"
+
+namespace slabio::detail {
+
+// puts.cpp
+void put_values(Session& session, const AnyVariable& variable, const Selection& selection,
+                const AnyView& values);
+AnySpan lend_span(Session& session, const AnyVariable& variable, Selection selection);
+void put_span(Session& session, AnySpan& span);
+void put_batch(Session& session, const Batch& batch, const Error* fault = nullptr);
+/// Of a piece that lies in a planned `block`, it stores only what the file lacks.
+void store_lacking(DataPath& path, const Piece& piece, const Plan::Block* block);
+/// Runs `store`, and then makes the checkpoints that fall on the piece. Throws if this rank has failed.
+void count_put(Session& session, const Piece& piece, const std::function<void()>& store);
+
+// plan.cpp
+std::vector<Box> plan_boxes(Session& session, const AnyVariable& variable, const std::vector<Box>& boxes,
+                            const Error* fault = nullptr);
+
+// reduced_put.cpp
+void put_reduction(Session& session, const AnyVariable& variable, const Box& box, const AnyView& values,
+                   const AnyOperation& op, std::optional<MPI_Comm> group, const Error* fault = nullptr);
+
+// steps.cpp
+/// Collective, at opening: gives the file the steps that it starts with, and fills what is to be filled
+/// first.
+void start_steps(Session& session);
+std::size_t add_step(Session& session);
+void rewind_steps(Session& session, std::size_t step);
+
+// read_back.cpp
+/// Of the whole variable, if there is no box.
+std::vector<Box> missing_cells(Session& session, const AnyVariable& variable, const std::optional<Box>& box);
+std::size_t selection_size(Session& session, const AnyVariable& variable, const Selection& selection);
+void get_values(Session& session, const AnyVariable& variable, const Selection& selection,
+                const AnyView& values);
+
+// close.cpp
+CloseReport close_writer(Session& session);
+/// Collective, after a sync point.
+void close_file(Session& session);
+
+}  // namespace slabio::detail

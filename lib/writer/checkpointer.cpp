@@ -1,0 +1,69 @@
+#include "writer/checkpointer.hpp"
+
+namespace slabio::detail {
+
+void Checkpointer::save_alone(bool waits) {
+    path_.router->flush();
+    // A compressed chunk, or a step, counts only with the patch that names its place.
+    bool needs_patch = false;
+    std::vector<Record> records = path_.recorder.take_own([&](const Record& record) {
+        const OpenVariable& variable = variables_[record.variable];
+        needs_patch = needs_patch || variable.has_steps;
+        return !variable.compressed &&
+               (!variable.has_steps || end_of(record.box, 0) <= path_.space.patched_steps());
+    });
+    path_.pipeline.commit_alone(std::move(records), needs_patch ? path_.commits.under_way() : 0);
+    scheduler_.note_checkpoint(Coordinator::Clock::now(), false);
+    if (waits) {
+        path_.pipeline.finish_commits();
+    }
+}
+
+void Checkpointer::exchange(const Cut& cut) {
+    path_.recorder.note_exchange(std::min(cut.records, path_.recorder.position()));
+    path_.router->exchange(cut.fragments);
+}
+
+void Checkpointer::start(const Cut& cut) {
+    path_.space.end_patch();
+    start_with_patches_so_far(cut);
+}
+
+void Checkpointer::start_with_patches_so_far(const Cut& cut) {
+    std::vector<Record> records;
+    coordinator_.attempt(
+        [&] { records = path_.recorder.take_unsaved(std::min(cut.records, path_.recorder.position())); });
+    path_.commits.start(std::move(records), path_.recorder.take_steps());
+    scheduler_.note_checkpoint(Coordinator::Clock::now(), true);
+}
+
+void Checkpointer::start_for_metadata() {
+    path_.space.end_patch();
+    path_.commits.start({}, {});
+}
+
+void Checkpointer::finish(bool shows_steps) {
+    if (shows_steps) {
+        path_.commits.show(path_.space.steps());
+    }
+    path_.commits.finish();
+}
+
+void Checkpointer::next_epoch() {
+    constexpr Flags has_delta = WriteOrder::first_user_flag;
+    Recorder& recorder = path_.recorder;
+    recorder.next_epoch();
+    if (!has(path_.order.fence(flag_if(recorder.has_delta(), has_delta)), has_delta) || comm_.size() == 1) {
+        return;
+    }
+    Bytes own;
+    coordinator_.attempt([&] { own = recorder.take_delta(); });
+    const Bytes merged = comm_.broadcast(comm_.fold(std::move(own), [&](ByteSpan deltas) {
+        Bytes fewer;
+        coordinator_.attempt([&] { fewer = recorder.merge_deltas(deltas); });
+        return fewer;
+    }));
+    coordinator_.agree_on([&] { recorder.learn(merged); });
+}
+
+}  // namespace slabio::detail

@@ -1,0 +1,142 @@
+// close: the last checkpoint, and then the records move from the journal into the file.
+#include "combine/reduction.hpp"
+#include "writer/calls.hpp"
+#include "writer/profile_file.hpp"
+#include "writer/sealing.hpp"
+
+namespace slabio::detail {
+namespace {
+
+/// Collective. Afterwards all values are durable, and the file has all patches.
+void make_last_checkpoint(Session& session) {
+    Engine& engine = session.engine();
+    DataPath& path = engine.path;
+    engine.checkpointer.exchange();
+    if (session.settings.sync.mode != SyncMode::off &&
+        has(session.coordinator.agree(flag_if(path.recorder.has_unsaved(UINT64_MAX), has_unsaved)),
+            has_unsaved)) {
+        engine.checkpointer.start();
+    } else if (path.space.has_changes() || session.settings.sync.mode == SyncMode::off) {
+        engine.checkpointer.start_for_metadata();
+    }
+    path.commits.show(path.space.steps());
+    path.commits.finish(true);
+}
+
+/// Collective. On rank 0, by variable: what all ranks' records of this run add up to.
+std::vector<RecordSum> sum_of_records(Session& session) {
+    const VariableTable& variables = *session.variables;
+    std::vector<RecordSum> sums;
+    session.coordinator.agree_on([&] {
+        sums.resize(variables.size());
+        for (const Record& record : session.engine().path.recorder.records()) {
+            sums[record.variable].add(record, variables[record.variable].triangle);
+        }
+    });
+    session.coordinator.insist([&] {
+        const auto add = [](RecordSum left, const RecordSum& right) { return left += right; };
+        const View<RecordSum> view(sums);
+        reduce_views(session.comm, view, view, operation_on<RecordSum>(add), 0);
+    });
+    return sums;
+}
+
+/// Collective. On rank 0: all ranks' records of this run, as parts of a stream of entries.
+std::vector<Bytes> gather_records(Session& session) {
+    const Recorder& recorder = session.engine().path.recorder;
+    Encoder own;
+    session.coordinator.agree_on([&] {
+        EntryWriter entries(session.opening.table);
+        if (session.comm.is_root()) {
+            entries.add(StepCount{session.variables->steps(), recorder.epoch()});
+        }
+        entries.add(recorder.records());
+        for (const Bytes& part : entries.take_parts()) {
+            own.blob(part);
+        }
+    });
+    std::vector<Bytes> parts;
+    session.comm.gather(own.take(), [&](ByteSpan each) {
+        session.coordinator.attempt([&] {
+            for (Decoder decoder(each); !decoder.done();) {
+                const ByteSpan part = decoder.blob();
+                parts.emplace_back(part.begin(), part.end());
+            }
+        });
+    });
+    return parts;
+}
+
+/// Collective. The data is safe by now, so a failure is only told.
+void save_profile(const Session& session) {
+    try {
+        if (!session.settings.profile.path.empty()) {
+            write_profile(session.comm, session.profile, session.root.profile_path, session.name);
+        }
+    } catch (const Error& error) {
+        session.warn(fmt::format("the file is closed, but its profile is lost: {}", error.what()));
+    }
+}
+
+void warn_of_overlaps(const Session& session, const CloseReport& report) {
+    if (session.comm.is_root() && !report.overlaps.empty() && !report.overlaps[0].same_values) {
+        const Overlap& overlap = report.overlaps[0];
+        session.warn(fmt::format(
+            "ranks {} and {} both wrote {} of \"{}\" with no collective call between, so either may "
+            "have won ({} overlaps in all)",
+            overlap.rank, overlap.other_rank, to_string(overlap.box), overlap.variable,
+            report.overlap_count));
+    }
+}
+
+}  // namespace
+
+void close_file(Session& session) {
+    make_last_checkpoint(session);
+    const auto sealing_phase = session.profile.phase(Activity::metadata);
+    DataPath& path = session.engine().path;
+    const VariableTable& variables = *session.variables;
+    const RecordedTable& table = session.opening.table;
+    const std::size_t stored_steps = path.space.steps();
+
+    const std::vector<RecordSum> sums = sum_of_records(session);
+    std::vector<Bytes> parts = gather_records(session);
+    std::optional<Sealing> sealing;
+    session.coordinator.agree_on([&] {
+        if (session.comm.is_root()) {
+            session.root.index->add(std::move(parts), stored_steps, sums);
+            if (!sealing.emplace(session.root, variables, stored_steps).warning().empty()) {
+                session.warn(sealing->warning());
+            }
+        }
+    });
+    const Outcome outcome =
+        decode_outcome(session.comm.broadcast(sealing ? encode(sealing->outcome(), table) : Bytes()), table);
+    if (!outcome.to_fill.empty()) {
+        path.fill([&](const DataPath::FillBox& fill) {
+            for (const auto& [variable, written] : outcome.to_fill) {
+                fill(variable, whole(variables[variable].shape_with(stored_steps)), Coverage(written));
+            }
+        });
+    }
+    path.close();
+    session.coordinator.agree_on([&] {
+        if (sealing) {
+            sealing->seal(session.opening, session.settings.mpi_hints);
+            session.root.journal.reset();
+        }
+    });
+    session.report = outcome.report;
+    save_profile(session);
+    warn_of_overlaps(session, outcome.report);
+}
+
+CloseReport close_writer(Session& session) {
+    if (!session.report || session.coordinator.has_ended()) {
+        session.engine().sync_points.join(wants_close);
+        close_file(session);
+    }
+    return session.report.value();
+}
+
+}  // namespace slabio::detail

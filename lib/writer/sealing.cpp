@@ -1,0 +1,107 @@
+#include "writer/sealing.hpp"
+
+#include <algorithm>
+
+#include "progress/label.hpp"
+#include "writer/room.hpp"
+
+namespace slabio::detail {
+namespace {
+
+constexpr std::size_t overlaps_listed = 100;
+
+/// Nothing unless the range is exact: the attribute has no way to say otherwise.
+std::optional<AttributeValue> range_attribute_of(const Statistics& stats, const OpenVariable& variable) {
+    if (stats.quality != StatsQuality::exact || stats.real.count == 0) {
+        return std::nullopt;
+    }
+    return actual_range(stats.real, variable.type, variable.packing);
+}
+
+}  // namespace
+
+Sealing::Sealing(const RootState& root, const VariableTable& variables, std::size_t stored_steps)
+    : root_(root) {
+    IndexBuilder& index = *root.index;
+    CloseReport& report = outcome_.report;
+    report.overlaps = index.resolve_overlaps();
+    report.overlap_count = report.overlaps.size();
+    std::stable_partition(report.overlaps.begin(), report.overlaps.end(),
+                          [](auto& each) { return !each.same_values; });
+    report.overlaps.resize(std::min(report.overlap_count, overlaps_listed));
+
+    report.complete = true;
+    std::size_t bytes_to_fill = 0;
+    for (std::size_t i = 0; i < variables.size(); ++i) {
+        const OpenVariable& variable = variables[i];
+        const Shape shape = variable.shape_with(stored_steps);
+        const Summary summary = index.summary(i, shape);
+        report.complete = report.complete && summary.complete();
+        if (variable.fill == Fill::unwritten && summary.written_cells < shape.cells()) {
+            outcome_.to_fill[i] = summary.written;
+            bytes_to_fill += (shape.cells() - summary.written_cells) * size_of(variable.type);
+        }
+        if (index.ledger().table[i].owns_range) {
+            ranges_.emplace_back(variable.name, range_attribute_of(summary.stats, variable));
+        }
+    }
+    const FillVerdict verdict = weigh_filling(*root.file, bytes_to_fill);
+    warning_ = verdict.warning;
+    if (!verdict.fits) {
+        outcome_.to_fill.clear();
+    }
+}
+
+void Sealing::seal(const Opening& opening, const Hints& hints) const {
+    const Label label{opening.destination.id,
+                      outcome_.report.complete ? FileState::complete : FileState::partial};
+    amend_file(opening.format, root_.file,
+               {to_text(label), ranges_, index_of(root_.index->ledger(), opening.destination.id)}, hints);
+    root_.journal->remove();
+}
+
+Bytes encode(const Outcome& outcome, const RecordedTable& table) {
+    Encoder encoder;
+    encoder.number(outcome.report.complete ? 1 : 0);
+    encoder.number(outcome.report.overlap_count);
+    for (const Overlap& overlap : outcome.report.overlaps) {
+        encoder.text(overlap.variable);
+        encoder.box(overlap.box);
+        encoder.number(static_cast<std::uint64_t>(overlap.rank));
+        encoder.number(static_cast<std::uint64_t>(overlap.other_rank));
+        encoder.number(overlap.same_values ? 1 : 0);
+    }
+    encoder.number(outcome.to_fill.size());
+    EntryWriter entries(table);
+    for (const auto& [variable, written] : outcome.to_fill) {
+        encoder.number(variable);
+        entries.add(variable, written);
+    }
+    encoder.raw(entries.take());
+    return encoder.take();
+}
+
+Outcome decode_outcome(ByteSpan bytes, const RecordedTable& table) {
+    Decoder decoder(bytes);
+    Outcome outcome;
+    outcome.report.complete = decoder.number() == 1;
+    outcome.report.overlap_count = decoder.number();
+    outcome.report.overlaps.resize(std::min(outcome.report.overlap_count, overlaps_listed));
+    for (Overlap& overlap : outcome.report.overlaps) {
+        overlap.variable = decoder.text();
+        overlap.box = decoder.box();
+        overlap.rank = static_cast<int>(decoder.number());
+        overlap.other_rank = static_cast<int>(decoder.number());
+        overlap.same_values = decoder.number() == 1;
+    }
+    for (std::size_t left = decoder.number(); left > 0; --left) {
+        outcome.to_fill[decoder.number()] = {};
+    }
+    auto regions = EntryReader(table).read_regions(decoder.rest());
+    for (auto& [variable, written] : outcome.to_fill) {
+        written = std::move(regions[variable]);
+    }
+    return outcome;
+}
+
+}  // namespace slabio::detail
