@@ -33,6 +33,7 @@ add_executable(unit_tests
     unit/fuzz_test.cpp
     unit/geometry_test.cpp
     unit/patch_test.cpp
+    unit/pipeline_test.cpp
     unit/records_test.cpp
     unit/regions_test.cpp
     unit/schema_test.cpp
@@ -48,6 +49,7 @@ add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
 set_tests_properties(unit PROPERTIES TIMEOUT 120 ENVIRONMENT "RC_PARAMS=seed=1 max_success=3000")
 
 add_executable(mpi_tests
+    mpi/background_test.cpp
     mpi/batches_test.cpp
     mpi/checkpoints_test.cpp
     mpi/compression_test.cpp
@@ -60,6 +62,7 @@ add_executable(mpi_tests
     mpi/scans_test.cpp
     mpi/large_test.cpp
     mpi/layouts_test.cpp
+    mpi/live_files_test.cpp
     mpi/main.cpp
     mpi/names_test.cpp
     mpi/nodes_test.cpp
@@ -76,7 +79,7 @@ add_executable(mpi_tests
     mpi/windows_test.cpp
     mpi/writes_together_test.cpp
 )
-set_target_properties(mpi_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 14)
+set_target_properties(mpi_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 15)
 target_link_libraries(mpi_tests PRIVATE slabio_test_support hooked_disk campaign test_gpu NetCDF
                                         nlohmann_json::nlohmann_json)
 
@@ -93,13 +96,13 @@ if(SLABIO_HAS_CUDA)
     slabio_add_mpi_test(Cuda 2 *Device*-*/Scans.* TEST_GPU=cuda)
     set_tests_properties(Cuda PROPERTIES SKIP_REGULAR_EXPRESSION "no GPU: ")
 endif()
-foreach(suite Batches Checkpoints Compression Contents Crashes Devices Errors Scans Layouts Names Progress Queries
-              ReducedPuts Reductions Resume Routes Spans Steps Windows)
+foreach(suite Batches Checkpoints Compression Contents Crashes Devices Errors InBackground Layouts LiveFiles Names
+              Progress Queries Scans ReducedPuts Reductions Resume Routes Spans Steps Windows)
     # MPI-IO's collective calls spin, which makes these suites slow where ranks outnumber the cores.
     set(most_ranks 4)
-    if(suite MATCHES "Compression|Layouts|Progress|Steps")
+    if(suite MATCHES "Compression|InBackground|Layouts|Progress|Steps")
         set(most_ranks 3)
-    elseif(suite MATCHES "Devices|Scans|Names|Queries|Spans")
+    elseif(suite MATCHES "Devices|LiveFiles|Scans|Names|Queries|Spans")
         set(most_ranks 2)
     endif()
     set(least_ranks 1)
@@ -181,7 +184,7 @@ if(SLABIO_HAS_CUDA)
     list(APPEND python_environment TEST_NVCC=${CMAKE_CUDA_COMPILER})
 endif()
 set(python_suites cli compression configure conventions copy example faithful_copy find install kills layers lifetime
-                  manual map mistakes other_programs package released steps stock_tools tune verify)
+                  live manual map mistakes other_programs package released steps stock_tools tune verify)
 if(SLABIO_HAS_CUDA)
     list(APPEND python_suites gpu)
 endif()

@@ -42,8 +42,10 @@ std::optional<Flags> Coordinator::await(const Warn& warn, std::optional<Clock::t
             link_.summon(sync_points_);
             return false;
         }
+        const bool has_had_enough =
+            Clock::now() >= *deadline || (!has(arrival_->own, is_leaving) && link_.is_awaited_elsewhere());
         // One that has said that it is there must stay.
-        return Clock::now() >= *deadline && (!arrival_->presence || arrival_->has_withdrawn);
+        return has_had_enough && (!arrival_->presence || arrival_->has_withdrawn);
     };
     wait_until(is_over, deadline ? Warn() : warn);
     if (!all && !arrival_->presence) {

@@ -49,6 +49,8 @@ public:
     virtual Error first_error(const std::optional<Error>& own) = 0;
     /// Calls any rank that is waiting for this one elsewhere to a sync point.
     virtual void summon(std::uint64_t /*sync_point*/) {}
+    /// Whether there is such a rank.
+    virtual bool is_awaited_elsewhere() { return false; }
 };
 
 /// The ranks' sync points, and the one way in which a failure reaches all of them.
@@ -75,7 +77,8 @@ public:
     [[nodiscard]] std::optional<Flags> poll();
     /// Whether `poll` has yet to give the result of this rank's last arrival.
     [[nodiscard]] bool is_at_sync_point() const { return arrival_.has_value(); }
-    [[nodiscard]] std::uint64_t sync_points() const { return sync_points_; }
+    /// One that this rank has withdrawn from does not count yet: MPI may need its help to finish that.
+    [[nodiscard]] std::uint64_t sync_points_passed() const { return sync_points_ - (arrival_ ? 1 : 0); }
 
     // The same, with waiting.
 

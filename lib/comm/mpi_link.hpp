@@ -19,6 +19,7 @@ public:
     std::optional<Flags> result(Reduction reduction) override;
     Error first_error(const std::optional<Error>& own) override { return comm_.first_error(own).value(); }
     void summon(std::uint64_t sync_point) override { handshake_.summon_callers(sync_point); }
+    bool is_awaited_elsewhere() override { return handshake_.has_callers(); }
 
     PairHandshake& handshake() { return handshake_; }
     /// Collective. Waits for the reductions that this rank gave up on, and lets go of MPI. Until then, this

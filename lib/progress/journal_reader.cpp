@@ -167,6 +167,11 @@ std::optional<JournalContents> scan_once(const PosixFile& journal, std::uint64_t
 
 }  // namespace
 
+bool JournalContents::Run::ends_in_hidden_patch(std::size_t recorded_steps) const {
+    return !patches.empty() && patches.back().checkpoint == complete && patches.back().number > state.begun &&
+           patches.back().steps > std::max(recorded_steps, patches.back().earlier_steps);
+}
+
 std::optional<JournalContents> scan_journal(const Extract& bytes, std::uint64_t id,
                                             const SkipHoles& skip_holes) {
     return scan(bytes, id, skip_holes, [] {});

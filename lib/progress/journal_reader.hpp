@@ -16,6 +16,10 @@ struct JournalContents {
         Stamp revocations{};
         Stamp compactions{};
         std::vector<JournaledPatch> patches{};  ///< that count, and that the file may lack; in order
+
+        /// Whether the last patch only adds a step that no checkpoint has covered. Then it has not touched
+        /// the file.
+        [[nodiscard]] bool ends_in_hidden_patch(std::size_t recorded_steps) const;
     };
 
     Ledger ledger;

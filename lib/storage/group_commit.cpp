@@ -16,8 +16,10 @@ void GroupCommit::start(std::vector<Record> records, std::optional<StepCount> st
 
 void GroupCommit::show(std::size_t steps) {
     if (has_had_patches_) {
-        coordinator_.attempt(
-            [&] { pipeline_.with_patches([steps](PatchApplier& patches) { patches.show(steps); }); });
+        coordinator_.attempt([&] {
+            pipeline_.with_patches(
+                [steps, last = started_](PatchApplier& patches) { patches.show(steps, last); });
+        });
     }
 }
 

@@ -5,6 +5,20 @@
 
 namespace slabio::detail {
 
+void PatchApplier::add(JournaledPatch patch) {
+    const std::uint64_t shown_with = patch.steps <= shown_steps_ ? patch.checkpoint : 0;
+    waiting_.push_back({std::move(patch), shown_with});
+}
+
+void PatchApplier::show(std::size_t steps, std::uint64_t checkpoint) {
+    shown_steps_ = std::max(shown_steps_, steps);
+    for (Waiting& each : waiting_) {
+        if (each.shown_with == 0 && each.patch.steps <= steps) {
+            each.shown_with = checkpoint;
+        }
+    }
+}
+
 bool PatchApplier::is_complete(std::uint64_t checkpoint) {
     if (complete_ >= checkpoint || !sees_marks_) {
         return complete_ >= checkpoint;
@@ -20,7 +34,7 @@ bool PatchApplier::is_complete(std::uint64_t checkpoint) {
 void PatchApplier::write_ready(bool insists) {
     using namespace std::chrono_literals;
     const auto deadline = std::chrono::steady_clock::now() + 1s;
-    while (has_shown_patch() && is_complete(waiting_.front().checkpoint)) {
+    while (has_shown_patch() && is_complete(waiting_.front().shown_with)) {
         if (file_.is_asked_for_pause() && (!insists || std::chrono::steady_clock::now() < deadline)) {
             if (!insists) {
                 return;
@@ -28,7 +42,7 @@ void PatchApplier::write_ready(bool insists) {
             std::this_thread::sleep_for(1ms);
             continue;
         }
-        const JournaledPatch& next = waiting_.front();
+        const JournaledPatch& next = waiting_.front().patch;
         state_.begun = next.number;
         journal_.write_state(state_);
         carry_out(file_, next.patch);
@@ -51,7 +65,7 @@ void PatchApplier::retire() {
 bool PatchApplier::do_what_is_ready() {
     write_ready(false);
     retire();
-    return has_shown_patch() && (sees_marks_ || complete_ >= waiting_.front().checkpoint);
+    return has_shown_patch() && (sees_marks_ || complete_ >= waiting_.front().shown_with);
 }
 
 void PatchApplier::end_run() {

@@ -18,8 +18,9 @@ public:
     PatchApplier(PosixFile& file, JournalWriter& journal, bool sees_marks)
         : file_(file), journal_(journal), sees_marks_(sees_marks) {}
 
-    void add(JournaledPatch patch) { waiting_.push_back(std::move(patch)); }
-    void show(std::size_t steps) { shown_steps_ = std::max(shown_steps_, steps); }
+    void add(JournaledPatch patch);
+    /// The patches so far that have no more than `steps` are shown once `checkpoint` is complete.
+    void show(std::size_t steps, std::uint64_t checkpoint);
     void note_complete(std::uint64_t checkpoint) { complete_ = std::max(complete_, checkpoint); }
 
     /// Writes the patches that are ready, and leaves their sync for later. While a reader asks for a pause it
@@ -34,8 +35,13 @@ public:
     [[nodiscard]] std::uint64_t retired() const { return retired_; }
 
 private:
+    struct Waiting {
+        JournaledPatch patch;
+        std::uint64_t shown_with = 0;  ///< a checkpoint; 0 while it is hidden
+    };
+
     [[nodiscard]] bool has_shown_patch() const {
-        return !waiting_.empty() && waiting_.front().steps <= shown_steps_;
+        return !waiting_.empty() && waiting_.front().shown_with > 0;
     }
     bool is_complete(std::uint64_t checkpoint);
     void retire();
@@ -43,7 +49,7 @@ private:
     PosixFile& file_;
     JournalWriter& journal_;
     bool sees_marks_;
-    std::deque<JournaledPatch> waiting_;
+    std::deque<Waiting> waiting_;
     std::size_t shown_steps_ = 0;
     std::uint64_t complete_ = 0;
     std::size_t awaited_rank_ = 0;  ///< those before it have finished the first waiting patch's checkpoint

@@ -137,8 +137,8 @@ void check_can_resume(const RecoveredFile& found, const Schema& schema, const st
     }
 }
 
-/// Carries out the patches that a killed run left in the journal, but for those that only add steps which no
-/// checkpoint has reached. Returns the steps that the file has then, and notes that the run has ended.
+/// Carries out the patches that a killed run left in the journal, but for a hidden one. Returns the steps
+/// that the file has then, and notes that the run has ended.
 std::size_t finish_killed_run(RecoveredFile& found, const RootState& root) {
     std::size_t steps = steps_in(found.contents.schema);
     root.journal->take_over();
@@ -146,12 +146,11 @@ std::size_t finish_killed_run(RecoveredFile& found, const RootState& root) {
         return steps;
     }
     auto& [state, complete, revocations, compactions, patches] = *found.last_run;
+    if (found.last_run->ends_in_hidden_patch(found.stored.steps)) {
+        steps = patches.back().earlier_steps;
+        patches.pop_back();
+    }
     for (const JournaledPatch& patch : patches) {
-        // One that may have been begun is finished.
-        if (patch.steps > std::max(found.stored.steps, patch.earlier_steps) && patch.number > state.begun) {
-            steps = patch.earlier_steps;
-            break;
-        }
         redo(*root.file, patch.patch);
     }
     if (!patches.empty()) {

@@ -27,7 +27,7 @@ void await_partner(Session& session, int partner) {
         coordinator.wait_until(
             [&] {
                 return (answered = handshake.is_answered()) ||
-                       handshake.summons() > coordinator.sync_points();
+                       handshake.summons() > coordinator.sync_points_passed();
             },
             warn);
         if (answered) {

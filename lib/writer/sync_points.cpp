@@ -87,7 +87,8 @@ Agenda SyncPoints::serve(Flags all, Flags own) {
         checkpointer.next_epoch();
     } else {
         scheduler.note_stop_made();
-        longest_block_ = {};
+        longest_block_ = waited_in_vain_ = {};
+        first_pace_.reset();
     }
     pace_of_all_.reset();
     return agenda;
@@ -117,7 +118,10 @@ std::optional<SyncPoints::Clock::time_point> SyncPoints::deadline(bool has_just_
         return std::nullopt;
     }
     if (pace_of_all_) {
-        return now + 2 * *pace_of_all_ + 2 * parts_.scheduler.patience(now);
+        // A wait in vain may hold up the others, and so slow their pace. Such waits get a tenth of the time.
+        const Clock::duration patience = parts_.scheduler.patience(now);
+        const Clock::duration allowance = 2 * first_pace_.value() + 5 * patience - waited_in_vain_;
+        return now + std::min<Clock::duration>(2 * *pace_of_all_ + 2 * patience, allowance);
     }
     return now + (has_just_reached ? parts_.scheduler.patience(now) : Clock::duration());
 }
@@ -135,9 +139,11 @@ void SyncPoints::make_due_stops(bool has_just_reached) {
                                flag_if(is_last || settings_.background == Background::off, waits_for_disk));
         }
         const bool knew_all_had_reached = pace_of_all_.has_value();
+        const Clock::time_point begun = Clock::now();
         const std::optional<Flags> all =
             coordinator.await([&](auto waited) { warn_of_wait(request, waited); }, until);
         if (!all) {
+            waited_in_vain_ += knew_all_had_reached ? Clock::now() - begun : Clock::duration();
             pace_of_all_.reset();
             return;
         }
@@ -145,6 +151,7 @@ void SyncPoints::make_due_stops(bool has_just_reached) {
         // One that was summoned here may be far from the stop.
         if (!has(*all, wants_reduced | flag_if(is_made, has_one_stop_due))) {
             pace_of_all_ = slowest_pace(*all);
+            first_pace_ = first_pace_.value_or(*pace_of_all_);
         }
         // The rank that withdrew is computing, or may be waiting for this one in a call of the program's own.
         if (!is_made && arrives && !knew_all_had_reached && until && !is_short_of_room()) {

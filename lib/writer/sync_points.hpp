@@ -71,6 +71,9 @@ private:
     Clock::duration longest_block_{};  ///< since the last stop
     /// If all ranks are known to have reached the next stop: how long the slowest takes for a block.
     std::optional<std::chrono::milliseconds> pace_of_all_;
+    // These two are since the last stop.
+    std::optional<std::chrono::milliseconds> first_pace_;
+    Clock::duration waited_in_vain_{};
 };
 
 }  // namespace slabio::detail

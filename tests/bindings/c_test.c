@@ -139,6 +139,41 @@ static void views_and_maps_fill_steps(void) {
     slabio_reader_close(reader);
 }
 
+static void a_reader_follows_a_job_that_writes_in_the_background(void) {
+    slabio_schema* schema = NULL;
+    slabio_settings* settings = NULL;
+    slabio_writer* writer = NULL;
+    slabio_reader* reader = NULL;
+    OK(slabio_schema_create(SLABIO_ORDER_C, &schema));
+    OK(slabio_schema_unlimited_dimension(schema, "time"));
+    OK(slabio_schema_variable(schema, "clock", SLABIO_INT32, 1, (const char*[]){"time"}, NULL));
+    OK(slabio_settings_create(&settings));
+    OK(slabio_settings_set(settings, NULL, "sync.background", "true"));
+    OK(slabio_settings_set(settings, NULL, "sync.min_interval", "99.5"));
+    OK(slabio_settings_set(settings, NULL, "write.transport", "posix"));
+    OK(slabio_writer_open(MPI_COMM_WORLD, path, schema, &(slabio_writer_options){.settings = settings},
+                          &writer));
+    slabio_settings_free(settings);
+    slabio_schema_free(schema);
+    for (int32_t step = 0; step < 2; ++step) {
+        OK(slabio_writer_next_step(writer, NULL));
+        if (rank == 0) {
+            OK(slabio_writer_put(writer, "clock", NULL, SLABIO_INT32, &step, 1));
+        }
+    }
+    const slabio_box both = {1, {0}, {2}};
+    int32_t clock[] = {-1, -1};
+    OK(slabio_reader_open(MPI_COMM_WORLD, path, SLABIO_ORDER_C, &reader));
+    OK(slabio_writer_checkpoint(writer));
+    FAILS(slabio_reader_get(reader, "clock", &both, SLABIO_INT32, clock, 2), SLABIO_ERROR_INVALID_ARGUMENT,
+          "its 0 steps");
+    OK(slabio_reader_refresh(reader));
+    OK(slabio_reader_get(reader, "clock", &both, SLABIO_INT32, clock, 2));
+    CHECK(clock[0] == 0 && clock[1] == 1);
+    slabio_reader_close(reader);
+    OK(slabio_writer_close(writer, NULL));
+}
+
 static void bad_arguments_are_statuses(void) {
     const slabio_status bad = SLABIO_ERROR_INVALID_ARGUMENT;
     const bool last = rank == ranks - 1;
@@ -261,6 +296,7 @@ int main(int argc, char** argv) {
                    argv[1]);  // NOLINT(clang-analyzer-security.*): glibc has no _s
     a_resumed_file_reads_back();
     views_and_maps_fill_steps();
+    a_reader_follows_a_job_that_writes_in_the_background();
     bad_arguments_are_statuses();
     ranks_combine_their_values();
     a_window_takes_boxes_in_c_order();

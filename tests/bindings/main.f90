@@ -19,6 +19,7 @@ program fortran_tests
   call steps_and_maps_count_from_one()
   call statistics_and_queries_are_in_fortran_order()
   call a_schema_can_be_read_back()
+  call a_reader_follows_a_running_job()
   call settings_and_chunks_are_in_reach()
   call slices_are_reduced_where_they_lie()
   call a_subroutine_combines_derived_types_in_order()

@@ -8,7 +8,8 @@ module product_test
   implicit none
   private
   public :: a_resume_asks_only_for_what_is_missing, steps_and_maps_count_from_one, &
-    statistics_and_queries_are_in_fortran_order, a_schema_can_be_read_back, settings_and_chunks_are_in_reach
+    statistics_and_queries_are_in_fortran_order, a_schema_can_be_read_back, settings_and_chunks_are_in_reach, &
+    a_reader_follows_a_running_job
 
 contains
 
@@ -226,6 +227,38 @@ contains
     call reader%schema%get_attribute('colour', text, v, stat=stat, errmsg=message)
     call check_error(slabio_error_not_found, 'no attribute "colour" of variable "v"')
     call reader%close()
+  end subroutine
+
+  subroutine a_reader_follows_a_running_job()
+    type(slabio_schema) :: schema
+    type(slabio_variable) :: clock
+    type(slabio_settings) :: settings
+    type(slabio_writer) :: writer
+    type(slabio_reader) :: reader
+    type(slabio_file_info) :: info
+    integer :: step, times(2)
+    clock = schema%variable('clock', slabio_int32, [schema%unlimited_dimension('time')])
+    call settings%set('sync.background', .true.)
+    call settings%set('sync.min_interval', 99.5)
+    call settings%set('sync.max_interval', 120.0_real64)
+    call settings%set('write.transport', 'posix')
+    call check(index(settings%to_toml(), 'min_interval = 99.5') > 0, 'a real setting')
+    call writer%open(MPI_COMM_WORLD, path('live'), schema, settings=settings)
+    do step = 1, 2
+      call writer%next_step()
+      if (rank == 0) call writer%put(clock, 100*step)
+    end do
+    call reader%open(MPI_COMM_WORLD, path('live'))
+    info = reader%info()
+    call check(info%steps == 0, 'no step before the first checkpoint')
+    call writer%checkpoint()
+    call reader%refresh()
+    call reader%get(clock, times)
+    call check(all(times == [100, 200]), 'the steps after a refresh')
+    call reader%close()
+    call writer%close()
+    call settings%free()
+    call schema%free()
   end subroutine
 
   subroutine settings_and_chunks_are_in_reach()

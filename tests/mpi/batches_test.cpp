@@ -232,7 +232,7 @@ TEST_P(Batches, MapThatRepeatsCellsReadsMoreThanATileHolds) {
 TEST_P(Batches, PlannedBoxesStoreOnlyWhatIsMissingAndMakeCheckpoints) {
     const Box earlier{{0, 1}, {12, 1}};
     crash_after([&](Writer& writer) { plan_and_put(writer, field, {earlier}); });
-    Writer writer = resume({.sync = {.checkpoints = 3}});
+    Writer writer = resume({.sync = {.checkpoints = 3, .background = Background::off}});
     const std::vector<Box> rows = writer.plan(field, own_share(rows_of(field.shape)));
     std::vector<float> first = values_of<float>(field.shape, rows[0]);
     std::vector<float> second = values_of<float>(field.shape, rows[1]);

@@ -82,7 +82,7 @@ TEST_P(Checkpoints, ThereAreAsManyAsAskedForAndTheLastCoversEverything) {
 TEST_P(Checkpoints, CollectiveOneRecordsEveryRanksShare) {
     const Counts counts{8, 4, 12, 16};
     const std::vector<Box> mine = deal(counts);
-    Writer writer = open({.sync = {.checkpoints = 4}});
+    Writer writer = open({.sync = {.checkpoints = 4, .background = Background::off}});
     std::size_t done = 0;
     for (const Box& box : writer.plan(rows, mine)) {
         put(writer, rows, box);
@@ -106,7 +106,8 @@ TEST_P(Checkpoints, PutsWaitForNobodyUnlessPlannedUnderMinBlocks) {
             }
             barrier();
         }
-        EXPECT_EQ(syncs().of_data, mode == SyncMode::independent ? 5 : 0);
+        EXPECT_EQ(syncs().of_journal, mode == SyncMode::independent ? 5 : 0);
+        EXPECT_EQ(syncs().of_data > 0, mode == SyncMode::independent);
         writer.checkpoint();
         EXPECT_EQ(rows_recorded(), mode == SyncMode::off ? 0 : 5 * ranks());
         writer.close();

@@ -69,11 +69,8 @@ protected:
     static bool has_patch_under_way(const std::string& file) {
         const detail::RecoveredFile found = detail::recover(file);
         return detail::pending_patch({file, detail::PosixFile::Access::read}) ||
-               (found.last_run &&
-                std::ranges::any_of(found.last_run->patches, [&](const detail::JournaledPatch& patch) {
-                    return patch.steps <= std::max(found.stored.steps, patch.earlier_steps) ||
-                           patch.number <= found.last_run->state.begun;
-                }));
+               (found.last_run && found.last_run->patches.size() >
+                                      (found.last_run->ends_in_hidden_patch(found.stored.steps) ? 1 : 0));
     }
 
     static void check_and_finish(const std::string& file, const std::vector<Promise>& promises,

@@ -200,11 +200,12 @@ TEST_P(Errors, FailedSyncReachesEveryRankAndWhatWasCheckpointedStays) {
 TEST_P(Errors, FailedWriteNamesItsCauseAndIsNotRecorded) {
     Writer writer = open({.write = {.route = Route::direct}});
     if (is_last_rank()) {
-        const auto result = throws(ErrorCode::io, {"\"kernel\"", "File too large"}, [&] {
+        EXPECT_TRUE(throws(ErrorCode::io, {"\"kernel\"", "File too large"}, [&] {
             const FileSizeLimit limit(true, 1);
-            put(writer, variable, mine[0]);
-        });
-        EXPECT_TRUE(result);
+            for (;;) {  // It fails in the background, and a later call says so.
+                put(writer, variable, mine[0]);
+            }
+        }));
     }
     EXPECT_TRUE(throws(ErrorCode::io, {last_rank, "File too large"}, [&] { writer.close(); }));
     EXPECT_EQ(read().written_fraction(variable), 0);

@@ -134,8 +134,10 @@ FileTest::~FileTest() {
     on_root([&] { std::filesystem::remove_all(folder); });
 }
 
-void FileTest::crash_after(const std::function<void(Writer&)>& work, Mode mode,
-                           const Settings& settings) const {
+void FileTest::crash_after(const std::function<void(Writer&)>& work, Mode mode, Settings settings) const {
+    // Nothing goes on in the background while the two files are copied.
+    settings.sync.background = Background::off;
+    settings.write.transport = Transport::mpiio;
     on_root([&] {
         {
             Writer writer(MPI_COMM_SELF, path, schema, {.mode = mode, .settings = settings});

@@ -46,6 +46,9 @@ protected:
         Settings settings;
         settings.write = {std::size_t{1} << dice.between(6, 26), static_cast<Route>(dice.between(0, 3)),
                           dice.between(1, 4)};
+        settings.write.transport = static_cast<Transport>(dice.between(0, 3));
+        settings.sync.background = static_cast<Background>(dice.between(0, 2));
+        settings.sync.min_interval = dice.between(0, 3) == 0 ? 100 : 0;
         settings.sync.mode = dice.between(0, 2) == 0 ? SyncMode::min_blocks : SyncMode::off;
         if (dice.between(0, 2) == 0 && !is_cdf5()) {
             settings.variables.push_back({"v[12]", {{"compression.codec", "deflate"}}});

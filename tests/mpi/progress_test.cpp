@@ -259,8 +259,8 @@ TEST_P(Progress, JournalThatIsNewerThanItsFileIsNotResumed) {
                                        std::filesystem::copy_options::overwrite_existing);
             writer.next_step();
             writer.put(clock, step);
+            writer.checkpoint();
         }
-        writer.checkpoint();
     });
     on_root([&] { std::filesystem::rename(folder + "/older", path); });
     EXPECT_EQ(read().read(clock), std::vector{0});

@@ -25,6 +25,7 @@ TEST_P(Scans, OnlyLargeBlocksStartThreads) {
     const auto values = define<double>("values", {ranks(), 2'200'000});
     Writer writer = open({.stats = {.threads = 8}});
     put(writer, values, {{rank(), 0}, {1, 10}});
+    writer.checkpoint();  // The I/O threads are there now.
     const auto before = threads();
     put(writer, values, {{rank(), 0}, {1, 500'000}});
     EXPECT_EQ(threads(), before);

@@ -24,7 +24,8 @@ TEST_P(Spans, ASpanSavesTheCopyAndIsScannedWhenItComesBack) {
     const std::string profile = folder + "/profile.json";
     const Box own{{rank(), 0}, {1, 1000}};
     for (const bool as_span : {false, true}) {
-        // Where each chunk has one block, nothing else needs a copy. CDF-5 has no chunks.
+        // A put is copied to wait for the exchange, and again for the disk. A span is copied only to merge
+        // it, which takes a format without chunks.
         Writer writer = open({.write = {.route = Route::exchange}, .profile = {profile}});
         Span<double> span = filled(writer, rows, own);
         span[7] = -5;
@@ -32,7 +33,7 @@ TEST_P(Spans, ASpanSavesTheCopyAndIsScannedWhenItComesBack) {
         writer.close();
         const std::size_t merging = is_cdf5() && ranks() > 1 ? 1 : 0;
         EXPECT_EQ(sum_over_ranks(own_profile(profile)["bytes"]["copied"]),
-                  8000 * ranks() * (merging + (as_span ? 0 : 1)));
+                  8000 * ranks() * (as_span ? merging : 2));
         EXPECT_EQ(read().stats(rows).real.min, Number(-5.0));
         EXPECT_EQ(read().read(rows, own)[7], -5);
     }
@@ -97,6 +98,7 @@ TEST_P(Spans, RoomThatWentStraightToTheFileIsLentAgain) {
     Span<float> first = filled(writer, rows, {{2 * rank(), 0}, {1, 1000}});
     const float* room = first.data();
     writer.put(std::move(first));
+    writer.checkpoint();
     Span<float> second = filled(writer, rows, {{2 * rank() + 1, 0}, {1, 1000}});
     EXPECT_EQ(second.data(), room);
     writer.put(std::move(second));

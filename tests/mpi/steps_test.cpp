@@ -169,7 +169,7 @@ TEST_P(Steps, KillKeepsTheFinishedOnesAndARewind) {
     EXPECT_EQ(read().read(clock), (std::vector<double>{1, 2, 3}));
     crash_after([&](Writer& writer) { writer.rewind_to_step(1); }, Mode::resume,
                 {.sync = {.mode = SyncMode::off}});
-    EXPECT_EQ(read().written(clock, {{0}, {4}}), (std::vector<Box>{{{0}, {1}}}));
+    EXPECT_EQ(read().written(clock, {{0}, {3}}), (std::vector<Box>{{{0}, {1}}}));
     Writer writer = resume();
     EXPECT_EQ(writer.steps(), 1);
     write_steps(writer, 5);

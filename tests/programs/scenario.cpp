@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
 #include <fstream>
 #include <functional>
 #include <iostream>
@@ -126,6 +127,28 @@ void steps(const std::string& path, std::size_t fatal) {
             }
             writer.put(field, {{4, 0}, {2, 5}, {1, 2}}, values_at({40, 42, 44, 46, 48, 50, 52, 54, 56, 58}));
         }
+    }
+    writer.close();
+}
+
+/// Adds steps of 64 cells, which hold the step's number plus one, until there is a file PATH-stop.
+void tick(const std::string& path) {
+    const Job job(1, 1);
+    slabio::Schema schema;
+    const auto series =
+        schema.variable<float>("series", {schema.unlimited_dimension("time"), schema.dimension("x", 64)});
+    slabio::Writer writer(MPI_COMM_WORLD, path, schema);
+    const std::size_t share = 64 / static_cast<std::size_t>(job.ranks);
+    for (int stops = 0; stops == 0;) {
+        const std::size_t step = writer.next_step();
+        writer.put(series, {{share * static_cast<std::size_t>(job.rank)}, {share}},
+                   std::vector(share, static_cast<float>(step + 1)));
+        if (step == 20 && job.rank == 0) {
+            std::cout << "ticking\n" << std::flush;
+        }
+        std::this_thread::sleep_for(std::chrono::milliseconds(2));
+        stops = std::filesystem::exists(path + "-stop") ? 1 : 0;
+        MPI_Bcast(&stops, 1, MPI_INT, 0, MPI_COMM_WORLD);
     }
     writer.close();
 }
@@ -258,6 +281,7 @@ int main(int argc, char** argv) {
         const std::map<std::string, std::function<void(const std::string&)>> scenarios{
             {"write", [&](auto& path) { write(path, std::stoul(words.at(2)), std::stoul(words.at(3))); }},
             {"pause", pause_halfway},
+            {"tick", tick},
             {"outlive_mpi", outlive_mpi},
             {"abandon", abandon},
             {"exit_early", exit_early},

@@ -48,6 +48,20 @@ def test_restart_workloads_run_against_their_baselines(tmp_path, case, against):
     assert os.listdir(tmp_path) == []
 
 
+@pytest.mark.parametrize(
+    ("case", "size", "pair"),
+    [
+        ("loop", ["--planes", 3], ("slabio-background", "limit")),
+        ("uneven", ["--size", 600, "--pace", 1], ("slabio", "slabio-independent")),
+    ],
+)
+def test_workloads_that_compute_run_beside_their_limits(tmp_path, case, size, pair):
+    arguments = [case, "--json", *size, "--repeats", 1, "--directory", tmp_path]
+    report = json.loads(run("slabio-bench", *arguments, ranks=2).stdout)[case]
+    assert pair in {(ratio["of"], ratio["to"]) for ratio in report["ratios"]}
+    assert os.listdir(tmp_path) == []
+
+
 def test_a_workload_runs_on_the_disk_and_on_tmpfs(tmp_path):
     places = [tmp_path / name for name in ("disk", "memory")]
     for place in places:

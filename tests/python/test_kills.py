@@ -11,6 +11,7 @@ import os
 import random
 import re
 import signal
+import struct
 import subprocess
 import time
 
@@ -20,7 +21,9 @@ import numpy as np
 from arrays import same_bits, stored
 from programs import KILLED, command_for, preloading, run
 
-KILLS = int(os.environ.get("TEST_KILLS", "30"))
+KILLS = int(os.environ.get("TEST_KILLS", "36"))
+EXTENT = 65536  # of the journal
+RUN_STATE = 7  # a kind of frame
 WAYS = [
     ("nc", {}),
     ("h5", {}),
@@ -30,6 +33,10 @@ WAYS = [
     ("cdf5", {"SLABIO_WRITE_ROUTE": "collective"}),
     ("h5", {"SLABIO_WRITE_ROUTE": "collective", "SLABIO_SYNC_MODE": "independent"}),
     ("nc", {"SLABIO_FILE_FILL": "first"}),
+    ("nc", {"SLABIO_SYNC_BACKGROUND": "true", "SLABIO_WRITE_TRANSPORT": "direct"}),
+    ("cdf5", {"SLABIO_SYNC_BACKGROUND": "true", "SLABIO_WRITE_TRANSPORT": "posix"}),
+    ("h5", {"SLABIO_SYNC_BACKGROUND": "true", "SLABIO_COMPRESSION_CODEC": "deflate"}),
+    ("h5", {"SLABIO_SYNC_BACKGROUND": "false", "SLABIO_WRITE_TRANSPORT": "mpiio"}),
 ]
 
 
@@ -60,11 +67,24 @@ def run_until_killed(dice, path, settings):
     return None if "closed\n" in output else how
 
 
+def has_patch_under_way(path):
+    """In the file's tail, or by the state of the journal's last run (docs/format.md)."""
+    journal = path.with_name(f"{path.name}.slabio-journal")
+    content = journal.read_bytes() if journal.exists() else b""
+    states = [
+        struct.unpack_from("<5Q", content, offset + 17)
+        for offset in range(EXTENT, len(content) - 128, EXTENT)
+        if content[offset + 16] == RUN_STATE
+    ]
+    _, begun, retired, _, _ = states[-1] if states else [0] * 5
+    return begun > retired or path.read_bytes().endswith(b"SLBPATCH")
+
+
 def look_with_stock_tools(path):
     """They know nothing of a pending patch, and only then may they fail."""
     if not path.exists():
         return "no file yet"
-    if not path.read_bytes().endswith(b"SLBPATCH"):
+    if not has_patch_under_way(path):
         with netCDF4.Dataset(path) as file:
             assert [file[name][...].ndim for name in ("matrix", "field", "state")] == [2, 3, 1]
         return "stock tools read it"
@@ -78,7 +98,7 @@ def test_killed_jobs_lose_nothing_that_was_checkpointed(tmp_path):
     for number, (extension, settings) in enumerate(itertools.cycle(WAYS)):
         path = tmp_path / str(number) / f"data.{extension}"
         path.parent.mkdir()
-        for _ in range(min(4, KILLS - kills.total())):
+        for _ in range(min(3, KILLS - kills.total())):
             if how := run_until_killed(dice, path, settings):
                 kills[how] += 1
                 states[look_with_stock_tools(path)] += 1

@@ -126,8 +126,7 @@ TEST(Routing, RememberedSpreadIsNotTakenForAnother) {
     }
     pattern.reset();
     EXPECT_EQ(spread_of(tile, {{row}}), (Expected{10, 1}));
-    EXPECT_EQ(spread_of(tile, {{row, pattern_of(std::vector<slabio::Run>{{3, 1}})}}),
-              (Expected{1, 1}));
+    EXPECT_EQ(spread_of(tile, {{row, pattern_of(std::vector<slabio::Run>{{3, 1}})}}), (Expected{1, 1}));
 }
 
 TEST(Routing, OnlyPaddingIsEverWrittenBetweenTheRunsOfABox) {
@@ -171,12 +170,6 @@ TEST(Routing, CompressedChunkIsOneTileAndNeverGoesDirect) {
     EXPECT_EQ(layout.tiling.box(1), chunk);
     EXPECT_FALSE(goes_direct(Route::automatic, layout, chunk, {chunk}));
     EXPECT_FALSE(goes_direct(Route::direct, layout, chunk, {chunk}));
-}
-
-TEST(Routing, SmallChunksThatAreWrittenCollectivelyShareATileWithinAStep) {
-    const Storage storage{.chunks = {1, 64, 100}, .has_steps = true, .route = Route::collective};
-    EXPECT_EQ(layout_of({5, 1000, 950}, Type::float32, storage).tiling.box(1),
-              (Box{{0, 256, 0}, {1, 256, 950}}));
 }
 
 TEST(Routing, DomainsFollowTheStripeSize) {

@@ -61,8 +61,8 @@ TEST(Patches, CommitThatStopsAtAnyCallLeavesAllOrNothing) {
         finish_pending_patch(file);
         EXPECT_EQ(contents_of(file), states.back() == "none" ? "an  old file" : "An  NEW file!");
     }
-    EXPECT_EQ(states, (std::vector<std::string>{"none", "pending", "pending", "pending, half",
-                                                "pending, half", "pending", "pending", "done"}));
+    EXPECT_EQ(states, (std::vector<std::string>{"none", "pending", "pending", "pending", "pending, half",
+                                                "pending", "pending", "done"}));
 }
 
 TEST(Patches, OneThatIsDamagedOrLiesElsewhereIsNoPatch) {

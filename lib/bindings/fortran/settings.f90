@@ -55,7 +55,13 @@ contains
     if (.not. c_associated(self%handle)) call result%note(slabio_settings_create(self%handle))
   end subroutine
 
-  !> A key of the settings file, to a string, an integer or a logical: for the variables that match a shell pattern,
+  function real_text(value) result(text)
+    real(c_double), intent(in) :: value
+    character(32) :: text
+    write (text, '(g0)') value
+  end function
+
+  !> A key of the settings file, to a string, a number or a logical: for the variables that match a shell pattern,
   !> or else for all.
   subroutine set(self, key, value, variables, stat, errmsg)
     class(slabio_settings), intent(inout) :: self
@@ -71,8 +77,12 @@ contains
       text = value
     type is (logical)
       text = merge('true ', 'false', value)
+    type is (real(c_float))
+      text = real_text(real(value, c_double))
+    type is (real(c_double))
+      text = real_text(value)
     class default
-      text = number_text([integer_of(value, 'a value of "'//trim(key)//'" that is no string or logical', result)])
+      text = number_text([integer_of(value, 'a value of "'//trim(key)//'" that is no string, real or logical', result)])
     end select
     if (result%ok() .and. present(variables)) then
       call result%note(slabio_settings_set(self%handle, c_text(variables), c_text(key), c_text(text)))
