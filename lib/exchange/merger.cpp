@@ -45,8 +45,11 @@ void Merger::write_some(std::span<const Parcel> parcels, Role role) {
     StagedBox staged = parcels.size() == 1 && regions_[0].is_box()
                            ? stage_one(parcels[0])
                            : stage_merged(parcels, tile, role.may_fill_holes);
-    role.is_aggregator&& layout.collective ? tiles_.collect(std::move(staged))
-                                           : tiles_.write(std::move(staged));
+    if (role.is_aggregator && layout.collective) {
+        tiles_.collect(std::move(staged));
+    } else {
+        tiles_.write(std::move(staged));
+    }
 }
 
 StagedBox Merger::stage_one(Parcel parcel) {

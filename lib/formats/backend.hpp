@@ -93,8 +93,12 @@ public:
 
 /// The format of a file, from its first bytes. Throws if it has none of them.
 Format detect_format(const FileImage& image);
-/// The same as `Backend::label`, and also while a patch from the journal is half done.
-std::optional<std::string> label_of(const FileImage& image);
+struct OwnMarks {
+    std::optional<std::string> label;
+    bool has_writers_mark = false;
+};
+/// What a `Backend` would tell, and also while a patch from the journal is half done.
+OwnMarks own_marks_of(const FileImage& image);
 /// What `file.format = "auto"` means for a new file.
 Format format_for_name(const std::filesystem::path& path);
 /// "NetCDF-4", "HDF5" or "CDF-5".

@@ -27,13 +27,14 @@ bool is_hdf5(const FileImage& image) {
 
 }  // namespace
 
-std::optional<std::string> label_of(const FileImage& image) {
+OwnMarks own_marks_of(const FileImage& image) {
     if constexpr (has_hdf5_library) {
         if (!is_classic(image) && is_hdf5(image)) {
-            return hdf5_label(image);
+            return hdf5_own_marks(image);
         }
     }
-    return open_for_reading(detect_format(image), image)->label();
+    const std::unique_ptr<Backend> file = open_for_reading(detect_format(image), image);
+    return {file->label(), file->has_writers_mark()};
 }
 
 Format detect_format(const FileImage& image) {

@@ -31,7 +31,7 @@ void amend_cdf5(const std::shared_ptr<PosixFile>& file, const Amendment& amendme
 /// Whether an HDF5 file is NetCDF-4 or plain HDF5. Throws if it has damage that HDF5 would not survive.
 Format look_at_hdf5(const FileImage& image);
 /// Reads nothing but the superblock and the root group.
-std::optional<std::string> hdf5_label(const FileImage& image);
+OwnMarks hdf5_own_marks(const FileImage& image);
 
 std::unique_ptr<ChunkCompressor> hdf5_compressor();
 /// Whether HDF5 has a filter, built in or as a plugin, which this loads.

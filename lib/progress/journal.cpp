@@ -49,7 +49,7 @@ void JournalOwner::restart(const Ledger& ledger, std::uint64_t id) {
 
 void JournalOwner::go_on(const std::optional<RunState>& state, EntryWriter& entries, std::uint64_t id) {
     if (state) {
-        write_in_place(file_, state->run, *state, id);
+        note(*state, id);
     }
     for (const Bytes& frame : record_frames(entries, id)) {
         file_.write(first_free_offset(), frame);

@@ -24,6 +24,8 @@ public:
     void restart(const Ledger& ledger, std::uint64_t id);
     /// Makes durable what a killed run left, which that may not have synced.
     void take_over() { file_.sync(); }
+    /// Notes how far its patches are about to be carried out.
+    void note(const RunState& state, std::uint64_t id) { write_in_place(file_, state.run, state, id); }
     /// Notes, durably, that the killed run has ended, if it had got as far as a `state`; and adds `entries`.
     void go_on(const std::optional<RunState>& state, EntryWriter& entries, std::uint64_t id);
 

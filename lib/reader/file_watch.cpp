@@ -40,7 +40,7 @@ FileWatch::Look FileWatch::look() {
     if (!path || !std::filesystem::exists(std::filesystem::symlink_status(journal_path(*path), ignored))) {
         return {FileImage(file_)};
     }
-    const std::optional<std::string> text = label_of(FileImage(file_));
+    const auto [text, has_writers_mark] = own_marks_of(FileImage(file_));
     const Label label = (text ? parse_label(*text) : std::nullopt).value_or(Label{0, FileState::foreign});
     if (label.state == FileState::open) {
         open_journal();
@@ -49,7 +49,8 @@ FileWatch::Look FileWatch::look() {
                         ? at("its records are damaged", [&] { return read_journal(*journal_, label.id); })
                         : std::nullopt;
     Patch overlay;
-    if (contents && contents->last_run && contents->last_run->state.has_ended == 0) {
+    // What another program has made of the file has its label too, but the patches do not fit that.
+    if (has_writers_mark && contents && contents->last_run && contents->last_run->state.has_ended == 0) {
         const JournalContents::Run& run = *contents->last_run;
         job_ = {label.id, run.state.run, run.patches.empty() ? run.state.retired : run.patches.back().number,
                 run.revocations};

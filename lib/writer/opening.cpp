@@ -150,10 +150,12 @@ std::size_t finish_killed_run(RecoveredFile& found, const RootState& root) {
         steps = patches.back().earlier_steps;
         patches.pop_back();
     }
-    for (const JournaledPatch& patch : patches) {
-        redo(*root.file, patch.patch);
-    }
     if (!patches.empty()) {
+        state.begun = patches.back().number;
+        root.journal->note(state, found.stored.label.id);
+        for (const JournaledPatch& patch : patches) {
+            redo(*root.file, patch.patch);
+        }
         root.file->sync();
     }
     state.checkpoint = complete;

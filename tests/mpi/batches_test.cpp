@@ -320,6 +320,7 @@ TEST_P(Batches, FailedWriteReachesEveryRankOnEveryRoute) {
         EXPECT_TRUE(throws(ErrorCode::io, {path}, [&] {
             const FileSizeLimit limit(true, 100'000);
             writer.put_all(batch);
+            writer.checkpoint();  // The writes may have been in the background until now.
         }));
         EXPECT_TRUE(throws(ErrorCode::io, {path}, [&] { writer.close(); }));
         barrier();

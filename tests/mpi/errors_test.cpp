@@ -202,8 +202,9 @@ TEST_P(Errors, FailedWriteNamesItsCauseAndIsNotRecorded) {
     if (is_last_rank()) {
         EXPECT_TRUE(throws(ErrorCode::io, {"\"kernel\"", "File too large"}, [&] {
             const FileSizeLimit limit(true, 1);
-            for (;;) {  // It fails in the background, and a later call says so.
-                put(writer, variable, mine[0]);
+            put(writer, variable, mine[0]);
+            for (;;) {  // It fails in the background, and a later call says so, even one that writes nothing.
+                writer.put(variable, {{0, 0}, {0, 0}}, std::span<const float>());
             }
         }));
     }

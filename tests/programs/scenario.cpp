@@ -66,7 +66,11 @@ constexpr std::size_t small_side = 40;
 /// Resumes with blocks of `edge`; rank 0 dies after `percent` of its blocks. Prints how many were lacking.
 void write(const std::string& path, std::size_t edge, std::size_t percent) {
     const Job job(small_side, edge);
-    slabio::Writer writer(MPI_COMM_WORLD, path, job.schema, {.mode = slabio::Mode::resume});
+    slabio::WriterOptions options{.mode = slabio::Mode::resume};
+    if (percent < 100) {  // So what the kill leaves does not depend on the speed of the disk.
+        options.settings.sync.background = slabio::Background::off;
+    }
+    slabio::Writer writer(MPI_COMM_WORLD, path, job.schema, options);
     const std::vector<Box> lacking = writer.plan(job.matrix, job.mine);
     for (std::size_t i = 0; i < lacking.size(); ++i) {
         if (job.rank == 0 && i * 100 >= lacking.size() * percent) {

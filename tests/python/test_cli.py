@@ -8,6 +8,16 @@ import pytest
 
 from programs import KILLED, info, run
 
+SYNC_DEFAULTS = {
+    "mode": "min_blocks",
+    "checkpoints": 20,
+    "checksums": True,
+    "warn_after": 20,
+    "background": "auto",
+    "min_interval": 0,
+    "max_interval": 600,
+}
+
 
 @pytest.mark.parametrize("command", ["", "info", "copy", "verify", "find", "map", "chunks", "config", "tune"])
 def test_every_command_has_help(command):
@@ -53,9 +63,9 @@ def test_config_prints_the_defaults():
     assert tomllib.loads(run("slabio", "config").stdout) == {
         "file": {"format": "auto", "fill": "auto"},
         "chunking": {"size": "auto"},
-        "sync": {"mode": "min_blocks", "checkpoints": 20, "checksums": True, "warn_after": 20},
+        "sync": SYNC_DEFAULTS,
         "stats": {"level": "on", "threads": "auto"},
-        "write": {"buffer": "64 MiB", "route": "auto", "aggregators": "auto"},
+        "write": {"buffer": "64 MiB", "route": "auto", "aggregators": "auto", "transport": "auto"},
         "compression": {"codec": "none", "level": "auto", "shuffle": True},
         "profile": {"path": ""},
         "mpi_hints": {},
@@ -66,7 +76,7 @@ def test_config_lays_the_environment_over_the_file(tmp_path):
     file = tmp_path / "slabio.toml"
     file.write_text('[sync]\nmode = "off"\ncheckpoints = 3\n[variables."BSE_*"]\nchunking.size = [8, 4]\n')
     settings = tomllib.loads(run("slabio", "config", file, env={"SLABIO_SYNC_CHECKPOINTS": "9"}).stdout)
-    assert settings["sync"] == {"mode": "off", "checkpoints": 9, "checksums": True, "warn_after": 20}
+    assert settings["sync"] == SYNC_DEFAULTS | {"mode": "off", "checkpoints": 9}
     assert settings["variables"] == {"BSE_*": {"chunking": {"size": [8, 4]}}}
 
 

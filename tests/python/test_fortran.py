@@ -62,8 +62,8 @@ def test_mixed_matrices_from_uneven_ranks_and_their_copy(tmp_path, extension):
 @every_format
 def test_a_killed_run_goes_on_under_another_decomposition(tmp_path, extension):
     out = tmp_path / f"out.{extension}"
-    killer = preloading("kill_at_write", KILL_IN_FILE="*-journal", KILL_AT_WRITE=9)
-    run("yambo_bse", out, ranks=2, env=killer, status=KILLED)
+    killer = preloading("kill_at_write", KILL_IN_FILE="*-journal", KILL_AT_WRITE=20)
+    run("yambo_bse", out, ranks=2, env=killer | {"SLABIO_SYNC_BACKGROUND": "false"}, status=KILLED)
     assert 0 < info(out)["variables"]["BSE_COUPLING"]["written_fraction"] < 1
     written, own = blocks_of(run("yambo_bse", out, ranks=3))
     assert 0 < written.sum() < own.sum()

@@ -8,6 +8,8 @@ import pytest
 from arrays import SCENARIO_MATRIX, same_bits, stored
 from programs import KILLED, every_format, info, preloading, run
 
+THROUGH_MPI_IO = {"SLABIO_WRITE_ROUTE": "collective"}
+
 
 def numbers_after(word, output):
     return [int(line.split()[1]) for line in output.splitlines() if line.startswith(word)]
@@ -49,7 +51,7 @@ def test_repeated_kills_only_gain_ground(tmp_path, extension):
 
 def is_killed_at_opening(number, program, *arguments, ranks=None):
     killer = preloading("kill_at_opening", KILL_AT_OPENING=number)
-    return run(program, *arguments, ranks=ranks, env=killer, status=(0, *KILLED)).returncode != 0
+    return run(program, *arguments, ranks=ranks, env=killer | THROUGH_MPI_IO, status=(0, *KILLED)).returncode != 0
 
 
 # Trap: Open MPI locks a semaphore while it opens a file, and that outlives the job.
@@ -60,7 +62,7 @@ def test_job_killed_while_mpi_opens_a_file_holds_up_no_later_one(tmp_path, exten
         writing = ("scenario", "write", path, 4, 100)
         if not is_killed_at_opening(number, *writing, ranks=2):
             break
-        run(*writing, ranks=2, seconds=30)
+        run(*writing, ranks=2, seconds=30, env=THROUGH_MPI_IO)
         assert same_bits(stored(path, "matrix"), SCENARIO_MATRIX)
     if number == 1:
         pytest.skip("this MPI opens files without a semaphore")

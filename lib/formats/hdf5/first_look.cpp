@@ -87,11 +87,12 @@ bool has_lengths_of_8_bytes(hid_t file) {
 
 }  // namespace
 
-std::optional<std::string> hdf5_label(const FileImage& image) {
+OwnMarks hdf5_own_marks(const FileImage& image) {
     const QuietHdf5 quiet;
     HeapGuard guard(image);
-    return read_label(
-        Handle(H5Fopen(image.file().path().c_str(), H5F_ACC_RDONLY, guard.access()), ErrorCode::bad_file));
+    const Handle file(H5Fopen(image.file().path().c_str(), H5F_ACC_RDONLY, guard.access()),
+                      ErrorCode::bad_file);
+    return {read_label(file), has_writers_mark(file)};
 }
 
 Format look_at_hdf5(const FileImage& image) {
