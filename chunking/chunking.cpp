@@ -26,7 +26,10 @@ constexpr std::size_t wanted_chunks_limit = 1'000'000;
 constexpr std::size_t chunks_limit = 20 * wanted_chunks_limit;
 /// An array that starts with more small steps than this is a table, and its chunks hold several.
 constexpr std::size_t small_chunks_limit = 4096;
-constexpr double padding_limit = 1.1;
+/// The padding, in percent, above which edges are evened out. The edges of a block or a matrix mean something
+/// to the program, and others do not.
+constexpr int padding_limit = 10;
+constexpr int free_edges_padding_limit = 2;
 
 struct Array {
     Shape shape;
@@ -38,9 +41,9 @@ struct Array {
 
     [[nodiscard]] std::size_t count(const Shape& chunks) const { return detail::chunk_count(shape, chunks); }
 
-    [[nodiscard]] bool pads_too_much(const Shape& chunks) const {
+    [[nodiscard]] bool pads_too_much(const Shape& chunks, int percent = padding_limit) const {
         return static_cast<double>(count(chunks)) * static_cast<double>(chunks.cells()) >
-               padding_limit * static_cast<double>(shape.cells());
+               (1 + percent / 100.0) * static_cast<double>(shape.cells());
     }
 
     [[nodiscard]] Shape cube(std::size_t edge) const {
@@ -166,11 +169,12 @@ Chunking by_size(const Array& array) {
         reason += ", doubled while there would be over a million chunks";
     }
     Shape chunks = balanced(shape, cells);
-    if (array.pads_too_much(chunks)) {
+    if (const int limit = matrix ? padding_limit : free_edges_padding_limit;
+        array.pads_too_much(chunks, limit)) {
         for (std::size_t d = 0; d < shape.size(); ++d) {
             chunks[d] = evened(shape[d], chunks[d]);
         }
-        reason += ", evened out since it would pad the array by more than 10%";
+        reason += fmt::format(", evened out since it would pad the array by more than {}%", limit);
     }
     return {chunks, reason};
 }

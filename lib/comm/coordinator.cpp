@@ -33,6 +33,9 @@ std::optional<Flags> Coordinator::poll() {
 }
 
 std::optional<Flags> Coordinator::await(const Warn& warn, std::optional<Clock::time_point> deadline) {
+    // MPI moves a reduction on only a step at a time, so one look does not find that the others are there.
+    constexpr int least_looks = 16;
+    int looks = 0;
     std::optional<Flags> all;
     const auto is_over = [&] {
         if ((all = poll())) {
@@ -45,7 +48,7 @@ std::optional<Flags> Coordinator::await(const Warn& warn, std::optional<Clock::t
         const bool has_had_enough =
             Clock::now() >= *deadline || (!has(arrival_->own, is_leaving) && link_.is_awaited_elsewhere());
         // One that has said that it is there must stay.
-        return has_had_enough && (!arrival_->presence || arrival_->has_withdrawn);
+        return ++looks >= least_looks && has_had_enough && (!arrival_->presence || arrival_->has_withdrawn);
     };
     wait_until(is_over, deadline ? Warn() : warn);
     if (!all && !arrival_->presence) {

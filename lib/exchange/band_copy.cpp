@@ -31,7 +31,7 @@ void stream_common_cells(const ConstCells& from, const Cells& to) {
     do {
         stream_rows(from.data + offset_in(from.frame, cell) * from.cell_bytes, stride_in(from.frame),
                     to.data + offset_in(to.frame, cell) * to.cell_bytes, stride_in(to.frame), rows,
-                    row * to.cell_bytes);
+                    row * to.cell_bytes, stats::stretch_bytes);
     } while (advance(cell, part, outer));
 }
 

@@ -23,6 +23,16 @@ bool fill_up(const Box& bounds, std::span<const Region> regions) {
     return cells >= bounds.cells() && not_covered_by(bounds, boxes).empty();
 }
 
+/// The least part of a tile that holds a box, and is one run.
+Box slab_over(const Box& tile, const Box& box) {
+    return slab_around(tile, offset_in(tile, box.start), offset_in(tile, last_cell(box)));
+}
+
+bool has_short_rows(const Layout& layout, const Box& tile, const Box& box) {
+    return fills_holes_from_file(box.cells() / run_length(box.count, tile.count),
+                                 slab_over(tile, box).cells() * layout.cell_bytes());
+}
+
 }  // namespace
 
 void Merger::write(std::span<const Parcel> parcels, Role role) {
@@ -42,7 +52,8 @@ void Merger::write_some(std::span<const Parcel> parcels, Role role) {
         compress(parcels, tile);
         return;
     }
-    StagedBox staged = parcels.size() == 1 && regions_[0].is_box()
+    StagedBox staged = parcels.size() == 1 && regions_[0].is_box() &&
+                               !(role.may_fill_holes && has_short_rows(layout, tile, regions_[0].box))
                            ? stage_one(parcels[0])
                            : stage_merged(parcels, tile, role.may_fill_holes);
     if (role.is_aggregator && layout.collective) {
@@ -74,10 +85,10 @@ StagedBox Merger::stage_merged(std::span<const Parcel> parcels, const Box& tile,
         return staged;
     };
     const Box bounds = bounds_of(regions_);
-    if (fill_up(bounds, regions_)) {
+    if (fill_up(bounds, regions_) && !(may_fill_holes && has_short_rows(layouts_[variable], tile, bounds))) {
         return filled(tiles_.stage(variable, bounds));
     }
-    const Box slab = slab_around(tile, offset_in(tile, bounds.start), offset_in(tile, last_cell(bounds)));
+    const Box slab = slab_over(tile, bounds);
     const Spread spread = spreads_.of(tile, regions_);
     if (spread.cells == slab.cells()) {
         return filled(tiles_.stage(variable, slab));

@@ -21,6 +21,8 @@ CommitPipeline::CommitPipeline(const Destination& destination, bool is_coherent,
                                const RecordedTable& table, const Settings& settings, Profile& profile)
     : profile_(profile),
       chosen_(choose_transport(settings.write, destination.file_system, !destination.driver_prefix.empty())),
+      may_fall_back_(chosen_ == Transport::direct && settings.write.transport == Transport::automatic &&
+                     settings.sync.background != Background::on),
       writes_at_once_(chosen_ == Transport::mpiio || (destination.file_system == FileSystem::memory &&
                                                       settings.sync.background != Background::on)),
       posix_(std::move(file)),
@@ -55,6 +57,12 @@ bool CommitPipeline::finish_a_write() {
     return done < threads_.writes_queued();
 }
 
+/// O_DIRECT spares the processor, but holds its memory until the disk is done. So while the disk is behind,
+/// the page cache takes over, and the program does not stand still.
+ByteTransport& CommitPipeline::transport_for_now() {
+    return may_fall_back_ && buffer_.used() > buffer_.capacity() / 4 ? posix_ : transport();
+}
+
 void CommitPipeline::write(std::size_t begin, std::size_t end, std::function<void(ByteTransport&)> work) {
     const auto writing = profile_.phase(Activity::writing);
     if (writes_at_once_) {
@@ -64,7 +72,7 @@ void CommitPipeline::write(std::size_t begin, std::size_t end, std::function<voi
     }
     threads_.write(begin, end, [this, work = std::move(work), notation = Speaking::now()] {
         const Speaking speaking(notation);
-        IoTotals::time(profile_.io.writing, [&] { work(transport()); });
+        IoTotals::time(profile_.io.writing, [&] { work(transport_for_now()); });
     });
 }
 

@@ -55,6 +55,10 @@ public:
     /// Memory for bytes that will be written at `offset`. It waits for earlier writes to make room, and is
     /// null if they cannot.
     [[nodiscard]] SharedBytes buffer_for(std::size_t offset, std::size_t bytes);
+    /// Has an I/O thread take the page faults of so much of the buffer.
+    void prefault(std::size_t bytes) {
+        threads_.after_tasks([this, bytes] { buffer_.prefault(bytes); });
+    }
     /// `work` touches only the file's bytes from `begin` to `end`.
     void write(std::size_t begin, std::size_t end, std::function<void(ByteTransport&)> work);
     [[nodiscard]] Ticket writes_queued() const { return threads_.writes_queued(); }
@@ -102,11 +106,13 @@ public:
     [[nodiscard]] std::optional<Mark> mark_of(std::size_t rank) const { return journal_.mark_of(rank); }
 
 private:
+    ByteTransport& transport_for_now();
     void queue_commit(std::function<void()> journal);
     void sync_transport();
 
     Profile& profile_;
     Transport chosen_;
+    bool may_fall_back_;  ///< on the page cache
     bool writes_at_once_;
     PosixTransport posix_;
     std::unique_ptr<ByteTransport> other_transport_;

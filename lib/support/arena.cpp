@@ -67,6 +67,11 @@ bool Arena::holds(const std::byte* address) const {
            state_->capacity;
 }
 
+void Arena::prefault(std::size_t bytes) const {
+    constexpr int populate_write = 23;  // MADV_POPULATE_WRITE, which Linux has had for longer than glibc
+    ::madvise(state_->memory, std::min(bytes, state_->capacity), populate_write);
+}
+
 SharedBytes Arena::take(std::size_t bytes, std::size_t alignment, std::size_t phase) {
     std::unique_lock lock(state_->mutex);
     auto& blocks = state_->free_blocks;

@@ -22,6 +22,9 @@ public:
     /// At least one byte, at an address that is `phase` above a multiple of `alignment`. Null if there is no
     /// room.
     [[nodiscard]] SharedBytes take(std::size_t bytes, std::size_t alignment = 1, std::size_t phase = 0);
+    /// Has the system provide the first pages now, and not at their first use. Blocks may be in use
+    /// meanwhile.
+    void prefault(std::size_t bytes) const;
 
 private:
     struct State;

@@ -47,8 +47,10 @@ BlockScanner::BlockScanner(const OpenVariable& variable, const Piece& piece, Sca
     // A fragment has work for a few threads only, which a copy would have to make up for.
     const bool wants_all_threads =
         in_passing_.scan && team_ > 1 && is_on_host() && contiguous(piece.in_file_order()) != nullptr;
-    if (piece.loan || wants_all_threads || (in_passing_.hash && !in_order)) {
+    if (piece.loan) {  // The I/O threads may change it.
         run(piece.in_file_order(), nullptr, std::exchange(in_passing_, {}));
+    } else if (wants_all_threads || (in_passing_.hash && !in_order)) {
+        afterwards_ = std::exchange(in_passing_, {});
     }
 }
 
@@ -174,7 +176,10 @@ void BlockScanner::hash(ByteSpan bytes) {
     }
 }
 
-Record BlockScanner::record() const {
+Record BlockScanner::finish() {
+    if (afterwards_.scan || afterwards_.hash) {
+        run(piece_.in_file_order(), nullptr, afterwards_);
+    }
     return {.variable = piece_.variable,
             .box = piece_.region.box,
             .knowledge = variable_.knowledge_of(piece_),

@@ -20,7 +20,8 @@ struct ScanTools {
 /// Takes a piece's statistics and checksum, on the host or on its GPU, so that its memory is read only once.
 ///
 /// Where it can, it does so while the fragments are copied. A checksum needs the values in their order, so if
-/// they do not pass in that, it takes both first: a stretch at a time, each from the cache the second time.
+/// they do not pass in that, it takes both in a pass of their own. That comes last, while the disk is at
+/// work.
 class BlockScanner final : public Passage {
 public:
     /// `in_order`: the fragments will pass in the piece's order, and none of another piece between them.
@@ -30,7 +31,7 @@ public:
     [[nodiscard]] bool is_on_host() const override { return !piece_.device; }
 
     /// Once all fragments have passed.
-    [[nodiscard]] Record record() const;
+    [[nodiscard]] Record finish();
 
 private:
     struct Tasks {
@@ -51,6 +52,7 @@ private:
     std::size_t bytes_;
     std::size_t team_;
     Tasks in_passing_;
+    Tasks afterwards_;
     stats::Tallies tallies_;
     std::size_t hashed_ = 0;
     std::optional<std::uint64_t> checksum_;

@@ -29,6 +29,14 @@ MetadataEditor::Request request_for(const VariableTable& variables, std::shared_
     return request;
 }
 
+std::size_t bytes_a_step(const VariableTable& variables) {
+    std::size_t bytes = 0;
+    for (const OpenVariable& variable : variables) {
+        bytes += variable.has_steps ? variable.shape_with(1).cells() * size_of(variable.type) : 0;
+    }
+    return bytes;
+}
+
 std::vector<Bytes> fill_values_of(const VariableTable& variables) {
     std::vector<Bytes> values;
     for (const OpenVariable& variable : variables) {
@@ -97,6 +105,9 @@ DataPath::DataPath(const Communicator& comm, Coordinator& coordinator, const Ope
         router = std::make_unique<Router>(comm, coordinator, nodes_, std::move(layouts), settings.write,
                                           pipeline, StorageParts{tiles, chunks, order}, profile);
         recorder.learn(opening.written);
+        if (settings.sync.background == Background::on) {
+            pipeline.prefault(bytes_a_step(variables) / nodes_.ranks);
+        }
     });
 }
 
@@ -107,7 +118,7 @@ void DataPath::put(Piece piece) {
         order.add_overwrite(std::move(*revocation));
     }
     router->put(piece);
-    recorder.add(scanner.record());
+    recorder.add(scanner.finish());
 }
 
 void DataPath::put_all(std::span<Piece> pieces) {
@@ -125,8 +136,8 @@ void DataPath::put_all(std::span<Piece> pieces) {
     });
     router->put_all(pieces);
     coordinator_.attempt([&] {
-        for (const BlockScanner& scanner : scanners) {
-            recorder.add(scanner.record());
+        for (BlockScanner& scanner : scanners) {
+            recorder.add(scanner.finish());
         }
     });
     recorder.note_exchange(recorder.position());

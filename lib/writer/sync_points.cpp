@@ -87,7 +87,8 @@ Agenda SyncPoints::serve(Flags all, Flags own) {
         checkpointer.next_epoch();
     } else {
         scheduler.note_stop_made();
-        longest_block_ = waited_in_vain_ = {};
+        longest_block_ = last_block_;
+        waited_in_vain_ = {};
         first_pace_.reset();
     }
     pace_of_all_.reset();
@@ -95,7 +96,8 @@ Agenda SyncPoints::serve(Flags all, Flags own) {
 }
 
 void SyncPoints::note_block_done() {
-    longest_block_ = std::max(longest_block_, Clock::now() - block_begun_);
+    last_block_ = Clock::now() - block_begun_;
+    longest_block_ = std::max(longest_block_, last_block_);
 }
 
 /// The next block might not fit beside those that wait for the other ranks.
@@ -154,7 +156,9 @@ void SyncPoints::make_due_stops(bool has_just_reached) {
             first_pace_ = first_pace_.value_or(*pace_of_all_);
         }
         // The rank that withdrew is computing, or may be waiting for this one in a call of the program's own.
-        if (!is_made && arrives && !knew_all_had_reached && until && !is_short_of_room()) {
+        // The rank with the longest blocks loses least by waiting for the others' next puts.
+        const bool is_slowest = pace_of_all_ && *pace_of_all_ <= slowest_pace(pace_flag(longest_block_));
+        if (!is_made && arrives && !knew_all_had_reached && until && !is_short_of_room() && !is_slowest) {
             return;
         }
     }

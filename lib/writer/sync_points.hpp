@@ -68,7 +68,8 @@ private:
     bool is_abandoned_ = false;
 
     Clock::time_point block_begun_ = Clock::now();
-    Clock::duration longest_block_{};  ///< since the last stop
+    Clock::duration last_block_{};
+    Clock::duration longest_block_{};  ///< since the one before the last stop
     /// If all ranks are known to have reached the next stop: how long the slowest takes for a block.
     std::optional<std::chrono::milliseconds> pace_of_all_;
     // These two are since the last stop.
