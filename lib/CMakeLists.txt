@@ -57,7 +57,9 @@ add_library(slabio_objects OBJECT
     geometry/coverage.cpp
     geometry/gaps.cpp
     geometry/mask.cpp
+    geometry/packed.cpp
     geometry/region.cpp
+    geometry/region_pile.cpp
     geometry/region_sets.cpp
     geometry/sweep.cpp
     geometry/tiling.cpp
@@ -78,12 +80,16 @@ add_library(slabio_objects OBJECT
     progress/journal_reader.cpp
     progress/journal_writer.cpp
     progress/label.cpp
+    progress/lease.cpp
+    progress/lock_file.cpp
     progress/overlaps.cpp
     progress/plan.cpp
     progress/ranges.cpp
     progress/record.cpp
+    progress/record_list.cpp
     progress/recorder.cpp
     progress/scheduler.cpp
+    progress/settling.cpp
     progress/stored.cpp
     progress/summary.cpp
     reader/blocks.cpp
@@ -120,6 +126,8 @@ add_library(slabio_objects OBJECT
     storage/file_space.cpp
     storage/group_commit.cpp
     storage/patch_applier.cpp
+    storage/record_funnel.cpp
+    storage/run_files.cpp
     storage/staged_box.cpp
     storage/tile_file.cpp
     storage/write_order.cpp
@@ -127,14 +135,17 @@ add_library(slabio_objects OBJECT
     support/bulk_copy.cpp
     support/bytes.cpp
     support/checksum.cpp
+    support/file_system.cpp
     support/mapped_file.cpp
     support/paths.cpp
     support/posix_file.cpp
     support/spelling.cpp
+    support/spool.cpp
     transport/io_threads.cpp
     transport/library_path.cpp
     transport/mpi_file.cpp
     transport/mpi_opening.cpp
+    transport/stripes.cpp
     transport/transport.cpp
     writer/agenda.cpp
     writer/agreement.cpp
@@ -150,6 +161,7 @@ add_library(slabio_objects OBJECT
     writer/puts.cpp
     writer/read_back.cpp
     writer/reduced_put.cpp
+    writer/roles.cpp
     writer/room.cpp
     writer/sealing.cpp
     writer/session.cpp
@@ -233,6 +245,9 @@ target_link_libraries(slabio_tuning PRIVATE slabio_internal MPI::MPI_CXX)
 
 add_executable(slabio_cli
     cli/arguments.cpp
+    cli/check/check.cpp
+    cli/check/probes.cpp
+    cli/check/trial_file.cpp
     cli/copy_batch.cpp
     cli/chunks.cpp
     cli/copy.cpp
@@ -251,6 +266,7 @@ add_executable(slabio_cli
     cli/tune/payload.cpp
     cli/tune/report_json.cpp
     cli/tune/tune.cpp
+    cli/unlock.cpp
     cli/verify.cpp
 )
 set_target_properties(slabio_cli PROPERTIES OUTPUT_NAME slabio)

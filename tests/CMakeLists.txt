@@ -15,6 +15,10 @@ target_link_libraries(slabio_test_support INTERFACE slabio_core GTest::gtest)
 
 add_library(hooked_disk OBJECT support/disk.cpp)
 target_include_directories(hooked_disk PUBLIC .)
+add_library(caching_client OBJECT support/caching_client.cpp)
+target_include_directories(caching_client PUBLIC .)
+target_link_libraries(caching_client PUBLIC slabio_core)
+target_compile_options(caching_client PRIVATE -U_FORTIFY_SOURCE)  # That defines `open` and `pread` inline.
 add_library(campaign OBJECT support/campaign.cpp)
 target_include_directories(campaign PUBLIC .)
 target_link_libraries(campaign PUBLIC slabio_core)
@@ -32,6 +36,8 @@ add_executable(unit_tests
     unit/decisions_test.cpp
     unit/fuzz_test.cpp
     unit/geometry_test.cpp
+    unit/lease_test.cpp
+    unit/many_records_test.cpp
     unit/patch_test.cpp
     unit/pipeline_test.cpp
     unit/records_test.cpp
@@ -52,6 +58,7 @@ add_executable(mpi_tests
     mpi/background_test.cpp
     mpi/batches_test.cpp
     mpi/checkpoints_test.cpp
+    mpi/clients_test.cpp
     mpi/compression_test.cpp
     mpi/contents_test.cpp
     mpi/crashes_test.cpp
@@ -80,7 +87,7 @@ add_executable(mpi_tests
     mpi/writes_together_test.cpp
 )
 set_target_properties(mpi_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 15)
-target_link_libraries(mpi_tests PRIVATE slabio_test_support hooked_disk campaign test_gpu NetCDF
+target_link_libraries(mpi_tests PRIVATE slabio_test_support hooked_disk caching_client campaign test_gpu NetCDF
                                         nlohmann_json::nlohmann_json)
 
 # Runs the tests that `filter` selects. Further arguments are for their environment.
@@ -96,11 +103,11 @@ if(SLABIO_HAS_CUDA)
     slabio_add_mpi_test(Cuda 2 *Device*-*/Scans.* TEST_GPU=cuda)
     set_tests_properties(Cuda PROPERTIES SKIP_REGULAR_EXPRESSION "no GPU: ")
 endif()
-foreach(suite Batches Checkpoints Compression Contents Crashes Devices Errors InBackground Layouts LiveFiles Names
+foreach(suite Batches Checkpoints Clients Compression Contents Crashes Devices Errors InBackground Layouts LiveFiles Names
               Progress Queries Scans ReducedPuts Reductions Resume Routes Spans Steps Windows)
     # MPI-IO's collective calls spin, which makes these suites slow where ranks outnumber the cores.
     set(most_ranks 4)
-    if(suite MATCHES "Compression|InBackground|Layouts|Progress|Steps")
+    if(suite MATCHES "Clients|Compression|InBackground|Layouts|Progress|Steps")
         set(most_ranks 3)
     elseif(suite MATCHES "Devices|LiveFiles|Scans|Names|Queries|Spans")
         set(most_ranks 2)

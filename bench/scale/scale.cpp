@@ -12,12 +12,18 @@ namespace {
 
 Figures figures_of(const std::string& name, const Simulated& run) {
     const auto in = [](std::size_t bytes, double unit) { return static_cast<double>(bytes) / unit; };
+    const auto each_checkpoint = [&](std::size_t requests) {
+        return std::round(in(requests, static_cast<double>(std::max<std::size_t>(run.checkpoints, 1))));
+    };
     return {name,
             {{"blocks", in(run.most_blocks, 1)},
              {"heap KiB", in(run.most_heap_bytes, 1024)},
              {"partners", in(run.most_partners, 1)},
              {"exchanges", in(run.exchanges, 1)},
-             {"writes", in(run.writes, 1)},
+             {"opens", in(run.opens, 1)},
+             {"writes", each_checkpoint(run.writes)},
+             {"syncs", each_checkpoint(run.syncs)},
+             {"journal writes", each_checkpoint(run.journal_writes)},
              {"median write KiB", in(run.median_write_bytes, 1024)},
              {"rank 0 at close MiB", in(run.closing_heap_bytes, 1024 * 1024)}}};
 }
@@ -28,7 +34,7 @@ Report run_scale(const Options& options) {
     Report report{
         "scale",
         fmt::format("SIMULATED ranks plan the lower triangle of a {0} x {0} kernel, in irregular blocks: all "
-                    "of them, or a fixed share each. Blocks, heap and partners are the most of any rank",
+                    "of them, or a fixed share each. Blocks, heap and partners are the most of any rank; writes and syncs are all ranks', for each checkpoint",
                     options.kernel),
         {},
         {}};

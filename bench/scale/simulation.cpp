@@ -9,11 +9,12 @@
 #include "bench/scale/heap_meter.hpp"
 #include "exchange/exchange_schedule.hpp"
 #include "exchange/load.hpp"
-#include "geometry/coverage.hpp"
 #include "geometry/sweep.hpp"
 #include "progress/index_builder.hpp"
 #include "progress/plan.hpp"
+#include "progress/recorder.hpp"
 #include "writer/agenda.hpp"
+#include "writer/roles.hpp"
 
 namespace slabio::bench {
 namespace {
@@ -60,19 +61,19 @@ private:
 };
 
 struct SimulatedRank {
-    SimulatedRank(Reductions& reductions, int rank, const Settings& settings)
-        : link(reductions, rank), coordinator(link, reductions.profile), scheduler(settings, {}) {}
+    SimulatedRank(Reductions& reductions, int rank, const Settings& settings, const RecordedTable& table)
+        : link(reductions, rank), coordinator(link, reductions.profile), scheduler(settings, {}), recorder(table, 1, rank) {}
 
     SimulatedLink link;
     Coordinator coordinator;
     std::vector<const Box*> blocks;  ///< the program's, and so not metered
     std::size_t next = 0;
     HeapMeter heap;
-    std::optional<Aggregators> aggregators;
     Plan plan;
     CheckpointScheduler scheduler;
-    Coverage known;
-    std::vector<Record> records;
+    Recorder recorder;
+    bool has_files_open = false;
+    bool has_unsynced_writes = false;
     std::optional<ExchangeSchedule> schedule;
 };
 
@@ -80,11 +81,18 @@ class Simulation {
 public:
     Simulation(std::size_t side, const std::vector<Box>& blocks, std::size_t ranks)
         : shape_(side, side),
-          layouts_{writing_layout_of(shape_, type_of<Value>, {choose_chunks(shape_, type_of<Value>).chunks},
+          table_{{{"kernel", type_of<Value>, shape_}}},
+          roles_(Nodes{ranks, std::min(ranks_on_a_node, ranks), {}, divide_up(ranks, ranks_on_a_node)}, settings_, true),
+          layouts_{writing_layout_of(shape_, type_of<Value>, {.chunks = choose_chunks(shape_, type_of<Value>).chunks, .has_few_writers = roles_.has_few_writers},
                                      ranks)},
           reductions_{ranks} {
         while (ranks_.size() < ranks) {
-            ranks_.emplace_back(reductions_, static_cast<int>(ranks_.size()), settings_);
+            ranks_.emplace_back(reductions_, static_cast<int>(ranks_.size()), settings_, table_);
+        }
+        const Committers committers = roles_.post_of(0).committers;
+        for (std::size_t number = 0; number < committers.count; ++number) {
+            committers_.push_back(&ranks_[committers.rank(number)]);
+            open_files(*committers_.back());
         }
         for (std::size_t number = 0; number < blocks.size(); ++number) {
             ranks_[Kernel::owner(number, ranks)].blocks.push_back(&blocks[number]);
@@ -94,15 +102,18 @@ public:
 
     Simulated run() {
         plan();
-        while (meet() != Agenda::own_call) {
+        for (Agenda agenda{}; (agenda = meet()) != Agenda::own_call;) {
             exchange();
+            if (agenda == Agenda::scheduled_checkpoint) {
+                checkpoint();
+            }
         }
         count_writes();
-        close();
         for (const SimulatedRank& rank : ranks_) {
             result_.most_blocks = std::max(result_.most_blocks, rank.blocks.size());
             result_.most_heap_bytes = std::max(result_.most_heap_bytes, rank.heap.peak());
         }
+        close();
         return result_;
     }
 
@@ -119,12 +130,10 @@ private:
         std::size_t fewest_blocks = SIZE_MAX;
         std::size_t most_bytes = 0;
         on_each_rank([&](SimulatedRank& rank, int /*number*/) {
-            rank.aggregators.emplace(Nodes{ranks_.size(), std::min(ranks_on_a_node, ranks_.size())},
-                                     settings_.write.aggregators);
             for (const Box* box : rank.blocks) {
                 rank.plan.add(
                     0, *box,
-                    {rank.known.uncovered(*box), buffered_bytes(settings_.write.route, layouts_[0], *box)});
+                    {rank.recorder.known(0).uncovered(*box), buffered_bytes(settings_.write.route, layouts_[0], *box)});
             }
             fewest_blocks = std::min(fewest_blocks, rank.plan.blocks_left());
             most_bytes = std::max(most_bytes, rank.plan.buffered_bytes_left());
@@ -135,27 +144,26 @@ private:
     }
 
     /// Puts blocks until a stop of all ranks is due, and gives the parcels that wait then.
-    std::vector<Parcel> put_until_stop(SimulatedRank& rank, int number) {
+    std::vector<Parcel> put_until_stop(SimulatedRank& rank) {
         std::vector<Piece> pieces;
         for (; rank.scheduler.due().empty() && rank.next < rank.blocks.size(); ++rank.next) {
             const Box& box = *rank.blocks[rank.next];
             pieces.push_back({0, {box}, memory_at(nullptr, box.cells() * sizeof(Value)), type_of<Value>});
-            rank.known.insert({box});
             const Range range{.min = 0.0, .max = 1.0, .count = box.cells()};
-            rank.records.push_back(
-                {0, box, Knowledge::exact, {range, range}, rank.next, 1, number, rank.next});
+            rank.recorder.add({0, box, Knowledge::exact, {range, range}, rank.next});
             rank.plan.take(0, box);
             if (rank.scheduler.count_block({})) {
-                write_merged(parcels_of(std::exchange(pieces, {})));
+                write_merged(rank, parcels_of(rank, std::exchange(pieces, {})));
+                commit_alone(rank);
             }
         }
-        return parcels_of(pieces);
+        return parcels_of(rank, pieces);
     }
 
     /// Each rank goes on to its next stop, or to `close`. Returns what their coordinators make of that.
     Agenda meet() {
         on_each_rank([&](SimulatedRank& rank, int number) {
-            rank.schedule.emplace(number, *rank.aggregators, layouts_, put_until_stop(rank, number));
+            rank.schedule.emplace(number, roles_.aggregators, layouts_, put_until_stop(rank));
             rank.coordinator.arrive(rank.scheduler.due().empty() ? wants_close : request_for(rank.scheduler));
         });
         std::set<Agenda> agendas;
@@ -168,12 +176,12 @@ private:
         return *agendas.begin();
     }
 
-    std::vector<Parcel> parcels_of(std::span<const Piece> pieces) {
+    std::vector<Parcel> parcels_of(SimulatedRank& rank, std::span<const Piece> pieces) {
         std::vector<Parcel> parcels;
         while (!pieces.empty()) {
             std::ranges::move(next_load(pieces, layouts_, settings_.write.route,
                                         [&](const Parcel& parcel) {
-                                            write_merged({&parcel, 1});
+                                            write_merged(rank, {&parcel, 1});
                                         }),
                               std::back_inserter(parcels));
         }
@@ -212,17 +220,55 @@ private:
                     std::ranges::for_each(messages,
                                           [&](const Message& message) { partners.insert(message.rank); });
                 }
-                write_merged(schedule.aggregated(round));
+                write_merged(rank, schedule.aggregated(round));
             }
             result_.most_partners = std::max(result_.most_partners, partners.size() - 1);
             rank.schedule.reset();
             rank.scheduler.note_stop_made();
+            rank.recorder.note_exchange(rank.recorder.position());
         });
         ++result_.exchanges;
     }
 
-    void write_merged(std::span<const Parcel> parcels) {
+    /// The file and its journal.
+    void open_files(SimulatedRank& rank) { result_.opens += std::exchange(rank.has_files_open, true) ? 0U : 2U; }
+
+    void sync_values(SimulatedRank& rank) { result_.syncs += std::exchange(rank.has_unsynced_writes, false) ? 1U : 0U; }
+
+    /// Its frames, and their sync.
+    void journal(const RecordList& records) {
+        EntryWriter entries(table_);
+        records.pour(entries, [&](ByteSpan /*part*/) { ++result_.journal_writes; });
+        ++result_.syncs;
+    }
+
+    void commit_alone(SimulatedRank& rank) {
+        sync_values(rank);
+        journal(rank.recorder.take_own([](const Record& /*record*/) { return true; }));
+    }
+
+    void checkpoint() {
+        std::vector<RecordList> groups(committers_.size(), RecordList(table_));
+        on_each_rank([&](SimulatedRank& rank, int number) {
+            sync_values(rank);
+            const std::size_t group = roles_.group_of(number).value_or(number);
+            rank.recorder.take_unsaved(rank.recorder.position()).for_each([&](const Record& record) {
+                const HeapMeter::Use committer(&committers_[group]->heap);
+                groups[group].add(record);
+            });
+        });
+        for (std::size_t group = 0; group < groups.size(); ++group) {
+            const HeapMeter::Use committer(&committers_[group]->heap);
+            journal(std::exchange(groups[group], {}));
+            result_.journal_writes += 2;  // the mark, before and after the sync
+        }
+        ++result_.checkpoints;
+    }
+
+    void write_merged(SimulatedRank& rank, std::span<const Parcel> parcels) {
         for_each_tile(parcels, [&](std::span<const Parcel> group) {
+            open_files(rank);
+            rank.has_unsynced_writes = true;
             const Tiling& tiling = layouts_[0].tiling;
             const Box tile = tiling.box(group[0].fragment.tile);
             std::vector<Box> boxes;
@@ -248,19 +294,18 @@ private:
     }
 
     void close() {
-        const RecordedTable table{{{"kernel", type_of<Value>, shape_}}};
-        HeapMeter root;
+        HeapMeter& root = ranks_[0].heap;
         const HeapMeter::Use use(&root);
-        std::vector<Bytes> parts;
+        IndexBuilder index(table_, "", {Triangle::none}, PosixFile::in_memory);
+        Spool parts = index.ledger().parts.another();
         for (SimulatedRank& rank : ranks_) {
             const HeapMeter::Use sender(&rank.heap);
-            EntryWriter entries(table);
-            entries.add(rank.records);
-            const std::vector<Bytes> own = entries.take_parts();
-            const HeapMeter::Use receiver(&root);
-            parts.insert(parts.end(), own.begin(), own.end());
+            EntryWriter entries(table_);
+            rank.recorder.records().pour(entries, [&](ByteSpan part) {
+                const HeapMeter::Use receiver(&root);
+                parts.add(Bytes(part.begin(), part.end()));
+            });
         }
-        IndexBuilder index(table, "", {Triangle::none});
         index.add(std::move(parts), 0);
         if (!index.resolve_overlaps().empty() ||
             index.summary(0, shape_).written_cells * sizeof(Value) != result_.bytes) {
@@ -271,9 +316,12 @@ private:
 
     Shape shape_;
     Settings settings_;
+    RecordedTable table_;
+    Roles roles_;
     std::vector<Layout> layouts_;
     Reductions reductions_;
     std::deque<SimulatedRank> ranks_;
+    std::vector<SimulatedRank*> committers_;
     std::map<std::size_t, std::size_t> writes_;  ///< how many there are of each size
     Simulated result_;
 };

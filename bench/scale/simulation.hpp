@@ -13,10 +13,15 @@ struct Simulated {
     std::size_t most_heap_bytes = 0;  ///< at a rank's peak, without values and the buffers for them
     std::size_t most_partners = 0;    ///< that a rank sent to or received from in one exchange
     std::size_t exchanges = 0;
+    std::size_t checkpoints = 0;  ///< collective ones
+    // The requests of all ranks, from the opening to the last checkpoint.
+    std::size_t opens = 0;
+    std::size_t syncs = 0;
+    std::size_t journal_writes = 0;
     std::size_t bytes = 0;
     std::size_t writes = 0;              ///< runs of the file
     std::size_t median_write_bytes = 0;  ///< half of all bytes are in writes of at least this size
-    std::size_t closing_heap_bytes = 0;  ///< what rank 0 takes besides, when it has all ranks' records
+    std::size_t closing_heap_bytes = 0;  ///< rank 0's peak, once it has made the index
 };
 
 /// Takes `ranks` ranks through `plan`, the puts and `close` of a kernel's blocks, with default settings. They

@@ -28,6 +28,10 @@ std::string_view to_string(Format format);
 struct FileSettings {
     Format format = Format::automatic;
     Fill fill = Fill::automatic;
+    /// Whether a node sees at once what another has written; empty: "auto".
+    std::optional<bool> coherent{};
+    /// The seconds of silence after which a writer on a shared file system counts as dead; 0: never.
+    double lock_timeout = 20;
 };
 
 struct ChunkingSettings {

@@ -73,6 +73,12 @@ int run(int argc, char** argv) {
     if (app.got_subcommand("tune")) {
         return status_under_mpi([&] { cli::tune(MPI_COMM_WORLD, given.tune); });
     }
+    if (app.got_subcommand("check")) {
+        return status_under_mpi([&] { cli::check(MPI_COMM_WORLD, given.file); });
+    }
+    if (app.got_subcommand("unlock")) {
+        return status_of([&] { cli::unlock(given.file); });
+    }
     if (app.got_subcommand("chunks")) {
         return status_of([&] { cli::chunks(given.shape, given.type, given.hints, given.json); });
     }

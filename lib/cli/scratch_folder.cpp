@@ -10,6 +10,7 @@
 #include <mutex>
 
 #include "support/fail.hpp"
+#include "support/file_system.hpp"
 #include "support/paths.hpp"
 
 namespace slabio::cli {
@@ -51,6 +52,7 @@ ScratchFolder::ScratchFolder(const detail::Communicator& comm, const fs::path& d
             set_current_folder(&path_);
         }
         comm.all_or_none([&] {
+            detail::look_up_anew(path_);
             if (std::error_code ignored; !fs::is_directory(path_, ignored)) {
                 detail::fail(ErrorCode::io, "{} is not shared with rank 0", directory.string());
             }

@@ -117,22 +117,37 @@ void Communicator::receive_behind(Bytes& bytes, int rank) const {
     });
 }
 
-void Communicator::gather(ByteSpan bytes, const std::function<void(ByteSpan)>& take) const {
-    if (!is_root()) {
-        send(bytes, 0);
-        return;
+void Communicator::gather(const std::function<void(const Take&)>& pour, const Take& take) const {
+    constexpr std::size_t message_bytes = 256 * kibibyte;
+    const int parent = rank_ & (rank_ - 1);
+    Encoder waiting;
+    const Take pass_on = [&](ByteSpan part) {
+        waiting.blob(part);
+        if (waiting.size() >= message_bytes) {
+            send(waiting.take(), parent);
+        }
+    };
+    const Take& next = is_root() ? take : pass_on;
+    pour(next);
+    for (const int child : children_in_tree(rank_, size_)) {
+        for (Bytes message; receive_behind(message, child), !message.empty(); message.clear()) {
+            for (Decoder decoder(message); !decoder.done();) {
+                next(decoder.blob());
+            }
+        }
     }
-    take(bytes);
-    for (int rank = 1; rank < size_; ++rank) {
-        Bytes theirs;
-        receive_behind(theirs, rank);
-        take(theirs);
+    if (!is_root()) {
+        if (waiting.size() > 0) {
+            send(waiting.take(), parent);
+        }
+        send({}, parent);
     }
 }
 
 Bytes Communicator::gather(ByteSpan bytes) const {
     Bytes all;
-    gather(bytes, [&](ByteSpan each) { all.insert(all.end(), each.begin(), each.end()); });
+    gather([&](const Take& take) { take(bytes); },
+           [&](ByteSpan each) { all.insert(all.end(), each.begin(), each.end()); });
     return all;
 }
 

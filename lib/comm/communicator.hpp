@@ -53,10 +53,13 @@ public:
     [[nodiscard]] Bytes gather(ByteSpan bytes) const;
     /// The same, but on all ranks.
     [[nodiscard]] Bytes all_gather(ByteSpan bytes) const { return broadcast(gather(bytes)); }
-    /// Like `gather`, but rank 0 is handed them one rank after another. `take` must not throw.
-    void gather(ByteSpan bytes, const std::function<void(ByteSpan)>& take) const;
-    /// Likewise, but up a tree in which no rank has more than log₂(ranks) children. Each that has any, and
-    /// rank 0, passes on what `merge` makes of its own bytes and theirs. That must not throw.
+    using Take = std::function<void(ByteSpan)>;
+    /// Like `gather`, but each rank has `pour` hand over its bytes in parts, and rank 0 gets those in the
+    /// order of the ranks. They stream up a tree, so no rank holds more than a few, or hears from more than
+    /// log₂(ranks) others. Neither function may throw.
+    void gather(const std::function<void(const Take&)>& pour, const Take& take) const;
+    /// Up the same tree, each rank that has children, and rank 0, passes on what `merge` makes of its own
+    /// bytes and theirs. That must not throw.
     [[nodiscard]] Bytes fold(Bytes bytes, const std::function<Bytes(ByteSpan)>& merge) const;
 
     /// The error of the lowest rank that has one.

@@ -41,6 +41,7 @@ Nodes nodes_of(const Communicator& comm) {
     const auto on_all = [&](bool holds) { return comm.allreduce(holds ? 0 : 1, MPI_MAX) == 0; };
     Nodes nodes{static_cast<std::size_t>(comm.size()), static_cast<std::size_t>(most)};
     nodes.count = static_cast<std::size_t>(count);
+    nodes.is_first_here = leader == comm.rank();
     if (on_all(leader == comm.rank() / most * most)) {
         return nodes;
     }

@@ -17,6 +17,7 @@ struct Nodes {
     /// turn.
     std::vector<int> leaders{};
     std::size_t count = 1;  ///< of nodes
+    bool is_first_here = true;  ///< the calling rank is, on its node
 };
 
 /// Beyond this, ranks on irregular nodes are taken to follow the rule, so that no rank keeps a list of all.

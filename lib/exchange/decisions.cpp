@@ -37,7 +37,8 @@ Layout layout_of(const Shape& shape, Type type, const Storage& storage) {
             collective,
             storage.compressed,
             storage.stripe_bytes,
-            storage.is_in_memory};
+            storage.is_in_memory,
+            storage.has_few_writers};
 }
 
 Layout writing_layout_of(Shape shape, Type type, const Storage& storage, std::size_t ranks) {
@@ -61,7 +62,7 @@ bool goes_direct(Route route, const Layout& layout, const Box& tile, const Regio
     if (route != Route::automatic || layout.compressed) {
         return route == Route::direct && !layout.compressed;
     }
-    return fragment.is_box() &&
+    return fragment.is_box() && !layout.has_few_writers &&
            (fragment.box == tile || layout.tiling.run_length(fragment.box) * layout.cell_bytes() >=
                                         (layout.is_in_memory ? long_run_bytes_in_memory : long_run_bytes));
 }
@@ -91,6 +92,13 @@ bool fills_holes_from_file(std::size_t runs, std::size_t bytes) {
     return runs > 4 + bytes / call_cost_bytes;
 }
 
+std::size_t aggregator_count(const Nodes& nodes, const Settings& settings) {
+    constexpr std::size_t few = 4;
+    const bool needs_all = nodes.count == 1 || settings.sync.background == Background::on;
+    return std::min(nodes.ranks,
+                    settings.write.aggregators.value_or(needs_all ? nodes.ranks : few * nodes.count));
+}
+
 Aggregators::Aggregators(const Nodes& nodes, std::optional<std::size_t> wanted)
     : count_(std::min(wanted.value_or(nodes.ranks), nodes.ranks)), ranks_a_node_(nodes.ranks_a_node) {
     if (ranks_a_node_ > 0) {
@@ -108,6 +116,15 @@ Aggregators::Aggregators(const Nodes& nodes, std::optional<std::size_t> wanted)
     for (std::size_t i = 0; i < std::min(count_, places.size()); ++i) {
         listed_.push_back(places[i].second);
     }
+}
+
+std::optional<std::size_t> Aggregators::number_of(int rank) const {
+    for (std::size_t number = 0; number < count_; ++number) {
+        if (owner(0, number) == rank) {
+            return number;
+        }
+    }
+    return std::nullopt;
 }
 
 int Aggregators::owner(std::size_t variable, std::size_t domain) const {

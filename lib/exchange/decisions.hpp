@@ -28,7 +28,8 @@ struct Storage {
     bool compressed = false;
     std::size_t stripe_bytes = 0;  ///< the file system's; 0 if unknown
     Route route = Route::automatic;
-    bool is_in_memory = false;  ///< the file system is
+    bool is_in_memory = false;     ///< the file system is
+    bool has_few_writers = false;  ///< only the aggregators are to open the file
 };
 
 /// A variable's tiles. A contiguous one's follow the stripes, if their size is known.
@@ -58,12 +59,19 @@ std::size_t read_domain_bytes(std::size_t variable_bytes, std::size_t ranks);
 /// them and write one run.
 bool fills_holes_from_file(std::size_t runs, std::size_t bytes);
 
+/// How many ranks are aggregators. On several nodes, a few on each are enough to keep its network busy; but a
+/// step that is to be written in the background needs all ranks' buffers.
+std::size_t aggregator_count(const Nodes& nodes, const Settings& settings);
+
 /// Who writes which domain: they are dealt in turn to aggregators, which are dealt in turn to the nodes.
 class Aggregators {
 public:
     /// By default every rank is one.
     Aggregators(const Nodes& nodes, std::optional<std::size_t> wanted);
 
+    [[nodiscard]] std::size_t count() const { return count_; }
+    /// An aggregator's number, by which it is `owner(0, number)`; nothing for any other rank.
+    [[nodiscard]] std::optional<std::size_t> number_of(int rank) const;
     [[nodiscard]] int owner(std::size_t variable, std::size_t domain) const;
     [[nodiscard]] int owner(const Layout& layout, const Fragment& fragment) const {
         return owner(fragment.variable, layout.domain_of(fragment.tile));

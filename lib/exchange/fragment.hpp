@@ -19,6 +19,7 @@ struct Layout {
     bool compressed = false;  ///< then a tile is a chunk, and is written only whole
     std::size_t domain_bytes = 0;  ///< 0: a tile
     bool is_in_memory = false;     ///< the file system is
+    bool has_few_writers = false;  ///< only the aggregators are to open the file
 
     [[nodiscard]] std::size_t cell_bytes() const { return size_of(type); }
     /// Tiles of one domain have one aggregator: those that start in one stripe, say.

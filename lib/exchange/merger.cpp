@@ -52,6 +52,7 @@ void Merger::write_some(std::span<const Parcel> parcels, Role role) {
         compress(parcels, tile);
         return;
     }
+    role.may_fill_holes = role.may_fill_holes && order_.reads_the_truth(parcels[0].fragment.variable, tile);
     StagedBox staged = parcels.size() == 1 && regions_[0].is_box() &&
                                !(role.may_fill_holes && has_short_rows(layout, tile, regions_[0].box))
                            ? stage_one(parcels[0])

@@ -9,7 +9,7 @@
 
 namespace slabio::detail {
 
-Router::Router(const Communicator& comm, Coordinator& coordinator, const Nodes& nodes,
+Router::Router(const Communicator& comm, Coordinator& coordinator, const Aggregators& aggregators,
                std::vector<Layout> layouts, const WriteSettings& settings, CommitPipeline& pipeline,
                StorageParts storage, Profile& profile)
     : comm_(comm),
@@ -20,14 +20,14 @@ Router::Router(const Communicator& comm, Coordinator& coordinator, const Nodes& 
       storage_(storage),
       profile_(profile),
       buffer_(settings.buffer),
-      spill_(pipeline.posix().file()),
+      spill_(pipeline.file()),
       merger_(layouts_, storage.tiles, storage.chunks, storage.order, profile),
-      two_phase_(comm, coordinator, nodes, layouts_, settings, storage, merger_, spill_, profile) {}
+      two_phase_(comm, coordinator, aggregators, layouts_, settings, storage, merger_, spill_, profile) {}
 
 void Router::write_alone(Parcel parcel) {
     if (!layouts_[parcel.fragment.variable].compressed) {
         profile_.counts.direct.add(parcel.fragment.bytes);
-        storage_.order.before_lone_writes();
+        storage_.order.before_lone_writes(parcel.fragment.variable);
         is_writing_alone_ = true;
         merger_.write({&parcel, 1}, {});
         return;
@@ -141,7 +141,7 @@ bool Router::put_in_one_pass(const Piece& band) {
     }
     for (StagedBox& staged : direct) {
         profile_.counts.direct.add(staged.place.bytes());
-        storage_.order.before_lone_writes();
+        storage_.order.before_lone_writes(band.variable);
         is_writing_alone_ = true;
         storage_.tiles.write(std::move(staged));
     }
@@ -195,7 +195,7 @@ void Router::flush_buffer() {
         for (const Parcel& parcel : tile) {
             profile_.counts.merged_alone.add(parcel.fragment.bytes);
         }
-        storage_.order.before_lone_writes();
+        storage_.order.before_lone_writes(tile[0].fragment.variable);
         is_writing_alone_ = true;
         merger_.write(tile, {});
     });
@@ -260,7 +260,7 @@ void Router::fill(std::size_t variable, const Box& box, const Coverage& written,
                 repeat(cell.data(), cell.size(), values, prepared);
             }
             const Parcel parcel{fragment, hole.pattern, memory_at(values, fragment.bytes)};
-            merger_.write({&parcel, 1}, {.may_fill_holes = storage_.order.is_coherent()});
+            merger_.write({&parcel, 1}, {.may_fill_holes = true});
         }
     });
     storage_.tiles.submit();

@@ -20,7 +20,7 @@ namespace slabio::detail {
 class Router {
 public:
     /// Does not communicate.
-    Router(const Communicator& comm, Coordinator& coordinator, const Nodes& nodes,
+    Router(const Communicator& comm, Coordinator& coordinator, const Aggregators& aggregators,
            std::vector<Layout> layouts, const WriteSettings& settings, CommitPipeline& pipeline,
            StorageParts storage, Profile& profile);
 

@@ -23,12 +23,13 @@ std::vector<Message> with_large_parcels_apart(const std::vector<Message>& messag
 
 }  // namespace
 
-TwoPhaseWriter::TwoPhaseWriter(const Communicator& comm, Coordinator& coordinator, const Nodes& nodes,
-                               const std::vector<Layout>& layouts, const WriteSettings& settings,
-                               StorageParts storage, Merger& merger, const Spill& spill, Profile& profile)
+TwoPhaseWriter::TwoPhaseWriter(const Communicator& comm, Coordinator& coordinator,
+                               const Aggregators& aggregators, const std::vector<Layout>& layouts,
+                               const WriteSettings& settings, StorageParts storage, Merger& merger,
+                               const Spill& spill, Profile& profile)
     : comm_(comm),
       coordinator_(coordinator),
-      aggregators_(nodes, settings.aggregators),
+      aggregators_(aggregators),
       layouts_(layouts),
       storage_(storage),
       merger_(merger),

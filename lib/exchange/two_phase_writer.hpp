@@ -21,7 +21,7 @@ struct StorageParts {
 /// meanwhile.
 class TwoPhaseWriter {
 public:
-    TwoPhaseWriter(const Communicator& comm, Coordinator& coordinator, const Nodes& nodes,
+    TwoPhaseWriter(const Communicator& comm, Coordinator& coordinator, const Aggregators& aggregators,
                    const std::vector<Layout>& layouts, const WriteSettings& settings, StorageParts storage,
                    Merger& merger, const Spill& spill, Profile& profile);
 
@@ -47,7 +47,7 @@ private:
 
     const Communicator& comm_;
     Coordinator& coordinator_;
-    Aggregators aggregators_;
+    const Aggregators& aggregators_;
     const std::vector<Layout>& layouts_;
     StorageParts storage_;
     Merger& merger_;

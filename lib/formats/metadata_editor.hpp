@@ -26,7 +26,7 @@ public:
         };
 
         std::shared_ptr<PosixFile> file;
-        PosixTransport& transport;  ///< to that file
+        PosixTransport* transport;  ///< to that file
         Hints hints;
         std::vector<Variable> variables;
         std::string unlimited;  ///< the dimension of the steps

@@ -1,8 +1,8 @@
 #include "geometry/box_index.hpp"
 
 #include <algorithm>
-
-#include "geometry/boxes.hpp"
+#include <deque>
+#include <span>
 
 namespace slabio::detail {
 namespace {
@@ -11,14 +11,10 @@ constexpr std::size_t leaf_size = 16;
 /// This many trees of one size are rebuilt as one, so a box is sorted only log₈(n) times.
 constexpr std::size_t trees_a_merge = 8;
 
-std::size_t twice_the_centre(const Box& box, std::size_t d) {
-    return 2 * box.start[d] + box.count[d];
-}
-
 }  // namespace
 
 void BoxIndex::insert(const Box& box) {
-    order_.push_back(boxes_.size());
+    order_.push_back(static_cast<std::uint32_t>(boxes_.size()));
     boxes_.push_back(box);
     if (size() % leaf_size != 0) {
         return;
@@ -32,23 +28,21 @@ void BoxIndex::insert(const Box& box) {
 }
 
 BoxIndex::Tree BoxIndex::build(std::size_t begin, std::size_t end) {
-    Tree tree{begin, end, std::vector<Box>(2 * (end - begin) / leaf_size - 1)};
-    std::vector<Node> open{{0, begin, end}};
-    while (!open.empty()) {
-        const Node node = open.back();
-        open.pop_back();
-        const std::span<std::size_t> members(&order_[node.begin], node.end - node.begin);
-        Box& bounds = tree.bounds[node.number] = boxes_[members[0]];
+    Tree tree{begin, end};
+    // Breadth first, which is the order of the nodes' numbers.
+    for (std::deque<Node> open{{0, begin, end}}; !open.empty(); open.pop_front()) {
+        const Node node = open.front();
+        const std::span<std::uint32_t> members(&order_[node.begin], node.end - node.begin);
+        Box bounds = boxes_[members[0]];
         std::size_t axis = 0;
         double most_abreast = 0;
         for (std::size_t d = 0; d < bounds.start.size(); ++d) {
             std::size_t high = 0;
             double lengths = 0;
             for (const std::size_t member : members) {
-                const Box& box = boxes_[member];
-                bounds.start[d] = std::min(bounds.start[d], box.start[d]);
-                high = std::max(high, end_of(box, d));
-                lengths += static_cast<double>(box.count[d]);
+                bounds.start[d] = std::min(bounds.start[d], boxes_.begin_of(member, d));
+                high = std::max(high, boxes_.end_of(member, d));
+                lengths += static_cast<double>(boxes_.end_of(member, d) - boxes_.begin_of(member, d));
             }
             bounds.count[d] = high - bounds.start[d];
             // Splitting where the most boxes lie side by side separates long thin boxes too.
@@ -58,12 +52,14 @@ BoxIndex::Tree BoxIndex::build(std::size_t begin, std::size_t end) {
                 axis = d;
             }
         }
+        tree.bounds.push_back(bounds);
         if (members.size() > leaf_size) {
             const std::size_t half = members.size() / 2;
-            std::nth_element(members.data(), &members[half], members.data() + members.size(),
-                             [&](std::size_t a, std::size_t b) {
-                                 return twice_the_centre(boxes_[a], axis) < twice_the_centre(boxes_[b], axis);
-                             });
+            const auto twice_the_centre = [&](std::size_t member) {
+                return boxes_.begin_of(member, axis) + boxes_.end_of(member, axis);
+            };
+            std::ranges::nth_element(members, members.begin() + static_cast<std::ptrdiff_t>(half), {},
+                                     twice_the_centre);
             open.push_back({2 * node.number + 1, node.begin, node.begin + half});
             open.push_back({2 * node.number + 2, node.begin + half, node.end});
         }
@@ -78,7 +74,7 @@ std::vector<std::size_t> BoxIndex::find(const Box& box, std::size_t most) const 
     }
     const auto search = [&](std::size_t begin, std::size_t end) {
         for (std::size_t i = begin; i < end && found.size() < most; ++i) {
-            if (overlap(boxes_[order_[i]], box)) {
+            if (boxes_.overlaps(order_[i], box)) {
                 found.push_back(order_[i]);
             }
         }
@@ -90,7 +86,7 @@ std::vector<std::size_t> BoxIndex::find(const Box& box, std::size_t most) const 
         while (!open.empty() && found.size() < most) {
             const Node node = open.back();
             open.pop_back();
-            if (!overlap(tree.bounds[node.number], box)) {
+            if (!tree.bounds.overlaps(node.number, box)) {
                 continue;
             }
             if (node.end - node.begin == leaf_size) {

@@ -2,10 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <vector>
 
-#include <slabio/shape.hpp>
+#include "geometry/packed.hpp"
 
 namespace slabio::detail {
 
@@ -17,7 +16,7 @@ public:
     void insert(const Box& box);
 
     [[nodiscard]] std::size_t size() const { return boxes_.size(); }
-    const Box& operator[](std::size_t number) const { return boxes_[number]; }
+    Box operator[](std::size_t number) const { return boxes_[number]; }
 
     /// The numbers of the boxes that overlap `box`, `most` of them at most.
     [[nodiscard]] std::vector<std::size_t> find(const Box& box, std::size_t most = SIZE_MAX) const;
@@ -28,7 +27,7 @@ private:
     struct Tree {
         std::size_t begin;
         std::size_t end;
-        std::vector<Box> bounds;
+        PackedBoxes bounds{};
     };
     /// A node of a tree, and the stretch of `order_` under it.
     struct Node {
@@ -39,8 +38,8 @@ private:
 
     Tree build(std::size_t begin, std::size_t end);
 
-    std::deque<Box> boxes_;
-    std::vector<std::size_t> order_;
+    PackedBoxes boxes_;
+    std::vector<std::uint32_t> order_;
     std::vector<Tree> trees_;  ///< from large to small; the newest few boxes are in none
 };
 

@@ -15,8 +15,8 @@ Coverage::Coverage(std::span<const Region> regions) {
 }
 
 void Coverage::insert(const Region& region) {
+    patterns_.set(index_.size(), region.pattern);
     index_.insert(region.box);
-    patterns_.push_back(region.pattern);
 }
 
 void Coverage::insert_unless_held(const Region& region) {
@@ -66,7 +66,7 @@ std::vector<Region> Coverage::holes_in(const Region& region) const {
 
 bool Coverage::surely_covers(const Box& box) const {
     const auto holds = [&](std::size_t number) {
-        return number < patterns_.size() && !patterns_[number] && contains(index_[number], box);
+        return number < index_.size() && !patterns_[number] && contains(index_[number], box);
     };
     if (!holds(last_holder_)) {
         const auto found = index_.find(box, 1);

@@ -36,7 +36,7 @@ private:
     [[nodiscard]] std::vector<Region> regions_over(const Box& box) const;
 
     BoxIndex index_;
-    std::vector<SharedPattern> patterns_;  ///< by the index's numbers
+    PackedPatterns patterns_;              ///< by the index's numbers
     mutable std::size_t last_holder_ = 0;  ///< the next box asked about most often lies in it too
 };
 

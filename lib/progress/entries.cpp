@@ -63,6 +63,45 @@ void decode(Decoder& decoder, Type type, Range& range) {
     }
 }
 
+void encode(Encoder& encoder, const RecordedTable& table, const Record& record) {
+    encoder.number(record.variable);
+    encoder.box(record.box);
+    encoder.number(static_cast<std::uint64_t>(record.knowledge));
+    for (std::size_t part = 0; has_ranges(record.knowledge) && part < parts_of(table[record.variable].type);
+         ++part) {
+        encode(encoder, record.ranges.at(part));
+    }
+    encoder.number(record.checksum ? 1 : 0);
+    if (record.checksum) {
+        encoder.fixed(*record.checksum);
+    }
+    encoder.number(record.epoch);
+    encoder.number(static_cast<std::uint64_t>(record.rank));
+    encoder.number(record.sequence);
+}
+
+void decode(Decoder& decoder, const RecordedTable& table, Record& record) {
+    decoder.shape(record.box.start);
+    decoder.shape(record.box.count);
+    record.knowledge =
+        static_cast<Knowledge>(decoder.below(static_cast<std::uint64_t>(Knowledge::outdated) + 1));
+    const Type type = table[record.variable].range_type();
+    for (std::size_t part = 0; part < record.ranges.size(); ++part) {
+        if (has_ranges(record.knowledge) && part < parts_of(type)) {
+            decode(decoder, type, record.ranges.at(part));
+        } else {
+            record.ranges.at(part) = {};
+        }
+    }
+    record.checksum.reset();
+    if (decoder.below(2) == 1) {
+        record.checksum = decoder.fixed();
+    }
+    record.epoch = decoder.below(INT64_MAX);
+    record.rank = static_cast<int>(decoder.below(INT32_MAX));
+    record.sequence = decoder.number();
+}
+
 void EntryWriter::add(const Pattern& pattern) {
     std::size_t end = 0;
     for (std::size_t first = 0; first < pattern.runs.size(); first += runs_an_entry) {
@@ -92,20 +131,7 @@ void EntryWriter::add(const Record& record) {
         encoder_.number(table_.size() + strided_entry);
         encoder_.shape(record.pattern->stride);
     }
-    encoder_.number(record.variable);
-    encoder_.box(record.box);
-    encoder_.number(static_cast<std::uint64_t>(record.knowledge));
-    for (std::size_t part = 0; has_ranges(record.knowledge) && part < parts_of(table_[record.variable].type);
-         ++part) {
-        encode(encoder_, record.ranges.at(part));
-    }
-    encoder_.number(record.checksum ? 1 : 0);
-    if (record.checksum) {
-        encoder_.fixed(*record.checksum);
-    }
-    encoder_.number(record.epoch);
-    encoder_.number(static_cast<std::uint64_t>(record.rank));
-    encoder_.number(record.sequence);
+    encode(encoder_, table_, record);
     end_entry();
 }
 
@@ -171,28 +197,6 @@ void EntryReader::read_pattern(Decoder& decoder) {
     }
 }
 
-void EntryReader::read_record(Decoder& decoder, Record& record) const {
-    decoder.shape(record.box.start);
-    decoder.shape(record.box.count);
-    record.knowledge =
-        static_cast<Knowledge>(decoder.below(static_cast<std::uint64_t>(Knowledge::outdated) + 1));
-    const Type type = table_[record.variable].range_type();
-    for (std::size_t part = 0; part < record.ranges.size(); ++part) {
-        if (has_ranges(record.knowledge) && part < parts_of(type)) {
-            decode(decoder, type, record.ranges.at(part));
-        } else {
-            record.ranges.at(part) = {};
-        }
-    }
-    record.checksum.reset();
-    if (decoder.below(2) == 1) {
-        record.checksum = decoder.fixed();
-    }
-    record.epoch = decoder.below(INT64_MAX);
-    record.rank = static_cast<int>(decoder.below(INT32_MAX));
-    record.sequence = decoder.number();
-}
-
 void EntryReader::read(ByteSpan bytes, const Visit& visit) {
     Record record;
     const std::size_t variables = table_.size();
@@ -217,7 +221,7 @@ void EntryReader::read(ByteSpan bytes, const Visit& visit) {
             pattern = found == patterns_.end() ? nullptr : found->second;
         }
         record.variable = start < variables ? start : decoder.below(variables);
-        read_record(decoder, record);
+        decode(decoder, table_, record);
         check_fits(record, table_[record.variable]);
         // A record whose map was torn was never durable, and nothing rests on it.
         if (start < variables || pattern) {

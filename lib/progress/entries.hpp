@@ -24,6 +24,11 @@ void encode(Encoder& encoder, const Range& range);
 /// Of a variable of `type`.
 void decode(Decoder& decoder, Type type, Range& range);
 
+/// A record without its pattern.
+void encode(Encoder& encoder, const RecordedTable& table, const Record& record);
+/// From its box on: `record` has its variable.
+void decode(Decoder& decoder, const RecordedTable& table, Record& record);
+
 class EntryWriter {
 public:
     explicit EntryWriter(const RecordedTable& table) : table_(table) {}
@@ -37,6 +42,8 @@ public:
     /// What was added since the last of these two calls: in parts of whole entries, or as one.
     [[nodiscard]] std::vector<Bytes> take_parts();
     [[nodiscard]] Bytes take();
+    /// Only the parts to which no more will be added.
+    [[nodiscard]] std::vector<Bytes> take_full_parts() { return std::exchange(parts_, {}); }
 
 private:
     void add(const Pattern& pattern);
@@ -65,8 +72,6 @@ public:
 
 private:
     void read_pattern(Decoder& decoder);
-    /// From its box on.
-    void read_record(Decoder& decoder, Record& record) const;
 
     const RecordedTable& table_;
     std::map<std::uint64_t, std::vector<Run>> drafts_;

@@ -64,13 +64,13 @@ bool FrameReader::skip_word() {
     return zeros;
 }
 
-std::optional<Ledger> FrameReader::leading_table() {
+std::optional<Ledger> FrameReader::leading_table(const MakeScratch& make_scratch) {
     const auto first = frame(table_frame_limit);
     if (!first || first->kind != FrameKind::table) {
         return std::nullopt;
     }
     Decoder decoder(first->payload);
-    Ledger ledger{decode_table(decoder)};
+    Ledger ledger{decode_table(decoder), {}, Spool(make_scratch)};
     ledger.fingerprint = decoder.done() ? "" : decoder.text();
     return ledger;
 }
@@ -101,20 +101,20 @@ Stream index_of(const Ledger& ledger, std::uint64_t id) {
         fail(ErrorCode::unsupported, "the variables' names and shapes take {} bytes, and the limit is {}",
              size, table_frame_limit);
     }
-    for (const Bytes& part : ledger.parts) {
-        size += frame_size(part.size());
+    for (std::size_t part = 0; part < ledger.parts.size(); ++part) {
+        size += frame_size(ledger.parts.size_of(part));
     }
     const auto pour = [&ledger, id, table = table.take()](const Stream::Take& take) {
         std::size_t offset = 0;
         Bytes frames;
         append_frame(frames, FrameKind::table, table, id);
-        for (const Bytes& part : ledger.parts) {
+        ledger.parts.for_each([&](ByteSpan part) {
             if (frames.size() >= mebibyte) {
                 take(std::exchange(offset, offset + frames.size()), frames);
                 frames.clear();
             }
             append_frame(frames, FrameKind::records, part, id);
-        }
+        });
         append_frame(frames, FrameKind::end, {}, id);
         take(offset, frames);
     };
@@ -129,15 +129,15 @@ bool starts_with_frame(const Extract& bytes) {
     return start == magic;
 }
 
-std::optional<Ledger> decode_index(const Extract& bytes, std::uint64_t id) {
+std::optional<Ledger> decode_index(const Extract& bytes, std::uint64_t id, const MakeScratch& make_scratch) {
     FrameReader reader(bytes, id);
-    auto ledger = reader.leading_table();
+    auto ledger = reader.leading_table(make_scratch);
     while (const auto next = ledger ? reader.frame() : std::nullopt) {
         if (next->kind == FrameKind::end) {
             return ledger;
         }
         if (next->kind == FrameKind::records) {
-            ledger->parts.emplace_back(next->payload.begin(), next->payload.end());
+            ledger->parts.add(Bytes(next->payload.begin(), next->payload.end()));
         }
     }
     return std::nullopt;

@@ -50,7 +50,7 @@ public:
     /// Steps to the next place where a frame could start. Returns whether there were only zeros up to it.
     bool skip_word();
     /// Steps over a table, if one starts here. The result has no records yet.
-    std::optional<Ledger> leading_table();
+    std::optional<Ledger> leading_table(const MakeScratch& make_scratch);
 
 private:
     const std::byte* ahead(std::size_t size);
@@ -70,6 +70,7 @@ Stream index_of(const Ledger& ledger, std::uint64_t id);
 /// Whether the bytes start as an index does, whole or not.
 bool starts_with_frame(const Extract& bytes);
 /// Nothing unless the index is whole.
-std::optional<Ledger> decode_index(const Extract& bytes, std::uint64_t id);
+std::optional<Ledger> decode_index(const Extract& bytes, std::uint64_t id,
+                                   const MakeScratch& make_scratch = {});
 
 }  // namespace slabio::detail

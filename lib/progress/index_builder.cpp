@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "progress/overlaps.hpp"
+#include "progress/settling.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -19,13 +19,13 @@ std::size_t steps_reached_by(const Region& region) {
 }  // namespace
 
 IndexBuilder::IndexBuilder(RecordedTable table, std::string fingerprint,
-                           std::vector<std::optional<Triangle>> triangles)
+                           std::vector<std::optional<Triangle>> triangles, const MakeScratch& make_scratch)
     : ledger_{std::move(table), std::move(fingerprint)}, triangles_(std::move(triangles)) {
-    start_anew();
+    start_anew(Spool(make_scratch));
 }
 
-void IndexBuilder::start_anew() {
-    ledger_.parts.clear();
+void IndexBuilder::start_anew(Spool parts) {
+    ledger_.parts = std::move(parts);
     entries_.emplace(ledger_.table);
     tallies_.clear();
     for (const auto& triangle : triangles_) {
@@ -39,7 +39,7 @@ bool IndexBuilder::is_beyond_file(const Record& record) const {
     return ledger_.table[record.variable].has_steps && end_of(record.box, 0) > stored_steps_;
 }
 
-void IndexBuilder::add(std::vector<Bytes> parts, std::size_t stored_steps, std::span<const RecordSum> sums) {
+void IndexBuilder::add(Spool parts, std::size_t stored_steps, std::span<const RecordSum> sums) {
     stored_steps_ = stored_steps;
     const EntryReader::Visit count = [&](const Record& record) {
         next_epoch_ = std::max(next_epoch_, record.epoch + 1);
@@ -59,10 +59,8 @@ void IndexBuilder::add(std::vector<Bytes> parts, std::size_t stored_steps, std::
     for (std::size_t variable = 0; variable < sums.size(); ++variable) {
         tallies_[variable].add(sums[variable]);
     }
-    for (Bytes& part : parts) {
-        entries_->read(part, count);
-        ledger_.parts.push_back(std::move(part));
-    }
+    parts.for_each([&](ByteSpan part) { entries_->read(part, count); });
+    ledger_.parts.add(std::move(parts));
     next_epoch_ = std::max(next_epoch_, entries_->steps().epoch + 1);
 }
 
@@ -82,34 +80,39 @@ std::vector<Overlap> IndexBuilder::resolve_overlaps() {
 
 void IndexBuilder::for_each(const EntryReader::Visit& visit) const {
     EntryReader entries(ledger_.table);
-    for (const Bytes& part : ledger_.parts) {
-        entries.read(part, visit);
-    }
+    ledger_.parts.for_each([&](ByteSpan part) { entries.read(part, visit); });
 }
 
 std::vector<Overlap> IndexBuilder::rewrite(const std::vector<bool>& unsettled) {
-    EntryWriter kept(ledger_.table);
-    kept.add(entries_->steps());
-    std::vector<std::vector<Record>> unpacked(unsettled.size());
-    const EntryReader::Visit sort_out = [&](const Record& record) {
-        if (!unsettled[record.variable]) {
-            kept.add(record);
-        } else if (!is_beyond_file(record)) {
-            unpacked[record.variable].push_back(record);
-        } else if (record.box.start[0] < stored_steps_) {
-            Record& rest = unpacked[record.variable].emplace_back(record);
-            rest.box.count[0] = stored_steps_ - rest.box.start[0];
-            rest.pattern = nullptr;
-            rest.knowledge = Knowledge::revoked;
-        }
+    EntryWriter entries(ledger_.table);
+    Spool kept = ledger_.parts.another();
+    const EntryReader::Visit keep = [&](const Record& record) {
+        entries.add(record);
+        kept.add(entries.take_full_parts());
     };
-    for_each(sort_out);
-    std::vector<Overlap> overlaps;
-    for (std::size_t variable = 0; variable < unpacked.size(); ++variable) {
-        kept.add(without_overlaps(std::move(unpacked[variable]), ledger_.table[variable].name, overlaps));
-    }
-    start_anew();
-    add(kept.take_parts(), stored_steps_);
+    entries.add(entries_->steps());
+    for_each([&](const Record& record) {
+        if (!unsettled[record.variable]) {
+            keep(record);
+        }
+    });
+    const auto for_each_unsettled = [&](const EntryReader::Visit& visit) {
+        for_each([&](const Record& record) {
+            if (unsettled[record.variable] && !is_beyond_file(record)) {
+                visit(record);
+            } else if (unsettled[record.variable] && record.box.start[0] < stored_steps_) {
+                Record rest = record;
+                rest.box.count[0] = stored_steps_ - rest.box.start[0];
+                rest.pattern = nullptr;
+                rest.knowledge = Knowledge::revoked;
+                visit(rest);
+            }
+        });
+    };
+    std::vector<Overlap> overlaps = settle(ledger_.table, for_each_unsettled, keep);
+    kept.add(entries.take_parts());
+    start_anew(kept.another());
+    add(std::move(kept), stored_steps_);
     return overlaps;
 }
 

@@ -10,27 +10,27 @@
 
 namespace slabio::detail {
 
-/// A file's records, and what they add up to. They stay encoded, which takes a sixth of the memory: only
-/// those of a variable with revocations or overlaps are ever unpacked.
+/// A file's records, and what they add up to. They stay encoded, in a spool: only those of a variable with
+/// revocations or overlaps are ever unpacked, a band at a time.
 class IndexBuilder {
 public:
     /// `triangles` is by the table's variables. The records of one that has none are kept, but not counted.
-    IndexBuilder(RecordedTable table, std::string fingerprint,
-                 std::vector<std::optional<Triangle>> triangles);
+    IndexBuilder(RecordedTable table, std::string fingerprint, std::vector<std::optional<Triangle>> triangles,
+                 const MakeScratch& make_scratch = {});
     IndexBuilder(const IndexBuilder&) = delete;
     IndexBuilder& operator=(const IndexBuilder&) = delete;
     ~IndexBuilder() = default;
 
     /// Takes more entries, of a file that has `stored_steps`. Throws if they do not fit the table.
     /// `sums`, by variable, are of their records, and spare it that work.
-    void add(std::vector<Bytes> parts, std::size_t stored_steps, std::span<const RecordSum> sums = {});
+    void add(Spool parts, std::size_t stored_steps, std::span<const RecordSum> sums = {});
     /// Leaves only what still holds of the records. Returns the places where two ranks wrote in one epoch.
     std::vector<Overlap> resolve_overlaps();
 
     // These five are for after `resolve_overlaps`.
     void for_each(const EntryReader::Visit& visit) const;
     [[nodiscard]] const Ledger& ledger() const { return ledger_; }
-    [[nodiscard]] std::vector<Bytes> take_parts() && { return std::move(ledger_.parts); }
+    [[nodiscard]] Spool take_parts() && { return std::move(ledger_.parts); }
     [[nodiscard]] Summary summary(std::size_t variable, const Shape& shape) const {
         return tallies_[variable].summary(shape);
     }
@@ -44,7 +44,7 @@ public:
     [[nodiscard]] bool had_steps_beyond_file() const { return beyond_file_; }
 
 private:
-    void start_anew();
+    void start_anew(Spool parts);
     [[nodiscard]] bool is_beyond_file(const Record& record) const;
     std::vector<Overlap> rewrite(const std::vector<bool>& unsettled);
 

@@ -3,18 +3,22 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 
+#include <slabio/settings.hpp>
+
 #include "progress/journal_layout.hpp"
-#include "support/posix_file.hpp"
+#include "progress/lease.hpp"
 
 namespace slabio::detail {
 
-/// Rank 0's hold on the journal as a whole, and with it the lock against a second writer.
+/// Rank 0's hold on the journal as a whole, and with it the lock against a second writer: the kernel's lock
+/// on the journal on a local file system, and a lease on any other.
 class JournalOwner {
 public:
     /// Creates the journal if need be, and leaves one that exists as it is. Throws if another writer has it.
-    explicit JournalOwner(const std::filesystem::path& file);
+    JournalOwner(const std::filesystem::path& file, FileSystem system, const FileSettings& settings);
     /// Removes a journal that is still empty.
     ~JournalOwner();
     JournalOwner(const JournalOwner&) = delete;
@@ -29,6 +33,8 @@ public:
     /// Notes, durably, that the killed run has ended, if it had got as far as a `state`; and adds `entries`.
     void go_on(const std::optional<RunState>& state, EntryWriter& entries, std::uint64_t id);
 
+    /// Null if there is none.
+    [[nodiscard]] Lease* lease() const { return lease_.get(); }
     [[nodiscard]] const PosixFile& file() const { return file_; }
     [[nodiscard]] bool empty() const { return file_.size() == 0; }
     /// Where the coming run may start.
@@ -39,7 +45,12 @@ public:
     void remove() const { file_.remove(); }
 
 private:
+    std::unique_ptr<Lease> lease_;
     PosixFile file_;
 };
+
+/// Clears the lock of a dead writer, and throws if that is alive. Returns who it was; nothing if there was no
+/// lock.
+std::optional<std::string> unlock(const std::filesystem::path& file);
 
 }  // namespace slabio::detail

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 
 #include "formats/patch.hpp"
@@ -40,6 +41,12 @@ struct RunLayout {
     }
 };
 
+/// The ranks that write a collective checkpoint into the journal, and have marks. Rank 0 is the first.
+struct Committers {
+    std::size_t count = 1;
+    std::function<std::size_t(std::size_t number)> rank = std::identity();
+};
+
 // These three are overwritten in place. Each lies in one sector, and so survives a crash whole, old or new.
 
 /// How far a rank has come. Collective checkpoints are numbered from 1 in each run, and so are its patches.
@@ -48,7 +55,7 @@ struct Mark {
 
     std::uint64_t run = 0;
     std::uint64_t rank = 0;
-    std::uint64_t ranks = 0;
+    std::uint64_t committers = 0;
     std::uint64_t checkpoint = 0;       ///< the rank's writes up to this one are durable
     std::uint64_t synced = 0;           ///< so are its frames, and the mark that said so
     std::uint64_t known_complete = 0;   ///< so are all ranks', and their marks

@@ -32,7 +32,7 @@ struct RunFrames {
 /// A mark is written once its rank's values are durable, so all of them vouch for a checkpoint's values. If
 /// one is damaged, the others still tell what was known before.
 std::uint64_t last_marked_checkpoint(const std::map<std::uint64_t, Mark>& marks) {
-    std::uint64_t least = !marks.empty() && marks.size() == marks.begin()->second.ranks ? UINT64_MAX : 0;
+    std::uint64_t least = !marks.empty() && marks.size() == marks.begin()->second.committers ? UINT64_MAX : 0;
     std::uint64_t known = 0;
     for (const auto& [rank, mark] : marks) {
         least = std::min(least, mark.checkpoint);
@@ -84,7 +84,7 @@ public:
             conditions_.push_back(frame.kind == FrameKind::records ? Condition()
                                                                    : take_fields<Condition>(decoder));
             const ByteSpan part = decoder.rest();
-            contents_.ledger.parts.emplace_back(part.begin(), part.end());
+            contents_.ledger.parts.add(Bytes(part.begin(), part.end()));
         } else if (frame.kind == FrameKind::patch) {
             const auto head = take_fields<PatchPart>(decoder);
             if (RunFrames& run = runs_[head.run];
@@ -114,12 +114,8 @@ public:
         for (const auto& [run, frames] : runs_) {
             complete[run] = contents_.last_run.emplace(outcome_of(run, frames)).complete;
         }
-        std::vector<Bytes> parts = std::exchange(contents_.ledger.parts, {});
-        for (std::size_t i = 0; i < parts.size(); ++i) {
-            if (conditions_[i].checkpoint <= complete[conditions_[i].run]) {
-                contents_.ledger.parts.push_back(std::move(parts[i]));
-            }
-        }
+        contents_.ledger.parts.keep_only(
+            [&](std::size_t i) { return conditions_[i].checkpoint <= complete[conditions_[i].run]; });
         return std::move(contents_);
     }
 
@@ -131,9 +127,9 @@ private:
 
 /// `grow` brings the size of the bytes up to date.
 std::optional<JournalContents> scan(const Extract& bytes, std::uint64_t id, const SkipHoles& skip_holes,
-                                    const std::function<void()>& grow) {
+                                    const std::function<void()>& grow, const MakeScratch& make_scratch) {
     FrameReader reader(bytes, id);
-    auto ledger = reader.leading_table();
+    auto ledger = reader.leading_table(make_scratch);
     if (!ledger) {
         return std::nullopt;
     }
@@ -153,7 +149,8 @@ std::optional<JournalContents> scan(const Extract& bytes, std::uint64_t id, cons
 
 // A rank writes its frames before the mark or stamp that depends on them, and those lie before the frames in
 // the journal. So a scan that sees a mark sees its frames too, if it never goes by an earlier size or hole.
-std::optional<JournalContents> scan_once(const PosixFile& journal, std::uint64_t id) {
+std::optional<JournalContents> scan_once(const PosixFile& journal, std::uint64_t id,
+                                         const MakeScratch& make_scratch) {
     Extract bytes = journal.from(0);
     std::pair<std::size_t, std::size_t> data;
     const auto skip_holes = [&](std::size_t offset) {
@@ -162,7 +159,8 @@ std::optional<JournalContents> scan_once(const PosixFile& journal, std::uint64_t
         }
         return std::max(offset, std::min(data.first, bytes.size));
     };
-    return scan(bytes, id, skip_holes, [&] { bytes.size = std::max(bytes.size, journal.size()); });
+    return scan(
+        bytes, id, skip_holes, [&] { bytes.size = std::max(bytes.size, journal.size()); }, make_scratch);
 }
 
 }  // namespace
@@ -174,13 +172,14 @@ bool JournalContents::Run::ends_in_hidden_patch(std::size_t recorded_steps) cons
 
 std::optional<JournalContents> scan_journal(const Extract& bytes, std::uint64_t id,
                                             const SkipHoles& skip_holes) {
-    return scan(bytes, id, skip_holes, [] {});
+    return scan(bytes, id, skip_holes, [] {}, {});
 }
 
-std::optional<JournalContents> read_journal(const PosixFile& journal, std::uint64_t id) {
+std::optional<JournalContents> read_journal(const PosixFile& journal, std::uint64_t id,
+                                            const MakeScratch& make_scratch) {
     constexpr int looks_at_garbage = 3;  // which may be a frame that is just being written
     for (int looks = 1;; ++looks) {
-        std::optional<JournalContents> contents = scan_once(journal, id);
+        std::optional<JournalContents> contents = scan_once(journal, id, make_scratch);
         if (!contents || !contents->last_run) {
             return contents;
         }

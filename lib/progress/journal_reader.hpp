@@ -35,6 +35,7 @@ std::optional<JournalContents> scan_journal(const Extract& bytes, std::uint64_t 
                                             const SkipHoles& skip_holes);
 
 /// The same, of a file that ranks may be writing.
-std::optional<JournalContents> read_journal(const PosixFile& journal, std::uint64_t id);
+std::optional<JournalContents> read_journal(const PosixFile& journal, std::uint64_t id,
+                                            const MakeScratch& make_scratch);
 
 }  // namespace slabio::detail

@@ -11,32 +11,49 @@ namespace {
 /// A compaction costs a sync, so there is none for less than this.
 constexpr std::size_t least_compacted_bytes = 256 * kibibyte;
 
+/// Only a revocation is sure to count for as long as what it covers does.
+RecordList without_revoked(std::vector<Record> records, const RecordedTable& table) {
+    std::ranges::sort(records, std::greater(),
+                      [](const Record& each) { return std::tuple(each.epoch, each.rank, each.sequence); });
+    LaterRecords revocations;
+    RecordList kept(table);
+    for (const Record& record : records) {
+        if (revocations.supersede(record)) {
+            continue;
+        }
+        kept.add(record);
+        if (record.knowledge == Knowledge::revoked) {
+            revocations.add(record);
+        }
+    }
+    return kept;
+}
+
 }  // namespace
 
 /// What still counts of a rank's frames.
 struct JournalWriter::Survivors {
     struct Undecided {
         std::uint64_t checkpoint;
-        std::vector<Record> records;
+        RecordList records;
         std::optional<StepCount> steps;
     };
 
-    std::vector<Record> records;
-    std::optional<StepCount> steps;
-    std::vector<Undecided> undecided;  ///< of checkpoints that may not be complete
-    std::vector<Bytes> patch_frames;
+    RecordList records;
+    std::optional<StepCount> steps{};
+    std::vector<Undecided> undecided{};  ///< of checkpoints that may not be complete
+    std::vector<Bytes> patch_frames{};
 };
 
-JournalWriter::JournalWriter(const std::filesystem::path& file, std::uint64_t id, RunLayout layout,
+JournalWriter::JournalWriter(PosixFile file, std::uint64_t id, RunLayout layout, Committers committers,
                              std::size_t rank, const RecordedTable& table)
-    : file_(PosixFile::side_file(journal_path(file), PosixFile::Access::write)),
+    : file_(std::move(file)),
       id_(id),
       layout_(layout),
+      committers_(std::move(committers)),
       table_(table),
-      mark_{layout.run, rank, layout.ranks},
-      streams_(table) {
-    write_mark();
-}
+      mark_{layout.run, rank, committers_.count},
+      streams_(table) {}
 
 void JournalWriter::append(ByteSpan frame) {
     if (extents_.empty() || extents_.back().used + frame.size() > extent_bytes) {
@@ -51,20 +68,20 @@ void JournalWriter::append(ByteSpan frame) {
     bytes_ += frame.size();
 }
 
-void JournalWriter::add(std::span<const Record> records, std::optional<StepCount> steps,
-                        std::uint64_t checkpoint) {
+void JournalWriter::add(const RecordList& records, std::optional<StepCount> steps, std::uint64_t checkpoint) {
     EntryWriter& entries = checkpoint == 0 ? streams_->plain : streams_->conditional;
-    entries.add(records);
     if (steps) {
         entries.add(*steps);
     }
-    if (checkpoint == 0) {
-        std::ranges::for_each(record_frames(entries, id_), [&](const Bytes& frame) { append(frame); });
-        return;
-    }
-    for (const Bytes& part : entries.take_parts()) {
-        append(frame_of(FrameKind::conditional_records, Condition{layout_.run, checkpoint}, part, id_));
-    }
+    records.pour(entries, [&](ByteSpan part) {
+        Bytes frame;
+        if (checkpoint == 0) {
+            append_frame(frame, FrameKind::records, part, id_);
+        } else {
+            frame = frame_of(FrameKind::conditional_records, Condition{layout_.run, checkpoint}, part, id_);
+        }
+        append(frame);
+    });
 }
 
 void JournalWriter::add(const JournaledPatch& patch) {
@@ -78,7 +95,7 @@ void JournalWriter::add(const JournaledPatch& patch) {
     may_have_waste_ = true;
 }
 
-void JournalWriter::add_revocations(std::span<const Record> records) {
+void JournalWriter::add_revocations(const RecordList& records) {
     add(records);
     stamp(layout_.revocation_stamp());
     may_have_waste_ = true;
@@ -94,9 +111,10 @@ void JournalWriter::stamp(std::size_t offset) {
 }
 
 std::uint64_t JournalWriter::last_durable_checkpoint() const {
-    std::uint64_t least = mark_.synced;
-    for (std::size_t rank = 0; rank < layout_.ranks && least > mark_.known_complete; ++rank) {
-        least = std::min(least, mark_of(rank).value_or(Mark()).synced);
+    constexpr std::size_t most_marks_to_read = 256;
+    std::uint64_t least = committers() <= most_marks_to_read ? mark_.synced : 0;
+    for (std::size_t each = 0; each < committers() && least > mark_.known_complete; ++each) {
+        least = std::min(least, mark_of(each).synced);
     }
     return std::max(least, mark_.known_complete);
 }
@@ -111,7 +129,8 @@ void JournalWriter::sync() {
 
 JournalWriter::Survivors JournalWriter::survivors(std::uint64_t retired) const {
     const std::uint64_t durable = last_durable_checkpoint();
-    Survivors found;
+    Survivors found{RecordList(table_)};
+    bool has_revocations = false;
     EntryReader entries(table_);
     const auto take = [&](const Frame& frame) {
         Decoder decoder(frame.payload);
@@ -123,12 +142,14 @@ JournalWriter::Survivors JournalWriter::survivors(std::uint64_t retired) const {
         }
         const std::uint64_t checkpoint =
             frame.kind == FrameKind::records ? 0 : take_fields<Condition>(decoder).checkpoint;
-        auto* const undecided = checkpoint > durable
-                                    ? &found.undecided.emplace_back(Survivors::Undecided{checkpoint, {}, {}})
-                                    : nullptr;
+        auto* const undecided =
+            checkpoint > durable
+                ? &found.undecided.emplace_back(Survivors::Undecided{checkpoint, RecordList(table_), {}})
+                : nullptr;
         const StepCount before = entries.steps();
         entries.read(decoder.rest(), [&](const Record& record) {
-            (undecided != nullptr ? undecided->records : found.records).push_back(record);
+            (undecided != nullptr ? undecided->records : found.records).add(record);
+            has_revocations = has_revocations || record.knowledge == Knowledge::revoked;
         });
         if (entries.steps() != before) {
             (undecided != nullptr ? undecided->steps : found.steps) = entries.steps();
@@ -146,10 +167,9 @@ JournalWriter::Survivors JournalWriter::survivors(std::uint64_t retired) const {
             take(*frame);
         }
     }
-    // Only a revocation is sure to count for as long as what it covers does.
-    std::ranges::stable_sort(found.records, {}, &Record::sequence);
-    drop_superseded(found.records,
-                    [](const Record& record) { return record.knowledge == Knowledge::revoked; });
+    if (has_revocations) {
+        found.records = without_revoked(found.records.unpacked(), table_);
+    }
     return found;
 }
 
@@ -170,6 +190,7 @@ void JournalWriter::compact_if_due(std::uint64_t retired) {
 
     // Should a crash leave some of the old frames, they only say again what the new ones do.
     stamp(layout_.compaction_stamp());
+    file_.sync();  // for readers on other nodes
     for (const Extent& extent : old) {
         file_.write(layout_.extent(mark_.rank, extent.number) + mark_room, Bytes(extent.used - mark_room));
         free_extents_.insert(extent.number);

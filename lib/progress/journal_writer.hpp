@@ -8,24 +8,24 @@
 #include <vector>
 
 #include "progress/journal_layout.hpp"
+#include "progress/record_list.hpp"
 
 namespace slabio::detail {
 
 /// One rank's end of the journal. One thread at a time may change it, and any may call the const functions.
 class JournalWriter {
 public:
-    /// Writes the rank's first mark, so that a later one needs no room on a full disk. `table` outlives this.
-    JournalWriter(const std::filesystem::path& file, std::uint64_t id, RunLayout layout, std::size_t rank,
+    /// `table` outlives this.
+    JournalWriter(PosixFile file, std::uint64_t id, RunLayout layout, Committers committers, std::size_t rank,
                   const RecordedTable& table);
 
     // Nothing is durable before `sync`.
 
     /// With a `checkpoint`, they count only once that is complete. Checkpoints never go back.
-    void add(std::span<const Record> records, std::optional<StepCount> steps = {},
-             std::uint64_t checkpoint = 0);
+    void add(const RecordList& records, std::optional<StepCount> steps = {}, std::uint64_t checkpoint = 0);
     void add(const JournaledPatch& patch);
     /// The same for records that revoke cells, which readers of the running job hear of.
-    void add_revocations(std::span<const Record> records);
+    void add_revocations(const RecordList& records);
     Mark& mark() { return mark_; }
     void write_mark() { write_in_place(file_, layout_.extent(mark_.rank, 0), mark_, id_); }
     void write_state(RunState state);
@@ -35,9 +35,12 @@ public:
     /// theirs. `retired` patches no longer do.
     void compact_if_due(std::uint64_t retired);
 
-    [[nodiscard]] std::size_t ranks() const { return layout_.ranks; }
-    [[nodiscard]] std::optional<Mark> mark_of(std::size_t rank) const {
-        return read_in_place<Mark>(file_, layout_.extent(rank, 0), id_);
+    [[nodiscard]] const PosixFile& file() const { return file_; }
+    [[nodiscard]] std::size_t committers() const { return committers_.count; }
+    /// Of a committer, by its number; all zeros if it cannot be read.
+    [[nodiscard]] Mark mark_of(std::size_t committer) const {
+        return read_in_place<Mark>(file_, layout_.extent(committers_.rank(committer), 0), id_)
+            .value_or(Mark());
     }
 
 private:
@@ -62,6 +65,7 @@ private:
     PosixFile file_;
     std::uint64_t id_;
     RunLayout layout_;
+    Committers committers_;
     const RecordedTable& table_;
     Mark mark_;
     std::optional<Streams> streams_;

@@ -1,12 +1,10 @@
 #include "progress/overlaps.hpp"
 
 #include <algorithm>
-#include <map>
 #include <set>
 #include <tuple>
 
 #include "geometry/box_index.hpp"
-#include "geometry/coverage.hpp"
 #include "geometry/mask.hpp"
 #include "geometry/region_sets.hpp"
 
@@ -82,7 +80,8 @@ public:
         : variable_(variable), overlaps_(overlaps) {}
 
     /// Records come latest first, each with the number of its cells that are still free, if that is known.
-    void add(Record record, std::optional<std::size_t> left) {
+    void add(Record record, std::optional<std::size_t> left, bool is_asked_about) {
+        is_asked_about_ = is_asked_about;
         const Region region = record.region();
         std::vector<Region> taken;
         if (left != region.cells() && record.knowledge != Knowledge::revoked) {
@@ -107,12 +106,16 @@ public:
     }
 
     void copy_written_to(std::vector<Record>& records) const {
-        std::copy_if(claims_.rbegin(), claims_.rend(), std::back_inserter(records),
-                     [](const Record& record) { return record.knowledge != Knowledge::revoked; });
+        for (auto number = answers_.rbegin(); number != answers_.rend(); ++number) {
+            records.push_back(claims_[*number]);
+        }
     }
 
 private:
     void claim(const Record& record) {
+        if (is_asked_about_ && record.knowledge != Knowledge::revoked) {
+            answers_.push_back(claims_.size());
+        }
         index_.insert(record.box);
         claims_.push_back(record);
     }
@@ -129,7 +132,9 @@ private:
         }
         const bool same =
             record.region() == claim.region() && record.checksum && record.checksum == claim.checksum;
-        overlaps_.push_back({variable_, *common, record.rank, claim.rank, same});
+        if (is_asked_about_) {
+            overlaps_.push_back({variable_, *common, record.rank, claim.rank, same});
+        }
         if (!same) {
             weaken(claim);
             merge(claim.ranges, record.ranges);
@@ -141,11 +146,14 @@ private:
     std::vector<Overlap>& overlaps_;
     BoxIndex index_;
     std::vector<Record> claims_;
+    std::vector<std::size_t> answers_;  ///< the claims of written cells by records that were asked about
+    bool is_asked_about_ = false;       ///< the record at hand
 };
 
 }  // namespace
 
 std::vector<Record> without_overlaps(std::vector<Record> records, const std::string& variable,
+                                     const std::function<bool(const Record&)>& is_asked_about,
                                      std::vector<Overlap>& overlaps) {
     resolve_suspensions(records);
     RecordPointers latest_first;
@@ -159,28 +167,17 @@ std::vector<Record> without_overlaps(std::vector<Record> records, const std::str
     const auto left = cells_left(latest_first);
     Claims claims(variable, overlaps);
     for (std::size_t i = 0; i < latest_first.size(); ++i) {
-        claims.add(*latest_first[i], left[i]);
+        claims.add(*latest_first[i], left[i], is_asked_about(*latest_first[i]));
     }
     records.clear();
     claims.copy_written_to(records);
     return records;
 }
 
-void drop_superseded(std::vector<Record>& records, const std::function<bool(const Record&)>& supersedes) {
-    std::map<std::size_t, Coverage> later;
-    std::vector<Record> kept;
-    for (auto record = records.rbegin(); record != records.rend(); ++record) {
-        Coverage& named = later[record->variable];
-        if (named.may_overlap(record->box) && named.holes_in(record->region()).empty()) {
-            continue;
-        }
-        if (supersedes(*record)) {
-            named.insert(record->region());
-        }
-        kept.push_back(std::move(*record));
-    }
-    std::ranges::reverse(kept);
-    records = std::move(kept);
+bool LaterRecords::supersede(const Record& record) const {
+    const auto named = cells_.find(record.variable);
+    return named != cells_.end() && named->second.may_overlap(record.box) &&
+           named->second.holes_in(record.region()).empty();
 }
 
 }  // namespace slabio::detail

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
 #include <slabio/writer.hpp>
 
+#include "geometry/coverage.hpp"
 #include "progress/record.hpp"
 
 namespace slabio::detail {
@@ -13,11 +15,22 @@ namespace slabio::detail {
 /// What still holds of one variable's records: disjoint records of written cells. What is left of a partly
 /// overwritten record keeps its statistics as bounds, and loses its checksum.
 /// Adds the places where two ranks wrote in one epoch to `overlaps`.
+///
+/// Both are only of the records that it `is_asked_about`. With each of those, `records` has all that overlap
+/// it.
 std::vector<Record> without_overlaps(std::vector<Record> records, const std::string& variable,
+                                     const std::function<bool(const Record&)>& is_asked_about,
                                      std::vector<Overlap>& overlaps);
 
-/// Of one rank's records, in the order in which it made them: drops each whose cells are all named by later
-/// ones that `supersede`.
-void drop_superseded(std::vector<Record>& records, const std::function<bool(const Record&)>& supersedes);
+/// For going through records from the latest to the earliest.
+class LaterRecords {
+public:
+    void add(const Record& record) { cells_[record.variable].insert(record.region()); }
+    /// Whether they name all cells of an earlier one.
+    [[nodiscard]] bool supersede(const Record& record) const;
+
+private:
+    std::map<std::size_t, Coverage> cells_;  ///< by variable
+};
 
 }  // namespace slabio::detail

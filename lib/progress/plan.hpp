@@ -2,7 +2,8 @@
 
 #include <cstddef>
 #include <map>
-#include <utility>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "geometry/region.hpp"
@@ -17,9 +18,10 @@ public:
         std::size_t buffered_bytes;  ///< what they will take of the buffer
     };
 
+    /// The file lacks some of it.
     void add(std::size_t variable, const Box& box, Block block);
-    /// Null unless the region is a box on the plan.
-    [[nodiscard]] const Block* find(std::size_t variable, const Region& region) const;
+    /// Nothing unless the region is a box on the plan.
+    [[nodiscard]] std::optional<Block> find(std::size_t variable, const Region& region) const;
     /// Takes a box off the plan. False if it was not on it.
     bool take(std::size_t variable, const Box& box);
     /// Takes the variable's boxes that reach `step` off the plan.
@@ -31,12 +33,8 @@ public:
     [[nodiscard]] std::size_t largest_buffered_bytes() const { return largest_buffered_bytes_; }
 
 private:
-    using Place = std::pair<std::size_t, Box>;
-    struct Before {
-        bool operator()(const Place& a, const Place& b) const;
-    };
-
-    std::map<Place, Block, Before> blocks_;
+    /// By variable and box, encoded. A block that the file lacks whole lists no parts.
+    std::map<std::string, Block> blocks_;
     std::size_t buffered_bytes_ = 0;
     std::size_t largest_buffered_bytes_ = 0;
 };

@@ -10,7 +10,7 @@
 
 #include "geometry/region.hpp"
 #include "progress/ranges.hpp"
-#include "support/bytes.hpp"
+#include "support/spool.hpp"
 
 namespace slabio::detail {
 
@@ -90,7 +90,7 @@ struct StepCount {
 struct Ledger {
     RecordedTable table;
     std::string fingerprint{};
-    std::vector<Bytes> parts{};  ///< of a stream of entries; each fits a frame
+    Spool parts{};  ///< of a stream of entries; each fits a frame
 };
 
 }  // namespace slabio::detail

@@ -1,8 +1,9 @@
 #include "progress/recorder.hpp"
 
 #include <algorithm>
+#include <map>
 
-#include "progress/overlaps.hpp"
+#include "geometry/region_pile.hpp"
 
 namespace slabio::detail {
 
@@ -17,23 +18,20 @@ void Recorder::learn(const std::vector<std::vector<Region>>& regions) {
     }
 }
 
-std::span<const Record> Recorder::between(Position begin, Position end) const {
-    const auto first = std::ranges::lower_bound(records_, begin, {}, &Record::sequence);
-    return {first, std::ranges::lower_bound(first, records_.end(), end, {}, &Record::sequence)};
-}
-
 Bytes Recorder::take_delta() {
-    for (const Record& record : between(std::exchange(told_, sequence_), sequence_)) {
+    records_.for_each_between(std::exchange(told_, sequence_), sequence_, [&](const Record& record) {
         const Region region = record.region();
         own_delta_.add(record.variable, {&region, 1});
-    }
+    });
     return own_delta_.take();
 }
 
 Bytes Recorder::merge_deltas(ByteSpan deltas) {
-    const auto regions = from_below_.read_regions(deltas);
-    for (std::size_t variable = 0; variable < regions.size(); ++variable) {
-        merged_delta_.add(variable, unions_.of(regions[variable]).regions);
+    std::map<std::size_t, RegionPile> piles;
+    from_below_.read(deltas,
+                     [&](const Record& record) { piles[record.variable].add(record.box, record.pattern); });
+    for (const auto& [variable, pile] : piles) {
+        merged_delta_.add(variable, pile.united(unions_).regions);
     }
     return merged_delta_.take();
 }
@@ -57,9 +55,9 @@ std::optional<Record> Recorder::revocation_for(std::size_t variable, const Regio
 void Recorder::add(Record record) {
     Coverage& known = known_[record.variable];
     overwrites_ > 0 ? known.insert_unless_held(record.region()) : known.insert(record.region());
-    records_.push_back(stamped(record));
+    records_.add(stamped(record));
     if (constexpr std::size_t least = 1024; overwrites_ > std::max(least, records_.size() / 2)) {
-        drop_superseded(records_, [](const Record& /*each*/) { return true; });
+        records_.drop_superseded();
         overwrites_ = 1;
     }
 }
@@ -72,27 +70,34 @@ void Recorder::revoke_steps(std::size_t first, std::size_t end) {
         known_[variable].drop_from_step(first);
         Record revocation{variable, steps_of(table_[variable].shape, first, end - first)};
         if (rank_ == 0 && revocation.box.cells() > 0) {
-            records_.push_back(stamped(revocation));
+            records_.add(stamped(revocation));
             ++overwrites_;
         }
     }
     told_ = sequence_;
 }
 
-std::vector<Record> Recorder::take_unsaved(Position until) {
-    const std::span<const Record> unsaved = between(saved_, until);
+RecordList Recorder::take_unsaved(Position until) {
+    RecordList unsaved(table_);
+    records_.for_each_between(saved_, until, [&](const Record& record) { unsaved.add(record); });
     saved_ = std::max(saved_, until);
     own_ = std::max(own_, until);
-    return {unsaved.begin(), unsaved.end()};
+    return unsaved;
 }
 
-std::vector<Record> Recorder::take_own(const std::function<bool(const Record&)>& can_save) {
-    const std::span<const Record> own = between(own_, sequence_);
-    std::vector<Record> taken;
-    std::ranges::copy_if(own, std::back_inserter(taken), can_save);
+RecordList Recorder::take_own(const std::function<bool(const Record&)>& can_save) {
+    RecordList taken(table_);
+    bool leaves_some = records_.has_any_between(saved_, own_);
+    records_.for_each_between(own_, sequence_, [&](const Record& record) {
+        if (can_save(record)) {
+            taken.add(record);
+        } else {
+            leaves_some = true;
+        }
+    });
     // Any that stay unsaved take the later ones with them into the journal again; a record read twice does no
     // harm.
-    if (between(saved_, own_).empty() && taken.size() == own.size()) {
+    if (!leaves_some) {
         saved_ = sequence_;
     }
     own_ = sequence_;

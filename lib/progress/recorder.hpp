@@ -11,7 +11,7 @@
 
 #include "geometry/coverage.hpp"
 #include "geometry/region_sets.hpp"
-#include "progress/entries.hpp"
+#include "progress/record_list.hpp"
 
 namespace slabio::detail {
 
@@ -57,20 +57,21 @@ public:
     [[nodiscard]] Position position() const { return sequence_; }
     /// The values of the records up to there may now be on other ranks, which have not synced them.
     void note_exchange(Position until) { own_ = std::max(own_, until); }
-    [[nodiscard]] bool has_unsaved(Position until) const { return !between(saved_, until).empty() || steps_; }
+    [[nodiscard]] bool has_unsaved(Position until) const {
+        return records_.has_any_between(saved_, until) || steps_;
+    }
     /// For a collective checkpoint.
-    [[nodiscard]] std::vector<Record> take_unsaved(Position until);
+    [[nodiscard]] RecordList take_unsaved(Position until);
     [[nodiscard]] std::optional<StepCount> take_steps() { return std::exchange(steps_, std::nullopt); }
     /// For an independent one: the records whose values this rank wrote itself, of those that it `can_save`.
-    [[nodiscard]] std::vector<Record> take_own(const std::function<bool(const Record&)>& can_save);
+    [[nodiscard]] RecordList take_own(const std::function<bool(const Record&)>& can_save);
 
     /// This run's records, without the revocations that a record of the same cells follows. Those that later
     /// ones have superseded may be gone.
-    [[nodiscard]] const std::vector<Record>& records() const { return records_; }
+    [[nodiscard]] const RecordList& records() const { return records_; }
 
 private:
     Record& stamped(Record& record);
-    [[nodiscard]] std::span<const Record> between(Position begin, Position end) const;
 
     const RecordedTable& table_;
     std::uint64_t epoch_;
@@ -78,7 +79,7 @@ private:
     Position sequence_ = 0;
     std::vector<Coverage> known_;  ///< by variable
     std::optional<StepCount> steps_;
-    std::vector<Record> records_;
+    RecordList records_{table_};
     std::size_t overwrites_ = 0;  ///< since superseded records were last dropped
     Position told_ = 0;
     Position saved_ = 0;

@@ -91,28 +91,15 @@ void Tally::add(const Record& record, bool is_summed) {
     if (!may_be_settled_) {
         return;
     }
-    record.pattern ? patterned_.push_back(record.region()) : boxes_.add(record.box);
+    added_.add(record.box, record.pattern);
     if (!is_summed) {
         sum_.add(record, triangle_);
     }
 }
 
 bool Tally::unite(Unions& unions) {
-    if (may_be_settled_ && (boxes_.size() > 0 || !patterned_.empty())) {
-        std::vector<Region> regions = std::exchange(patterned_, {});
-        const BoxUnion boxes = std::exchange(boxes_, {});
-        if (regions.empty()) {
-            for (const Box& box : boxes.united()) {
-                regions.push_back({box});
-            }
-        } else {
-            // United, they could span many steps, and all those would have to be compared at once.
-            for (std::size_t i = 0; i < boxes.size(); ++i) {
-                regions.push_back({boxes[i]});
-            }
-        }
-        regions.insert(regions.end(), united_.regions.begin(), united_.regions.end());
-        united_ = unions.of(regions);
+    if (may_be_settled_ && !added_.empty()) {
+        united_ = std::exchange(added_, {}).united(unions, united_.regions);
     }
     return may_be_settled_ && united_.cells == cells_;
 }

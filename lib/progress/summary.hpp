@@ -6,8 +6,7 @@
 #include <slabio/schema.hpp>
 #include <slabio/statistics.hpp>
 
-#include "geometry/box_union.hpp"
-#include "geometry/region_sets.hpp"
+#include "geometry/region_pile.hpp"
 #include "progress/record.hpp"
 
 namespace slabio::detail {
@@ -65,8 +64,7 @@ public:
 
 private:
     Triangle triangle_;
-    BoxUnion boxes_;
-    std::vector<Region> patterned_;
+    RegionPile added_;
     Union united_;
     std::size_t cells_ = 0;  ///< of all records
     bool may_be_settled_ = true;

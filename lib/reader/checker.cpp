@@ -55,11 +55,13 @@ void Checker::check_together(const VariableDefinition& variable, const Box& boun
     for (std::size_t i = 0; i < records.size(); ++i) {
         const Record& record = records[i];
         const std::size_t cells = record.region().cells();
-        if (!causes[i].empty() || (record.checksum && *record.checksum != checksums_[i].value())) {
+        const bool differs =
+            !causes[i].empty() || (record.checksum && *record.checksum != checksums_[i].value());
+        if (differs && !source_.was_overwritten(record)) {
             found_.flaws.push_back({causes[i].empty() ? Flaw::Kind::corrupt : Flaw::Kind::unreadable,
                                     variable.name, record.box, cells, causes[i]});
         } else {
-            (record.checksum ? found_.checked_cells : found_.unchecked_cells) += cells;
+            (record.checksum && !differs ? found_.checked_cells : found_.unchecked_cells) += cells;
         }
     }
 }

@@ -3,12 +3,16 @@
 #include "formats/backend.hpp"
 #include "progress/label.hpp"
 #include "support/fail.hpp"
+#include "support/file_system.hpp"
 #include "support/paths.hpp"
 
 namespace slabio::detail {
 namespace {
 
-std::shared_ptr<PosixFile> open_existing(const std::filesystem::path& path) {
+std::shared_ptr<PosixFile> open_existing(const std::filesystem::path& path, bool is_remote) {
+    if (is_remote) {
+        look_up_anew(path);
+    }
     if (!file_exists(path)) {
         fail(ErrorCode::not_found, "no such file");
     }
@@ -17,7 +21,15 @@ std::shared_ptr<PosixFile> open_existing(const std::filesystem::path& path) {
 
 }  // namespace
 
-FileWatch::FileWatch(const std::filesystem::path& path) : file_(open_existing(path)) {}
+FileWatch::FileWatch(const std::filesystem::path& path)
+    : is_remote_(!is_known_to_be_coherent(file_system_of(path.parent_path()))),
+      file_(open_existing(path, is_remote_)) {}
+
+void FileWatch::refresh(const PosixFile& file) const {
+    if (is_remote_) {
+        file.refresh();
+    }
+}
 
 std::optional<std::filesystem::path> FileWatch::present_path() const {
     const std::filesystem::path path = file_->present_path();
@@ -28,14 +40,19 @@ void FileWatch::open_journal() {
     journal_.reset();
     if (const auto path = present_path(); path && file_exists(journal_path(*path))) {
         journal_.emplace(PosixFile::side_file(journal_path(*path), PosixFile::Access::read));
+        refresh(*journal_);
     }
 }
 
-FileWatch::Look FileWatch::look() {
+FileWatch::Look FileWatch::look(const MakeScratch& make_scratch) {
     job_.reset();
     journal_.reset();
+    refresh(*file_);
     size_and_time_ = file_->size_and_time();
     const auto path = present_path();
+    if (path && is_remote_) {
+        look_up_anew(journal_path(*path));
+    }
     std::error_code ignored;
     if (!path || !std::filesystem::exists(std::filesystem::symlink_status(journal_path(*path), ignored))) {
         return {FileImage(file_)};
@@ -45,9 +62,10 @@ FileWatch::Look FileWatch::look() {
     if (label.state == FileState::open) {
         open_journal();
     }
-    auto contents = journal_
-                        ? at("its records are damaged", [&] { return read_journal(*journal_, label.id); })
-                        : std::nullopt;
+    auto contents = journal_ ? at("its records are damaged",
+                                  [&] { return read_journal(*journal_, label.id, make_scratch); })
+                             : std::nullopt;
+    refresh(*file_);  // It must be no older than the journal.
     Patch overlay;
     // What another program has made of the file has its label too, but the patches do not fit that.
     if (has_writers_mark && contents && contents->last_run && contents->last_run->state.has_ended == 0) {
@@ -69,12 +87,16 @@ void FileWatch::encode(Encoder& encoder, const Patch& overlay) const {
 }
 
 FileImage FileWatch::adopt(Decoder& decoder) {
+    refresh(*file_);
     size_and_time_.first = decoder.number();
     size_and_time_.second = decoder.number();
     Patch overlay;
     overlay.merge(decoder.blob());
     if (Decoder job(decoder.blob()); !job.done()) {
         job_ = take_fields<RunningJob>(job);
+        if (is_remote_) {
+            look_up_anew(journal_path(file_->path()));
+        }
         open_journal();
     }
     return FileImage(file_, std::move(overlay));
@@ -85,6 +107,7 @@ std::optional<RunState> FileWatch::state_of_job() const {
     if (!journal_) {
         return std::nullopt;
     }
+    refresh(*journal_);
     // It is zeros before its first write, and unreadable only for the moment that a write takes.
     const auto read = [&] {
         return read_in_place<RunState>(*journal_, RunLayout{job_->run}.state(), job_->id);

@@ -24,7 +24,7 @@ public:
     explicit FileWatch(const std::filesystem::path& path);
 
     /// Takes the file as it is now for the baseline.
-    Look look();
+    Look look(const MakeScratch& make_scratch = {});
     /// For another rank: the baseline of the last look, and the patches of its image.
     void encode(Encoder& encoder, const Patch& overlay) const;
     /// Takes that for the baseline.
@@ -50,8 +50,10 @@ private:
     };
 
     void open_journal();
+    void refresh(const PosixFile& file) const;
     [[nodiscard]] std::optional<RunState> state_of_job() const;
 
+    bool is_remote_;  ///< so this node may have stale names, sizes and bytes
     std::shared_ptr<PosixFile> file_;
     std::pair<std::size_t, std::uint64_t> size_and_time_;
     std::optional<PosixFile> journal_;

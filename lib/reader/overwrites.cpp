@@ -6,20 +6,8 @@
 
 namespace slabio::detail {
 
-std::uint64_t digest_of(Catalogue& records, std::size_t variable, const Box& box) {
-    std::uint64_t digest = 0;
-    records.for_each(variable, std::nullopt, [&](const Record& record) {
-        if (overlap(record.box, box)) {
-            const std::array<std::uint64_t, 4> fields{record.epoch, static_cast<std::uint64_t>(record.rank),
-                                                      record.sequence, record.region().cells()};
-            digest += checksum(std::as_bytes(std::span(fields)));
-        }
-    });
-    return digest;
-}
-
 Overwrites::Records::Records(RecoveredFile& found)
-    : table(found.stored.table), catalogue(table, std::move(*found.index).take_parts()) {
+    : table(found.stored.table), catalogue(table, std::move(*found.index).take_parts().take()) {
     for (const Summary& summary : found.stored.summaries) {
         written.emplace_back(summary.written);
     }
@@ -47,8 +35,30 @@ bool Overwrites::catch_up(bool anyway) {
 }
 
 std::optional<std::uint64_t> Overwrites::digest(std::size_t variable, const Box& box) {
-    return written(variable) != nullptr ? std::optional(digest_of(records_->catalogue, variable, box))
-                                        : std::nullopt;
+    if (written(variable) == nullptr) {
+        return std::nullopt;
+    }
+    std::uint64_t digest = 0;
+    records_->catalogue.for_each(variable, std::nullopt, [&](const Record& record) {
+        if (overlap(record.box, box)) {
+            const std::array<std::uint64_t, 4> fields{record.epoch, static_cast<std::uint64_t>(record.rank),
+                                                      record.sequence, record.region().cells()};
+            digest += checksum(std::as_bytes(std::span(fields)));
+        }
+    });
+    return digest;
+}
+
+bool Overwrites::has_changed(const Record& record) {
+    bool has_changed = written(record.variable) != nullptr;
+    if (has_changed) {
+        records_->catalogue.for_each(record.variable, std::nullopt, [&](const Record& now) {
+            has_changed =
+                has_changed && !(now.epoch == record.epoch && now.rank == record.rank &&
+                                 now.sequence == record.sequence && now.region() == record.region());
+        });
+    }
+    return has_changed;
 }
 
 const Coverage* Overwrites::written(std::size_t variable) const {

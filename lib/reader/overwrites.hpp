@@ -11,9 +11,6 @@
 
 namespace slabio::detail {
 
-/// A checksum of the records that have cells in a box. It changes whenever any of those is overwritten.
-std::uint64_t digest_of(Catalogue& records, std::size_t variable, const Box& box);
-
 /// What a writer has done to the cells since a reader found them written. As long as it has overwritten none,
 /// this costs a look at its stamp.
 class Overwrites {
@@ -27,10 +24,13 @@ public:
 
     // These tell of the last time that it did, by the variables' numbers in the records.
 
-    /// Nothing if it never has, or the file has no such records any more.
+    /// A checksum of the records that have cells in a box, which changes whenever any of those is
+    /// overwritten. Nothing if it never has, or the file has no such records any more.
     [[nodiscard]] std::optional<std::uint64_t> digest(std::size_t variable, const Box& box);
     /// Null likewise.
     [[nodiscard]] const Coverage* written(std::size_t variable) const;
+    /// Whether a record of the reader's no longer held as it was. False likewise.
+    [[nodiscard]] bool has_changed(const Record& record);
 
 private:
     struct Records {

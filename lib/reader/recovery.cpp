@@ -55,7 +55,7 @@ void add_corrections(RecoveredFile& found, const std::vector<Record>& records) {
     found.corrections.insert(found.corrections.end(), records.begin(), records.end());
 }
 
-void index_records(Ledger ledger, RecoveredFile& found) {
+void index_records(Ledger ledger, RecoveredFile& found, const MakeScratch& make_scratch) {
     Schema& schema = found.contents.schema;
     std::vector<std::optional<Triangle>> triangles;
     for (RecordedVariable& recorded : ledger.table) {
@@ -68,7 +68,8 @@ void index_records(Ledger ledger, RecoveredFile& found) {
     Stored& stored = found.stored;
     stored.table = ledger.table;
     stored.fingerprint = ledger.fingerprint;
-    found.index = std::make_unique<IndexBuilder>(ledger.table, ledger.fingerprint, std::move(triangles));
+    found.index =
+        std::make_unique<IndexBuilder>(ledger.table, ledger.fingerprint, std::move(triangles), make_scratch);
     found.index->add(std::move(ledger.parts), steps_in(schema));
     add_corrections(found, revoke_what_is_cut_off(found.contents, stored.table, found.index->next_epoch()));
     if (stored.label.version <= last_old_version) {
@@ -92,7 +93,8 @@ void describe_contents(RecoveredFile& found, const RecordedTable& table) {
 }
 
 /// False if the file is not the one that its label was written for.
-bool take_records(FileWatch::Look& look, RecoveredFile& found, Sampling sampling) {
+bool take_records(FileWatch::Look& look, RecoveredFile& found, Sampling sampling,
+                  const MakeScratch& make_scratch) {
     const Label& label = found.stored.label;
     const bool is_old = label.version <= last_old_version;
     std::optional<Ledger> ledger;
@@ -107,7 +109,7 @@ bool take_records(FileWatch::Look& look, RecoveredFile& found, Sampling sampling
         at(bad_records, [&] {
             const Extract index = found.file->index(sampling);
             is_original = starts_with_frame(index);
-            ledger = decode_index(index, label.id);
+            ledger = decode_index(index, label.id, make_scratch);
         });
         found.stored.problem = ledger ? "" : "the records in the file are damaged";
     }
@@ -115,7 +117,7 @@ bool take_records(FileWatch::Look& look, RecoveredFile& found, Sampling sampling
     if (!ledger) {
         return is_original || !found.contents.cut_short.empty();  // Its index was cut off with its data.
     }
-    at(bad_records, [&] { index_records(std::move(*ledger), found); });
+    at(bad_records, [&] { index_records(std::move(*ledger), found, make_scratch); });
     return !is_old || label.state == FileState::open || old_index_fits(found, sampling);
 }
 
@@ -130,7 +132,7 @@ std::string warning_for(const std::optional<Label>& label) {
             : "slabio's label in it is damaged");
 }
 
-RecoveredFile recover_from(FileWatch::Look look, Sampling sampling) {
+RecoveredFile recover_from(FileWatch::Look look, Sampling sampling, const MakeScratch& make_scratch) {
     const Format format = detect_format(look.image);
     RecoveredFile found{format, open_for_reading(format, look.image)};
     const auto text = found.file->label();
@@ -138,7 +140,7 @@ RecoveredFile recover_from(FileWatch::Look look, Sampling sampling) {
     if (label) {
         found.stored.label = *label;
         found.overlay = look.image.overlay();
-        if (take_records(look, found, sampling)) {
+        if (take_records(look, found, sampling, make_scratch)) {
             return found;
         }
         found = {format, std::move(found.file)};
@@ -150,13 +152,13 @@ RecoveredFile recover_from(FileWatch::Look look, Sampling sampling) {
 
 }  // namespace
 
-RecoveredFile recover(const std::filesystem::path& path, Sampling sampling) {
+RecoveredFile recover(const std::filesystem::path& path, Sampling sampling, const MakeScratch& make_scratch) {
     for (int looks = 1;; ++looks) {
         auto watch = std::make_unique<FileWatch>(path);
         watch->ask_for_pause(true);
         const auto is_last_word = [&] { return looks == most_looks || !watch->has_metadata_changed(); };
         try {
-            RecoveredFile found = recover_from(watch->look(), sampling);
+            RecoveredFile found = recover_from(watch->look(make_scratch), sampling, make_scratch);
             if (!found.file->label() || is_last_word()) {
                 found.watch = std::move(watch);
                 return found;

@@ -30,7 +30,9 @@ struct RecoveredFile {
 
 /// On the calling rank alone. A file that is not the one which its label was written for is another
 /// program's. While a writer changes the file, this looks again until it has seen one state of it.
-RecoveredFile recover(const std::filesystem::path& path, Sampling sampling = Sampling::checked);
+/// With a way to make a scratch file, it holds few of the records in memory.
+RecoveredFile recover(const std::filesystem::path& path, Sampling sampling = Sampling::checked,
+                      const MakeScratch& make_scratch = {});
 
 /// A writer that knows nothing of readers may never hold still, so there is an end to looking again.
 inline constexpr int most_looks = 50;

@@ -53,7 +53,10 @@ bool Source::try_to_open(const std::filesystem::path& path, bool verifies, const
     std::optional<RecoveredFile> found;
     const Bytes shared = comm_.from_root([&] {
         const std::filesystem::path real = real_path(path);
-        found = recover(real, verifies ? Sampling::skipped : Sampling::checked);
+        const MakeScratch in_temporary_folder = [real] {
+            return PosixFile::nameless_beside(std::filesystem::temp_directory_path() / real.filename());
+        };
+        found = verifies ? recover(real, Sampling::skipped, in_temporary_folder) : recover(real);
         Encoder encoder;
         encoder.text(name_);
         encoder.text(real.string());
@@ -284,10 +287,9 @@ void Source::get_undisturbed(const Piece& piece) {
     }
 }
 
-bool Source::was_overwritten(std::size_t recorded, const Box& box) {
+bool Source::was_overwritten(const Record& record) {
     overwrites_->catch_up();
-    const std::optional<std::uint64_t> now = overwrites_->digest(recorded, box);
-    return now && *now != digest_of(records_.catalogue(), recorded, box);
+    return overwrites_->has_changed(record);
 }
 
 void Source::get_all(const Batch& batch, std::optional<std::size_t> step, const Error* fault) {

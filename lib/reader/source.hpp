@@ -26,7 +26,8 @@ namespace slabio::detail {
 /// One rank's side of a `Reader`. Rank 0 reads the records for all; each rank then opens the file by itself.
 class Source {
 public:
-    /// Collective. A reader that `verifies` has the records on all ranks, and also if values were changed.
+    /// Collective. A reader that `verifies` has the records also if values were changed, and only passes them
+    /// by.
     Source(MPI_Comm comm, const std::filesystem::path& path, bool verifies = false);
     /// The same, and messages call the file `name`.
     Source(MPI_Comm comm, const std::filesystem::path& path, std::string name, bool verifies);
@@ -52,9 +53,8 @@ public:
 
     /// A box of one of the schema's own variables, whether it was written or not.
     void read_unchecked(const VariableDefinition& variable, const Box& box, std::byte* values);
-    /// Whether a writer has overwritten cells in a box of a variable, by its number in the records, since
-    /// this was opened.
-    [[nodiscard]] bool was_overwritten(std::size_t recorded, const Box& box);
+    /// Whether a writer has overwritten cells of a record since this was opened.
+    [[nodiscard]] bool was_overwritten(const Record& record);
     /// How much of it to read at once, for a pass over many of its cells.
     [[nodiscard]] std::size_t window_bytes(const VariableDefinition& variable) const;
     /// Throws unless the file is open, and this process has the variable's filters.

@@ -1,8 +1,10 @@
 #include <slabio/verify.hpp>
 
 #include <algorithm>
+#include <map>
 
 #include "geometry/triangle.hpp"
+#include "progress/record_list.hpp"
 #include "reader/checker.hpp"
 #include "schema/names.hpp"
 
@@ -37,18 +39,20 @@ std::vector<const VariableDefinition*> recorded_variables(const Source& source, 
     return variables;
 }
 
-/// This rank's records of a variable. Stretches of the file are dealt in turn, and a record goes with its
-/// first row.
-std::vector<Record> own_records(Source& source, std::size_t number, const VariableDefinition& variable) {
+/// Collective. This rank's records, by variable and stretch of the file. Stretches are dealt in turn, and a
+/// record goes with its first row.
+std::map<std::pair<std::size_t, std::size_t>, RecordList> own_records(
+    Source& source, const std::vector<const VariableDefinition*>& variables) {
     const auto ranks = static_cast<std::size_t>(source.comm().size());
-    const std::size_t bytes = variable.shape.cells() * size_of(variable.type);
-    const std::size_t stretch = std::clamp<std::size_t>(bytes / ranks / 8, 1, 32 * mebibyte);
-    std::vector<Record> own;
-    source.records().catalogue().for_each(number, std::nullopt, [&](const Record& record) {
+    std::map<std::pair<std::size_t, std::size_t>, RecordList> own;
+    source.records().pass_by_all(source.comm(), [&](const Record& record) {
+        const VariableDefinition& variable = *variables[record.variable];
+        const std::size_t bytes = variable.shape.cells() * size_of(variable.type);
         const std::size_t place =
             variable.shape.empty() ? 0 : bytes / variable.shape[0] * record.box.start[0];
-        if ((number + place / stretch) % ranks == static_cast<std::size_t>(source.comm().rank())) {
-            own.push_back(record);
+        const std::size_t stretch = place / std::clamp<std::size_t>(bytes / ranks / 8, 1, 32 * mebibyte);
+        if ((record.variable + stretch) % ranks == static_cast<std::size_t>(source.comm().rank())) {
+            own.try_emplace({record.variable, stretch}, source.records().table()).first->second.add(record);
         }
     });
     return own;
@@ -95,28 +99,24 @@ Verification verify(MPI_Comm comm, const std::filesystem::path& path, const Veri
         const auto variables = recorded_variables(source, table);
 
         Verification found{source.info()};
+        const auto records = own_records(source, variables);
         own_comm.all_or_none([&] {
-            std::vector<std::vector<Record>> records;
+            for (const RecordedVariable& variable : table) {
+                source.check_readable(variable.name);
+            }
             std::size_t total = 0;
-            for (std::size_t i = 0; i < table.size(); ++i) {
-                source.check_readable(table[i].name);
-                for (const Record& record : records.emplace_back(own_records(source, i, *variables[i]))) {
-                    total += record.region().cells() * size_of(table[i].type);
-                }
+            for (const auto& [place, list] : records) {
+                list.for_each([&](const Record& record) {
+                    total += record.region().cells() * size_of(table[record.variable].type);
+                });
             }
             Checker checker(source, found, [&, done = std::size_t{0}](std::size_t bytes) mutable {
                 if (progress) {
                     progress(done += bytes, total);
                 }
             });
-            for (std::size_t i = 0; i < table.size(); ++i) {
-                checker.check(*variables[i], records[i]);
-                std::erase_if(found.flaws, [&](const Flaw& flaw) {
-                    const bool is_outdated =
-                        flaw.variable == table[i].name && source.was_overwritten(i, flaw.box);
-                    found.unchecked_cells += is_outdated ? flaw.cells : 0;
-                    return is_outdated;
-                });
+            for (const auto& [place, list] : records) {
+                checker.check(*variables[place.first], list.unpacked());
             }
         });
         share_findings(own_comm, found);

@@ -80,11 +80,22 @@ Background parse_background(std::string_view text) {
     return static_cast<Background>(parse_choice(text, background_names, background_aliases));
 }
 
+std::optional<bool> parse_coherent(std::string_view text) {
+    const Background choice = parse_background(text);
+    return choice == Background::automatic ? std::nullopt : std::optional(choice == Background::on);
+}
+
+std::string print_coherent(std::optional<bool> coherent) {
+    return coherent ? print_plain(*coherent) : quoted("auto");
+}
+
 using S = Settings;
 
 constexpr std::array table{
     choice<&S::file, &FileSettings::format, format_names>("file.format"),
     choice<&S::file, &FileSettings::fill, fill_names>("file.fill"),
+    value<&S::file, &FileSettings::coherent, parse_coherent, print_coherent>("file.coherent"),
+    value<&S::file, &FileSettings::lock_timeout, parse_interval, print_plain<double>>("file.lock_timeout"),
     value<&S::chunking, &ChunkingSettings::size, parse_chunk_size, print_chunk_size>("chunking.size"),
     choice<&S::sync, &SyncSettings::mode, sync_names, sync_aliases>("sync.mode"),
     value<&S::sync, &SyncSettings::checkpoints, parse_checkpoints, print_plain<std::size_t>>(

@@ -16,28 +16,70 @@ constexpr std::size_t most_commits_under_way = 4;
 
 }  // namespace
 
-CommitPipeline::CommitPipeline(const Destination& destination, bool is_coherent,
-                               std::shared_ptr<PosixFile> file, RunLayout layout, std::size_t rank,
+CommitPipeline::CommitPipeline(const Destination& destination, std::shared_ptr<PosixFile> file, Post post,
                                const RecordedTable& table, const Settings& settings, Profile& profile)
-    : profile_(profile),
+    : destination_(destination),
+      post_(std::move(post)),
+      table_(table),
+      settings_(settings),
+      profile_(profile),
       chosen_(choose_transport(settings.write, destination.file_system, !destination.driver_prefix.empty())),
       may_fall_back_(chosen_ == Transport::direct && settings.write.transport == Transport::automatic &&
                      settings.sync.background != Background::on),
       writes_at_once_(chosen_ == Transport::mpiio || (destination.file_system == FileSystem::memory &&
                                                       settings.sync.background != Background::on)),
-      posix_(std::move(file)),
-      other_transport_(open_transport(settings, chosen_, posix_, destination.driver_prefix)),
+      held_(destination, std::move(file)),
       buffer_(std::max(settings.write.buffer, least_buffer_bytes)),
-      journal_(destination.path, destination.id, layout, rank, table),
       threads_(
           [this] {
-              journal_.mark().has_failed = 1;
-              journal_.write_mark();
+              if (post_.is_committer) {
+                  files_->journal.mark().has_failed = 1;
+                  publish_mark();
+              }
           },
-          [this] { return applier_ && applier_->do_what_is_ready(); }) {
-    if (rank == 0) {
-        applier_.emplace(posix_.file(), journal_, is_coherent);
+          [this] { return do_chores(); }) {
+    if (post_.is_committer) {
+        files();
     }
+}
+
+RunFiles& CommitPipeline::files() {
+    if (!files_) {
+        confirm_lease();
+        files_ = std::make_unique<RunFiles>(destination_, held_, post_, chosen_, table_, settings_);
+    }
+    return *files_;
+}
+
+void CommitPipeline::confirm_lease() const {
+    if (held_.lease) {
+        held_.lease->confirm();
+    }
+}
+
+/// Returns whether some are left.
+bool CommitPipeline::do_chores() {
+    if (has_unpublished_mark_ && !threads_.has_waiting_tasks()) {  // A commit would take it along.
+        publish_mark();
+    }
+    if (!post_.is_committer || !files_->applier) {
+        return false;
+    }
+    confirm_lease();
+    return files_->applier->do_what_is_ready();
+}
+
+void CommitPipeline::publish_mark() {
+    confirm_lease();
+    has_unpublished_mark_ = false;
+    files_->journal.write_mark();
+    if (!is_coherent()) {
+        files_->journal.sync();
+    }
+}
+
+void CommitPipeline::prefault(std::size_t bytes) {
+    threads_.after_tasks([this, bytes] { buffer_.prefault(bytes); });
 }
 
 SharedBytes CommitPipeline::buffer_for(std::size_t offset, std::size_t bytes) {
@@ -60,18 +102,22 @@ bool CommitPipeline::finish_a_write() {
 /// O_DIRECT spares the processor, but holds its memory until the disk is done. So while the disk is behind,
 /// the page cache takes over, and the program does not stand still.
 ByteTransport& CommitPipeline::transport_for_now() {
-    return may_fall_back_ && buffer_.used() > buffer_.capacity() / 4 ? posix_ : transport();
+    return may_fall_back_ && buffer_.used() > buffer_.capacity() / 4 ? files_->posix : files_->transport();
 }
 
 void CommitPipeline::write(std::size_t begin, std::size_t end, std::function<void(ByteTransport&)> work) {
     const auto writing = profile_.phase(Activity::writing);
+    files();
+    ++writes_;
     if (writes_at_once_) {
         threads_.wait_for_tasks(last_revocation_);
+        confirm_lease();
         work(transport());
         return;
     }
     threads_.write(begin, end, [this, work = std::move(work), notation = Speaking::now()] {
         const Speaking speaking(notation);
+        confirm_lease();
         IoTotals::time(profile_.io.writing, [&] { work(transport_for_now()); });
     });
 }
@@ -81,86 +127,121 @@ void CommitPipeline::finish_writes() {
     threads_.wait_for_writes(threads_.writes_queued());
 }
 
+bool CommitPipeline::has_published(Ticket ticket) const {
+    return is_coherent() ? writes_at_once_ || threads_.writes_done() >= ticket : synced_writes_ >= ticket;
+}
+
+void CommitPipeline::publish_writes() {
+    is_coherent() ? finish_writes() : finish_syncing_values();
+}
+
+void CommitPipeline::prepare_to_read() {
+    finish_writes();
+    if (std::exchange(has_news_, false)) {
+        publish_writes();  // A page that is waiting to be written would stay, with its stale parts.
+        posix().file().refresh();
+    }
+}
+
 void CommitPipeline::save_revocations() {
     if (revocations_.empty()) {
         return;
     }
-    last_revocation_ = threads_.before_writes([this, records = std::exchange(revocations_, {})] {
+    JournalWriter& journal = files().journal;
+    last_revocation_ = threads_.before_writes([this, &journal, records = take_revocations()] {
         IoTotals::time(profile_.io.committing, [&] {
-            journal_.add_revocations(records);
-            journal_.sync();
-            journal_.compact_if_due(retired_patches());
+            confirm_lease();
+            journal.add_revocations(records);
+            journal.sync();
+            journal.compact_if_due(retired_patches());
         });
     });
 }
 
 void CommitPipeline::finish_revocations() {
-    save_revocations();
     const auto syncing = profile_.phase(Activity::sync);
     threads_.wait_for_tasks(last_revocation_);
 }
 
-void CommitPipeline::sync_transport() {
-    if (transport().sync()) {
+/// The `writes` have been made.
+void CommitPipeline::sync_transport(Ticket writes) {
+    if (files_->transport().sync()) {
         ++profile_.io.syncs;
     }
+    synced_writes_ = writes;
 }
 
-void CommitPipeline::queue_commit(std::function<void()> journal) {
+void CommitPipeline::queue_commit(std::function<void(JournalWriter&)> add_frames) {
     const auto syncing = profile_.phase(Activity::sync);
+    JournalWriter& journal = files().journal;
     if (commits_.size() == most_commits_under_way) {
         threads_.wait_for_tasks(commits_.front());
         commits_.pop_front();
     }
     if (chosen_ == Transport::mpiio) {
         rethrow_failure();
-        sync_transport();
+        sync_transport(writes_);
     }
-    last_commit_ = commits_.emplace_back(threads_.after_writes([this, journal = std::move(journal)] {
-        IoTotals::time(profile_.io.committing, [&] {
-            if (chosen_ != Transport::mpiio) {
-                sync_transport();
-            } else {
-                posix_.sync();  // for the file's size
-            }
-            if (journal) {
-                journal();
-                journal_.sync();
-                journal_.compact_if_due(retired_patches());
-            }
-        });
-    }));
+    last_commit_ = commits_.emplace_back(
+        threads_.after_writes([this, &journal, writes = writes_, known_complete = known_complete_,
+                               add_frames = std::move(add_frames)] {
+            IoTotals::time(profile_.io.committing, [&] {
+                if (chosen_ != Transport::mpiio) {
+                    sync_transport(writes);
+                } else {
+                    files_->posix.sync();  // for the file's size
+                }
+                if (add_frames) {
+                    confirm_lease();
+                    journal.mark().known_complete = known_complete;
+                    add_frames(journal);
+                    journal.sync();
+                    journal.compact_if_due(retired_patches());
+                }
+            });
+        }));
 }
 
-void CommitPipeline::commit_alone(std::vector<Record> records, std::uint64_t checkpoint) {
+void CommitPipeline::commit_alone(RecordList records, std::uint64_t checkpoint) {
     if (!records.empty()) {
-        queue_commit(
-            [this, records = std::move(records), checkpoint] { journal_.add(records, {}, checkpoint); });
+        queue_commit([records = std::move(records), checkpoint](JournalWriter& journal) {
+            journal.add(records, {}, checkpoint);
+        });
     }
 }
 
-void CommitPipeline::commit_part(std::uint64_t checkpoint, std::vector<Record> records,
-                                 std::optional<StepCount> steps, std::vector<JournaledPatch> patches) {
-    queue_commit([this, checkpoint, known_complete = known_complete_, records = std::move(records), steps,
-                  patches = std::move(patches)]() mutable {
-        Mark mark = journal_.mark();
+void CommitPipeline::commit_part(std::uint64_t checkpoint, RecordList records, std::optional<StepCount> steps,
+                                 std::vector<JournaledPatch> patches) {
+    queue_commit([this, checkpoint, records = std::move(records), steps,
+                  patches = std::move(patches)](JournalWriter& journal) mutable {
+        Mark mark = journal.mark();
         mark.earlier_patches = mark.patches;
         for (JournaledPatch& patch : patches) {
             patch.number = ++mark.patches;
             patch.checkpoint = checkpoint;
-            journal_.add(patch);
-            applier_->add(std::move(patch));
+            journal.add(patch);
+            files_->applier->add(std::move(patch));
         }
-        journal_.add(records, steps, checkpoint);
+        journal.add(records, steps, checkpoint);
         mark.checkpoint = checkpoint;
-        mark.known_complete = known_complete;
-        journal_.mark() = mark;
-        journal_.write_mark();
+        journal.mark() = mark;
+        journal.write_mark();
+        has_unpublished_mark_ = false;
     });
 }
 
 void CommitPipeline::sync_values() {
-    queue_commit({});
+    if (files_) {
+        queue_commit({});
+    }
+}
+
+void CommitPipeline::finish_syncing_values() {
+    rethrow_failure();
+    if (synced_writes_ < writes_) {
+        sync_values();
+        finish_commits();
+    }
 }
 
 void CommitPipeline::finish_commits() {
@@ -173,16 +254,35 @@ void CommitPipeline::note_complete(std::uint64_t checkpoint) {
 }
 
 void CommitPipeline::with_patches(std::function<void(PatchApplier&)> change) {
-    if (applier_) {
-        last_commit_ = threads_.after_tasks([this, change = std::move(change)] { change(*applier_); });
+    if (post_.rank == 0) {
+        last_commit_ = threads_.after_tasks([this, change = std::move(change)] {
+            confirm_lease();
+            change(*files_->applier);
+        });
     }
 }
 
 void CommitPipeline::publish_fence(std::uint64_t fence) {
-    threads_.after_writes([this, fence] {
-        journal_.mark().fence = fence;
-        journal_.write_mark();
+    if (!is_coherent() && chosen_ == Transport::mpiio) {
+        publish_writes();
+    }
+    threads_.after_writes([this, fence, writes = writes_] {
+        if (!is_coherent() && synced_writes_ < writes) {
+            IoTotals::time(profile_.io.committing, [&] { sync_transport(writes); });
+        }
+        files_->journal.mark().fence = fence;
+        has_unpublished_mark_ = true;
+        if (is_coherent()) {
+            publish_mark();
+        }
     });
+}
+
+Mark CommitPipeline::mark_of(std::size_t committer) {
+    if (!is_coherent()) {
+        files().journal.file().refresh();
+    }
+    return files().journal.mark_of(committer);
 }
 
 }  // namespace slabio::detail

@@ -4,29 +4,18 @@
 // `FileSpace` knows, `CommitPipeline` carries those out and commits them in the background, and `GroupCommit`
 // and `WriteOrder` make the ranks' pipelines act as one.
 
-#include <filesystem>
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
 
-#include "progress/journal_writer.hpp"
-#include "storage/patch_applier.hpp"
+#include "storage/run_files.hpp"
 #include "support/arena.hpp"
 #include "support/profile.hpp"
 #include "transport/io_threads.hpp"
-#include "transport/transport.hpp"
 
 namespace slabio::detail {
-
-/// Where a run's bytes go.
-struct Destination {
-    std::filesystem::path path;  ///< absolute, and through any links
-    std::string driver_prefix;   ///< that the user gave it
-    std::uint64_t id = 0;
-    std::size_t run = 0;  ///< where its part of the journal starts
-    FileSystem file_system = FileSystem::unknown;
-};
 
 /// One rank's way to the disk: revoke, write, sync and journal, in that order, on its I/O threads.
 ///
@@ -36,18 +25,23 @@ class CommitPipeline {
 public:
     using Ticket = IoThreads::Ticket;
 
-    /// The destination `is_coherent` if each rank sees at once what any other has written. `file` is open for
-    /// writing, and `table` outlives this.
-    CommitPipeline(const Destination& destination, bool is_coherent, std::shared_ptr<PosixFile> file,
-                   RunLayout layout, std::size_t rank, const RecordedTable& table, const Settings& settings,
-                   Profile& profile);
+    /// `file` is rank 0's descriptor, and null elsewhere. A rank that is no committer opens nothing until it
+    /// has to read or write by itself. All references outlive this.
+    CommitPipeline(const Destination& destination, std::shared_ptr<PosixFile> file, Post post,
+                   const RecordedTable& table, const Settings& settings, Profile& profile);
 
+    [[nodiscard]] const Post& post() const { return post_; }
+    [[nodiscard]] bool is_coherent() const { return destination_.is_coherent; }
     /// Whether `write` does its work before it returns: MPI-IO must be called from the program's thread, and
     /// a file in memory is written as fast as a buffer.
     [[nodiscard]] bool writes_at_once() const { return writes_at_once_; }
     [[nodiscard]] std::size_t buffer_bytes() const { return buffer_.capacity(); }
-    [[nodiscard]] PosixTransport& posix() { return posix_; }
-    [[nodiscard]] ByteTransport& transport() { return other_transport_ ? *other_transport_ : posix_; }
+    /// It may be only held.
+    [[nodiscard]] const PosixFile& file() const { return *held_.file; }
+    [[nodiscard]] PosixTransport& posix() { return files().posix; }
+    [[nodiscard]] ByteTransport& transport() { return files().transport(); }
+    /// Throws if another writer has taken the file over. Any thread may call it.
+    void confirm_lease() const;
     void rethrow_failure() const { threads_.rethrow_failure(); }
 
     // Values.
@@ -56,35 +50,48 @@ public:
     /// null if they cannot.
     [[nodiscard]] SharedBytes buffer_for(std::size_t offset, std::size_t bytes);
     /// Has an I/O thread take the page faults of so much of the buffer.
-    void prefault(std::size_t bytes) {
-        threads_.after_tasks([this, bytes] { buffer_.prefault(bytes); });
-    }
+    void prefault(std::size_t bytes);
     /// `work` touches only the file's bytes from `begin` to `end`.
     void write(std::size_t begin, std::size_t end, std::function<void(ByteTransport&)> work);
-    [[nodiscard]] Ticket writes_queued() const { return threads_.writes_queued(); }
-    [[nodiscard]] bool has_written(Ticket ticket) const { return threads_.writes_done() >= ticket; }
     /// Waits.
     void finish_writes();
     /// Waits for the oldest write that is under way. False if there is none.
     bool finish_a_write();
 
+    // A write is *published* once no later one can be overtaken by it, on any rank: when it is made or, where
+    // the file system is not coherent, synced.
+
+    [[nodiscard]] Ticket writes_queued() const { return writes_; }
+    [[nodiscard]] bool has_published(Ticket ticket) const;
+    /// Waits.
+    void publish_writes();
+    /// Other ranks may have published writes.
+    void note_news() { has_news_ = !is_coherent(); }
+    /// Waits for this rank's writes. Reads then give those, and what others had published at the last news.
+    void prepare_to_read();
+
     // Revocations.
 
-    void add_revocation(Record record) { revocations_.push_back(std::move(record)); }
+    void add_revocation(const Record& record) { revocations_.add(record); }
+    [[nodiscard]] bool has_unsaved_revocations() const { return !revocations_.empty(); }
+    /// For another rank to save.
+    [[nodiscard]] RecordList take_revocations() { return std::exchange(revocations_, RecordList(table_)); }
     /// Later writes wait until those so far are durable.
     void save_revocations();
-    /// The same, and so does the caller.
+    /// Waits for those that are being saved.
     void finish_revocations();
 
     // Commits, each of all the writes before it.
 
     /// Records that count once they are in the journal or, with a `checkpoint`, once that is complete too.
-    void commit_alone(std::vector<Record> records, std::uint64_t checkpoint);
-    /// This rank's part of a collective checkpoint.
-    void commit_part(std::uint64_t checkpoint, std::vector<Record> records, std::optional<StepCount> steps,
+    void commit_alone(RecordList records, std::uint64_t checkpoint);
+    /// A committer's part of a collective checkpoint.
+    void commit_part(std::uint64_t checkpoint, RecordList records, std::optional<StepCount> steps,
                      std::vector<JournaledPatch> patches);
     /// Commits nothing.
     void sync_values();
+    /// The same, and waits, if there has been any write since the last sync.
+    void finish_syncing_values();
     [[nodiscard]] bool has_finished_commits() const { return threads_.tasks_done() >= last_commit_; }
     /// Waits.
     void finish_commits();
@@ -97,35 +104,46 @@ public:
 
     /// Has `change` work on the patches, in its turn. `finish_commits` waits for that too.
     void with_patches(std::function<void(PatchApplier&)> change);
-    [[nodiscard]] std::uint64_t retired_patches() const { return applier_ ? applier_->retired() : 0; }
+    [[nodiscard]] std::uint64_t retired_patches() const {
+        return files_->applier ? files_->applier->retired() : 0;
+    }
 
-    // What the ranks tell one another through their marks.
+    // What the committers tell all ranks through their marks.
 
-    /// Once the writes so far are made.
+    /// Once the writes so far are published.
     void publish_fence(std::uint64_t fence);
-    [[nodiscard]] std::optional<Mark> mark_of(std::size_t rank) const { return journal_.mark_of(rank); }
+    /// Of a committer, by its number.
+    [[nodiscard]] Mark mark_of(std::size_t committer);
 
 private:
+    RunFiles& files();
     ByteTransport& transport_for_now();
-    void queue_commit(std::function<void()> journal);
-    void sync_transport();
+    void queue_commit(std::function<void(JournalWriter&)> add_frames);
+    void sync_transport(Ticket writes);
+    void publish_mark();
+    bool do_chores();
 
+    const Destination& destination_;
+    Post post_;
+    const RecordedTable& table_;
+    const Settings& settings_;
     Profile& profile_;
     Transport chosen_;
     bool may_fall_back_;  ///< on the page cache
     bool writes_at_once_;
-    PosixTransport posix_;
-    std::unique_ptr<ByteTransport> other_transport_;
+    HeldFiles held_;
+    std::unique_ptr<RunFiles> files_;  ///< before any work is queued
     Arena buffer_;
-    std::vector<Record> revocations_;
+    RecordList revocations_{table_};
+    Ticket writes_ = 0;
+    std::atomic<Ticket> synced_writes_ = 0;
     Ticket last_revocation_ = 0;
     Ticket last_commit_ = 0;
     std::deque<Ticket> commits_;  ///< the last few
     std::uint64_t known_complete_ = 0;
-    // These two belong to the task thread.
-    JournalWriter journal_;
-    std::optional<PatchApplier> applier_;
-    IoThreads threads_;  ///< last, so that they stop first
+    bool has_news_ = false;
+    bool has_unpublished_mark_ = false;  ///< the task thread's
+    IoThreads threads_;                  ///< last, so that they stop first
 };
 
 }  // namespace slabio::detail

@@ -33,7 +33,7 @@ void CompressedChunks::read(std::size_t variable, const Box& box, std::byte* val
         return;
     }
     at(fmt::format("cannot read back box {} of \"{}\"", to_string(box), table_[variable].name), [&] {
-        pipeline_.finish_writes();
+        pipeline_.prepare_to_read();
         Bytes stored(place->compressed_bytes);
         pipeline_.transport().read(place->address, stored);
         held_.lay_over(place->address, stored);
@@ -83,6 +83,7 @@ void CompressedChunks::write_together() {
         pipeline_.finish_writes();
         for (const FileSpace::Chunk& chunk : collected_) {
             if (const auto old = space_.place_of(chunk.variable, chunk.corner)) {
+                pipeline_.publish_writes();  // Another rank's chunk may get its place.
                 held_.erase(old->address, old->compressed_bytes);
             }
         }
@@ -120,6 +121,7 @@ void CompressedChunks::commit_replacements() {
     commits_.start({}, {});
     commits_.show(space_.steps());
     commits_.finish(true);
+    pipeline_.note_news();
 }
 
 }  // namespace slabio::detail

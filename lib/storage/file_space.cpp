@@ -58,6 +58,7 @@ Bytes FileSpace::from_root(const std::function<void(Encoder&)>& work) {
     Bytes bytes;
     if (comm_.is_root()) {
         coordinator_.attempt([&] {
+            pipeline_.confirm_lease();
             Encoder encoder;
             work(encoder);
             // Before any rank has the addresses, so that none is writing beyond the end.
@@ -91,6 +92,11 @@ void FileSpace::grow(std::size_t steps) {
     const Bytes shared = from_root([&](Encoder& encoder) {
         at("cannot add a step", [&] {
             editor_->grow(steps);
+            // HDF5 1.10 fills the compressed chunks of a new step, and other ranks' chunks will get their
+            // places.
+            if (!pipeline_.is_coherent() && std::ranges::any_of(forms_, &StoredForm::is_compressed)) {
+                pipeline_.posix().file().sync();
+            }
             std::vector<ChunkRun> runs;
             locate_steps(steps_, steps, runs);
             encode(encoder, runs);

@@ -2,16 +2,27 @@
 
 namespace slabio::detail {
 
-void GroupCommit::start(std::vector<Record> records, std::optional<StepCount> steps) {
+void GroupCommit::start(RecordList records, std::optional<StepCount> steps) {
     if (shared_file_ != nullptr) {
         const auto syncing = profile_.phase(Activity::sync);
         coordinator_.insist([&] { profile_.io.syncs += shared_file_->sync() ? 1 : 0; });
     }
+    if (funnel_.is_needed()) {
+        // No mark will vouch for what the others have written alone.
+        coordinator_.agree_on([&] {
+            if (!pipeline_.post().is_committer) {
+                pipeline_.finish_syncing_values();
+            }
+        });
+        records = funnel_.collect(std::move(records));
+    }
     has_had_patches_ = has_had_patches_ || space_.has_changes();
     std::vector<JournaledPatch> patches = space_.take_patches();
     ++started_;
-    coordinator_.attempt(
-        [&] { pipeline_.commit_part(started_, std::move(records), steps, std::move(patches)); });
+    if (pipeline_.post().is_committer) {
+        coordinator_.attempt(
+            [&] { pipeline_.commit_part(started_, std::move(records), steps, std::move(patches)); });
+    }
 }
 
 void GroupCommit::show(std::size_t steps) {

@@ -4,23 +4,25 @@
 #include <vector>
 
 #include "storage/file_space.hpp"
+#include "storage/record_funnel.hpp"
 #include "transport/mpi_file.hpp"
 
 namespace slabio::detail {
 
 /// The checkpoints of all ranks together.
 ///
-/// One rank's records may be about values that others wrote. So each rank syncs its writes, journals its
-/// records, and moves its mark on; and recovery believes the records once all marks are there. That takes no
-/// further call and no message, so a checkpoint counts as soon as the disks are done.
+/// One rank's records may be about values that others wrote. So each committer syncs its writes, journals its
+/// group's records, and moves its mark on; and recovery believes the records once all marks are there. That
+/// takes no further call and no message, so a checkpoint counts as soon as the disks are done.
 class GroupCommit {
 public:
     /// `shared_file` is the collective route's, or null.
-    GroupCommit(Coordinator& coordinator, CommitPipeline& pipeline, FileSpace& space, MpiFile* shared_file,
-                Profile& profile)
+    GroupCommit(Coordinator& coordinator, CommitPipeline& pipeline, FileSpace& space, RecordFunnel& funnel,
+                MpiFile* shared_file, Profile& profile)
         : coordinator_(coordinator),
           pipeline_(pipeline),
           space_(space),
+          funnel_(funnel),
           shared_file_(shared_file),
           profile_(profile) {}
 
@@ -28,7 +30,7 @@ public:
 
     /// Starts a checkpoint of all writes so far, and of the patches that have been made. A failure is kept
     /// for the next agreement.
-    void start(std::vector<Record> records, std::optional<StepCount> steps);
+    void start(RecordList records, std::optional<StepCount> steps);
     /// Lets other programs see so many steps, once the checkpoints so far are complete.
     void show(std::size_t steps);
     /// Collective. Waits until those are durable, and what is shown is in the file; but unless it `insists`,
@@ -47,6 +49,7 @@ private:
     Coordinator& coordinator_;
     CommitPipeline& pipeline_;
     FileSpace& space_;
+    RecordFunnel& funnel_;
     MpiFile* shared_file_;
     Profile& profile_;
     std::uint64_t started_ = 0;

@@ -23,12 +23,19 @@ bool PatchApplier::is_complete(std::uint64_t checkpoint) {
     if (complete_ >= checkpoint || !sees_marks_) {
         return complete_ >= checkpoint;
     }
-    while (awaited_rank_ < journal_.ranks() &&
-           journal_.mark_of(awaited_rank_).value_or(Mark()).synced >= checkpoint) {
-        ++awaited_rank_;
+    while (awaited_committer_ < journal_.committers() &&
+           journal_.mark_of(awaited_committer_).synced >= checkpoint) {
+        ++awaited_committer_;
     }
-    complete_ = awaited_rank_ == journal_.ranks() ? checkpoint : complete_;
+    complete_ = awaited_committer_ == journal_.committers() ? checkpoint : complete_;
     return complete_ >= checkpoint;
+}
+
+void PatchApplier::tell_readers() {
+    journal_.write_state(state_);
+    if (!is_coherent_) {
+        journal_.sync();
+    }
 }
 
 void PatchApplier::write_ready(bool insists) {
@@ -44,11 +51,11 @@ void PatchApplier::write_ready(bool insists) {
         }
         const JournaledPatch& next = waiting_.front().patch;
         state_.begun = next.number;
-        journal_.write_state(state_);
+        tell_readers();
         carry_out(file_, next.patch);
         written_checkpoint_ = next.checkpoint;
         waiting_.pop_front();
-        awaited_rank_ = 0;
+        awaited_committer_ = 0;
     }
 }
 
@@ -72,7 +79,7 @@ void PatchApplier::end_run() {
     retire();
     state_.checkpoint = complete_;
     state_.has_ended = 1;
-    journal_.write_state(state_);
+    tell_readers();
 }
 
 }  // namespace slabio::detail

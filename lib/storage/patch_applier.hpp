@@ -15,8 +15,9 @@ namespace slabio::detail {
 class PatchApplier {
 public:
     /// Unless it `sees_marks` of other ranks as they are written, it relies on `note_complete`.
-    PatchApplier(PosixFile& file, JournalWriter& journal, bool sees_marks)
-        : file_(file), journal_(journal), sees_marks_(sees_marks) {}
+    /// Readers on other nodes hear of a patch only by a sync, unless the file system `is_coherent`.
+    PatchApplier(PosixFile& file, JournalWriter& journal, bool sees_marks, bool is_coherent)
+        : file_(file), journal_(journal), sees_marks_(sees_marks), is_coherent_(is_coherent) {}
 
     void add(JournaledPatch patch);
     /// The patches so far that have no more than `steps` are shown once `checkpoint` is complete.
@@ -45,14 +46,17 @@ private:
     }
     bool is_complete(std::uint64_t checkpoint);
     void retire();
+    void tell_readers();
 
     PosixFile& file_;
     JournalWriter& journal_;
     bool sees_marks_;
+    bool is_coherent_;
     std::deque<Waiting> waiting_;
     std::size_t shown_steps_ = 0;
     std::uint64_t complete_ = 0;
-    std::size_t awaited_rank_ = 0;  ///< those before it have finished the first waiting patch's checkpoint
+    std::size_t awaited_committer_ =
+        0;  ///< those before it have finished the first waiting patch's checkpoint
     RunState state_;
     std::uint64_t written_checkpoint_ = 0;  ///< that of the last patch that was begun
     std::atomic<std::uint64_t> retired_ = 0;

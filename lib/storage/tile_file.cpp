@@ -146,6 +146,7 @@ void TileFile::write_together(Coordinator& coordinator) {
     collected_bytes_ = 0;
     std::vector<MpiFile::Stretch> stretches;
     coordinator.attempt([&] {
+        pipeline_.confirm_lease();
         for (const StagedBox& box : boxes) {
             box.write_to(*shared_file_, [&](std::size_t address, ByteSpan bytes) {
                 stretches.push_back({address, bytes});

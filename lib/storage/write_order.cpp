@@ -13,27 +13,52 @@ enum OrderFlag : Flags {
     brings_fragments = first_free_flag << 3U,
     brings_scattered_cells = first_free_flag << 4U,
     filled_holes = first_free_flag << 5U,
+    brings_revocations = first_free_flag << 6U,
 };
+
+constexpr Flags variable_flags = ~Flags{0} << 32U;
+
+constexpr Flags flag_of(std::size_t variable) {
+    return Flags{1} << (32 + variable % 32);
+}
 
 /// A rank whose disk refuses even its mark has no other way to say so.
 constexpr std::chrono::minutes longest_wait_for_a_mark(10);
 
 }  // namespace
 
-void WriteOrder::add_overwrite(Record revocation) {
+void WriteOrder::add_overwrite(const Record& revocation) {
     has_overwrites_ = true;
-    pipeline_.add_revocation(std::move(revocation));
+    pipeline_.add_revocation(revocation);
+}
+
+void WriteOrder::learn_of_earlier_runs(const std::vector<std::vector<Region>>& written) {
+    for (std::size_t variable = 0; variable < written.size() && !pipeline_.is_coherent(); ++variable) {
+        if (!written[variable].empty()) {
+            earlier_runs_.emplace(variable, written[variable]);
+        }
+    }
+}
+
+bool WriteOrder::reads_the_truth(std::size_t variable, const Box& tile) const {
+    const auto earlier = earlier_runs_.find(variable);
+    // The collective route reads and writes through more than one descriptor.
+    return pipeline_.is_coherent() ||
+           (shared_file_ == nullptr && !has(written_alone_, flag_of(variable)) &&
+            (earlier == earlier_runs_.end() || !earlier->second.may_overlap(tile)));
 }
 
 void WriteOrder::await_other_ranks() {
     const auto waiting = profile_.phase(Activity::waiting);
-    for (int rank = 0; passed_ < fences_ && rank < comm_.size(); ++rank) {
+    const Post& post = pipeline_.post();
+    for (std::size_t committer = 0; passed_ < fences_ && committer < post.committers.count; ++committer) {
+        const std::size_t rank = post.committers.rank(committer);
         Mark mark;
         const auto has_news = [&] {
-            mark = pipeline_.mark_of(static_cast<std::size_t>(rank)).value_or(Mark());
+            mark = pipeline_.mark_of(committer);
             return mark.fence >= fences_ || mark.has_failed != 0;
         };
-        if (rank == comm_.rank()) {
+        if (rank == post.rank) {
             continue;
         }
         if (!poll_until(has_news, longest_wait_for_a_mark)) {
@@ -51,7 +76,8 @@ bool WriteOrder::must_follow_others() const {
     return passed_ < fences_ && (has_overwrites_ || passed_ < fence_behind_holes_);
 }
 
-void WriteOrder::before_lone_writes() {
+void WriteOrder::before_lone_writes(std::size_t variable) {
+    written_alone_ |= flag_of(variable);
     if (must_follow_others()) {
         await_other_ranks();
     }
@@ -59,24 +85,50 @@ void WriteOrder::before_lone_writes() {
 }
 
 void WriteOrder::before_reading() {
-    pipeline_.finish_writes();
     await_other_ranks();
+    pipeline_.prepare_to_read();
+}
+
+Flags WriteOrder::agree(Flags own) {
+    const Flags all = coordinator_.agree(own | written_alone_);
+    written_alone_ = all & variable_flags;
+    return all;
+}
+
+void WriteOrder::save_revocations_together() {
+    const RecordList all = funnel_.collect(pipeline_.take_revocations());
+    coordinator_.agree_on([&] {
+        all.for_each([&](const Record& record) { pipeline_.add_revocation(record); });
+        pipeline_.save_revocations();
+        pipeline_.finish_revocations();
+    });
 }
 
 WriteOrder::Terms WriteOrder::before_exchange(const Exchange& own) {
-    coordinator_.attempt(
-        [&] { own.has_fragments ? pipeline_.finish_revocations() : pipeline_.rethrow_failure(); });
-    const Flags all = coordinator_.agree(
-        flag_if(own.has_fragments, brings_fragments) |
-        flag_if(own.has_scattered_cells, brings_scattered_cells) |
-        flag_if(own.has_fragments && (has_overwrites_ || own.follows_own_writes), needs_settling) |
-        flag_if(!pipeline_.has_written(last_lone_write_), is_writing_alone));
-    const bool settles =
-        has(all, needs_settling) || (has(all, brings_scattered_cells) && has(all, is_writing_alone));
+    coordinator_.attempt([&] {
+        pipeline_.rethrow_failure();
+        if (own.has_fragments && !funnel_.is_needed()) {
+            pipeline_.save_revocations();
+        }
+        if (own.has_fragments) {
+            pipeline_.finish_revocations();
+        }
+    });
+    const Flags all =
+        agree(flag_if(own.has_fragments, brings_fragments) |
+              flag_if(own.has_scattered_cells, brings_scattered_cells) |
+              flag_if(own.has_fragments && pipeline_.has_unsaved_revocations(), brings_revocations) |
+              flag_if(own.has_fragments && (has_overwrites_ || own.follows_own_writes), needs_settling) |
+              flag_if(!pipeline_.has_published(last_lone_write_), is_writing_alone));
+    if (has(all, brings_revocations)) {
+        save_revocations_together();
+    }
+    const bool settles = has(all, needs_settling) || (has(all, brings_scattered_cells) &&
+                                                      has(all, is_writing_alone) && pipeline_.is_coherent());
     if (settles) {
         settle();
     }
-    return {has(all, brings_fragments), is_coherent_ && (settles || !has(all, is_writing_alone))};
+    return {has(all, brings_fragments), settles || !has(all, is_writing_alone) || !pipeline_.is_coherent()};
 }
 
 void WriteOrder::before_batch() {
@@ -87,24 +139,31 @@ void WriteOrder::before_batch() {
 }
 
 Flags WriteOrder::fence(Flags flags) {
-    if (!is_coherent_) {
-        coordinator_.attempt([&] { pipeline_.finish_writes(); });
+    if (shared_file_ != nullptr && !pipeline_.is_coherent()) {
+        coordinator_.insist([&] { profile_.io.syncs += shared_file_->sync() ? 1 : 0; });
     }
-    const Flags all =
-        coordinator_.agree(flags | flag_if(!pipeline_.has_written(pipeline_.writes_queued()), is_writing) |
-                           flag_if(std::exchange(has_filled_holes_, false), filled_holes));
+    if (!pipeline_.post().is_committer) {
+        coordinator_.attempt([&] { pipeline_.publish_writes(); });
+    }
+    const Flags all = agree(flags | flag_if(!pipeline_.has_published(pipeline_.writes_queued()), is_writing) |
+                            flag_if(std::exchange(has_filled_holes_, false), filled_holes));
+    pipeline_.note_news();
     if (!has(all, is_writing) || comm_.size() == 1) {
         passed_ = fences_;
         return all;
     }
     ++fences_;
     fence_behind_holes_ = has(all, filled_holes) ? fences_ : fence_behind_holes_;
-    coordinator_.attempt([&] { pipeline_.publish_fence(fences_); });
+    if (pipeline_.post().is_committer) {
+        coordinator_.attempt([&] { pipeline_.publish_fence(fences_); });
+    }
     return all;
 }
 
 void WriteOrder::settle() {
-    coordinator_.agree_on([&] { pipeline_.finish_writes(); });
+    coordinator_.attempt([&] { pipeline_.publish_writes(); });
+    agree(0);
+    pipeline_.note_news();
     passed_ = fences_;
 }
 

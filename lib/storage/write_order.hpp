@@ -1,10 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 
 #include "comm/communicator.hpp"
 #include "comm/coordinator.hpp"
+#include "geometry/coverage.hpp"
 #include "storage/commit_pipeline.hpp"
+#include "storage/record_funnel.hpp"
+#include "transport/mpi_file.hpp"
 
 namespace slabio::detail {
 
@@ -12,30 +16,36 @@ namespace slabio::detail {
 ///
 /// A collective call returns while writes are under way, and sets a *fence* behind them. Mostly nothing
 /// depends on them. But a rank that reads, or overwrites cells, first waits for all ranks to pass the last
-/// fence: within a collective call by MPI, and outside one by watching their marks in the journal. An
-/// aggregator that fills holes writes cells that are not its own, which counts as overwriting them, in either
-/// direction.
+/// fence: within a collective call by MPI, and outside one by watching the committers' marks in the journal.
+/// Other ranks leave no write under way. An aggregator that fills holes writes cells that are not its own,
+/// which counts as overwriting them, in either direction.
 class WriteOrder {
 public:
-    /// Unless the file system `is_coherent`, no write is left under way at a fence, and no holes are filled.
-    WriteOrder(const Communicator& comm, Coordinator& coordinator, CommitPipeline& pipeline, bool is_coherent,
-               Profile& profile)
+    /// `shared_file` is the collective route's, or null.
+    WriteOrder(const Communicator& comm, Coordinator& coordinator, CommitPipeline& pipeline,
+               RecordFunnel& funnel, MpiFile* shared_file, Profile& profile)
         : comm_(comm),
           coordinator_(coordinator),
           pipeline_(pipeline),
-          is_coherent_(is_coherent),
+          funnel_(funnel),
+          shared_file_(shared_file),
           profile_(profile) {}
 
     /// A put may overwrite the cells of `revocation`.
-    void add_overwrite(Record revocation);
+    void add_overwrite(const Record& revocation);
     /// No put is waiting in the buffer, so none of those is left.
     void note_empty_buffer() { has_overwrites_ = false; }
     void note_filled_holes() { has_filled_holes_ = true; }
+    /// The cells that earlier runs wrote, by variable.
+    void learn_of_earlier_runs(const std::vector<std::vector<Region>>& written);
+    /// Whether a tile's aggregator would read what the file has there, once all writes are published. Where
+    /// the file system is not coherent, it may read stale bytes unless it has been the tile's only writer.
+    [[nodiscard]] bool reads_the_truth(std::size_t variable, const Box& tile) const;
 
     // These do not communicate.
 
     /// Around writes that a rank makes by itself, and not as an aggregator.
-    void before_lone_writes();
+    void before_lone_writes(std::size_t variable);
     void after_lone_writes() { last_lone_write_ = pipeline_.writes_queued(); }
     /// Waits for all that any rank has written before the last fence, and for this rank's later writes.
     void before_reading();
@@ -58,20 +68,22 @@ public:
     void before_batch();
     /// Returns all ranks' `flags` combined, which come from `first_user_flag` on.
     Flags fence(Flags flags = 0);
-    /// Waits until all ranks have finished all their writes.
+    /// Waits until all ranks have published all their writes.
     void settle();
 
-    [[nodiscard]] bool is_coherent() const { return is_coherent_; }
     static constexpr Flags first_user_flag = first_free_flag << 8U;
 
 private:
     [[nodiscard]] bool must_follow_others() const;
     void await_other_ranks();
+    void save_revocations_together();
+    Flags agree(Flags own);
 
     const Communicator& comm_;
     Coordinator& coordinator_;
     CommitPipeline& pipeline_;
-    bool is_coherent_;
+    RecordFunnel& funnel_;
+    MpiFile* shared_file_;
     Profile& profile_;
     std::uint64_t fences_ = 0;
     std::uint64_t passed_ = 0;              ///< by all ranks, for all this one knows
@@ -79,6 +91,10 @@ private:
     CommitPipeline::Ticket last_lone_write_ = 0;
     bool has_overwrites_ = false;
     bool has_filled_holes_ = false;
+    // These two are only kept where the file system is not coherent.
+    Flags written_alone_ =
+        0;  ///< the variables that any rank has, as of the last agreement; several share a bit
+    std::map<std::size_t, Coverage> earlier_runs_;
 };
 
 }  // namespace slabio::detail

@@ -1,11 +1,7 @@
 #include "support/paths.hpp"
 
 #include <fcntl.h>
-#include <linux/magic.h>
-#include <sys/vfs.h>
 #include <unistd.h>
-
-#include <cstdint>
 
 #include "support/fail.hpp"
 #include "support/spelling.hpp"
@@ -21,29 +17,6 @@ std::string driver_prefix_of(const std::filesystem::path& path) {
         }
     }
     return "";
-}
-
-FileSystem file_system_of(const std::filesystem::path& path) {
-    constexpr std::uint32_t lustre = 0x0BD00BD0;
-    constexpr std::uint32_t gpfs = 0x47504653;
-    constexpr std::uint32_t zfs = 0x2FC12FC1;
-    struct statfs system {};
-    switch (::statfs(path.c_str(), &system) == 0 ? static_cast<std::uint32_t>(system.f_type) : 0) {
-        case TMPFS_MAGIC:
-        case RAMFS_MAGIC:
-            return FileSystem::memory;
-        case EXT4_SUPER_MAGIC:
-        case XFS_SUPER_MAGIC:
-            return FileSystem::local_disk;
-        case BTRFS_SUPER_MAGIC:
-        case OVERLAYFS_SUPER_MAGIC:
-        case zfs:
-        case lustre:
-        case gpfs:
-            return FileSystem::coherent;
-        default:
-            return FileSystem::unknown;
-    }
 }
 
 void sync_directory_of(const std::filesystem::path& path) {

@@ -14,16 +14,6 @@ std::filesystem::path real_path(const std::filesystem::path& path);
 /// Whether a file is there. Throws if it is a directory, a device or the like.
 bool file_exists(const std::filesystem::path& path);
 
-/// What slabio knows of a file system.
-enum class FileSystem {
-    memory,      ///< tmpfs or ramfs
-    local_disk,  ///< ext4 or XFS, on which writes through the page cache and past it can be mixed
-    coherent,    ///< any other on which each reader sees at once what any writer wrote
-    unknown,
-};
-
-FileSystem file_system_of(const std::filesystem::path& path);
-
 /// Makes the creation, renaming or removal of `path` durable, where the file system allows.
 void sync_directory_of(const std::filesystem::path& path);
 

@@ -20,6 +20,9 @@ int open_flags(PosixFile::Access access) {
     if (access == PosixFile::Access::read) {
         return O_RDONLY | O_CLOEXEC;
     }
+    if (access == PosixFile::Access::hold) {
+        return O_PATH | O_CLOEXEC;
+    }
     return O_RDWR | O_CLOEXEC | (access == PosixFile::Access::write_or_create ? O_CREAT : 0);
 }
 
@@ -67,6 +70,14 @@ PosixFile PosixFile::side_file(const std::filesystem::path& path, Access access)
     return file;
 }
 
+std::optional<PosixFile> PosixFile::create_new(const std::filesystem::path& path) {
+    PosixFile file(path, ::open(path.c_str(), O_RDWR | O_CLOEXEC | O_CREAT | O_EXCL, 0666));
+    if (file.descriptor_ < 0 && errno != EEXIST) {
+        file.failed("write");
+    }
+    return file.descriptor_ < 0 ? std::nullopt : std::optional(std::move(file));
+}
+
 PosixFile PosixFile::in_memory() {
     const int descriptor = ::memfd_create("slabio", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (descriptor < 0) {
@@ -76,9 +87,13 @@ PosixFile PosixFile::in_memory() {
 }
 
 PosixFile PosixFile::nameless_beside(const PosixFile& other) {
-    const std::filesystem::path folder = other.present_path().parent_path();
+    return nameless_beside(other.present_path());
+}
+
+PosixFile PosixFile::nameless_beside(const std::filesystem::path& other) {
+    const std::filesystem::path folder = other.parent_path();
     std::string name = folder / ".slabio-scratch-XXXXXX";
-    PosixFile file(other.path_.string() + ".slabio-scratch", -1);
+    PosixFile file(other.string() + ".slabio-scratch", -1);
     file.descriptor_ = ::open(folder.c_str(), O_RDWR | O_CLOEXEC | O_TMPFILE, 0600);
     if (file.descriptor_ < 0) {  // This file system cannot, so it has a name for a moment.
         if ((file.descriptor_ = ::mkostemp(name.data(), O_CLOEXEC)) < 0) {
@@ -95,6 +110,14 @@ std::optional<PosixFile> PosixFile::uncached() const {
         failed("write");
     }
     return file.descriptor_ < 0 ? std::nullopt : std::optional(std::move(file));
+}
+
+PosixFile PosixFile::reopened(Access access) const {
+    PosixFile file(path_, ::open(path_by_descriptor().c_str(), open_flags(access)));
+    if (file.descriptor_ < 0) {
+        failed(access == Access::read ? "read" : "write");
+    }
+    return file;
 }
 
 PosixFile::PosixFile(PosixFile&& other) noexcept
@@ -248,6 +271,30 @@ void PosixFile::start_writeback() const {
 #ifdef SYNC_FILE_RANGE_WRITE
     ::sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);  // Only advice: sync() reports the errors.
 #endif
+}
+
+// Opening is what NFS and its like go by. Others keep the size or the pages over that.
+void PosixFile::refresh() const {
+    const PosixFile other(path_, ::open(path_by_descriptor().c_str(), O_RDONLY | O_CLOEXEC));
+    struct statx status {};
+    ::statx(descriptor_, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, &status);
+    ::posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED);
+}
+
+void PosixFile::bypass_cache() const {
+    const int flags = ::fcntl(descriptor_, F_GETFL);
+    std::byte unaligned{};
+    if (::fcntl(descriptor_, F_SETFL, flags | O_DIRECT) == 0 && ::pread(descriptor_, &unaligned, 1, 1) != 1) {
+        ::fcntl(descriptor_, F_SETFL, flags);
+    }
+}
+
+std::size_t PosixFile::block_bytes() const {
+    struct stat status {};
+    if (::fstat(descriptor_, &status) != 0) {
+        failed("examine");
+    }
+    return static_cast<std::size_t>(status.st_blksize);
 }
 
 bool PosixFile::try_lock() const {

@@ -14,18 +14,29 @@ namespace slabio::detail {
 /// A file descriptor whose every failure throws, naming the path.
 class PosixFile {
 public:
-    enum class Access { read, write, write_or_create };
+    enum class Access {
+        read,
+        write,
+        write_or_create,
+        hold,  ///< only for `reopened` and the paths; no server hears of it
+    };
 
     PosixFile(std::filesystem::path path, Access access);
     /// One that slabio keeps beside a user's. A symbolic link there is refused, and a new one is private.
     static PosixFile side_file(const std::filesystem::path& path, Access access);
+    /// Nothing if the name is taken.
+    static std::optional<PosixFile> create_new(const std::filesystem::path& path);
     /// An empty file that is on no disk, and lasts as long as the result. This process can open its path.
     static PosixFile in_memory();
     /// An empty file in the folder where `other` is now. It goes with its process.
     static PosixFile nameless_beside(const PosixFile& other);
+    /// The same, beside a path.
+    static PosixFile nameless_beside(const std::filesystem::path& other);
     /// Another descriptor of this file, whose writes bypass the page cache (O_DIRECT). Nothing if the file
     /// system has no such writes.
     [[nodiscard]] std::optional<PosixFile> uncached() const;
+    /// Another descriptor of this file.
+    [[nodiscard]] PosixFile reopened(Access access) const;
     ~PosixFile();
     PosixFile(PosixFile&& other) noexcept;
     PosixFile(const PosixFile&) = delete;
@@ -71,6 +82,14 @@ public:
     void sync();
     /// Asks the system to start writing what `sync` would wait for.
     void start_writeback() const;
+
+    /// Drops what this node has cached of the file, so that reads give what other nodes have synced.
+    void refresh() const;
+    /// Has this descriptor's reads and writes pass the page cache by, if the file system allows that at any
+    /// offset, as those on a network do. NFS, for one, writes a cached page back whole, with its stale parts.
+    void bypass_cache() const;
+    /// The size of write that the file system likes best.
+    [[nodiscard]] std::size_t block_bytes() const;
 
     /// False if another descriptor holds the lock. True also where the file system has no locks.
     [[nodiscard]] bool try_lock() const;

@@ -3,10 +3,10 @@
 #include <pthread.h>
 
 #include <algorithm>
-#include <csignal>
 #include <system_error>
 #include <utility>
 
+#include "support/blocked_signals.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
@@ -16,22 +16,6 @@ namespace {
 constexpr std::size_t writer_threads = 2;
 /// Bounds what the queue itself takes of the memory, where writes are tiny.
 constexpr std::size_t most_queued_writes = 1024;
-
-/// While it lives, this thread blocks all signals, and so do the threads that it starts, for good.
-class BlockedSignals {
-public:
-    BlockedSignals() {
-        sigset_t all;
-        sigfillset(&all);
-        pthread_sigmask(SIG_SETMASK, &all, &before_);
-    }
-    ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-    BlockedSignals(const BlockedSignals&) = delete;
-    BlockedSignals& operator=(const BlockedSignals&) = delete;
-
-private:
-    sigset_t before_{};
-};
 
 }  // namespace
 
@@ -100,6 +84,11 @@ IoThreads::Ticket IoThreads::writes_done() const {
 IoThreads::Ticket IoThreads::tasks_done() const {
     const std::lock_guard lock(mutex_);
     return tasks_done_;
+}
+
+bool IoThreads::has_waiting_tasks() const {
+    const std::lock_guard lock(mutex_);
+    return !tasks_.empty();
 }
 
 void IoThreads::wait_for_writes(Ticket ticket) const {

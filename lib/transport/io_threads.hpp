@@ -46,6 +46,8 @@ public:
     [[nodiscard]] Ticket tasks_queued() const { return tasks_queued_; }
     [[nodiscard]] Ticket writes_done() const;
     [[nodiscard]] Ticket tasks_done() const;
+    /// Any thread may ask.
+    [[nodiscard]] bool has_waiting_tasks() const;
 
     void wait_for_writes(Ticket ticket) const;
     void wait_for_tasks(Ticket ticket) const;

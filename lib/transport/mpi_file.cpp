@@ -1,6 +1,7 @@
 #include "transport/mpi_file.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "comm/mpi_call.hpp"
 #include "support/arithmetic.hpp"
@@ -108,6 +109,16 @@ void MpiFile::write_together(std::span<const Stretch> stretches) {
     if (done < values.size()) {
         fail_short_write();
     }
+}
+
+std::string MpiFile::hint(const char* name) const {
+    MPI_Info info = MPI_INFO_NULL;
+    check_mpi(MPI_File_get_info(file_, &info), ErrorCode::io);
+    std::array<char, MPI_MAX_INFO_VAL + 1> value{};
+    int is_there = 0;
+    MPI_Info_get(info, name, MPI_MAX_INFO_VAL, value.data(), &is_there);
+    MPI_Info_free(&info);
+    return value.data();
 }
 
 void MpiFile::close() {

@@ -32,6 +32,8 @@ public:
     bool sync() override;
     /// Collective. The stretches are disjoint and ascending, and have under 2 GiB in all.
     void write_together(std::span<const Stretch> stretches);
+    /// One that is in force; empty if there is none of that name.
+    [[nodiscard]] std::string hint(const char* name) const;
     /// Collective.
     void close();
 

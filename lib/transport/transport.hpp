@@ -11,7 +11,7 @@
 
 #include <slabio/settings.hpp>
 
-#include "support/paths.hpp"
+#include "support/file_system.hpp"
 #include "support/posix_file.hpp"
 
 namespace slabio::detail {

@@ -17,7 +17,7 @@ AnySpan lend_span(Session& session, const AnyVariable& variable, Selection selec
 void put_span(Session& session, AnySpan& span);
 void put_batch(Session& session, const Batch& batch, const Error* fault = nullptr);
 /// Of a piece that lies in a planned `block`, it stores only what the file lacks.
-void store_lacking(DataPath& path, const Piece& piece, const Plan::Block* block);
+void store_lacking(DataPath& path, const Piece& piece, const std::optional<Plan::Block>& block);
 /// Runs `store`, and then makes the checkpoints that fall on the piece. Throws if this rank has failed.
 void count_put(Session& session, const Piece& piece, const std::function<void()>& store);
 

@@ -6,7 +6,7 @@ void Checkpointer::save_alone(bool waits) {
     path_.router->flush();
     // A compressed chunk, or a step, counts only with the patch that names its place.
     bool needs_patch = false;
-    std::vector<Record> records = path_.recorder.take_own([&](const Record& record) {
+    RecordList records = path_.recorder.take_own([&](const Record& record) {
         const OpenVariable& variable = variables_[record.variable];
         needs_patch = needs_patch || variable.has_steps;
         return !variable.compressed &&
@@ -30,7 +30,7 @@ void Checkpointer::start(const Cut& cut) {
 }
 
 void Checkpointer::start_with_patches_so_far(const Cut& cut) {
-    std::vector<Record> records;
+    RecordList records;
     coordinator_.attempt(
         [&] { records = path_.recorder.take_unsaved(std::min(cut.records, path_.recorder.position())); });
     path_.commits.start(std::move(records), path_.recorder.take_steps());

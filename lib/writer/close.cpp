@@ -29,9 +29,9 @@ std::vector<RecordSum> sum_of_records(Session& session) {
     std::vector<RecordSum> sums;
     session.coordinator.agree_on([&] {
         sums.resize(variables.size());
-        for (const Record& record : session.engine().path.recorder.records()) {
+        session.engine().path.recorder.records().for_each([&](const Record& record) {
             sums[record.variable].add(record, variables[record.variable].triangle);
-        }
+        });
     });
     session.coordinator.insist([&] {
         const auto add = [](RecordSum left, const RecordSum& right) { return left += right; };
@@ -42,28 +42,20 @@ std::vector<RecordSum> sum_of_records(Session& session) {
 }
 
 /// Collective. On rank 0: all ranks' records of this run, as parts of a stream of entries.
-std::vector<Bytes> gather_records(Session& session) {
+Spool gather_records(Session& session) {
     const Recorder& recorder = session.engine().path.recorder;
-    Encoder own;
-    session.coordinator.agree_on([&] {
-        EntryWriter entries(session.opening.table);
-        if (session.comm.is_root()) {
-            entries.add(StepCount{session.variables->steps(), recorder.epoch()});
-        }
-        entries.add(recorder.records());
-        for (const Bytes& part : entries.take_parts()) {
-            own.blob(part);
-        }
-    });
-    std::vector<Bytes> parts;
-    session.comm.gather(own.take(), [&](ByteSpan each) {
-        session.coordinator.attempt([&] {
-            for (Decoder decoder(each); !decoder.done();) {
-                const ByteSpan part = decoder.blob();
-                parts.emplace_back(part.begin(), part.end());
-            }
-        });
-    });
+    Coordinator& coordinator = session.coordinator;
+    EntryWriter entries(session.opening.table);
+    Spool parts;
+    if (session.comm.is_root()) {
+        parts = session.root.index->ledger().parts.another();
+        entries.add(StepCount{session.variables->steps(), recorder.epoch()});
+    }
+    session.comm.gather(
+        [&](const Communicator::Take& take) {
+            coordinator.attempt([&] { recorder.records().pour(entries, take); });
+        },
+        [&](ByteSpan part) { coordinator.attempt([&] { parts.add(Bytes(part.begin(), part.end())); }); });
     return parts;
 }
 
@@ -100,7 +92,7 @@ void close_file(Session& session) {
     const std::size_t stored_steps = path.space.steps();
 
     const std::vector<RecordSum> sums = sum_of_records(session);
-    std::vector<Bytes> parts = gather_records(session);
+    Spool parts = gather_records(session);
     std::optional<Sealing> sealing;
     session.coordinator.agree_on([&] {
         if (session.comm.is_root()) {
@@ -122,6 +114,9 @@ void close_file(Session& session) {
     path.close();
     session.coordinator.agree_on([&] {
         if (sealing) {
+            path.pipeline.confirm_lease();
+            path.pipeline.note_news();
+            path.pipeline.prepare_to_read();  // The seal takes a sample of the values.
             sealing->seal(session.opening, session.settings.mpi_hints);
             session.root.journal.reset();
         }

@@ -16,7 +16,7 @@ auto made_on_all(Coordinator& coordinator, Make make) {
 }
 
 MetadataEditor::Request request_for(const VariableTable& variables, std::shared_ptr<PosixFile> file,
-                                    PosixTransport& transport, const Hints& hints) {
+                                    PosixTransport* transport, const Hints& hints) {
     MetadataEditor::Request request{std::move(file),
                                     transport,
                                     hints,
@@ -62,33 +62,30 @@ std::unique_ptr<MpiFile> open_shared_file(const Communicator& comm, Coordinator&
 
 }  // namespace
 
-DataPath::DataPath(const Communicator& comm, Coordinator& coordinator, const Opening& opening,
-                   std::shared_ptr<PosixFile> file, const VariableTable& variables, const Settings& settings,
-                   Profile& profile)
+DataPath::DataPath(const Communicator& comm, Coordinator& coordinator, const Nodes& nodes,
+                   const Opening& opening, std::shared_ptr<PosixFile> file, const VariableTable& variables,
+                   const Settings& settings, Profile& profile)
     : comm_(comm),
       coordinator_(coordinator),
       variables_(variables),
-      nodes_(nodes_of(comm)),
-      is_coherent_(nodes_.count == 1 || opening.destination.file_system != FileSystem::unknown),
-      pipeline_(made_on_all(
-          coordinator,
-          [&] {
-              const Destination& destination = opening.destination;
-              return std::make_unique<CommitPipeline>(
-                  destination, is_coherent_,
-                  file ? file : std::make_shared<PosixFile>(destination.path, PosixFile::Access::write),
-                  RunLayout{destination.run, static_cast<std::size_t>(comm.size())},
-                  static_cast<std::size_t>(comm.rank()), opening.table, settings, profile);
-          })),
-      shared_file_(
-          open_shared_file(comm, coordinator, pipeline_->posix().file(), opening.destination, settings)),
+      nodes_(nodes),
+      roles_(nodes, settings, opening.destination.is_coherent),
+      pipeline_(made_on_all(coordinator,
+                            [&] {
+                                return std::make_unique<CommitPipeline>(opening.destination, file,
+                                                                        roles_.post_of(comm.rank()),
+                                                                        opening.table, settings, profile);
+                            })),
+      shared_file_(open_shared_file(comm, coordinator, pipeline_->file(), opening.destination, settings)),
+      funnel_(comm, coordinator, roles_.group_of(comm.rank()), pipeline_->post().is_committer, opening.table),
       pipeline(*pipeline_),
       space(comm, coordinator, pipeline,
-            {opening.format, request_for(variables, file, pipeline.posix(), settings.mpi_hints),
+            {opening.format,
+             request_for(variables, file, file ? &pipeline.posix() : nullptr, settings.mpi_hints),
              opening.stored_steps, opening.written},
             profile),
-      commits(coordinator, pipeline, space, shared_file_.get(), profile),
-      order(comm, coordinator, pipeline, is_coherent_, profile),
+      commits(coordinator, pipeline, space, funnel_, shared_file_.get(), profile),
+      order(comm, coordinator, pipeline, funnel_, shared_file_.get(), profile),
       tiles(pipeline, space, opening.table, shared_file_.get(), profile),
       chunks(coordinator, pipeline, space, commits, opening.table, fill_values_of(variables), profile),
       recorder(opening.table, opening.epoch, comm.rank()),
@@ -97,14 +94,17 @@ DataPath::DataPath(const Communicator& comm, Coordinator& coordinator, const Ope
         std::vector<Layout> layouts;
         for (const OpenVariable& variable : variables) {
             const Storage storage{
-                variable.chunks,      variable.has_steps,
-                variable.compressed,  stripe_bytes_of(settings.mpi_hints),
-                settings.write.route, opening.destination.file_system == FileSystem::memory};
+                variable.chunks,       variable.has_steps,
+                variable.compressed,   stripe_bytes_of(settings.mpi_hints),
+                settings.write.route,  opening.destination.file_system == FileSystem::memory,
+                roles_.has_few_writers};
             layouts.push_back(writing_layout_of(variable.shape, variable.type, storage, nodes_.ranks));
         }
-        router = std::make_unique<Router>(comm, coordinator, nodes_, std::move(layouts), settings.write,
-                                          pipeline, StorageParts{tiles, chunks, order}, profile);
+        router =
+            std::make_unique<Router>(comm, coordinator, roles_.aggregators, std::move(layouts),
+                                     settings.write, pipeline, StorageParts{tiles, chunks, order}, profile);
         recorder.learn(opening.written);
+        order.learn_of_earlier_runs(opening.written);
         if (settings.sync.background == Background::on) {
             pipeline.prefault(bytes_a_step(variables) / nodes_.ranks);
         }
@@ -115,7 +115,7 @@ void DataPath::put(Piece piece) {
     BlockScanner scanner(variables_[piece.variable], piece, scan_tools, router->keeps_order(piece));
     piece.passage = &scanner;
     if (auto revocation = recorder.revocation_for(piece.variable, piece.region)) {
-        order.add_overwrite(std::move(*revocation));
+        order.add_overwrite(*revocation);
     }
     router->put(piece);
     recorder.add(scanner.finish());
@@ -130,7 +130,7 @@ void DataPath::put_all(std::span<Piece> pieces) {
                 &scanners.emplace_back(variables_[piece.variable], piece, scan_tools,
                                        router->tiling(piece.variable).is_in_one_tile(piece.region.box));
             if (auto revocation = recorder.revocation_for(piece.variable, piece.region)) {
-                order.add_overwrite(std::move(*revocation));
+                order.add_overwrite(*revocation);
             }
         }
     });

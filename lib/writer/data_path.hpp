@@ -7,6 +7,7 @@
 #include "progress/recorder.hpp"
 #include "writer/block_scanner.hpp"
 #include "writer/opening.hpp"
+#include "writer/roles.hpp"
 
 namespace slabio::detail {
 
@@ -15,7 +16,7 @@ namespace slabio::detail {
 class DataPath {
 public:
     /// Collective. `file` is rank 0's descriptor, and null elsewhere. All references outlive this.
-    DataPath(const Communicator& comm, Coordinator& coordinator, const Opening& opening,
+    DataPath(const Communicator& comm, Coordinator& coordinator, const Nodes& nodes, const Opening& opening,
              std::shared_ptr<PosixFile> file, const VariableTable& variables, const Settings& settings,
              Profile& profile);
 
@@ -37,10 +38,11 @@ private:
     const Communicator& comm_;
     Coordinator& coordinator_;
     const VariableTable& variables_;
-    Nodes nodes_;
-    bool is_coherent_;
+    const Nodes& nodes_;
+    Roles roles_;
     std::unique_ptr<CommitPipeline> pipeline_;
     std::unique_ptr<MpiFile> shared_file_;  ///< of the collective route
+    RecordFunnel funnel_;
 
 public:
     CommitPipeline& pipeline;

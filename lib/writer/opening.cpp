@@ -11,6 +11,7 @@
 #include "schema/names.hpp"
 #include "support/fail.hpp"
 #include "support/paths.hpp"
+#include "transport/stripes.hpp"
 #include "writer/blueprint.hpp"
 #include "writer/room.hpp"
 
@@ -21,6 +22,11 @@ namespace fs = std::filesystem;
 
 fs::path draft_path(const fs::path& file) {
     return file.string() + ".slabio-new";
+}
+
+/// For once the file is open.
+MakeScratch scratch_beside(const RootState& root) {
+    return [&root] { return PosixFile::nameless_beside(*root.file); };
 }
 
 void check_name_leaves_room(const fs::path& file) {
@@ -63,7 +69,8 @@ void create(Opening& opening, const Schema& schema, const Settings& settings, co
     for (const VariableDefinition& variable : schema.variables()) {
         triangles.emplace_back(variable.triangle());
     }
-    root.index = std::make_unique<IndexBuilder>(opening.table, fingerprint, std::move(triangles));
+    root.index = std::make_unique<IndexBuilder>(opening.table, fingerprint, std::move(triangles),
+                                                scratch_beside(root));
     EntryWriter entries(opening.table);
     entries.add(StepCount{opening.steps});
     root.index->add(entries.take_parts(), 0);
@@ -200,10 +207,11 @@ Found state_of(const Stored& stored) {
 
 /// A file in which only values differ, by damage or by another program, can still be resumed, to mend them.
 RecoveredFile recover_to_resume(const fs::path& path, RootState& root) {
-    if (RecoveredFile found = recover(path); found.stored.label.state != FileState::foreign) {
+    if (RecoveredFile found = recover(path, Sampling::checked, scratch_beside(root));
+        found.stored.label.state != FileState::foreign) {
         return found;
     }
-    RecoveredFile found = recover(path, Sampling::skipped);
+    RecoveredFile found = recover(path, Sampling::skipped, scratch_beside(root));
     if (found.index) {
         drop_statistics(found, [](const Record&) { return true; });
         root.warnings.emplace_back(
@@ -213,9 +221,27 @@ RecoveredFile recover_to_resume(const fs::path& path, RootState& root) {
     return found;
 }
 
+/// Also finds out what the file system is like.
+void lock(Destination& destination, const FileSettings& settings, std::size_t nodes, RootState& root) {
+    const FileSystem system = destination.file_system = file_system_of(destination.path.parent_path());
+    destination.is_coherent = settings.coherent.value_or(nodes == 1 || is_known_to_be_coherent(system));
+    root.journal = std::make_unique<JournalOwner>(destination.path, system, settings);
+    destination.journal = file_identity_of(root.journal->file());
+    destination.stripe_bytes = stripe_bytes_of(root.journal->file(), system);
+    if (const Lease* lease = root.journal->lease()) {
+        destination.lease = lease->terms();
+        if (!lease->predecessor().empty()) {
+            root.warnings.push_back("took over the lock of a dead writer: " + lease->predecessor());
+        }
+    }
+}
+
 void resume(Opening& opening, const Schema& schema, const Settings& settings, const std::string& fingerprint,
             RootState& root) {
     root.file = std::make_shared<PosixFile>(opening.destination.path, PosixFile::Access::write);
+    if (!is_local(opening.destination.file_system)) {
+        root.file->refresh();
+    }
     finish_pending_patch(*root.file);
     RecoveredFile found = recover_to_resume(opening.destination.path, root);
     found.file.reset();
@@ -249,8 +275,15 @@ void resume(Opening& opening, const Schema& schema, const Settings& settings, co
 
 }  // namespace
 
+Settings with_stripes_of(const Destination& destination, Settings settings) {
+    if (destination.stripe_bytes > 0) {
+        settings.mpi_hints.try_emplace("striping_unit", std::to_string(destination.stripe_bytes));
+    }
+    return settings;
+}
+
 Opening prepare_file(const fs::path& path, const Schema& schema, const WriterOptions& options,
-                     const Settings& settings, const Original* original, RootState& root) {
+                     Settings settings, std::size_t nodes, const Original* original, RootState& root) {
     Opening opening;
     opening.destination.path = real_path(path);
     opening.destination.driver_prefix = driver_prefix_of(path);
@@ -261,7 +294,8 @@ Opening prepare_file(const fs::path& path, const Schema& schema, const WriterOpt
     check_name_leaves_room(opening.destination.path);
     file_exists(
         opening.destination.path);  // Refuses a device or a directory before anything is made beside it.
-    root.journal = std::make_unique<JournalOwner>(opening.destination.path);
+    lock(opening.destination, settings.file, nodes, root);
+    settings = with_stripes_of(opening.destination, settings);
     check_has_transport(settings.write.transport, root.journal->file());
 
     const bool exists = file_exists(opening.destination.path);
@@ -280,7 +314,7 @@ Opening prepare_file(const fs::path& path, const Schema& schema, const WriterOpt
         opening.table = table_of(schema);
         create(opening, schema, settings, options.fingerprint, original, root);
     }
-    opening.destination.file_system = file_system_of(opening.destination.path);
+    opening.destination.file = file_identity_of(*root.file);
     opening.destination.run = root.journal->first_free_offset();
     return opening;
 }
@@ -295,6 +329,11 @@ Bytes encode(const Opening& opening) {
     encoder.number(opening.epoch);
     encoder.number(opening.destination.run);
     encoder.number(static_cast<std::uint64_t>(opening.destination.file_system));
+    encoder.number(opening.destination.is_coherent ? 1 : 0);
+    encoder.number(opening.destination.stripe_bytes);
+    encoder.raw(std::as_bytes(std::span(&opening.destination.file, 1)));
+    encoder.raw(std::as_bytes(std::span(&opening.destination.journal, 1)));
+    encoder.raw(std::as_bytes(std::span(&opening.destination.lease, 1)));
     encoder.number(opening.steps);
     encoder.number(opening.stored_steps);
     encode(encoder, opening.table);
@@ -320,6 +359,11 @@ Opening decode_opening(ByteSpan bytes) {
     opening.epoch = decoder.number();
     opening.destination.run = decoder.number();
     opening.destination.file_system = static_cast<FileSystem>(decoder.number());
+    opening.destination.is_coherent = decoder.number() == 1;
+    opening.destination.stripe_bytes = decoder.number();
+    opening.destination.file = take_fields<FileIdentity>(decoder);
+    opening.destination.journal = take_fields<FileIdentity>(decoder);
+    opening.destination.lease = take_fields<LeaseTerms>(decoder);
     opening.steps = decoder.number();
     opening.stored_steps = decoder.number();
     opening.table = decode_table(decoder);

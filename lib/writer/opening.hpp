@@ -32,6 +32,9 @@ struct Opening {
 Bytes encode(const Opening& opening);
 Opening decode_opening(ByteSpan bytes);
 
+/// With the hint `striping_unit`, unless they have it or the stripes are unknown.
+Settings with_stripes_of(const Destination& destination, Settings settings);
+
 /// What only rank 0 keeps of an open file.
 struct RootState {
     std::unique_ptr<JournalOwner> journal;
@@ -45,6 +48,6 @@ struct RootState {
 /// metadata is durable, and its records are in the journal. What was at `path` is unharmed if the arguments
 /// are refused. If the file is a copy, there is an `original`.
 Opening prepare_file(const std::filesystem::path& path, const Schema& schema, const WriterOptions& options,
-                     const Settings& settings, const Original* original, RootState& root);
+                     Settings settings, std::size_t nodes, const Original* original, RootState& root);
 
 }  // namespace slabio::detail

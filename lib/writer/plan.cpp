@@ -49,8 +49,7 @@ std::vector<Box> plan_boxes(Session& session, const AnyVariable& variable, const
     const Bytes roots_name =
         session.comm.broadcast({bytes_of(variable.name).begin(), bytes_of(variable.name).end()});
     std::size_t number = 0;
-    // The boxes that the file may lack cells of: each one's number, and it with its step.
-    std::vector<std::pair<std::size_t, Box>> gappy;
+    std::vector<std::size_t> gappy;  // the numbers of the boxes that the file may lack cells of
     session.comm.all_or_none([&] {
         throw_if_any(fault);
         number = variables.number_of(variable);
@@ -60,15 +59,18 @@ std::vector<Box> plan_boxes(Session& session, const AnyVariable& variable, const
         }
         const Extent extent = variables.extent_of(number);
         for (std::size_t i = 0; i < boxes.size(); ++i) {
-            if (const Box box = checked_box(extent, boxes[i]); !recorder.known(number).surely_covers(box)) {
-                gappy.emplace_back(i, box);
+            if (!recorder.known(number).surely_covers(checked_box(extent, boxes[i]))) {
+                gappy.push_back(i);
             }
         }
     });
 
     std::vector<Box> lacking;
     session.coordinator.agree_on([&] {
-        for (const auto& [i, box] : gappy) {
+        const Extent extent = variables.extent_of(number);
+        lacking.reserve(gappy.size());
+        for (const std::size_t i : gappy) {
+            const Box box = checked_box(extent, boxes[i]);
             Plan::Block block{recorder.known(number).uncovered(box), 0};
             bool wanted = false;
             for (const Box& part : block.missing) {

@@ -31,7 +31,7 @@ struct CheckedBatch {
         };
         for (const auto& [variable, selection, values] : batch.items()) {
             const auto piece = variables.piece_of(variable, selection, values);
-            if (const Plan::Block* block = piece ? plan.find(piece->variable, piece->region) : nullptr) {
+            if (const auto block = piece ? plan.find(piece->variable, piece->region) : std::nullopt) {
                 for (const Box& part : block->missing) {
                     add(piece->part(part));
                 }
@@ -82,8 +82,8 @@ std::unique_ptr<Loan>& Loan::in(AnySpan& span) {
     return span.loan_;
 }
 
-void store_lacking(DataPath& path, const Piece& piece, const Plan::Block* block) {
-    if (block == nullptr) {
+void store_lacking(DataPath& path, const Piece& piece, const std::optional<Plan::Block>& block) {
+    if (!block) {
         path.put(piece);
         return;
     }
@@ -97,7 +97,7 @@ void store_lacking(DataPath& path, const Piece& piece, const Plan::Block* block)
 void count_put(Session& session, const Piece& piece, const std::function<void()>& store) {
     Engine& engine = session.engine();
     Coordinator& coordinator = session.coordinator;
-    const bool is_planned = engine.plan.find(piece.variable, piece.region) != nullptr;
+    const bool is_planned = engine.plan.find(piece.variable, piece.region).has_value();
     if (is_planned) {
         engine.sync_points.note_block_done();
     }

@@ -10,8 +10,8 @@
 namespace slabio::detail {
 
 Engine::Engine(Session& session, std::chrono::milliseconds unwind_wait)
-    : path(session.comm, session.coordinator, session.opening, session.root.file, *session.variables,
-           session.settings, session.profile),
+    : path(session.comm, session.coordinator, session.nodes, session.opening, session.root.file,
+           *session.variables, session.settings, session.profile),
       scheduler(session.settings, Coordinator::Clock::now()),
       checkpointer(session.comm, session.coordinator, path, scheduler, *session.variables),
       sync_points({session.comm, session.coordinator, path, checkpointer, scheduler, plan},
@@ -31,6 +31,7 @@ Session::Session(MPI_Comm callers, const std::filesystem::path& path, const Sche
     if (!settings.profile.path.empty()) {
         profile.switch_on();
     }
+    nodes = nodes_of(comm);
     const std::size_t cores = share_of_cores(comm);
     // Before the old file is replaced.
     comm.all_or_none([&] {
@@ -45,7 +46,8 @@ Session::Session(MPI_Comm callers, const std::filesystem::path& path, const Sche
         }
     });
     opening = decode_opening(comm.from_root(
-        [&] { return encode(prepare_file(path, schema, options, settings, original, root)); }));
+        [&] { return encode(prepare_file(path, schema, options, settings, nodes.count, original, root)); }));
+    settings = with_stripes_of(opening.destination, settings);
     for (const std::string& warning : root.warnings) {
         warn(warning);
     }

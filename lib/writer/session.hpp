@@ -82,6 +82,7 @@ public:
     Communicator comm;
     MpiLink link;
     Coordinator coordinator;
+    Nodes nodes;
     Settings settings;
     Opening opening;
     RootState root;

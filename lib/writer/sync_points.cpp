@@ -130,7 +130,7 @@ std::optional<SyncPoints::Clock::time_point> SyncPoints::deadline(bool has_just_
 
 void SyncPoints::make_due_stops(bool has_just_reached) {
     auto& [comm, coordinator, path, checkpointer, scheduler, plan] = parts_;
-    for (; !scheduler.due().empty(); has_just_reached = false) {
+    for (bool has_stayed = false; !scheduler.due().empty(); has_just_reached = false) {
         const auto until = deadline(has_just_reached && scheduler.due().size() == 1);
         const Flags request = request_for(scheduler);
         const bool arrives = !coordinator.is_at_sync_point();
@@ -144,6 +144,10 @@ void SyncPoints::make_due_stops(bool has_just_reached) {
         const Clock::time_point begun = Clock::now();
         const std::optional<Flags> all =
             coordinator.await([&](auto waited) { warn_of_wait(request, waited); }, until);
+        if (!all && has_stayed) {
+            may_stay_ = false;
+            return;
+        }
         if (!all) {
             waited_in_vain_ += knew_all_had_reached ? Clock::now() - begun : Clock::duration();
             pace_of_all_.reset();
@@ -156,9 +160,12 @@ void SyncPoints::make_due_stops(bool has_just_reached) {
             first_pace_ = first_pace_.value_or(*pace_of_all_);
         }
         // The rank that withdrew is computing, or may be waiting for this one in a call of the program's own.
-        // The rank with the longest blocks loses least by waiting for the others' next puts.
-        const bool is_slowest = pace_of_all_ && *pace_of_all_ <= slowest_pace(pace_flag(longest_block_));
-        if (!is_made && arrives && !knew_all_had_reached && until && !is_short_of_room() && !is_slowest) {
+        // The rank with the longest blocks loses least by waiting for the others' next puts, so it stays.
+        const bool has_missed_one =
+            !is_made && arrives && !knew_all_had_reached && until && !is_short_of_room();
+        has_stayed = has_missed_one && may_stay_ && pace_of_all_ &&
+                     *pace_of_all_ <= slowest_pace(pace_flag(longest_block_));
+        if (has_missed_one && !has_stayed) {
             return;
         }
     }

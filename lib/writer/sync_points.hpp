@@ -66,6 +66,8 @@ private:
     std::function<void()> close_file_;
     std::size_t checkpoint_calls_ = 0;
     bool is_abandoned_ = false;
+    bool may_stay_ =
+        true;  ///< until that was in vain, as it is where the ranks meet elsewhere after each put
 
     Clock::time_point block_begun_ = Clock::now();
     Clock::duration last_block_{};

@@ -7,6 +7,7 @@
 #include "mpi/fixture.hpp"
 #include "mpi/timeline.hpp"
 #include "reader/recovery.hpp"
+#include "support/caching_client.hpp"
 #include "support/campaign.hpp"
 
 namespace slabio::test {
@@ -26,18 +27,24 @@ int without_syncs(const DiskCall& call, const MakeCall& make) {
 class Crashes : public FileTest {
 protected:
     /// Each transport, with checkpoints in the background and without; the collective route; and compression,
-    /// where the format has it.
+    /// where the format has it. Those that are not coherent run on caching clients.
     [[nodiscard]] std::vector<Settings> ways() const {
         const auto way = [](Background background, Transport transport, Codec codec = Codec::none) {
             return Settings{.sync = {.background = background},
                             .write = {.transport = transport},
                             .compression = {.codec = codec}};
         };
+        const auto on_clients = [](Settings settings) {
+            settings.file.coherent = false;
+            return settings;
+        };
         std::vector<Settings> ways{{},
                                    way(Background::off, Transport::posix),
                                    way(Background::on, Transport::posix),
                                    way(Background::on, Transport::mpiio),
-                                   {.write = {.route = Route::collective}}};
+                                   {.write = {.route = Route::collective}},
+                                   {.file = {.coherent = false}, .write = {.aggregators = 1}},
+                                   on_clients(way(Background::on, Transport::posix))};
         if (detail::PosixFile(folder + "/probe-" + std::to_string(rank()),
                               detail::PosixFile::Access::write_or_create)
                 .uncached()) {
@@ -46,6 +53,7 @@ protected:
         if (!is_cdf5()) {
             ways.push_back(way(Background::automatic, Transport::automatic, Codec::deflate));
             ways.push_back(way(Background::on, Transport::automatic, Codec::deflate));
+            ways.push_back(on_clients(way(Background::automatic, Transport::posix, Codec::deflate)));
         }
         return ways;
     }
@@ -109,6 +117,10 @@ protected:
                 return counts && (calls++ == first || (lasts && calls > first)) ? error
                                                                                 : otherwise(call, make);
             });
+            std::optional<CachingClient> client;
+            if (campaign.settings.file.coherent == false) {
+                client.emplace(path);
+            }
             ending = run(campaign);
         }
         if (sum_over_ranks(calls > first ? 1 : 0) == 0) {

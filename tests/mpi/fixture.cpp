@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "comm/mpi_call.hpp"
+#include "support/file_system.hpp"
 
 namespace slabio::test {
 namespace {
@@ -15,6 +16,8 @@ namespace {
 /// Opens a variable with NetCDF-C, and calls `use(group, variable)`.
 void with_stock(const std::string& path, const std::string& variable,
                 const std::function<void(int, int)>& use) {
+    detail::look_up_anew(path);  // Another node may just have written it.
+    detail::PosixFile(path, detail::PosixFile::Access::read).refresh();
     int file = 0;
     ASSERT_EQ(nc_open(path.c_str(), NC_NOWRITE, &file), NC_NOERR);
     int group = file;
@@ -127,6 +130,7 @@ FileTest::FileTest() : folder(testing::TempDir() + "slabio-test-XXXXXX") {
     }
     barrier();
     MPI_Bcast(folder.data(), static_cast<int>(folder.size()), MPI_CHAR, 0, MPI_COMM_WORLD);
+    detail::look_up_anew(folder);
     path = folder + "/data." + GetParam();
 }
 

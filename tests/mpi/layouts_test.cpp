@@ -5,7 +5,9 @@
 
 #include "geometry/boxes.hpp"
 #include "mpi/fixture.hpp"
+#include "support/caching_client.hpp"
 #include "support/drawn.hpp"
+#include "support/file_system.hpp"
 
 namespace slabio::test {
 namespace {
@@ -22,8 +24,14 @@ protected:
     static constexpr std::size_t steps = 3;
     static constexpr int fill = -1;
 
+    /// On a local file system, every second case is on caching clients.
     Settings draw_case(Dice& dice) {
         barrier();
+        if (client || !detail::is_local(detail::file_system_of(folder))) {
+            client.reset();
+        } else {
+            client.emplace(path);
+        }
         schema = {};
         models.clear();
         const Dimension time = schema.unlimited_dimension("time");
@@ -44,6 +52,7 @@ protected:
                               std::vector<int>(shape.cells() * (has_steps ? steps : 1))});
         }
         Settings settings;
+        settings.file.coherent = client ? std::optional(false) : std::nullopt;
         settings.write = {std::size_t{1} << dice.between(6, 26), static_cast<Route>(dice.between(0, 3)),
                           dice.between(1, 4)};
         settings.write.transport = static_cast<Transport>(dice.between(0, 3));
@@ -156,6 +165,7 @@ protected:
         }
     }
 
+    std::optional<CachingClient> client;
     std::vector<Model> models;
     int last_value = 0;
     Dice dice_of_rank{rank()};

@@ -20,6 +20,13 @@ const DiskHook* current_hook = nullptr;
 std::mutex hook_mutex;
 thread_local bool is_in_hook = false;  // It may use files itself.
 
+std::atomic<WriteCache*> write_cache = nullptr;
+
+bool flush_cache(int descriptor) {
+    WriteCache* cache = write_cache;
+    return cache == nullptr || cache->flush(descriptor);
+}
+
 std::atomic<bool> is_stalled = false;
 thread_local bool has_stalled_it = false;
 
@@ -61,7 +68,7 @@ int hooked(DiskCall::Kind kind, int descriptor, off_t offset, Call call) {
     const auto describe = [&] {
         return DiskCall{kind, path_of(descriptor), static_cast<std::size_t>(offset), {}, {}, descriptor};
     };
-    return static_cast<int>(hooked(describe, call));
+    return flush_cache(descriptor) ? static_cast<int>(hooked(describe, call)) : -1;
 }
 
 }  // namespace
@@ -70,6 +77,10 @@ HookedDisk::HookedDisk(DiskHook hook) : hook_(std::move(hook)), outer_(swap_hook
 
 HookedDisk::~HookedDisk() {
     swap_hook(outer_);
+}
+
+void use_write_cache(WriteCache* cache) {
+    write_cache = cache;
 }
 
 StalledDisk::StalledDisk() {
@@ -91,6 +102,10 @@ using slabio::test::hooked;
 extern "C" {
 
 ssize_t pwrite(int descriptor, const void* bytes, std::size_t size, off_t offset) {
+    if (slabio::test::WriteCache* cache = slabio::test::write_cache;
+        cache != nullptr && cache->hold(descriptor, {static_cast<const std::byte*>(bytes), size}, static_cast<std::size_t>(offset))) {
+        return static_cast<ssize_t>(size);
+    }
     const auto describe = [&] {
         return DiskCall{DiskCall::Kind::write,
                         slabio::test::path_of(descriptor),

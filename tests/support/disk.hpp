@@ -39,6 +39,23 @@ private:
     const DiskHook* outer_;
 };
 
+/// Stands between the program and the hook, as a client's cache does. Each function may make calls of its own.
+class WriteCache {
+public:
+    WriteCache() = default;
+    virtual ~WriteCache() = default;
+    WriteCache(const WriteCache&) = delete;
+    WriteCache& operator=(const WriteCache&) = delete;
+
+    /// False if the write is to be made now.
+    virtual bool hold(int descriptor, std::span<const std::byte> bytes, std::size_t offset) = 0;
+    /// Before a sync or a change of size. False if that fails, with `errno`.
+    virtual bool flush(int descriptor) = 0;
+};
+
+/// Null for none.
+void use_write_cache(WriteCache* cache);
+
 /// While it lives, the writes and syncs of all threads but the one that made it wait until it is opened, as
 /// on a disk that has stalled.
 class StalledDisk {

@@ -25,9 +25,8 @@ Ledger ledger_of(const std::vector<Record>& records) {
 std::vector<Record> records_in(const Ledger& ledger) {
     std::vector<Record> records;
     EntryReader entries(ledger.table);
-    for (const Bytes& part : ledger.parts) {
-        entries.read(part, [&](const Record& record) { records.push_back(record); });
-    }
+    ledger.parts.for_each(
+        [&](ByteSpan part) { entries.read(part, [&](const Record& record) { records.push_back(record); }); });
     return records;
 }
 

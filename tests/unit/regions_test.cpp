@@ -7,7 +7,7 @@
 #include "geometry/gaps.hpp"
 #include "geometry/region_sets.hpp"
 #include "pieces/piece.hpp"
-#include "progress/overlaps.hpp"
+#include "progress/settling.hpp"
 #include "support/drawn.hpp"
 
 namespace slabio::test {
@@ -88,13 +88,15 @@ TEST_P(Regions, EachCellGoesToItsLatestRecordAndRacesAreFound) {
         }
     }
     std::erase_if(latest, [](auto& each) { return each.second == SIZE_MAX; });
-    std::vector<Overlap> races;
-    for (const Record& record : detail::without_overlaps(records, variable.name, races)) {
+    const auto settle = [&](const detail::EntryReader::Visit& keep) {
+        return detail::settle({{variable}}, [&](auto& visit) { std::ranges::for_each(records, visit); }, keep);
+    };
+    std::vector<Overlap> races = settle([&](const Record& record) {
         for (const std::size_t cell : cells_of({record.region()})) {
             const auto node = latest.extract(cell);
             ASSERT_TRUE(node && node.mapped() == record.epoch) << cell;
         }
-    }
+    });
     EXPECT_TRUE(latest.empty());
     EXPECT_TRUE(races.empty());
 
@@ -104,7 +106,7 @@ TEST_P(Regions, EachCellGoesToItsLatestRecordAndRacesAreFound) {
     std::ranges::set_intersection(cells_a, cells_b, std::inserter(common, common.end()));
     records = {{.box = a.box, .knowledge = Knowledge::text, .rank = 0, .pattern = a.pattern},
                {.box = b.box, .knowledge = Knowledge::text, .rank = 1, .pattern = b.pattern}};
-    detail::without_overlaps(records, variable.name, races);
+    races = settle([](const Record& /*record*/) {});
     ASSERT_EQ(races.size(), common.empty() ? 0 : 1);
     EXPECT_TRUE(races.empty() || std::ranges::includes(common, cells_of({{races[0].box}})));
 }

@@ -34,8 +34,8 @@ public:
           scale_(format == Format::hdf5 ? request.unlimited : ""),
           // HDF5 1.10 fills the compressed chunks of a new step by itself.
           stage_(FileImage(request.file),
-                 [this, &transport = request.transport](std::size_t offset, ByteSpan bytes) {
-                     transport.write(offset, bytes);
+                 [this, transport = request.transport](std::size_t offset, ByteSpan bytes) {
+                     transport->write(offset, bytes);
                      unnamed_.insert(offset);
                  }),
           hdf5_(stage_, request.hints,

@@ -84,10 +84,17 @@ void clone_classic(const std::filesystem::path& path, const Blueprint& blueprint
                hints);
 }
 
+/// NetCDF-C silences HDF5 once, as it starts, and relies on that. A `QuietHdf5` around the start would undo
+/// it.
+QuietHdf5 quiet_netcdf() {
+    check_netcdf(nc_initialize());
+    return {};
+}
+
 }  // namespace
 
 void create_netcdf4(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints) {
-    const QuietHdf5 quiet;
+    const QuietHdf5 quiet = quiet_netcdf();
     if (blueprint.original == nullptr) {
         define_file(path, blueprint, hints);
         mark_hdf5(path, hints);
@@ -99,7 +106,7 @@ void create_netcdf4(const std::filesystem::path& path, const Blueprint& blueprin
 }
 
 std::unique_ptr<Backend> read_netcdf4(const FileImage& image) {
-    const QuietHdf5 quiet;
+    const QuietHdf5 quiet = quiet_netcdf();
     return std::make_unique<Netcdf4Backend>(image);
 }
 

@@ -1,0 +1,37 @@
+#include "storage/run_files.hpp"
+
+namespace slabio::detail {
+
+HeldFiles::HeldFiles(const Destination& destination, std::shared_ptr<PosixFile> own)
+    : file(own ? std::move(own)
+               : std::make_shared<PosixFile>(hold_same_file(destination.path, destination.file))),
+      journal(hold_same_file(journal_path(destination.path), destination.journal)) {
+    if (const LeaseTerms& terms = destination.lease; terms.token != 0) {
+        lease =
+            std::make_unique<LeaseGuard>(hold_same_file(lock_path(destination.path), terms.lock_file), terms);
+    }
+}
+
+RunFiles::RunFiles(const Destination& destination, const HeldFiles& held, const Post& post, Transport chosen,
+                   const RecordedTable& table, const Settings& settings)
+    : posix(post.rank == 0 ? held.file
+                           : std::make_shared<PosixFile>(held.file->reopened(PosixFile::Access::write))),
+      journal(held.journal.reopened(PosixFile::Access::write), destination.id, {destination.run, post.ranks},
+              post.committers, post.rank, table),
+      other_transport_(open_transport(settings, chosen, posix, destination.driver_prefix)) {
+    if (!destination.is_coherent) {
+        for (const PosixFile* file : {&std::as_const(posix.file()), &journal.file()}) {
+            file->refresh();
+            file->bypass_cache();
+        }
+    }
+    if (post.is_committer) {
+        journal.write_mark();  // A later one then needs no room on a full disk.
+    }
+    if (post.rank == 0) {
+        applier.emplace(posix.file(), journal, destination.is_coherent,
+                        settings.file.coherent.value_or(is_known_to_be_coherent(destination.file_system)));
+    }
+}
+
+}  // namespace slabio::detail

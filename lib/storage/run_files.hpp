@@ -1,0 +1,66 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+
+#include "progress/journal_writer.hpp"
+#include "progress/lease.hpp"
+#include "storage/patch_applier.hpp"
+#include "transport/transport.hpp"
+
+namespace slabio::detail {
+
+/// Where a run's bytes go.
+struct Destination {
+    std::filesystem::path path;  ///< absolute, and through any links
+    std::string driver_prefix;   ///< that the user gave it
+    std::uint64_t id = 0;
+    std::size_t run = 0;  ///< where its part of the journal starts
+    FileSystem file_system = FileSystem::unknown;
+    /// Each of the job's ranks sees at once what any other has written. If not, it sees that only once it is
+    /// synced, and after a refresh.
+    bool is_coherent = true;
+    std::size_t stripe_bytes = 0;  ///< as the file system tells them; 0 if it does not
+    FileIdentity file{};
+    FileIdentity journal{};
+    LeaseTerms lease{};
+};
+
+/// A rank's place among those that write.
+struct Post {
+    std::size_t rank = 0;
+    std::size_t ranks = 1;
+    Committers committers{};
+    bool is_committer = true;
+};
+
+/// A rank's hold on the files of a run, wherever they are moved. It has opened none of them.
+struct HeldFiles {
+    /// `own` is rank 0's descriptor of the file, and null elsewhere.
+    HeldFiles(const Destination& destination, std::shared_ptr<PosixFile> own);
+
+    std::shared_ptr<PosixFile> file;
+    PosixFile journal;
+    std::unique_ptr<LeaseGuard> lease;  ///< null if there is none
+};
+
+/// A rank's ways to write to them.
+class RunFiles {
+public:
+    /// `table` outlives this.
+    RunFiles(const Destination& destination, const HeldFiles& held, const Post& post, Transport chosen,
+             const RecordedTable& table, const Settings& settings);
+
+    [[nodiscard]] ByteTransport& transport() { return other_transport_ ? *other_transport_ : posix; }
+
+    PosixTransport posix;
+    // These two belong to the task thread.
+    JournalWriter journal;
+    std::optional<PatchApplier> applier;  ///< on rank 0
+
+private:
+    std::unique_ptr<ByteTransport> other_transport_;
+};
+
+}  // namespace slabio::detail

@@ -1,0 +1,170 @@
+// Nodes that read stale bytes and hold written ones back: the real ones of tests/cluster or, on a local file
+// system, a model in each rank.
+#include <filesystem>
+#include <numeric>
+
+#include "mpi/fixture.hpp"
+#include "support/caching_client.hpp"
+#include "support/file_system.hpp"
+
+namespace slabio::test {
+namespace {
+
+class Clients : public FileTest {
+protected:
+    Clients() {
+        if (detail::is_local(detail::file_system_of(folder))) {
+            model.emplace(path);
+        }
+    }
+
+    /// Runs `work` with all ranks as committers and with just one, in the foreground and in the background.
+    void in_each_way(const std::function<void(const Settings&)>& work) const {
+        for (const std::size_t aggregators : {ranks(), std::size_t{1}}) {
+            for (const Background background : {Background::off, Background::on}) {
+                Settings settings{.sync = {.background = background}, .write = {.aggregators = aggregators}};
+                settings.file.coherent = model ? std::optional(false) : std::nullopt;
+                SCOPED_TRACE(to_toml(settings));
+                work(settings);
+                barrier();
+            }
+        }
+    }
+
+    /// This rank's share of the cells whose index leaves `rest` when divided by four, outside the blocks.
+    void put_map(Writer& writer, std::size_t rest, std::size_t salt = 0) const {
+        std::vector<std::size_t> cells;
+        std::vector<int> values;
+        for (std::size_t cell = block_cells * ranks() + 4 * rank() + rest; cell < line.shape[0]; cell += 4 * ranks()) {
+            cells.push_back(cell);
+            values.push_back(values_of<int>(line.shape, {{cell}, {1}}, salt)[0]);
+        }
+        if (rank() == 0 && rest == 0) {  // so that the blocks lie among the map's holes
+            cells.insert(cells.begin(), 0);
+            values.insert(values.begin(), values_of<int>(line.shape, {{0}, {1}}, salt)[0]);
+        }
+        Batch batch;
+        batch.add(line, IndexMap(cells), values);
+        writer.put_all(batch);
+    }
+
+    [[nodiscard]] static Box block_of(std::size_t owner) { return {{owner % ranks() * block_cells}, {block_cells}}; }
+
+    /// Writes a block by this rank's own descriptor.
+    void put_alone(Writer& writer, const Box& box, std::size_t salt = 0) const {
+        put(writer, line, box, salt);
+        EXPECT_EQ(writer.read(line, box), values_of<int>(line.shape, box, salt));
+    }
+
+    void write_blocks_between_maps(const Settings& settings) const {
+        Writer writer = open(settings);
+        put_map(writer, 0);
+        put_alone(writer, block_of(rank()));
+        for (const std::size_t rest : {1U, 0U, 2U, 3U}) {
+            put_map(writer, rest);
+        }
+        EXPECT_TRUE(writer.close().complete);
+    }
+
+    [[nodiscard]] bool is_right() const {
+        return sum_over_ranks(read().read(line) == values_of<int>(line.shape, whole(line.shape)) ? 0 : 1) == 0;
+    }
+
+    static constexpr std::size_t block_cells = 512;
+    std::optional<CachingClient> model;
+    Variable<int> line = define<int>("line", {8192});
+};
+
+INSTANTIATE_TEST_SUITE_P(Formats, Clients, all_formats(), format_name);
+
+// Trap: an aggregator reads stale bytes for its holes, and writes them over another node's block.
+TEST_P(Clients, BlocksThatWereWrittenAloneOutlastMapsAroundThem) {
+    in_each_way([&](const Settings& settings) {
+        write_blocks_between_maps(settings);
+        EXPECT_TRUE(is_right());
+    });
+}
+
+TEST_P(Clients, ModelLosesThoseBlocksIfItIsTakenForCoherent) {
+    if (!model || ranks() == 1) {
+        GTEST_SKIP() << "needs two ranks, on the model";
+    }
+    write_blocks_between_maps({.file = {.coherent = true}, .sync = {.background = Background::off}, .write = {.route = Route::exchange, .transport = Transport::mpiio}});
+    EXPECT_NE(stock(line), values_of<int>(line.shape, whole(line.shape)));
+}
+
+// Trap: another rank reads zeros, and an earlier put wins over the batch.
+TEST_P(Clients, CollectiveCallsOrderOneNodesWritesAgainstAnothers) {
+    in_each_way([&](const Settings& settings) {
+        Writer writer = open(settings);
+        const Box own = block_of(rank());
+        const Box next = block_of(rank() + 1);
+        for (std::size_t salt = 3; salt > 0; --salt) {
+            put_alone(writer, own, salt + 3);
+            const std::vector<int> values = values_of<int>(line.shape, next, salt);
+            Batch batch;
+            batch.add(line, next, values);
+            writer.put_all(batch);
+            EXPECT_EQ(writer.read(line, own), values_of<int>(line.shape, own, salt));
+            writer.put_all({});
+        }
+        put_alone(writer, own);
+        for (const std::size_t rest : {0U, 1U, 2U, 3U}) {
+            put_map(writer, rest);
+        }
+        writer.close();
+        EXPECT_TRUE(is_right());
+    });
+}
+
+// Trap: "filter returned failure during read".
+TEST_P(Clients, CompressedChunksCanBeReplacedAndReadBack) {
+    if (is_cdf5()) {
+        GTEST_SKIP() << "CDF-5 has no compression";
+    }
+    in_each_way([&](Settings settings) {
+        settings.compression.codec = Codec::deflate;
+        settings.chunking.size = 700;
+        Writer writer = open(settings);
+        for (const std::size_t salt : {5U, 0U}) {
+            put(writer, line, block_of(rank()), salt);
+            writer.checkpoint();
+            for (const std::size_t rest : {0U, 1U, 2U, 3U}) {
+                put_map(writer, rest, salt);
+                writer.checkpoint();
+            }
+            EXPECT_EQ(writer.read(line, whole(line.shape)), values_of<int>(line.shape, whole(line.shape), salt));
+            writer.put_all({});
+        }
+        writer.close();
+        EXPECT_TRUE(is_right());
+    });
+}
+
+TEST_P(Clients, OnlyAggregatorsOpenWriteAndSync) {
+    const auto matrix = define<double>("matrix", {40 * ranks(), 40'000});
+    std::size_t calls = 0;
+    const HookedDisk disk([&](const DiskCall& call, const MakeCall& make) {
+        calls += call.path.starts_with(path) ? 1U : 0U;
+        return make();
+    });
+    Writer writer = open({.file = {.coherent = false}, .write = {.aggregators = 1}});
+    plan_and_put(writer, matrix, own_share(rows_of(matrix.shape)), 1);
+    writer.checkpoint();
+    put(writer, matrix, {{rank(), 0}, {1, 40'000}});
+    writer.checkpoint();
+    std::size_t open_files = 0;
+    for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
+        std::error_code ignored;
+        const bool is_open = (entry.symlink_status(ignored).permissions() & std::filesystem::perms::owner_read) != std::filesystem::perms::none;
+        open_files += is_open && std::filesystem::read_symlink(entry, ignored).native().starts_with(path) ? 1U : 0U;
+    }
+    barrier();
+    EXPECT_EQ(Reader(MPI_COMM_SELF, path).written_fraction(matrix), 1);
+    writer.close();
+    EXPECT_EQ(calls > 0, rank() == 0);
+    EXPECT_EQ(open_files > 0, rank() == 0);
+}
+
+}  // namespace
+}  // namespace slabio::test

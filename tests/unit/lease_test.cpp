@@ -1,0 +1,80 @@
+#include "progress/lease.hpp"
+
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <future>
+
+#include "progress/lock_file.hpp"
+#include "support/expect_error.hpp"
+
+namespace slabio::test {
+namespace {
+
+using namespace detail;
+
+class Leases : public testing::Test {
+protected:
+    ~Leases() override { std::filesystem::remove(lock_path(file)); }
+
+    /// As a writer on another node leaves it that has stopped.
+    LeaseGuard leave_silent_lease(double timeout) const {
+        PosixFile lock(lock_path(file), PosixFile::Access::write_or_create);
+        LockHolder{7, timeout, "node7", "another boot", 4242, 1'700'000'000}.write(lock);
+        return {std::move(lock), {7, timeout}};
+    }
+
+    std::filesystem::path file = testing::TempDir() + "slabio-lease-" + std::to_string(getpid());
+};
+
+TEST_F(Leases, LiveHolderKeepsOthersOutAndIsNamed) {
+    {
+        Lease first(file, 3);
+        for (const auto patience : {Lease::Patience::timeout, Lease::Patience::few_signs}) {
+            EXPECT_TRUE(throws(ErrorCode::locked, {"process " + std::to_string(getpid()), "is alive"}, [&] { const Lease second(file, 0.1, patience); }));
+        }
+        EXPECT_NO_THROW(first.confirm());
+    }
+    EXPECT_FALSE(std::filesystem::exists(lock_path(file)));
+}
+
+TEST_F(Leases, SilentHolderIsTakenOverAndStopsIfItWakes) {
+    LeaseGuard stalled = leave_silent_lease(0.2);
+    stalled.confirm();
+    const Lease next(file, 0.2);
+    EXPECT_TRUE(next.predecessor().starts_with("process 4242 on node7, which locked it at 2023-11-14 22:13:20 UTC"));
+    EXPECT_TRUE(throws(ErrorCode::locked, {"taken for dead"}, [&] { stalled.confirm(); }));
+}
+
+TEST_F(Leases, WithNoTimeoutTheWayOutIsNamed) {
+    leave_silent_lease(0.2);
+    EXPECT_TRUE(throws(ErrorCode::locked, {"4242 on node7", "slabio unlock " + file.string()}, [&] { const Lease next(file, 0); }));
+    EXPECT_FALSE(Lease(file, 0.2, Lease::Patience::few_signs).predecessor().empty());
+    EXPECT_TRUE(Lease(file, 0).predecessor().empty());
+}
+
+TEST_F(Leases, OfSeveralThatTakeOverAtOnceOneGoesOn) {
+    leave_silent_lease(0.5);
+    std::vector<std::future<std::unique_ptr<Lease>>> tries;
+    while (tries.size() < 4) {
+        tries.push_back(std::async(std::launch::async, [&] { return std::make_unique<Lease>(file, 1); }));
+    }
+    std::vector<std::unique_ptr<Lease>> winners;
+    for (auto& each : tries) {
+        try {
+            winners.push_back(each.get());
+        } catch (const Error& error) {
+            EXPECT_EQ(error.code(), ErrorCode::locked) << error.what();
+        }
+    }
+    EXPECT_EQ(winners.size(), 1);
+}
+
+TEST_F(Leases, TornLockFileIsTakenOver) {
+    std::ofstream(lock_path(file)) << "token 12 timeout 1e400 host \"\xff";
+    EXPECT_EQ(Lease(file, 0.1).predecessor(), "a process that has not left its name");
+}
+
+}  // namespace
+}  // namespace slabio::test
