@@ -34,7 +34,8 @@ Report run_scale(const Options& options) {
     Report report{
         "scale",
         fmt::format("SIMULATED ranks plan the lower triangle of a {0} x {0} kernel, in irregular blocks: all "
-                    "of them, or a fixed share each. Blocks, heap and partners are the most of any rank; writes and syncs are all ranks', for each checkpoint",
+                    "of them, or a fixed share each. Blocks, heap and partners are the most of any rank; "
+                    "writes and syncs are all ranks', for each checkpoint",
                     options.kernel),
         {},
         {}};

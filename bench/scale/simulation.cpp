@@ -62,7 +62,10 @@ private:
 
 struct SimulatedRank {
     SimulatedRank(Reductions& reductions, int rank, const Settings& settings, const RecordedTable& table)
-        : link(reductions, rank), coordinator(link, reductions.profile), scheduler(settings, {}), recorder(table, 1, rank) {}
+        : link(reductions, rank),
+          coordinator(link, reductions.profile),
+          scheduler(settings, {}),
+          recorder(table, 1, rank) {}
 
     SimulatedLink link;
     Coordinator coordinator;
@@ -82,8 +85,11 @@ public:
     Simulation(std::size_t side, const std::vector<Box>& blocks, std::size_t ranks)
         : shape_(side, side),
           table_{{{"kernel", type_of<Value>, shape_}}},
-          roles_(Nodes{ranks, std::min(ranks_on_a_node, ranks), {}, divide_up(ranks, ranks_on_a_node)}, settings_, true),
-          layouts_{writing_layout_of(shape_, type_of<Value>, {.chunks = choose_chunks(shape_, type_of<Value>).chunks, .has_few_writers = roles_.has_few_writers},
+          roles_(Nodes{ranks, std::min(ranks_on_a_node, ranks), {}, divide_up(ranks, ranks_on_a_node)},
+                 settings_, true),
+          layouts_{writing_layout_of(shape_, type_of<Value>,
+                                     {.chunks = choose_chunks(shape_, type_of<Value>).chunks,
+                                      .has_few_writers = roles_.has_few_writers},
                                      ranks)},
           reductions_{ranks} {
         while (ranks_.size() < ranks) {
@@ -131,9 +137,9 @@ private:
         std::size_t most_bytes = 0;
         on_each_rank([&](SimulatedRank& rank, int /*number*/) {
             for (const Box* box : rank.blocks) {
-                rank.plan.add(
-                    0, *box,
-                    {rank.recorder.known(0).uncovered(*box), buffered_bytes(settings_.write.route, layouts_[0], *box)});
+                rank.plan.add(0, *box,
+                              {rank.recorder.known(0).uncovered(*box),
+                               buffered_bytes(settings_.write.route, layouts_[0], *box)});
             }
             fewest_blocks = std::min(fewest_blocks, rank.plan.blocks_left());
             most_bytes = std::max(most_bytes, rank.plan.buffered_bytes_left());
@@ -231,9 +237,13 @@ private:
     }
 
     /// The file and its journal.
-    void open_files(SimulatedRank& rank) { result_.opens += std::exchange(rank.has_files_open, true) ? 0U : 2U; }
+    void open_files(SimulatedRank& rank) {
+        result_.opens += std::exchange(rank.has_files_open, true) ? 0U : 2U;
+    }
 
-    void sync_values(SimulatedRank& rank) { result_.syncs += std::exchange(rank.has_unsynced_writes, false) ? 1U : 0U; }
+    void sync_values(SimulatedRank& rank) {
+        result_.syncs += std::exchange(rank.has_unsynced_writes, false) ? 1U : 0U;
+    }
 
     /// Its frames, and their sync.
     void journal(const RecordList& records) {

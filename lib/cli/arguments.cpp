@@ -230,7 +230,9 @@ void describe_commands(CLI::App& app, Arguments& given) {
     add_config(*app.add_subcommand("config", "Print the settings in force, as TOML"), "FILE", given.file);
     describe_tune(app, given.tune);
 
-    app.add_subcommand("check", "Try what slabio relies on between nodes, and say which settings follow; run it under mpiexec, on two nodes or more")
+    app.add_subcommand("check",
+                       "Try what slabio relies on between nodes, and say which settings follow; run it under "
+                       "mpiexec, on two nodes or more")
         ->add_option("DIRECTORY", given.file, "Where the program will write; it is left as it was")
         ->required();
     app.add_subcommand("unlock", "Clear the lock of a dead writer on a shared file system")

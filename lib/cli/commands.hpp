@@ -60,8 +60,8 @@ struct TuneOptions {
 /// For the rest of the process, it catches the signals that ask it to end, and unsets SLABIO_* variables.
 void tune(MPI_Comm parent, const TuneOptions& options);
 
-/// Also throws if the file system lacks something that slabio needs, once it has tried all. For the rest of the
-/// process, it catches the signals that ask it to end.
+/// Also throws if the file system lacks something that slabio needs, once it has tried all. For the rest of
+/// the process, it catches the signals that ask it to end.
 void check(MPI_Comm parent, const std::string& directory);
 
 void unlock(const std::string& file);

@@ -16,7 +16,7 @@ struct Nodes {
     /// … this has, for each rank, the lowest rank of its node. It is empty if ranks are dealt to nodes in
     /// turn.
     std::vector<int> leaders{};
-    std::size_t count = 1;  ///< of nodes
+    std::size_t count = 1;      ///< of nodes
     bool is_first_here = true;  ///< the calling rank is, on its node
 };
 

@@ -56,7 +56,7 @@ BoxIndex::Tree BoxIndex::build(std::size_t begin, std::size_t end) {
         if (members.size() > leaf_size) {
             const std::size_t half = members.size() / 2;
             const auto twice_the_centre = [&](std::size_t member) {
-                return boxes_.begin_of(member, axis) + boxes_.end_of(member, axis);
+                return bounds.start.empty() ? 0 : boxes_.begin_of(member, axis) + boxes_.end_of(member, axis);
             };
             std::ranges::nth_element(members, members.begin() + static_cast<std::ptrdiff_t>(half), {},
                                      twice_the_centre);

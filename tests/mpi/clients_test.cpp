@@ -35,7 +35,8 @@ protected:
     void put_map(Writer& writer, std::size_t rest, std::size_t salt = 0) const {
         std::vector<std::size_t> cells;
         std::vector<int> values;
-        for (std::size_t cell = block_cells * ranks() + 4 * rank() + rest; cell < line.shape[0]; cell += 4 * ranks()) {
+        for (std::size_t cell = block_cells * ranks() + 4 * rank() + rest; cell < line.shape[0];
+             cell += 4 * ranks()) {
             cells.push_back(cell);
             values.push_back(values_of<int>(line.shape, {{cell}, {1}}, salt)[0]);
         }
@@ -48,7 +49,9 @@ protected:
         writer.put_all(batch);
     }
 
-    [[nodiscard]] static Box block_of(std::size_t owner) { return {{owner % ranks() * block_cells}, {block_cells}}; }
+    [[nodiscard]] static Box block_of(std::size_t owner) {
+        return {{owner % ranks() * block_cells}, {block_cells}};
+    }
 
     /// Writes a block by this rank's own descriptor.
     void put_alone(Writer& writer, const Box& box, std::size_t salt = 0) const {
@@ -60,6 +63,7 @@ protected:
         Writer writer = open(settings);
         put_map(writer, 0);
         put_alone(writer, block_of(rank()));
+        writer.checkpoint();
         for (const std::size_t rest : {1U, 0U, 2U, 3U}) {
             put_map(writer, rest);
         }
@@ -67,7 +71,8 @@ protected:
     }
 
     [[nodiscard]] bool is_right() const {
-        return sum_over_ranks(read().read(line) == values_of<int>(line.shape, whole(line.shape)) ? 0 : 1) == 0;
+        return sum_over_ranks(read().read(line) == values_of<int>(line.shape, whole(line.shape)) ? 0 : 1) ==
+               0;
     }
 
     static constexpr std::size_t block_cells = 512;
@@ -89,7 +94,9 @@ TEST_P(Clients, ModelLosesThoseBlocksIfItIsTakenForCoherent) {
     if (!model || ranks() == 1) {
         GTEST_SKIP() << "needs two ranks, on the model";
     }
-    write_blocks_between_maps({.file = {.coherent = true}, .sync = {.background = Background::off}, .write = {.route = Route::exchange, .transport = Transport::mpiio}});
+    write_blocks_between_maps({.file = {.coherent = true},
+                               .sync = {.background = Background::off},
+                               .write = {.route = Route::exchange, .transport = Transport::mpiio}});
     EXPECT_NE(stock(line), values_of<int>(line.shape, whole(line.shape)));
 }
 
@@ -133,7 +140,8 @@ TEST_P(Clients, CompressedChunksCanBeReplacedAndReadBack) {
                 put_map(writer, rest, salt);
                 writer.checkpoint();
             }
-            EXPECT_EQ(writer.read(line, whole(line.shape)), values_of<int>(line.shape, whole(line.shape), salt));
+            EXPECT_EQ(writer.read(line, whole(line.shape)),
+                      values_of<int>(line.shape, whole(line.shape), salt));
             writer.put_all({});
         }
         writer.close();
@@ -156,8 +164,10 @@ TEST_P(Clients, OnlyAggregatorsOpenWriteAndSync) {
     std::size_t open_files = 0;
     for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
         std::error_code ignored;
-        const bool is_open = (entry.symlink_status(ignored).permissions() & std::filesystem::perms::owner_read) != std::filesystem::perms::none;
-        open_files += is_open && std::filesystem::read_symlink(entry, ignored).native().starts_with(path) ? 1U : 0U;
+        const bool is_open = (entry.symlink_status(ignored).permissions() &
+                              std::filesystem::perms::owner_read) != std::filesystem::perms::none;
+        open_files +=
+            is_open && std::filesystem::read_symlink(entry, ignored).native().starts_with(path) ? 1U : 0U;
     }
     barrier();
     EXPECT_EQ(Reader(MPI_COMM_SELF, path).written_fraction(matrix), 1);

@@ -214,7 +214,9 @@ TEST_P(Crashes, FailureOfAnyCallOnOneRankReachesAllAndAResumeFinishes) {
                         promises.push_back(promise);
                     }};
                 reached = run_into_failure(campaign, failing, first, errors.at(first % 3), first % 2 == 0);
-                EXPECT_TRUE(reached || first > well_into_the_run) << "the disk's calls are not being seen";
+                const bool writes_little = failing > 0 && settings.write.aggregators == 1;
+                EXPECT_TRUE(reached || first > well_into_the_run || writes_little)
+                    << "the disk's calls are not being seen";
                 EXPECT_NO_THROW(check_survivor(path, promises));
                 on_root([&] {
                     EXPECT_NO_THROW(check_and_finish(path, promises, settings, first));

@@ -1,6 +1,9 @@
 // Any layout in memory to any layout in the file, and back.
 #include <algorithm>
 #include <deque>
+#include <filesystem>
+#include <fstream>
+#include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "geometry/boxes.hpp"
@@ -103,6 +106,25 @@ protected:
             }
         }
         writer.put_all(batch);
+    }
+
+    /// With TEST_KEEP_IN, moves the file there beside its values, for tests/cluster to read on a fresh
+    /// client.
+    void keep_for_a_witness() const {
+        static std::size_t files = 0;
+        const char* kept = std::getenv("TEST_KEEP_IN");
+        on_root([&] {
+            if (kept == nullptr) {
+                return;
+            }
+            const std::string name = kept + ("/" + std::to_string(++files));
+            std::filesystem::rename(path, name + ".data");
+            nlohmann::json values;
+            for (const Model& model : models) {
+                values[model.variable.name] = model.values;
+            }
+            std::ofstream(name + ".json") << values;
+        });
     }
 
     void check_file() {

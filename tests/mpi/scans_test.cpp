@@ -47,7 +47,7 @@ TEST_P(Scans, AStridedBlockIsCopiedOnceForItsStatisticsItsChecksumAndTheFile) {
 
 TEST_P(Scans, TheProfileTellsEachRanksBytesRoutesAndTimes) {
     const auto wide = define<double>("wide", {ranks(), 40'000}, {.chunks = Shape{1, 40'000}});
-    const auto narrow = define<double>("narrow", {100, ranks() + 1});
+    const auto narrow = define<double>("narrow", {100, ranks()});
     Writer writer = open(profiled());
     put(writer, wide, {{rank(), 0}, {1, 40'000}});
     put(writer, narrow, {{0, rank()}, {100, 1}});

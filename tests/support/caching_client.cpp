@@ -42,9 +42,11 @@ CachingClient::~CachingClient() {
 CachingClient::File* CachingClient::file_of(int descriptor) {
     const int before = errno;
     std::error_code ignored;
-    const std::string path = std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(descriptor), ignored);
+    const std::string path =
+        std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(descriptor), ignored);
     errno = before;
-    return path == path_ || path == path_ + ".slabio-journal" ? &files_[status_of(descriptor).st_ino] : nullptr;
+    return path == path_ || path == path_ + ".slabio-journal" ? &files_[status_of(descriptor).st_ino]
+                                                              : nullptr;
 }
 
 bool CachingClient::hold(int descriptor, std::span<const std::byte> bytes, std::size_t offset) {
@@ -81,13 +83,15 @@ bool CachingClient::flush(int descriptor) {
     const detail::Patch held = file != nullptr ? std::exchange(file->held[descriptor], {}) : detail::Patch();
     is_flushing = true;
     const bool succeeds = std::ranges::all_of(held.edits(), [&](auto& edit) {
-        return pwrite(descriptor, edit.second.data(), edit.second.size(), static_cast<off_t>(edit.first)) >= 0;
+        return pwrite(descriptor, edit.second.data(), edit.second.size(), static_cast<off_t>(edit.first)) >=
+               0;
     });
     is_flushing = false;
     return succeeds;
 }
 
-std::optional<std::size_t> CachingClient::read(int descriptor, std::span<std::byte> bytes, std::size_t offset) {
+std::optional<std::size_t> CachingClient::read(int descriptor, std::span<std::byte> bytes,
+                                               std::size_t offset) {
     if (is_flushing) {
         return std::nullopt;
     }
@@ -136,7 +140,9 @@ extern "C" {
 
 ssize_t pread(int descriptor, void* bytes, std::size_t size, off_t offset) {
     slabio::test::CachingClient* client = slabio::test::current_client;
-    const auto got = client != nullptr ? client->read(descriptor, {static_cast<std::byte*>(bytes), size}, static_cast<std::size_t>(offset)) : std::nullopt;
+    const auto got = client != nullptr ? client->read(descriptor, {static_cast<std::byte*>(bytes), size},
+                                                      static_cast<std::size_t>(offset))
+                                       : std::nullopt;
     return got ? static_cast<ssize_t>(*got) : syscall(SYS_pread64, descriptor, bytes, size, offset);
 }
 
@@ -146,14 +152,16 @@ int open(const char* path, int flags, ...) {
     const mode_t mode = (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
     va_end(rest);
     const auto descriptor = static_cast<int>(syscall(SYS_openat, AT_FDCWD, path, flags, mode));
-    if (slabio::test::CachingClient* client = slabio::test::current_client; client != nullptr && descriptor >= 0 && (flags & O_PATH) == 0 && !slabio::test::is_flushing) {
+    if (slabio::test::CachingClient* client = slabio::test::current_client;
+        client != nullptr && descriptor >= 0 && (flags & O_PATH) == 0 && !slabio::test::is_flushing) {
         client->note_opened(descriptor);
     }
     return descriptor;
 }
 
 int close(int descriptor) {
-    if (slabio::test::CachingClient* client = slabio::test::current_client; client != nullptr && !slabio::test::is_flushing) {
+    if (slabio::test::CachingClient* client = slabio::test::current_client;
+        client != nullptr && !slabio::test::is_flushing) {
         client->note_closed(descriptor);
     }
     return static_cast<int>(syscall(SYS_close, descriptor));

@@ -11,11 +11,11 @@
 
 namespace slabio::test {
 
-/// While it lives, this process is a node of the worst file system that slabio must be right on, as far as one file
-/// and its journal go.
+/// While it lives, this process is a node of the worst file system that slabio must be right on, as far as
+/// one file and its journal go.
 ///
-/// It holds each write back until its own descriptor is synced, and loses it if that is closed first. It reads ahead,
-/// and keeps what it has read until the file is opened again.
+/// It holds each write back until its own descriptor is synced, and loses it if that is closed first. It
+/// reads ahead, and keeps what it has read until the file is opened again.
 class CachingClient final : public WriteCache {
 public:
     explicit CachingClient(std::string path);

@@ -103,7 +103,8 @@ extern "C" {
 
 ssize_t pwrite(int descriptor, const void* bytes, std::size_t size, off_t offset) {
     if (slabio::test::WriteCache* cache = slabio::test::write_cache;
-        cache != nullptr && cache->hold(descriptor, {static_cast<const std::byte*>(bytes), size}, static_cast<std::size_t>(offset))) {
+        cache != nullptr && cache->hold(descriptor, {static_cast<const std::byte*>(bytes), size},
+                                        static_cast<std::size_t>(offset))) {
         return static_cast<ssize_t>(size);
     }
     const auto describe = [&] {

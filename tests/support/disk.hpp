@@ -39,7 +39,8 @@ private:
     const DiskHook* outer_;
 };
 
-/// Stands between the program and the hook, as a client's cache does. Each function may make calls of its own.
+/// Stands between the program and the hook, as a client's cache does. Each function may make calls of its
+/// own.
 class WriteCache {
 public:
     WriteCache() = default;

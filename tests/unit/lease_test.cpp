@@ -32,7 +32,8 @@ TEST_F(Leases, LiveHolderKeepsOthersOutAndIsNamed) {
     {
         Lease first(file, 3);
         for (const auto patience : {Lease::Patience::timeout, Lease::Patience::few_signs}) {
-            EXPECT_TRUE(throws(ErrorCode::locked, {"process " + std::to_string(getpid()), "is alive"}, [&] { const Lease second(file, 0.1, patience); }));
+            EXPECT_TRUE(throws(ErrorCode::locked, {"process " + std::to_string(getpid()), "is alive"},
+                               [&] { const Lease second(file, 0.1, patience); }));
         }
         EXPECT_NO_THROW(first.confirm());
     }
@@ -43,13 +44,15 @@ TEST_F(Leases, SilentHolderIsTakenOverAndStopsIfItWakes) {
     LeaseGuard stalled = leave_silent_lease(0.2);
     stalled.confirm();
     const Lease next(file, 0.2);
-    EXPECT_TRUE(next.predecessor().starts_with("process 4242 on node7, which locked it at 2023-11-14 22:13:20 UTC"));
+    EXPECT_TRUE(
+        next.predecessor().starts_with("process 4242 on node7, which locked it at 2023-11-14 22:13:20 UTC"));
     EXPECT_TRUE(throws(ErrorCode::locked, {"taken for dead"}, [&] { stalled.confirm(); }));
 }
 
 TEST_F(Leases, WithNoTimeoutTheWayOutIsNamed) {
     leave_silent_lease(0.2);
-    EXPECT_TRUE(throws(ErrorCode::locked, {"4242 on node7", "slabio unlock " + file.string()}, [&] { const Lease next(file, 0); }));
+    EXPECT_TRUE(throws(ErrorCode::locked, {"4242 on node7", "slabio unlock " + file.string()},
+                       [&] { const Lease next(file, 0); }));
     EXPECT_FALSE(Lease(file, 0.2, Lease::Patience::few_signs).predecessor().empty());
     EXPECT_TRUE(Lease(file, 0).predecessor().empty());
 }

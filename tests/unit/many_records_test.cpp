@@ -30,7 +30,8 @@ TEST(ManyRecords, TakeARankAHundredBytesEachAtMost) {
     EXPECT_LE(heap() - before, 100 * side * side);
     const std::vector<Record> first = recorder.take_unsaved(70).unpacked();
     ASSERT_EQ(first.size(), 70);
-    EXPECT_EQ(first[69], (Record{0, {{0, 69 * 96}, {96, 96}}, Knowledge::exact, {range, range}, ~69UL, 1, 99'999, 69}));
+    EXPECT_EQ(first[69],
+              (Record{0, {{0, 69 * 96}, {96, 96}}, Knowledge::exact, {range, range}, ~69UL, 1, 99'999, 69}));
     EXPECT_FALSE(recorder.has_unsaved(70));
     EXPECT_TRUE(recorder.has_unsaved(71));
 }
@@ -52,7 +53,10 @@ TEST(ManyRecords, SettleInBandsAsTheyDoAtOnce) {
     for (std::size_t i = 0; i < 1500; ++i) {
         Record record{.variable = dice.between(0, 1),
                       .knowledge = dice.between(0, 5) == 0 ? Knowledge::revoked : Knowledge::text,
-                      .checksum = i, .epoch = i / 40, .rank = static_cast<int>(dice.between(0, 2)), .sequence = i};
+                      .checksum = i,
+                      .epoch = i / 40,
+                      .rank = static_cast<int>(dice.between(0, 2)),
+                      .sequence = i};
         for (const std::size_t length : table[record.variable].shape) {
             record.box.count.push_back(dice.between(1, std::min<std::size_t>(length, i % 100 == 0 ? 40 : 4)));
             record.box.start.push_back(dice.between(0, length - record.box.count[record.box.start.size()]));
@@ -64,7 +68,9 @@ TEST(ManyRecords, SettleInBandsAsTheyDoAtOnce) {
         std::map<std::pair<std::size_t, std::size_t>, std::pair<std::uint64_t, bool>> cells;
         const auto keep = [&](const Record& record) {
             for (const std::size_t cell : flat_cells(table[record.variable].shape, record.box)) {
-                EXPECT_TRUE(cells.try_emplace({record.variable, cell}, record.sequence, record.checksum.has_value()).second);
+                EXPECT_TRUE(
+                    cells.try_emplace({record.variable, cell}, record.sequence, record.checksum.has_value())
+                        .second);
             }
         };
         const auto for_each_record = [&](auto& visit) {

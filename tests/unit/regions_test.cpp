@@ -89,7 +89,8 @@ TEST_P(Regions, EachCellGoesToItsLatestRecordAndRacesAreFound) {
     }
     std::erase_if(latest, [](auto& each) { return each.second == SIZE_MAX; });
     const auto settle = [&](const detail::EntryReader::Visit& keep) {
-        return detail::settle({{variable}}, [&](auto& visit) { std::ranges::for_each(records, visit); }, keep);
+        return detail::settle(
+            {{variable}}, [&](auto& visit) { std::ranges::for_each(records, visit); }, keep);
     };
     std::vector<Overlap> races = settle([&](const Record& record) {
         for (const std::size_t cell : cells_of({record.region()})) {

@@ -18,7 +18,8 @@ constexpr std::size_t probe_bytes = 256 * kibibyte;
 constexpr std::size_t rounds = 8;
 
 /// A new file of zeros, open on rank 0 and its peers, and read by each.
-std::unique_ptr<PosixFile> open_together(const Peers& peers, const std::filesystem::path& path, bool bypasses_caches) {
+std::unique_ptr<PosixFile> open_together(const Peers& peers, const std::filesystem::path& path,
+                                         bool bypasses_caches) {
     std::unique_ptr<PosixFile> file;
     const Bytes identity = peers.comm.from_root([&] {
         file = std::make_unique<PosixFile>(path, PosixFile::Access::write_or_create);
@@ -30,7 +31,8 @@ std::unique_ptr<PosixFile> open_together(const Peers& peers, const std::filesyst
     });
     peers.comm.all_or_none([&] {
         if (Decoder decoder(identity); peers.is_peer) {
-            file = std::make_unique<PosixFile>(hold_same_file(path, take_fields<FileIdentity>(decoder)).reopened(PosixFile::Access::write));
+            file = std::make_unique<PosixFile>(
+                hold_same_file(path, take_fields<FileIdentity>(decoder)).reopened(PosixFile::Access::write));
         }
         if (file && bypasses_caches) {
             file->bypass_cache();
@@ -66,7 +68,8 @@ Visibility probe_visibility(const Peers& peers, const std::filesystem::path& pat
         const Bytes bytes(1000, static_cast<std::byte>(round));
         const bool writes = comm.rank() == (round % 2 == 0 ? 0 : peers.last);
         const auto needs_at_least = [&](Visibility next) {
-            const bool is_seen = holds_on_all(comm, [&] { return !file || file->read(offset, bytes.size()) == bytes; });
+            const bool is_seen =
+                holds_on_all(comm, [&] { return !file || file->read(offset, bytes.size()) == bytes; });
             worst = is_seen ? worst : std::max(worst, next);
         };
         on_some(comm, writes, [&] { file->write(offset, bytes); });
@@ -97,7 +100,8 @@ double probe_sync_seconds(const Peers& peers, const std::filesystem::path& path)
             const auto start = std::chrono::steady_clock::now();
             file.write(0, Bytes(page_bytes));
             file.sync();
-            seconds.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+            seconds.push_back(
+                std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
         }
     });
     return median_of(seconds);
@@ -113,7 +117,8 @@ bool probe_exclusive_creation(const Peers& peers, const std::filesystem::path& p
     bool has_one_winner = true;
     for (std::size_t round = 0; round < rounds; ++round) {
         bool wins = false;
-        on_some(peers.comm, peers.is_peer || peers.comm.is_root(), [&] { wins = PosixFile::create_new(path.string() + std::to_string(round)).has_value(); });
+        on_some(peers.comm, peers.is_peer || peers.comm.is_root(),
+                [&] { wins = PosixFile::create_new(path.string() + std::to_string(round)).has_value(); });
         has_one_winner = peers.comm.allreduce(wins ? 1 : 0, MPI_SUM) == 1 && has_one_winner;
     }
     return has_one_winner;

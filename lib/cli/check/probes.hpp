@@ -1,7 +1,7 @@
 #pragma once
 
-// Each probe is collective, tries one thing between rank 0 and the ranks of the other nodes, and gives all ranks the
-// same answer. It makes a new file at `path`. A failure of the file system throws on all ranks.
+// Each probe is collective, tries one thing between rank 0 and the ranks of the other nodes, and gives all
+// ranks the same answer. It makes a new file at `path`. A failure of the file system throws on all ranks.
 
 #include <filesystem>
 
@@ -21,7 +21,8 @@ enum class Visibility { at_once, after_sync, after_reopening, never };
 
 /// If it `bypasses_caches`, it does so as a writer does on a file system that is not coherent.
 Visibility probe_visibility(const Peers& peers, const std::filesystem::path& path, bool bypasses_caches);
-/// Whether the writes of two nodes to different bytes of one page both last, when made as a writer makes them.
+/// Whether the writes of two nodes to different bytes of one page both last, when made as a writer makes
+/// them.
 bool probe_shared_pages(const Peers& peers, const std::filesystem::path& path);
 /// The median time, on rank 0, of a small write and its sync.
 double probe_sync_seconds(const Peers& peers, const std::filesystem::path& path);

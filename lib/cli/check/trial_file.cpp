@@ -44,7 +44,8 @@ void write_and_verify(const Peers& peers, const std::filesystem::path& path) {
     const int neighbour = (comm.rank() + (comm.size() + 1) / 2) % comm.size();
     Schema schema;
     const auto field = schema.variable<double>(
-        "field", {schema.unlimited_dimension("time"), schema.dimension("x", cells_a_rank * static_cast<std::size_t>(comm.size()))});
+        "field", {schema.unlimited_dimension("time"),
+                  schema.dimension("x", cells_a_rank * static_cast<std::size_t>(comm.size()))});
     Writer writer(comm.handle(), path, schema);
     comm.all_or_none([&] {
         if (comm.rank() == peers.last) {
@@ -76,7 +77,8 @@ void write_and_verify(const Peers& peers, const std::filesystem::path& path) {
         }
     });
     if (const Verification found = slabio::verify(comm.handle(), path); !found.flaws.empty()) {
-        detail::fail(ErrorCode::io, "{} of its blocks are missing or lack their checksums", found.flaws.size());
+        detail::fail(ErrorCode::io, "{} of its blocks are missing or lack their checksums",
+                     found.flaws.size());
     }
 }
 
