@@ -35,7 +35,9 @@ void remove_and_settle(const fs::path& path) {
 }
 
 void run_once(const Contender& contender, const fs::path& folder, std::size_t file_bytes, Result& result) {
-    const fs::path path = folder / ("data" + contender.extension);
+    // No name comes twice, since another node may remember the file that had it.
+    const fs::path path =
+        folder / fmt::format("{}-{}{}", contender.name, result.seconds.size(), contender.extension);
     if (contender.prepare) {
         contender.prepare(path);
     }

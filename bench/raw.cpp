@@ -11,7 +11,6 @@
 
 #include "support/arena.hpp"
 #include "support/arithmetic.hpp"
-#include "support/posix_file.hpp"
 #include "transport/transport.hpp"
 
 namespace slabio::bench {
@@ -31,32 +30,9 @@ void for_each_piece(std::span<Byte> bytes, Visit visit) {
     }
 }
 
-}  // namespace
-
-Contender raw(std::span<const std::byte> bytes, Tuning tuning) {
-    const auto write = [bytes, tuning](const std::filesystem::path& path) {
-        PosixFile file(path, PosixFile::Access::write_or_create);
-        for_each_piece(bytes, [&](std::size_t offset, detail::ByteSpan piece) {
-            file.write(offset, piece);
-            if (tuning == Tuning::best) {
-                file.start_writeback();
-            }
-        });
-        file.sync();
-    };
-    const auto check = [bytes](const std::filesystem::path& path) {
-        const PosixFile file(path, PosixFile::Access::read);
-        for_each_piece(bytes, [&](std::size_t offset, detail::ByteSpan piece) {
-            if (!std::ranges::equal(file.read(offset, piece.size()), piece)) {
-                throw std::runtime_error("its bytes differ");
-            }
-        });
-    };
-    return {tuning == Tuning::best ? "raw-tuned" : "raw", ".raw", write, check};
-}
-
+/// `pages` are whole, and start on one in memory.
 void write_direct(const std::filesystem::path& path, std::size_t offset, std::span<const std::byte> pages) {
-    PosixFile cached(path, PosixFile::Access::write_or_create);
+    PosixFile cached = create_together(path);
     std::optional<PosixFile> uncached = cached.uncached();
     PosixFile& file = uncached ? *uncached : cached;
     // This also sets the size: the system lets writes run side by side only if they need no new room.
@@ -77,6 +53,38 @@ void write_direct(const std::filesystem::path& path, std::size_t offset, std::sp
     write_pieces();
     other.get();
     file.sync();
+}
+
+}  // namespace
+
+PosixFile create_together(const std::filesystem::path& path) {
+    if (world_rank() == 0) {
+        const PosixFile created(path, PosixFile::Access::write_or_create);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    return {path, PosixFile::Access::write};
+}
+
+Contender raw(std::span<const std::byte> bytes, Tuning tuning) {
+    const auto write = [bytes, tuning](const std::filesystem::path& path) {
+        PosixFile file = create_together(path);
+        for_each_piece(bytes, [&](std::size_t offset, detail::ByteSpan piece) {
+            file.write(offset, piece);
+            if (tuning == Tuning::best) {
+                file.start_writeback();
+            }
+        });
+        file.sync();
+    };
+    const auto check = [bytes](const std::filesystem::path& path) {
+        const PosixFile file(path, PosixFile::Access::read);
+        for_each_piece(bytes, [&](std::size_t offset, detail::ByteSpan piece) {
+            if (!std::ranges::equal(file.read(offset, piece.size()), piece)) {
+                throw std::runtime_error("its bytes differ");
+            }
+        });
+    };
+    return {tuning == Tuning::best ? "raw-tuned" : "raw", ".raw", write, check};
 }
 
 Contender raw_direct(std::span<const std::byte> bytes) {

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "bench/harness.hpp"
+#include "support/posix_file.hpp"
 
 namespace slabio::bench {
 
@@ -18,8 +19,8 @@ Contender raw_direct(std::span<const std::byte> bytes);
 /// The three. The limit for writing is whichever is fastest, which a goal calls `fastest_raw`.
 std::vector<Contender> raw_writers(std::span<const std::byte> bytes);
 
-/// Writes whole pages from page-aligned memory as `raw_direct` does, and syncs them.
-void write_direct(const std::filesystem::path& path, std::size_t offset, std::span<const std::byte> pages);
+/// Collective. Rank 0 makes the file, since some network file systems fail where two nodes try at once.
+detail::PosixFile create_together(const std::filesystem::path& path);
 
 /// Collective. Reads back this rank's part of such a file with `pread`.
 void read_raw(const std::filesystem::path& path, std::span<std::byte> bytes);

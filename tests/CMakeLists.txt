@@ -190,8 +190,8 @@ set(python_environment ${sharing_cores}
 if(SLABIO_HAS_CUDA)
     list(APPEND python_environment TEST_NVCC=${CMAKE_CUDA_COMPILER})
 endif()
-set(python_suites cli compression configure conventions copy example faithful_copy find install kills layers lifetime
-                  live manual map mistakes other_programs package released steps stock_tools tune verify)
+set(python_suites check cli compression configure conventions copy example faithful_copy find install kills layers
+                  lifetime live manual map mistakes other_programs package released steps stock_tools tune verify)
 if(SLABIO_HAS_CUDA)
     list(APPEND python_suites gpu)
 endif()
@@ -213,7 +213,7 @@ foreach(suite ${python_suites})
     if(suite MATCHES "^(bench|configure|fortran|install|manual|package)$")
         set_property(TEST python.${suite} APPEND PROPERTY LABELS fortran)
     endif()
-    if(suite MATCHES "^(find|layers|manual|map|mistakes|tune)$")  # CI runs these on one stack only.
+    if(suite MATCHES "^(check|find|layers|manual|map|mistakes|tune)$")  # CI runs these on one stack only.
         set_property(TEST python.${suite} APPEND PROPERTY LABELS same_on_all_stacks)
     endif()
 endforeach()

@@ -7,6 +7,7 @@
 #include <slabio/slabio.hpp>
 
 #include "bench/overlap/time_loop.hpp"
+#include "bench/raw.hpp"
 #include "bench/workloads.hpp"
 #include "formats/netcdf/netcdf_c.hpp"
 #include "geometry/boxes.hpp"
@@ -61,7 +62,7 @@ Contender copying_loop(const std::string& name, TimeLoop& loop, std::byte* buffe
                bytes;
     };
     const auto write = [=, &loop](const Path& path) {
-        detail::PosixFile cached(path, detail::PosixFile::Access::write_or_create);
+        detail::PosixFile cached = create_together(path);
         std::optional<detail::PosixFile> uncached = cached.uncached();
         detail::PosixFile& file = uncached ? *uncached : cached;
         std::future<void> writing;

@@ -113,10 +113,11 @@ protected:
     void keep_for_a_witness() const {
         static std::size_t files = 0;
         const char* kept = std::getenv("TEST_KEEP_IN");
+        if (kept == nullptr) {
+            return;
+        }
+        barrier();
         on_root([&] {
-            if (kept == nullptr) {
-                return;
-            }
             const std::string name = kept + ("/" + std::to_string(++files));
             std::filesystem::rename(path, name + ".data");
             nlohmann::json values;
@@ -212,6 +213,7 @@ TEST_P(Layouts, RandomViewsSelectionsAndRoutesMatchAPlainArrayThroughOverwritesA
         }
         check_file();
         check_reads<int>(dice_of_rank);
+        keep_for_a_witness();
     }
 }
 
@@ -250,6 +252,7 @@ TEST_P(Layouts, RandomMapsOfAllRanksInOneCallReadBackUnderAnyOtherDecomposition)
         EXPECT_EQ(read().stats(models[0].variable).quality, StatsQuality::exact);
         check_reads<int>(dice_of_rank);
         check_reads<double>(dice_of_rank);
+        keep_for_a_witness();
     }
 }
 

@@ -181,3 +181,13 @@ def test_a_simulated_ranks_memory_does_not_follow_the_number_of_ranks():
     assert "SIMULATED" in report["description"]
     assert 0 < many["heap KiB"] < few["heap KiB"] * 13 / 8
     assert 0 < many["partners"] < few["partners"] * 13 / 8
+
+
+def test_simulated_requests_follow_the_nodes_and_not_the_ranks():
+    arguments = ["scale", "--json", "--kernel", 40000, "--ranks", "1024", "--only", "*-all-*"]
+    figures = json.loads(run("slabio-bench", *arguments).stdout)["scale"]["figures"]["simulated-all-1024"]
+    committers = 4 * 1024 // 128
+    assert figures["opens"] == 2 * committers
+    assert committers < figures["syncs"] <= 2 * committers
+    assert committers < figures["journal writes"] <= 4 * committers
+    assert 0 < figures["rank 0 at close MiB"] < 6
