@@ -172,7 +172,11 @@ class Bed:
             self.do("mfssetgoal", 1, point, node=node)
             self.do("mfssettrashtime", 0, point, node=node)
             return
-        options = [f"--volfile-server={SERVER}", f"--volfile-id={mount}", f"--log-file={self.folder}/{node}.log"]
+        options = [
+            f"--volfile-server={SERVER}",
+            f"--volfile-id={mount}",
+            f"--log-file={self.folder}/{node}.log",
+        ]
         if mount == "cto":
             options += ["--fopen-keep-cache=off", "--direct-io-mode=disable"]
             options += ["--attribute-timeout=3", "--entry-timeout=3"]

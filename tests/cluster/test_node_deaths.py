@@ -21,7 +21,8 @@ WAYS = [
     ("h5", {"SLABIO_WRITE_ROUTE": "collective"}),
 ]
 HOLDER = r"process \d+ on n1, which locked it at 20\d\d-\d\d-\d\d \d\d:\d\d:\d\d UTC"
-RARE_SIGNS = {"SLABIO_FILE_LOCK_TIMEOUT": 5}  # MooseFS locks a chunk for minutes if its writer dies in a write.
+# MooseFS locks a chunk for minutes if its writer dies in a write.
+RARE_SIGNS = {"SLABIO_FILE_LOCK_TIMEOUT": 5}
 
 
 def await_pause(job, ranks=2):
@@ -102,7 +103,11 @@ def kill_nodes_under_a_job(cluster, dice, mount, path, promises, settings):
         cluster.boot(node)
     assert "WRONG" not in re.sub("WRONG: .*taken for dead.*", "", output), output
     promises.with_suffix(".killed").touch()
-    return None if "closed\n" in output else " and ".join("rank 0's" if each == nodes[0] else "the other" for each in victims)
+    return (
+        None
+        if "closed\n" in output
+        else " and ".join("rank 0's" if each == nodes[0] else "the other" for each in victims)
+    )
 
 
 def test_nodes_that_die_at_random_times_lose_nothing_that_was_checkpointed(cluster, tmp_path):
@@ -132,7 +137,7 @@ def test_nodes_that_die_at_random_times_lose_nothing_that_was_checkpointed(clust
             unfinished.append(job)
     while kills.total() < KILLS:
         kill(unfinished.pop(0) if unfinished else new_job())
-    for mount, path, promises, settings in jobs:
+    for _, path, promises, settings in jobs:
         nodes = dice.sample(NODES, 2)
         cluster.run("survivor", path, promises, 1, nodes=nodes, ranks=dice.randint(1, 3), env=settings)
     for mount in {job[0] for job in jobs}:

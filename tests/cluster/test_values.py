@@ -22,7 +22,9 @@ print(len(paths))
 def run_suite(cluster, mount, folder, tests, ranks, **env):
     extension = "*" if "TEST_EFFORT" in os.environ else FORMATS[mount]
     env |= {"TEST_TMPDIR": folder, "TEST_EFFORT": os.environ.get("TEST_EFFORT", 1)}
-    output = cluster.run("mpi_tests", f"--gtest_filter=*/{tests}/{extension}", ranks=ranks, env=env, seconds=900)
+    output = cluster.run(
+        "mpi_tests", f"--gtest_filter=*/{tests}/{extension}", ranks=ranks, env=env, seconds=900
+    )
     assert "PASSED" in output
 
 
@@ -39,7 +41,10 @@ def test_random_layouts_are_exact_for_their_nodes_and_a_fresh_client(cluster, mo
 @pytest.mark.parametrize("extension", ["nc", "h5", "cdf5"])
 def test_campaign_of_few_aggregators_is_exact_for_a_fresh_client(cluster, mount, folder, extension, tmp_path):
     path = folder / f"data.{extension}"
-    env = {"SLABIO_WRITE_AGGREGATORS": 2, "SLABIO_COMPRESSION_CODEC": "deflate" if extension == "h5" else "none"}
+    env = {
+        "SLABIO_WRITE_AGGREGATORS": 2,
+        "SLABIO_COMPRESSION_CODEC": "deflate" if extension == "h5" else "none",
+    }
     cluster.run("survivor", path, tmp_path / "promises", 1, 2, ranks=4, env=env)
     cluster.run("survivor", path, tmp_path / "promises", 2, ranks=3, env=env)
     script = "import netCDF4, sys; print(netCDF4.Dataset(sys.argv[1])['field'][...].ravel().tolist())"
@@ -76,5 +81,13 @@ def test_check_fails_in_a_folder_that_the_nodes_do_not_share(cluster):
 
 # Trap: "File exists", and "Stale file handle".
 def test_benchmark_runs(cluster, folder):
-    arguments = ["matrix", "--size", 768, "--repeats", 2, "--only", "@(raw*|slabio-netcdf4*|adios2-tuned-reg*)"]
+    arguments = [
+        "matrix",
+        "--size",
+        768,
+        "--repeats",
+        2,
+        "--only",
+        "@(raw*|slabio-netcdf4*|adios2-tuned-reg*)",
+    ]
     assert "slabio-netcdf4-irregular" in cluster.run("slabio-bench", *arguments, "--directory", folder)

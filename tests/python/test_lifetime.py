@@ -51,7 +51,10 @@ def test_repeated_kills_only_gain_ground(tmp_path, extension):
 
 def is_killed_at_opening(number, program, *arguments, ranks=None):
     killer = preloading("kill_at_opening", KILL_AT_OPENING=number)
-    return run(program, *arguments, ranks=ranks, env=killer | THROUGH_MPI_IO, status=(0, *KILLED)).returncode != 0
+    return (
+        run(program, *arguments, ranks=ranks, env=killer | THROUGH_MPI_IO, status=(0, *KILLED)).returncode
+        != 0
+    )
 
 
 # Trap: Open MPI locks a semaphore while it opens a file, and that outlives the job.
