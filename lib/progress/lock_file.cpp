@@ -63,6 +63,7 @@ LockHolder LockHolder::read(const PosixFile& file) {
 }
 
 void LockHolder::write(PosixFile& file) const {
+    file.resize(2 * PosixFile::small_file_bytes);  // so that a look at it is cheap
     write_line(file, 0,
                fmt::format(R"(token {} timeout {} host "{}" space "{}" process {} since {})", token, timeout,
                            host, process_space, process, since));

@@ -1,10 +1,12 @@
 #include "support/posix_file.hpp"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -274,11 +276,27 @@ void PosixFile::start_writeback() const {
 }
 
 // Opening is what NFS and its like go by. Others keep the size or the pages over that.
+// Opening it is enough on NFS. A GlusterFS client also keeps, for a second, the file's size, which the answer
+// to a read renews; and all of a small file, which only a listing of its folder does.
 void PosixFile::refresh() const {
     const PosixFile other(path_, ::open(path_by_descriptor().c_str(), O_RDONLY | O_CLOEXEC));
+    struct statfs system {};
+    if (::fstatfs(descriptor_, &system) == 0 && system.f_type == FUSE_SUPER_MAGIC) {
+        if (size() <= small_file_bytes) {
+            std::error_code error;
+            for (std::filesystem::directory_iterator entry(present_path().parent_path(), error), end;
+                 entry != end;) {
+                entry.increment(error);
+            }
+        }
+        ::posix_fadvise(other.descriptor_, 0, 0, POSIX_FADV_DONTNEED);
+        ::posix_fadvise(other.descriptor_, 0, 0, POSIX_FADV_RANDOM);
+        std::byte first{};
+        [[maybe_unused]] const ssize_t count = ::pread(other.descriptor_, &first, 1, 0);
+    }
     struct statx status {};
     ::statx(descriptor_, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, &status);
-    ::posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED);
+    ::posix_fadvise(other.descriptor_, 0, 0, POSIX_FADV_DONTNEED);
 }
 
 void PosixFile::bypass_cache() const {

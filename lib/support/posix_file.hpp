@@ -85,6 +85,8 @@ public:
 
     /// Drops what this node has cached of the file, so that reads give what other nodes have synced.
     void refresh() const;
+    /// For a file of up to this size, that may take a listing of its folder.
+    static constexpr std::size_t small_file_bytes = std::size_t{64} << 10U;
     /// Has this descriptor's reads and writes pass the page cache by, if the file system allows that at any
     /// offset, as those on a network do. NFS, for one, writes a cached page back whole, with its stale parts.
     void bypass_cache() const;

@@ -46,6 +46,9 @@ TEST_P(Scans, AStridedBlockIsCopiedOnceForItsStatisticsItsChecksumAndTheFile) {
 }
 
 TEST_P(Scans, TheProfileTellsEachRanksBytesRoutesAndTimes) {
+    if (ranks() == 1) {
+        GTEST_SKIP() << "one rank's column is the whole array, and goes direct";
+    }
     const auto wide = define<double>("wide", {ranks(), 40'000}, {.chunks = Shape{1, 40'000}});
     const auto narrow = define<double>("narrow", {100, ranks()});
     Writer writer = open(profiled());

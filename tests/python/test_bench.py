@@ -190,4 +190,4 @@ def test_simulated_requests_follow_the_nodes_and_not_the_ranks():
     assert figures["opens"] == 2 * committers
     assert committers < figures["syncs"] <= 2 * committers
     assert committers < figures["journal writes"] <= 4 * committers
-    assert 0 < figures["rank 0 at close MiB"] < 6
+    assert 0 < figures["rank 0 at close MiB"] < 8  # The spool's 4 MiB, and the boxes.

@@ -19,11 +19,11 @@ constexpr std::size_t rounds = 8;
 
 /// A new file of zeros, open on rank 0 and its peers, and read by each.
 std::unique_ptr<PosixFile> open_together(const Peers& peers, const std::filesystem::path& path,
-                                         bool bypasses_caches) {
+                                         bool bypasses_caches, std::size_t size = probe_bytes) {
     std::unique_ptr<PosixFile> file;
     const Bytes identity = peers.comm.from_root([&] {
         file = std::make_unique<PosixFile>(path, PosixFile::Access::write_or_create);
-        file->write(0, Bytes(probe_bytes));
+        file->write(0, Bytes(size));
         file->sync();
         const FileIdentity own = file_identity_of(*file);
         const ByteSpan bytes = std::as_bytes(std::span(&own, 1));
@@ -38,7 +38,7 @@ std::unique_ptr<PosixFile> open_together(const Peers& peers, const std::filesyst
             file->bypass_cache();
         }
         if (file) {
-            static_cast<void>(file->read(0, probe_bytes));
+            static_cast<void>(file->read(0, size));
         }
     });
     return file;
@@ -56,15 +56,14 @@ void on_some(const Communicator& comm, bool take_part, const std::function<void(
     comm.all_or_none(take_part ? step : [] {});
 }
 
-}  // namespace
-
-Visibility probe_visibility(const Peers& peers, const std::filesystem::path& path, bool bypasses_caches) {
+Visibility visibility_in_file_of(std::size_t size, const Peers& peers, const std::filesystem::path& path,
+                                 bool bypasses_caches) {
     const Communicator& comm = peers.comm;
-    const std::unique_ptr<PosixFile> file = open_together(peers, path, bypasses_caches);
+    const std::unique_ptr<PosixFile> file = open_together(peers, path, bypasses_caches, size);
     Visibility worst = Visibility::at_once;
     for (std::size_t round = 1; round <= rounds; ++round) {
         // The last rounds make the file longer, and so try its size too.
-        const std::size_t offset = round + 2 > rounds ? round * probe_bytes : 100;
+        const std::size_t offset = round + 2 > rounds ? round * size : 100;
         const Bytes bytes(1000, static_cast<std::byte>(round));
         const bool writes = comm.rank() == (round % 2 == 0 ? 0 : peers.last);
         const auto needs_at_least = [&](Visibility next) {
@@ -80,6 +79,15 @@ Visibility probe_visibility(const Peers& peers, const std::filesystem::path& pat
         needs_at_least(Visibility::never);
     }
     return worst;
+}
+
+}  // namespace
+
+// Some clients cache a small file in a way of its own.
+Visibility probe_visibility(const Peers& peers, const std::filesystem::path& path, bool bypasses_caches) {
+    const Visibility in_small_file =
+        visibility_in_file_of(page_bytes, peers, path.string() + "-small", bypasses_caches);
+    return std::max(in_small_file, visibility_in_file_of(probe_bytes, peers, path, bypasses_caches));
 }
 
 bool probe_shared_pages(const Peers& peers, const std::filesystem::path& path) {
