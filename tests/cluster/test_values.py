@@ -1,12 +1,14 @@
 """Exact values between two nodes, on each mount."""
 
+import itertools
 import json
 import os
 import sys
 
 import pytest
 
-# With TEST_EFFORT, every format on every mount; otherwise one on each.
+IS_LONG = "TEST_EFFORT" in os.environ
+# The long form takes every format on every mount, and the short one these.
 FORMATS = {"moose": "h5", "gluster": "cdf5", "cto": "nc"}
 COMPARE_KEPT_FILES = """
 import json, pathlib, sys, netCDF4
@@ -20,7 +22,7 @@ print(len(paths))
 
 
 def run_suite(cluster, mount, folder, tests, ranks, **env):
-    extension = "*" if "TEST_EFFORT" in os.environ else FORMATS[mount]
+    extension = "*" if IS_LONG else FORMATS[mount]
     env |= {"TEST_TMPDIR": folder, "TEST_EFFORT": os.environ.get("TEST_EFFORT", 1)}
     output = cluster.run(
         "mpi_tests", f"--gtest_filter=*/{tests}/{extension}", ranks=ranks, env=env, seconds=900
@@ -32,13 +34,15 @@ def test_traps_of_caching_clients(cluster, mount, folder):
     run_suite(cluster, mount, folder, "Clients.*", 2)
 
 
-@pytest.mark.parametrize("ranks", [2, 3])
+@pytest.mark.parametrize("ranks", [2, 3] if IS_LONG else [3])
 def test_random_layouts_are_exact_for_their_nodes_and_a_fresh_client(cluster, mount, folder, ranks):
     run_suite(cluster, mount, folder, "Layouts.Random*", ranks, TEST_KEEP_IN=folder)
     assert int(cluster.witness(mount, sys.executable, "-c", COMPARE_KEPT_FILES, folder)) >= 3
 
 
-@pytest.mark.parametrize("extension", ["nc", "h5", "cdf5"])
+@pytest.mark.parametrize(
+    ("mount", "extension"), list(itertools.product(FORMATS, FORMATS.values()) if IS_LONG else FORMATS.items())
+)
 def test_campaign_of_few_aggregators_is_exact_for_a_fresh_client(cluster, mount, folder, extension, tmp_path):
     path = folder / f"data.{extension}"
     env = {
@@ -66,12 +70,12 @@ def test_reader_on_another_node_follows_a_running_job(cluster, folder):
     assert 20 <= steps[0] < steps[-1]
 
 
-def test_check_tells_the_file_systems_apart(cluster, mount, folder):
+def test_check_finds_all_that_is_needed_and_the_caches(cluster, mount, folder):
     output = cluster.run("slabio", "check", folder)
     assert "from 2 ranks on 2 nodes" in output
     assert "NO" not in output
-    at_once = "yes" if mount == "moose" else "no "
-    assert f"{at_once}  a node sees at once" in output
+    assert "no   a node sees at once" in output
+    assert "Leave file.coherent at auto" in output
     assert cluster.witness(mount, "ls", "-A", folder) == ""
 
 

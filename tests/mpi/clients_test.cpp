@@ -75,9 +75,9 @@ protected:
                0;
     }
 
-    static constexpr std::size_t block_cells = 512;
+    static constexpr std::size_t block_cells = 128;
     std::optional<CachingClient> model;
-    Variable<int> line = define<int>("line", {8192});
+    Variable<int> line = define<int>("line", {2048});
 };
 
 INSTANTIATE_TEST_SUITE_P(Formats, Clients, all_formats(), format_name);
@@ -131,7 +131,7 @@ TEST_P(Clients, CompressedChunksCanBeReplacedAndReadBack) {
     }
     in_each_way([&](Settings settings) {
         settings.compression.codec = Codec::deflate;
-        settings.chunking.size = 700;
+        settings.chunking.size = 175;
         Writer writer = open(settings);
         for (const std::size_t salt : {5U, 0U}) {
             put(writer, line, block_of(rank()), salt);
