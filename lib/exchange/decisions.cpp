@@ -18,6 +18,8 @@ constexpr std::size_t least_tile_bytes = 256 * kibibyte;
 constexpr std::size_t write_domain_bytes = 2 * mebibyte;
 /// A short write or read takes about as long as reading and writing this much.
 constexpr std::size_t call_cost_bytes = 16 * kibibyte;
+/// The same, for a request to a server.
+constexpr std::size_t request_cost_bytes = 96 * kibibyte;
 
 }  // namespace
 
@@ -38,7 +40,9 @@ Layout layout_of(const Shape& shape, Type type, const Storage& storage) {
             storage.compressed,
             storage.stripe_bytes,
             storage.is_in_memory,
-            storage.has_few_writers};
+            storage.has_few_writers,
+            storage.is_incoherent,
+            storage.starts_blank};
 }
 
 Layout writing_layout_of(Shape shape, Type type, const Storage& storage, std::size_t ranks) {
@@ -51,6 +55,24 @@ Layout writing_layout_of(Shape shape, Type type, const Storage& storage, std::si
         layout.domain_bytes = write_domain_bytes;
     }
     return layout;
+}
+
+void join_small_variables(std::span<Layout> layouts) {
+    std::size_t turn = 0;
+    std::size_t joined_bytes = 0;
+    for (Layout& layout : layouts) {
+        const Shape& shape = layout.tiling.shape();
+        const std::size_t bytes =
+            (layout.has_steps ? without_first(shape) : shape).cells() * layout.cell_bytes();
+        const std::size_t share =
+            layout.compressed ? write_domain_bytes : std::min(bytes, write_domain_bytes);
+        if (joined_bytes > 0 && joined_bytes + share > write_domain_bytes / 2) {
+            ++turn;
+            joined_bytes = 0;
+        }
+        joined_bytes += share;
+        layout.turn = turn;
+    }
 }
 
 std::size_t compressed_chunk_limit(std::size_t buffer_bytes) {
@@ -88,8 +110,8 @@ std::size_t read_domain_bytes(std::size_t variable_bytes, std::size_t ranks) {
     return bytes > tile_bytes_limit ? bytes : 0;
 }
 
-bool fills_holes_from_file(std::size_t runs, std::size_t bytes) {
-    return runs > 4 + bytes / call_cost_bytes;
+bool fills_holes(const Layout& layout, std::size_t runs, std::size_t bytes) {
+    return runs > 4 + bytes / (layout.is_incoherent ? request_cost_bytes : call_cost_bytes);
 }
 
 std::size_t aggregator_count(const Nodes& nodes, const Settings& settings) {

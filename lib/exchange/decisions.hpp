@@ -30,6 +30,8 @@ struct Storage {
     Route route = Route::automatic;
     bool is_in_memory = false;     ///< the file system is
     bool has_few_writers = false;  ///< only the aggregators are to open the file
+    bool is_incoherent = false;
+    bool starts_blank = false;  ///< a cell that this run has not written holds nothing worth keeping
 };
 
 /// A variable's tiles. A contiguous one's follow the stripes, if their size is known.
@@ -38,6 +40,9 @@ Layout layout_of(const Shape& shape, Type type, const Storage& storage);
 /// The same for writing: its tiles are those of any number of steps, and small ones go to their aggregators
 /// in runs that make one write.
 Layout writing_layout_of(Shape shape, Type type, const Storage& storage, std::size_t ranks);
+
+/// Has small variables that follow one another share an aggregator, so that together they make one write.
+void join_small_variables(std::span<Layout> layouts);
 
 /// The largest chunk that can be compressed within the memory that `write.buffer` allows.
 std::size_t compressed_chunk_limit(std::size_t buffer_bytes);
@@ -55,9 +60,9 @@ bool is_read_in_place(const Layout& layout, const Box& box);
 /// How much of a variable one aggregator reads in a row, so that the system's reading ahead pays off.
 std::size_t read_domain_bytes(std::size_t variable_bytes, std::size_t ranks);
 
-/// Whether a tile's only writer, given `runs` runs that span `bytes`, does better to read the holes between
+/// Whether a tile's only writer, given `runs` runs that span `bytes`, does better to fill the holes between
 /// them and write one run.
-bool fills_holes_from_file(std::size_t runs, std::size_t bytes);
+bool fills_holes(const Layout& layout, std::size_t runs, std::size_t bytes);
 
 /// How many ranks are aggregators. On several nodes, a few on each are enough to keep its network busy; but a
 /// step that is to be written in the background needs all ranks' buffers.
@@ -74,7 +79,7 @@ public:
     [[nodiscard]] std::optional<std::size_t> number_of(int rank) const;
     [[nodiscard]] int owner(std::size_t variable, std::size_t domain) const;
     [[nodiscard]] int owner(const Layout& layout, const Fragment& fragment) const {
-        return owner(fragment.variable, layout.domain_of(fragment.tile));
+        return owner(layout.turn.value_or(fragment.variable), layout.domain_of(fragment.tile));
     }
 
 private:

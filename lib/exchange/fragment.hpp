@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 
 #include "geometry/tiling.hpp"
 #include "pieces/piece.hpp"
@@ -20,6 +21,9 @@ struct Layout {
     std::size_t domain_bytes = 0;  ///< 0: a tile
     bool is_in_memory = false;     ///< the file system is
     bool has_few_writers = false;  ///< only the aggregators are to open the file
+    bool is_incoherent = false;
+    bool starts_blank = false;          ///< a cell that this run has not written holds nothing worth keeping
+    std::optional<std::size_t> turn{};  ///< where the dealing of its domains starts; by default, its number
 
     [[nodiscard]] std::size_t cell_bytes() const { return size_of(type); }
     /// Tiles of one domain have one aggregator: those that start in one stripe, say.

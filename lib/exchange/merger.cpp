@@ -29,11 +29,23 @@ Box slab_over(const Box& tile, const Box& box) {
 }
 
 bool has_short_rows(const Layout& layout, const Box& tile, const Box& box) {
-    return fills_holes_from_file(box.cells() / run_length(box.count, tile.count),
-                                 slab_over(tile, box).cells() * layout.cell_bytes());
+    return fills_holes(layout, box.cells() / run_length(box.count, tile.count),
+                       slab_over(tile, box).cells() * layout.cell_bytes());
+}
+
+/// Only there is a read costly, and an aggregator that fills holes sure to have been the tile's only writer.
+bool tracks_blanks(const Layout& layout) {
+    return layout.is_incoherent && layout.starts_blank;
 }
 
 }  // namespace
+
+/// Whether nothing has been written to a fragment's tile from that cell on.
+bool Merger::is_blank(const Fragment& fragment, std::size_t first_cell) const {
+    const auto written = written_ends_.find({fragment.variable, fragment.tile});
+    return tracks_blanks(layouts_[fragment.variable]) &&
+           (written == written_ends_.end() || written->second <= first_cell);
+}
 
 void Merger::write(std::span<const Parcel> parcels, Role role) {
     for (std::size_t done = 0, most = RoundLimit().fragments; done < parcels.size(); done += most) {
@@ -57,6 +69,10 @@ void Merger::write_some(std::span<const Parcel> parcels, Role role) {
                                !(role.may_fill_holes && has_short_rows(layout, tile, regions_[0].box))
                            ? stage_one(parcels[0])
                            : stage_merged(parcels, tile, role.may_fill_holes);
+    if (tracks_blanks(layout)) {
+        std::size_t& end = written_ends_[{parcels[0].fragment.variable, parcels[0].fragment.tile}];
+        end = std::max(end, offset_in(tile, last_cell(staged.place.box)) + 1);
+    }
     if (role.is_aggregator && layout.collective) {
         tiles_.collect(std::move(staged));
     } else {
@@ -94,11 +110,17 @@ StagedBox Merger::stage_merged(std::span<const Parcel> parcels, const Box& tile,
     if (spread.cells == slab.cells()) {
         return filled(tiles_.stage(variable, slab));
     }
-    const bool fills_holes = may_fill_holes && fills_holes_from_file(spread.runs, slab.cells() * cell_bytes);
-    if (fills_holes) {
+    const bool fills =
+        may_fill_holes && fills_holes(layouts_[variable], spread.runs, slab.cells() * cell_bytes);
+    if (fills) {
         order_.note_filled_holes();
     }
-    return filled(tiles_.stage(variable, slab, mask_of(slab, regions_), fills_holes));
+    if (fills && is_blank(parcels[0].fragment, offset_in(tile, slab.start))) {
+        StagedBox staged = tiles_.stage(variable, slab);
+        std::fill_n(staged.values.get(), slab.cells() * cell_bytes, std::byte{0});
+        return filled(std::move(staged));
+    }
+    return filled(tiles_.stage(variable, slab, mask_of(slab, regions_), fills));
 }
 
 void Merger::compress(std::span<const Parcel> parcels, const Box& tile) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
@@ -34,6 +35,7 @@ private:
     [[nodiscard]] StagedBox stage_one(Parcel parcel);
     [[nodiscard]] StagedBox stage_merged(std::span<const Parcel> parcels, const Box& tile,
                                          bool may_fill_holes);
+    [[nodiscard]] bool is_blank(const Fragment& fragment, std::size_t first_cell) const;
     void compress(std::span<const Parcel> parcels, const Box& tile);
     void scatter_all(std::span<const Parcel> parcels, const Cells& buffer);
     const std::byte* values_of(const Parcel& parcel);
@@ -44,6 +46,8 @@ private:
     WriteOrder& order_;
     Profile& profile_;
     std::vector<Region> regions_;  ///< of the parcels at hand
+    /// By variable and tile: the cell behind the last that this rank has written.
+    std::map<std::pair<std::size_t, std::size_t>, std::size_t> written_ends_;
     Spreads spreads_;
     Scratch packing_;
     Scratch chunk_;

@@ -25,6 +25,18 @@ Bytes bytes_under(const PosixFile& file, std::size_t offset, std::size_t size) {
     return bytes;
 }
 
+/// Where the edits end that are worth reading in one go with the first.
+template <class Edit>
+std::size_t end_of_neighbours(Edit first, Edit last) {
+    constexpr std::size_t longest_gap = 16 * kibibyte;
+    std::size_t end = first->first + first->second.size();
+    for (Edit next = std::next(first);
+         next != last && next->first - end <= longest_gap && end - first->first < mebibyte; ++next) {
+        end = next->first + next->second.size();
+    }
+    return end;
+}
+
 /// Edits that follow one another are joined.
 class Writes {
 public:
@@ -50,9 +62,17 @@ private:
 /// What a patch has yet to do to a file.
 struct Remainder {
     Remainder(const PosixFile& file, const Patch& patch) {
-        for (const auto& [offset, bytes] : patch.edits()) {
-            const Bytes old = bytes_under(file, offset, bytes.size());
-            if (old != bytes) {
+        const auto& edits = patch.edits();
+        Bytes window;
+        std::size_t window_start = 0;
+        for (auto edit = edits.begin(); edit != edits.end(); ++edit) {
+            const auto& [offset, bytes] = *edit;
+            if (offset + bytes.size() > window_start + window.size()) {
+                window_start = offset;
+                window = bytes_under(file, offset, end_of_neighbours(edit, edits.end()) - offset);
+            }
+            const ByteSpan old = ByteSpan(window).subspan(offset - window_start, bytes.size());
+            if (!std::ranges::equal(old, bytes)) {
                 const bool is_new = std::ranges::all_of(old, [](std::byte b) { return b == std::byte{0}; });
                 const Precedence otherwise = offset == 0 ? to_first_bytes : to_old_space;
                 writes.at(is_new ? to_new_space : otherwise).add(offset, bytes);

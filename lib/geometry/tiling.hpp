@@ -28,6 +28,7 @@ public:
     /// The cells of a tile.
     [[nodiscard]] Box box(std::size_t tile) const { return box_at(cell_at(grid_, tile)); }
 
+    [[nodiscard]] const Shape& shape() const { return shape_; }
     [[nodiscard]] const Shape& chunk_shape() const { return chunk_; }
     [[nodiscard]] const Shape& tile_shape() const { return tile_; }
     /// The tile that holds a cell.

@@ -122,6 +122,11 @@ void CommitPipeline::write(std::size_t begin, std::size_t end, std::function<voi
     });
 }
 
+void CommitPipeline::extend(std::size_t size) {
+    has_extended_ = true;
+    posix().extend(size);
+}
+
 void CommitPipeline::finish_writes() {
     const auto writing = profile_.phase(Activity::writing);
     threads_.wait_for_writes(threads_.writes_queued());
@@ -182,14 +187,14 @@ void CommitPipeline::queue_commit(std::function<void(JournalWriter&)> add_frames
         rethrow_failure();
         sync_transport(writes_);
     }
-    last_commit_ = commits_.emplace_back(
-        threads_.after_writes([this, &journal, writes = writes_, known_complete = known_complete_,
-                               add_frames = std::move(add_frames)] {
+    last_commit_ = commits_.emplace_back(threads_.after_writes(
+        [this, &journal, writes = writes_, known_complete = known_complete_,
+         has_extended = std::exchange(has_extended_, false), add_frames = std::move(add_frames)] {
             IoTotals::time(profile_.io.committing, [&] {
-                if (chosen_ != Transport::mpiio) {
+                if (chosen_ == Transport::mpiio) {
+                    files_->posix.sync();                                               // for the file's size
+                } else if (is_coherent() || has_extended || synced_writes_ < writes) {  // A fence may have.
                     sync_transport(writes);
-                } else {
-                    files_->posix.sync();  // for the file's size
                 }
                 if (add_frames) {
                     confirm_lease();

@@ -53,6 +53,8 @@ public:
     void prefault(std::size_t bytes);
     /// `work` touches only the file's bytes from `begin` to `end`.
     void write(std::size_t begin, std::size_t end, std::function<void(ByteTransport&)> work);
+    /// On rank 0, after a change of the metadata: makes the file at least this long.
+    void extend(std::size_t size);
     /// Waits.
     void finish_writes();
     /// Waits for the oldest write that is under way. False if there is none.
@@ -142,6 +144,7 @@ private:
     std::deque<Ticket> commits_;  ///< the last few
     std::uint64_t known_complete_ = 0;
     bool has_news_ = false;
+    bool has_extended_ = false;          ///< since the last commit
     bool has_unpublished_mark_ = false;  ///< the task thread's
     IoThreads threads_;                  ///< last, so that they stop first
 };

@@ -62,7 +62,7 @@ Bytes FileSpace::from_root(const std::function<void(Encoder&)>& work) {
             Encoder encoder;
             work(encoder);
             // Before any rank has the addresses, so that none is writing beyond the end.
-            pipeline_.posix().extend(editor_->end());
+            pipeline_.extend(editor_->end());
             bytes = encoder.take();
         });
     }
@@ -169,7 +169,7 @@ void FileSpace::end_patch(bool only_adds_steps) {
         Patch patch =
             at("cannot change the file's metadata", [&] { return editor_->take_patch(only_adds_steps); });
         if (!patch.empty()) {
-            pipeline_.posix().extend(editor_->end());
+            pipeline_.extend(editor_->end());
             patches_.push_back({earlier_steps, steps_, std::move(patch)});
         }
     });

@@ -50,10 +50,14 @@ bool PosixTransport::sync() {
 }
 
 void PosixTransport::extend(std::size_t size) {
+    if (least_size_ >= size) {
+        return;  // On a network, even asking for the size waits for the writes that are under way.
+    }
     if (file_->size() < size) {
         file_->resize(size);
         is_unsynced_ = true;
     }
+    least_size_ = size;
 }
 
 std::size_t system_page_bytes() {

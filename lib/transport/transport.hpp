@@ -53,6 +53,7 @@ private:
     std::shared_ptr<PosixFile> file_;
     std::atomic<bool> is_unsynced_ = false;
     std::atomic<std::size_t> bytes_since_writeback_ = 0;
+    std::size_t least_size_ = 0;
 };
 
 /// Writes whole pages straight from their memory (O_DIRECT), which takes a tenth of the processor's time.

@@ -57,7 +57,7 @@ void check_can_compress(const AnyVariable& variable, const Shape& chunks, const 
 }
 
 Blueprint blueprint_of(const Schema& schema, Format format, const Settings& settings,
-                       const Original* original) {
+                       const Original* original, bool is_coherent) {
     Blueprint blueprint{
         schema, {}, {}, {}, original != nullptr && keeps_form(original->format, format) ? original : nullptr};
     for (const VariableDefinition& variable : schema.variables()) {
@@ -65,6 +65,11 @@ Blueprint blueprint_of(const Schema& schema, Format format, const Settings& sett
         ChunkHints hints = variable.chunking;
         if (is_meant_for(own.chunking.size, variable, schema)) {
             hints.size = own.chunking.size;
+        }
+        // Chunks that are one small block wide would each get a request at every checkpoint.
+        if (!is_coherent && hints.block.size() == 2 &&
+            hints.block.cells() * size_of(variable.type) < 256 * kibibyte) {
+            hints.block = {};
         }
         hints.compressed = own.compression.codec != Codec::none;
         if (hints.compressed && format == Format::cdf5) {

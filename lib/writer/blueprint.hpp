@@ -9,7 +9,7 @@ namespace slabio::detail {
 
 /// Chooses each variable's chunks and compression for a new file. Throws if they cannot be had.
 Blueprint blueprint_of(const Schema& schema, Format format, const Settings& settings,
-                       const Original* original = nullptr);
+                       const Original* original = nullptr, bool is_coherent = true);
 
 /// Throws unless this rank has the filters for a variable.
 void check_has_filters(const AnyVariable& variable, const Filters& filters);

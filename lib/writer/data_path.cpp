@@ -93,13 +93,18 @@ DataPath::DataPath(const Communicator& comm, Coordinator& coordinator, const Nod
     coordinator.agree_on([&] {
         std::vector<Layout> layouts;
         for (const OpenVariable& variable : variables) {
-            const Storage storage{
-                variable.chunks,       variable.has_steps,
-                variable.compressed,   stripe_bytes_of(settings.mpi_hints),
-                settings.write.route,  opening.destination.file_system == FileSystem::memory,
-                roles_.has_few_writers};
+            const Storage storage{variable.chunks,
+                                  variable.has_steps,
+                                  variable.compressed,
+                                  stripe_bytes_of(settings.mpi_hints),
+                                  settings.write.route,
+                                  opening.destination.file_system == FileSystem::memory,
+                                  roles_.has_few_writers,
+                                  !opening.destination.is_coherent,
+                                  opening.found == Found::new_file && variable.fill != Fill::first};
             layouts.push_back(writing_layout_of(variable.shape, variable.type, storage, nodes_.ranks));
         }
+        join_small_variables(layouts);
         router =
             std::make_unique<Router>(comm, coordinator, roles_.aggregators, std::move(layouts),
                                      settings.write, pipeline, StorageParts{tiles, chunks, order}, profile);

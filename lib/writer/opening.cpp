@@ -56,7 +56,8 @@ void take_stock(Opening& opening, const Schema& schema, const Contents& contents
 /// The file is made under another name and then renamed, so that it appears whole or not at all.
 void create(Opening& opening, const Schema& schema, const Settings& settings, const std::string& fingerprint,
             const Original* original, RootState& root) {
-    Blueprint blueprint = blueprint_of(schema, opening.format, settings, original);
+    Blueprint blueprint =
+        blueprint_of(schema, opening.format, settings, original, opening.destination.is_coherent);
     opening.chunks = blueprint.chunks;
     for (const CompressionSettings& compression : blueprint.compression) {
         opening.filters.push_back(filters_for(compression));

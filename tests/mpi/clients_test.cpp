@@ -149,6 +149,28 @@ TEST_P(Clients, CompressedChunksCanBeReplacedAndReadBack) {
     });
 }
 
+// An aggregator fills holes with zeros only where nothing can be: not its own cells, nor the fill value.
+TEST_P(Clients, HolesAreFilledWithoutLoss) {
+    for (const Fill fill : {Fill::none, Fill::first}) {
+        const Settings settings{.file = {.fill = fill, .coherent = false}};
+        Writer first = open(settings);
+        put_map(first, 1);
+        put_map(first, 2);
+        first.close();
+        Writer second = resume(settings);
+        put_map(second, 3);
+        second.close();
+        std::vector<int> expected = values_of<int>(line.shape, whole(line.shape));
+        for (std::size_t cell = 0; cell < expected.size(); ++cell) {
+            if (cell < block_cells * ranks() || cell % 4 == 0) {
+                expected[cell] = fill == Fill::first ? -2147483647 : 0;  // NetCDF's default
+            }
+        }
+        EXPECT_EQ(stock(line), expected);
+        barrier();
+    }
+}
+
 TEST_P(Clients, OnlyAggregatorsOpenWriteAndSync) {
     const auto matrix = define<double>("matrix", {40 * ranks(), 40'000});
     std::size_t calls = 0;

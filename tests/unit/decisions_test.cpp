@@ -186,6 +186,19 @@ TEST(Routing, DomainsFollowTheStripeSize) {
     }
 }
 
+TEST(Routing, SmallVariablesThatFollowOneAnotherShareATurn) {
+    std::vector<Layout> layouts;
+    for (const std::size_t kibibytes : {4U, 4U, 900U, 200U, 4096U, 4U, 4U}) {
+        layouts.push_back(writing_layout_of({0, kibibytes, 256}, Type::float32, {.has_steps = true}, 2));
+    }
+    join_small_variables(layouts);
+    std::vector<std::size_t> turns;
+    for (const Layout& layout : layouts) {
+        turns.push_back(layout.turn.value());
+    }
+    EXPECT_EQ(turns, (std::vector<std::size_t>{0, 0, 0, 1, 2, 3, 3}));
+}
+
 TEST(Routing, AggregatorsShareTilesEvenlyAtAHundredThousandRanks) {
     const Aggregators aggregators({100'000, 200}, 1000);
     std::map<int, int> tiles;

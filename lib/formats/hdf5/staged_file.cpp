@@ -1,5 +1,8 @@
 #include "formats/hdf5/staged_file.hpp"
 
+#include <algorithm>
+
+#include "support/arithmetic.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
@@ -28,6 +31,29 @@ Patch StagedFile::take_changes() {
 void StagedFile::keep_only(std::size_t count) {
     while (taken_.size() > count) {
         taken_.pop_front();
+        blocks_.clear();
+    }
+}
+
+// HDF5 reads a few bytes at a time, and on a network each read is a request.
+void StagedFile::read_metadata(std::size_t offset, std::span<std::byte> bytes) {
+    constexpr std::size_t block_bytes = 32 * kibibyte;
+    constexpr std::size_t most_blocks = 32;
+    while (!bytes.empty()) {
+        const std::size_t start = offset / block_bytes * block_bytes;
+        auto block = blocks_.find(start);
+        if (block == blocks_.end()) {
+            if (blocks_.size() == most_blocks) {
+                blocks_.clear();
+            }
+            Bytes read(block_bytes);
+            image_.read(start, read);
+            block = blocks_.emplace(start, std::move(read)).first;
+        }
+        const std::size_t count = std::min(bytes.size(), start + block_bytes - offset);
+        std::copy_n(&block->second[offset - start], count, bytes.data());
+        offset += count;
+        bytes = bytes.subspan(count);
     }
 }
 
@@ -36,7 +62,7 @@ bool StagedFile::read(std::size_t offset, std::span<std::byte> bytes, bool is_ra
         traced_ = {offset, bytes.size()};
         return true;
     }
-    failure_.unless_failed([&] { image_.read(offset, bytes); });
+    failure_.unless_failed([&] { is_raw_data ? image_.read(offset, bytes) : read_metadata(offset, bytes); });
     for (const Patch& patch : taken_) {
         patch.lay_over(offset, bytes);
     }

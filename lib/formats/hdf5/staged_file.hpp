@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <deque>
 #include <functional>
+#include <map>
 #include <optional>
 
 #include "formats/file_image.hpp"
@@ -42,9 +43,12 @@ public:
     void write(std::size_t offset, ByteSpan bytes, bool is_raw_data) noexcept override;
 
 private:
+    void read_metadata(std::size_t offset, std::span<std::byte> bytes);
+
     FileImage image_;
     RawWrite raw_write_;
     FirstFailure failure_;
+    std::map<std::size_t, Bytes> blocks_;  ///< of the image, by offset
     std::deque<Patch> taken_;
     Patch changes_;
     bool is_tracing_ = false;
