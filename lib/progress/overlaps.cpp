@@ -106,9 +106,8 @@ public:
     }
 
     void copy_written_to(std::vector<Record>& records) const {
-        for (auto number = answers_.rbegin(); number != answers_.rend(); ++number) {
-            records.push_back(claims_[*number]);
-        }
+        std::transform(answers_.rbegin(), answers_.rend(), std::back_inserter(records),
+                       [&](std::size_t number) { return claims_[number]; });
     }
 
 private:

@@ -41,14 +41,16 @@ FileSpace::FileSpace(const Communicator& comm, Coordinator& coordinator, CommitP
         encode(encoder, runs);
     });
     coordinator_.agree_on([&] {
-        for (Decoder decoder(shared); !decoder.done(); learn_addresses(decoder)) {
-            for (std::size_t i = 0; i < variables.size(); ++i) {
-                if (!forms_.emplace_back(decode_stored_form(decoder)).is_compressed() &&
-                    variables[i].has_steps) {
-                    stepped_.push_back(i);
-                }
+        if (shared.empty()) {
+            return;  // Rank 0 has failed.
+        }
+        Decoder decoder(shared);
+        for (std::size_t i = 0; i < variables.size(); ++i) {
+            if (!forms_.emplace_back(decode_stored_form(decoder)).is_compressed() && variables[i].has_steps) {
+                stepped_.push_back(i);
             }
         }
+        learn_addresses(decoder);
     });
 }
 

@@ -26,7 +26,7 @@ bool eventually(const std::function<bool()>& holds) {
 class InBackground : public FileTest {
 protected:
     [[nodiscard]] Reader look() const { return {MPI_COMM_SELF, path}; }
-    [[nodiscard]] Box own_row(std::size_t step) const { return {{step, rank(), 0}, {1, 1, width}}; }
+    [[nodiscard]] static Box own_row(std::size_t step) { return {{step, rank(), 0}, {1, 1, width}}; }
     [[nodiscard]] Variable<float> field_of(std::size_t steps) const {
         Variable<float> variable = field;
         variable.shape[0] = steps;

@@ -192,10 +192,8 @@ TEST(Routing, SmallVariablesThatFollowOneAnotherShareATurn) {
         layouts.push_back(writing_layout_of({0, kibibytes, 256}, Type::float32, {.has_steps = true}, 2));
     }
     join_small_variables(layouts);
-    std::vector<std::size_t> turns;
-    for (const Layout& layout : layouts) {
-        turns.push_back(layout.turn.value());
-    }
+    std::vector<std::size_t> turns(layouts.size());
+    std::ranges::transform(layouts, turns.begin(), [](const Layout& layout) { return layout.turn.value(); });
     EXPECT_EQ(turns, (std::vector<std::size_t>{0, 0, 0, 1, 2, 3, 3}));
 }
 

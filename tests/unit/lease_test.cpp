@@ -19,10 +19,9 @@ protected:
     ~Leases() override { std::filesystem::remove(lock_path(file)); }
 
     /// As a writer on another node leaves it that has stopped.
-    LeaseGuard leave_silent_lease(double timeout) const {
+    void leave_silent_lease(double timeout) const {
         PosixFile lock(lock_path(file), PosixFile::Access::write_or_create);
         LockHolder{7, timeout, "node7", "another boot", 4242, 1'700'000'000}.write(lock);
-        return {std::move(lock), {7, timeout}};
     }
 
     std::filesystem::path file = testing::TempDir() + "slabio-lease-" + std::to_string(getpid());
@@ -41,7 +40,8 @@ TEST_F(Leases, LiveHolderKeepsOthersOutAndIsNamed) {
 }
 
 TEST_F(Leases, SilentHolderIsTakenOverAndStopsIfItWakes) {
-    LeaseGuard stalled = leave_silent_lease(0.2);
+    leave_silent_lease(0.2);
+    LeaseGuard stalled(PosixFile(lock_path(file), PosixFile::Access::write), {7, 0.2});
     stalled.confirm();
     const Lease next(file, 0.2);
     EXPECT_TRUE(

@@ -20,8 +20,8 @@ Handle open_to_read(StagedFile& stage, const FileImage& image) {
 
 }  // namespace
 
-Hdf5Reading::Open::Open(const FileImage& file_image)
-    : image(file_image), stage(image), file(open_to_read(stage, image)), datasets(file, true) {}
+Hdf5Reading::Open::Open(FileImage file_image)
+    : image(std::move(file_image)), stage(image), file(open_to_read(stage, image)), datasets(file, true) {}
 
 Contents Hdf5Reading::describe(const Recorded& recorded) {
     const QuietHdf5 quiet;

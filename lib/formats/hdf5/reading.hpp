@@ -24,7 +24,7 @@ public:
 
 private:
     struct Open {
-        explicit Open(const FileImage& file_image);
+        explicit Open(FileImage file_image);
 
         FileImage image;
         StagedFile stage;
