@@ -250,7 +250,9 @@ void Router::fill(std::size_t variable, const Box& box, const Coverage& written,
     std::byte* values = packing_.get(tile_bytes_limit);
     std::size_t prepared = 0;
     layout.tiling.for_each_fragment(box, [&](std::size_t tile, const Box& tile_box, const Box& part) {
-        if (two_phase_.aggregators().owner(variable, layout.domain_of(tile)) != comm_.rank()) {
+        // Only the tile's aggregator knows which of its holes it may fill.
+        if (two_phase_.aggregators().owner(layout, Fragment::of(variable, tile, tile_box, {part},
+                                                                layout.cell_bytes())) != comm_.rank()) {
             return;
         }
         for (const Region& hole : written.holes_in({part})) {
