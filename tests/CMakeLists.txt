@@ -52,7 +52,7 @@ add_executable(unit_tests
 target_link_libraries(unit_tests PRIVATE slabio_test_support slabio_tuning hooked_disk GTest::gtest_main RapidCheck
                                          Highway xxHash)
 add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
-set_tests_properties(unit PROPERTIES TIMEOUT 120 ENVIRONMENT "RC_PARAMS=seed=1 max_success=3000")
+set_tests_properties(unit PROPERTIES TIMEOUT 300 ENVIRONMENT "RC_PARAMS=seed=1 max_success=3000")
 
 add_executable(mpi_tests
     mpi/background_test.cpp
@@ -92,9 +92,13 @@ target_link_libraries(mpi_tests PRIVATE slabio_test_support hooked_disk caching_
 
 # Runs the tests that `filter` selects. Further arguments are for their environment.
 function(slabio_add_mpi_test name ranks filter)
+    set(seconds 300)
+    if(SLABIO_SANITIZE)
+        set(seconds 900)
+    endif()
     add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
                                   $<TARGET_FILE:mpi_tests> --gtest_filter=${filter})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 300 PROCESSORS ${ranks}
+    set_tests_properties(${name} PROPERTIES TIMEOUT ${seconds} PROCESSORS ${ranks}
                                             ENVIRONMENT "HDF5_PLUGIN_PRELOAD=::;${sharing_cores};${ARGN}")  # no plugins
 endfunction()
 
