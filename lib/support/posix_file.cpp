@@ -1,7 +1,6 @@
 #include "support/posix_file.hpp"
 
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -280,8 +279,9 @@ void PosixFile::start_writeback() const {
 // to a read renews; and all of a small file, which only a listing of its folder does.
 void PosixFile::refresh() const {
     const PosixFile other(path_, ::open(path_by_descriptor().c_str(), O_RDONLY | O_CLOEXEC));
+    constexpr int fuse = 0x65735546;  // Older kernels' headers have no name for it.
     struct statfs system {};
-    if (::fstatfs(descriptor_, &system) == 0 && system.f_type == FUSE_SUPER_MAGIC) {
+    if (::fstatfs(descriptor_, &system) == 0 && system.f_type == fuse) {
         if (size() <= small_file_bytes) {
             std::error_code error;
             for (std::filesystem::directory_iterator entry(present_path().parent_path(), error), end;
