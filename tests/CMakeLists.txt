@@ -121,8 +121,12 @@ foreach(suite Batches Checkpoints Clients Compression Contents Crashes Devices E
         set(least_ranks 2)
         set(most_ranks 2)
     endif()
+    set(filter ${suite}.*:*/${suite}.*)
+    if(SLABIO_SANITIZE)  # This one takes a minute there, and is all about the journal, which the formats share.
+        string(APPEND filter -*.NeitherMemoryNorJournal*/h5:*.NeitherMemoryNorJournal*/cdf5)
+    endif()
     foreach(ranks RANGE ${least_ranks} ${most_ranks})
-        slabio_add_mpi_test(${suite}.${ranks}_ranks ${ranks} ${suite}.*:*/${suite}.*)
+        slabio_add_mpi_test(${suite}.${ranks}_ranks ${ranks} ${filter})
     endforeach()
 endforeach()
 slabio_add_mpi_test(Reductions.7_ranks 7 Reductions.*-*Memory*)
