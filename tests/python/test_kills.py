@@ -62,7 +62,9 @@ def run_until_killed(dice, path, settings):
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(process, signal.SIGKILL)
         output += job.stdout.read()
-    assert job.returncode in (0, *KILLED), f"it ended with {job.returncode}\n{output}"
+    # Hydra itself fails if a rank is killed inside MPI_Finalize.
+    broke_launcher = job.returncode == 255 and output.count("closed\n") == ranks and "Broken pipe" in output
+    assert job.returncode in (0, *KILLED) or broke_launcher, f"it ended with {job.returncode}\n{output}"
     assert "WRONG" not in output, output
     return None if "closed\n" in output else how
 
