@@ -15,6 +15,8 @@ add_executable(slabio-bench
     climate/pnetcdf_varn.cpp
     combine/neighbours.cpp
     combine/reduce.cpp
+    growth/series.cpp
+    growth/small.cpp
     interleaved/columns.cpp
     interleaved/interleaved.cpp
     interleaved/mpi_io.cpp

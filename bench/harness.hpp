@@ -25,6 +25,8 @@ struct Options {
     std::size_t rows = 16384;     ///< of the interleaved variable, and of a reduced column
     std::size_t steps = 10;       ///< of the climate history
     std::string maps;             ///< the path of E3SM's maps; empty: made-up ones
+    std::size_t length = 3000;    ///< of the series
+    std::size_t count = 1000;     ///< of small files
     std::size_t planes = 64;      ///< of a rank's field in the time loop
     std::size_t pace = 600;       ///< the microseconds by which uneven blocks differ
     std::size_t epochs = 5000;    ///< of a neighbour window

@@ -54,6 +54,12 @@ int run(int argc, char** argv) {
     app.add_option("--steps", options.steps, "For climate: the steps")
         ->capture_default_str()
         ->check(CLI::Range(1, 100'000));
+    app.add_option("--length", options.length, "For series: the steps")
+        ->capture_default_str()
+        ->check(CLI::Range(1, 1'000'000));
+    app.add_option("--count", options.count, "For small: the files, the iterations and half the variables")
+        ->capture_default_str()
+        ->check(CLI::Range(5, 10'000));
     app.add_option("--planes", options.planes, "For loop: a rank's planes of 256 × 256 doubles")
         ->capture_default_str()
         ->check(CLI::Range(1, 4096));

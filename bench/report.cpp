@@ -11,10 +11,12 @@ namespace {
 /// The contender that a goal means by this name; null if it did not run.
 const Result* find_result(const Report& report, const std::string& name) {
     const Result* found = nullptr;
+    const std::string size = name.ends_with("-x10") ? "-x10" : "";
     for (const Result& result : report.results) {
-        const bool is_raw = result.name == "raw" || result.name == "raw-tuned" || result.name == "raw-direct";
-        if (result.name == name ||
-            (name == fastest_raw && is_raw && (found == nullptr || result.median() < found->median()))) {
+        const bool is_raw = result.name == "raw" + size || result.name == "raw-tuned" + size ||
+                            result.name == "raw-direct" + size;
+        if (result.name == name || (name == fastest_raw + size && is_raw &&
+                                    (found == nullptr || result.median() < found->median()))) {
             found = &result;
         }
     }
@@ -32,12 +34,10 @@ std::optional<double> ratio(const Report& report, const std::string& numerator,
 
 /// The limit for a contender of its size and kind.
 std::string raw_for(const std::string& name) {
-    for (const std::string suffix : {"-x10", "-cached"}) {
-        if (name.ends_with(suffix)) {
-            return "raw" + suffix;
-        }
+    if (name.ends_with("-cached")) {
+        return "raw-cached";
     }
-    return fastest_raw;
+    return fastest_raw + std::string(name.ends_with("-x10") ? "-x10" : "");
 }
 
 bool is_met(const Goal& goal, double value) {

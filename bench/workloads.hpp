@@ -12,6 +12,10 @@ Report run_matrix(const Options& options);
 Report run_interleaved(const Options& options);
 /// Many variables on a climate model's index maps, in steps.
 Report run_climate(const Options& options);
+/// Three scalars in each of many steps.
+Report run_series(const Options& options);
+/// Small files, many variables and many definitions, from one rank on tmpfs.
+Report run_small(const Options& options);
 /// A field in steps, with computing in between.
 Report run_loop(const Options& options);
 /// Planned blocks whose cost differs between the ranks.

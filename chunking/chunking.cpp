@@ -26,6 +26,10 @@ constexpr std::size_t wanted_chunks_limit = 1'000'000;
 constexpr std::size_t chunks_limit = 20 * wanted_chunks_limit;
 /// An array that starts with more small steps than this is a table, and its chunks hold several.
 constexpr std::size_t small_chunks_limit = 4096;
+/// Tiny steps share a chunk of this size, since a chunk's entry in the index would outweigh one of them.
+constexpr std::size_t series_chunk_bytes = 4 * detail::kibibyte;
+/// A growing array's last chunk takes its whole room, however few rows it has.
+constexpr std::size_t growing_chunk_bytes = 256 * detail::kibibyte;
 /// The padding, in percent, above which edges are evened out. The edges of a block or a matrix mean something
 /// to the program, and others do not.
 constexpr int padding_limit = 10;
@@ -241,6 +245,10 @@ Chunking by_step(const Shape& shape, Type type, ChunkHints hints) {
         hints.block = detail::without_first(hints.block);
     }
     const auto [chunks, reason] = always_chunked(detail::without_first(shape), type, hints, "steps");
+    if (const std::size_t bytes = detail::without_first(shape).cells() * size_of(type);
+        !asked && !hints.compressed && bytes > 0 && bytes <= detail::tiny_step_bytes) {
+        steps = series_chunk_bytes / bytes;
+    }
     while (!asked && shape[0] / steps > small_chunks_limit && 2 * steps * chunks.cells() <= default_cells) {
         steps *= 2;
     }
@@ -250,11 +258,33 @@ Chunking by_step(const Shape& shape, Type type, ChunkHints hints) {
                              steps == 1 ? "one step" : fmt::format("{} steps", steps), reason)};
 }
 
+/// Nothing is clipped to the present length, which says little of the final one.
+Chunking by_rows(const Shape& shape, Type type, const ChunkHints& hints) {
+    const Shape row = detail::without_first(shape);
+    const Array array{shape, size_of(type)};
+    Shape chunks = hints.size.edge ? array.cube(*hints.size.edge) : hints.size.shape;
+    const bool asked = !chunks.empty();
+    if (asked) {
+        check_lengths("chunk shape", chunks, shape);
+    } else {
+        chunks = detail::with_first(1, always_chunked(row, type, {}, "rows").chunks);
+        chunks[0] = std::max<std::size_t>(growing_chunk_bytes / (chunks.cells() * size_of(type)), 1);
+    }
+    for (std::size_t d = 1; d < shape.size(); ++d) {
+        chunks[d] = std::clamp<std::size_t>(shape[d], 1, chunks[d]);
+    }
+    check_fits(array, chunks);
+    return {chunks, asked ? "the size that was asked for" : "a growing array gets the rows of 256 KiB"};
+}
+
 }  // namespace
 
 Chunking choose_chunks(const Shape& shape, Type type, const ChunkHints& hints) {
     if (hints.stepped && !shape.empty()) {
         return by_step(shape, type, hints);
+    }
+    if (hints.growing && !shape.empty()) {
+        return by_rows(shape, type, hints);
     }
     if (hints.compressed && !shape.empty() && shape.cells() > 0) {
         return always_chunked(shape, type, hints, "compressed arrays");

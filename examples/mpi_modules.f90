@@ -7,13 +7,13 @@ module mpi
 end module
 
 module mpi_f08
-  use mpi, only: MPI_IN_PLACE, MPI_INTEGER8, MPI_PROC_NULL, MPI_SUM, null_comm => MPI_COMM_NULL, &
-    self_comm => MPI_COMM_SELF, world_comm => MPI_COMM_WORLD
-  use, intrinsic :: iso_fortran_env, only: int64
+  use mpi, only: MPI_DOUBLE_PRECISION, MPI_IN_PLACE, MPI_INTEGER8, MPI_PROC_NULL, MPI_STATUS_IGNORE, MPI_SUM, &
+    null_comm => MPI_COMM_NULL, self_comm => MPI_COMM_SELF, world_comm => MPI_COMM_WORLD
+  use, intrinsic :: iso_fortran_env, only: int64, real64
   implicit none (type, external)
   private
   public :: MPI_IN_PLACE, MPI_INTEGER8, MPI_PROC_NULL, MPI_SUM, MPI_Init, MPI_Finalize, MPI_Comm_rank, MPI_Comm_size, &
-    MPI_Comm_free, MPI_Cart_create, MPI_Allreduce
+    MPI_Comm_free, MPI_Cart_create, MPI_Allreduce, MPI_DOUBLE_PRECISION, MPI_STATUS_IGNORE, MPI_Sendrecv
 
   type, bind(c), public :: MPI_Comm
     integer :: MPI_VAL
@@ -23,7 +23,8 @@ module mpi_f08
     MPI_COMM_WORLD = MPI_Comm(world_comm)
 
   ! The profiling names, since the usual ones are taken here.
-  external :: PMPI_Init, PMPI_Finalize, PMPI_Comm_rank, PMPI_Comm_size, PMPI_Comm_free, PMPI_Cart_create, PMPI_Allreduce
+  external :: PMPI_Init, PMPI_Finalize, PMPI_Comm_rank, PMPI_Comm_size, PMPI_Comm_free, PMPI_Cart_create, &
+    PMPI_Allreduce, PMPI_Sendrecv
   integer :: ignored  ! MPI ends the job on an error.
 
 contains
@@ -66,6 +67,16 @@ contains
     integer(int64), intent(inout) :: value
     type(MPI_Comm), intent(in) :: comm
     call PMPI_Allreduce(in_place, value, count, type, op, comm%MPI_VAL, ignored)
+  end subroutine
+
+  subroutine MPI_Sendrecv(sent, sent_count, sent_type, to, sent_tag, received, count, type, from, tag, comm, status)
+    integer, intent(in) :: sent_count, sent_type, to, sent_tag, count, type, from, tag
+    real(real64), intent(in) :: sent(sent_count)
+    real(real64), intent(inout) :: received(count)
+    type(MPI_Comm), intent(in) :: comm
+    integer, intent(inout) :: status(*)
+    call PMPI_Sendrecv(sent, sent_count, sent_type, to, sent_tag, received, count, type, from, tag, comm%MPI_VAL, &
+                       status, ignored)
   end subroutine
 
 end module

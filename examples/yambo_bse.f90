@@ -232,7 +232,7 @@ contains
     type(slabio_variable) :: variables(size(names) + 2)
     type(slabio_writer) :: writer
     logical, allocatable :: lacking(:)
-    integer :: i, m
+    integer :: i, m, stat
 
     k = schema%dimension('BS_K_dim', size(energies))
     h = schema%dimension('BS_H_dim', size(energies))
@@ -243,7 +243,13 @@ contains
     variables(m) = schema%variable('BS_EH_ENERGIES', slabio_real(sp), [h])
     variables(m + 1) = schema%variable('BS_TABLE', slabio_integer(kind(table)), [columns, h])
 
-    call writer%open(MPI_COMM_WORLD, path, schema, mode=slabio_resume, fingerprint=fingerprint())
+    call writer%open(MPI_COMM_WORLD, path, schema, mode=slabio_resume, fingerprint=fingerprint(), stat=stat)
+    if (stat /= 0) then
+      ! `slabio copy --fill-is-missing` makes of a stock kernel a file with no fingerprint and no triangles, which
+      ! can only be appended to. Any other error comes again, and ends the run.
+      call writer%open(MPI_COMM_WORLD, path, schema, fingerprint=fingerprint(), &
+                       mode=merge(slabio_append, slabio_resume, stat == slabio_error_schema_mismatch))
+    end if
     do m = 1, size(variables)
       call writer%plan(variables(m), pack(boxes, which == m), lacking)
       todo = unpack(lacking, which == m, todo)

@@ -4,6 +4,7 @@ add_library(slabio_objects OBJECT
     bindings/c/boundary.cpp
     bindings/c/contents.cpp
     bindings/c/convert.cpp
+    bindings/c/define.cpp
     bindings/c/handles.cpp
     bindings/c/layouts.cpp
     bindings/c/queries.cpp
@@ -65,6 +66,7 @@ add_library(slabio_objects OBJECT
     geometry/tiling.cpp
     geometry/triangle.cpp
     pieces/batch.cpp
+    pieces/conversion.cpp
     pieces/datatype.cpp
     pieces/device_memory.cpp
     pieces/index_map.cpp
@@ -73,6 +75,7 @@ add_library(slabio_objects OBJECT
     pieces/view.cpp
     pieces/widen.cpp
     progress/catalogue.cpp
+    progress/definitions.cpp
     progress/entries.cpp
     progress/frames.cpp
     progress/index_builder.cpp
@@ -108,11 +111,13 @@ add_library(slabio_objects OBJECT
     reader/typed_view.cpp
     reader/verify.cpp
     schema/attribute.cpp
+    schema/change.cpp
     schema/conventions.cpp
     schema/facts.cpp
     schema/fill_value.cpp
     schema/lookup.cpp
     schema/schema.cpp
+    schema/tracker.cpp
     settings/environment_source.cpp
     settings/file_source.cpp
     settings/json_source.cpp
@@ -147,6 +152,7 @@ add_library(slabio_objects OBJECT
     transport/mpi_opening.cpp
     transport/stripes.cpp
     transport/transport.cpp
+    writer/adoption.cpp
     writer/agenda.cpp
     writer/agreement.cpp
     writer/block_scanner.cpp
@@ -154,6 +160,9 @@ add_library(slabio_objects OBJECT
     writer/checkpointer.cpp
     writer/close.cpp
     writer/data_path.cpp
+    writer/define.cpp
+    writer/growth.cpp
+    writer/masks.cpp
     writer/open_files.cpp
     writer/opening.cpp
     writer/plan.cpp
@@ -161,11 +170,12 @@ add_library(slabio_objects OBJECT
     writer/puts.cpp
     writer/read_back.cpp
     writer/reduced_put.cpp
+    writer/resuming.cpp
     writer/roles.cpp
     writer/room.cpp
     writer/sealing.cpp
+    writer/series.cpp
     writer/session.cpp
-    writer/steps.cpp
     writer/sync_points.cpp
     writer/variable_table.cpp
     writer/writer.cpp

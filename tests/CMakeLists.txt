@@ -61,16 +61,20 @@ add_executable(mpi_tests
     mpi/clients_test.cpp
     mpi/compression_test.cpp
     mpi/contents_test.cpp
+    mpi/conversions_test.cpp
     mpi/crashes_test.cpp
     mpi/datatypes_test.cpp
+    mpi/definitions_test.cpp
     mpi/devices_test.cpp
     mpi/errors_test.cpp
     mpi/fixture.cpp
+    mpi/growth_crashes_test.cpp
     mpi/scans_test.cpp
     mpi/large_test.cpp
     mpi/layouts_test.cpp
     mpi/live_files_test.cpp
     mpi/main.cpp
+    mpi/masks_test.cpp
     mpi/names_test.cpp
     mpi/nodes_test.cpp
     mpi/progress_test.cpp
@@ -79,6 +83,7 @@ add_executable(mpi_tests
     mpi/reductions_test.cpp
     mpi/resume_test.cpp
     mpi/routes_test.cpp
+    mpi/rows_test.cpp
     mpi/spans_test.cpp
     mpi/steps_test.cpp
     mpi/syncs.cpp
@@ -86,7 +91,7 @@ add_executable(mpi_tests
     mpi/windows_test.cpp
     mpi/writes_together_test.cpp
 )
-set_target_properties(mpi_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 15)
+set_target_properties(mpi_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 18)
 target_link_libraries(mpi_tests PRIVATE slabio_test_support hooked_disk caching_client campaign test_gpu NetCDF
                                         nlohmann_json::nlohmann_json)
 
@@ -107,17 +112,18 @@ if(SLABIO_HAS_CUDA)
     slabio_add_mpi_test(Cuda 2 *Device*-*/Scans.* TEST_GPU=cuda)
     set_tests_properties(Cuda PROPERTIES SKIP_REGULAR_EXPRESSION "no GPU: ")
 endif()
-foreach(suite Batches Checkpoints Clients Compression Contents Crashes Devices Errors InBackground Layouts LiveFiles Names
-              Progress Queries Scans ReducedPuts Reductions Resume Routes Spans Steps Windows)
+foreach(suite Batches Checkpoints Clients Compression Contents Conversions Crashes Definitions Devices Errors
+              GrowthCrashes InBackground Layouts LiveFiles Masks Names Progress Queries Scans ReducedPuts Reductions Resume
+              Routes Rows Spans Steps Windows)
     # MPI-IO's collective calls spin, which makes these suites slow where ranks outnumber the cores.
     set(most_ranks 4)
-    if(suite MATCHES "Clients|Compression|InBackground|Layouts|Progress|Steps")
+    if(suite MATCHES "Clients|Compression|Definitions|InBackground|Layouts|Masks|Progress|Rows|Steps")
         set(most_ranks 3)
-    elseif(suite MATCHES "Devices|LiveFiles|Scans|Names|Queries|Spans")
+    elseif(suite MATCHES "Conversions|Devices|LiveFiles|Scans|Names|Queries|Spans")
         set(most_ranks 2)
     endif()
     set(least_ranks 1)
-    if(suite STREQUAL Crashes)  # Its resumes are on one rank, and python.kills has three.
+    if(suite MATCHES Crashes)  # Their resumes are on one rank, and python.kills has three.
         set(least_ranks 2)
         set(most_ranks 2)
     endif()
@@ -173,6 +179,9 @@ target_link_directories(kill_at_opening PRIVATE ${SLABIO_STACK_LIBDIR})
 add_executable(survivor programs/survivor.cpp)
 target_link_libraries(survivor PRIVATE campaign)
 
+add_executable(appender programs/appender.cpp)
+target_link_libraries(appender PRIVATE slabio)
+
 add_executable(scenario programs/scenario.cpp)
 target_link_libraries(scenario PRIVATE slabio)
 
@@ -198,8 +207,9 @@ set(python_environment ${sharing_cores}
 if(SLABIO_HAS_CUDA)
     list(APPEND python_environment TEST_NVCC=${CMAKE_CUDA_COMPILER})
 endif()
-set(python_suites check cli compression configure conventions copy example faithful_copy find install kills layers
-                  lifetime live manual map mistakes other_programs package released steps stock_tools tune verify)
+set(python_suites append check cli compression configure conventions copy example faithful_copy find install kills layers
+                  lifetime live manual map mistakes openpmd other_programs package released steps stock_tools tune
+                  verify)
 if(SLABIO_HAS_CUDA)
     list(APPEND python_suites gpu)
 endif()
@@ -210,7 +220,7 @@ if(SLABIO_BENCH)
     list(APPEND python_suites bench)
 endif()
 if(SLABIO_HAS_FORTRAN)
-    list(APPEND python_suites fortran)
+    list(APPEND python_suites fortran ocean)
     list(APPEND python_environment TEST_MPIFORT=${MPI_Fortran_COMPILER} TEST_FORTRAN_ID=${CMAKE_Fortran_COMPILER_ID}
                                    TEST_HAS_MPI_F08=$<BOOL:${MPI_Fortran_HAVE_F08_MODULE}>)
 endif()
@@ -218,10 +228,10 @@ foreach(suite ${python_suites})
     add_test(NAME python.${suite}
              COMMAND ${SLABIO_PYTHON} -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python/test_${suite}.py)
     set_tests_properties(python.${suite} PROPERTIES TIMEOUT 900 ENVIRONMENT "${python_environment}")
-    if(suite MATCHES "^(bench|configure|fortran|install|manual|package)$")
+    if(suite MATCHES "^(bench|configure|fortran|install|manual|ocean|package)$")
         set_property(TEST python.${suite} APPEND PROPERTY LABELS fortran)
     endif()
-    if(suite MATCHES "^(check|find|layers|manual|map|mistakes|tune)$")  # CI runs these on one stack only.
+    if(suite MATCHES "^(check|find|layers|manual|map|mistakes|openpmd|tune)$")  # CI runs these on one stack only.
         set_property(TEST python.${suite} APPEND PROPERTY LABELS same_on_all_stacks)
     endif()
 endforeach()

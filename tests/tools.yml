@@ -7,4 +7,7 @@ channels:
 dependencies:
   - nco
   - cdo
+  - openpmd-api=*=nompi*
+  - openpmd-validator
+  - openpmd-viewer
   - hdf5=*=nompi*

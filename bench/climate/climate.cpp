@@ -58,12 +58,14 @@ Report run_climate(const Options& options) {
 #endif
                                             pnetcdf_varn("pnetcdf-varn", history),
                                             pnetcdf_varn("pnetcdf-tuned", history, every_rank_aggregates()),
-                                            tenfold(raw(std::as_bytes(longer.values()))),
+                                            tenfold(raw(std::as_bytes(longer.values()), Tuning::best)),
+                                            tenfold(raw_direct(std::as_bytes(longer.values()))),
                                             tenfold(slabio_history("slabio-cdf5", ".cdf5", longer)),
                                             tenfold(slabio_history("slabio-netcdf4", ".nc", longer))};
     std::vector<Goal> goals;
     for (const std::string name : {"slabio-cdf5", "slabio-netcdf4"}) {
         goals.insert(goals.end(), {{name, fastest_raw, 1.5, true},
+                                   {name + "-x10", std::string(fastest_raw) + "-x10", 1.5, true},
                                    {"adios2", name, 1, false},
                                    {"adios2-tuned", name, 1, false},
                                    {"pnetcdf-varn", name, 10, false},

@@ -52,13 +52,27 @@ public:
         return result;
     }
 
-    friend bool operator==(const AttributeValue&, const AttributeValue&) = default;
+    // How an HDF5 file stores it. The other formats have one way only, and comparisons ignore it.
+
+    /// The same, as an array even if it is one number or one string.
+    [[nodiscard]] AttributeValue as_array() const;
+    /// The same, and a list's strings all have the length of the longest. Text always has a fixed length.
+    [[nodiscard]] AttributeValue as_fixed_length() const;
+    [[nodiscard]] bool is_array() const noexcept { return is_array_; }
+    [[nodiscard]] bool has_fixed_length() const noexcept { return has_fixed_length_; }
+
+    friend bool operator==(const AttributeValue& a, const AttributeValue& b) {
+        return a.type_ == b.type_ && a.is_string_list_ == b.is_string_list_ && a.bytes_ == b.bytes_ &&
+               a.strings_ == b.strings_;
+    }
 
 private:
     void expect(Type type) const;
 
     Type type_ = Type::character;
     bool is_string_list_ = false;
+    bool is_array_ = false;
+    bool has_fixed_length_ = false;
     std::vector<std::byte> bytes_;
     std::vector<std::string> strings_;
 };

@@ -54,6 +54,7 @@ struct ChunkHints {
     Transitions transitions{};
     bool stepped = false;  ///< the first dimension is unlimited; `size` and `block` may leave it out
     bool compressed = false;
+    bool growing = false;  ///< the first dimension grows by many rows at a time
 };
 
 struct Chunking {

@@ -131,7 +131,7 @@ public:
     /// From 0 to 1. Cells outside a declared triangle do not count.
     [[nodiscard]] double written_fraction(const AnyVariable& variable) const;
 
-    // These four are as stored with the file: no data is read.
+    // These four are as stored with the file: no data is read, but for one tiny step of a long series.
 
     /// Of the written cells.
     [[nodiscard]] Statistics stats(const AnyVariable& variable) const;

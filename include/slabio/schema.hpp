@@ -1,8 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,6 +22,9 @@ struct Dimension {
     std::string name{};
     std::size_t length = 0;
     bool unlimited = false;  ///< it counts steps, and `length` is how many there are to start with
+    bool growing = false;    ///< it counts the rows that `Writer::append` adds, and starts with `length`
+
+    [[nodiscard]] bool grows() const { return unlimited || growing; }
 };
 
 /// Names a group. The root's name is empty.
@@ -31,7 +37,7 @@ struct AnyVariable {
     std::string name{};
     Type type = Type::float32;
     Shape shape{};
-    bool widened = false;  ///< from `Reader::variable_as`: the file may have a narrower type
+    bool widened = false;  ///< from `variable_as`: the file may have another type
 };
 
 /// Names a variable of `T`. It works with any writer or reader whose file has such a variable.
@@ -47,6 +53,9 @@ struct VariableOptions {
     Triangle triangle = Triangle::none;
     std::optional<AttributeValue> fill_value{};  ///< one real number, stored as `_FillValue`
     Transitions transitions{};                   ///< for the named chunk rules
+    /// Cells that nobody writes are the fill value, and not missing. NetCDF's default serves if none is
+    /// given.
+    bool masked = false;
 };
 
 /// All that a schema says of one variable.
@@ -54,9 +63,12 @@ struct VariableDefinition : AnyVariable {
     std::vector<std::string> dimensions{};
     std::vector<Attribute> attributes{};
     ChunkHints chunking{};
+    bool masked = false;
 
     /// Whether its first dimension is the unlimited one.
     [[nodiscard]] bool has_steps() const { return chunking.stepped; }
+    /// Whether it is that or a growing one.
+    [[nodiscard]] bool grows() const { return chunking.stepped || chunking.growing; }
 
     /// Declared by the attribute `stored_triangle`.
     [[nodiscard]] Triangle triangle() const;
@@ -67,6 +79,26 @@ struct VariableDefinition : AnyVariable {
 struct GroupDefinition : Group {
     std::vector<Attribute> attributes{};
 };
+
+namespace detail {
+
+struct SchemaAccess;
+
+/// What has been done to a schema, so that `Writer::define` looks only at what is new.
+struct SchemaLog {
+    enum class Part : std::uint8_t { group, dimension, variable };
+    struct Entry {
+        Part part;
+        std::size_t place;
+        std::uint64_t stamp;  ///< that no other change of any schema has
+    };
+
+    std::vector<Entry> entries;
+    /// Set by a change, and cleared when a writer takes the schema. A copy has its own.
+    std::shared_ptr<std::atomic<bool>> is_untaken;
+};
+
+}  // namespace detail
 
 /// What a file holds. A plain value: building it neither communicates nor touches a file.
 /// A name with slashes, such as "grid/x", lies in a group, which is made if need be.
@@ -91,6 +123,9 @@ public:
     Dimension unlimited_dimension(const std::string& name);
     /// Makes a dimension the unlimited one, if it is not yet, and has a new file start with `steps`.
     Dimension set_steps(const std::string& dimension, std::size_t steps);
+    /// A dimension that grows with `Writer::append`, for particles or events. A schema may have many. It
+    /// comes first in the variables that have it. A new file starts with `length` rows.
+    Dimension growing_dimension(const std::string& name, std::size_t length = 0);
 
     Group group(const std::string& name);
 
@@ -114,17 +149,20 @@ public:
     [[nodiscard]] const std::vector<VariableDefinition>& variables() const noexcept { return variables_; }
 
     /// Null if there is none of that name.
+    [[nodiscard]] const GroupDefinition* find_group(std::string_view name) const;
     [[nodiscard]] const Dimension* find_dimension(std::string_view name) const;
     [[nodiscard]] const VariableDefinition* find_variable(std::string_view name) const;
     [[nodiscard]] const Dimension* find_unlimited() const;
-    /// The variable's place in `variables()`. Throws unless it is here with this type and, steps aside,
-    /// shape.
+    /// The variable's place in `variables()`. Throws unless it is here with this type and, but for a
+    /// dimension that grows, shape.
     [[nodiscard]] std::size_t index_of(const AnyVariable& variable) const;
 
 private:
+    friend struct detail::SchemaAccess;
     using Places = std::map<std::string, std::size_t, std::less<>>;
 
     std::size_t make_group(const std::string& name);
+    void note(detail::SchemaLog::Part part, std::size_t place);
 
     std::vector<GroupDefinition> groups_;
     std::vector<Dimension> dimensions_;
@@ -132,6 +170,7 @@ private:
     Places group_places_;
     Places dimension_places_;
     Places variable_places_;
+    detail::SchemaLog log_;
 };
 
 }  // namespace slabio

@@ -32,6 +32,10 @@ struct FileSettings {
     std::optional<bool> coherent{};
     /// The seconds of silence after which a writer on a shared file system counts as dead; 0: never.
     double lock_timeout = 20;
+    /// If false, an HDF5 file has just the program's datasets, and none for its dimensions.
+    bool dimension_scales = true;
+    /// The bytes by which `define` and `attribute` can lengthen a CDF-5 file's header.
+    std::size_t header_room = std::size_t{16} << 10U;
 };
 
 struct ChunkingSettings {

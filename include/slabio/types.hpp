@@ -90,7 +90,7 @@ concept Buffer = std::ranges::contiguous_range<Range> && std::ranges::sized_rang
 template <Buffer Range>
 inline constexpr Type buffer_type = type_of<std::ranges::range_value_t<Range>>;
 
-/// A buffer of `T`. slabio converts values only when asked, by `Reader::variable_as`.
+/// A buffer of `T`. slabio converts values only when asked, by `variable_as`.
 template <class Range, class T>
 concept BufferOf = Buffer<Range> && buffer_type<Range>
 == type_of<T>;

@@ -86,6 +86,9 @@ public:
     static AnyView of_datatype(Type type, const void* data, std::size_t count, MPI_Datatype datatype,
                                bool writable = false);
 
+    /// Integers that stand for true and false, as `int8`: any but 0 is 1.
+    static AnyView of_truths(const AnyView& integers);
+
     /// The same elements, in a GPU's memory: see `slabio::on_device`.
     static AnyView on_device(AnyView view, void* stream) {
         view.stream_ = stream;

@@ -23,6 +23,7 @@ namespace slabio {
 
 namespace detail {
 struct Copying;
+struct Lookup;
 class Session;
 }  // namespace detail
 
@@ -30,6 +31,7 @@ enum class Mode {
     create,      ///< replaces a file
     resume,      ///< goes on with a file, or creates it if absent
     create_new,  ///< refuses an existing file
+    append,      ///< like `resume`, but with any program's file, and it adds what that lacks of the schema
 };
 
 /// What a writer found at its path.
@@ -78,6 +80,32 @@ public:
     Writer& operator=(Writer&& other) noexcept;
     Writer(const Writer&) = delete;
     Writer& operator=(const Writer&) = delete;
+
+    /// Collective. Takes in the groups, dimensions and variables that the file lacks, and the attributes that
+    /// have changed. They survive a crash with the next checkpoint. If the ranks' changes differ, or one
+    /// cannot be made, every rank throws and nothing changes.
+    void define(const Schema& schema);
+    /// Collective. Sets an attribute of the file, a variable or a group, as `define` would.
+    void attribute(const std::string& name, const AttributeValue& value);
+    void attribute(const AnyVariable& variable, const std::string& name, const AttributeValue& value);
+    void attribute(const Group& group, const std::string& name, const AttributeValue& value);
+    /// All that the file holds, what earlier runs added included, with the dimensions' present lengths.
+    [[nodiscard]] Schema schema() const;
+
+    /// Throws unless the file has such a variable of `T`.
+    template <Element T>
+    [[nodiscard]] Variable<T> variable(const std::string& name) const {
+        return {variable(name, type_of<T>)};
+    }
+    [[nodiscard]] AnyVariable variable(const std::string& name, Type type) const;
+    /// Like `variable`, but values of `T` are converted as they are copied. Floats go into integers by
+    /// `scale_factor` and `add_offset`, rounded, and a NaN becomes the fill value. A put with a value out of
+    /// range throws, and stores nothing.
+    template <Element T>
+    [[nodiscard]] Variable<T> variable_as(const std::string& name) const {
+        return {variable_as(name, type_of<T>)};
+    }
+    [[nodiscard]] AnyVariable variable_as(const std::string& name, Type type) const;
 
     /// Collective. Announces this rank's boxes and gives back, whole and in order, those that the file lacks.
     /// Until it has put them or made another collective call, a rank must not wait for others outside the
@@ -179,6 +207,17 @@ public:
     /// The number of steps so far, an earlier run's included. The last of them is the current one.
     [[nodiscard]] std::size_t steps() const;
 
+    /// Collective. A growing dimension grows by the sum of all ranks' `mine`. Returns where this rank's rows
+    /// start; they follow those of the lower ranks. For the unlimited dimension it is `next_step` for that
+    /// many steps at once.
+    std::size_t append(const Dimension& dimension, std::size_t mine);
+    template <std::signed_integral Integer>
+    std::size_t append(const Dimension& dimension, Integer mine) {
+        return append(dimension, static_cast<std::size_t>(mine));  // All ranks refuse a negative one.
+    }
+    /// A dimension's present length.
+    [[nodiscard]] std::size_t length(const Dimension& dimension) const;
+
     /// Collective. On return, all that any rank has put survives a crash, unless `sync.mode` is "off".
     void checkpoint();
 
@@ -204,6 +243,7 @@ public:
 private:
     friend struct detail::Refusal;
     friend struct detail::Copying;
+    friend struct detail::Lookup;
 
     explicit Writer(std::unique_ptr<detail::Session> session);
 

@@ -21,6 +21,7 @@ struct CopyOptions {
     std::string output;
     std::string config;
     bool skip_unreadable = false;
+    bool fill_is_missing = false;
     bool progress = false;
 };
 void copy(MPI_Comm parent, const CopyOptions& options);

@@ -27,7 +27,19 @@ Original original_at(const std::string& input) {
     RecoveredFile found = recover(path);
     const FileState state = found.stored.label.state;
     return {path, found.format, std::move(found.contents),
-            state == FileState::open || state == FileState::partial};
+            state == FileState::open || state == FileState::partial,
+            found.index ? found.index->ledger().late : std::set<std::uint64_t>()};
+}
+
+/// For CDF-5, in which only the steps grow.
+Schema with_fixed_rows(const Schema& schema) {
+    SchemaChange all{schema.groups(), schema.dimensions(), schema.variables()};
+    for (Dimension& dimension : all.dimensions) {
+        dimension.growing = false;
+    }
+    Schema fixed;
+    all.apply_to(fixed);
+    return fixed;
 }
 
 /// Goes through the output's tiles, which the ranks take in turn, so that most go straight to the file.
@@ -74,7 +86,8 @@ void copy(MPI_Comm parent, const CopyOptions& options) {
         format = format == Format::automatic ? format_for_name(options.output) : format;
         check_can_copy(reader, *original, format, options);
     });
-    Schema schema = reader.schema();
+    const auto is_cdf5 = comm.allreduce(format == Format::cdf5 ? 1 : 0, MPI_MAX) != 0;
+    Schema schema = is_cdf5 ? with_fixed_rows(reader.schema()) : reader.schema();
     if (const Dimension* steps = reader.schema().find_unlimited()) {
         schema.set_steps(steps->name, reader.info().steps);
     }
@@ -91,7 +104,7 @@ void copy(MPI_Comm parent, const CopyOptions& options) {
     std::optional<Error> failure;
     {
         ProgressBar bar("copying", share, comm.is_root() && (options.progress || ProgressBar::suits(share)));
-        CopyBatch batch(reader);
+        CopyBatch batch(reader, options.fill_is_missing);
         const auto load = [&](const VariableDefinition& variable, const Box& tile) {
             try {
                 if (!failure) {

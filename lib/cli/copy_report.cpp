@@ -25,9 +25,9 @@ std::vector<std::string> fill_values_to_convert(const Original& original, Format
 }
 
 void tell_what_form_is_lost(const Reader& reader, const Original& original, Format format) {
-    const Dimension* steps = reader.schema().find_unlimited();
     for (const std::string& dimension : reader.info().unlimited) {
-        if (steps == nullptr || dimension != steps->name) {
+        const Dimension* own = reader.schema().find_dimension(dimension);
+        if (own == nullptr || !(own->unlimited || (own->growing && format != Format::cdf5))) {
             say("the unlimited dimension \"{}\" has a fixed length in the copy", dimension);
         }
     }
@@ -100,7 +100,9 @@ void tell_what_changed(const Reader& reader, const Original& original, Format fo
         steps != nullptr && info.steps < steps->length) {
         say("left out the revoked steps {} to {}", info.steps, steps->length - 1);
     }
-    if (!complete) {
+    if (!complete && options.fill_is_missing) {
+        say("cells that hold the fill value are missing in {}", options.output);
+    } else if (!complete) {
         say("{} is incomplete; what it lacks, the copy lacks too", options.input);
     }
 }

@@ -87,6 +87,14 @@ std::uint64_t Communicator::allreduce(std::uint64_t value, MPI_Op op) const {
     return value;
 }
 
+std::uint64_t Communicator::sum_before(std::uint64_t value) const {
+    std::uint64_t sum = 0;
+    MPI_Request request = MPI_REQUEST_NULL;
+    check_mpi(MPI_Iscan(&value, &sum, 1, MPI_UINT64_T, MPI_SUM, comm_, &request));
+    wait(request);
+    return sum - value;
+}
+
 Bytes Communicator::broadcast(Bytes bytes, int root) const {
     bytes.resize(allreduce(rank_ == root ? bytes.size() : 0, MPI_SUM));
     in_parts(bytes.size(), [&](std::size_t offset, int count, MPI_Request* request) {

@@ -47,6 +47,8 @@ public:
     [[nodiscard]] std::vector<int> ranks_of(MPI_Comm group, const std::vector<int>& ranks) const;
 
     [[nodiscard]] std::uint64_t allreduce(std::uint64_t value, MPI_Op op) const;
+    /// The sum over the ranks before this one.
+    [[nodiscard]] std::uint64_t sum_before(std::uint64_t value) const;
     /// `root`'s bytes, of any size.
     [[nodiscard]] Bytes broadcast(Bytes bytes, int root = 0) const;
     /// Every rank's bytes, of any size, end to end on rank 0; nothing on the others.

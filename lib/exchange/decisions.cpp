@@ -46,8 +46,9 @@ Layout layout_of(const Shape& shape, Type type, const Storage& storage) {
 }
 
 Layout writing_layout_of(Shape shape, Type type, const Storage& storage, std::size_t ranks) {
-    const std::size_t bytes = (storage.has_steps ? without_first(shape) : shape).cells() * size_of(type);
-    if (storage.has_steps) {
+    const bool grows = storage.has_steps || storage.is_growing;
+    const std::size_t bytes = (grows ? without_first(shape) : shape).cells() * size_of(type);
+    if (grows) {
         shape[0] = INT64_MAX / std::max<std::size_t>(bytes, 1);
     }
     Layout layout = layout_of(shape, type, storage);
@@ -57,8 +58,8 @@ Layout writing_layout_of(Shape shape, Type type, const Storage& storage, std::si
     return layout;
 }
 
-void join_small_variables(std::span<Layout> layouts) {
-    std::size_t turn = 0;
+void join_small_variables(std::span<Layout> layouts, std::size_t first_turn) {
+    std::size_t turn = first_turn;
     std::size_t joined_bytes = 0;
     for (Layout& layout : layouts) {
         const Shape& shape = layout.tiling.shape();
@@ -142,29 +143,29 @@ Aggregators::Aggregators(const Nodes& nodes, std::optional<std::size_t> wanted)
 
 std::optional<std::size_t> Aggregators::number_of(int rank) const {
     for (std::size_t number = 0; number < count_; ++number) {
-        if (owner(0, number) == rank) {
+        if (rank_of(number) == rank) {
             return number;
         }
     }
     return std::nullopt;
 }
 
-int Aggregators::owner(std::size_t variable, std::size_t domain) const {
-    const std::size_t turn = (variable + domain) % count_;
+int Aggregators::rank_of(std::size_t number) const {
     if (ranks_a_node_ == 0) {
-        return listed_.empty() ? static_cast<int>(turn) : listed_[turn];
+        return listed_.empty() ? static_cast<int>(number) : listed_[number];
     }
     if (on_last_node_ < ranks_a_node_) {
         // Each node's first rank, then each node's second, and so on, until the last node has no more.
-        if (turn < on_last_node_ * nodes_) {
-            return static_cast<int>(turn % nodes_ * ranks_a_node_ + turn / nodes_);
+        if (number < on_last_node_ * nodes_) {
+            return static_cast<int>(number % nodes_ * ranks_a_node_ + number / nodes_);
         }
-        const std::size_t rest = turn - on_last_node_ * nodes_;
+        const std::size_t rest = number - on_last_node_ * nodes_;
         return static_cast<int>(rest % (nodes_ - 1) * ranks_a_node_ + on_last_node_ + rest / (nodes_ - 1));
     }
     const std::size_t used_nodes = std::min(count_, nodes_);
-    const std::size_t node = turn % used_nodes * nodes_ / used_nodes;
-    return static_cast<int>(node * ranks_a_node_ + turn / nodes_ * ranks_a_node_ / divide_up(count_, nodes_));
+    const std::size_t node = number % used_nodes * nodes_ / used_nodes;
+    return static_cast<int>(node * ranks_a_node_ +
+                            number / nodes_ * ranks_a_node_ / divide_up(count_, nodes_));
 }
 
 RoundLimit round_limit_for(std::span<const Layout> layouts) {

@@ -32,17 +32,18 @@ struct Storage {
     bool has_few_writers = false;  ///< only the aggregators are to open the file
     bool is_incoherent = false;
     bool starts_blank = false;  ///< a cell that this run has not written holds nothing worth keeping
+    bool is_growing = false;
 };
 
 /// A variable's tiles. A contiguous one's follow the stripes, if their size is known.
 Layout layout_of(const Shape& shape, Type type, const Storage& storage);
 
-/// The same for writing: its tiles are those of any number of steps, and small ones go to their aggregators
-/// in runs that make one write.
+/// The same for writing: its tiles are those of any number of steps or rows, and small ones go to their
+/// aggregators in runs that make one write.
 Layout writing_layout_of(Shape shape, Type type, const Storage& storage, std::size_t ranks);
 
 /// Has small variables that follow one another share an aggregator, so that together they make one write.
-void join_small_variables(std::span<Layout> layouts);
+void join_small_variables(std::span<Layout> layouts, std::size_t first_turn = 0);
 
 /// The largest chunk that can be compressed within the memory that `write.buffer` allows.
 std::size_t compressed_chunk_limit(std::size_t buffer_bytes);
@@ -75,11 +76,11 @@ public:
     Aggregators(const Nodes& nodes, std::optional<std::size_t> wanted);
 
     [[nodiscard]] std::size_t count() const { return count_; }
-    /// An aggregator's number, by which it is `owner(0, number)`; nothing for any other rank.
+    /// Aggregators are numbered in the order of their turns. Nothing for any other rank.
     [[nodiscard]] std::optional<std::size_t> number_of(int rank) const;
-    [[nodiscard]] int owner(std::size_t variable, std::size_t domain) const;
-    [[nodiscard]] int owner(const Layout& layout, const Fragment& fragment) const {
-        return owner(layout.turn.value_or(fragment.variable), layout.domain_of(fragment.tile));
+    [[nodiscard]] int rank_of(std::size_t number) const;
+    [[nodiscard]] int owner(const Layout& layout, std::size_t variable, std::size_t tile) const {
+        return rank_of((layout.turn.value_or(variable) + layout.domain_of(tile)) % count_);
     }
 
 private:

@@ -57,7 +57,8 @@ ExchangeSchedule::ExchangeSchedule(int rank, const Aggregators& aggregators,
                                    const std::vector<Layout>& layouts, std::vector<Parcel> parcels)
     : rank_(rank) {
     for (Parcel& parcel : parcels) {
-        const int owner = aggregators.owner(layouts[parcel.fragment.variable], parcel.fragment);
+        const int owner = aggregators.owner(layouts[parcel.fragment.variable], parcel.fragment.variable,
+                                            parcel.fragment.tile);
         (owner == rank ? inbox_ : outboxes_[owner].parcels).push_back(std::move(parcel));
     }
     parcels = std::vector<Parcel>();

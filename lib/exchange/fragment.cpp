@@ -28,6 +28,11 @@ void for_each_parcel(const Piece& piece, const Layout& layout,
                std::move(memory), 0, piece.type, piece.passage, piece.loan, piece.loan != nullptr},
               tile_box);
     };
+    if (!piece.map && piece.region.has_runs()) {
+        const std::size_t tile = layout.tiling.tile_of(piece.region.box.start);
+        hand_on(tile, layout.tiling.box(tile), piece.region, piece.memory);
+        return;
+    }
     if (!piece.map) {
         layout.tiling.for_each_fragment(piece.region.box,
                                         [&](std::size_t tile, const Box& tile_box, const Box& box) {

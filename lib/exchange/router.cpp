@@ -10,11 +10,10 @@
 namespace slabio::detail {
 
 Router::Router(const Communicator& comm, Coordinator& coordinator, const Aggregators& aggregators,
-               std::vector<Layout> layouts, const WriteSettings& settings, CommitPipeline& pipeline,
-               StorageParts storage, Profile& profile)
+               const WriteSettings& settings, CommitPipeline& pipeline, StorageParts storage,
+               Profile& profile)
     : comm_(comm),
       coordinator_(coordinator),
-      layouts_(std::move(layouts)),
       route_(settings.route),
       pipeline_(pipeline),
       storage_(storage),
@@ -23,6 +22,12 @@ Router::Router(const Communicator& comm, Coordinator& coordinator, const Aggrega
       spill_(pipeline.file()),
       merger_(layouts_, storage.tiles, storage.chunks, storage.order, profile),
       two_phase_(comm, coordinator, aggregators, layouts_, settings, storage, merger_, spill_, profile) {}
+
+void Router::add_variables(std::vector<Layout> layouts) {
+    join_small_variables(layouts, layouts_.empty() ? 0 : layouts_.back().turn.value_or(0) + 1);
+    two_phase_.make_room_for(layouts);
+    std::ranges::move(layouts, std::back_inserter(layouts_));
+}
 
 void Router::write_alone(Parcel parcel) {
     if (!layouts_[parcel.fragment.variable].compressed) {
@@ -251,8 +256,7 @@ void Router::fill(std::size_t variable, const Box& box, const Coverage& written,
     std::size_t prepared = 0;
     layout.tiling.for_each_fragment(box, [&](std::size_t tile, const Box& tile_box, const Box& part) {
         // Only the tile's aggregator knows which of its holes it may fill.
-        if (two_phase_.aggregators().owner(layout, Fragment::of(variable, tile, tile_box, {part},
-                                                                layout.cell_bytes())) != comm_.rank()) {
+        if (!aggregates(variable, tile)) {
             return;
         }
         for (const Region& hole : written.holes_in({part})) {

@@ -21,9 +21,14 @@ class Router {
 public:
     /// Does not communicate.
     Router(const Communicator& comm, Coordinator& coordinator, const Aggregators& aggregators,
-           std::vector<Layout> layouts, const WriteSettings& settings, CommitPipeline& pipeline,
-           StorageParts storage, Profile& profile);
+           const WriteSettings& settings, CommitPipeline& pipeline, StorageParts storage, Profile& profile);
 
+    /// For the next variables. Does not communicate, and no exchange is under way.
+    void add_variables(std::vector<Layout> layouts);
+
+    [[nodiscard]] bool aggregates(std::size_t variable, std::size_t tile) const {
+        return two_phase_.aggregators().owner(layouts_[variable], variable, tile) == comm_.rank();
+    }
     [[nodiscard]] const Tiling& tiling(std::size_t variable) const { return layouts_[variable].tiling; }
     [[nodiscard]] const FragmentBuffer& buffer() const { return buffer_; }
 

@@ -35,15 +35,24 @@ TwoPhaseWriter::TwoPhaseWriter(const Communicator& comm, Coordinator& coordinato
       merger_(merger),
       spill_(spill),
       profile_(profile),
-      limit_(round_limit_for(layouts)),
-      any_compressed_(std::ranges::any_of(layouts, &Layout::compressed)),
-      has_collective_route_(settings.route == Route::collective) {
+      buffer_bytes_(settings.buffer),
+      has_collective_route_(settings.route == Route::collective) {}
+
+void TwoPhaseWriter::make_room_for(std::span<const Layout> layouts) {
+    const RoundLimit needed = round_limit_for(layouts);
+    const bool compresses = any_compressed_ || std::ranges::any_of(layouts, &Layout::compressed);
+    if (needed.bytes <= limit_.bytes && compresses == any_compressed_) {
+        return;
+    }
+    limit_.bytes = std::max(limit_.bytes, needed.bytes);
+    any_compressed_ = compresses;
     const std::size_t bytes = std::max(limit_.bytes, tile_bytes_limit);
-    buffers_.emplace_back(comm, bytes);
+    buffers_.clear();
+    buffers_.emplace_back(comm_, bytes);
     // Writing together has agreements, which end the exchange if a rank has failed. No message may be under
     // way then.
-    if (settings.buffer >= 8 * bytes && !any_compressed_ && !has_collective_route_) {
-        buffers_.emplace_back(comm, bytes);
+    if (buffer_bytes_ >= 8 * bytes && !any_compressed_ && !has_collective_route_) {
+        buffers_.emplace_back(comm_, bytes);
     }
 }
 

@@ -25,6 +25,9 @@ public:
                    const std::vector<Layout>& layouts, const WriteSettings& settings, StorageParts storage,
                    Merger& merger, const Spill& spill, Profile& profile);
 
+    /// For variables that are being added.
+    void make_room_for(std::span<const Layout> layouts);
+
     /// Collective, and ends in an agreement. `parcels` are in the file's order. They `follow_own_writes` if
     /// this rank has just written to their tiles by itself.
     void run(std::vector<Parcel> parcels, bool follow_own_writes = false);
@@ -53,8 +56,9 @@ private:
     Merger& merger_;
     const Spill& spill_;
     Profile& profile_;
-    RoundLimit limit_;
-    bool any_compressed_;
+    std::size_t buffer_bytes_;
+    RoundLimit limit_{.bytes = 0};
+    bool any_compressed_ = false;
     bool has_collective_route_;
     std::deque<Buffers> buffers_;  ///< the rounds take turns
 };

@@ -10,6 +10,7 @@ add_library(slabio_formats OBJECT
     limits.cpp
     patch.cpp
     trailer.cpp
+    trial.cpp
 )
 set(libraries "")
 
@@ -25,11 +26,13 @@ if(SLABIO_NETCDF4)
 endif()
 if(SLABIO_HAS_HDF5_LIBRARY)
     target_sources(slabio_formats PRIVATE
+        hdf5/adopt.cpp
         hdf5/amend.cpp
         hdf5/clone.cpp
         hdf5/compressor.cpp
         hdf5/create.cpp
         hdf5/datasets.cpp
+        hdf5/definer.cpp
         hdf5/describe.cpp
         hdf5/driver.cpp
         hdf5/editor.cpp
@@ -38,6 +41,7 @@ if(SLABIO_HAS_HDF5_LIBRARY)
         hdf5/own_marks.cpp
         hdf5/plugins.cpp
         hdf5/reading.cpp
+        hdf5/scales.cpp
         hdf5/staged_file.cpp
         hdf5/staged_hdf5.cpp
         hdf5/storage.cpp
@@ -52,6 +56,7 @@ if(SLABIO_CDF5)
         netcdf/cdf5_header.cpp
         netcdf/cdf5_marks.cpp
         netcdf/header_check.cpp
+        netcdf/header_room.cpp
         netcdf/placement.cpp
         netcdf/pnetcdf.cpp
     )

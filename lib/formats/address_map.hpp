@@ -62,7 +62,8 @@ std::vector<ChunkRun> decode_chunk_runs(Decoder& decoder);
 /// Where each chunk is in the file. Regular placements take one entry, however many chunks they have.
 class AddressMap {
 public:
-    explicit AddressMap(std::size_t variables) : runs_(variables) {}
+    explicit AddressMap(std::size_t variables = 0) : runs_(variables) {}
+    void add_variable() { runs_.emplace_back(); }
 
     /// Replaces an earlier place of a compressed chunk. Other chunks never move.
     void add(const ChunkRun& run);

@@ -17,6 +17,7 @@
 #include "comm/info.hpp"
 #include "formats/contents.hpp"
 #include "formats/file_image.hpp"
+#include "schema/change.hpp"
 #include "support/arithmetic.hpp"
 #include "support/posix_file.hpp"
 
@@ -30,7 +31,8 @@ struct Original {
     std::filesystem::path path;
     Format format;
     Contents contents;
-    bool has_holes = false;  ///< by its records
+    bool has_holes = false;          ///< by its records
+    std::set<std::uint64_t> late{};  ///< likewise
 };
 
 /// Whether a copy takes its metadata straight from the original, and so keeps all that a schema does not say:
@@ -40,14 +42,20 @@ constexpr bool keeps_form(Format original, Format copy) {
                                 : copy == Format::netcdf4 && original != Format::hdf5;
 }
 
-/// What a new file is made from.
+/// What a new file is made from, or what is added to an open one.
 struct Blueprint {
-    const Schema& schema;
-    std::vector<Shape> chunks;                     ///< for each variable; empty for contiguous
+    const Schema& schema;                          ///< that has the parts
+    std::vector<Shape> chunks;                     ///< for each variable of the parts; empty for contiguous
     std::vector<CompressionSettings> compression;  ///< likewise
     std::string label;
     const Original* original = nullptr;  ///< only if the file keeps its form
+    SchemaParts parts = parts_of(schema);
+    bool has_scales = true;       ///< only an HDF5 file can do without
+    std::size_t header_room = 0;  ///< of a CDF-5 file
 };
+
+/// A new variable's fill value outside its attributes, as `Contents::own_fill` would give it.
+Bytes own_fill_for(Format format, const VariableDefinition& variable, bool is_compressed);
 
 /// A value for each variable's `actual_range`, or none to remove it.
 using RangeAttributes = std::vector<std::pair<std::string, std::optional<AttributeValue>>>;
@@ -56,8 +64,8 @@ using RangeAttributes = std::vector<std::pair<std::string, std::optional<Attribu
 struct Amendment {
     std::string label;
     RangeAttributes ranges{};
-    Stream index{};                            ///< empty: the file is opened for writing, and marked so
-    std::vector<std::string> to_be_written{};  ///< variables; refused if another program has ruled that out
+    Stream index{};                             ///< empty: the file is opened for writing, and marked so
+    std::vector<std::string> late_variables{};  ///< that their dimensions may not list yet
     /// A run of format version 1 or 2 that was killed in a flush may have left chunks beyond the end that
     /// HDF5 knows.
     bool keeps_tail = false;
@@ -106,9 +114,17 @@ std::string_view title_of(Format format);
 
 /// On the calling rank alone: writes, syncs and closes a file with all its metadata, and with room for its
 /// data. Throws if the format cannot hold a part of the schema, naming that part. Nothing is at `path` yet.
-/// Gives what a reader finds in the file.
-Contents create_file(Format format, const std::filesystem::path& path, const Blueprint& blueprint,
-                     const Hints& hints);
+/// Gives each variable's `Contents::own_fill`.
+std::vector<Bytes> create_file(Format format, const std::filesystem::path& path, const Blueprint& blueprint,
+                               const Hints& hints);
+
+/// Throws, naming the part, unless the format can hold all of the blueprint's as they are.
+void check_blueprint(Format format, const Blueprint& blueprint);
+
+/// On one rank: makes another program's file fit to be written in place, and changes no value in it. Throws,
+/// and changes nothing, if its layout rules that out.
+void prepare_to_adopt(Format format, const std::shared_ptr<PosixFile>& file, const Contents& contents,
+                      const Hints& hints);
 
 /// On one rank, while no other has the file open for writing. It is durable on return, and a crash leaves all
 /// or none of it. It never goes by the file's name, which may be another's by now.

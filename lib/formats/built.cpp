@@ -34,20 +34,23 @@ std::unique_ptr<MetadataEditor> edit_with_hdf5(const MetadataEditor::Request& re
 
 Library library_for(Format format) {
     if constexpr (has_netcdf4) {
-        // NetCDF-C cannot add a step without writing to it, and tells no addresses. So it creates and
-        // describes NetCDF-4 files, and HDF5 changes them.
+        // NetCDF-C cannot change a file in memory, nor add a step without writing to it, and tells no
+        // addresses. So it describes NetCDF-4 files and judges names, and HDF5 makes and changes them.
         if (format == Format::netcdf4) {
-            return {create_netcdf4, read_netcdf4, edit_with_hdf5<Format::netcdf4>, amend_hdf5};
+            return {create_netcdf4, create_with_netcdf_c,
+                    read_netcdf4,   edit_with_hdf5<Format::netcdf4>,
+                    amend_hdf5,     adopt_hdf5};
         }
     }
     if constexpr (has_hdf5) {
         if (format == Format::hdf5) {
-            return {create_hdf5, read_hdf5, edit_with_hdf5<Format::hdf5>, amend_hdf5};
+            return {create_hdf5, create_hdf5, read_hdf5, edit_with_hdf5<Format::hdf5>,
+                    amend_hdf5,  adopt_hdf5};
         }
     }
     if constexpr (has_cdf5) {
         if (format == Format::cdf5) {
-            return {create_cdf5, read_cdf5, edit_cdf5, amend_cdf5};
+            return {create_cdf5, create_cdf5, read_cdf5, edit_cdf5, amend_cdf5, adopt_cdf5};
         }
     }
     refuse_absent(format);

@@ -15,9 +15,13 @@ inline constexpr bool has_hdf5_library = SLABIO_HAS_NETCDF4 + SLABIO_HAS_HDF5 > 
 /// The ways into one back end.
 struct Library {
     void (*create)(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints);
+    /// The same, by the library whose rules for names hold.
+    void (*create_strictly)(const std::filesystem::path& path, const Blueprint& blueprint,
+                            const Hints& hints);
     std::unique_ptr<Backend> (*read)(const FileImage& image);
     std::unique_ptr<MetadataEditor> (*edit)(const MetadataEditor::Request& request);
     void (*amend)(const std::shared_ptr<PosixFile>& file, const Amendment& amendment, const Hints& hints);
+    void (*adopt)(const std::shared_ptr<PosixFile>& file, const Contents& contents, const Hints& hints);
 };
 
 /// Throws unless the format's back end is here, and says which are.

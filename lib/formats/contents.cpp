@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "schema/access.hpp"
 #include "schema/names.hpp"
 
 namespace slabio::detail {
@@ -30,28 +31,44 @@ bool Contents::attempt(const std::string& title, const std::function<void()>& ad
 }
 
 void Contents::find_steps(const Recorded& recorded) {
-    const Dimension* best = nullptr;
-    std::size_t most_uses = 0;
+    struct Uses {
+        bool come_first = true;
+        bool are_growing = false;
+        bool may_be_steps = true;
+        std::pair<std::size_t, std::size_t> count;  ///< those known to have steps, and all
+    };
+    std::map<std::string_view, Uses> all;
     for (const std::string& name : unlimited) {
-        const Dimension* dimension = schema.find_dimension(name);
-        bool fit = dimension != nullptr;
-        std::size_t variables = 0;
-        for (const VariableDefinition& variable : schema.variables()) {
-            if (const auto uses = std::ranges::count(variable.dimensions, name); uses > 0) {
-                // NetCDF takes a fixed length of 0 for unlimited.
+        all[name].come_first = schema.find_dimension(name) != nullptr;
+    }
+    for (const VariableDefinition& variable : schema.variables()) {
+        for (std::size_t d = 0; d < variable.dimensions.size(); ++d) {
+            if (const auto found = all.find(variable.dimensions[d]); found != all.end()) {
+                Uses& uses = found->second;
                 const auto known = recorded.has_steps.find(variable.name);
-                fit = fit && uses == 1 && variable.dimensions[0] == name &&
-                      (known == recorded.has_steps.end() || known->second);
-                ++variables;
+                const bool is_known = known != recorded.has_steps.end();
+                uses.come_first = uses.come_first && d == 0;
+                uses.are_growing = uses.are_growing || recorded.growing.contains(variable.name);
+                // NetCDF takes a fixed length of 0 for unlimited.
+                uses.may_be_steps = uses.may_be_steps && (!is_known || known->second);
+                uses.count = {uses.count.first + (is_known ? 1 : 0), uses.count.second + 1};
             }
         }
-        if (fit && (best == nullptr || variables > most_uses)) {
-            best = dimension;
-            most_uses = variables;
+    }
+    std::vector<Dimension> growing;
+    const std::string* best = nullptr;
+    for (const std::string& name : unlimited) {
+        const Uses& uses = all[name];
+        if (uses.come_first && uses.are_growing) {
+            growing.push_back({name, schema.find_dimension(name)->length, false, true});
+        } else if (uses.come_first && uses.may_be_steps &&
+                   (best == nullptr || uses.count > all[*best].count)) {
+            best = &name;
         }
     }
+    SchemaAccess::let_grow(schema, growing);
     if (best != nullptr) {
-        schema.set_steps(std::string(best->name), best->length);
+        schema.set_steps(*best, schema.find_dimension(*best)->length);
     }
 }
 

@@ -19,6 +19,10 @@ struct Recorded {
     std::set<std::string> own_ranges;       ///< variables whose `actual_range` is slabio's, not the schema's
     std::map<std::string, bool> has_steps;  ///< by variable
     bool is_open = false;                   ///< its writer is still running, or died
+    std::set<std::string> growing{};        ///< variables
+    /// By variable: the names of the dimensions that have no scales.
+    std::map<std::string, std::vector<std::string>> dimensions{};
+    bool is_hint = false;  ///< there are no records, and all this is from a program's schema
 };
 
 /// What a file holds, slabio's own additions aside.
@@ -35,6 +39,7 @@ struct Contents {
     /// Of the variables whose unwritten cells the format fills: with what.
     std::map<std::string, AttributeValue> own_fills;
     std::set<std::string> extendible;  ///< variables that may grow in some dimension
+    std::set<std::string> unscaled;    ///< variables with a dimension that only the records name
     std::set<std::string> compounds;   ///< complex variables that have a compound type
     std::vector<std::string>
         odd_fill_values;  ///< titles of those `_FillValue`s that lack their variable's type
@@ -45,8 +50,8 @@ struct Contents {
     /// Runs `add`. If that finds something unfit for a schema, notes it as unreadable and returns false.
     bool attempt(const std::string& title, const std::function<void()>& add);
 
-    /// Once all is added: makes one of the dimensions that can grow the schema's unlimited one: of those that
-    /// come first in all their variables, the one with the most.
+    /// Once all is added, of the dimensions that can grow and come first in all their variables: makes those
+    /// growing that are recorded so, and of the rest the one with the most variables the unlimited one.
     void find_steps(const Recorded& recorded);
 
     using AttributeReader = std::function<AttributeValue(const std::string& name)>;

@@ -4,8 +4,9 @@
 #include "formats/built.hpp"
 #include "formats/libraries.hpp"
 #include "formats/limits.hpp"
+#include "formats/trial.hpp"
 #include "geometry/tiling.hpp"
-#include "schema/facts.hpp"
+#include "schema/fill_value.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"
 #include "support/posix_file.hpp"
@@ -30,62 +31,71 @@ void check_that_size_is_possible(const std::filesystem::path& path, const Schema
     PosixFile probe = PosixFile::side_file(path, PosixFile::Access::write_or_create);
     at(fmt::format("the variables take {} bytes", bytes), [&] { probe.resize(bytes); });
     probe.reserve(0, metadata);
-    std::filesystem::remove(path);  // Striping hints count only for a file that MPI creates.
+    std::filesystem::remove(path);
 }
 
 /// A generous estimate.
 std::size_t metadata_bytes(const Blueprint& blueprint) {
     constexpr std::size_t metadata_bytes_a_chunk = 160;
     const Schema& schema = blueprint.schema;
-    std::size_t bytes =
-        256 * kibibyte + 2 * encode(stored_facts(schema)).size() +
-        page_bytes * (schema.groups().size() + schema.dimensions().size() + schema.variables().size());
+    const auto attribute_bytes = [](const std::vector<Attribute>& attributes) {
+        std::size_t sum = 0;
+        for (const auto& [name, value] : attributes) {
+            sum += 256 + 2 * (name.size() + value.bytes().size());
+            for (const std::string& each : value.strings()) {
+                sum += 64 + 2 * each.size();
+            }
+        }
+        return sum;
+    };
+    std::size_t bytes = 256 * kibibyte + page_bytes * schema.dimensions().size();
+    for (const GroupDefinition& group : schema.groups()) {
+        bytes += page_bytes + attribute_bytes(group.attributes);
+    }
     for (std::size_t i = 0; i < schema.variables().size(); ++i) {
-        bytes += metadata_bytes_a_chunk * chunk_count(schema.variables()[i].shape, blueprint.chunks[i]);
+        const VariableDefinition& variable = schema.variables()[i];
+        bytes += page_bytes + attribute_bytes(variable.attributes) +
+                 metadata_bytes_a_chunk * chunk_count(variable.shape, blueprint.chunks[i]);
     }
     return bytes;
 }
 
-/// A library may alter what it does not refuse, as NetCDF does with names that are not in normal form.
-Contents read_back(Format format, const std::filesystem::path& path, const Blueprint& blueprint) {
-    const Schema& schema = blueprint.schema;
-    Recorded recorded;
-    recorded.is_open = true;
-    for (const VariableDefinition& variable : schema.variables()) {
-        if (!is_complex(variable.type)) {
-            recorded.real_variables.insert(variable.name);
-        }
-        recorded.has_steps[variable.name] = variable.has_steps();
+/// MPI's hints for striping count only for a file that it creates.
+void create_empty(const std::filesystem::path& path, const Hints& hints) {
+    if (hints.empty() && PosixFile::create_new(path)) {
+        return;
     }
-    Contents contents = open_for_reading(format, FileImage(path))->describe(recorded);
-    const Facts stored = stored_facts(contents.schema);
-    if (const auto difference =
-            first_difference(stored_facts(schema), "in the schema", stored, "in the file")) {
-        fail(ErrorCode::unsupported, "{} cannot hold the schema as it is: {}", title_of(format), *difference);
-    }
-    for (std::size_t i = 0; i < schema.variables().size(); ++i) {
-        const std::string& name = schema.variables()[i].name;
-        const Filters asked = filters_for(blueprint.compression[i]);
-        if (!asked.empty() && std::ranges::count(contents.filters[name], asked.back()) == 0) {
-            fail(ErrorCode::unsupported, "{} did not take {} for {}", title_of(format), names_of(asked),
-                 variable_title(name));
-        }
-    }
-    return contents;
+    MpiFile(MPI_COMM_SELF, LibraryPath(path, PosixFile::Access::write_or_create), hints,
+            MPI_MODE_CREATE | MPI_MODE_RDWR)
+        .close();
 }
 
-Contents create_with_library(Format format, const std::filesystem::path& path, const Blueprint& blueprint,
-                             const Hints& hints) {
+std::vector<Bytes> own_fills_of(Format format, const std::filesystem::path& path,
+                                const Blueprint& blueprint) {
+    const auto& variables = blueprint.schema.variables();
+    std::optional<Contents> clone;
+    if (blueprint.original != nullptr) {
+        clone = read_back(format, path, blueprint);
+    }
+    std::vector<Bytes> fills;
+    for (std::size_t i = 0; i < variables.size(); ++i) {
+        fills.push_back(
+            clone ? clone->own_fill(variables[i].name)
+                  : own_fill_for(format, variables[i], blueprint.compression[i].codec != Codec::none));
+    }
+    return fills;
+}
+
+std::vector<Bytes> create_with_library(Format format, const std::filesystem::path& path,
+                                       const Blueprint& blueprint, const Hints& hints) {
     const LibraryPath name(path, PosixFile::Access::write_or_create);
     watch_for_disk_faults([&] { library_for(format).create(name.path(), blueprint, hints); });
-    return read_back(format, path, blueprint);
+    return own_fills_of(format, path, blueprint);
 }
 
 /// Keeps the holes.
 void copy_to_disk(const PosixFile& image, const std::filesystem::path& path, const Hints& hints) {
-    MpiFile(MPI_COMM_SELF, LibraryPath(path, PosixFile::Access::write_or_create), hints,
-            MPI_MODE_CREATE | MPI_MODE_RDWR)
-        .close();
+    create_empty(path, hints);
     PosixFile file = PosixFile::side_file(path, PosixFile::Access::write);
     for (auto data = image.next_data(0); data; data = image.next_data(data->second)) {
         for (std::size_t offset = data->first; offset < data->second; offset += mebibyte) {
@@ -98,23 +108,42 @@ void copy_to_disk(const PosixFile& image, const std::filesystem::path& path, con
 
 }  // namespace
 
-// HDF5 and NetCDF do not survive a write of metadata that fails: they crash. So they make the file in memory.
-Contents create_file(Format format, const std::filesystem::path& path, const Blueprint& blueprint,
-                     const Hints& hints) {
+Bytes own_fill_for(Format format, const VariableDefinition& variable, bool is_compressed) {
+    const bool has_one = is_compressed || format == Format::cdf5 ||
+                         (format == Format::hdf5 && variable.fill_value() != nullptr);
+    return has_one ? fill_or_default(variable).bytes() : Bytes();
+}
+
+void check_blueprint(Format format, const Blueprint& blueprint) {
     library_for(format);
     check_format_holds(format, blueprint);
+    if (blueprint.original == nullptr) {
+        try_unusual_parts(format, blueprint.parts);
+    }
+}
+
+// The libraries do not survive a write of metadata that fails: they crash. So they make the file in memory.
+std::vector<Bytes> create_file(Format format, const std::filesystem::path& path, const Blueprint& blueprint,
+                               const Hints& hints) {
+    check_blueprint(format, blueprint);
     const std::size_t metadata = metadata_bytes(blueprint);
     check_that_size_is_possible(path, blueprint.schema, metadata);
+    const bool is_staged = format != Format::cdf5 && blueprint.original == nullptr;
+    if (is_staged) {
+        create_empty(path, hints);
+        library_for(format).create(path, blueprint, hints);
+        return own_fills_of(format, path, blueprint);
+    }
     if (metadata > metadata_in_memory) {
-        Contents contents = create_with_library(format, path, blueprint, hints);
+        std::vector<Bytes> fills = create_with_library(format, path, blueprint, hints);
         PosixFile::side_file(path, PosixFile::Access::write)
             .sync();  // The library has closed its descriptor.
-        return contents;
+        return fills;
     }
     const PosixFile image = PosixFile::in_memory();
-    Contents contents = create_with_library(format, image.path(), blueprint, hints);
+    std::vector<Bytes> fills = create_with_library(format, image.path(), blueprint, hints);
     copy_to_disk(image, path, hints);
-    return contents;
+    return fills;
 }
 
 }  // namespace slabio::detail

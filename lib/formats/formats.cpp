@@ -76,6 +76,11 @@ void amend_file(Format format, const std::shared_ptr<PosixFile>& file, const Ame
     file->sync();
 }
 
+void prepare_to_adopt(Format format, const std::shared_ptr<PosixFile>& file, const Contents& contents,
+                      const Hints& hints) {
+    library_for(format).adopt(file, contents, hints);
+}
+
 void fail_in_library(ErrorCode code, std::string_view library, std::string_view said) {
     std::string_view cause =
         "it cannot be read or written there: the disk may be full or failing, or the file damaged";

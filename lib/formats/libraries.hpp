@@ -15,8 +15,11 @@ void create_cdf5(const std::filesystem::path& path, const Blueprint& blueprint, 
 /// too.
 void clone_hdf5(const std::filesystem::path& path, Format format, const Blueprint& blueprint,
                 const Hints& hints);
-/// Gives a new NetCDF-4 file its writer's mark.
-void mark_hdf5(const std::filesystem::path& path, const Hints& hints);
+/// Of either such format, in an empty file, which is synced.
+void create_staged(const std::filesystem::path& path, Format format, const Blueprint& blueprint,
+                   const Hints& hints);
+/// Without a writer's mark.
+void create_with_netcdf_c(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints);
 
 std::unique_ptr<Backend> read_hdf5(const FileImage& image);
 std::unique_ptr<Backend> read_netcdf4(const FileImage& image);
@@ -27,6 +30,8 @@ std::unique_ptr<MetadataEditor> edit_hdf5(const MetadataEditor::Request& request
 std::unique_ptr<MetadataEditor> edit_cdf5(const MetadataEditor::Request& request);
 void amend_hdf5(const std::shared_ptr<PosixFile>& file, const Amendment& amendment, const Hints& hints);
 void amend_cdf5(const std::shared_ptr<PosixFile>& file, const Amendment& amendment, const Hints& hints);
+void adopt_hdf5(const std::shared_ptr<PosixFile>& file, const Contents& contents, const Hints& hints);
+void adopt_cdf5(const std::shared_ptr<PosixFile>& file, const Contents& contents, const Hints& hints);
 
 /// Whether an HDF5 file is NetCDF-4 or plain HDF5. Throws if it has damage that HDF5 would not survive.
 Format look_at_hdf5(const FileImage& image);

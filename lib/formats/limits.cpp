@@ -11,10 +11,6 @@
 namespace slabio::detail {
 namespace {
 
-/// Each gets its place when the file is created, or its step is added.
-constexpr std::size_t most_chunks = std::size_t{1} << 28U;
-constexpr std::size_t most_steps = std::size_t{1} << 32U;
-
 using Things = std::vector<std::string>;
 
 /// Whether the format spells out its dimensions with an attribute of this name. `variable` is null for a
@@ -48,10 +44,14 @@ void check_attributes(Format format, const std::vector<Attribute>& attributes, c
 }
 
 /// The format takes a length of 0 for unlimited.
-void check_cdf5_dimensions(const Schema& schema, Things& things) {
+void check_cdf5_dimensions(const Blueprint& blueprint, Things& things) {
+    const Schema& schema = blueprint.schema;
     const Dimension* unlimited = schema.find_unlimited();
-    for (const Dimension& dimension : schema.dimensions()) {
-        if (dimension.length > 0 || dimension.unlimited) {
+    for (const Dimension& dimension : blueprint.parts.dimensions) {
+        if (dimension.growing) {
+            things.push_back("the growing " + dimension_title(dimension.name) + ": only its steps can grow");
+        }
+        if (dimension.length > 0 || dimension.grows()) {
             continue;
         }
         const bool comes_first = std::ranges::all_of(schema.variables(), [&](const VariableDefinition& each) {
@@ -68,14 +68,15 @@ void check_cdf5_dimensions(const Schema& schema, Things& things) {
 }
 
 void check_counts(const Blueprint& blueprint) {
-    const Schema& schema = blueprint.schema;
-    if (const Dimension* steps = schema.find_unlimited(); steps != nullptr && steps->length > most_steps) {
-        fail(ErrorCode::unsupported, "{} starts with {} steps, and the limit is {}",
-             dimension_title(steps->name), steps->length, most_steps);
+    for (const Dimension& dimension : blueprint.parts.dimensions) {
+        if (dimension.unlimited && dimension.length > most_steps) {
+            fail(ErrorCode::unsupported, "{} starts with {} steps, and the limit is {}",
+                 dimension_title(dimension.name), dimension.length, most_steps);
+        }
     }
     std::size_t chunks = 0;
-    for (std::size_t i = 0; i < schema.variables().size(); ++i) {
-        const VariableDefinition& variable = schema.variables()[i];
+    for (std::size_t i = 0; i < blueprint.parts.variables.size(); ++i) {
+        const VariableDefinition& variable = blueprint.parts.variables[i];
         if ((chunks += chunk_count(with_a_step(variable), blueprint.chunks[i])) > most_chunks) {
             fail(ErrorCode::unsupported, "{} brings the file to {} chunks, and the limit is {}",
                  variable_title(variable.name), chunks, most_chunks);
@@ -86,8 +87,20 @@ void check_counts(const Blueprint& blueprint) {
 }  // namespace
 
 Shape with_a_step(const VariableDefinition& variable) {
-    return variable.has_steps() && variable.shape[0] == 0 ? steps_of(variable.shape, 0, 1).count
-                                                          : variable.shape;
+    return variable.grows() && variable.shape[0] == 0 ? steps_of(variable.shape, 0, 1).count : variable.shape;
+}
+
+std::string parts_dimension_of(const Schema& schema, const std::string& variable) {
+    std::string group = parent_of(variable);
+    while (!group.empty() && schema.find_dimension(joined(group, complex_dimension)) == nullptr) {
+        group = parent_of(group);
+    }
+    std::string name = joined(group, complex_dimension);
+    if (const Dimension* own = schema.find_dimension(name); own != nullptr && own->length != 2) {
+        fail(ErrorCode::unsupported, "{} has a length of {}, but NetCDF needs it to be 2 for the complex {}",
+             dimension_title(name), own->length, variable_title(variable));
+    }
+    return name;
 }
 
 void check_format_holds(Format format, const Blueprint& blueprint) {
@@ -95,19 +108,25 @@ void check_format_holds(Format format, const Blueprint& blueprint) {
     if (blueprint.original != nullptr && blueprint.original->format == format) {
         return;
     }
-    const Schema& schema = blueprint.schema;
     Things things;
-    for (const GroupDefinition& group : schema.groups()) {
+    for (const GroupDefinition& group : blueprint.parts.groups) {
         if (format == Format::cdf5 && !group.name.empty()) {
             things.push_back(group_title(group.name));
         }
         check_attributes(format, group.attributes, group_title(group.name), nullptr, things);
     }
-    for (const VariableDefinition& variable : schema.variables()) {
+    for (const VariableDefinition& variable : blueprint.parts.variables) {
         check_attributes(format, variable.attributes, variable_title(variable.name), &variable, things);
+        if (format != Format::hdf5 && is_complex(variable.type)) {
+            parts_dimension_of(blueprint.schema, variable.name);
+        }
+    }
+    for (const auto& [owner, of_variable, attribute] : blueprint.parts.attributes) {
+        check_attributes(format, {attribute}, of_variable ? variable_title(owner) : group_title(owner),
+                         of_variable ? blueprint.schema.find_variable(owner) : nullptr, things);
     }
     if (format == Format::cdf5) {
-        check_cdf5_dimensions(schema, things);
+        check_cdf5_dimensions(blueprint, things);
     }
     if (!things.empty()) {
         fail(ErrorCode::unsupported, "{} cannot hold {}", title_of(format), fmt::join(things, ", nor "));

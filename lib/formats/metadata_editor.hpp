@@ -9,6 +9,7 @@
 
 #include "comm/info.hpp"
 #include "formats/address_map.hpp"
+#include "formats/backend.hpp"
 #include "formats/patch.hpp"
 #include "transport/transport.hpp"
 
@@ -17,20 +18,15 @@ namespace slabio::detail {
 /// The metadata of a file that is being written, open in its format's library on rank 0 alone.
 ///
 /// The library changes it in memory. What comes out is the addresses that the ranks write values to, and
-/// patches, which the caller commits when it is safe to. Variables have the numbers of the request.
+/// patches, which the caller commits when it is safe to. Variables are numbered as they are added.
 class MetadataEditor {
 public:
     struct Request {
-        struct Variable : AnyVariable {
-            bool has_steps = false;
-        };
-
         std::shared_ptr<PosixFile> file;
         PosixTransport* transport;  ///< to that file
         Hints hints;
-        std::vector<Variable> variables;
-        std::string unlimited;  ///< the dimension of the steps
-        std::size_t compressed_variables = 0;
+        bool is_coherent = true;
+        std::size_t changing_variables = 0;  ///< those that grow or are compressed
     };
 
     /// What became of a compressed chunk.
@@ -48,19 +44,30 @@ public:
     MetadataEditor(const MetadataEditor&) = delete;
     MetadataEditor& operator=(const MetadataEditor&) = delete;
 
-    [[nodiscard]] virtual StoredForm form(std::size_t variable) = 0;
-    /// Adds the places of the chunks under `cells` to `runs`, leaving out those that have none.
+    /// Takes in a variable that the file has.
+    virtual StoredForm add(const AnyVariable& variable, bool grows) = 0;
+    /// Adds the places of the chunks under `cells` to `runs`. One that has none gets one, unless it is
+    /// compressed.
     virtual void locate(std::size_t variable, const Box& cells, std::vector<ChunkRun>& runs) = 0;
     /// Where the space ends that has been given out. The file must be made that long.
     [[nodiscard]] virtual std::size_t end() = 0;
 
-    /// Afterwards there are at least `steps`, whose chunks have their places unless they are compressed.
-    virtual void grow(std::size_t steps) = 0;
+    /// Throws, and changes nothing, if `define` would have to move values, or meet a name that is in use.
+    virtual void check(const Blueprint& blueprint) = 0;
+    /// Dimensions that grow start empty.
+    virtual void define(const Blueprint& blueprint) = 0;
+    /// Stores `id` in the file where no patch will touch it, and gives its offset; 0 if there is no such
+    /// place.
+    virtual std::size_t add_anchor(std::uint64_t id) = 0;
+    /// Afterwards a dimension, and these variables of it, are at least so long.
+    virtual void grow(const std::string& dimension, std::span<const std::size_t> variables,
+                      std::size_t length) = 0;
     /// Gives the compressed chunk that holds `cell` a place of `bytes`.
     virtual Placed place(std::size_t variable, const Shape& cell, std::size_t bytes) = 0;
     /// Makes bytes a part of the next patch.
     virtual void hold(std::size_t address, ByteSpan bytes) = 0;
 
+    [[nodiscard]] virtual bool has_changes() const = 0;
     /// The changes since the last call; empty if there are none. If it `only_adds_steps`, nobody will read
     /// the compressed chunks of those before the next patch.
     virtual Patch take_patch(bool only_adds_steps) = 0;

@@ -21,6 +21,7 @@ public:
     /// Drops the cells whose first index is `step` or more.
     void drop_from_step(std::size_t step);
 
+    [[nodiscard]] bool empty() const { return index_.size() == 0; }
     /// Quick, and errs only towards yes.
     [[nodiscard]] bool may_overlap(const Box& box) const { return index_.overlaps(box); }
     /// Quick, and errs only towards no.

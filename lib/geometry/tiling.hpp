@@ -9,6 +9,9 @@
 
 namespace slabio::detail {
 
+/// Steps of up to this size are treated as the rows of a table: they share chunks, and records.
+inline constexpr std::size_t tiny_step_bytes = 128;
+
 /// How many chunks an array has; 1 if it is contiguous.
 inline std::size_t chunk_count(const Shape& shape, const Shape& chunks) {
     std::size_t product = 1;

@@ -321,6 +321,11 @@ Memory ChainBuilder::finish() {
 }
 
 Memory window(const Memory& memory, const Box& frame, const Box& box, std::size_t cell_bytes) {
+    const auto select = [&](const Memory& own, std::size_t bytes) { return window(own, frame, box, bytes); };
+    if (auto result =
+            memory.arrangement ? memory.arrangement->selected(memory, cell_bytes, select) : std::nullopt) {
+        return std::move(*result);
+    }
     const std::size_t first = offset_in(frame, box.start);
     const std::size_t cells = box.cells();
     const std::size_t reach = offset_in(frame, last_cell(box)) + 1 - first;
@@ -340,6 +345,11 @@ Memory window(const Memory& memory, const Box& frame, const Box& box, std::size_
 }
 
 Memory picked(const Memory& memory, const std::vector<Pick>& picks, std::size_t cell_bytes) {
+    const auto select = [&](const Memory& own, std::size_t bytes) { return picked(own, picks, bytes); };
+    if (auto result =
+            memory.arrangement ? memory.arrangement->selected(memory, cell_bytes, select) : std::nullopt) {
+        return std::move(*result);
+    }
     return simplified(
         {0, picks.back().end * cell_bytes, std::make_shared<Picked>(memory, picks, cell_bytes)});
 }

@@ -39,6 +39,13 @@ public:
     virtual void visit_segments(std::intptr_t address, const std::function<void(const void*)>& visit) const {
         visit(find(address, 0, 1));
     }
+
+    using Select = std::function<Memory(const Memory& memory, std::size_t cell_bytes)>;
+    /// Some cells of a memory that has this arrangement, if they are better selected beneath it.
+    [[nodiscard]] virtual std::optional<Memory> selected(const Memory& /*whole*/, std::size_t /*cell_bytes*/,
+                                                         const Select& /*select*/) const {
+        return std::nullopt;
+    }
 };
 
 Memory memory_at(const void* data, std::size_t bytes);

@@ -24,6 +24,12 @@ std::size_t step_of(const Extent& extent, const Selection& selection) {
 
 void check_within_steps(const Extent& extent, const Box& box) {
     const std::size_t steps = extent.variable.shape[0];
+    if (extent.is_growing && !box.start.empty() && !box.count.empty() &&
+        (box.start[0] > steps || box.count[0] > steps - box.start[0])) {
+        fail(ErrorCode::invalid_argument,
+             "box {} of \"{}\" lies beyond its {} rows; all ranks add some with append()", to_string(box),
+             extent.variable.name, steps);
+    }
     if (extent.has_steps && !box.start.empty() && !box.count.empty() && box.count[0] > 0 &&
         (box.start[0] >= steps || box.count[0] > steps - box.start[0])) {
         const std::int64_t step = spoken_index(std::max(box.start[0], steps));

@@ -33,7 +33,7 @@ public:
 /// Cells of a variable, and the memory that they come from or go to.
 struct Piece {
     std::size_t variable = 0;
-    Region region;
+    Region region;                             ///< if it has runs but there is no map, it lies in one tile
     Memory memory;                             ///< in the region's C order or, with a map, in the map's
     Type type{};                               ///< in memory
     std::shared_ptr<const MapAnalysis> map{};  ///< keeps its cuts alive
@@ -58,6 +58,7 @@ struct Extent {
     bool has_steps = false;
     std::optional<std::size_t> step{};  ///< for a selection that names none
     std::string_view more_steps{};      ///< what to tell one who selects a step beyond the last
+    bool is_growing = false;            ///< and `append` can add rows to it
 };
 
 /// The number of elements that a selection takes. Throws unless it lies in the variable.

@@ -2,7 +2,9 @@
 
 #include <slabio/view.hpp>
 
+#include "pieces/conversion.hpp"
 #include "pieces/datatype.hpp"
+#include "pieces/device_memory.hpp"
 #include "support/fail.hpp"
 
 namespace slabio {
@@ -103,6 +105,16 @@ AnyView AnyView::of_datatype(Type type, const void* data, std::size_t count, MPI
             check_not_null(data, memory);
         }
         return detail::shifted(std::move(memory), reinterpret_cast<std::intptr_t>(data));
+    });
+}
+
+AnyView AnyView::of_truths(const AnyView& integers) {
+    return built(Type::int8, integers.writable(), [&] {
+        if (integers.type() > Type::uint64 || detail::whereabouts(integers)) {
+            fail(ErrorCode::invalid_argument, "truth values must be integers in host memory");
+        }
+        return detail::converted(integers.memory(),
+                                 {.from = integers.type(), .to = Type::int8, .takes_truths = true});
     });
 }
 

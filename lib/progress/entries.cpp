@@ -13,15 +13,23 @@ std::size_t parts_of(Type type) {
     return is_complex(type) ? 2 : 1;
 }
 
-/// An entry starts with a variable's number if it is a record of a box, or else with the number of variables
-/// plus one of these.
-enum EntryKind : std::uint8_t { strided_entry, runs_entry, pattern_entry, steps_entry, entry_kinds };
+/// An entry starts with a variable's number if it is a record of a box, or else with the number of the file's
+/// first variables plus one of these.
+enum EntryKind : std::uint8_t {
+    strided_entry,
+    runs_entry,
+    pattern_entry,
+    steps_entry,
+    late_entry,
+    rows_entry,
+    entry_kinds
+};
 
 constexpr std::size_t runs_an_entry = 512;
 
 void check_fits(const Record& record, const RecordedVariable& variable) {
     Shape shape = variable.shape;
-    if (variable.has_steps) {
+    if (variable.grows()) {
         shape[0] = INT64_MAX;
     }
     bool right = fits(record.box, shape) && record.box.cells() > 0;
@@ -84,7 +92,7 @@ void decode(Decoder& decoder, const RecordedTable& table, Record& record) {
     decoder.shape(record.box.start);
     decoder.shape(record.box.count);
     record.knowledge =
-        static_cast<Knowledge>(decoder.below(static_cast<std::uint64_t>(Knowledge::outdated) + 1));
+        static_cast<Knowledge>(decoder.below(static_cast<std::uint64_t>(Knowledge::adopted) + 1));
     const Type type = table[record.variable].range_type();
     for (std::size_t part = 0; part < record.ranges.size(); ++part) {
         if (has_ranges(record.knowledge) && part < parts_of(type)) {
@@ -100,13 +108,22 @@ void decode(Decoder& decoder, const RecordedTable& table, Record& record) {
     record.epoch = decoder.below(INT64_MAX);
     record.rank = static_cast<int>(decoder.below(INT32_MAX));
     record.sequence = decoder.number();
+    if (record.epoch < table[record.variable].statistics_epoch && has_ranges(record.knowledge)) {
+        record.knowledge = Knowledge::outdated;
+        record.ranges = {};
+    }
+}
+
+std::size_t first_variables_of(const RecordedTable& table) {
+    return static_cast<std::size_t>(std::ranges::lower_bound(table, true, {}, &RecordedVariable::is_late) -
+                                    table.begin());
 }
 
 void EntryWriter::add(const Pattern& pattern) {
     std::size_t end = 0;
     for (std::size_t first = 0; first < pattern.runs.size(); first += runs_an_entry) {
         const std::size_t count = std::min(runs_an_entry, pattern.runs.size() - first);
-        encoder_.number(table_.size() + pattern_entry);
+        encoder_.number(first_variables_ + pattern_entry);
         encoder_.fixed(pattern.id);
         encoder_.number(pattern.runs.size());
         encoder_.number(first);
@@ -125,11 +142,13 @@ void EntryWriter::add(const Record& record) {
         if (written_.insert(record.pattern->id).second) {
             add(*record.pattern);
         }
-        encoder_.number(table_.size() + runs_entry);
+        encoder_.number(first_variables_ + runs_entry);
         encoder_.fixed(record.pattern->id);
     } else if (record.pattern) {
-        encoder_.number(table_.size() + strided_entry);
+        encoder_.number(first_variables_ + strided_entry);
         encoder_.shape(record.pattern->stride);
+    } else if (record.variable >= first_variables_) {
+        encoder_.number(first_variables_ + late_entry);
     }
     encode(encoder_, table_, record);
     end_entry();
@@ -142,9 +161,17 @@ void EntryWriter::add(std::span<const Record> records) {
 }
 
 void EntryWriter::add(const StepCount& steps) {
-    encoder_.number(table_.size() + steps_entry);
+    encoder_.number(first_variables_ + (steps.serial > 0 ? rows_entry : steps_entry));
     encoder_.number(steps.steps);
     encoder_.number(steps.epoch);
+    if (steps.serial > 0) {
+        encoder_.number(steps.serial);
+        encoder_.number(steps.rows.size());
+        for (const auto& [variable, rows] : steps.rows) {
+            encoder_.number(variable);
+            encoder_.number(rows);
+        }
+    }
     end_entry();
 }
 
@@ -197,9 +224,20 @@ void EntryReader::read_pattern(Decoder& decoder) {
     }
 }
 
+void EntryReader::read_steps(Decoder& decoder, bool has_rows) {
+    StepCount count{decoder.below(INT64_MAX), decoder.below(INT64_MAX), has_rows ? decoder.number() : 0};
+    for (std::size_t left = has_rows ? decoder.number() : 0; left > 0; --left) {
+        const std::size_t variable = decoder.below(table_.size());
+        count.rows[variable] = decoder.below(INT64_MAX);
+    }
+    if (std::tie(count.epoch, count.serial) >= std::tie(steps_.epoch, steps_.serial)) {
+        steps_ = std::move(count);
+    }
+}
+
 void EntryReader::read(ByteSpan bytes, const Visit& visit) {
     Record record;
-    const std::size_t variables = table_.size();
+    const std::size_t variables = first_variables_of(table_);
     for (Decoder decoder(bytes); !decoder.done();) {
         const ByteSpan from = decoder.unread();
         const std::size_t start = decoder.below(variables + entry_kinds);
@@ -207,9 +245,8 @@ void EntryReader::read(ByteSpan bytes, const Visit& visit) {
             read_pattern(decoder);
             continue;
         }
-        if (start == variables + steps_entry) {
-            const StepCount count{decoder.below(INT64_MAX), decoder.below(INT64_MAX)};
-            steps_ = count.epoch >= steps_.epoch ? count : steps_;
+        if (start == variables + steps_entry || start == variables + rows_entry) {
+            read_steps(decoder, start == variables + rows_entry);
             continue;
         }
         SharedPattern& pattern = record.pattern = nullptr;
@@ -220,11 +257,11 @@ void EntryReader::read(ByteSpan bytes, const Visit& visit) {
             const auto found = patterns_.find(decoder.fixed());
             pattern = found == patterns_.end() ? nullptr : found->second;
         }
-        record.variable = start < variables ? start : decoder.below(variables);
+        record.variable = start < variables ? start : decoder.below(table_.size());
         decode(decoder, table_, record);
         check_fits(record, table_[record.variable]);
         // A record whose map was torn was never durable, and nothing rests on it.
-        if (start < variables || pattern) {
+        if (start < variables || start == variables + late_entry || pattern) {
             entry_ = from.first(from.size() - decoder.unread().size());
             visit(record);
         }

@@ -29,9 +29,13 @@ void encode(Encoder& encoder, const RecordedTable& table, const Record& record);
 /// From its box on: `record` has its variable.
 void decode(Decoder& decoder, const RecordedTable& table, Record& record);
 
+/// How many variables the file was created with. A stream reads the same however many have come since.
+std::size_t first_variables_of(const RecordedTable& table);
+
 class EntryWriter {
 public:
-    explicit EntryWriter(const RecordedTable& table) : table_(table) {}
+    explicit EntryWriter(const RecordedTable& table)
+        : table_(table), first_variables_(first_variables_of(table)) {}
 
     void add(const Record& record);
     void add(std::span<const Record> records);
@@ -50,6 +54,7 @@ private:
     void end_entry();
 
     const RecordedTable& table_;
+    std::size_t first_variables_;
     std::set<std::uint64_t> written_;
     Encoder encoder_;
     std::vector<Bytes> parts_;
@@ -72,6 +77,7 @@ public:
 
 private:
     void read_pattern(Decoder& decoder);
+    void read_steps(Decoder& decoder, bool has_rows);
 
     const RecordedTable& table_;
     std::map<std::uint64_t, std::vector<Run>> drafts_;

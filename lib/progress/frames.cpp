@@ -72,6 +72,9 @@ std::optional<Ledger> FrameReader::leading_table(const MakeScratch& make_scratch
     Decoder decoder(first->payload);
     Ledger ledger{decode_table(decoder), {}, Spool(make_scratch)};
     ledger.fingerprint = decoder.done() ? "" : decoder.text();
+    while (!decoder.done()) {
+        ledger.late.insert(decoder.fixed());
+    }
     return ledger;
 }
 
@@ -96,6 +99,9 @@ Stream index_of(const Ledger& ledger, std::uint64_t id) {
     Encoder table;
     encode(table, ledger.table);
     table.text(ledger.fingerprint);
+    for (const std::uint64_t mark : ledger.late) {
+        table.fixed(mark);
+    }
     std::size_t size = frame_size(table.size());
     if (size > table_frame_limit) {
         fail(ErrorCode::unsupported, "the variables' names and shapes take {} bytes, and the limit is {}",

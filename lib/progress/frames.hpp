@@ -23,7 +23,9 @@ enum class FrameKind : std::uint8_t {
     patch,
     mark,
     run_state,
-    stamp
+    stamp,
+    definitions,
+    identity
 };
 
 /// No frame but the table's is larger.

@@ -35,12 +35,27 @@ void IndexBuilder::start_anew(Spool parts) {
     written_steps_ = 0;
 }
 
-bool IndexBuilder::is_beyond_file(const Record& record) const {
-    return ledger_.table[record.variable].has_steps && end_of(record.box, 0) > stored_steps_;
+void IndexBuilder::define(const Definitions& definitions, const TriangleOf& triangle_of) {
+    for (const auto& [number, variable] : definitions.variables) {
+        if (number == tallies_.size()) {
+            tallies_.emplace_back(*triangles_.emplace_back(triangle_of(number)));
+            unsettled_.push_back(false);
+        } else if (variable.statistics_epoch > ledger_.table[number].statistics_epoch) {
+            triangles_[number] = triangle_of(number);
+            unsettled_[number] = true;  // Its sums must be made again.
+        }
+    }
+    definitions.add_to(ledger_.table);
+    ledger_.late.insert(definitions.late.begin(), definitions.late.end());
 }
 
-void IndexBuilder::add(Spool parts, std::size_t stored_steps, std::span<const RecordSum> sums) {
-    stored_steps_ = stored_steps;
+bool IndexBuilder::is_beyond_file(const Record& record) const {
+    return ledger_.table[record.variable].grows() &&
+           end_of(record.box, 0) > lengths_.shape_of(ledger_.table, record.variable)[0];
+}
+
+void IndexBuilder::add(Spool parts, const StoredLengths& lengths, std::span<const RecordSum> sums) {
+    lengths_ = lengths;
     const EntryReader::Visit count = [&](const Record& record) {
         next_epoch_ = std::max(next_epoch_, record.epoch + 1);
         if (!triangles_[record.variable]) {
@@ -61,6 +76,9 @@ void IndexBuilder::add(Spool parts, std::size_t stored_steps, std::span<const Re
     }
     parts.for_each([&](ByteSpan part) { entries_->read(part, count); });
     ledger_.parts.add(std::move(parts));
+    for (const RecordedVariable& variable : ledger_.table) {
+        next_epoch_ = std::max(next_epoch_, variable.statistics_epoch);
+    }
     next_epoch_ = std::max(next_epoch_, entries_->steps().epoch + 1);
 }
 
@@ -71,11 +89,20 @@ std::vector<Overlap> IndexBuilder::resolve_overlaps() {
     if (std::find(unsettled_.begin(), unsettled_.end(), true) == unsettled_.end()) {
         return {};
     }
-    std::vector<Overlap> overlaps = rewrite(std::vector(unsettled_));
-    for (Tally& tally : tallies_) {
-        tally.unite(unions_);
-    }
+    std::vector<Overlap> overlaps;
+    rewrite([&](const EntryReader::Visit& keep) { overlaps = settle_variables(unsettled_, keep); });
     return overlaps;
+}
+
+void IndexBuilder::replace(const std::function<bool(const Record&)>& drops, std::span<const Record> others) {
+    rewrite([&](const EntryReader::Visit& keep) {
+        for_each([&](const Record& record) {
+            if (!drops(record)) {
+                keep(record);
+            }
+        });
+        std::ranges::for_each(others, keep);
+    });
 }
 
 void IndexBuilder::for_each(const EntryReader::Visit& visit) const {
@@ -83,14 +110,24 @@ void IndexBuilder::for_each(const EntryReader::Visit& visit) const {
     ledger_.parts.for_each([&](ByteSpan part) { entries.read(part, visit); });
 }
 
-std::vector<Overlap> IndexBuilder::rewrite(const std::vector<bool>& unsettled) {
+void IndexBuilder::rewrite(const std::function<void(const EntryReader::Visit&)>& pour) {
     EntryWriter entries(ledger_.table);
     Spool kept = ledger_.parts.another();
-    const EntryReader::Visit keep = [&](const Record& record) {
+    entries.add(entries_->steps());
+    pour([&](const Record& record) {
         entries.add(record);
         kept.add(entries.take_full_parts());
-    };
-    entries.add(entries_->steps());
+    });
+    kept.add(entries.take_parts());
+    start_anew(kept.another());
+    add(std::move(kept), StoredLengths(lengths_));
+    for (Tally& tally : tallies_) {
+        tally.unite(unions_);
+    }
+}
+
+std::vector<Overlap> IndexBuilder::settle_variables(const std::vector<bool>& unsettled,
+                                                    const EntryReader::Visit& keep) const {
     for_each([&](const Record& record) {
         if (!unsettled[record.variable]) {
             keep(record);
@@ -100,20 +137,17 @@ std::vector<Overlap> IndexBuilder::rewrite(const std::vector<bool>& unsettled) {
         for_each([&](const Record& record) {
             if (unsettled[record.variable] && !is_beyond_file(record)) {
                 visit(record);
-            } else if (unsettled[record.variable] && record.box.start[0] < stored_steps_) {
+            } else if (const Shape shape = lengths_.shape_of(ledger_.table, record.variable);
+                       unsettled[record.variable] && record.box.start[0] < shape[0]) {
                 Record rest = record;
-                rest.box.count[0] = stored_steps_ - rest.box.start[0];
+                rest.box.count[0] = shape[0] - rest.box.start[0];
                 rest.pattern = nullptr;
                 rest.knowledge = Knowledge::revoked;
                 visit(rest);
             }
         });
     };
-    std::vector<Overlap> overlaps = settle(ledger_.table, for_each_unsettled, keep);
-    kept.add(entries.take_parts());
-    start_anew(kept.another());
-    add(std::move(kept), stored_steps_);
-    return overlaps;
+    return settle(ledger_.table, for_each_unsettled, keep);
 }
 
 }  // namespace slabio::detail

@@ -5,6 +5,7 @@
 
 #include <slabio/writer.hpp>
 
+#include "progress/definitions.hpp"
 #include "progress/entries.hpp"
 #include "progress/summary.hpp"
 
@@ -21,13 +22,18 @@ public:
     IndexBuilder& operator=(const IndexBuilder&) = delete;
     ~IndexBuilder() = default;
 
-    /// Takes more entries, of a file that has `stored_steps`. Throws if they do not fit the table.
+    using TriangleOf = std::function<Triangle(std::size_t variable)>;
+    void define(const Definitions& definitions, const TriangleOf& triangle_of = {});
+    /// Takes more entries, of a file that has these `lengths`. Throws if they do not fit the table.
     /// `sums`, by variable, are of their records, and spare it that work.
-    void add(Spool parts, std::size_t stored_steps, std::span<const RecordSum> sums = {});
+    void add(Spool parts, const StoredLengths& lengths, std::span<const RecordSum> sums = {});
     /// Leaves only what still holds of the records. Returns the places where two ranks wrote in one epoch.
     std::vector<Overlap> resolve_overlaps();
 
-    // These five are for after `resolve_overlaps`.
+    // These are for after `resolve_overlaps`.
+
+    /// Puts `others`, which name the same cells, in the place of the records that it `drops`.
+    void replace(const std::function<bool(const Record&)>& drops, std::span<const Record> others);
     void for_each(const EntryReader::Visit& visit) const;
     [[nodiscard]] const Ledger& ledger() const { return ledger_; }
     [[nodiscard]] Spool take_parts() && { return std::move(ledger_.parts); }
@@ -37,16 +43,23 @@ public:
     /// The latest count. A new step is counted only at the next collective checkpoint, and independent ones
     /// may come first, so later steps with written cells count too.
     [[nodiscard]] std::size_t steps() const { return std::max(entries_->steps().steps, written_steps_); }
+    /// As in `StepCount`.
+    [[nodiscard]] const std::map<std::size_t, std::size_t>& counted_rows() const {
+        return entries_->steps().rows;
+    }
 
     /// Later than every record, revocations included.
     [[nodiscard]] std::uint64_t next_epoch() const { return next_epoch_; }
-    /// Whether records named steps that the file lacks. They do not count.
+    /// Whether records named steps or rows that the file lacks. They do not count.
     [[nodiscard]] bool had_steps_beyond_file() const { return beyond_file_; }
 
 private:
     void start_anew(Spool parts);
     [[nodiscard]] bool is_beyond_file(const Record& record) const;
-    std::vector<Overlap> rewrite(const std::vector<bool>& unsettled);
+    /// `pour` hands its argument the records that are to stay.
+    void rewrite(const std::function<void(const EntryReader::Visit&)>& pour);
+    std::vector<Overlap> settle_variables(const std::vector<bool>& unsettled,
+                                          const EntryReader::Visit& keep) const;
 
     Ledger ledger_;
     std::vector<std::optional<Triangle>> triangles_;
@@ -54,7 +67,7 @@ private:
     std::vector<Tally> tallies_;
     std::vector<bool> unsettled_;
     Unions unions_;
-    std::size_t stored_steps_ = 0;
+    StoredLengths lengths_;
     std::size_t written_steps_ = 0;
     std::uint64_t next_epoch_ = 0;
     bool beyond_file_ = false;

@@ -35,6 +35,7 @@ struct RunLayout {
     [[nodiscard]] std::size_t revocation_stamp() const { return run + page_bytes; }
     /// Changes before frames are erased.
     [[nodiscard]] std::size_t compaction_stamp() const { return run + 2 * page_bytes; }
+    [[nodiscard]] std::size_t identity() const { return run + 3 * page_bytes; }
 
     [[nodiscard]] std::size_t extent(std::size_t rank, std::size_t number) const {
         return run + (1 + number * ranks + rank) * extent_bytes;
@@ -47,7 +48,7 @@ struct Committers {
     std::function<std::size_t(std::size_t number)> rank = std::identity();
 };
 
-// These three are overwritten in place. Each lies in one sector, and so survives a crash whole, old or new.
+// These four are overwritten in place. Each lies in one sector, and so survives a crash whole, old or new.
 
 /// How far a rank has come. Collective checkpoints are numbered from 1 in each run, and so are its patches.
 struct Mark {
@@ -87,9 +88,18 @@ struct Stamp {
     friend bool operator==(const Stamp&, const Stamp&) = default;
 };
 
+/// Whose journal it is. A run says so before its first definitions, since a patch of those that is half done
+/// can make the label unreadable.
+struct Identity {
+    static constexpr FrameKind kind = FrameKind::identity;
+
+    std::uint64_t id = 0;
+    std::uint64_t anchor = 0;  ///< where the file has the id too, outside its metadata; 0 if nowhere
+};
+
 /// A change of the file's metadata, which counts once its checkpoint is complete.
 struct JournaledPatch {
-    std::size_t earlier_steps = 0;  ///< that the file has without it
+    std::size_t earlier_steps = 0;  ///< that the file has without it, if it only adds steps; or else `steps`
     std::size_t steps = 0;          ///< and with it
     Patch patch{};
     std::uint64_t number = 0;
@@ -107,7 +117,8 @@ struct PatchPart {
     std::uint64_t offset;
 };
 
-/// What a frame of conditional records starts with. They count once that checkpoint is complete.
+/// What a frame of conditional records or of definitions starts with. They count once that checkpoint is
+/// complete.
 struct Condition {
     std::uint64_t run;
     std::uint64_t checkpoint;

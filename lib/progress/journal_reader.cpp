@@ -1,5 +1,7 @@
 #include "progress/journal_reader.hpp"
 
+#include "progress/definitions.hpp"
+
 #include <algorithm>
 #include <map>
 
@@ -25,6 +27,7 @@ struct RunFrames {
     RunState state;
     std::map<std::uint64_t, Mark> marks;
     std::map<std::uint64_t, PatchParts> patches;
+    std::map<std::uint64_t, Definitions> definitions;  ///< by checkpoint
     Stamp revocations;
     Stamp compactions;
 };
@@ -85,6 +88,9 @@ public:
                                                                    : take_fields<Condition>(decoder));
             const ByteSpan part = decoder.rest();
             contents_.ledger.parts.add(Bytes(part.begin(), part.end()));
+        } else if (frame.kind == FrameKind::definitions) {
+            const auto condition = take_fields<Condition>(decoder);
+            runs_[condition.run].definitions[condition.checkpoint].merge(decoder.rest());
         } else if (frame.kind == FrameKind::patch) {
             const auto head = take_fields<PatchPart>(decoder);
             if (RunFrames& run = runs_[head.run];
@@ -113,6 +119,12 @@ public:
         std::map<std::uint64_t, std::uint64_t> complete;
         for (const auto& [run, frames] : runs_) {
             complete[run] = contents_.last_run.emplace(outcome_of(run, frames)).complete;
+            for (const auto& [checkpoint, definitions] : frames.definitions) {
+                if (checkpoint <= complete[run]) {
+                    definitions.add_to(contents_.ledger.table);
+                    contents_.ledger.late.insert(definitions.late.begin(), definitions.late.end());
+                }
+            }
         }
         contents_.ledger.parts.keep_only(
             [&](std::size_t i) { return conditions_[i].checkpoint <= complete[conditions_[i].run]; });
@@ -167,7 +179,20 @@ std::optional<JournalContents> scan_once(const PosixFile& journal, std::uint64_t
 
 bool JournalContents::Run::ends_in_hidden_patch(std::size_t recorded_steps) const {
     return !patches.empty() && patches.back().checkpoint == complete && patches.back().number > state.begun &&
-           patches.back().steps > std::max(recorded_steps, patches.back().earlier_steps);
+           patches.back().steps > patches.back().earlier_steps &&
+           recorded_steps <= patches.back().earlier_steps;
+}
+
+std::optional<Identity> identity_of(const PosixFile& journal) {
+    constexpr std::size_t id_in_frame = 17;
+    for (RunLayout layout; layout.identity() < journal.size(); layout.run += extent_bytes) {
+        std::uint64_t id = 0;
+        journal.read_or_zeros(layout.identity() + id_in_frame, std::as_writable_bytes(std::span(&id, 1)));
+        if (const auto identity = read_in_place<Identity>(journal, layout.identity(), id)) {
+            return identity;
+        }
+    }
+    return std::nullopt;
 }
 
 std::optional<JournalContents> scan_journal(const Extract& bytes, std::uint64_t id,

@@ -17,7 +17,7 @@ struct JournalContents {
         Stamp compactions{};
         std::vector<JournaledPatch> patches{};  ///< that count, and that the file may lack; in order
 
-        /// Whether the last patch only adds a step that no checkpoint has covered. Then it has not touched
+        /// Whether the last patch only adds steps that no checkpoint has covered. Then it has not touched
         /// the file.
         [[nodiscard]] bool ends_in_hidden_patch(std::size_t recorded_steps) const;
     };
@@ -26,6 +26,9 @@ struct JournalContents {
     bool dropped_bytes = false;  ///< there were some that are neither a frame nor zeros
     std::optional<Run> last_run{};
 };
+
+/// Nothing unless a run has made definitions.
+std::optional<Identity> identity_of(const PosixFile& journal);
 
 /// The first offset from this one on that may hold anything but zeros; the size if there is none.
 using SkipHoles = std::function<std::size_t(std::size_t offset)>;

@@ -42,7 +42,7 @@ struct JournalWriter::Survivors {
     RecordList records;
     std::optional<StepCount> steps{};
     std::vector<Undecided> undecided{};  ///< of checkpoints that may not be complete
-    std::vector<Bytes> patch_frames{};
+    std::vector<Bytes> whole_frames{};   ///< of patches and definitions
 };
 
 JournalWriter::JournalWriter(PosixFile file, std::uint64_t id, RunLayout layout, Committers committers,
@@ -95,6 +95,13 @@ void JournalWriter::add(const JournaledPatch& patch) {
     may_have_waste_ = true;
 }
 
+void JournalWriter::add(const Definitions& definitions, std::uint64_t checkpoint, std::size_t anchor) {
+    write_in_place(file_, layout_.identity(), Identity{id_, anchor}, id_);
+    for (const Bytes& part : definitions.encode()) {
+        append(frame_of(FrameKind::definitions, Condition{layout_.run, checkpoint}, part, id_));
+    }
+}
+
 void JournalWriter::add_revocations(const RecordList& records) {
     add(records);
     stamp(layout_.revocation_stamp());
@@ -134,9 +141,9 @@ JournalWriter::Survivors JournalWriter::survivors(std::uint64_t retired) const {
     EntryReader entries(table_);
     const auto take = [&](const Frame& frame) {
         Decoder decoder(frame.payload);
-        if (frame.kind == FrameKind::patch) {
-            if (take_fields<PatchPart>(decoder).number > retired) {
-                append_frame(found.patch_frames.emplace_back(), frame.kind, frame.payload, id_);
+        if (frame.kind == FrameKind::patch || frame.kind == FrameKind::definitions) {
+            if (frame.kind == FrameKind::definitions || take_fields<PatchPart>(decoder).number > retired) {
+                append_frame(found.whole_frames.emplace_back(), frame.kind, frame.payload, id_);
             }
             return;
         }
@@ -185,7 +192,7 @@ void JournalWriter::compact_if_due(std::uint64_t retired) {
     for (const auto& [checkpoint, records, steps] : kept.undecided) {
         add(records, steps, checkpoint);
     }
-    std::ranges::for_each(kept.patch_frames, [&](const Bytes& frame) { append(frame); });
+    std::ranges::for_each(kept.whole_frames, [&](const Bytes& frame) { append(frame); });
     sync();
 
     // Should a crash leave some of the old frames, they only say again what the new ones do.

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "progress/definitions.hpp"
 #include "progress/journal_layout.hpp"
 #include "progress/record_list.hpp"
 
@@ -24,6 +25,7 @@ public:
     /// With a `checkpoint`, they count only once that is complete. Checkpoints never go back.
     void add(const RecordList& records, std::optional<StepCount> steps = {}, std::uint64_t checkpoint = 0);
     void add(const JournaledPatch& patch);
+    void add(const Definitions& definitions, std::uint64_t checkpoint, std::size_t anchor);
     /// The same for records that revoke cells, which readers of the running job hear of.
     void add_revocations(const RecordList& records);
     Mark& mark() { return mark_; }

@@ -1,5 +1,8 @@
 #include "progress/record.hpp"
 
+#include <algorithm>
+#include <bitset>
+
 #include "schema/conventions.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"
@@ -11,48 +14,97 @@ Type RecordedVariable::range_type() const {
 }
 
 Shape recorded_shape(const VariableDefinition& variable) {
-    return variable.has_steps() ? steps_of(variable.shape, 0, 0).count : variable.shape;
+    return variable.grows() ? steps_of(variable.shape, 0, 0).count : variable.shape;
 }
 
-RecordedTable table_of(const Schema& schema) {
-    if (schema.variables().size() > most_variables) {
+RecordedVariable entry_for(const VariableDefinition& variable, bool has_scales) {
+    const bool real = !is_complex(variable.type) && variable.type != Type::character;
+    return {{variable.name, variable.type, recorded_shape(variable)},
+            real && find_attribute(variable.attributes, range_attribute) == nullptr,
+            variable.has_steps(),
+            is_declared_unsigned(variable),
+            variable.chunking.growing,
+            false,
+            has_scales ? std::nullopt : std::optional(variable.dimensions)};
+}
+
+void check_variable_count(std::size_t count) {
+    if (count > most_variables) {
         fail(ErrorCode::unsupported, "a file has {} variables at most", most_variables);
     }
+}
+
+RecordedTable table_of(const Schema& schema, bool has_scales) {
+    check_variable_count(schema.variables().size());
     RecordedTable table;
     for (const VariableDefinition& variable : schema.variables()) {
-        const bool real = !is_complex(variable.type) && variable.type != Type::character;
-        const bool owns_range = real && find_attribute(variable.attributes, range_attribute) == nullptr;
-        const AnyVariable recorded{variable.name, variable.type, recorded_shape(variable)};
-        table.push_back({recorded, owns_range, variable.has_steps(), is_declared_unsigned(variable)});
+        table.push_back(entry_for(variable, has_scales));
     }
     return table;
+}
+
+Shape StoredLengths::shape_of(const RecordedTable& table, std::size_t variable) const {
+    Shape shape = table[variable].shape;
+    if (const auto own = rows.find(variable); table[variable].has_steps || own != rows.end()) {
+        shape[0] = table[variable].has_steps ? steps : own->second;
+    }
+    return shape;
+}
+
+void encode(Encoder& encoder, const RecordedVariable& variable) {
+    encoder.text(variable.name);
+    encoder.number(static_cast<std::uint64_t>(variable.type));
+    encoder.shape(variable.shape);
+    std::uint64_t flags = 0;
+    for (const bool flag :
+         {variable.statistics_epoch > 0, variable.dimensions.has_value(), variable.is_late,
+          variable.is_growing, variable.is_declared_unsigned, variable.has_steps, variable.owns_range}) {
+        flags = 2 * flags + (flag ? 1 : 0);
+    }
+    encoder.number(flags);
+    for (const std::string& name : variable.dimensions.value_or(std::vector<std::string>())) {
+        encoder.text(name);
+    }
+    if (variable.statistics_epoch > 0) {
+        encoder.number(variable.statistics_epoch);
+    }
+}
+
+RecordedVariable decode_recorded_variable(Decoder& decoder) {
+    RecordedVariable variable{
+        {decoder.text(), static_cast<Type>(decoder.below(type_names.size())), decoder.shape()}};
+    const std::bitset<7> flags = decoder.below(1U << 7U);
+    variable.owns_range = flags[0];
+    variable.has_steps = flags[1];
+    variable.is_declared_unsigned = flags[2];
+    variable.is_growing = flags[3];
+    variable.is_late = flags[4];
+    if (flags[5]) {
+        std::ranges::generate(variable.dimensions.emplace(variable.shape.size()),
+                              [&] { return decoder.text(); });
+    }
+    variable.statistics_epoch = flags[6] ? decoder.below(INT64_MAX) : 0;
+    if ((variable.grows() && variable.shape.empty()) || (variable.has_steps && variable.is_growing) ||
+        (variable.is_declared_unsigned && variable.type > Type::int64)) {
+        fail(ErrorCode::bad_file, "the table's entry for \"{}\" contradicts itself", variable.name);
+    }
+    return variable;
 }
 
 void encode(Encoder& encoder, const RecordedTable& table) {
     encoder.number(table.size());
     for (const RecordedVariable& variable : table) {
-        encoder.text(variable.name);
-        encoder.number(static_cast<std::uint64_t>(variable.type));
-        encoder.shape(variable.shape);
-        encoder.number((variable.owns_range ? 1U : 0U) + (variable.has_steps ? 2U : 0U) +
-                       (variable.is_declared_unsigned ? 4U : 0U));
+        encode(encoder, variable);
     }
 }
 
 RecordedTable decode_table(Decoder& decoder) {
     RecordedTable table;
     for (std::uint64_t left = decoder.below(most_variables + 1); left > 0; --left) {
-        RecordedVariable& variable = table.emplace_back();
-        variable.name = decoder.text();
-        variable.type = static_cast<Type>(decoder.below(type_names.size()));
-        variable.shape = decoder.shape();
-        const std::uint64_t flags = decoder.below(variable.type <= Type::int64 ? 8 : 4);
-        variable.owns_range = (flags & 1U) != 0;
-        variable.has_steps = (flags & 2U) != 0;
-        variable.is_declared_unsigned = (flags & 4U) != 0;
-        if (variable.has_steps && variable.shape.empty()) {
-            fail(ErrorCode::bad_file, "a scalar has steps");
-        }
+        table.push_back(decode_recorded_variable(decoder));
+    }
+    if (!std::ranges::is_sorted(table, {}, &RecordedVariable::is_late)) {
+        fail(ErrorCode::bad_file, "the table's variables are out of order");
     }
     return table;
 }

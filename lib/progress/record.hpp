@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include <slabio/schema.hpp>
@@ -26,6 +28,7 @@ enum class Knowledge : std::uint8_t {
     suspended = 6,   ///< a compressed chunk is being replaced: revoked, unless the next kind follows
     reinstated = 7,  ///< the replacement is durable; the rest of the record is that of the suspension
     outdated = 8,    ///< written; its statistics no longer held, and were dropped
+    adopted = 9,     ///< written by another program, before `Mode::append`
 };
 
 constexpr bool is_suspension(Knowledge knowledge) {
@@ -61,7 +64,14 @@ struct RecordedVariable : AnyVariable {
     bool owns_range = false;
     bool has_steps = false;  ///< then its shape starts with 0
     bool is_declared_unsigned = false;
+    bool is_growing = false;  ///< then too
+    bool is_late = false;     ///< it was added after the file was created. All such come last.
+    /// The names of its dimensions, if the file's own metadata lacks them.
+    std::optional<std::vector<std::string>> dimensions{};
+    /// The statistics of records from earlier epochs are outdated, since other values are masked now.
+    std::uint64_t statistics_epoch = 0;
 
+    [[nodiscard]] bool grows() const { return has_steps || is_growing; }
     /// The type that its statistics have.
     [[nodiscard]] Type range_type() const;
 };
@@ -72,9 +82,14 @@ inline constexpr std::size_t most_variables = 1'000'000;
 
 /// A variable's shape as the table has it.
 Shape recorded_shape(const VariableDefinition& variable);
+/// The entry for a new variable.
+RecordedVariable entry_for(const VariableDefinition& variable, bool has_scales = true);
 /// The table for a new file.
-RecordedTable table_of(const Schema& schema);
+RecordedTable table_of(const Schema& schema, bool has_scales = true);
+void check_variable_count(std::size_t count);
 
+void encode(Encoder& encoder, const RecordedVariable& variable);
+RecordedVariable decode_recorded_variable(Decoder& decoder);
 void encode(Encoder& encoder, const RecordedTable& table);
 RecordedTable decode_table(Decoder& decoder);
 
@@ -82,15 +97,30 @@ RecordedTable decode_table(Decoder& decoder);
 struct StepCount {
     std::size_t steps = 0;
     std::uint64_t epoch = 0;  ///< of two, the later holds
+    // A patch that replaces a compressed chunk also has the rows that no checkpoint has covered yet.
+    std::uint64_t serial = 0;  ///< orders those of one epoch; 0 if the run has never had `rows`
+    /// For a variable of each growing dimension that is longer in the file: the rows that count.
+    std::map<std::size_t, std::size_t> rows{};
 
     friend bool operator==(const StepCount&, const StepCount&) = default;
+};
+
+/// How far a file's variables have grown.
+struct StoredLengths {
+    StoredLengths(std::size_t step_count = 0) : steps(step_count) {}
+
+    [[nodiscard]] Shape shape_of(const RecordedTable& table, std::size_t variable) const;
+
+    std::size_t steps;
+    std::map<std::size_t, std::size_t> rows;  ///< by growing variable
 };
 
 /// All that a file's records say, as it is stored.
 struct Ledger {
     RecordedTable table;
     std::string fingerprint{};
-    Spool parts{};  ///< of a stream of entries; each fits a frame
+    Spool parts{};                   ///< of a stream of entries; each fits a frame
+    std::set<std::uint64_t> late{};  ///< see definitions.hpp
 };
 
 }  // namespace slabio::detail

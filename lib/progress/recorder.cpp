@@ -8,13 +8,27 @@
 namespace slabio::detail {
 
 Recorder::Recorder(const RecordedTable& table, std::uint64_t epoch, int rank)
-    : table_(table), epoch_(epoch), rank_(rank), known_(table.size()) {}
+    : table_(table), epoch_(epoch), rank_(rank), known_(table.size()), touched_(table.size()) {}
 
 void Recorder::learn(const std::vector<std::vector<Region>>& regions) {
     for (std::size_t variable = 0; variable < regions.size(); ++variable) {
         for (const Region& region : regions[variable]) {
             known_[variable].insert_unless_held(region);
         }
+    }
+}
+
+void Recorder::learn(ByteSpan merged_delta) {
+    from_root_.read(merged_delta, [&](const Record& record) {
+        known_[record.variable].insert_unless_held(record.region());
+        note_touched(record);
+    });
+}
+
+void Recorder::note_touched(const Record& record) {
+    if (Run& rows = touched_[record.variable]; !record.box.start.empty()) {
+        const std::size_t begin = std::min(rows.length > 0 ? rows.start : SIZE_MAX, record.box.start[0]);
+        rows = {begin, std::max(rows.start + rows.length, end_of(record.box, 0)) - begin};
     }
 }
 
@@ -55,6 +69,7 @@ std::optional<Record> Recorder::revocation_for(std::size_t variable, const Regio
 void Recorder::add(Record record) {
     Coverage& known = known_[record.variable];
     overwrites_ > 0 ? known.insert_unless_held(record.region()) : known.insert(record.region());
+    note_touched(record);
     records_.add(stamped(record));
     if (constexpr std::size_t least = 1024; overwrites_ > std::max(least, records_.size() / 2)) {
         records_.drop_superseded();

@@ -24,10 +24,18 @@ public:
     /// `table` outlives it.
     Recorder(const RecordedTable& table, std::uint64_t epoch, int rank);
 
-    /// Cells that were put, by variable.
+    /// After variables were added to the table.
+    void follow_table() {
+        known_.resize(table_.size());
+        touched_.resize(table_.size());
+    }
+    /// Cells that earlier runs put, by variable.
     void learn(const std::vector<std::vector<Region>>& regions);
     /// The cells that, for all this rank knows, were put.
     [[nodiscard]] const Coverage& known(std::size_t variable) const { return known_[variable]; }
+    /// The least stretch of a variable's first dimension that has all those which were put since the last
+    /// call.
+    [[nodiscard]] Run take_touched(std::size_t variable) { return std::exchange(touched_[variable], {}); }
 
     /// What must be durable before a region's values are written, if they may overwrite known cells.
     [[nodiscard]] std::optional<Record> revocation_for(std::size_t variable, const Region& region);
@@ -50,7 +58,7 @@ public:
     [[nodiscard]] Bytes take_delta();
     /// On a rank that has children: its own delta and theirs, end to end, as one with few regions.
     [[nodiscard]] Bytes merge_deltas(ByteSpan deltas);
-    void learn(ByteSpan merged_delta) { learn(from_root_.read_regions(merged_delta)); }
+    void learn(ByteSpan merged_delta);
 
     // Saving.
 
@@ -72,12 +80,14 @@ public:
 
 private:
     Record& stamped(Record& record);
+    void note_touched(const Record& record);
 
     const RecordedTable& table_;
     std::uint64_t epoch_;
     int rank_;
     Position sequence_ = 0;
     std::vector<Coverage> known_;  ///< by variable
+    std::vector<Run> touched_;     ///< likewise
     std::optional<StepCount> steps_;
     RecordList records_{table_};
     std::size_t overwrites_ = 0;  ///< since superseded records were last dropped

@@ -13,6 +13,10 @@ void encode(Encoder& encoder, const Stored& stored) {
     }
     encoder.text(stored.fingerprint);
     encoder.number(stored.steps);
+    encoder.number(stored.counted_rows.size());
+    for (const auto& [variable, rows] : stored.counted_rows) {
+        encoder.shape({variable, rows});
+    }
     encode(encoder, stored.table);
     EntryWriter written(stored.table);
     for (std::size_t i = 0; i < stored.table.size(); ++i) {
@@ -38,6 +42,10 @@ Stored decode_stored(Decoder& decoder) {
     }
     stored.fingerprint = decoder.text();
     stored.steps = decoder.number();
+    for (std::size_t left = decoder.number(); left > 0; --left) {
+        const Shape pair = decoder.shape();
+        stored.counted_rows[pair[0]] = pair[1];
+    }
     stored.table = decode_table(decoder);
     for (const RecordedVariable& variable : stored.table) {
         Summary& summary = stored.summaries.emplace_back();

@@ -12,8 +12,11 @@ const char* why_unscanned(Knowledge knowledge) {
     if (knowledge == Knowledge::text) {
         return "characters have no statistics";
     }
+    if (knowledge == Knowledge::adopted) {
+        return "written by another program";
+    }
     if (knowledge == Knowledge::outdated) {
-        return "changed by another program, or scanned by an earlier slabio that counted masked values; "
+        return "changed by another program, or scanned while other values were masked; "
                "`slabio copy` takes the statistics anew";
     }
     return knowledge == Knowledge::on_host ? "written from host memory with stats.level = \"gpu_only\""

@@ -7,6 +7,7 @@
 #include <slabio/statistics.hpp>
 
 #include "geometry/region_pile.hpp"
+#include "geometry/tiling.hpp"
 #include "progress/record.hpp"
 
 namespace slabio::detail {
@@ -20,6 +21,13 @@ struct Summary {
 
     [[nodiscard]] bool complete() const { return written_cells == wanted_cells; }
 };
+
+/// Whether a variable with steps has so many, and so tiny ones, that a closed file keeps one record for many.
+inline bool is_series(const AnyVariable& variable) {
+    constexpr std::size_t least_steps = 256;
+    const std::size_t bytes = without_first(variable.shape).cells() * size_of(variable.type);
+    return variable.shape[0] >= least_steps && bytes > 0 && bytes <= tiny_step_bytes;
+}
 
 /// Adds up the statistics of records, and knows how far they hold.
 class StatisticsSum {

@@ -1,9 +1,9 @@
 #include "reader/file_watch.hpp"
 
 #include "formats/backend.hpp"
-#include "progress/label.hpp"
 #include "support/fail.hpp"
 #include "support/file_system.hpp"
+#include "support/first_failure.hpp"
 #include "support/paths.hpp"
 
 namespace slabio::detail {
@@ -44,6 +44,32 @@ void FileWatch::open_journal() {
     }
 }
 
+// A patch that is half done can hide the label or the mark. The journal then tells whose it is. An HDF5 file
+// has the same id in its anchor, and a CDF-5 file has a header that makes no sense.
+std::pair<Label, bool> FileWatch::identify() {
+    OwnMarks marks;
+    FirstFailure failure;
+    failure.keep([&] { marks = own_marks_of(FileImage(file_)); });
+    const Label label =
+        (marks.label ? parse_label(*marks.label) : std::nullopt).value_or(Label{0, FileState::foreign});
+    if (label.state == FileState::foreign || (label.state == FileState::open && !marks.has_writers_mark)) {
+        std::optional<Identity> identity;
+        FirstFailure().keep([&] {
+            open_journal();
+            identity = journal_ ? identity_of(*journal_) : std::nullopt;
+        });
+        journal_.reset();
+        if (identity &&
+            (identity->anchor == 0 ? failure.happened() && text_of(file_->read(0, 3)) == "CDF"
+                                   : std::ranges::equal(file_->read(identity->anchor, sizeof identity->id),
+                                                        std::as_bytes(std::span(&identity->id, 1))))) {
+            return {Label{identity->id}, true};
+        }
+    }
+    failure.rethrow();
+    return {label, marks.has_writers_mark};
+}
+
 FileWatch::Look FileWatch::look(const MakeScratch& make_scratch) {
     job_.reset();
     journal_.reset();
@@ -57,8 +83,7 @@ FileWatch::Look FileWatch::look(const MakeScratch& make_scratch) {
     if (!path || !std::filesystem::exists(std::filesystem::symlink_status(journal_path(*path), ignored))) {
         return {FileImage(file_)};
     }
-    const auto [text, has_writers_mark] = own_marks_of(FileImage(file_));
-    const Label label = (text ? parse_label(*text) : std::nullopt).value_or(Label{0, FileState::foreign});
+    const auto [label, has_writers_mark] = identify();
     if (label.state == FileState::open) {
         open_journal();
     }

@@ -6,6 +6,7 @@
 
 #include "formats/file_image.hpp"
 #include "progress/journal_reader.hpp"
+#include "progress/label.hpp"
 
 namespace slabio::detail {
 
@@ -49,6 +50,8 @@ private:
         Stamp revocations;
     };
 
+    /// The label, and whether the file has its writer's mark.
+    std::pair<Label, bool> identify();
     void open_journal();
     void refresh(const PosixFile& file) const;
     [[nodiscard]] std::optional<RunState> state_of_job() const;

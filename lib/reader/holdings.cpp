@@ -10,17 +10,9 @@ Summary unrecorded(const VariableDefinition& variable, const Contents& contents,
     summary.wanted_cells = variable.shape.cells();
     const bool is_foreign = stored.label.state == FileState::foreign;
     const bool counts = is_foreign || stored.label.state == FileState::complete;
-    if (const auto allocated = contents.allocated.find(variable.name);
-        counts && allocated != contents.allocated.end()) {
-        for (const Box& box : allocated->second) {
-            summary.written.push_back({box});
-            summary.written_cells += box.cells();
-        }
-    } else if (counts) {
-        const auto cut = contents.cut_short.find(variable.name);
-        summary.written_cells = cut == contents.cut_short.end() ? summary.wanted_cells : cut->second;
-        for_each_box_of(whole(variable.shape), {0, summary.written_cells},
-                        [&](const Box& box) { summary.written.push_back({box}); });
+    for (const Box& box : counts ? cells_present(variable, contents) : std::vector<Box>()) {
+        summary.written.push_back({box});
+        summary.written_cells += box.cells();
     }
     summary.stats.reason =
         is_foreign || stored.problem.empty() ? "written by another program" : stored.problem;
@@ -35,6 +27,19 @@ Holding holding_of(const Summary& summary, std::optional<std::size_t> recorded =
 }
 
 }  // namespace
+
+std::vector<Box> cells_present(const VariableDefinition& variable, const Contents& contents) {
+    if (const auto allocated = contents.allocated.find(variable.name);
+        allocated != contents.allocated.end()) {
+        return allocated->second;
+    }
+    const auto cut = contents.cut_short.find(variable.name);
+    std::vector<Box> boxes;
+    for_each_box_of(whole(variable.shape),
+                    {0, cut == contents.cut_short.end() ? variable.shape.cells() : cut->second},
+                    [&](const Box& box) { boxes.push_back(box); });
+    return boxes;
+}
 
 std::vector<Holding> holdings_of(const Contents& contents, const Stored& stored) {
     std::map<const VariableDefinition*, std::size_t> recorded;

@@ -17,6 +17,9 @@ struct Holding {
     std::optional<std::size_t> recorded{};  ///< its number in the records, if they have it
 };
 
+/// The cells of a variable that its file has, by the format's own metadata.
+std::vector<Box> cells_present(const VariableDefinition& variable, const Contents& contents);
+
 /// For each variable of the schema. A variable without records counts as written only if the file is
 /// complete, or another program's, and only as far as the file has its cells.
 std::vector<Holding> holdings_of(const Contents& contents, const Stored& stored);

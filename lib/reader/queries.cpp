@@ -1,6 +1,7 @@
 #include "reader/queries.hpp"
 
 #include "geometry/triangle.hpp"
+#include "stats/host/scan.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -69,6 +70,17 @@ Statistics step_statistics(Source& source, const TypedView& typed, std::size_t s
         }
         sum.add(record, cells, cells < region.cells());
     });
+    if (const VariableDefinition& variable = typed.stored();
+        is_series(variable) && sum.statistics().quality == StatsQuality::bounds &&
+        source.holding(typed).written.holes_in({stored}).empty()) {
+        std::array<std::byte, tiny_step_bytes> values{};
+        source.check_readable(variable.name);
+        source.read_unchecked(variable, stored, values.data());
+        const stats::Numbers numbers = numbers_of(variable, source.contents().own_fill(variable.name));
+        const auto tallies = stats::scan(numbers, values.data(), stored.cells() * size_of(variable.type));
+        sum = {};
+        sum.add({.knowledge = Knowledge::exact, .ranges = ranges_of(numbers.kind, tallies)}, stored.cells());
+    }
     return typed.to_seen(recorded ? sum.statistics() : source.holding(typed).stats);
 }
 

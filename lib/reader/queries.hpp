@@ -9,7 +9,7 @@
 
 namespace slabio::detail {
 
-// None of these communicates, or reads any data.
+// None of these communicates. None reads any data, but for one step of a series.
 
 /// The cells that a query is about, as they are seen. Throws unless the variable has that step and box.
 Box scope_of(const TypedView& typed, std::optional<std::size_t> step, const std::optional<Box>& box = {});

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reader/old_records.hpp"
+#include "schema/access.hpp"
 #include "schema/conventions.hpp"
 #include "schema/lookup.hpp"
 #include "schema/names.hpp"
@@ -47,41 +48,23 @@ std::vector<Record> revoke_what_is_cut_off(const Contents& contents, const Recor
     return revocations;
 }
 
+StoredLengths lengths_in(const Schema& in_file, const RecordedTable& table) {
+    StoredLengths lengths(steps_in(in_file));
+    for (std::size_t i = 0; i < table.size(); ++i) {
+        if (const VariableDefinition* variable =
+                table[i].is_growing ? find_recorded(in_file, table[i]) : nullptr) {
+            lengths.rows[i] = variable->shape[0];
+        }
+    }
+    return lengths;
+}
+
 void add_corrections(RecoveredFile& found, const std::vector<Record>& records) {
     EntryWriter entries(found.stored.table);
     entries.add(records);
-    found.index->add(entries.take_parts(), steps_in(found.contents.schema));
+    found.index->add(entries.take_parts(), lengths_in(found.contents.schema, found.stored.table));
     found.index->resolve_overlaps();
     found.corrections.insert(found.corrections.end(), records.begin(), records.end());
-}
-
-void index_records(Ledger ledger, RecoveredFile& found, const MakeScratch& make_scratch) {
-    Schema& schema = found.contents.schema;
-    std::vector<std::optional<Triangle>> triangles;
-    for (RecordedVariable& recorded : ledger.table) {
-        const VariableDefinition* variable = find_recorded(schema, recorded);
-        triangles.push_back(variable != nullptr ? std::optional(variable->triangle()) : std::nullopt);
-        // An earlier version's journal does not say so, and gets records of this one's on a resume.
-        recorded.is_declared_unsigned =
-            recorded.is_declared_unsigned || (variable != nullptr && is_declared_unsigned(*variable));
-    }
-    Stored& stored = found.stored;
-    stored.table = ledger.table;
-    stored.fingerprint = ledger.fingerprint;
-    found.index =
-        std::make_unique<IndexBuilder>(ledger.table, ledger.fingerprint, std::move(triangles), make_scratch);
-    found.index->add(std::move(ledger.parts), steps_in(schema));
-    add_corrections(found, revoke_what_is_cut_off(found.contents, stored.table, found.index->next_epoch()));
-    if (stored.label.version <= last_old_version) {
-        drop_statistics(found, outdated_records(found));
-    }
-    stored.steps = found.index->steps();
-    take_unused_steps(schema, stored.steps);
-    for (std::size_t i = 0; i < stored.table.size(); ++i) {
-        const VariableDefinition* variable = find_recorded(schema, stored.table[i]);
-        stored.summaries.push_back(variable != nullptr ? found.index->summary(i, variable->shape)
-                                                       : Summary());
-    }
 }
 
 void describe_contents(RecoveredFile& found, const RecordedTable& table) {
@@ -152,6 +135,37 @@ RecoveredFile recover_from(FileWatch::Look look, Sampling sampling, const MakeSc
 
 }  // namespace
 
+void index_records(Ledger ledger, RecoveredFile& found, const MakeScratch& make_scratch) {
+    Schema& schema = found.contents.schema;
+    std::vector<std::optional<Triangle>> triangles;
+    for (RecordedVariable& recorded : ledger.table) {
+        const VariableDefinition* variable = find_recorded(schema, recorded);
+        triangles.push_back(variable != nullptr ? std::optional(variable->triangle()) : std::nullopt);
+        // An earlier version's journal does not say so, and gets records of this one's on a resume.
+        recorded.is_declared_unsigned =
+            recorded.is_declared_unsigned || (variable != nullptr && is_declared_unsigned(*variable));
+    }
+    Stored& stored = found.stored;
+    stored.table = ledger.table;
+    stored.fingerprint = ledger.fingerprint;
+    found.index =
+        std::make_unique<IndexBuilder>(ledger.table, ledger.fingerprint, std::move(triangles), make_scratch);
+    found.index->define({.late = std::move(ledger.late)});
+    found.index->add(std::move(ledger.parts), lengths_in(schema, stored.table));
+    add_corrections(found, revoke_what_is_cut_off(found.contents, stored.table, found.index->next_epoch()));
+    if (stored.label.version <= last_old_version) {
+        drop_statistics(found, outdated_records(found));
+    }
+    stored.steps = found.index->steps();
+    stored.counted_rows = found.index->counted_rows();
+    found.stored_rows = take_recorded_lengths(schema, stored);
+    for (std::size_t i = 0; i < stored.table.size(); ++i) {
+        const VariableDefinition* variable = find_recorded(schema, stored.table[i]);
+        stored.summaries.push_back(variable != nullptr ? found.index->summary(i, variable->shape)
+                                                       : Summary());
+    }
+}
+
 RecoveredFile recover(const std::filesystem::path& path, Sampling sampling, const MakeScratch& make_scratch) {
     for (int looks = 1;; ++looks) {
         auto watch = std::make_unique<FileWatch>(path);
@@ -186,12 +200,23 @@ void drop_statistics(RecoveredFile& found, const RecordFilter& which) {
     add_corrections(found, replacements);
 }
 
-void take_unused_steps(Schema& in_file, std::size_t recorded_steps) {
+std::map<std::string, std::size_t> take_recorded_lengths(Schema& in_file, const Stored& stored) {
     const Dimension* unlimited = in_file.find_unlimited();
-    if (unlimited != nullptr && unlimited->length < recorded_steps &&
+    if (unlimited != nullptr && unlimited->length < stored.steps &&
         std::ranges::none_of(in_file.variables(), &VariableDefinition::has_steps)) {
-        in_file.set_steps(std::string(unlimited->name), recorded_steps);
+        in_file.set_steps(std::string(unlimited->name), stored.steps);
     }
+    std::map<std::string, std::size_t> own_lengths;
+    std::vector<Dimension> shorter;
+    for (const auto& [number, rows] : stored.counted_rows) {
+        if (const VariableDefinition* variable = find_recorded(in_file, stored.table[number]);
+            variable != nullptr && variable->chunking.growing && variable->shape[0] > rows) {
+            own_lengths[variable->dimensions[0]] = variable->shape[0];
+            shorter.push_back({variable->dimensions[0], rows, false, true});
+        }
+    }
+    SchemaAccess::let_grow(in_file, shorter);
+    return own_lengths;
 }
 
 Contents describe(Backend& file, const RecordedTable& table, FileState state) {
@@ -202,6 +227,12 @@ Contents describe(Backend& file, const RecordedTable& table, FileState state) {
             recorded.real_variables.insert(variable.name);
         }
         recorded.has_steps[variable.name] = variable.has_steps;
+        if (variable.is_growing) {
+            recorded.growing.insert(variable.name);
+        }
+        if (variable.dimensions) {
+            recorded.dimensions[variable.name] = *variable.dimensions;
+        }
         if (variable.owns_range) {
             recorded.own_ranges.insert(variable.name);
         }
@@ -211,8 +242,9 @@ Contents describe(Backend& file, const RecordedTable& table, FileState state) {
 
 const VariableDefinition* find_recorded(const Schema& in_file, const RecordedVariable& variable) {
     const VariableDefinition* found = in_file.find_variable(variable.name);
-    const bool same = found != nullptr && found->type == variable.type &&
-                      recorded_shape(*found) == variable.shape && (found->has_steps() || !variable.has_steps);
+    const bool same =
+        found != nullptr && found->type == variable.type && recorded_shape(*found) == variable.shape &&
+        (found->has_steps() || !variable.has_steps) && found->chunking.growing == variable.is_growing;
     return same ? found : nullptr;
 }
 

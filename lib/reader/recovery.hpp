@@ -21,6 +21,9 @@ struct RecoveredFile {
     /// Records that the journal lacks: revocations of what lies beyond the file's end, and replacements of
     /// those whose statistics are outdated.
     std::vector<Record> corrections{};
+    /// Of each growing dimension that is longer in the file than counts, and so than in `contents`: that
+    /// length.
+    std::map<std::string, std::size_t> stored_rows{};
     /// Of a file that is open.
     std::optional<JournalContents::Run> last_run{};
     Patch overlay{};  ///< its patches, which `file` has too
@@ -44,8 +47,13 @@ void drop_statistics(RecoveredFile& found, const RecordFilter& which);
 /// What the file holds, with the table's help where its format is ambiguous.
 Contents describe(Backend& file, const RecordedTable& table, FileState state);
 
-/// NetCDF counts the steps in the variables that have them. Where none has, only the records know.
-void take_unused_steps(Schema& in_file, std::size_t recorded_steps);
+/// Makes `ledger` the records of a file whose contents are known.
+void index_records(Ledger ledger, RecoveredFile& found, const MakeScratch& make_scratch);
+
+/// Gives dimensions the lengths that only the records know: NetCDF counts the steps in the variables that
+/// have them, of which there may be none, and a killed run's file may have rows that no checkpoint covered.
+/// Returns the file's own lengths for the second kind.
+std::map<std::string, std::size_t> take_recorded_lengths(Schema& in_file, const Stored& stored);
 
 /// The file's variable that records are about; null if another program has removed or changed it.
 const VariableDefinition* find_recorded(const Schema& in_file, const RecordedVariable& variable);

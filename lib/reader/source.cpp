@@ -110,7 +110,7 @@ void Source::open_as_shared(ByteSpan shared, RecoveredFile* found, const Nodes& 
         contents_ = std::move(found->contents);
     } else {
         contents_ = describe(*backend, stored.table, stored.label.state);
-        take_unused_steps(contents_.schema, stored.steps);
+        take_recorded_lengths(contents_.schema, stored);
     }
     file_.emplace(std::move(backend), std::move(metadata_watch));
     take_stock(stored, nodes);
@@ -163,7 +163,7 @@ TypedView Source::typed_view(const std::string& variable, Type type, bool may_wi
 
 TypedView Source::typed_view(const AnyVariable& variable) const {
     TypedView result = typed_view(variable.name, variable.type, variable.widened);
-    check_same(result.seen(), variable, result.stored().has_steps());
+    check_same(result.seen(), variable, result.stored().grows());
     return result;
 }
 

@@ -37,6 +37,19 @@ std::string AttributeValue::text() const {
     return text.erase(text.find_last_not_of('\0') + 1);  // C programs often store the terminator too.
 }
 
+AttributeValue AttributeValue::as_array() const {
+    const bool is_text = type_ == Type::character && !is_string_list_;
+    AttributeValue result = is_text ? AttributeValue(std::vector{text()}).as_fixed_length() : *this;
+    result.is_array_ = true;
+    return result;
+}
+
+AttributeValue AttributeValue::as_fixed_length() const {
+    AttributeValue result = *this;
+    result.has_fixed_length_ = true;
+    return result;
+}
+
 void AttributeValue::expect(Type type) const {
     if (is_string_list_ || type != type_) {
         fail(ErrorCode::invalid_argument, "the attribute holds {}, not {}",

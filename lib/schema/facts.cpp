@@ -11,11 +11,14 @@
 namespace slabio::detail {
 namespace {
 
+std::string type_and_value(const AttributeValue& value) {
+    return (value.type() == Type::character ? "" : fmt::format("{} ", to_string(value.type()))) +
+           to_string(value);
+}
+
 void add_attributes(Facts& facts, const std::vector<Attribute>& attributes, const std::string& owner) {
     for (const auto& [name, value] : attributes) {
-        const std::string type =
-            value.type() == Type::character ? "" : fmt::format("{} ", to_string(value.type()));
-        facts.emplace_back(attribute_title(name, owner), type + to_string(value));
+        facts.emplace_back(attribute_title(name, owner), type_and_value(value));
     }
 }
 
@@ -40,38 +43,48 @@ std::string excerpt(const std::string& text, const std::string& other) {
 
 }  // namespace
 
-Facts stored_facts(const Schema& schema) {
+Facts stored_facts(const SchemaParts& parts) {
     Facts facts;
-    for (const GroupDefinition& group : schema.groups()) {
+    for (const GroupDefinition& group : parts.groups) {
         facts.emplace_back(group_title(group.name), "a group");
         add_attributes(facts, group.attributes, group_title(group.name));
     }
-    for (const Dimension& dimension : schema.dimensions()) {
+    for (const Dimension& dimension : parts.dimensions) {
         if (!is_complex_dimension(dimension)) {
             // NetCDF does not tell these two apart.
-            const bool open_ended = dimension.unlimited || dimension.length == 0;
+            const bool open_ended = dimension.grows() || dimension.length == 0;
             facts.emplace_back(dimension_title(dimension.name),
                                open_ended ? "unlimited or 0" : fmt::to_string(dimension.length));
         }
     }
-    for (const VariableDefinition& variable : schema.variables()) {
+    for (const VariableDefinition& variable : parts.variables) {
         facts.emplace_back(variable_title(variable.name), signature(variable));
         add_attributes(facts, variable.attributes, variable_title(variable.name));
+    }
+    for (const AttributeChange& change : parts.attributes) {
+        facts.emplace_back(change.title(), type_and_value(change.attribute.value));
     }
     return facts;
 }
 
-Facts defined_facts(const Schema& schema) {
-    Facts facts = stored_facts(schema);
-    if (const Dimension* unlimited = schema.find_unlimited()) {
-        facts.emplace_back(fmt::format("the number of steps of {}", dimension_title(unlimited->name)),
-                           fmt::to_string(unlimited->length));
+Facts defined_facts(const SchemaParts& parts) {
+    Facts facts = stored_facts(parts);
+    std::size_t axes = 0;
+    for (const Dimension& dimension : parts.dimensions) {
+        if (dimension.grows()) {
+            facts.emplace_back(fmt::format("the number of {} of {}", dimension.unlimited ? "steps" : "rows",
+                                           dimension_title(dimension.name)),
+                               fmt::to_string(dimension.length));
+            facts.emplace_back(fmt::format("the place of {}", dimension_title(dimension.name)),
+                               fmt::to_string(++axes));
+        }
     }
     std::size_t number = 0;
-    for (const VariableDefinition& variable : schema.variables()) {
+    for (const VariableDefinition& variable : parts.variables) {
         facts.emplace_back(fmt::format("variable number {}", ++number),
-                           fmt::format("{} \"{}\"", to_string(variable.type), variable.name));
-        const auto& [size, block, transitions, stepped, compressed] = variable.chunking;
+                           fmt::format("{}{} \"{}\"", variable.masked ? "masked " : "",
+                                       to_string(variable.type), variable.name));
+        const auto& [size, block, transitions, stepped, compressed, growing] = variable.chunking;
         facts.emplace_back("the block hint of " + variable_title(variable.name),
                            block.empty() ? "absent" : to_string(block));
         facts.emplace_back(

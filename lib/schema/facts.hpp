@@ -8,6 +8,7 @@
 
 #include <slabio/schema.hpp>
 
+#include "schema/change.hpp"
 #include "support/bytes.hpp"
 
 namespace slabio::detail {
@@ -16,12 +17,12 @@ namespace slabio::detail {
 /// Schemas are compared in this form, so that a difference has a name.
 using Facts = std::vector<std::pair<std::string, std::string>>;
 
-/// What a file made from the schema holds. Spellings that the formats do not tell apart give the same facts:
+/// What a file made from these holds. Spellings that the formats do not tell apart give the same facts:
 /// a complex variable and its real twin, text and a list of one string.
-Facts stored_facts(const Schema& schema);
+Facts stored_facts(const SchemaParts& parts);
 
 /// What ranks must agree on: `stored_facts`, and the variables' order, types and chunk hints.
-Facts defined_facts(const Schema& schema);
+Facts defined_facts(const SchemaParts& parts);
 
 /// The first difference in words, such as `dimension "n" is 4 on rank 0, but 5 on rank 2`.
 std::optional<std::string> first_difference(const Facts& a, std::string_view where_a, const Facts& b,

@@ -17,13 +17,13 @@ std::size_t index_by_name(const Schema& schema, std::string_view name) {
          names.empty() ? "" : fmt::format("; the nearest name is \"{}\"", nearest(name, names)));
 }
 
-void check_same(const AnyVariable& actual, const AnyVariable& named, bool has_steps) {
+void check_same(const AnyVariable& actual, const AnyVariable& named, bool grows) {
     if (actual.type != named.type) {
         fail(ErrorCode::invalid_argument, "variable \"{}\" has the type {}, not {}", actual.name,
              to_string(actual.type), to_string(named.type));
     }
     Shape shape = named.shape;
-    if (has_steps && !shape.empty()) {
+    if (grows && !shape.empty()) {
         shape[0] = actual.shape[0];
     }
     if (actual.shape != shape) {

@@ -2,6 +2,7 @@
 
 #include <slabio/schema.hpp>
 
+#include "schema/access.hpp"
 #include "schema/fill_value.hpp"
 #include "schema/lookup.hpp"
 #include "schema/names.hpp"
@@ -12,6 +13,7 @@ namespace slabio {
 namespace {
 
 using detail::fail;
+using Logged = detail::SchemaLog::Part;
 
 /// What no format takes. The libraries apply their own, narrower rules when the file is created.
 void check_name(std::string_view kind, const std::string& name) {
@@ -31,30 +33,19 @@ void check_name(std::string_view kind, const std::string& name) {
     }
 }
 
-void set_attribute(std::vector<Attribute>& attributes, const std::string& name, const AttributeValue& value) {
-    if (name.empty() || name.find('\0') != std::string::npos || name.starts_with(detail::reserved_prefix)) {
-        fail(ErrorCode::invalid_argument, "\"{}\" is no valid attribute name, or is reserved", name);
-    }
-    const auto old = std::find_if(attributes.begin(), attributes.end(),
-                                  [&](const Attribute& attribute) { return attribute.name == name; });
-    if (old != attributes.end()) {
-        old->value = value;
-    } else {
-        attributes.push_back({name, value});
-    }
+void set_attribute(std::vector<Attribute>& attributes, Attribute attribute) {
+    const auto old = std::ranges::find(attributes, attribute.name, &Attribute::name);
+    (old != attributes.end() ? *old : attributes.emplace_back(attribute)) = std::move(attribute);
 }
 
 void set_attribute(VariableDefinition& variable, const std::string& name, const AttributeValue& value) {
-    detail::at(detail::variable_title(variable.name), [&] {
-        set_attribute(variable.attributes, name,
-                      name == detail::fill_attribute ? detail::as_fill_value(value, variable.type) : value);
-    });
+    set_attribute(variable.attributes, detail::checked_attribute(&variable, name, value));
 }
 
 void check_size(const VariableDefinition& variable) {
     std::size_t bytes = size_of(variable.type);
     for (std::size_t d = 0; d < variable.shape.size(); ++d) {
-        const std::size_t least = d == 0 && variable.has_steps() ? 1 : 0;
+        const std::size_t least = d == 0 && variable.grows() ? 1 : 0;
         if (__builtin_mul_overflow(bytes, std::max(variable.shape[d], least), &bytes) || bytes > INT64_MAX) {
             fail(ErrorCode::invalid_argument, "the size of variable \"{}\" ({} of {}) overflows 63 bits",
                  variable.name, to_string(variable.shape), to_string(variable.type));
@@ -62,11 +53,19 @@ void check_size(const VariableDefinition& variable) {
     }
 }
 
-void check_steps_come_first(const VariableDefinition& variable, const std::string& unlimited) {
-    if (std::count(variable.dimensions.begin() + 1, variable.dimensions.end(), unlimited) > 0) {
-        fail(ErrorCode::invalid_argument, R"(variable "{}": the unlimited dimension "{}" must come {})",
-             variable.name, unlimited, detail::Speaking::fortran() ? "last" : "first");
+void check_comes_first(const VariableDefinition& variable, const Dimension& dimension) {
+    if (std::count(variable.dimensions.begin() + 1, variable.dimensions.end(), dimension.name) > 0) {
+        fail(ErrorCode::invalid_argument, R"(variable "{}": the {} dimension "{}" must come {})",
+             variable.name, dimension.growing ? "growing" : "unlimited", dimension.name,
+             detail::Speaking::fortran() ? "last" : "first");
     }
+}
+
+/// Of a variable whose first dimension is one that grows.
+void follow(VariableDefinition& variable, const Dimension& dimension) {
+    variable.chunking.stepped = dimension.unlimited;
+    variable.chunking.growing = dimension.growing;
+    variable.shape[0] = dimension.length;
 }
 
 void check_only_unlimited(const Dimension* unlimited, const std::string& name) {
@@ -78,16 +77,34 @@ void check_only_unlimited(const Dimension* unlimited, const std::string& name) {
 
 }  // namespace
 
-Schema::Schema() : groups_(1), group_places_{{"", 0}} {}
+Schema::Schema() : groups_(1), group_places_{{"", 0}}, log_{{}, std::make_shared<std::atomic<bool>>()} {}
 Schema::~Schema() = default;
-Schema::Schema(const Schema& other) = default;
+Schema::Schema(const Schema& other)
+    : groups_(other.groups_),
+      dimensions_(other.dimensions_),
+      variables_(other.variables_),
+      group_places_(other.group_places_),
+      dimension_places_(other.dimension_places_),
+      variable_places_(other.variable_places_),
+      log_{other.log_.entries, std::make_shared<std::atomic<bool>>()} {}
 Schema::Schema(Schema&& other) noexcept = default;
-Schema& Schema::operator=(const Schema& other) = default;
+Schema& Schema::operator=(const Schema& other) {
+    *this = Schema(other);
+    return *this;
+}
 Schema& Schema::operator=(Schema&& other) noexcept = default;
+
+void Schema::note(Logged part, std::size_t place) {
+    static std::atomic<std::uint64_t> stamps = 0;
+    log_.entries.push_back({part, place, ++stamps});
+    if (log_.is_untaken) {
+        *log_.is_untaken = true;
+    }
+}
 
 Triangle VariableDefinition::triangle() const {
     const AttributeValue* value = find_attribute(attributes, detail::triangle_attribute);
-    if (value == nullptr || shape.size() != 2 || has_steps() || value->type() != Type::character ||
+    if (value == nullptr || shape.size() != 2 || grows() || value->type() != Type::character ||
         (value->is_string_list() && value->size() != 1)) {
         return Triangle::none;
     }
@@ -113,12 +130,21 @@ Dimension Schema::dimension(const std::string& name, std::size_t length) {
     }
     make_group(detail::parent_of(name));
     dimension_places_.emplace(name, dimensions_.size());
+    note(Logged::dimension, dimensions_.size());
     return dimensions_.emplace_back(Dimension{name, length});
 }
 
 Dimension Schema::unlimited_dimension(const std::string& name) {
     check_only_unlimited(find_unlimited(), name);
-    return set_steps(dimension(name, 0).name, 0);
+    dimension(name, 0);
+    dimensions_.back().unlimited = true;
+    return dimensions_.back();
+}
+
+Dimension Schema::growing_dimension(const std::string& name, std::size_t length) {
+    dimension(name, length);
+    dimensions_.back().growing = true;
+    return dimensions_.back();
 }
 
 Dimension Schema::set_steps(const std::string& dimension, std::size_t steps) {
@@ -126,20 +152,50 @@ Dimension Schema::set_steps(const std::string& dimension, std::size_t steps) {
         fail(ErrorCode::not_found, "there is no dimension \"{}\"", dimension);
     }
     check_only_unlimited(find_unlimited(), dimension);
-    std::vector<VariableDefinition> changed = variables_;
-    for (VariableDefinition& variable : changed) {
-        if (variable.dimensions.empty()) {
-            continue;
+    Dimension changed{dimension, steps, true};
+    for (const VariableDefinition& variable : variables_) {
+        if (!variable.dimensions.empty()) {
+            check_comes_first(variable, changed);
         }
-        check_steps_come_first(variable, dimension);
-        if (variable.dimensions[0] == dimension) {
-            variable.chunking.stepped = true;
-            variable.shape[0] = steps;
-            check_size(variable);
+        if (!variable.dimensions.empty() && variable.dimensions[0] == dimension) {
+            VariableDefinition longer{{variable.name, variable.type, variable.shape}};
+            follow(longer, changed);
+            check_size(longer);
         }
     }
-    variables_ = std::move(changed);
-    return dimensions_[dimension_places_.at(dimension)] = {dimension, steps, true};
+    detail::SchemaAccess::let_grow(*this, {changed});
+    return changed;
+}
+
+void detail::SchemaAccess::let_grow(Schema& schema, const std::vector<Dimension>& dimensions) {
+    if (dimensions.empty()) {
+        return;
+    }
+    for (const Dimension& dimension : dimensions) {
+        const std::size_t place = schema.dimension_places_.at(dimension.name);
+        schema.dimensions_[place] = dimension;
+        schema.note(Logged::dimension, place);
+    }
+    for (VariableDefinition& variable : schema.variables_) {
+        const Dimension* first =
+            variable.dimensions.empty() ? nullptr : schema.find_dimension(variable.dimensions[0]);
+        if (first != nullptr && first->grows()) {
+            follow(variable, *first);
+        }
+    }
+}
+
+Attribute detail::checked_attribute(const AnyVariable* variable, const std::string& name,
+                                    const AttributeValue& value) {
+    try {
+        if (name.empty() || name.find('\0') != std::string::npos || name.starts_with(reserved_prefix)) {
+            fail(ErrorCode::invalid_argument, "\"{}\" is no valid attribute name, or is reserved", name);
+        }
+        return {name,
+                variable != nullptr && name == fill_attribute ? as_fill_value(value, variable->type) : value};
+    } catch (const Error&) {
+        throw current_error(variable != nullptr ? variable_title(variable->name) : "");
+    }
 }
 
 Group Schema::group(const std::string& name) {
@@ -160,6 +216,7 @@ std::size_t Schema::make_group(const std::string& name) {
     }
     for (; !lacking.empty(); lacking.pop_back()) {
         group_places_.emplace(lacking.back(), groups_.size());
+        note(Logged::group, groups_.size());
         groups_.push_back({{lacking.back()}, {}});
     }
     return group_places_.at(name);
@@ -176,10 +233,10 @@ AnyVariable Schema::variable(const std::string& name, Type type, const std::vect
              dimensions.size());
     }
     VariableDefinition variable{
-        {name, type, {}}, {}, {}, {options.chunks, options.block, options.transitions}};
+        {name, type, {}}, {}, {}, {options.chunks, options.block, options.transitions}, options.masked};
     for (const Dimension& dimension : dimensions) {
         const Dimension* own = find_dimension(dimension.name);
-        if (own == nullptr || (own->length != dimension.length && !own->unlimited)) {
+        if (own == nullptr || (own->length != dimension.length && !own->grows())) {
             fail(ErrorCode::invalid_argument, R"(variable "{}": dimension "{}" of {} is not in this schema)",
                  name, dimension.name, dimension.length);
         }
@@ -189,37 +246,48 @@ AnyVariable Schema::variable(const std::string& name, Type type, const std::vect
         }
         variable.dimensions.push_back(dimension.name);
         variable.shape.push_back(own->length);
-        if (own->unlimited) {
-            check_steps_come_first(variable, own->name);
-            variable.chunking.stepped = true;
+        if (own->grows()) {
+            check_comes_first(variable, *own);
+            follow(variable, *own);
         }
     }
     check_size(variable);
     if (options.triangle != Triangle::none) {
-        if (dimensions.size() != 2 || variable.has_steps()) {
+        if (dimensions.size() != 2 || variable.grows()) {
             fail(ErrorCode::invalid_argument, "variable \"{}\" is no matrix, so it has no triangle", name);
         }
         set_attribute(variable, detail::triangle_attribute,
                       options.triangle == Triangle::lower ? "lower" : "upper");
     }
-    if (options.fill_value) {
-        set_attribute(variable, detail::fill_attribute, *options.fill_value);
+    if (options.fill_value || options.masked) {
+        set_attribute(variable, detail::fill_attribute,
+                      options.fill_value.value_or(detail::fill_or_default(variable)));
     }
     make_group(detail::parent_of(name));
     variable_places_.emplace(name, variables_.size());
+    note(Logged::variable, variables_.size());
     return variables_.emplace_back(std::move(variable));
 }
 
 void Schema::attribute(const AnyVariable& variable, const std::string& name, const AttributeValue& value) {
-    set_attribute(variables_[index_of(variable)], name, value);
+    const std::size_t place = index_of(variable);
+    set_attribute(variables_[place], name, value);
+    note(Logged::variable, place);
 }
 
 void Schema::attribute(const Group& group, const std::string& name, const AttributeValue& value) {
-    set_attribute(groups_[make_group(this->group(group.name).name)].attributes, name, value);
+    const std::size_t place = make_group(this->group(group.name).name);
+    set_attribute(groups_[place].attributes, detail::checked_attribute(nullptr, name, value));
+    note(Logged::group, place);
 }
 
 void Schema::attribute(const std::string& name, const AttributeValue& value) {
     attribute(Group{}, name, value);
+}
+
+const GroupDefinition* Schema::find_group(std::string_view name) const {
+    const auto place = group_places_.find(name);
+    return place == group_places_.end() ? nullptr : &groups_[place->second];
 }
 
 const Dimension* Schema::find_dimension(std::string_view name) const {
@@ -240,7 +308,7 @@ const VariableDefinition* Schema::find_variable(std::string_view name) const {
 
 std::size_t Schema::index_of(const AnyVariable& variable) const {
     const std::size_t index = detail::index_by_name(*this, variable.name);
-    detail::check_same(variables_[index], variable, variables_[index].has_steps());
+    detail::check_same(variables_[index], variable, variables_[index].grows());
     return index;
 }
 

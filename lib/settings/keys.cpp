@@ -96,6 +96,8 @@ constexpr std::array table{
     choice<&S::file, &FileSettings::fill, fill_names>("file.fill"),
     value<&S::file, &FileSettings::coherent, parse_coherent, print_coherent>("file.coherent"),
     value<&S::file, &FileSettings::lock_timeout, parse_interval, print_plain<double>>("file.lock_timeout"),
+    value<&S::file, &FileSettings::dimension_scales, parse_flag, print_plain<bool>>("file.dimension_scales"),
+    value<&S::file, &FileSettings::header_room, parse_bytes, print_bytes>("file.header_room"),
     value<&S::chunking, &ChunkingSettings::size, parse_chunk_size, print_chunk_size>("chunking.size"),
     choice<&S::sync, &SyncSettings::mode, sync_names, sync_aliases>("sync.mode"),
     value<&S::sync, &SyncSettings::checkpoints, parse_checkpoints, print_plain<std::size_t>>(

@@ -191,10 +191,15 @@ void CommitPipeline::queue_commit(std::function<void(JournalWriter&)> add_frames
         [this, &journal, writes = writes_, known_complete = known_complete_,
          has_extended = std::exchange(has_extended_, false), add_frames = std::move(add_frames)] {
             IoTotals::time(profile_.io.committing, [&] {
-                if (chosen_ == Transport::mpiio) {
-                    files_->posix.sync();                                               // for the file's size
-                } else if (is_coherent() || has_extended || synced_writes_ < writes) {  // A fence may have.
+                if (chosen_ != Transport::mpiio &&
+                    (is_coherent() || has_extended || synced_writes_ < writes)) {  // A fence may have.
                     sync_transport(writes);
+                }
+                if (files_->applier) {
+                    files_->posix.sync();  // for the file's size and its anchor
+                    files_->applier->retire();
+                } else if (chosen_ == Transport::mpiio) {
+                    files_->posix.sync();
                 }
                 if (add_frames) {
                     confirm_lease();
@@ -216,12 +221,16 @@ void CommitPipeline::commit_alone(RecordList records, std::uint64_t checkpoint) 
 }
 
 void CommitPipeline::commit_part(std::uint64_t checkpoint, RecordList records, std::optional<StepCount> steps,
-                                 std::vector<JournaledPatch> patches) {
+                                 MetadataCommit metadata) {
     queue_commit([this, checkpoint, records = std::move(records), steps,
-                  patches = std::move(patches)](JournalWriter& journal) mutable {
+                  metadata = std::move(metadata)](JournalWriter& journal) mutable {
+        if (metadata.definitions) {  // Without them, neither the patch nor any later record could be read.
+            journal.add(*metadata.definitions, checkpoint, metadata.anchor);
+            journal.sync();
+        }
         Mark mark = journal.mark();
         mark.earlier_patches = mark.patches;
-        for (JournaledPatch& patch : patches) {
+        for (JournaledPatch& patch : metadata.patches) {
             patch.number = ++mark.patches;
             patch.checkpoint = checkpoint;
             journal.add(patch);

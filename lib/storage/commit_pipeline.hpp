@@ -17,6 +17,13 @@
 
 namespace slabio::detail {
 
+/// What a checkpoint saves of the metadata.
+struct MetadataCommit {
+    std::vector<JournaledPatch> patches{};
+    std::optional<Definitions> definitions{};
+    std::size_t anchor = 0;  ///< as in `Identity`
+};
+
 /// One rank's way to the disk: revoke, write, sync and journal, in that order, on its I/O threads.
 ///
 /// A call returns once its work is queued, unless it says that it waits. None communicates. After a failure
@@ -31,6 +38,7 @@ public:
                    const RecordedTable& table, const Settings& settings, Profile& profile);
 
     [[nodiscard]] const Post& post() const { return post_; }
+    [[nodiscard]] std::uint64_t id() const { return destination_.id; }
     [[nodiscard]] bool is_coherent() const { return destination_.is_coherent; }
     /// Whether `write` does its work before it returns: MPI-IO must be called from the program's thread, and
     /// a file in memory is written as fast as a buffer.
@@ -89,7 +97,7 @@ public:
     void commit_alone(RecordList records, std::uint64_t checkpoint);
     /// A committer's part of a collective checkpoint.
     void commit_part(std::uint64_t checkpoint, RecordList records, std::optional<StepCount> steps,
-                     std::vector<JournaledPatch> patches);
+                     MetadataCommit metadata);
     /// Commits nothing.
     void sync_values();
     /// The same, and waits, if there has been any write since the last sync.

@@ -121,6 +121,7 @@ void CompressedChunks::commit_replacements() {
     commits_.start({}, {});
     commits_.show(space_.steps());
     commits_.finish(true);
+    commits_.retire_patches();
     pipeline_.note_news();
 }
 

@@ -19,17 +19,18 @@ namespace slabio::detail {
 /// the patch that drops the old one.
 class CompressedChunks {
 public:
-    /// `fill_values` has, by variable, what a cell holds that nobody wrote. `table` outlives it.
+    /// `table` outlives it.
     CompressedChunks(Coordinator& coordinator, CommitPipeline& pipeline, FileSpace& space,
-                     GroupCommit& commits, const RecordedTable& table, std::vector<Bytes> fill_values,
-                     Profile& profile)
+                     GroupCommit& commits, const RecordedTable& table, Profile& profile)
         : coordinator_(coordinator),
           pipeline_(pipeline),
           space_(space),
           commits_(commits),
           table_(table),
-          fill_values_(std::move(fill_values)),
           profile_(profile) {}
+
+    /// For each variable in turn: what a cell holds that nobody wrote.
+    void add_variable(Bytes fill_value) { fill_values_.push_back(std::move(fill_value)); }
 
     /// A box in one chunk, in C order. The caller has waited for other ranks' writes.
     void read(std::size_t variable, const Box& box, std::byte* values);

@@ -14,44 +14,97 @@ Bytes as_it_is(ByteSpan bytes) {
 }  // namespace
 
 FileSpace::FileSpace(const Communicator& comm, Coordinator& coordinator, CommitPipeline& pipeline,
-                     const Metadata& metadata, Profile& profile)
-    : comm_(comm),
-      coordinator_(coordinator),
-      pipeline_(pipeline),
-      profile_(profile),
-      addresses_(metadata.request.variables.size()),
-      steps_(metadata.steps),
-      patched_steps_(metadata.steps) {
-    const auto& variables = metadata.request.variables;
+                     Format format, const MetadataEditor::Request& request, const Additions& contents,
+                     const std::vector<std::vector<Region>>& written, Profile& profile)
+    : comm_(comm), coordinator_(coordinator), pipeline_(pipeline), profile_(profile) {
+    take_in(contents, &written, [&] { editor_ = open_editor(format, request); });
+    note_all_defined();
+    coordinator_.agree();
+}
+
+/// Without `written`, the variables have just been defined, and are as long as their axes are to be.
+void FileSpace::take_in(const Additions& additions, const std::vector<std::vector<Region>>* written,
+                        const std::function<void()>& first_on_root) {
+    for (const Axis& axis : additions.axes) {
+        if (axis.counts_steps) {
+            steps_axis_ = axes_.size();
+        } else if (axis.stored > axis.length) {
+            ahead_.insert(axes_.size());
+        }
+        axes_.push_back({axis, axis.counts_steps ? axis.stored : std::min(axis.stored, axis.length)});
+    }
+    const std::size_t first = forms_.size();
     const Bytes shared = from_root([&](Encoder& encoder) {
-        editor_ = open_editor(metadata.format, metadata.request);
+        first_on_root();
         std::vector<ChunkRun> runs;
-        for (std::size_t i = 0; i < variables.size(); ++i) {
-            const StoredForm form = editor_->form(i);
+        for (std::size_t number = first; const Variable& variable : additions.variables) {
+            const StoredForm form = editor_->add(variable, variable.axis.has_value());
             encode(encoder, form);
-            const Box all = variables[i].has_steps ? steps_of(form.shape, 0, steps_) : whole(form.shape);
+            const AxisSpace* axis = variable.axis ? &axes_[*variable.axis] : nullptr;
+            if (axis != nullptr && written == nullptr && axis->stored > 0) {
+                editor_->grow(axis->dimension, {&number, 1}, axis->stored);
+            }
+            const Box all = axis != nullptr ? steps_of(form.shape, 0, axis->stored) : whole(form.shape);
             if (!form.is_compressed() && all.cells() > 0) {
-                editor_->locate(i, all, runs);
+                editor_->locate(number, all, runs);
             }
             // A chunk without recorded cells is never read: a killed run may have left it in pieces.
-            for (const Region& region : form.is_compressed() ? metadata.written[i] : std::vector<Region>()) {
-                for_each_box_of(region, [&](const Box& box) { editor_->locate(i, box, runs); });
+            for (std::size_t i = 0;
+                 form.is_compressed() && written != nullptr && i < (*written)[number].size(); ++i) {
+                for_each_box_of((*written)[number][i],
+                                [&](const Box& box) { editor_->locate(number, box, runs); });
             }
+            ++number;
         }
         encode(encoder, runs);
+        encoder.number(editor_->has_changes() ? 1 : 0);
     });
-    coordinator_.agree_on([&] {
-        if (shared.empty()) {
-            return;  // Rank 0 has failed.
-        }
+    if (shared.empty()) {
+        return;  // Rank 0 has failed.
+    }
+    coordinator_.attempt([&] {
         Decoder decoder(shared);
-        for (std::size_t i = 0; i < variables.size(); ++i) {
-            if (!forms_.emplace_back(decode_stored_form(decoder)).is_compressed() && variables[i].has_steps) {
-                stepped_.push_back(i);
+        for (const Variable& variable : additions.variables) {
+            if (variable.axis) {
+                axes_[*variable.axis].variables.push_back(forms_.size());
             }
+            axis_of_.push_back(variable.axis);
+            forms_.push_back(decode_stored_form(decoder));
+            addresses_.add_variable();
         }
         learn_addresses(decoder);
+        has_changes_ = decoder.number() == 1 || has_changes_;
     });
+}
+
+void FileSpace::define(const Blueprint& blueprint, const Additions& additions,
+                       const Definitions& definitions) {
+    has_changes_ = true;
+    take_in(additions, nullptr, [&] {
+        if (!anchor_ || !definitions.variables.empty() || !definitions.late.empty()) {
+            commit_.anchor = *(anchor_ = anchor_ ? *anchor_ : editor_->add_anchor(pipeline_.id()));
+            (commit_.definitions ? *commit_.definitions : commit_.definitions.emplace()).merge(definitions);
+        }
+        editor_->define(blueprint);
+    });
+}
+
+StoredLengths FileSpace::lengths() const {
+    StoredLengths lengths(steps());
+    for (const AxisSpace& axis : axes_) {
+        for (std::size_t i = 0; !axis.counts_steps && i < axis.variables.size(); ++i) {
+            lengths.rows[axis.variables[i]] = axis.stored;
+        }
+    }
+    return lengths;
+}
+
+bool FileSpace::has_committed(const Record& record) const {
+    if (!is_defined(record.variable)) {
+        return false;
+    }
+    const std::optional<std::size_t>& axis = axis_of_[record.variable];
+    return !axis || end_of(record.box, 0) <= axes_[*axis].committed;
 }
 
 /// Collective. What `work` has encoded on rank 0; nothing if it failed.
@@ -77,35 +130,47 @@ void FileSpace::learn_addresses(Decoder& decoder) {
     }
 }
 
-void FileSpace::locate_steps(std::size_t first, std::size_t end, std::vector<ChunkRun>& runs) {
-    for (const std::size_t variable : stepped_) {
-        const StoredForm& form = forms_[variable];
-        const std::size_t begin = round_up(first, form.chunk[0]);  // A chunk may hold several steps.
-        if (begin < end && steps_of(form.shape, 0, 1).cells() > 0) {
-            editor_->locate(variable, steps_of(form.shape, begin, end - begin), runs);
-        }
+/// The cells, from the row `first` up to `end`, that lie in chunks which the rows before have not begun.
+std::optional<Box> FileSpace::new_chunks(std::size_t variable, std::size_t first, std::size_t end) const {
+    const StoredForm& form = forms_[variable];
+    const std::size_t begin = round_up(first, form.chunk[0]);
+    if (form.is_compressed() || begin >= end || without_first(form.shape).cells() == 0) {
+        return std::nullopt;
     }
+    return steps_of(form.shape, begin, end - begin);
 }
 
-void FileSpace::grow(std::size_t steps) {
-    if (steps <= steps_) {
+void FileSpace::grow(std::size_t number, std::size_t length) {
+    AxisSpace& axis = axes_[number];
+    axis.length = length;
+    if (!axis.counts_steps && length != axis.committed) {
+        ahead_.insert(number);
+        has_changes_ = true;
+    }
+    const std::size_t first = axis.stored;
+    if (length <= first) {
+        return;
+    }
+    axis.stored = length;
+    has_changes_ = true;
+    if (editor_) {
+        coordinator_.attempt([&] { editor_->grow(axis.dimension, axis.variables, length); });
+    }
+    if (std::ranges::none_of(axis.variables,
+                             [&](auto each) { return new_chunks(each, first, length).has_value(); })) {
         return;
     }
     const Bytes shared = from_root([&](Encoder& encoder) {
-        at("cannot add a step", [&] {
-            editor_->grow(steps);
-            // HDF5 1.10 fills the compressed chunks of a new step, and other ranks' chunks will get their
-            // places.
-            if (!pipeline_.is_coherent() && std::ranges::any_of(forms_, &StoredForm::is_compressed)) {
-                pipeline_.posix().file().sync();
-            }
+        at(axis.counts_steps ? "cannot add a step" : "cannot add rows", [&] {
             std::vector<ChunkRun> runs;
-            locate_steps(steps_, steps, runs);
+            for (const std::size_t variable : axis.variables) {
+                if (const std::optional<Box> cells = new_chunks(variable, first, length)) {
+                    editor_->locate(variable, *cells, runs);
+                }
+            }
             encode(encoder, runs);
         });
     });
-    steps_ = steps;
-    has_changes_ = true;
     if (Decoder decoder(shared); !decoder.done()) {
         coordinator_.attempt([&] { learn_addresses(decoder); });
     }
@@ -161,7 +226,7 @@ void FileSpace::hold(const Patch& own) {
 
 void FileSpace::end_patch(bool only_adds_steps) {
     has_patches_ = std::exchange(has_changes_, false) || has_patches_;
-    const std::size_t earlier_steps = std::exchange(patched_steps_, steps_);
+    const std::size_t earlier_steps = steps_axis_ ? std::exchange(axes_[*steps_axis_].committed, steps()) : 0;
     if (!editor_) {
         return;
     }
@@ -172,14 +237,32 @@ void FileSpace::end_patch(bool only_adds_steps) {
             at("cannot change the file's metadata", [&] { return editor_->take_patch(only_adds_steps); });
         if (!patch.empty()) {
             pipeline_.extend(editor_->end());
-            patches_.push_back({earlier_steps, steps_, std::move(patch)});
+            commit_.patches.push_back({only_adds_steps ? earlier_steps : steps(), steps(), std::move(patch)});
         }
     });
 }
 
-std::vector<JournaledPatch> FileSpace::take_patches() {
+void FileSpace::count_rows() {
+    std::erase_if(ahead_, [&](std::size_t number) {
+        AxisSpace& axis = axes_[number];
+        axis.committed = axis.length;
+        return axis.committed == axis.stored;
+    });
+}
+
+std::map<std::size_t, std::size_t> FileSpace::counted_rows() const {
+    std::map<std::size_t, std::size_t> rows;
+    for (const std::size_t number : ahead_) {
+        if (!axes_[number].variables.empty()) {
+            rows[axes_[number].variables[0]] = axes_[number].committed;
+        }
+    }
+    return rows;
+}
+
+MetadataCommit FileSpace::take_commit() {
     has_patches_ = false;
-    return std::exchange(patches_, {});
+    return std::exchange(commit_, {});
 }
 
 }  // namespace slabio::detail

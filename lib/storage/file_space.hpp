@@ -17,12 +17,20 @@ namespace slabio::detail {
 /// patch of a later checkpoint.
 class FileSpace {
 public:
-    /// What rank 0 needs to open the metadata.
-    struct Metadata {
-        Format format;
-        MetadataEditor::Request request;
-        std::size_t steps;                                ///< that the file has
-        const std::vector<std::vector<Region>>& written;  ///< by variable
+    /// A dimension that grows.
+    struct Axis {
+        std::string dimension;
+        bool counts_steps;
+        std::size_t stored;  ///< the length that has space
+        std::size_t length;  ///< the part of that which is in use
+    };
+    struct Variable : AnyVariable {
+        std::optional<std::size_t> axis;
+    };
+    /// Axes and variables that the file has. They are numbered as they come.
+    struct Additions {
+        std::vector<Axis> axes;
+        std::vector<Variable> variables;
     };
     /// A compressed chunk that needs a place.
     struct Chunk {
@@ -36,9 +44,10 @@ public:
         bool replaces = false;                    ///< any rank's chunk does
     };
 
-    /// Collective.
-    FileSpace(const Communicator& comm, Coordinator& coordinator, CommitPipeline& pipeline,
-              const Metadata& metadata, Profile& profile);
+    /// Collective. `written` is by variable.
+    FileSpace(const Communicator& comm, Coordinator& coordinator, CommitPipeline& pipeline, Format format,
+              const MetadataEditor::Request& request, const Additions& contents,
+              const std::vector<std::vector<Region>>& written, Profile& profile);
 
     [[nodiscard]] const StoredForm& form(std::size_t variable) const { return forms_[variable]; }
     /// Of the chunk that holds a cell. Nothing only for a compressed chunk in which nothing was ever
@@ -47,33 +56,56 @@ public:
         return addresses_.find(variable, forms_[variable].chunk_number(cell));
     }
     /// The steps that have space, revoked ones included.
-    [[nodiscard]] std::size_t steps() const { return steps_; }
-    /// Those that the patches so far name.
-    [[nodiscard]] std::size_t patched_steps() const { return patched_steps_; }
+    [[nodiscard]] std::size_t steps() const { return steps_axis_ ? axes_[*steps_axis_].stored : 0; }
+    [[nodiscard]] StoredLengths lengths() const;
+    /// Whether a checkpoint has the variable's definition.
+    [[nodiscard]] bool is_defined(std::size_t variable) const { return variable < defined_variables_; }
+    /// Whether the checkpoints that have started name a record's cells.
+    [[nodiscard]] bool has_committed(const Record& record) const;
     /// Whether there is something for the next checkpoint; the same on all ranks.
     [[nodiscard]] bool has_changes() const { return has_changes_ || has_patches_; }
 
-    // These three are collective. A failure is kept for the next agreement.
+    /// On rank 0. Throws if `define` would refuse, and changes nothing.
+    void check(const Blueprint& blueprint) { editor_->check(blueprint); }
 
-    /// Afterwards at least so many steps have space.
-    void grow(std::size_t steps);
+    // These four are collective. A failure is kept for the next agreement.
+
+    /// Only rank 0 needs the `definitions`, which the next checkpoint saves.
+    void define(const Blueprint& blueprint, const Additions& additions, const Definitions& definitions);
+    /// Afterwards an axis has this length, and at least so much space.
+    void grow(std::size_t axis, std::size_t length);
     /// All ranks must have finished their writes, since a chunk may get the place of one that it replaces.
     Placed place(const std::vector<Chunk>& chunks);
     /// Hands rank 0 the bytes of held chunks, by their addresses.
     void hold(const Patch& own);
 
-    // All ranks call these two alike, but they do not communicate.
+    // All ranks call these alike, but they do not communicate.
 
     /// Makes a patch of the changes so far. See `MetadataEditor::take_patch`.
     void end_patch(bool only_adds_steps = false);
-    /// The patches since the last call; none but on rank 0.
-    std::vector<JournaledPatch> take_patches();
+    /// The next checkpoint has the records of all rows so far, and so they count.
+    void count_rows();
+    /// As in `StepCount`.
+    [[nodiscard]] std::map<std::size_t, std::size_t> counted_rows() const;
+    /// What the next checkpoint is to save of the metadata; nothing but on rank 0.
+    MetadataCommit take_commit();
+    [[nodiscard]] bool has_new_variables() const { return defined_variables_ < forms_.size(); }
+    /// The last checkpoint is complete, and had all variables.
+    void note_all_defined() { defined_variables_ = forms_.size(); }
     /// Lets go of the format's library.
     void close() { editor_.reset(); }
 
 private:
+    struct AxisSpace : Axis {
+        std::size_t committed = 0;  ///< the steps that patches name, or the rows that count
+        std::vector<std::size_t> variables{};
+    };
+
     Bytes from_root(const std::function<void(Encoder&)>& work);
-    void locate_steps(std::size_t first, std::size_t end, std::vector<ChunkRun>& runs);
+    void take_in(const Additions& additions, const std::vector<std::vector<Region>>* written,
+                 const std::function<void()>& first_on_root);
+    [[nodiscard]] std::optional<Box> new_chunks(std::size_t variable, std::size_t first,
+                                                std::size_t end) const;
     void learn_addresses(Decoder& decoder);
 
     const Communicator& comm_;
@@ -81,15 +113,18 @@ private:
     CommitPipeline& pipeline_;
     Profile& profile_;
     std::vector<StoredForm> forms_;
-    std::vector<std::size_t> stepped_;  ///< the variables with steps that are not compressed
+    std::vector<std::optional<std::size_t>> axis_of_;  ///< by variable
+    std::vector<AxisSpace> axes_;
+    std::optional<std::size_t> steps_axis_;
+    std::set<std::size_t> ahead_;  ///< the axes of rows that have more space than counts
     AddressMap addresses_;
-    std::size_t steps_;
-    std::size_t patched_steps_;
+    std::size_t defined_variables_ = 0;
     bool has_changes_ = false;
     bool has_patches_ = false;
     // On rank 0.
     std::unique_ptr<MetadataEditor> editor_;
-    std::vector<JournaledPatch> patches_;
+    MetadataCommit commit_;
+    std::optional<std::size_t> anchor_;
 };
 
 }  // namespace slabio::detail

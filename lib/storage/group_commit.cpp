@@ -17,12 +17,35 @@ void GroupCommit::start(RecordList records, std::optional<StepCount> steps) {
         records = funnel_.collect(std::move(records));
     }
     has_had_patches_ = has_had_patches_ || space_.has_changes();
-    std::vector<JournaledPatch> patches = space_.take_patches();
+    MetadataCommit metadata = space_.take_commit();
     ++started_;
     if (pipeline_.post().is_committer) {
-        coordinator_.attempt(
-            [&] { pipeline_.commit_part(started_, std::move(records), steps, std::move(patches)); });
+        coordinator_.attempt([&] {
+            pipeline_.commit_part(started_, std::move(records), with_counted_rows(steps),
+                                  std::move(metadata));
+        });
     }
+    if (space_.has_new_variables()) {
+        finish();
+        space_.note_all_defined();
+    }
+}
+
+std::optional<StepCount> GroupCommit::with_counted_rows(std::optional<StepCount> steps) {
+    std::map<std::size_t, std::size_t> rows = space_.counted_rows();
+    if (pipeline_.post().rank != 0 || (!steps && rows == steps_.rows)) {
+        return std::nullopt;
+    }
+    const bool has_serial = steps_.serial > 0 || !steps_.rows.empty() || !rows.empty();
+    const StepCount& count = steps ? *steps : steps_;
+    return steps_ = {count.steps, count.epoch, has_serial ? started_ : 0, std::move(rows)};
+}
+
+void GroupCommit::retire_patches() {
+    coordinator_.agree_on([&] {
+        pipeline_.with_patches([](PatchApplier& patches) { patches.retire_for_good(); });
+        pipeline_.finish_commits();
+    });
 }
 
 void GroupCommit::show(std::size_t steps) {

@@ -53,6 +53,8 @@ void PatchApplier::write_ready(bool insists) {
         state_.begun = next.number;
         tell_readers();
         carry_out(file_, next.patch);
+        transport_.note_unsynced();
+        written_at_ = std::chrono::steady_clock::now();
         written_checkpoint_ = next.checkpoint;
         waiting_.pop_front();
         awaited_committer_ = 0;
@@ -61,7 +63,7 @@ void PatchApplier::write_ready(bool insists) {
 
 void PatchApplier::retire() {
     if (state_.retired < state_.begun) {
-        file_.sync();
+        transport_.sync();
         state_.retired = state_.begun;
         state_.checkpoint = written_checkpoint_;
         journal_.write_state(state_);
@@ -71,8 +73,11 @@ void PatchApplier::retire() {
 
 bool PatchApplier::do_what_is_ready() {
     write_ready(false);
-    retire();
-    return has_shown_patch() && (sees_marks_ || complete_ >= waiting_.front().shown_with);
+    if (!is_coherent_ || std::chrono::steady_clock::now() - written_at_ > std::chrono::milliseconds(20)) {
+        retire();
+    }
+    return state_.retired < state_.begun ||
+           (has_shown_patch() && (sees_marks_ || complete_ >= waiting_.front().shown_with));
 }
 
 void PatchApplier::end_run() {

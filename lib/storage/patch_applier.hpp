@@ -1,10 +1,12 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <deque>
 
 #include "progress/journal_writer.hpp"
+#include "transport/transport.hpp"
 
 namespace slabio::detail {
 
@@ -16,8 +18,12 @@ class PatchApplier {
 public:
     /// Unless it `sees_marks` of other ranks as they are written, it relies on `note_complete`.
     /// Readers on other nodes hear of a patch only by a sync, unless the file system `is_coherent`.
-    PatchApplier(PosixFile& file, JournalWriter& journal, bool sees_marks, bool is_coherent)
-        : file_(file), journal_(journal), sees_marks_(sees_marks), is_coherent_(is_coherent) {}
+    PatchApplier(PosixTransport& transport, JournalWriter& journal, bool sees_marks, bool is_coherent)
+        : transport_(transport),
+          file_(transport.file()),
+          journal_(journal),
+          sees_marks_(sees_marks),
+          is_coherent_(is_coherent) {}
 
     void add(JournaledPatch patch);
     /// The patches so far that have no more than `steps` are shown once `checkpoint` is complete.
@@ -27,8 +33,17 @@ public:
     /// Writes the patches that are ready, and leaves their sync for later. While a reader asks for a pause it
     /// writes none, or if it `insists` waits for a second at most.
     void write_ready(bool insists);
-    /// That, and the sync. Returns whether some patch waits only for other ranks or for a reader.
+    /// That, and the sync, unless that of the next checkpoint's values may soon serve. Returns whether some
+    /// patch waits only for other ranks, for a reader or for its sync.
     bool do_what_is_ready();
+    /// Makes durable the patches that were written.
+    void retire();
+    /// The same, and that no recovery will carry them out again: values may get the places that they wrote
+    /// to.
+    void retire_for_good() {
+        retire();
+        journal_.sync();
+    }
     /// Tells readers that the file is about to change in other ways. No patch may be waiting.
     void end_run();
 
@@ -45,9 +60,9 @@ private:
         return !waiting_.empty() && waiting_.front().shown_with > 0;
     }
     bool is_complete(std::uint64_t checkpoint);
-    void retire();
     void tell_readers();
 
+    PosixTransport& transport_;
     PosixFile& file_;
     JournalWriter& journal_;
     bool sees_marks_;
@@ -58,6 +73,7 @@ private:
     std::size_t awaited_committer_ =
         0;  ///< those before it have finished the first waiting patch's checkpoint
     RunState state_;
+    std::chrono::steady_clock::time_point written_at_;
     std::uint64_t written_checkpoint_ = 0;  ///< that of the last patch that was begun
     std::atomic<std::uint64_t> retired_ = 0;
 };

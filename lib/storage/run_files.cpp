@@ -29,7 +29,7 @@ RunFiles::RunFiles(const Destination& destination, const HeldFiles& held, const 
         journal.write_mark();  // A later one then needs no room on a full disk.
     }
     if (post.rank == 0) {
-        applier.emplace(posix.file(), journal, destination.is_coherent,
+        applier.emplace(posix, journal, destination.is_coherent,
                         settings.file.coherent.value_or(is_known_to_be_coherent(destination.file_system)));
     }
 }

@@ -27,9 +27,11 @@ constexpr std::chrono::minutes longest_wait_for_a_mark(10);
 
 }  // namespace
 
-void WriteOrder::add_overwrite(const Record& revocation) {
+void WriteOrder::add_overwrite(const Record* revocation) {
     has_overwrites_ = true;
-    pipeline_.add_revocation(revocation);
+    if (revocation != nullptr) {
+        pipeline_.add_revocation(*revocation);
+    }
 }
 
 void WriteOrder::learn_of_earlier_runs(const std::vector<std::vector<Region>>& written) {

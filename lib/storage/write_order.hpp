@@ -31,8 +31,8 @@ public:
           shared_file_(shared_file),
           profile_(profile) {}
 
-    /// A put may overwrite the cells of `revocation`.
-    void add_overwrite(const Record& revocation);
+    /// A put may overwrite cells: those of `revocation`, which is null if no record of them can be durable.
+    void add_overwrite(const Record* revocation);
     /// No put is waiting in the buffer, so none of those is left.
     void note_empty_buffer() { has_overwrites_ = false; }
     void note_filled_holes() { has_filled_holes_ = true; }

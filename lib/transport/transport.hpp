@@ -45,6 +45,8 @@ public:
     void write(std::size_t offset, ByteSpan bytes) override;
     bool sync() override;
 
+    /// After a write straight to the file.
+    void note_unsynced() { is_unsynced_ = true; }
     /// Makes the file at least this long. No other process may be writing beyond its end.
     void extend(std::size_t size);
     [[nodiscard]] PosixFile& file() const { return *file_; }

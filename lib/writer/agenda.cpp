@@ -8,11 +8,13 @@ namespace {
 
 constexpr unsigned first_pace_bit = 32;
 
-constexpr std::array<std::pair<Flags, std::string_view>, 6> calls{
+constexpr std::array<std::pair<Flags, std::string_view>, 8> calls{
     {{wants_plan, "plan"},
      {wants_put_all, "put_all"},
      {wants_reduced, "put_reduced"},
      {wants_step, "next_step"},
+     {wants_append, "append"},
+     {wants_define, "define or attribute"},
      {wants_rewind, "rewind_to_step"},
      {wants_checkpoint | wants_close, "checkpoint or close"}}};
 

@@ -30,6 +30,9 @@ enum Intent : Flags {
     waits_for_disk = first_free_flag << 13U,    ///< its scheduled checkpoint is not one for the background
     has_one_stop_due = first_free_flag << 14U,  ///< it has not reached the next one
     is_time_to_save = first_free_flag << 15U,   ///< by rank 0's clock, in `next_step`
+
+    wants_define = first_free_flag << 16U,  ///< or `attribute`
+    wants_append = first_free_flag << 17U,
 };
 
 /// What all ranks do after a sync point.

@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "schema/facts.hpp"
 #include "settings/layers.hpp"
 #include "support/arithmetic.hpp"
 #include "support/fail.hpp"
@@ -10,30 +9,40 @@
 
 namespace slabio::detail {
 
-void check_same_arguments(const Communicator& comm, const std::filesystem::path& path, const Schema& schema,
-                          const WriterOptions& options) {
+void check_same_facts(const Communicator& comm, std::string_view what, const std::function<Facts()>& make) {
     // Facts are compared as text, and the ranks may be programs in different languages.
     const Speaking like_root(static_cast<Notation>(
         comm.allreduce(comm.is_root() ? static_cast<std::uint64_t>(Speaking::now()) : 0, MPI_SUM)));
-    Facts own;
+    Bytes own;
+    comm.all_or_none([&] { own = comm.size() > 1 ? encode(make()) : Bytes(); });
+    const Bytes roots = comm.broadcast(comm.is_root() ? own : Bytes());
     comm.all_or_none([&] {
-        constexpr std::array modes{"create", "resume", "create_new"};
-        own = defined_facts(schema);
-        own.emplace_back("the path", path.string());
-        own.emplace_back("the mode", modes.at(static_cast<std::size_t>(options.mode)));
+        if (const auto difference =
+                roots == own ? std::nullopt
+                             : first_difference(decode_facts(roots), "on rank 0", decode_facts(own),
+                                                fmt::format("on rank {}", comm.rank()))) {
+            fail(ErrorCode::schema_mismatch, "the {} differ between ranks: {}", what, *difference);
+        }
+    });
+}
+
+void check_same_arguments(const Communicator& comm, const std::filesystem::path& path, const Schema& schema,
+                          const WriterOptions& options) {
+    constexpr std::array modes{"create", "resume", "create_new", "append"};
+    std::string mode;
+    comm.all_or_none([&] {
+        mode = modes.at(static_cast<std::size_t>(options.mode));
         if (options.fingerprint.size() > 64 * kibibyte) {
             fail(ErrorCode::invalid_argument, "the fingerprint has {} bytes, and the limit is 64 KiB",
                  options.fingerprint.size());
         }
-        own.emplace_back("the fingerprint", fmt::format("\"{}\"", options.fingerprint));
     });
-    const Facts roots = decode_facts(comm.broadcast(comm.is_root() ? encode(own) : Bytes()));
-    comm.all_or_none([&] {
-        if (const auto difference =
-                first_difference(roots, "on rank 0", own, fmt::format("on rank {}", comm.rank()))) {
-            fail(ErrorCode::schema_mismatch, "the schemas or arguments differ between ranks: {}",
-                 *difference);
-        }
+    check_same_facts(comm, "schemas or arguments", [&] {
+        Facts own = defined_facts(parts_of(schema));
+        own.emplace_back("the path", path.string());
+        own.emplace_back("the mode", mode);
+        own.emplace_back("the fingerprint", fmt::format("\"{}\"", options.fingerprint));
+        return own;
     });
 }
 

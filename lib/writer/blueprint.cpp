@@ -58,9 +58,20 @@ void check_can_compress(const AnyVariable& variable, const Shape& chunks, const 
 
 Blueprint blueprint_of(const Schema& schema, Format format, const Settings& settings,
                        const Original* original, bool is_coherent) {
-    Blueprint blueprint{
-        schema, {}, {}, {}, original != nullptr && keeps_form(original->format, format) ? original : nullptr};
-    for (const VariableDefinition& variable : schema.variables()) {
+    return blueprint_of(schema, parts_of(schema), format, settings, original, is_coherent);
+}
+
+Blueprint blueprint_of(const Schema& schema, const SchemaParts& parts, Format format,
+                       const Settings& settings, const Original* original, bool is_coherent) {
+    Blueprint blueprint{schema,
+                        {},
+                        {},
+                        {},
+                        original != nullptr && keeps_form(original->format, format) ? original : nullptr,
+                        parts,
+                        format != Format::hdf5 || settings.file.dimension_scales,
+                        settings.file.header_room};
+    for (const VariableDefinition& variable : parts.variables) {
         const Settings own = settings_for(settings, variable.name);
         ChunkHints hints = variable.chunking;
         if (is_meant_for(own.chunking.size, variable, schema)) {

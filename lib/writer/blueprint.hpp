@@ -11,6 +11,10 @@ namespace slabio::detail {
 Blueprint blueprint_of(const Schema& schema, Format format, const Settings& settings,
                        const Original* original = nullptr, bool is_coherent = true);
 
+/// The same for some parts of a schema, which are added to a file.
+Blueprint blueprint_of(const Schema& schema, const SchemaParts& parts, Format format,
+                       const Settings& settings, const Original* original, bool is_coherent);
+
 /// Throws unless this rank has the filters for a variable.
 void check_has_filters(const AnyVariable& variable, const Filters& filters);
 

@@ -29,10 +29,22 @@ std::vector<Box> plan_boxes(Session& session, const AnyVariable& variable, const
 void put_reduction(Session& session, const AnyVariable& variable, const Box& box, const AnyView& values,
                    const AnyOperation& op, std::optional<MPI_Comm> group, const Error* fault = nullptr);
 
-// steps.cpp
-/// Collective, at opening: gives the file the steps that it starts with, and fills what is to be filled
-/// first.
-void start_steps(Session& session);
+// define.cpp
+void define_schema(Session& session, const Schema& schema, const Error* fault = nullptr);
+/// At opening. If it is refused, the file is closed again.
+void define_or_close(Session& session, const Schema& schema);
+/// Of a group, if there is no `variable`.
+void set_attribute(Session& session, const AnyVariable* variable, const std::string& group,
+                   const std::string& name, const AttributeValue& value);
+
+// growth.cpp
+/// Collective: gives the axes from `first_axis` on the lengths that they start with, and fills what is to be
+/// filled first of these variables.
+void start_parts(Session& session, std::size_t first_axis, const std::vector<std::size_t>& variables);
+/// The same for all that is there at opening.
+void start_file(Session& session);
+std::size_t append_rows(Session& session, const Dimension& dimension, std::size_t mine,
+                        const Error* fault = nullptr);
 std::size_t add_step(Session& session);
 void rewind_steps(Session& session, std::size_t step);
 

@@ -4,13 +4,14 @@ namespace slabio::detail {
 
 void Checkpointer::save_alone(bool waits) {
     path_.router->flush();
-    // A compressed chunk, or a step, counts only with the patch that names its place.
+    // A compressed chunk, a step or a row counts only with the patch that names its place.
     bool needs_patch = false;
     RecordList records = path_.recorder.take_own([&](const Record& record) {
-        const OpenVariable& variable = variables_[record.variable];
-        needs_patch = needs_patch || variable.has_steps;
-        return !variable.compressed &&
-               (!variable.has_steps || end_of(record.box, 0) <= path_.space.patched_steps());
+        if (!path_.space.has_committed(record)) {
+            return false;
+        }
+        needs_patch = needs_patch || variables_[record.variable].axis;
+        return !variables_[record.variable].compressed;
     });
     path_.pipeline.commit_alone(std::move(records), needs_patch ? path_.commits.under_way() : 0);
     scheduler_.note_checkpoint(Coordinator::Clock::now(), false);
@@ -24,6 +25,24 @@ void Checkpointer::exchange(const Cut& cut) {
     path_.router->exchange(cut.fragments);
 }
 
+void Checkpointer::exchange_finished(bool any_waits, bool is_the_end) {
+    const bool has_holes = is_the_end ? !masks_.empty() : masks_.any_grows();
+    if (has_holes) {
+        share_coverage();
+        coordinator_.attempt([&] { masks_.put_holes(is_the_end); });
+    }
+    if (any_waits || has_holes) {
+        exchange();
+    }
+}
+
+void Checkpointer::prepare_to_show() {
+    if (masks_.any_grows()) {
+        share_coverage();
+        masks_.fill_holes();
+    }
+}
+
 void Checkpointer::start(const Cut& cut) {
     path_.space.end_patch();
     start_with_patches_so_far(cut);
@@ -33,12 +52,14 @@ void Checkpointer::start_with_patches_so_far(const Cut& cut) {
     RecordList records;
     coordinator_.attempt(
         [&] { records = path_.recorder.take_unsaved(std::min(cut.records, path_.recorder.position())); });
+    path_.space.count_rows();
     path_.commits.start(std::move(records), path_.recorder.take_steps());
     scheduler_.note_checkpoint(Coordinator::Clock::now(), true);
 }
 
 void Checkpointer::start_for_metadata() {
     path_.space.end_patch();
+    path_.space.count_rows();
     path_.commits.start({}, {});
 }
 
@@ -53,9 +74,23 @@ void Checkpointer::next_epoch() {
     constexpr Flags has_delta = WriteOrder::first_user_flag;
     Recorder& recorder = path_.recorder;
     recorder.next_epoch();
-    if (!has(path_.order.fence(flag_if(recorder.has_delta(), has_delta)), has_delta) || comm_.size() == 1) {
+    if (has(path_.order.fence(flag_if(recorder.has_delta(), has_delta)), has_delta)) {
+        share_coverage();
+    }
+}
+
+void Checkpointer::end_epoch(bool any_waits) {
+    if (any_waits) {
+        exchange();
+    }
+    next_epoch();
+}
+
+void Checkpointer::share_coverage() {
+    if (comm_.size() == 1) {
         return;
     }
+    Recorder& recorder = path_.recorder;
     Bytes own;
     coordinator_.attempt([&] { own = recorder.take_delta(); });
     const Bytes merged = comm_.broadcast(comm_.fold(std::move(own), [&](ByteSpan deltas) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "progress/scheduler.hpp"
-#include "writer/data_path.hpp"
+#include "writer/masks.hpp"
 
 namespace slabio::detail {
 
@@ -9,8 +9,13 @@ namespace slabio::detail {
 class Checkpointer {
 public:
     Checkpointer(const Communicator& comm, Coordinator& coordinator, DataPath& path,
-                 CheckpointScheduler& scheduler, const VariableTable& variables)
-        : comm_(comm), coordinator_(coordinator), path_(path), scheduler_(scheduler), variables_(variables) {}
+                 CheckpointScheduler& scheduler, const VariableTable& variables, Masks& masks)
+        : comm_(comm),
+          coordinator_(coordinator),
+          path_(path),
+          scheduler_(scheduler),
+          variables_(variables),
+          masks_(masks) {}
 
     /// Starts an independent checkpoint, and waits until it is durable if it `waits`. Never communicates.
     void save_alone(bool waits);
@@ -19,6 +24,11 @@ public:
 
     /// Empties the ranks' buffers, each up to its `cut`.
     void exchange(const Cut& cut = {});
+    /// The same for all that waits, with the holes of masked variables: see `Masks::put_holes`. `any_waits`
+    /// is whether any rank has anything in its buffer.
+    void exchange_finished(bool any_waits, bool is_the_end);
+    /// While nothing waits: see `Masks::fill_holes`.
+    void prepare_to_show();
     /// Starts a checkpoint of what has been exchanged up to there, and of the metadata as it is.
     void start(const Cut& cut = {});
     void start_with_patches_so_far(const Cut& cut = {});
@@ -31,13 +41,18 @@ public:
     /// While nothing waits. From here on any rank may plan, read or overwrite what another has put, so all
     /// learn of it.
     void next_epoch();
+    /// The exchange, if `any_waits`, and then that.
+    void end_epoch(bool any_waits);
 
 private:
+    void share_coverage();
+
     const Communicator& comm_;
     Coordinator& coordinator_;
     DataPath& path_;
     CheckpointScheduler& scheduler_;
     const VariableTable& variables_;
+    Masks& masks_;
 };
 
 }  // namespace slabio::detail

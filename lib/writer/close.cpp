@@ -3,6 +3,7 @@
 #include "writer/calls.hpp"
 #include "writer/profile_file.hpp"
 #include "writer/sealing.hpp"
+#include "writer/series.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -89,15 +90,19 @@ void close_file(Session& session) {
     DataPath& path = session.engine().path;
     const VariableTable& variables = *session.variables;
     const RecordedTable& table = session.opening.table;
-    const std::size_t stored_steps = path.space.steps();
+    const StoredLengths lengths = path.space.lengths();
 
     const std::vector<RecordSum> sums = sum_of_records(session);
     Spool parts = gather_records(session);
     std::optional<Sealing> sealing;
     session.coordinator.agree_on([&] {
         if (session.comm.is_root()) {
-            session.root.index->add(std::move(parts), stored_steps, sums);
-            if (!sealing.emplace(session.root, variables, stored_steps).warning().empty()) {
+            IndexBuilder& index = *session.root.index;
+            index.add(std::move(parts), lengths, sums);
+            std::vector<Overlap> overlaps = index.resolve_overlaps();
+            path.pipeline.note_news();
+            join_series(index, variables, path);
+            if (!sealing.emplace(session.root, variables, lengths, std::move(overlaps)).warning().empty()) {
                 session.warn(sealing->warning());
             }
         }
@@ -107,7 +112,7 @@ void close_file(Session& session) {
     if (!outcome.to_fill.empty()) {
         path.fill([&](const DataPath::FillBox& fill) {
             for (const auto& [variable, written] : outcome.to_fill) {
-                fill(variable, whole(variables[variable].shape_with(stored_steps)), Coverage(written));
+                fill(variable, whole(lengths.shape_of(table, variable)), Coverage(written));
             }
         });
     }
@@ -129,7 +134,13 @@ void close_file(Session& session) {
 CloseReport close_writer(Session& session) {
     if (!session.report || session.coordinator.has_ended()) {
         session.engine().sync_points.join(wants_close);
+        session.engine().checkpointer.exchange_finished(false, true);
         close_file(session);
+        if (session.comm.is_root() && session.variables->tracker().is_behind()) {
+            session.warn(
+                "the schema was changed after the writer took it, and never passed to define(); the file "
+                "lacks that change");
+        }
     }
     return session.report.value();
 }

@@ -15,34 +15,25 @@ auto made_on_all(Coordinator& coordinator, Make make) {
     return made;
 }
 
-MetadataEditor::Request request_for(const VariableTable& variables, std::shared_ptr<PosixFile> file,
-                                    PosixTransport* transport, const Hints& hints) {
-    MetadataEditor::Request request{std::move(file),
-                                    transport,
-                                    hints,
-                                    {},
-                                    variables.unlimited() != nullptr ? variables.unlimited()->name : ""};
-    for (const OpenVariable& variable : variables) {
-        request.variables.push_back({variable, variable.has_steps});
-        request.compressed_variables += variable.compressed ? 1 : 0;
-    }
-    return request;
+std::size_t changing_variables_in(const VariableTable& variables) {
+    return static_cast<std::size_t>(std::ranges::count_if(
+        variables, [](const OpenVariable& each) { return each.axis || each.compressed; }));
 }
 
 std::size_t bytes_a_step(const VariableTable& variables) {
     std::size_t bytes = 0;
     for (const OpenVariable& variable : variables) {
-        bytes += variable.has_steps ? variable.shape_with(1).cells() * size_of(variable.type) : 0;
+        bytes += variable.has_steps ? without_first(variable.shape).cells() * size_of(variable.type) : 0;
     }
     return bytes;
 }
 
-std::vector<Bytes> fill_values_of(const VariableTable& variables) {
-    std::vector<Bytes> values;
-    for (const OpenVariable& variable : variables) {
-        values.push_back(variable.compressed ? variable.fill_value.bytes() : Bytes());
+/// What HDF5 reads where a compressed variable has no chunk. Another program's may have no fill value there.
+Bytes absent_cell_of(const OpenVariable& variable, const Bytes& own_fill, bool is_late) {
+    if (!variable.compressed || !is_late) {
+        return variable.compressed ? variable.fill_value.bytes() : Bytes();
     }
-    return values;
+    return own_fill.empty() ? Bytes(1) : own_fill;
 }
 
 /// Collective.
@@ -69,6 +60,8 @@ DataPath::DataPath(const Communicator& comm, Coordinator& coordinator, const Nod
       coordinator_(coordinator),
       variables_(variables),
       nodes_(nodes),
+      opening_(opening),
+      settings_(settings),
       roles_(nodes, settings, opening.destination.is_coherent),
       pipeline_(made_on_all(coordinator,
                             [&] {
@@ -79,35 +72,21 @@ DataPath::DataPath(const Communicator& comm, Coordinator& coordinator, const Nod
       shared_file_(open_shared_file(comm, coordinator, pipeline_->file(), opening.destination, settings)),
       funnel_(comm, coordinator, roles_.group_of(comm.rank()), pipeline_->post().is_committer, opening.table),
       pipeline(*pipeline_),
-      space(comm, coordinator, pipeline,
-            {opening.format,
-             request_for(variables, file, file ? &pipeline.posix() : nullptr, settings.mpi_hints),
-             opening.stored_steps, opening.written},
-            profile),
-      commits(coordinator, pipeline, space, funnel_, shared_file_.get(), profile),
+      space(comm, coordinator, pipeline, opening.format,
+            {file, file ? &pipeline.posix() : nullptr, settings.mpi_hints, opening.destination.is_coherent,
+             changing_variables_in(variables)},
+            take_additions(), opening.written, profile),
+      commits(coordinator, pipeline, space, funnel_, shared_file_.get(), {opening.steps, opening.epoch},
+              profile),
       order(comm, coordinator, pipeline, funnel_, shared_file_.get(), profile),
       tiles(pipeline, space, opening.table, shared_file_.get(), profile),
-      chunks(coordinator, pipeline, space, commits, opening.table, fill_values_of(variables), profile),
+      chunks(coordinator, pipeline, space, commits, opening.table, profile),
       recorder(opening.table, opening.epoch, comm.rank()),
       scan_tools{profile} {
     coordinator.agree_on([&] {
-        std::vector<Layout> layouts;
-        for (const OpenVariable& variable : variables) {
-            const Storage storage{variable.chunks,
-                                  variable.has_steps,
-                                  variable.compressed,
-                                  stripe_bytes_of(settings.mpi_hints),
-                                  settings.write.route,
-                                  opening.destination.file_system == FileSystem::memory,
-                                  roles_.has_few_writers,
-                                  !opening.destination.is_coherent,
-                                  opening.found == Found::new_file && variable.fill != Fill::first};
-            layouts.push_back(writing_layout_of(variable.shape, variable.type, storage, nodes_.ranks));
-        }
-        join_small_variables(layouts);
-        router =
-            std::make_unique<Router>(comm, coordinator, roles_.aggregators, std::move(layouts),
-                                     settings.write, pipeline, StorageParts{tiles, chunks, order}, profile);
+        router = std::make_unique<Router>(comm, coordinator, roles_.aggregators, settings.write, pipeline,
+                                          StorageParts{tiles, chunks, order}, profile);
+        add_layouts(0, opening.found == Found::new_file);
         recorder.learn(opening.written);
         order.learn_of_earlier_runs(opening.written);
         if (settings.sync.background == Background::on) {
@@ -116,11 +95,66 @@ DataPath::DataPath(const Communicator& comm, Coordinator& coordinator, const Nod
     });
 }
 
-void DataPath::put(Piece piece) {
+FileSpace::Additions DataPath::take_additions() {
+    FileSpace::Additions additions;
+    const bool is_opening = axes_seen_ + variables_seen_ == 0;
+    for (; axes_seen_ < variables_.axes().size(); ++axes_seen_) {
+        const VariableTable::Axis& axis = variables_.axes()[axes_seen_];
+        const auto rows = opening_.rows.find(axis.name);
+        const std::size_t stored = rows != opening_.rows.end() ? rows->second.second : 0;
+        additions.axes.push_back({axis.name, axis.counts_steps,
+                                  axis.counts_steps && is_opening ? opening_.stored_steps : stored,
+                                  axis.length});
+    }
+    for (; variables_seen_ < variables_.size(); ++variables_seen_) {
+        additions.variables.push_back({variables_[variables_seen_], variables_[variables_seen_].axis});
+    }
+    return additions;
+}
+
+void DataPath::add_layouts(std::size_t first, bool start_blank) {
+    std::vector<Layout> layouts;
+    for (std::size_t number = first; number < variables_.size(); ++number) {
+        const OpenVariable& variable = variables_[number];
+        const Storage storage{variable.chunks,
+                              variable.has_steps,
+                              variable.compressed,
+                              stripe_bytes_of(settings_.mpi_hints),
+                              settings_.write.route,
+                              opening_.destination.file_system == FileSystem::memory,
+                              roles_.has_few_writers,
+                              !opening_.destination.is_coherent,
+                              start_blank && variable.fill != Fill::first,
+                              variable.axis && !variable.has_steps};
+        layouts.push_back(writing_layout_of(variable.shape, variable.type, storage, nodes_.ranks));
+        chunks.add_variable(
+            absent_cell_of(variable, opening_.own_fills[number], opening_.table[number].is_late));
+    }
+    router->add_variables(std::move(layouts));
+}
+
+void DataPath::define(const Blueprint& blueprint, const Definitions& definitions) {
+    const std::size_t first = variables_seen_;
+    space.define(blueprint, take_additions(), definitions);
+    coordinator_.agree_on([&] {
+        recorder.follow_table();
+        add_layouts(first, true);
+        reader_.reset();
+    });
+}
+
+/// The journal has no record of a variable that no checkpoint has defined, and could not name one.
+void DataPath::revoke_if_known(const Piece& piece) {
+    if (const auto revocation = recorder.revocation_for(piece.variable, piece.region)) {
+        order.add_overwrite(space.is_defined(piece.variable) ? &*revocation : nullptr);
+    }
+}
+
+void DataPath::put(Piece piece, bool is_fresh) {
     BlockScanner scanner(variables_[piece.variable], piece, scan_tools, router->keeps_order(piece));
     piece.passage = &scanner;
-    if (auto revocation = recorder.revocation_for(piece.variable, piece.region)) {
-        order.add_overwrite(*revocation);
+    if (!is_fresh) {
+        revoke_if_known(piece);
     }
     router->put(piece);
     recorder.add(scanner.finish());
@@ -134,9 +168,7 @@ void DataPath::put_all(std::span<Piece> pieces) {
             piece.passage =
                 &scanners.emplace_back(variables_[piece.variable], piece, scan_tools,
                                        router->tiling(piece.variable).is_in_one_tile(piece.region.box));
-            if (auto revocation = recorder.revocation_for(piece.variable, piece.region)) {
-                order.add_overwrite(*revocation);
-            }
+            revoke_if_known(piece);
         }
     });
     router->put_all(pieces);
@@ -152,8 +184,11 @@ void DataPath::get(const Piece& piece) {
     if (!reader_) {
         std::vector<Layout> layouts;
         for (const OpenVariable& variable : variables_) {
-            layouts.push_back(
-                writing_layout_of(variable.shape, variable.type, {variable.chunks, variable.has_steps}, 1));
+            layouts.push_back(writing_layout_of(variable.shape, variable.type,
+                                                {.chunks = variable.chunks,
+                                                 .has_steps = variable.has_steps,
+                                                 .is_growing = variable.axis.has_value()},
+                                                1));
         }
         reader_.emplace(comm_, nodes_, std::move(layouts),
                         [this](std::size_t variable, const Box& box, std::byte* values) {

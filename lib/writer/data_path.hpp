@@ -20,8 +20,11 @@ public:
              std::shared_ptr<PosixFile> file, const VariableTable& variables, const Settings& settings,
              Profile& profile);
 
-    /// Scans, routes and records a piece. Never communicates.
-    void put(Piece piece);
+    /// Collective. The table has the new variables and axes by now. Only rank 0 needs the `definitions`.
+    void define(const Blueprint& blueprint, const Definitions& definitions);
+
+    /// Scans, routes and records a piece. If it `is_fresh`, nobody has written its cells. Never communicates.
+    void put(Piece piece, bool is_fresh = false);
     /// Collective, while nothing waits and after a fence. The pieces are recorded together or not at all.
     void put_all(std::span<Piece> pieces);
     /// Never communicates. The piece's cells are written, and none of them waits in the buffer.
@@ -35,10 +38,18 @@ public:
     void close();
 
 private:
+    FileSpace::Additions take_additions();
+    void add_layouts(std::size_t first, bool start_blank);
+    void revoke_if_known(const Piece& piece);
+
     const Communicator& comm_;
     Coordinator& coordinator_;
     const VariableTable& variables_;
     const Nodes& nodes_;
+    const Opening& opening_;
+    const Settings& settings_;
+    std::size_t axes_seen_ = 0;
+    std::size_t variables_seen_ = 0;
     Roles roles_;
     std::unique_ptr<CommitPipeline> pipeline_;
     std::unique_ptr<MpiFile> shared_file_;  ///< of the collective route

@@ -27,6 +27,12 @@ struct Opening {
     std::vector<std::vector<Region>> written;  ///< by variable
     std::size_t steps = 0;
     std::size_t stored_steps = 0;  ///< what the file has room for, revoked ones included
+    /// Of the growing dimensions that an earlier run left: the rows that count, and those that have room.
+    std::map<std::string, std::pair<std::size_t, std::size_t>> rows;
+    bool has_scales = true;
+    /// The program's schema has yet to be defined, and the file's is all in `beyond`.
+    bool appends = false;
+    SchemaChange beyond;  ///< what the file has, and the program's schema has not
 };
 
 Bytes encode(const Opening& opening);
@@ -43,6 +49,11 @@ struct RootState {
     std::vector<std::string> warnings;
     std::filesystem::path profile_path;
 };
+
+/// For once the file is open.
+MakeScratch scratch_beside(const RootState& root);
+/// What both a new file and a resumed one need, once `root` has it.
+void take_stock(const Opening& opening, const Schema& in_file, const Settings& settings, RootState& root);
 
 /// On one rank: takes the lock, and creates the file or reopens it, so that it is marked open, all its
 /// metadata is durable, and its records are in the journal. What was at `path` is unharmed if the arguments

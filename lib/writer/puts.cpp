@@ -21,7 +21,7 @@ void put_piece(Session& session, const std::optional<Piece>& piece) {
 /// A batch's pieces, without the cells of planned boxes that the file has.
 struct CheckedBatch {
     CheckedBatch() = default;
-    CheckedBatch(const Batch& batch, const VariableTable& variables, const Plan& plan) {
+    CheckedBatch(const Batch& batch, const VariableTable& variables, const Plan& plan, Gpus& gpus) {
         PieceList list;
         // Joined boxes share a record. Large ones gain little by that, and steps keep their own statistics.
         const auto add = [&](const Piece& piece) {
@@ -30,7 +30,7 @@ struct CheckedBatch {
                                  list.last()->region.box.start[0] != piece.region.box.start[0]));
         };
         for (const auto& [variable, selection, values] : batch.items()) {
-            const auto piece = variables.piece_of(variable, selection, values);
+            const auto piece = variables.piece_of(variable, selection, values, gpus);
             if (const auto block = piece ? plan.find(piece->variable, piece->region) : std::nullopt) {
                 for (const Box& part : block->missing) {
                     add(piece->part(part));
@@ -116,8 +116,10 @@ void count_put(Session& session, const Piece& piece, const std::function<void()>
 
 void put_values(Session& session, const AnyVariable& variable, const Selection& selection,
                 const AnyView& values) {
-    put_piece(session,
-              session.checked([&] { return session.variables->piece_of(variable, selection, values); }));
+    put_piece(session, session.checked([&] {
+        return session.variables->piece_of(variable, selection, values,
+                                           session.engine().path.scan_tools.gpus);
+    }));
 }
 
 AnySpan lend_span(Session& session, const AnyVariable& variable, Selection selection) {
@@ -150,10 +152,12 @@ void put_span(Session& session, AnySpan& span) {
             fail(ErrorCode::usage, "the span was put already, or moved from");
         }
         return session.variables->piece_of(loan->variable, loan->selection,
-                                           AnyView(loan->variable.type, span.data(), span.size()));
+                                           AnyView(loan->variable.type, span.data(), span.size()),
+                                           session.engine().path.scan_tools.gpus);
     });
     const std::unique_ptr<Loan> taken = std::move(Loan::in(span));
-    if (piece && session.engine().path.router->buffer().has_lent(taken->memory.get())) {
+    if (piece && piece->type == taken->variable.type &&
+        session.engine().path.router->buffer().has_lent(taken->memory.get())) {
         piece->loan = taken->memory;
     }
     put_piece(session, piece);
@@ -165,14 +169,11 @@ void put_batch(Session& session, const Batch& batch, const Error* fault) {
     CheckedBatch checked;
     session.comm.all_or_none([&] {
         throw_if_any(fault);
-        checked = {batch, *session.variables, engine.plan};
+        checked = {batch, *session.variables, engine.plan, engine.path.scan_tools.gpus};
     });
 
     // A collective call orders what came before it against its batch, and that against what follows.
-    if (has(all, has_waiting)) {
-        engine.checkpointer.exchange();
-    }
-    engine.checkpointer.next_epoch();
+    engine.checkpointer.end_epoch(has(all, has_waiting));
     session.coordinator.attempt([&] {
         for (const auto& [variable, box] : checked.planned) {
             if (engine.plan.take(variable, box)) {

@@ -20,7 +20,8 @@ std::size_t selection_size(Session& session, const AnyVariable& variable, const 
 void get_values(Session& session, const AnyVariable& variable, const Selection& selection,
                 const AnyView& values) {
     DataPath& path = session.engine().path;
-    const auto piece = session.variables->piece_of(variable, selection, values, Direction::read);
+    const auto piece =
+        session.variables->piece_of(variable, selection, values, path.scan_tools.gpus, Direction::read);
     if (!piece) {
         return;
     }

@@ -76,6 +76,9 @@ void reduce_slab(Session& session, const Communicator& members, const Combiner& 
         reduce_stretches(members, combiner, input, result.memory, 0, failure);
         try {
             failure.rethrow();
+            if (members.is_root() && !error) {
+                session.variables->convert(result, engine.path.scan_tools.gpus);
+            }
         } catch (const std::exception&) {
             error = rank_error(session.comm.rank());
         }
@@ -103,7 +106,7 @@ void put_reduction(Session& session, const AnyVariable& variable, const Box& box
     std::optional<Combiner> combiner;
     members.agree(comm.rank(), [&] {
         throw_if_any(fault);
-        piece = session.variables->piece_of(variable, box, values);
+        piece = session.variables->unconverted_piece_of(variable, box, values);
         combiner.emplace(op, variable.type, piece ? piece->memory.bytes : 0, path.scan_tools.gpus);
         if (combiner->element_bytes() != size_of(variable.type)) {
             fail(ErrorCode::invalid_argument, "the operation takes elements of {} bytes, but \"{}\" has {}",

@@ -6,7 +6,7 @@ Post Roles::post_of(int rank) const {
     Post post{static_cast<std::size_t>(rank), ranks_, {ranks_}};
     if (has_few_writers) {
         post.committers = {aggregators.count(), [this](std::size_t number) {
-                               return static_cast<std::size_t>(aggregators.owner(0, number));
+                               return static_cast<std::size_t>(aggregators.rank_of(number));
                            }};
         post.is_committer = aggregators.number_of(rank).has_value();
     }

@@ -15,13 +15,12 @@ std::string amount_of(std::size_t bytes) {
 
 }  // namespace
 
-std::string check_room_to_fill(const PosixFile& file, const Schema& schema, const Contents& contents,
+std::string check_room_to_fill(const PosixFile& file, const Schema& schema, const Opening& opening,
                                const Settings& settings) {
     std::size_t bytes = 0;
-    for (const VariableDefinition& variable : schema.variables()) {
-        const auto filters = contents.filters.find(variable.name);
-        if (fill_mode_of(variable, filters != contents.filters.end() && !filters->second.empty(), settings) !=
-            Fill::none) {
+    for (std::size_t i = 0; i < opening.table.size(); ++i) {
+        const VariableDefinition& variable = *schema.find_variable(opening.table[i].name);
+        if (fill_mode_of(variable, !opening.filters[i].empty(), settings) != Fill::none) {
             bytes += variable.shape.cells() * size_of(variable.type);
         }
     }

@@ -4,13 +4,13 @@
 
 #include <string>
 
-#include "formats/backend.hpp"
+#include "writer/opening.hpp"
 
 namespace slabio::detail {
 
 /// For a file that has just been made or resumed. Throws if the disk has no room for what is to be filled
 /// first, and gives a warning, or nothing, if it has none for what `close` may have to fill.
-std::string check_room_to_fill(const PosixFile& file, const Schema& schema, const Contents& contents,
+std::string check_room_to_fill(const PosixFile& file, const Schema& schema, const Opening& opening,
                                const Settings& settings);
 
 struct FillVerdict {

@@ -20,11 +20,12 @@ std::optional<AttributeValue> range_attribute_of(const Statistics& stats, const 
 
 }  // namespace
 
-Sealing::Sealing(const RootState& root, const VariableTable& variables, std::size_t stored_steps)
+Sealing::Sealing(const RootState& root, const VariableTable& variables, const StoredLengths& lengths,
+                 std::vector<Overlap> overlaps)
     : root_(root) {
-    IndexBuilder& index = *root.index;
+    const IndexBuilder& index = *root.index;
     CloseReport& report = outcome_.report;
-    report.overlaps = index.resolve_overlaps();
+    report.overlaps = std::move(overlaps);
     report.overlap_count = report.overlaps.size();
     std::stable_partition(report.overlaps.begin(), report.overlaps.end(),
                           [](auto& each) { return !each.same_values; });
@@ -34,7 +35,7 @@ Sealing::Sealing(const RootState& root, const VariableTable& variables, std::siz
     std::size_t bytes_to_fill = 0;
     for (std::size_t i = 0; i < variables.size(); ++i) {
         const OpenVariable& variable = variables[i];
-        const Shape shape = variable.shape_with(stored_steps);
+        const Shape shape = lengths.shape_of(index.ledger().table, i);
         const Summary summary = index.summary(i, shape);
         report.complete = report.complete && summary.complete();
         if (variable.fill == Fill::unwritten && summary.written_cells < shape.cells()) {
@@ -55,8 +56,13 @@ Sealing::Sealing(const RootState& root, const VariableTable& variables, std::siz
 void Sealing::seal(const Opening& opening, const Hints& hints) const {
     const Label label{opening.destination.id,
                       outcome_.report.complete ? FileState::complete : FileState::partial};
-    amend_file(opening.format, root_.file,
-               {to_text(label), ranges_, index_of(root_.index->ledger(), opening.destination.id)}, hints);
+    Amendment amendment{to_text(label), ranges_, index_of(root_.index->ledger(), opening.destination.id)};
+    for (const RecordedVariable& variable : opening.table) {
+        if (variable.is_late && !variable.dimensions) {
+            amendment.late_variables.push_back(variable.name);
+        }
+    }
+    amend_file(opening.format, root_.file, amendment, hints);
     root_.journal->remove();
 }
 

@@ -24,8 +24,9 @@ Outcome decode_outcome(ByteSpan bytes, const RecordedTable& table);
 /// Rank 0's part in closing a file.
 class Sealing {
 public:
-    /// Resolves the overlaps of the records, which are all ranks' by now.
-    Sealing(const RootState& root, const VariableTable& variables, std::size_t stored_steps);
+    /// The index has all ranks' records by now, and has found these `overlaps`.
+    Sealing(const RootState& root, const VariableTable& variables, const StoredLengths& lengths,
+            std::vector<Overlap> overlaps);
 
     [[nodiscard]] const Outcome& outcome() const { return outcome_; }
     /// Of filling; empty if there is none.

@@ -13,7 +13,8 @@ Engine::Engine(Session& session, std::chrono::milliseconds unwind_wait)
     : path(session.comm, session.coordinator, session.nodes, session.opening, session.root.file,
            *session.variables, session.settings, session.profile),
       scheduler(session.settings, Coordinator::Clock::now()),
-      checkpointer(session.comm, session.coordinator, path, scheduler, *session.variables),
+      masks(path, *session.variables),
+      checkpointer(session.comm, session.coordinator, path, scheduler, *session.variables, masks),
       sync_points({session.comm, session.coordinator, path, checkpointer, scheduler, plan},
                   session.settings.sync, session.name, unwind_wait, [&session] { close_file(session); }) {
     if (session.comm.size() > 1) {
@@ -40,7 +41,7 @@ Session::Session(MPI_Comm callers, const std::filesystem::path& path, const Sche
         }
         at("write.buffer", [&] { Scratch().get(2 * settings.write.buffer); });
         for (const VariableDefinition& variable : schema.variables()) {
-            if (options.mode != Mode::resume) {
+            if (options.mode != Mode::resume && options.mode != Mode::append) {
                 check_has_filters(variable, filters_for(settings_for(settings, variable.name).compression));
             }
         }
@@ -53,7 +54,10 @@ Session::Session(MPI_Comm callers, const std::filesystem::path& path, const Sche
     }
     coordinator.agree_on([&] { variables.emplace(schema, opening, settings, cores); });
     engine_.emplace(*this, options.unwind_wait);
-    start_steps(*this);
+    start_file(*this);
+    if (opening.appends) {
+        define_or_close(*this, schema);
+    }
     hook_.emplace([this] {
         end();
         release();

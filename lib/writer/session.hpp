@@ -30,6 +30,7 @@ struct Engine {
     DataPath path;
     Plan plan;
     CheckpointScheduler scheduler;
+    Masks masks;
     Checkpointer checkpointer;
     SyncPoints sync_points;
     std::optional<OpenFileNote> note;  ///< if there are other ranks

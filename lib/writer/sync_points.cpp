@@ -25,7 +25,7 @@ Cut SyncPoints::cut_here() const {
 Flags SyncPoints::state(const Cut& cut) {
     DataPath& path = parts_.path;
     parts_.coordinator.attempt([&] { path.pipeline.rethrow_failure(); });
-    return flag_if(path.recorder.has_unsaved(cut.records), has_unsaved) |
+    return flag_if(path.recorder.has_unsaved(cut.records) || path.space.has_changes(), has_unsaved) |
            flag_if(path.router->has_waiting(cut.fragments), has_waiting) |
            flag_if(!path.pipeline.has_finished_commits(), is_committing) |
            flag_if(parts_.plan.blocks_left() > 0, has_planned_blocks);
@@ -76,6 +76,9 @@ Agenda SyncPoints::serve(Flags all, Flags own) {
         checkpointer.exchange(cut);
     }
     if (agenda != Agenda::exchange && settings_.mode != SyncMode::off) {
+        if (agenda == Agenda::checkpoint) {
+            checkpointer.prepare_to_show();
+        }
         if (has(all, has_unsaved)) {
             checkpointer.start(cut);
         }

@@ -3,12 +3,20 @@
 #include "support/fail.hpp"
 #include "writer/calls.hpp"
 #include "writer/copying.hpp"
+#include "writer/lookup.hpp"
 
 namespace slabio {
 namespace {
 
 using detail::at;
 using detail::Session;
+
+AnyVariable named_variable(const detail::VariableTable& variables, const std::string& name, Type type,
+                           bool converts) {
+    AnyVariable variable{name, type, variables[variables.number_of(name)].shape, converts};
+    static_cast<void>(variables.number_of(variable));
+    return variable;
+}
 
 void dispose_of(std::unique_ptr<Session> session) noexcept {
     if (!session) {
@@ -51,6 +59,57 @@ Session& Writer::session() const {
         detail::fail(ErrorCode::usage, "the writer was moved from");
     }
     return *session_;
+}
+
+void Writer::define(const Schema& schema) {
+    session().call([&] { define_schema(*session_, schema); });
+}
+
+void Writer::attribute(const std::string& name, const AttributeValue& value) {
+    attribute(Group{}, name, value);
+}
+
+void Writer::attribute(const AnyVariable& variable, const std::string& name, const AttributeValue& value) {
+    session().call([&] { set_attribute(*session_, &variable, {}, name, value); });
+}
+
+void Writer::attribute(const Group& group, const std::string& name, const AttributeValue& value) {
+    session().call([&] { set_attribute(*session_, nullptr, group.name, name, value); });
+}
+
+Schema Writer::schema() const {
+    return session().call([&] { return session_->variables->schema(); });
+}
+
+AnyVariable Writer::variable(const std::string& name, Type type) const {
+    return session().call_alone([&] { return named_variable(*session_->variables, name, type, false); });
+}
+
+AnyVariable Writer::variable_as(const std::string& name, Type type) const {
+    return session().call_alone([&] { return named_variable(*session_->variables, name, type, true); });
+}
+
+std::optional<detail::Lookup::Found> detail::Lookup::find(const Writer& writer, const std::string& name) {
+    return writer.session().call([&]() -> std::optional<Found> {
+        const VariableTable& variables = *writer.session_->variables;
+        if (variables.tracker().schema().find_variable(name) == nullptr) {
+            return std::nullopt;
+        }
+        const OpenVariable& variable = variables[variables.number_of(name)];
+        return Found{variable, variable.has_steps};
+    });
+}
+
+std::size_t Writer::append(const Dimension& dimension, std::size_t mine) {
+    return session().call([&] { return append_rows(*session_, dimension, mine); });
+}
+
+std::size_t Writer::length(const Dimension& dimension) const {
+    return session().call_alone([&] {
+        const detail::VariableTable& variables = *session_->variables;
+        const std::optional<std::size_t> axis = variables.axis_of(dimension.name);
+        return axis ? variables.axes()[*axis].length : variables.tracker().dimension(dimension.name).length;
+    });
 }
 
 std::vector<Box> Writer::plan(const AnyVariable& variable, const std::vector<Box>& boxes) {

@@ -24,7 +24,8 @@ add_custom_target(binding_tests DEPENDS c_tests)
 if(NOT SLABIO_HAS_FORTRAN)
     return()
 endif()
-add_executable(fortran_tests checks.f90 combining_test.f90 errors_test.f90 main.f90 product_test.f90 values_test.F90)
+add_executable(fortran_tests checks.f90 combining_test.f90 errors_test.f90 growth_test.f90 main.f90 product_test.f90
+                             values_test.F90)
 target_link_libraries(fortran_tests PRIVATE slabio_mpi_modules slabio::fortran)
 # It passes an array of assumed size on purpose, of which gfortran 15 has a warning with no option of its own.
 if(CMAKE_Fortran_COMPILER_ID STREQUAL GNU AND CMAKE_Fortran_COMPILER_VERSION VERSION_GREATER_EQUAL 15)

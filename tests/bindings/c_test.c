@@ -287,6 +287,53 @@ static void a_window_takes_boxes_in_c_order(void) {
     OK(slabio_window_close(window));
 }
 
+static void a_file_grows(void) {
+    const double values[] = {0.4, 1.6, 2.5, -3};
+    const int32_t wanted[] = {0, 2, 2, -3};
+    int32_t stored[4] = {0};
+    size_t first = 99;
+    size_t length = 0;
+    slabio_schema* schema = NULL;
+    slabio_view* view = NULL;
+    slabio_attribute_info* found = NULL;
+    slabio_close_report report;
+    slabio_writer* writer = open_writer(SLABIO_CREATE);
+    OK(slabio_writer_close(writer, NULL));
+    writer = open_writer(SLABIO_APPEND);
+    OK(slabio_writer_schema(writer, &schema));
+    OK(slabio_schema_variable(schema, "late", SLABIO_INT16, 0, NULL,
+                              &(slabio_variable_options){.masked = true}));
+    OK(slabio_schema_text_attribute(schema, "late", "axis", "z"));
+    OK(slabio_schema_attribute_form(schema, "late", "axis", true, true));
+    FAILS(slabio_writer_define(writer, rank == 0 ? NULL : schema), SLABIO_ERROR_USAGE, "schema");
+    OK(slabio_writer_define(writer, schema));
+    slabio_schema_free(schema);
+    OK(slabio_writer_text_attribute(writer, "late", "units", "m"));
+    FAILS(slabio_writer_attribute(writer, NULL, "n", SLABIO_INT32, rank == 0 ? NULL : wanted, 4),
+          SLABIO_ERROR_INVALID_ARGUMENT, "`values` is null");
+
+    OK(slabio_view_contiguous(SLABIO_FLOAT64, values, 4, &view));
+    FAILS(slabio_writer_put_view(writer, "v", &(slabio_selection){.box = own_cells(0, 4)}, view),
+          SLABIO_ERROR_INVALID_ARGUMENT, "float64");
+    OK(slabio_writer_put_view(writer, "v", &(slabio_selection){.box = own_cells(0, 4), .convert = true},
+                              view));
+    slabio_view_free(view);
+    const slabio_box row = own_cells(0, 4);
+    OK(slabio_writer_get(writer, "v", &row, SLABIO_INT32, stored, 4));
+    CHECK(memcmp(stored, wanted, sizeof wanted) == 0);
+
+    OK(slabio_writer_append(writer, "time", 2, &first));
+    OK(slabio_writer_length(writer, "time", &length));
+    CHECK(first == 2 * (size_t)rank && length == 2 * (size_t)ranks);
+    OK(slabio_writer_schema(writer, &schema));
+    OK(slabio_schema_find_attribute(schema, "late", "units", &found));
+    CHECK(found != NULL && strcmp(found->values, "m") == 0);
+    slabio_free(found);
+    slabio_schema_free(schema);
+    OK(slabio_writer_close(writer, &report));
+    CHECK(!report.complete);
+}
+
 int main(int argc, char** argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -297,6 +344,7 @@ int main(int argc, char** argv) {
     a_resumed_file_reads_back();
     views_and_maps_fill_steps();
     a_reader_follows_a_job_that_writes_in_the_background();
+    a_file_grows();
     bad_arguments_are_statuses();
     ranks_combine_their_values();
     a_window_takes_boxes_in_c_order();

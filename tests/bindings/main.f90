@@ -2,6 +2,7 @@ program fortran_tests
   use checks, only: failures, rank, ranks
   use combining_test
   use errors_test
+  use growth_test
   use mpi_f08
   use product_test
   use values_test
@@ -21,6 +22,9 @@ program fortran_tests
   call a_schema_can_be_read_back()
   call a_reader_follows_a_running_job()
   call settings_and_chunks_are_in_reach()
+  call kinds_and_logicals_are_converted()
+  call rows_and_definitions_come_late()
+  call a_linear_triangle_is_put_column_by_column()
   call slices_are_reduced_where_they_lie()
   call a_subroutine_combines_derived_types_in_order()
   call partial_blocks_are_summed_into_the_file()

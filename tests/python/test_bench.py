@@ -62,6 +62,20 @@ def test_workloads_that_compute_run_beside_their_limits(tmp_path, case, size, pa
     assert os.listdir(tmp_path) == []
 
 
+@pytest.mark.parametrize(
+    ("case", "size", "pair"),
+    [
+        ("series", ["--length", 20], ("slabio", "netcdf4")),
+        ("small", ["--count", 5], ("slabio-variables-cdf5", "netcdf-variables-cdf5")),
+    ],
+)
+def test_small_things_run_beside_stock_netcdf(tmp_path, case, size, pair):
+    arguments = [case, "--json", *size, "--repeats", 1, "--directory", tmp_path, "--tmpfs", tmp_path]
+    report = json.loads(run("slabio-bench", *arguments, ranks=2).stdout)[case]
+    assert pair in {(ratio["of"], ratio["to"]) for ratio in report["ratios"]}
+    assert os.listdir(tmp_path) == []
+
+
 def test_a_workload_runs_on_the_disk_and_on_tmpfs(tmp_path):
     places = [tmp_path / name for name in ("disk", "memory")]
     for place in places:

@@ -72,6 +72,32 @@ def test_a_killed_run_goes_on_under_another_decomposition(tmp_path, extension):
     run("slabio", "verify", out)
 
 
+@pytest.mark.parametrize(("kind", "extension"), [("NETCDF4", "nc"), ("NETCDF3_64BIT_DATA", "cdf5")])
+def test_a_partial_kernel_of_stock_yambos_is_finished_in_a_copy(tmp_path, kind, extension):
+    whole, partial, out = tmp_path / "whole.nc", tmp_path / "ndb.BS_PAR_Q1", tmp_path / f"out.{extension}"
+    run("yambo_bse", whole)
+    done = np.tril(np.ones((672, 672), bool)) & (np.arange(672) < 400)[:, None]
+    with netCDF4.Dataset(whole) as source, netCDF4.Dataset(partial, "w", format=kind) as file:
+        for name, dimension in source.dimensions.items():
+            file.createDimension(name, len(dimension))
+        for name in ("BSE_RESONANT", "BSE_COUPLING", "BS_EH_ENERGIES", "BS_TABLE"):
+            variable, values = source[name], stored(whole, name)
+            if name.startswith("BSE"):
+                values = np.ma.masked_where(np.dstack([~done, ~done]), values)
+            file.createVariable(name, variable.dtype, variable.dimensions)[:] = values
+    before = partial.read_bytes()
+    assert "slabio copy" in run("yambo_bse", partial, status=None).stderr
+    assert partial.read_bytes() == before
+    run("slabio", "copy", partial, out, "--fill-is-missing")
+    killer = preloading("kill_at_write", KILL_IN_FILE="*-journal", KILL_AT_WRITE=14)
+    run("yambo_bse", out, ranks=2, env=killer | {"SLABIO_SYNC_BACKGROUND": "false"}, status=KILLED)
+    written, own = blocks_of(run("yambo_bse", out, ranks=3))
+    assert 0 < written.sum() < own.sum()
+    check_model(out)
+    assert all(variable["written_fraction"] == 1 for variable in info(out)["variables"].values())
+    run("slabio", "verify", out)
+
+
 def test_another_kernel_is_not_resumed_and_other_input_is_refused(tmp_path):
     run("bse_kernel", "in.nc", cwd=tmp_path)
     run("yambo_bse", "in.nc", "out.nc", ranks=2, cwd=tmp_path)

@@ -11,14 +11,10 @@ import xarray
 
 from arrays import SCENARIO_MATRIX, same_bits, stored
 from likeness import differences, seen_by_netcdf4
-from programs import CACHE, KILLED, SOURCE, every_format, info, run
+from programs import KILLED, SOURCE, every_format, info, run
+from tools import needs
 
-if "TEST_TOOLS" in os.environ:
-    os.environ["PATH"] = f"{os.environ['TEST_TOOLS']}:{os.environ['PATH']}"
-LACKING = [tool for tool in ("ncks", "cdo", "nccopy", "h5repack") if not shutil.which(tool)]
-pytestmark = pytest.mark.skipif(
-    bool(LACKING) and CACHE["SLABIO_ALL_TESTS"] != "ON", reason=f"there is no {LACKING}"
-)
+pytestmark = needs("ncks", "cdo", "nccopy", "h5repack")
 
 WARNING = "its label says that cells were missing"
 

@@ -201,7 +201,7 @@ TEST(Routing, AggregatorsShareTilesEvenlyAtAHundredThousandRanks) {
     const Aggregators aggregators({100'000, 200}, 1000);
     std::map<int, int> tiles;
     for (std::size_t tile = 0; tile < 83'000; ++tile) {
-        ++tiles[aggregators.owner(3, tile)];
+        ++tiles[aggregators.rank_of((3 + tile) % aggregators.count())];
     }
     EXPECT_EQ(tiles.size(), 1000);
     for (const auto& [rank, owned] : tiles) {
@@ -214,7 +214,7 @@ TEST(Routing, NeighbouringDomainsGoToDifferentNodes) {
     const auto owners = [](const Nodes& nodes, std::optional<std::size_t> wanted) {
         std::vector<int> ranks;
         for (std::size_t domain = 0; domain < 6; ++domain) {
-            ranks.push_back(Aggregators(nodes, wanted).owner(0, domain));
+            ranks.push_back(Aggregators(nodes, wanted).rank_of(domain % Aggregators(nodes, wanted).count()));
         }
         return ranks;
     };

@@ -73,8 +73,9 @@ TEST(Schema, DifferenceInALongValueIsShownWhereItIs) {
     Schema b;
     a.attribute("history", std::string(500, 'x') + "one");
     b.attribute("history", std::string(500, 'x') + "two");
-    const std::string text =
-        detail::first_difference(detail::stored_facts(a), "here", detail::stored_facts(b), "there").value();
+    const std::string text = detail::first_difference(detail::stored_facts(detail::parts_of(a)), "here",
+                                                      detail::stored_facts(detail::parts_of(b)), "there")
+                                 .value();
     EXPECT_NE(text.find("xone\" here"), std::string::npos) << text;
     EXPECT_LT(text.size(), 200);
 }

@@ -21,6 +21,9 @@ slabio_status slabio_view_datatype(slabio_type type, const void* values, size_t 
                                    slabio_view** view);
 /// Declares that the view lies in CUDA memory, and is made by the work on `stream`, a `cudaStream_t`.
 slabio_status slabio_view_on_device(slabio_view* view, void* stream);
+/// Declares that a view's integers stand for true and false. It becomes one of `SLABIO_INT8`, with 1 for any
+/// but 0.
+slabio_status slabio_view_of_truths(slabio_view* view);
 void slabio_view_free(slabio_view* view);
 
 /// For each element in memory, the flat index of its cell.
@@ -39,7 +42,7 @@ typedef struct slabio_selection {
     const slabio_map* map;  ///< in place of those two
     bool has_step;          ///< for a map, or a box that leaves out the steps' dimension
     size_t step;
-    bool convert;  ///< for a reader: the memory may have a wider type than the variable
+    bool convert;  ///< the memory may have another type than the variable: for a reader, a wider one
 } slabio_selection;
 
 /// Pieces of any variables. It refers to the caller's memory, and counts as the writer or reader that takes

@@ -13,6 +13,7 @@ void slabio_schema_free(slabio_schema* schema);
 
 slabio_status slabio_schema_dimension(slabio_schema* schema, const char* name, size_t length);
 slabio_status slabio_schema_unlimited_dimension(slabio_schema* schema, const char* name);
+slabio_status slabio_schema_growing_dimension(slabio_schema* schema, const char* name);
 slabio_status slabio_schema_set_steps(slabio_schema* schema, const char* dimension, size_t steps);
 slabio_status slabio_schema_group(slabio_schema* schema, const char* name);
 
@@ -39,6 +40,7 @@ typedef struct slabio_variable_options {
     size_t conduction_bands;  ///< This and the next two are for the named chunk rules.
     size_t valence_bands;
     slabio_shape k_grid;
+    bool masked;  ///< cells that nobody writes are the fill value, and not missing
 } slabio_variable_options;
 
 /// `options` may be null. Other calls know the variable by its name.
@@ -55,10 +57,16 @@ slabio_status slabio_schema_text_attribute(slabio_schema* schema, const char* ow
 slabio_status slabio_schema_strings_attribute(slabio_schema* schema, const char* owner, const char* name,
                                               const char* const* strings, size_t count);
 
+/// How an HDF5 file stores an attribute that has been set: as an array even if it is one number or string,
+/// and with strings of one length.
+slabio_status slabio_schema_attribute_form(slabio_schema* schema, const char* owner, const char* name,
+                                           bool is_array, bool has_fixed_length);
+
 typedef struct slabio_dimension_info {
     const char* name;
     size_t length;
     bool unlimited;
+    bool growing;
 } slabio_dimension_info;
 
 typedef struct slabio_variable_info {
@@ -68,6 +76,7 @@ typedef struct slabio_variable_info {
     const char* dimension_names[SLABIO_MAX_DIMENSIONS];
     bool has_steps;
     slabio_triangle triangle;
+    bool is_growing;
 } slabio_variable_info;
 
 typedef struct slabio_attribute_info {

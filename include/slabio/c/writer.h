@@ -12,7 +12,7 @@ SLABIO_BEGIN_C
 
 typedef struct slabio_writer slabio_writer;
 
-enum { SLABIO_CREATE, SLABIO_RESUME, SLABIO_CREATE_NEW };
+enum { SLABIO_CREATE, SLABIO_RESUME, SLABIO_CREATE_NEW, SLABIO_APPEND };
 enum { SLABIO_FOUND_NEW_FILE, SLABIO_FOUND_PARTIAL, SLABIO_FOUND_COMPLETE };
 
 typedef struct slabio_writer_options {
@@ -26,12 +26,29 @@ typedef struct slabio_writer_options {
 slabio_status slabio_writer_open(MPI_Comm comm, const char* path, const slabio_schema* schema,
                                  const slabio_writer_options* options, slabio_writer** writer);
 
+/// Collective. Takes in what the file lacks of the schema, and the attributes that have changed.
+slabio_status slabio_writer_define(slabio_writer* writer, const slabio_schema* schema);
+// These three are collective, and otherwise like a schema's.
+slabio_status slabio_writer_attribute(slabio_writer* writer, const char* owner, const char* name,
+                                      slabio_type type, const void* values, size_t count);
+slabio_status slabio_writer_text_attribute(slabio_writer* writer, const char* owner, const char* name,
+                                           const char* text);
+slabio_status slabio_writer_strings_attribute(slabio_writer* writer, const char* owner, const char* name,
+                                              const char* const* strings, size_t count);
+/// A new schema with all that the file holds, for `slabio_schema_free`.
+slabio_status slabio_writer_schema(const slabio_writer* writer, slabio_schema** schema);
+
+/// Collective. The dimension grows by the sum of all ranks' `mine`, and this rank's rows start at `first`.
+slabio_status slabio_writer_append(slabio_writer* writer, const char* dimension, size_t mine, size_t* first);
+slabio_status slabio_writer_length(const slabio_writer* writer, const char* dimension, size_t* length);
+
 /// Collective. Sets `lacking[i]`, unless that is null, to whether the file lacks a cell of `boxes[i]`. Until
 /// it has put those or made another collective call, a rank must not wait for others outside the writer.
 slabio_status slabio_writer_plan(slabio_writer* writer, const char* variable, const slabio_box* boxes,
                                  size_t count, bool* lacking);
 
-// A null `box` is the whole variable, or all of its current step.
+// A null `box` is the whole variable, or all of its current step. Values of another type than the variable's
+// are converted if a selection has `convert`, and always in Fortran's order.
 
 /// Only the put of a planned box can communicate.
 slabio_status slabio_writer_put(slabio_writer* writer, const char* variable, const slabio_box* box,

@@ -50,6 +50,16 @@ std::optional<Error> fault_of(const std::function<void()>& convert) {
     }
 }
 
+void Refusal::define(Writer& writer, const Error& fault) {
+    Session& session = writer.session();
+    session.call([&] { define_schema(session, {}, &fault); });
+}
+
+void Refusal::append(Writer& writer, const Error& fault) {
+    Session& session = writer.session();
+    session.call([&] { append_rows(session, {}, 0, &fault); });
+}
+
 void Refusal::plan(Writer& writer, const Error& fault) {
     Session& session = writer.session();
     session.call([&] { plan_boxes(session, {}, {}, &fault); });

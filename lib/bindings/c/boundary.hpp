@@ -81,6 +81,8 @@ std::optional<Error> fault_of(const std::function<void()>& convert);
 
 /// Collective calls that only make every rank throw `fault`.
 struct Refusal {
+    static void define(Writer& writer, const Error& fault);
+    static void append(Writer& writer, const Error& fault);
     static void plan(Writer& writer, const Error& fault);
     static void put_all(Writer& writer, const Error& fault);
     static void put_reduced(Writer& writer, std::optional<MPI_Comm> group, const Error& fault);

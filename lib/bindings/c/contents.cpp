@@ -11,7 +11,8 @@ slabio_variable_info variable_for_c(const VariableDefinition& variable, ListStor
     slabio_variable_info info{
         store.keep(variable.name),   static_cast<slabio_type>(variable.type),
         shape_for_c(variable.shape), {},
-        variable.has_steps(),        static_cast<slabio_triangle>(spoken_triangle(variable.triangle()))};
+        variable.has_steps(),        static_cast<slabio_triangle>(spoken_triangle(variable.triangle())),
+        variable.chunking.growing};
     for (std::size_t d = 0; d < variable.dimensions.size(); ++d) {
         info.dimension_names[spoken_place(d, variable.dimensions.size())] =
             store.keep(variable.dimensions[d]);
@@ -61,8 +62,8 @@ const std::vector<Attribute>& attributes_of(const Schema& schema, const char* ow
     if (const VariableDefinition* variable = schema.find_variable(name)) {
         return variable->attributes;
     }
-    const auto group = std::ranges::find(schema.groups(), name, &GroupDefinition::name);
-    if (group == schema.groups().end()) {
+    const GroupDefinition* group = schema.find_group(name);
+    if (group == nullptr) {
         fail(ErrorCode::not_found, "there is no variable or group \"{}\"", name);
     }
     return group->attributes;
@@ -84,7 +85,8 @@ slabio_status slabio_schema_dimensions(const slabio_schema* schema, slabio_dimen
                                        size_t* count) {
     return with(schema, [&](const auto& object) {
         give_list(list, count, object.schema.dimensions(), [](const Dimension& dimension, ListStore& store) {
-            return slabio_dimension_info{store.keep(dimension.name), dimension.length, dimension.unlimited};
+            return slabio_dimension_info{store.keep(dimension.name), dimension.length, dimension.unlimited,
+                                         dimension.growing};
         });
     });
 }

@@ -126,6 +126,19 @@ AnyOperation operation_from(const slabio_operation* op, Type type) {
     return builtin_from(given.builtin);
 }
 
+AttributeValue numbers_from(slabio_type type, const void* values, std::size_t count) {
+    const std::size_t bytes = Shape(count, size_of(type_from(type))).cells();
+    return {type_from(type), required_array(static_cast<const std::byte*>(values), bytes, "values")};
+}
+
+AttributeValue strings_from(const char* const* strings, std::size_t count) {
+    std::vector<std::string> all;
+    for (const char* each : required_array(strings, count, "strings")) {
+        all.push_back(required_text(each, "strings"));
+    }
+    return all;
+}
+
 Triangle spoken_triangle(Triangle triangle) {
     if (!Speaking::fortran() || triangle == Triangle::none) {
         return triangle;

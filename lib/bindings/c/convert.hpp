@@ -43,6 +43,9 @@ AnyOperation operation_from(const slabio_operation* op, Type type);
 /// Fortran sees a matrix transposed. It is its own inverse.
 Triangle spoken_triangle(Triangle triangle);
 
+AttributeValue numbers_from(slabio_type type, const void* values, std::size_t count);
+AttributeValue strings_from(const char* const* strings, std::size_t count);
+
 /// Of a variable, a group or the file. Throws if there is no such owner.
 const std::vector<Attribute>& attributes_of(const Schema& schema, const char* owner);
 

@@ -74,6 +74,13 @@ slabio_status slabio_view_on_device(slabio_view* view, void* stream) {
     });
 }
 
+slabio_status slabio_view_of_truths(slabio_view* view) {
+    return guarded([&] {
+        AnyView& own = behind(view).view;
+        own = AnyView::of_truths(own);
+    });
+}
+
 void slabio_view_free(slabio_view* view) {
     free_handle(view);
 }

@@ -73,7 +73,6 @@ template <>
 struct Behind<slabio_writer> {
     static constexpr std::string_view name = "writer";
     Notation notation;
-    Schema schema;
     Writer writer;
 };
 

@@ -17,7 +17,8 @@ VariableOptions variable_options_from(const slabio_variable_options* given) {
         .triangle = spoken_triangle(enum_from(given->triangle, Triangle::upper, "triangle")),
         .transitions = {length_from(given->conduction_bands, "the number of conduction bands"),
                         length_from(given->valence_bands, "the number of valence bands"),
-                        shape_from(given->k_grid, "the k-grid")}};
+                        shape_from(given->k_grid, "the k-grid")},
+        .masked = given->masked};
     const std::array sizes{given->chunk_rule != 0, given->chunk_edge != 0, given->chunks.dimensions != 0};
     if (std::ranges::count(sizes, true) > 1) {
         fail(ErrorCode::invalid_argument, "give only one of a chunk rule, a chunk edge and a chunk shape");
@@ -86,6 +87,11 @@ slabio_status slabio_schema_unlimited_dimension(slabio_schema* schema, const cha
     });
 }
 
+slabio_status slabio_schema_growing_dimension(slabio_schema* schema, const char* name) {
+    return with(schema,
+                [&](SchemaObject& object) { object.schema.growing_dimension(required_text(name, "name")); });
+}
+
 slabio_status slabio_schema_set_steps(slabio_schema* schema, const char* dimension, size_t steps) {
     return with(schema, [&](SchemaObject& object) {
         object.schema.set_steps(required_text(dimension, "dimension"),
@@ -112,11 +118,7 @@ slabio_status slabio_schema_variable(slabio_schema* schema, const char* name, sl
 
 slabio_status slabio_schema_attribute(slabio_schema* schema, const char* owner, const char* name,
                                       slabio_type type, const void* values, size_t count) {
-    return set_attribute_from_c(schema, owner, name, [&] {
-        const std::size_t bytes = Shape(count, size_of(type_from(type))).cells();
-        return AttributeValue(type_from(type),
-                              required_array(static_cast<const std::byte*>(values), bytes, "values"));
-    });
+    return set_attribute_from_c(schema, owner, name, [&] { return numbers_from(type, values, count); });
 }
 
 slabio_status slabio_schema_text_attribute(slabio_schema* schema, const char* owner, const char* name,
@@ -126,12 +128,19 @@ slabio_status slabio_schema_text_attribute(slabio_schema* schema, const char* ow
 
 slabio_status slabio_schema_strings_attribute(slabio_schema* schema, const char* owner, const char* name,
                                               const char* const* strings, size_t count) {
+    return set_attribute_from_c(schema, owner, name, [&] { return strings_from(strings, count); });
+}
+
+slabio_status slabio_schema_attribute_form(slabio_schema* schema, const char* owner, const char* name,
+                                           bool is_array, bool has_fixed_length) {
     return set_attribute_from_c(schema, owner, name, [&] {
-        std::vector<std::string> all;
-        for (const char* each : required_array(strings, count, "strings")) {
-            all.push_back(required_text(each, "strings"));
+        const AttributeValue* old =
+            find_attribute(attributes_of(behind(schema).schema, owner), required_text(name, "name"));
+        if (old == nullptr) {
+            fail(ErrorCode::not_found, "there is no attribute \"{}\"", name);
         }
-        return AttributeValue(std::move(all));
+        const AttributeValue value = is_array ? old->as_array() : *old;
+        return has_fixed_length ? value.as_fixed_length() : value;
     });
 }
 

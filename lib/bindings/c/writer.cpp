@@ -1,5 +1,7 @@
 #include "bindings/c/convert.hpp"
 #include "geometry/boxes.hpp"
+#include "pieces/conversion.hpp"
+#include "writer/lookup.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -8,23 +10,38 @@ using WriterObject = Behind<slabio_writer>;
 
 /// An unknown name is for the writer to report, with its file and rank.
 AnyVariable variable_in(const WriterObject& object, const char* name) {
-    const VariableDefinition* variable = object.schema.find_variable(required_text(name, "variable"));
-    return variable != nullptr ? static_cast<const AnyVariable&>(*variable) : AnyVariable{name};
+    const auto found = Lookup::find(object.writer, required_text(name, "variable"));
+    return found ? found->variable : AnyVariable{name};
+}
+
+/// For values of `type`, which are converted if that `is_asked` for.
+AnyVariable variable_for(const WriterObject& object, const char* name, Type type, bool is_asked = false) {
+    AnyVariable variable = variable_in(object, name);
+    if ((is_asked || Speaking::fortran()) && is_convertible(type, variable.type)) {
+        variable.type = type;
+        variable.widened = true;
+    }
+    return variable;
+}
+
+AnyVariable variable_for(const WriterObject& object, const char* name, const slabio_selection* selection,
+                         const AnyView& view) {
+    return variable_for(object, name, view.type(), required(selection, "selection").convert);
 }
 
 Box box_or_whole(const WriterObject& object, const AnyVariable& variable, const slabio_box* box) {
     if (box != nullptr) {
         return box_from(*box);
     }
-    const VariableDefinition* own = object.schema.find_variable(variable.name);
-    return whole(own != nullptr && own->has_steps() ? without_first(variable.shape) : variable.shape);
+    const auto found = Lookup::find(object.writer, variable.name);
+    return whole(found && found->has_steps ? without_first(variable.shape) : variable.shape);
 }
 
 WriterOptions writer_options_from(const slabio_writer_options* given) {
     if (given == nullptr) {
         return {};
     }
-    return {.mode = enum_from(given->mode, Mode::create_new, "mode"),
+    return {.mode = enum_from(given->mode, Mode::append, "mode"),
             .settings = given->settings != nullptr ? behind(given->settings).settings : Settings(),
             .config_file = optional_text(given->config_file),
             .fingerprint = optional_text(given->fingerprint)};
@@ -52,7 +69,7 @@ slabio_status slabio_writer_open(MPI_Comm comm, const char* path, const slabio_s
         });
         const auto& [notation, contents] = behind(schema);
         const Speaking speaking(notation);
-        *writer = handle_for<slabio_writer>({notation, contents, Writer(comm, path, contents, own)});
+        *writer = handle_for<slabio_writer>({notation, Writer(comm, path, contents, own)});
     });
 }
 
@@ -80,7 +97,7 @@ slabio_status slabio_writer_plan(slabio_writer* writer, const char* variable, co
 slabio_status slabio_writer_put(slabio_writer* writer, const char* variable, const slabio_box* box,
                                 slabio_type type, const void* values, size_t count) {
     return with(writer, [&](WriterObject& object) {
-        const AnyVariable own = variable_in(object, variable);
+        const AnyVariable own = variable_for(object, variable, type_from(type));
         object.writer.put(own, box_or_whole(object, own, box), type_from(type), values, count);
     });
 }
@@ -88,8 +105,8 @@ slabio_status slabio_writer_put(slabio_writer* writer, const char* variable, con
 slabio_status slabio_writer_put_view(slabio_writer* writer, const char* variable,
                                      const slabio_selection* selection, const slabio_view* view) {
     return with(writer, [&](WriterObject& object) {
-        object.writer.put(variable_in(object, variable), selection_from(given_selection(selection)),
-                          behind(view).view);
+        object.writer.put(variable_for(object, variable, selection, behind(view).view),
+                          selection_from(given_selection(selection)), behind(view).view);
     });
 }
 
@@ -97,8 +114,9 @@ slabio_status slabio_writer_put_all(slabio_writer* writer, const slabio_batch* b
     return with(writer, [&](WriterObject& object) {
         Batch own;
         if (const auto fault = fault_of([&] {
-                own =
-                    batch_from(batch, [&](auto& item) { return variable_in(object, item.variable.c_str()); });
+                own = batch_from(batch, [&](auto& item) {
+                    return variable_for(object, item.variable.c_str(), &item.selection.given, item.view);
+                });
             })) {
             Refusal::put_all(object.writer, *fault);
         }
@@ -115,7 +133,7 @@ slabio_status slabio_writer_put_reduced(slabio_writer* writer, const char* varia
         Box cells;
         AnyOperation operation = Builtin::sum;
         if (const auto fault = fault_of([&] {
-                own = variable_in(object, variable);
+                own = variable_for(object, variable, behind(view).view.type());
                 cells = box_or_whole(object, own, box);
                 operation = operation_from(op, behind(view).view.type());
             })) {
@@ -128,7 +146,7 @@ slabio_status slabio_writer_put_reduced(slabio_writer* writer, const char* varia
 slabio_status slabio_writer_get(slabio_writer* writer, const char* variable, const slabio_box* box,
                                 slabio_type type, void* values, size_t count) {
     return with(writer, [&](WriterObject& object) {
-        const AnyVariable own = variable_in(object, variable);
+        const AnyVariable own = variable_for(object, variable, type_from(type));
         object.writer.get(own, box_or_whole(object, own, box), AnyView(type_from(type), values, count, true));
     });
 }
@@ -136,8 +154,8 @@ slabio_status slabio_writer_get(slabio_writer* writer, const char* variable, con
 slabio_status slabio_writer_get_view(slabio_writer* writer, const char* variable,
                                      const slabio_selection* selection, const slabio_view* view) {
     return with(writer, [&](WriterObject& object) {
-        object.writer.get(variable_in(object, variable), selection_from(given_selection(selection)),
-                          behind(view).view);
+        object.writer.get(variable_for(object, variable, selection, behind(view).view),
+                          selection_from(given_selection(selection)), behind(view).view);
     });
 }
 

@@ -2,14 +2,14 @@
 module slabio_attributes
   use, intrinsic :: iso_c_binding
   use, intrinsic :: iso_fortran_env, only: int8, int16, int32, int64, real32, real64
-  use slabio_arguments, only: fortran_order
+  use slabio_arguments, only: flag_of, fortran_order
   use slabio_constants
   use slabio_outcomes, only: outcome
   use slabio_texts
   use slabio_variables, only: slabio_variable, name_of
   implicit none (type, external)
   private
-  public :: make_schema
+  public :: make_schema, owner_of, numbers_call, text_call, strings_call
 
   type, public :: slabio_attribute
     character(:), allocatable :: name
@@ -29,6 +29,7 @@ module slabio_attributes
       read_real32, read_real64, read_complex, read_double_complex
     generic :: get_attribute => read_text, read_strings, read_int8, read_int16, read_int32, read_int64, &
       read_real32, read_real64, read_complex, read_double_complex
+    procedure :: attribute_form
     procedure :: attributes
   end type
 
@@ -41,6 +42,20 @@ module slabio_attributes
   end type
 
   abstract interface
+    integer(c_int) function text_call(schema, owner, name, text) bind(c)
+      import
+      type(c_ptr), value :: schema
+      character(kind=c_char), intent(in) :: owner(*), name(*), text(*)
+    end function
+
+    integer(c_int) function strings_call(schema, owner, name, strings, count) bind(c)
+      import
+      type(c_ptr), value :: schema
+      character(kind=c_char), intent(in) :: owner(*), name(*)
+      type(c_ptr), intent(in) :: strings(*)
+      integer(c_size_t), value :: count
+    end function
+
     integer(c_int) function numbers_call(schema, owner, name, type, values, count) bind(c)
       import
       type(c_ptr), value :: schema, values
@@ -51,6 +66,8 @@ module slabio_attributes
   end interface
 
   procedure(numbers_call), bind(c) :: slabio_schema_attribute, slabio_schema_get_attribute
+  procedure(text_call), bind(c) :: slabio_schema_text_attribute
+  procedure(strings_call), bind(c) :: slabio_schema_strings_attribute
 
   interface
     integer(c_int) function slabio_schema_create(order, schema) bind(c)
@@ -65,18 +82,11 @@ module slabio_attributes
       character(kind=c_char), intent(in) :: name(*)
     end function
 
-    integer(c_int) function slabio_schema_text_attribute(schema, owner, name, text) bind(c)
-      import
-      type(c_ptr), value :: schema
-      character(kind=c_char), intent(in) :: owner(*), name(*), text(*)
-    end function
-
-    integer(c_int) function slabio_schema_strings_attribute(schema, owner, name, strings, count) bind(c)
+    integer(c_int) function slabio_schema_attribute_form(schema, owner, name, is_array, has_fixed_length) bind(c)
       import
       type(c_ptr), value :: schema
       character(kind=c_char), intent(in) :: owner(*), name(*)
-      type(c_ptr), intent(in) :: strings(*)
-      integer(c_size_t), value :: count
+      logical(c_bool), value :: is_array, has_fixed_length
     end function
 
     integer(c_int) function slabio_schema_attributes(schema, owner, list, count) bind(c)
@@ -159,6 +169,21 @@ contains
     if (result%ok()) then
       call result%note(slabio_schema_strings_attribute(self%handle, owner, c_text(name), strings%addresses(), &
                                                        size(value, kind=c_size_t)))
+    end if
+    call result%report(stat, errmsg)
+  end subroutine
+
+  !> How an HDF5 file stores an attribute that has been set: as an `array` even if it is one number or string, and with
+  !> strings of one `fixed_length`.
+  subroutine attribute_form(self, name, variable, group, array, fixed_length, stat, errmsg)
+    class(slabio_annotated), intent(inout) :: self
+    logical, intent(in), optional :: array, fixed_length
+    include 'owner.inc'
+    type(outcome) :: result
+    character(:, c_char), allocatable :: owner
+    call owner_of(variable, group, owner, result)
+    if (result%ok()) then
+      call result%note(slabio_schema_attribute_form(self%handle, owner, c_text(name), flag_of(array), flag_of(fixed_length)))
     end if
     call result%report(stat, errmsg)
   end subroutine

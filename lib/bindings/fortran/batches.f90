@@ -16,9 +16,9 @@ module slabio_batches
     type(c_ptr) :: handle = c_null_ptr
   contains
     procedure, private :: add_int8, add_int16, add_int32, add_int64, &
-      add_real32, add_real64, add_complex, add_double_complex, add_text
+      add_real32, add_real64, add_complex, add_double_complex, add_text, add_logical, add_c_bool
     generic :: add => add_int8, add_int16, add_int32, add_int64, &
-      add_real32, add_real64, add_complex, add_double_complex, add_text
+      add_real32, add_real64, add_complex, add_double_complex, add_text, add_logical, add_c_bool
     procedure :: free
   end type
 
@@ -96,6 +96,18 @@ contains
   subroutine add_text(self, variable, values, start, count, stride, box, map, step, stream, stat, errmsg)
     character(*), intent(in), pointer :: values(..)
     integer, parameter :: type = slabio_char
+    include 'add.inc'
+  end subroutine
+
+  subroutine add_logical(self, variable, values, start, count, stride, box, map, step, stream, stat, errmsg)
+    logical, intent(in), pointer :: values(..)
+    integer, parameter :: type = logical_type + merge(slabio_int64, slabio_int32, storage_size(.true.) == 64)
+    include 'add.inc'
+  end subroutine
+
+  subroutine add_c_bool(self, variable, values, start, count, stride, box, map, step, stream, stat, errmsg)
+    logical(c_bool), intent(in), pointer :: values(..)
+    integer, parameter :: type = logical_type + slabio_int8
     include 'add.inc'
   end subroutine
 

@@ -18,6 +18,7 @@ module slabio_chunks
     integer(c_size_t) :: conduction_bands = 0
     integer(c_size_t) :: valence_bands = 0
     type(c_shape) :: k_grid
+    logical(c_bool) :: masked = .false.
   end type
 
   type, public :: slabio_chunking

@@ -22,7 +22,7 @@ module slabio_constants
   !> As Fortran sees a matrix: in the upper triangle, row <= column.
   integer, parameter :: slabio_no_triangle = 0, slabio_lower = 1, slabio_upper = 2
 
-  integer, parameter :: slabio_create = 0, slabio_resume = 1, slabio_create_new = 2
+  integer, parameter :: slabio_create = 0, slabio_resume = 1, slabio_create_new = 2, slabio_append = 3
   integer, parameter :: slabio_found_new_file = 0, slabio_found_partial = 1, slabio_found_complete = 2
 
   integer, parameter :: slabio_format_netcdf4 = 1, slabio_format_hdf5 = 2, slabio_format_cdf5 = 3

@@ -19,9 +19,9 @@ module slabio_files
     procedure(answer), deferred, nopass :: writes
     procedure :: is_open
     procedure, private :: get_int8, get_int16, get_int32, get_int64, &
-      get_real32, get_real64, get_complex, get_double_complex, get_text
+      get_real32, get_real64, get_complex, get_double_complex, get_text, get_logical, get_c_bool
     generic :: get => get_int8, get_int16, get_int32, get_int64, &
-      get_real32, get_real64, get_complex, get_double_complex, get_text
+      get_real32, get_real64, get_complex, get_double_complex, get_text, get_logical, get_c_bool
     procedure :: missing
     procedure :: is_written
     procedure :: chunks
@@ -176,6 +176,18 @@ contains
   subroutine get_text(self, variable, values, start, count, stride, box, map, step, stat, errmsg)
     character(*), intent(inout), target :: values(..)
     integer, parameter :: type = slabio_char
+    include 'get.inc'
+  end subroutine
+
+  subroutine get_logical(self, variable, values, start, count, stride, box, map, step, stat, errmsg)
+    logical, intent(inout), target :: values(..)
+    integer, parameter :: type = logical_type + merge(slabio_int64, slabio_int32, storage_size(.true.) == 64)
+    include 'get.inc'
+  end subroutine
+
+  subroutine get_c_bool(self, variable, values, start, count, stride, box, map, step, stat, errmsg)
+    logical(c_bool), intent(inout), target :: values(..)
+    integer, parameter :: type = logical_type + slabio_int8
     include 'get.inc'
   end subroutine
 

@@ -29,7 +29,11 @@ module slabio_pieces
     type(array_layout) :: layout
     type(c_selection) :: selection
     type(outcome) :: result
+    logical :: has_truths = .false.  !< its integers are logicals
   end type
+
+  !> Is added to the type of the integers that are as long.
+  integer, parameter, public :: logical_type = 100
 
   abstract interface
     integer(c_int) function piece_call(handle, variable, selection, view) bind(c)
@@ -47,6 +51,8 @@ contains
     type(array_layout), intent(in) :: layout
     integer(int64), allocatable :: lengths(:)
     own%layout = layout
+    own%has_truths = layout%type >= logical_type
+    if (own%has_truths) own%layout%type = layout%type - logical_type
     call check_layout(own%layout, own%result)
     allocate (lengths, source=int(own%layout%lengths(:own%layout%dimensions), int64))
     own%selection = selection_of(variable, lengths, start, count, stride, box, map, step, own%result)
@@ -145,6 +151,7 @@ contains
     result = given%result
     if (result%ok()) then
       view = view_of(given%layout, stream, result)
+      if (result%ok() .and. given%has_truths) call result%note(slabio_view_of_truths(view))
       if (result%ok()) call result%note(c_call(handle, name_of(variable), given%selection, view))
       call slabio_view_free(view)
     else if (allocated(variable%name)) then

@@ -24,9 +24,9 @@ module slabio_puts
   type, abstract, extends(slabio_file), public :: slabio_putter
   contains
     procedure, private :: put_span, put_int8, put_int16, put_int32, put_int64, &
-      put_real32, put_real64, put_complex, put_double_complex, put_text
+      put_real32, put_real64, put_complex, put_double_complex, put_text, put_logical, put_c_bool
     generic :: put => put_span, put_int8, put_int16, put_int32, put_int64, &
-      put_real32, put_real64, put_complex, put_double_complex, put_text
+      put_real32, put_real64, put_complex, put_double_complex, put_text, put_logical, put_c_bool
     procedure :: span
   end type
 
@@ -145,6 +145,18 @@ contains
   subroutine put_text(self, variable, values, start, count, stride, box, map, step, stream, stat, errmsg)
     character(*), intent(in), target :: values(..)
     integer, parameter :: type = slabio_char
+    include 'put.inc'
+  end subroutine
+
+  subroutine put_logical(self, variable, values, start, count, stride, box, map, step, stream, stat, errmsg)
+    logical, intent(in), target :: values(..)
+    integer, parameter :: type = logical_type + merge(slabio_int64, slabio_int32, storage_size(.true.) == 64)
+    include 'put.inc'
+  end subroutine
+
+  subroutine put_c_bool(self, variable, values, start, count, stride, box, map, step, stream, stat, errmsg)
+    logical(c_bool), intent(in), target :: values(..)
+    integer, parameter :: type = logical_type + slabio_int8
     include 'put.inc'
   end subroutine
 

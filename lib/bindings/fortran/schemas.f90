@@ -1,7 +1,7 @@
 !> What a file holds.
 module slabio_schemas
   use, intrinsic :: iso_c_binding
-  use slabio_arguments, only: integer_of, number_of
+  use slabio_arguments, only: flag_of, integer_of, number_of
   use slabio_attributes, only: slabio_annotated, make_schema
   use slabio_chunks, only: c_variable_options, chunk_options_of
   use slabio_outcomes, only: outcome, report
@@ -19,6 +19,7 @@ module slabio_schemas
   contains
     procedure :: dimension => add_dimension
     procedure :: unlimited_dimension
+    procedure :: growing_dimension
     procedure :: group => add_group
     procedure :: variable => add_variable
     procedure :: find_variable
@@ -31,7 +32,7 @@ module slabio_schemas
   type, bind(c) :: c_dimension_info
     type(c_ptr) :: name
     integer(c_size_t) :: length
-    logical(c_bool) :: unlimited
+    logical(c_bool) :: unlimited, growing
   end type
 
   abstract interface
@@ -40,6 +41,12 @@ module slabio_schemas
       type(c_ptr), value :: schema
       character(kind=c_char), intent(in) :: name(*)
       integer(c_size_t), value :: length
+    end function
+
+    integer(c_int) function name_call(schema, name) bind(c)
+      import
+      type(c_ptr), value :: schema
+      character(kind=c_char), intent(in) :: name(*)
     end function
 
     integer(c_int) function list_call(schema, list, count) bind(c)
@@ -51,6 +58,7 @@ module slabio_schemas
   end interface
 
   procedure(length_call), bind(c) :: slabio_schema_dimension, slabio_schema_set_steps
+  procedure(name_call), bind(c) :: slabio_schema_unlimited_dimension, slabio_schema_growing_dimension
   procedure(list_call), bind(c) :: slabio_schema_groups, slabio_schema_dimensions, slabio_schema_variables
 
   interface
@@ -58,12 +66,6 @@ module slabio_schemas
       import
       type(c_ptr), value :: schema
     end subroutine
-
-    integer(c_int) function slabio_schema_unlimited_dimension(schema, name) bind(c)
-      import
-      type(c_ptr), value :: schema
-      character(kind=c_char), intent(in) :: name(*)
-    end function
 
     integer(c_int) function slabio_schema_variable(schema, name, type, dimensions, dimension_names, options) bind(c)
       import
@@ -114,6 +116,19 @@ contains
     call result%report(stat, errmsg)
   end function
 
+  !> A dimension that grows with a writer's `append`, and comes last in its variables.
+  type(slabio_dimension) function growing_dimension(self, name, stat, errmsg) result(own)
+    class(slabio_schema), intent(inout) :: self
+    character(*), intent(in) :: name
+    include 'status.inc'
+    type(outcome) :: result
+    own%name = trim(name)
+    own%growing = .true.
+    call make_schema(self, result)
+    if (result%ok()) call result%note(slabio_schema_growing_dimension(self%handle, c_text(name)))
+    call result%report(stat, errmsg)
+  end function
+
   subroutine add_group(self, name, stat, errmsg)
     class(slabio_schema), intent(inout) :: self
     character(*), intent(in) :: name
@@ -125,7 +140,7 @@ contains
 
   !> A scalar has no dimensions.
   function add_variable(self, name, type, dimensions, block, chunks, chunk_rule, conduction_bands, valence_bands, &
-                        k_grid, triangle, fill_value, stat, errmsg) result(own)
+                        k_grid, triangle, fill_value, stat, errmsg, masked) result(own)
     class(slabio_schema), intent(inout) :: self
     character(*), intent(in) :: name
     integer, intent(in) :: type
@@ -133,6 +148,7 @@ contains
     include 'chunk_hints.inc'
     integer, intent(in), optional :: triangle
     class(*), intent(in), optional :: fill_value
+    logical, intent(in), optional :: masked
     include 'status.inc'
     type(slabio_variable) :: own
     type(outcome) :: result
@@ -141,6 +157,7 @@ contains
     integer :: d, count
     options = chunk_options_of(block, chunks, chunk_rule, conduction_bands, valence_bands, k_grid, result)
     options%value_of_fill = number_of(fill_value, 'fill_value', result)
+    options%masked = flag_of(masked)
     if (present(triangle)) options%triangle = triangle
     count = 0
     if (present(dimensions)) count = size(dimensions)
@@ -214,6 +231,7 @@ contains
       dimensions(i)%name = text_at(infos(i)%name)
       dimensions(i)%length = infos(i)%length
       dimensions(i)%unlimited = infos(i)%unlimited
+      dimensions(i)%growing = infos(i)%growing
     end do
     call free_list(list)
   end function

@@ -24,6 +24,7 @@ set(SLABIO_FORTRAN_SOURCES
     schemas.f90
     windows.f90
     puts.f90
+    definers.f90
     queries.f90
     readers.f90
     writers.f90

@@ -13,6 +13,7 @@ module slabio_variables
     character(:), allocatable :: name
     integer(int64) :: length = 0
     logical :: unlimited = .false.
+    logical :: growing = .false.
   end type
 
   type :: slabio_variable
@@ -22,7 +23,7 @@ module slabio_variables
     type(slabio_dimension), allocatable :: dimensions(:)  !< as the file has them
     logical :: has_steps = .false.
     integer :: triangle = slabio_no_triangle
-    !> Whether the program named the type. Only then are values converted to it, or unsigned ones taken as signed.
+    !> Whether the program named the type. Only then does a reader widen values to it, or are unsigned ones taken as signed.
     logical :: type_given = .false.
   end type
 
@@ -33,6 +34,7 @@ module slabio_variables
     type(c_ptr) :: dimension_names(slabio_max_dimensions)
     logical(c_bool) :: has_steps
     integer(c_int) :: triangle
+    logical(c_bool) :: is_growing
   end type
 
 contains
@@ -51,6 +53,7 @@ contains
       variable%dimensions(d)%name = text_at(info%dimension_names(d))
       variable%dimensions(d)%length = variable%shape(d)
       variable%dimensions(d)%unlimited = variable%has_steps .and. d == size(variable%shape)
+      variable%dimensions(d)%growing = info%is_growing .and. d == size(variable%shape)
     end do
   end subroutine
 

@@ -5,7 +5,7 @@ module slabio_views
   use slabio_outcomes, only: outcome
   implicit none (type, external)
   private
-  public :: check_layout, view_of, slabio_view_free
+  public :: check_layout, view_of, slabio_view_free, slabio_view_of_truths
 
   interface
     integer(c_int) function slabio_view_strided(type, first, dimensions, lengths, strides, view) bind(c)
@@ -19,6 +19,11 @@ module slabio_views
     integer(c_int) function slabio_view_on_device(view, stream) bind(c)
       import
       type(c_ptr), value :: view, stream
+    end function
+
+    integer(c_int) function slabio_view_of_truths(view) bind(c)
+      import
+      type(c_ptr), value :: view
     end function
 
     subroutine slabio_view_free(view) bind(c)

@@ -4,10 +4,10 @@ module slabio_writers
   use slabio_arguments, only: communicator_of, integer_of
   use slabio_batches, only: slabio_batch
   use slabio_boxes, only: slabio_box
+  use slabio_definers, only: slabio_definer
   use slabio_operations
   use slabio_outcomes, only: outcome, report
   use slabio_pieces, only: piece, piece_of_numbers
-  use slabio_puts, only: slabio_putter
   use slabio_schemas, only: slabio_schema
   use slabio_settings_module, only: slabio_settings
   use slabio_texts
@@ -16,7 +16,7 @@ module slabio_writers
   implicit none (type, external)
   private
 
-  type, extends(slabio_putter), public :: slabio_writer
+  type, extends(slabio_definer), public :: slabio_writer
   contains
     procedure, nopass :: writes
     procedure, private :: open_file

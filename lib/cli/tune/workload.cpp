@@ -92,7 +92,8 @@ Schema Workload::schema() const {
 }
 
 std::vector<Shape> Workload::chunks(const Settings& settings) const {
-    return detail::blueprint_of(schema(), format, settings).chunks;
+    return detail::blueprint_of(schema(), format, settings, nullptr, settings.file.coherent.value_or(true))
+        .chunks;
 }
 
 Workload workload_of(const std::vector<VariableDefinition>& variables, const ChunkHints& hints,

@@ -63,6 +63,7 @@ Handle Datasets::open(const std::string& path, std::size_t cache_bytes) const {
 
 const Datasets::Dataset& Datasets::operator[](const std::string& name) {
     if (const auto found = open_.find(name); found != open_.end()) {
+        found->second.is_idle = false;
         return found->second;
     }
     const std::string path = path_of(name);
@@ -80,11 +81,19 @@ const Datasets::Dataset& Datasets::operator[](const std::string& name) {
         handle = open(path, std::max(read_cache_bytes, chunk_bytes));
     }
     Handle space(H5Dget_space(handle));
-    const bool gaps = is_never_filled(handle) && !is_allocated_early(handle);
+    const bool is_early = is_allocated_early(handle);
+    const bool gaps = !is_early && is_never_filled(handle);
     return open_
-        .emplace(name,
-                 Dataset{std::move(handle), std::move(space), std::move(memory), chunk, compressed, gaps})
+        .emplace(name, Dataset{std::move(handle), std::move(space), std::move(memory), chunk, compressed,
+                               gaps, is_early})
         .first->second;
+}
+
+void Datasets::close_idle() {
+    std::erase_if(open_, [](auto& each) { return each.second.is_idle; });
+    for (auto& [name, dataset] : open_) {
+        dataset.is_idle = true;
+    }
 }
 
 void Datasets::read(const std::string& name, const Box& box, std::byte* values) {
@@ -113,7 +122,7 @@ void read_stored_chunk(hid_t dataset, const Lengths& start, std::span<std::byte>
     check_hdf5(H5Dread_chunk(dataset, H5P_DEFAULT, start.data(), &skipped, bytes.data()));
 #endif
     if (skipped != 0) {
-        fail(ErrorCode::io, "a chunk has not passed through all of its filters");
+        fail(ErrorCode::unsupported, "a chunk has not passed through all of its filters");
     }
 }
 

@@ -17,6 +17,8 @@ public:
         Lengths chunk;  ///< empty if it is contiguous
         bool compressed;
         bool may_leave_gaps;  ///< whether a read may leave a part of its memory as it was
+        bool is_early;        ///< its chunks get their places as soon as it has them
+        bool is_idle = false;
     };
 
     /// `cache_chunks`: whether the compressed variable being read keeps its chunks.
@@ -28,6 +30,9 @@ public:
     const Dataset& operator[](const std::string& name);
     [[nodiscard]] Handle open(const std::string& path, std::size_t cache_bytes = 0) const;
     void close() { open_.clear(); }
+    void close(const std::string& name) { open_.erase(name); }
+    /// Closes those that were not asked for since the last call, since each that is open slows a flush.
+    void close_idle();
 
     void read(const std::string& name, const Box& box, std::byte* values);
 

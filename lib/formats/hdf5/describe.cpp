@@ -105,7 +105,7 @@ private:
     void note_if_unlimited(const Dimension& dimension, hid_t space, unsigned axis) {
         if (limits_of(space)[axis] != H5S_UNLIMITED) {
             limited_.insert(dimension.name);
-        } else if (std::ranges::count(contents_.unlimited, dimension.name) == 0) {
+        } else if (unlimited_.insert(dimension.name).second) {
             contents_.unlimited.push_back(dimension.name);
         }
     }
@@ -139,8 +139,10 @@ private:
             const bool usable = scale != nullptr && can_see(name, scale->name) &&
                                 (scale->length == extent[axis] ||
                                  (axis == 0 && recorded_.is_open && has_recorded_steps(name)));
-            dimensions.push_back(usable
-                                     ? *scale
+            const auto recorded = usable ? std::nullopt : recorded_dimension(name, extent, axis);
+            dimensions.push_back(usable ? *scale
+                                 : recorded
+                                     ? *recorded
                                      : phony_dimension(parent_of(name), extent[axis],
                                                        limits_of(space)[axis] == H5S_UNLIMITED, dimensions));
             note_if_unlimited(dimensions[axis], space, axis);
@@ -153,6 +155,23 @@ private:
         contents_.add_attributes(
             variable, own_attribute_names(dataset, is_a_scale),
             [&](auto& attribute) { return read_attribute(dataset, attribute); }, recorded_);
+    }
+
+    /// Nothing unless the records name it, and it fits.
+    std::optional<Dimension> recorded_dimension(const std::string& variable, const Lengths& extent,
+                                                unsigned axis) {
+        const auto names = recorded_.dimensions.find(variable);
+        if (names == recorded_.dimensions.end() || names->second.size() != extent.size()) {
+            return std::nullopt;
+        }
+        const std::string& name = names->second[axis];
+        const Dimension* known = contents_.schema.find_dimension(name);
+        if (!can_see(variable, name) || contents_.schema.find_group(name) != nullptr ||
+            (known != nullptr && known->length != extent[axis])) {
+            return std::nullopt;
+        }
+        contents_.unscaled.insert(variable);
+        return known != nullptr ? *known : contents_.schema.dimension(name, extent[axis]);
     }
 
     [[nodiscard]] bool has_recorded_steps(const std::string& name) const {
@@ -187,6 +206,7 @@ private:
     std::set<std::string> parents_;
     std::map<std::string, std::string> scale_names_;  ///< by identity
     std::vector<Dimension> phonies_;
+    std::set<std::string> unlimited_;
     std::set<std::string> limited_;  ///< the dimensions that some dataset cannot grow in
 };
 

@@ -45,7 +45,7 @@ H5FD_class_t driver_class() {
     };
     driver.get_eoa = [](const H5FD_t* file, H5FD_mem_t /*kind*/) { return own(file).end_in_use; };
     driver.set_eoa = [](H5FD_t* file, H5FD_mem_t /*kind*/, haddr_t end) {
-        own(file).end_in_use = end;
+        own(file).end_in_use = std::max<haddr_t>(end, own(file).medium->least_end);
         return 0;
     };
     driver.get_eof = [](const H5FD_t* file, H5FD_mem_t /*kind*/) { return haddr_t{own(file).medium->end}; };

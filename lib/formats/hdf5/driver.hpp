@@ -25,6 +25,9 @@ public:
 
     /// Where the file ends, for all HDF5 knows. A flush sets it to the end of the space in use.
     std::size_t end = 0;
+    /// HDF5 gives back space that it frees at the end, and could put values there while the file still has
+    /// metadata in it. Up to here that has no effect.
+    std::size_t least_end = 0;
 
 private:
     /// Each has its own, since the program may close HDF5 between files. HDF5 still uses it while it closes a

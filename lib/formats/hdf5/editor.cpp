@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "formats/hdf5/definer.hpp"
+#include "formats/hdf5/describe.hpp"
 #include "formats/hdf5/staged_hdf5.hpp"
 #include "formats/libraries.hpp"
 #include "geometry/tiling.hpp"
@@ -29,84 +31,102 @@ std::vector<FilterStep> filters_of(hid_t dataset) {
 class Hdf5Editor final : public MetadataEditor {
 public:
     Hdf5Editor(const Request& request, Format format)
-        : variables_(request.variables),
-          // NetCDF takes the length from the variables, and leaves a scale that is none of them empty.
-          scale_(format == Format::hdf5 ? request.unlimited : ""),
-          // HDF5 1.10 fills the compressed chunks of a new step by itself.
-          stage_(FileImage(request.file),
-                 [this, transport = request.transport](std::size_t offset, ByteSpan bytes) {
-                     transport->write(offset, bytes);
-                     unnamed_.insert(offset);
-                 }),
-          hdf5_(stage_, request.hints,
-                request.compressed_variables + static_cast<std::size_t>(std::ranges::count_if(
-                                                   variables_, &Request::Variable::has_steps))) {
-        stage_.run([&] {
-            for (const AnyVariable& variable : variables_) {
-                forms_.push_back(at(variable_title(variable.name), [&] { return form_of(variable); }));
-            }
-        });
+        : request_(request), format_(format), definer_(format, false), stage_(FileImage(request.file)) {
+        open();
+        stage_.end = end();
+        stage_.keep_space();
     }
 
     // What HDF5 writes as it closes is dropped.
     ~Hdf5Editor() override {
         const QuietHdf5 quiet;
-        FirstFailure().keep([&] { hdf5_.close(); });
+        FirstFailure().keep([&] { hdf5_.value().close(); });
     }
     Hdf5Editor(const Hdf5Editor&) = delete;
     Hdf5Editor& operator=(const Hdf5Editor&) = delete;
 
-    StoredForm form(std::size_t variable) override { return forms_[variable]; }
+    StoredForm add(const AnyVariable& variable, bool grows) override {
+        StoredForm form;
+        stage_.run([&] { form = at(variable_title(variable.name), [&] { return form_of(variable); }); });
+        return variables_.emplace_back(Edited{variable.name, std::move(form), grows}).form;
+    }
 
     void locate(std::size_t variable, const Box& cells, std::vector<ChunkRun>& runs) override {
         const QuietHdf5 quiet;
-        const StoredForm& form = forms_[variable];
+        const StoredForm& form = variables_[variable].form;
         const Datasets::Dataset& dataset = dataset_of(variable);
-        if (dataset.chunk.empty()) {
-            if (const haddr_t address = H5Dget_offset(dataset.handle); address != HADDR_UNDEF) {
-                runs.push_back({variable, 0, address});
-            }
-            return;
+        if (!dataset.chunk.empty()) {
+            Shape shape = form.shape;
+            shape[0] = end_of(cells, 0);
+            Tiling(shape, form.chunk, form.chunk.cells())
+                .for_each_fragment(cells, [&](std::size_t number, const Box& chunk, const Box& /*part*/) {
+                    if (const auto place = place_of(variable, chunk.start)) {
+                        append(runs, {variable, number, place->offset, 1, 0,
+                                      form.is_compressed() ? place->size : 0});
+                    } else if (!form.is_compressed()) {
+                        append(runs,
+                               {variable, number, allocate(dataset, chunk.start, form.chunk_bytes()).offset});
+                    }
+                });
+        } else if (const haddr_t address = H5Dget_offset(dataset.handle); address != HADDR_UNDEF) {
+            runs.push_back({variable, 0, address});
         }
-        Shape shape = form.shape;
-        shape[0] = end_of(cells, 0);
-        Tiling(shape, form.chunk, form.chunk.cells())
-            .for_each_fragment(cells, [&](std::size_t number, const Box& chunk, const Box& /*part*/) {
-                if (const auto place = place_of(variable, chunk.start)) {
-                    append(runs,
-                           {variable, number, place->offset, 1, 0, form.is_compressed() ? place->size : 0});
-                }
-            });
+        if (!variables_[variable].grows && !form.is_compressed()) {
+            hdf5_->datasets().close(variables_[variable].name);
+        }
     }
 
     std::size_t end() override {
         haddr_t end = 0;
-        check_hdf5(H5Fget_eoa(hdf5_.file(), &end));
+        check_hdf5(H5Fget_eoa(hdf5_->file(), &end));
         return end;
     }
 
-    void grow(std::size_t steps) override {
+    void check(const Blueprint& blueprint) override {
+        stage_.run([&] { definer_.check(hdf5_->file(), blueprint); });
+    }
+
+    // The flush takes the heaps out of HDF5's cache, where they would later pass for values. And once the
+    // file is opened anew, HDF5 has forgotten the space that it freed, which the last patch still names.
+    void define(const Blueprint& blueprint) override {
         has_changes_ = true;
+        bool has_freed = false;
         stage_.run([&] {
-            for (std::size_t variable = 0; variable < variables_.size(); ++variable) {
-                if (variables_[variable].has_steps) {
-                    const Datasets::Dataset& dataset = dataset_of(variable);
-                    extend(dataset.handle, dataset.space, steps);
-                }
-            }
-            // The copy of a plain HDF5 file may have no scale.
-            if (!scale_.empty() && hdf5_.datasets().has(scale_)) {
-                const Handle scale = hdf5_.datasets().open(scale_);
-                extend(scale, Handle(H5Dget_space(scale)), steps);
-            }
+            has_freed = definer_.define(hdf5_->file(), blueprint);
+            check_hdf5(H5Fflush(hdf5_->file(), H5F_SCOPE_LOCAL));
         });
+        if (has_freed) {
+            stage_.run([&] { hdf5_->close(); });
+            open();
+        }
+    }
+
+    std::size_t add_anchor(std::uint64_t id) override {
+        stage_.run([&] { check_hdf5(H5Fincrement_filesize(hdf5_->file(), sizeof id)); });
+        stage_.least_end = end();
+        request_.transport->write(end() - sizeof id, std::as_bytes(std::span(&id, 1)));
+        has_changes_ = true;
+        return end() - sizeof id;
+    }
+
+    // Tiny steps come far more often than their chunks, so HDF5 hears of a length only when it must.
+    void grow(const std::string& dimension, std::span<const std::size_t> variables,
+              std::size_t length) override {
+        has_changes_ = true;
+        for (const std::size_t variable : variables) {
+            if (std::exchange(variables_[variable].wanted_length, length) == 0) {
+                outgrown_.push_back(variable);
+            }
+        }
+        if (format_ == Format::hdf5) {  // NetCDF takes the length from the variables.
+            outgrown_scales_[dimension] = length;
+        }
     }
 
     // HDF5 frees a replaced chunk's place and uses it again at once, while the file may still point there.
     Placed place(std::size_t variable, const Shape& cell, std::size_t bytes) override {
         const QuietHdf5 quiet;
-        has_changes_ = true;
-        const StoredForm& form = forms_[variable];
+        const StoredForm& form = variables_[variable].form;
         const Shape corner = form.chunk_box(cell).start;
         const auto old = place_of(variable, corner);
         const bool replaces = old && unnamed_.erase(old->offset) == 0;
@@ -116,11 +136,7 @@ public:
         if (old) {
             stage_.changes().erase(old->offset, old->size);  // if it was held
         }
-        const Datasets::Dataset& dataset = dataset_of(variable);
-        const auto [address, size] = stage_.trace([&] {
-            check_hdf5(H5Dwrite_chunk(dataset.handle, H5P_DEFAULT, 0, start_of(dataset, corner).data(), bytes,
-                                      untouched_.get(bytes)));
-        });
+        const auto [address, size] = allocate(dataset_of(variable), corner, bytes);
         unnamed_.insert(address);
         const auto after = still_named_.lower_bound(address + size);
         return {{variable, form.chunk_number(cell), address, 1, 0, size},
@@ -130,7 +146,10 @@ public:
 
     void hold(std::size_t address, ByteSpan bytes) override { stage_.changes().put(address, bytes); }
 
+    [[nodiscard]] bool has_changes() const override { return has_changes_; }
+
     Patch take_patch(bool only_adds_steps) override {
+        catch_up();
         still_named_.clear();
         if (!only_adds_steps) {
             unnamed_.clear();
@@ -138,7 +157,10 @@ public:
         if (!std::exchange(has_changes_, false)) {
             return {};
         }
-        stage_.run([&] { check_hdf5(H5Fflush(hdf5_.file(), H5F_SCOPE_LOCAL)); });
+        stage_.run([&] {
+            hdf5_->datasets().close_idle();
+            check_hdf5(H5Fflush(hdf5_->file(), H5F_SCOPE_LOCAL));
+        });
         Patch patch = stage_.take_changes();
         patches_ += patch.empty() ? 0U : 1U;
         return patch;
@@ -147,8 +169,58 @@ public:
     void note_carried_out(std::size_t count) override { stage_.keep_only(patches_ - count); }
 
 private:
+    struct Edited {
+        std::string name;
+        StoredForm form;
+        bool grows;
+        std::size_t wanted_length = 0;  ///< until its dataset has that
+    };
+
+    void open() { hdf5_.emplace(stage_, request_.hints, request_.changing_variables); }
+
+    /// It has its full length.
     const Datasets::Dataset& dataset_of(std::size_t variable) {
-        return hdf5_.datasets()[variables_[variable].name];
+        const Datasets::Dataset& dataset = hdf5_->datasets()[variables_[variable].name];
+        if (const std::size_t length = std::exchange(variables_[variable].wanted_length, 0); length > 0) {
+            extend_filled(dataset.handle, dataset.space, length);
+        }
+        return dataset;
+    }
+
+    /// HDF5 fills new chunks by itself in some files of other programs, and in compressed ones of
+    /// version 1.10.
+    void extend_filled(hid_t dataset, hid_t space, std::size_t length) {
+        bool has_filled = false;
+        const auto write = [&](std::size_t offset, ByteSpan bytes) {
+            request_.transport->write(offset, bytes);
+            unnamed_.insert(offset);
+            has_filled = true;
+        };
+        stage_.run_writing(write, [&] { extend(dataset, space, length); });
+        if (has_filled && !request_.is_coherent) {
+            request_.transport->file().sync();  // Other nodes will write there.
+        }
+    }
+
+    void catch_up() {
+        const QuietHdf5 quiet;
+        for (const std::size_t variable : std::exchange(outgrown_, {})) {
+            dataset_of(variable);
+        }
+        for (const auto& [name, length] : std::exchange(outgrown_scales_, {})) {
+            const Handle scale = hdf5_->datasets().has(name) ? hdf5_->datasets().open(name) : Handle();
+            if (scale >= 0 && is_scale(scale)) {
+                extend_filled(scale, Handle(H5Dget_space(scale)), length);
+            }
+        }
+    }
+
+    StagedFile::Range allocate(const Datasets::Dataset& dataset, const Shape& corner, std::size_t bytes) {
+        has_changes_ = true;
+        return stage_.trace([&] {
+            check_hdf5(H5Dwrite_chunk(dataset.handle, H5P_DEFAULT, 0, start_of(dataset, corner).data(), bytes,
+                                      untouched_.get(bytes)));
+        });
     }
 
     /// NetCDF has one more dimension, for a complex number's parts.
@@ -159,14 +231,16 @@ private:
     }
 
     StoredForm form_of(const AnyVariable& variable) {
-        const Datasets::Dataset& dataset = hdf5_.datasets()[variable.name];
+        const Datasets::Dataset& dataset = hdf5_->datasets()[variable.name];
         const Handle type(H5Dget_type(dataset.handle));
         const std::optional<std::size_t> swapped = swapped_bytes_of(type);
         Lengths chunk = dataset.chunk;
         if (!swapped || (chunk.size() > variable.shape.size() && chunk.back() != 2)) {
-            fail(
-                ErrorCode::unsupported,
-                "slabio cannot write its type or its chunks; `slabio copy` makes a file that can be resumed");
+            fail(ErrorCode::unsupported, "slabio cannot write its type or its chunks");
+        }
+        if (const Handle creation(H5Dget_create_plist(dataset.handle));
+            H5Pget_layout(creation) == H5D_COMPACT || H5Pget_external_count(creation) > 0) {
+            fail(ErrorCode::unsupported, "its values lie among the metadata, or in other files");
         }
         chunk.resize(std::min(chunk.size(), variable.shape.size()));
         return {variable.shape,
@@ -180,8 +254,9 @@ private:
     std::optional<StagedFile::Range> place_of(std::size_t variable, const Shape& corner) {
         const Datasets::Dataset& dataset = dataset_of(variable);
         const Lengths start = start_of(dataset, corner);
-        const std::size_t bytes =
-            dataset.compressed ? stored_chunk_bytes(dataset.handle, start) : forms_[variable].chunk_bytes();
+        const std::size_t bytes = dataset.compressed || !dataset.is_early
+                                      ? stored_chunk_bytes(dataset.handle, start)
+                                      : variables_[variable].form.chunk_bytes();
         if (bytes == 0) {
             return std::nullopt;
         }
@@ -190,15 +265,18 @@ private:
         });
     }
 
-    std::vector<Request::Variable> variables_;
-    std::string scale_;
+    Request request_;
+    Format format_;
+    Hdf5Definer definer_;
+    std::vector<Edited> variables_;
+    std::vector<std::size_t> outgrown_;  ///< the variables that may have a wanted length
+    std::map<std::string, std::size_t> outgrown_scales_;
     /// The addresses of the compressed chunks that no patch has named yet.
     std::set<std::size_t> unnamed_;
     /// The places of replaced chunks that the last patch still names, from begin to end.
     std::map<std::size_t, std::size_t> still_named_;
     StagedFile stage_;
-    StagedHdf5 hdf5_;
-    std::vector<StoredForm> forms_;
+    std::optional<StagedHdf5> hdf5_;
     Scratch untouched_;  ///< stands in for a chunk's bytes
     bool has_changes_ = false;
     std::size_t patches_ = 0;

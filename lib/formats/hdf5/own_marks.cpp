@@ -36,11 +36,7 @@ std::optional<std::string> read_label(hid_t file) {
 
 void write_label(hid_t file, const std::string& label) {
     const Handle root(H5Oopen(file, "/", H5P_DEFAULT));
-    if (check_hdf5(H5Aexists(root, label_attribute)) > 0) {
-        overwrite_text(root, label_attribute, label);
-        return;
-    }
-    write_attribute(root, label_attribute, label);
+    replace_attribute(root, label_attribute, label, Format::netcdf4);
     if (has_link(file, old_group)) {
         check_hdf5(H5Ldelete(file, old_group, H5P_DEFAULT));
     }

@@ -24,7 +24,7 @@ bool has_writers_mark(hid_t file);
 /// Whether it is a file of a format version up to 3, and the very one that slabio wrote.
 bool is_old_original(hid_t file);
 
-/// Parallel HDF5 gives chunks their places when a dataset is created or extended, and notes that in the file.
+/// Whether its chunks get their places when it is created or extended.
 bool is_allocated_early(hid_t dataset);
 
 }  // namespace slabio::detail

@@ -11,7 +11,13 @@ void StagedFile::run(const std::function<void()>& calls) {
     const QuietHdf5 quiet;
     failure_.keep(calls);
     is_tracing_ = false;
+    raw_write_ = nullptr;
     std::exchange(failure_, {}).rethrow();
+}
+
+void StagedFile::run_writing(const RawWrite& raw_write, const std::function<void()>& calls) {
+    raw_write_ = raw_write;
+    run(calls);
 }
 
 StagedFile::Range StagedFile::trace(const std::function<void()>& call) {
@@ -78,6 +84,12 @@ void StagedFile::write(std::size_t offset, ByteSpan bytes, bool is_raw_data) noe
             raw_write_(offset, bytes);
         } else {
             changes_.put(offset, bytes);
+            least_end = keeps_space_ ? std::max(least_end, offset + bytes.size()) : 0;
+        }
+        if (spill_ != nullptr && (unspilled_bytes_ += bytes.size()) > 64 * mebibyte) {
+            carry_out(*spill_, std::exchange(changes_, {}));
+            blocks_.clear();
+            unspilled_bytes_ = 0;
         }
     });
 }

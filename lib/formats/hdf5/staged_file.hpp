@@ -21,17 +21,24 @@ public:
     };
     using RawWrite = std::function<void(std::size_t offset, ByteSpan bytes)>;
 
-    /// With `raw_write`, the raw data that HDF5 writes goes there instead.
-    explicit StagedFile(FileImage image, RawWrite raw_write = {})
-        : image_(std::move(image)), raw_write_(std::move(raw_write)) {
-        end = image_.size();
-    }
+    explicit StagedFile(FileImage image) : image_(std::move(image)) { end = image_.size(); }
 
     /// Runs calls of HDF5, and throws what the file system said if it failed under them.
     void run(const std::function<void()>& calls);
+    /// The same, but the raw data that HDF5 writes goes to `raw_write`. Its heaps count as that too, so none
+    /// may have changed since the last flush.
+    void run_writing(const RawWrite& raw_write, const std::function<void()>& calls);
     /// Runs a call that reads or writes one chunk as it is stored, and gives that chunk's place. No byte of
     /// it is moved, so HDF5 1.10 too tells an address in logarithmic time.
     Range trace(const std::function<void()>& call);
+
+    /// For a file that nobody knows yet: has the changes go into it whenever they take much memory.
+    void spill_to(PosixFile& file) { spill_ = &file; }
+    /// From here on, the space that HDF5 has written to is never given back: see `least_end`.
+    void keep_space() {
+        keeps_space_ = true;
+        least_end = end;
+    }
 
     Patch& changes() { return changes_; }
     /// Gives the changes. HDF5 goes on seeing them until `keep_only` has dropped them.
@@ -47,6 +54,9 @@ private:
 
     FileImage image_;
     RawWrite raw_write_;
+    PosixFile* spill_ = nullptr;
+    std::size_t unspilled_bytes_ = 0;
+    bool keeps_space_ = false;
     FirstFailure failure_;
     std::map<std::size_t, Bytes> blocks_;  ///< of the image, by offset
     std::deque<Patch> taken_;

@@ -5,7 +5,7 @@
 
 namespace slabio::detail {
 
-/// One of slabio's files, open in HDF5 for changes that are staged.
+/// A file, open in HDF5 for changes that are staged.
 class StagedHdf5 {
 public:
     /// `stage` outlives this. `changing_variables` are those with steps or compression.

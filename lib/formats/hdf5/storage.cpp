@@ -43,7 +43,8 @@ std::optional<std::vector<Lengths>> chunks_unless_all(hid_t dataset, hid_t space
     return starts;
 }
 
-/// Nothing if it has them all.
+}  // namespace
+
 std::optional<std::vector<Box>> allocated_cells(hid_t dataset, hid_t space, const Shape& shape) {
     const Lengths chunk = chunk_storage_of(dataset).chunk;
     if (chunk.empty()) {
@@ -66,8 +67,6 @@ std::optional<std::vector<Box>> allocated_cells(hid_t dataset, hid_t space, cons
     }
     return cells.size() > 0 ? cells.united() : std::vector<Box>();
 }
-
-}  // namespace
 
 void set_storage(hid_t creation, const Lengths& chunk, const CompressionSettings& compression) {
     if (!chunk.empty()) {
@@ -114,7 +113,7 @@ void describe_storage(const Datasets& datasets, const Recorded& recorded, Conten
         if (limits_of(space) != extent_of(space)) {
             contents.extendible.insert(variable.name);
         }
-        if (!recorded.has_steps.contains(variable.name) && variable.shape.cells() > 0 &&
+        if ((recorded.is_hint || !recorded.has_steps.contains(variable.name)) && variable.shape.cells() > 0 &&
             is_never_filled(dataset)) {
             if (auto cells = allocated_cells(dataset, space, variable.shape)) {
                 contents.allocated[variable.name] = std::move(*cells);

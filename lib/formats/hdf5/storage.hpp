@@ -14,6 +14,9 @@ AttributeValue as_cell(const AttributeValue& fill, Type type);
 /// Whether HDF5 leaves a reader's memory as it was where the dataset has no chunk.
 bool is_never_filled(hid_t dataset);
 
+/// The cells of an array of `shape` that have a place in the file; nothing if all have.
+std::optional<std::vector<Box>> allocated_cells(hid_t dataset, hid_t space, const Shape& shape);
+
 /// Adds what only the variables' datasets tell: their own fill values, whether they can grow and, of those
 /// without records, the chunks that they have.
 void describe_storage(const Datasets& datasets, const Recorded& recorded, Contents& contents);

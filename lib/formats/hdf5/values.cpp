@@ -13,11 +13,14 @@
 namespace slabio::detail {
 namespace {
 
-Handle string_type(std::size_t size) {
+Handle string_type(std::size_t size, Format format) {
     Handle type(H5Tcopy(H5T_C_S1));
     check_hdf5(H5Tset_size(type, size));
-    check_hdf5(size == H5T_VARIABLE ? H5Tset_cset(type, H5T_CSET_UTF8)
-                                    : H5Tset_strpad(type, H5T_STR_NULLPAD));
+    if (size == H5T_VARIABLE) {
+        check_hdf5(H5Tset_cset(type, H5T_CSET_UTF8));
+    } else if (format == Format::hdf5) {
+        check_hdf5(H5Tset_strpad(type, H5T_STR_NULLPAD));
+    }
     return type;
 }
 
@@ -93,31 +96,53 @@ AttributeValue read_strings(hid_t attribute, hid_t stored, std::size_t count, bo
     return strings;
 }
 
-/// Text is one string of its own length, as NetCDF stores it.
-Handle attribute_type(const AttributeValue& value) {
-    if (value.type() != Type::character) {
-        return make_type(value.type());
+/// An attribute's value as HDF5 takes it. Text is one string of its own length.
+class AttributeForm {
+public:
+    AttributeForm(const AttributeValue& value, Format format) : data_(value.bytes().data()) {
+        const bool is_hdf5 = format == Format::hdf5;
+        const bool is_text = value.type() == Type::character && !value.is_string_list();
+        const bool is_scalar = is_text || (is_hdf5 && value.size() == 1 && !value.is_array());
+        space = value.size() == 0 ? Handle(H5Screate(H5S_NULL))
+                                  : make_space(is_scalar ? Lengths() : Lengths{value.size()});
+        if (!value.is_string_list()) {
+            type = is_text ? string_type(std::max<std::size_t>(value.size(), 1), format)
+                           : make_type(value.type());
+            return;
+        }
+        std::size_t length = 1;
+        for (const std::string& each : value.strings()) {
+            pointers_.push_back(each.c_str());
+            length = std::max(length, each.size());
+        }
+        const bool is_fixed = is_hdf5 && value.has_fixed_length();
+        for (std::size_t i = 0; is_fixed && i < value.size(); ++i) {
+            padded_.append(value.strings()[i]).resize((i + 1) * length);
+        }
+        type = string_type(is_fixed ? length : H5T_VARIABLE, format);
+        data_ = is_fixed ? static_cast<const void*>(padded_.data()) : pointers_.data();
     }
-    return string_type(value.is_string_list() ? H5T_VARIABLE : std::max<std::size_t>(value.size(), 1));
-}
 
-void write_value(hid_t attribute, const AttributeValue& value) {
-    std::vector<const char*> strings;
-    for (const std::string& each : value.strings()) {
-        strings.push_back(each.c_str());
+    void write_to(hid_t attribute) const {
+        if (H5Sget_simple_extent_npoints(space) > 0) {
+            check_hdf5(H5Awrite(attribute, type, data_));
+        }
     }
-    if (value.size() > 0) {
-        const void* data =
-            value.is_string_list() ? static_cast<const void*>(strings.data()) : value.bytes().data();
-        check_hdf5(H5Awrite(attribute, attribute_type(value), data));
-    }
-}
+
+    Handle type;
+    Handle space;
+
+private:
+    std::vector<const char*> pointers_;
+    std::string padded_;
+    const void* data_;
+};
 
 }  // namespace
 
-Handle make_type(Type type) {
+Handle make_type(Type type, Format format) {
     if (type == Type::character) {
-        return string_type(1);
+        return string_type(1, format);
     }
     return is_complex(type) ? complex_type(type, "r", "i") : Handle(H5Tcopy(native_type(type)));
 }
@@ -182,14 +207,37 @@ AttributeValue read_attribute(hid_t object, const std::string& name) {
     return {memory.type, bytes};
 }
 
-void write_attribute(hid_t object, const std::string& name, const AttributeValue& value) {
-    const bool single = value.size() == 1 || (value.type() == Type::character && !value.is_string_list());
-    const Handle space = value.size() == 0 ? Handle(H5Screate(H5S_NULL))
-                                           : make_space(single ? Lengths() : Lengths{value.size()});
-    write_value(
-        Handle(H5Acreate2(object, name.c_str(), attribute_type(value), space, H5P_DEFAULT, H5P_DEFAULT),
-               ErrorCode::unsupported),
-        value);
+void write_attribute(hid_t object, const std::string& name, const AttributeValue& value, Format format) {
+    const AttributeForm form(value, format);
+    form.write_to(Handle(H5Acreate2(object, name.c_str(), form.type, form.space, H5P_DEFAULT, H5P_DEFAULT),
+                         ErrorCode::unsupported));
+}
+
+bool replace_attribute(hid_t object, const std::string& name, const AttributeValue& value, Format format) {
+    bool frees = false;
+    if (check_hdf5(H5Aexists(object, name.c_str())) > 0) {
+        Handle old(H5Aopen(object, name.c_str(), H5P_DEFAULT));
+        AttributeForm form(value, format);
+        Handle stored(H5Aget_type(old));
+        // In its own type, since a conversion may end a text with a zero, one character early.
+        const bool is_alike =
+            value.type() == Type::character
+                ? H5Tget_class(stored) == H5T_STRING && H5Tget_size(stored) == H5Tget_size(form.type)
+                : H5Tequal(stored, form.type) > 0;
+        const bool is_in_heap = H5Tis_variable_str(stored) > 0 || H5Tdetect_class(stored, H5T_VLEN) > 0;
+        if (is_alike && !is_in_heap && H5Tis_variable_str(form.type) <= 0 &&
+            H5Sextent_equal(Handle(H5Aget_space(old)), form.space) > 0) {
+            form.type = std::move(stored);
+            form.write_to(old);
+            return false;
+        }
+        // HDF5 keeps its heaps, and attributes from 4 KiB on, in the same space as values.
+        frees = is_in_heap || H5Aget_storage_size(old) + name.size() > 2 * kibibyte;
+        old = Handle();
+        check_hdf5(H5Adelete(object, name.c_str()));
+    }
+    write_attribute(object, name, value, format);
+    return frees;
 }
 
 void make_bare_dimension(hid_t dataset, std::size_t length) {
@@ -215,16 +263,6 @@ bool is_bookkeeping(const std::string& attribute, bool of_scale) {
     return attribute == "DIMENSION_LIST" || attribute.starts_with("_Netcdf4") ||
            attribute == "_NCProperties" || attribute == "_nc3_strict" ||
            (of_scale && (attribute == "CLASS" || attribute == "NAME" || attribute == "REFERENCE_LIST"));
-}
-
-// In the attribute's own type: converting to NetCDF's would end the text with a zero, one character early.
-void overwrite_text(hid_t object, const std::string& name, const std::string& text) {
-    const Handle attribute(H5Aopen(object, name.c_str(), H5P_DEFAULT));
-    const Handle stored(H5Aget_type(attribute));
-    if (H5Aget_storage_size(attribute) != text.size()) {
-        fail(ErrorCode::bad_file, "the attribute \"{}\" does not have {} characters", name, text.size());
-    }
-    check_hdf5(H5Awrite(attribute, stored, text.data()));
 }
 
 }  // namespace slabio::detail

@@ -11,7 +11,7 @@
 namespace slabio::detail {
 
 /// The native datatype; for complex numbers, h5py's compound {r, i}.
-Handle make_type(Type type);
+Handle make_type(Type type, Format format = Format::hdf5);
 
 struct MemoryType {
     Type type;
@@ -26,10 +26,11 @@ std::optional<std::size_t> swapped_bytes_of(hid_t stored);
 /// In the order of creation, where the file keeps it.
 std::vector<std::string> attribute_names(hid_t object);
 AttributeValue read_attribute(hid_t object, const std::string& name);
-/// Of an attribute that does not exist yet.
-void write_attribute(hid_t object, const std::string& name, const AttributeValue& value);
-/// Of one that exists with a text as long: changes nothing else in the file.
-void overwrite_text(hid_t object, const std::string& name, const std::string& text);
+/// Of an attribute that does not exist yet. The formats differ in the forms that they give it.
+void write_attribute(hid_t object, const std::string& name, const AttributeValue& value,
+                     Format format = Format::hdf5);
+/// Of one that may. Returns whether that has freed space which HDF5 may give to values.
+bool replace_attribute(hid_t object, const std::string& name, const AttributeValue& value, Format format);
 
 // NetCDF's conventions for dimensions in HDF5 files, which `ncdump` needs.
 

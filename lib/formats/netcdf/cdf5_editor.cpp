@@ -1,11 +1,12 @@
-// The metadata editor for CDF-5, in which nothing changes but the number of steps.
-#include <pnetcdf.h>
+// The metadata editor for CDF-5. The header can grow into the room behind it, and the data only at its end.
 
-#include <algorithm>
+#include <array>
 
 #include "formats/libraries.hpp"
-#include "formats/netcdf/placement.hpp"
+#include "formats/netcdf/cdf5_marks.hpp"
+#include "formats/netcdf/header_room.hpp"
 #include "geometry/boxes.hpp"
+#include "schema/names.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
@@ -14,20 +15,21 @@ namespace {
 class Cdf5Editor final : public MetadataEditor {
 public:
     explicit Cdf5Editor(const Request& request)
-        : variables_(request.variables),
+        : hints_(request.hints),
           header_(FileImage(request.file), Pnetcdf::Use::change),
           placement_(header_),
           steps_in_header_(placement_.steps()) {}
 
-    StoredForm form(std::size_t number) override {
-        const Request::Variable& variable = variables_[number];
-        return {variable.shape, variable.has_steps ? steps_of(variable.shape, 0, 1).count : variable.shape,
+    StoredForm add(const AnyVariable& variable, bool grows) override {
+        stepped_ = grows ? std::optional(variables_.size()) : stepped_;
+        variables_.emplace_back(variable, grows);
+        return {variable.shape, grows ? steps_of(variable.shape, 0, 1).count : variable.shape,
                 size_of(variable.type), size_of(part_type(variable.type))};
     }
 
     void locate(std::size_t variable, const Box& cells, std::vector<ChunkRun>& runs) override {
-        const Placement::Place& place = placement_[variables_[variable].name];
-        if (variables_[variable].has_steps) {
+        const Placement::Place& place = placement_[variables_[variable].first.name];
+        if (variables_[variable].second) {
             runs.push_back({variable, cells.start[0], place.begin + cells.start[0] * place.record_stride,
                             cells.count[0], place.record_stride});
         } else {
@@ -37,31 +39,66 @@ public:
 
     std::size_t end() override { return placement_.index_offset(); }
 
-    void grow(std::size_t steps) override { placement_.set_steps(std::max(steps, placement_.steps())); }
+    void check(const Blueprint& blueprint) override {
+        if (!blueprint.parts.variables.empty() && stepped_ && placement_.steps() > 0) {
+            fail(
+                ErrorCode::unsupported,
+                "CDF-5 cannot add {}, since all steps so far would have to move; define it before the first, "
+                "or use NetCDF-4",
+                variable_title(blueprint.parts.variables[0].name));
+        }
+        check_header_has_room(header_, placement_, blueprint.parts);
+    }
+
+    void define(const Blueprint& blueprint) override {
+        const bool was_empty = placement_.places().empty();
+        check_pnetcdf(ncmpi_redef(header_.root()));
+        define_netcdf(header_, blueprint);
+        for (const auto& [owner, of_variable, attribute] : blueprint.parts.attributes) {
+            set_attribute(of_variable ? placement_[owner].id : NC_GLOBAL, attribute);
+        }
+        was_empty ? end_first_definitions(header_, blueprint, hints_)
+                  : check_pnetcdf(ncmpi__enddef(header_.root(), 0, 4, 0, 4));
+        const Placement old = std::exchange(placement_, Placement(header_));
+        placement_.set_steps(old.steps());
+        for (const auto& [name, place] : old.places()) {
+            if ((place.record_stride == 0 || old.steps() > 0) && place != placement_[name]) {
+                fail(ErrorCode::unsupported, "PnetCDF would move {}; is an alignment set in PNETCDF_HINTS?",
+                     variable_title(name));
+            }
+        }
+        has_new_header_ = true;
+        needs_mark_ = needs_mark_ || placement_.data_offset() != old.data_offset();
+    }
+
+    std::size_t add_anchor(std::uint64_t /*id*/) override { return 0; }
+
+    void grow(const std::string& /*dimension*/, std::span<const std::size_t> /*variables*/,
+              std::size_t length) override {
+        placement_.set_steps(std::max(length, placement_.steps()));
+    }
 
     Placed place(std::size_t /*variable*/, const Shape& /*cell*/, std::size_t /*bytes*/) override {
         refuse();
     }
     void hold(std::size_t /*address*/, ByteSpan /*bytes*/) override { refuse(); }
 
-    // PnetCDF has no other way to add a step than to write to it. It writes one zero, to its copy.
+    [[nodiscard]] bool has_changes() const override { return has_new_header_ || has_new_steps(); }
+
     Patch take_patch(bool /*only_adds_steps*/) override {
-        const auto variable = std::ranges::find_if(variables_, &Request::Variable::has_steps);
-        if (variable == variables_.end() || placement_.steps() == steps_in_header_) {
-            return {};
-        }
-        steps_in_header_ = placement_.steps();
-        const NetcdfBox<MPI_Offset> cell(
-            leading_box(steps_of(variable->shape, steps_in_header_ - 1, 1), 0, 1));
-        std::array<std::byte, size_of(Type::complex128)> zero{};
-        watch_for_disk_faults([&] {
-            check_pnetcdf(ncmpi_put_vara_all(header_.root(), placement_[variable->name].id, cell.start.data(),
-                                             cell.count.data(), zero.data(), 0, MPI_DATATYPE_NULL));
-        });
-        header_.copy().resize(placement_.header_bytes());
-        constexpr std::size_t magic_and_steps = 12;
         Patch patch;
-        patch.put(0, header_.copy().read(0, magic_and_steps));
+        if (!has_changes()) {
+            return patch;
+        }
+        if (has_new_steps()) {
+            count_steps();
+        }
+        constexpr std::size_t magic_and_steps = 12;
+        patch.put(0, header_.copy().read(0, std::exchange(has_new_header_, false) ? placement_.header_bytes()
+                                                                                  : magic_and_steps));
+        if (std::exchange(needs_mark_, false) && !placement_.places().empty()) {
+            patch.put(cdf5_mark_offset(placement_), bytes_of(cdf5_writers_mark));
+        }
         return patch;
     }
 
@@ -70,10 +107,44 @@ public:
 private:
     [[noreturn]] static void refuse() { fail(ErrorCode::unsupported, "CDF-5 has no compression"); }
 
-    std::vector<Request::Variable> variables_;
+    [[nodiscard]] bool has_new_steps() const { return stepped_ && placement_.steps() != steps_in_header_; }
+
+    /// PnetCDF has no other way to add a step than to write to it. It writes one zero, to its copy.
+    void count_steps() {
+        const AnyVariable& variable = variables_[stepped_.value()].first;
+        steps_in_header_ = placement_.steps();
+        const NetcdfBox<MPI_Offset> cell(
+            leading_box(steps_of(variable.shape, steps_in_header_ - 1, 1), 0, 1));
+        std::array<std::byte, size_of(Type::complex128)> zero{};
+        watch_for_disk_faults([&] {
+            check_pnetcdf(ncmpi_put_vara_all(header_.root(), placement_[variable.name].id, cell.start.data(),
+                                             cell.count.data(), zero.data(), 0, MPI_DATATYPE_NULL));
+        });
+        header_.copy().resize(placement_.header_bytes());
+    }
+
+    /// PnetCDF takes a variable that it has placed for filled, and refuses it a `_FillValue` by that name.
+    void set_attribute(int variable, const Attribute& attribute) {
+        const int root = header_.root();
+        if (attribute.name != fill_attribute) {
+            header_.put_attribute(root, variable, attribute.name, attribute.value);
+            return;
+        }
+        header_.put_attribute(root, variable, "_slabio_fill", attribute.value);
+        if (const int status = ncmpi_del_att(root, variable, fill_attribute); status != NC_ENOTATT) {
+            check_pnetcdf(status);
+        }
+        check_pnetcdf(ncmpi_rename_att(root, variable, "_slabio_fill", fill_attribute));
+    }
+
+    Hints hints_;
+    std::vector<std::pair<AnyVariable, bool>> variables_;  ///< with whether each has steps
+    std::optional<std::size_t> stepped_;                   ///< any that has
     Pnetcdf header_;
     Placement placement_;
     std::size_t steps_in_header_;
+    bool has_new_header_ = false;
+    bool needs_mark_ = false;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "formats/libraries.hpp"
 #include "formats/netcdf/cdf5_marks.hpp"
+#include "formats/netcdf/header_room.hpp"
 #include "formats/patch.hpp"
 #include "formats/trailer.hpp"
 #include "schema/names.hpp"
@@ -14,13 +15,9 @@
 namespace slabio::detail {
 namespace {
 
-/// What an `actual_range` of two doubles takes in the header.
-constexpr std::size_t range_attribute_bytes = 48;
-
 void set_ranges(Pnetcdf& file, const Placement& placement, const RangeAttributes& ranges) {
     // Another program's attributes may have taken the room that was left, and the data must not move.
     std::size_t room = placement.data_offset() - placement.header_bytes();
-    check_pnetcdf(ncmpi_redef(file.root()));
     for (const auto& [name, value] : ranges) {
         const int id = placement[name].id;
         if (const int status = ncmpi_del_att(file.root(), id, range_attribute); status != NC_ENOTATT) {
@@ -31,40 +28,37 @@ void set_ranges(Pnetcdf& file, const Placement& placement, const RangeAttributes
             room -= range_attribute_bytes;
         }
     }
-    check_pnetcdf(ncmpi__enddef(file.root(), 0, 4, 0, 4));
-    if (!Placement(file).has_same_places(placement)) {
-        fail(ErrorCode::unsupported, "PnetCDF would move the data; is an alignment set in PNETCDF_HINTS?");
-    }
 }
 
 /// PnetCDF changes a copy in memory, which is too short for it to move any data in.
 Bytes amended_header(Pnetcdf& file, const Placement& placement, const Amendment& amendment) {
-    file.copy().fix_size(placement.data_offset());
+    if (!placement.places().empty()) {
+        file.copy().fix_size(placement.data_offset());
+    }
+    check_pnetcdf(ncmpi_redef(file.root()));
     file.put_attribute(file.root(), NC_GLOBAL, label_attribute, amendment.label);
-    if (!amendment.ranges.empty()) {
-        set_ranges(file, placement, amendment.ranges);
+    set_ranges(file, placement, amendment.ranges);
+    check_pnetcdf(ncmpi__enddef(file.root(), 0, 4, 0, 4));
+    if (!Placement(file).has_same_places(placement)) {
+        fail(ErrorCode::unsupported, "PnetCDF would move the data; is an alignment set in PNETCDF_HINTS?");
     }
     const std::size_t size = Placement(file).header_bytes();
     file.close();
     return file.copy().read(0, size);
 }
 
-std::size_t mark_offset(const Placement& placement) {
-    return placement.data_offset() - cdf5_writers_mark.size();
-}
-
 /// For a file of an earlier format version, or one whose ranges took the mark's room.
 void add_mark(PosixFile& raw, const Placement& placement, std::size_t new_header_bytes, Patch& patch) {
-    if (new_header_bytes > mark_offset(placement)) {
+    if (new_header_bytes > cdf5_mark_offset(placement)) {
         fail(ErrorCode::unsupported,
              "another program has filled its header; `slabio copy` makes a file that can be resumed");
     }
-    if (placement.header_bytes() > mark_offset(placement)) {
-        patch.put(mark_offset(placement), bytes_of(cdf5_writers_mark));
+    if (placement.header_bytes() > cdf5_mark_offset(placement)) {
+        patch.put(cdf5_mark_offset(placement), bytes_of(cdf5_writers_mark));
         return;
     }
     // Apart from the patch, which is then one write, and so survives a kill at any moment.
-    raw.write(mark_offset(placement), bytes_of(cdf5_writers_mark));
+    raw.write(cdf5_mark_offset(placement), bytes_of(cdf5_writers_mark));
     raw.sync();
 }
 
@@ -74,17 +68,30 @@ void create_cdf5(const std::filesystem::path& path, const Blueprint& blueprint, 
     Pnetcdf file(path, hints);
     define_netcdf(file, blueprint);
     file.put_attribute(file.root(), NC_GLOBAL, label_attribute, blueprint.label);
-    const auto boundary = static_cast<MPI_Offset>(alignment_for(hints).boundary);
-    const std::size_t room =
-        blueprint.schema.variables().size() * range_attribute_bytes + cdf5_writers_mark.size();
-    check_pnetcdf(ncmpi__enddef(file.root(), static_cast<MPI_Offset>(room), boundary, 0, boundary),
-                  ErrorCode::unsupported);
+    end_first_definitions(file, blueprint, hints);
     const Placement placement(file);
     file.close();
     PosixFile raw(path, PosixFile::Access::write);
     raw.resize(placement.index_offset());
     if (!placement.places().empty()) {
-        raw.write(mark_offset(placement), bytes_of(cdf5_writers_mark));
+        raw.write(cdf5_mark_offset(placement), bytes_of(cdf5_writers_mark));
+    }
+}
+
+void adopt_cdf5(const std::shared_ptr<PosixFile>& file, const Contents& contents, const Hints& /*hints*/) {
+    if (!contents.cut_short.empty()) {
+        fail(ErrorCode::unsupported, "it is cut short");
+    }
+    Pnetcdf header{FileImage(file), Pnetcdf::Use::describe};
+    const Placement placement(header);
+    constexpr std::size_t label_and_mark_bytes = 72;
+    const bool has_label =
+        std::ranges::count(header.attribute_names(header.root(), NC_GLOBAL), label_attribute) > 0;
+    const std::size_t needed = has_label ? cdf5_writers_mark.size() : label_and_mark_bytes;
+    if (const std::size_t room = placement.data_offset() - placement.header_bytes();
+        room < needed && !placement.places().empty()) {
+        fail(ErrorCode::unsupported, "its header has room for {} more bytes, and slabio's label needs {}",
+             room, needed);
     }
 }
 
@@ -96,7 +103,8 @@ void amend_cdf5(const std::shared_ptr<PosixFile>& file, const Amendment& amendme
     const Bytes header = amended_header(copy, placement, amendment);
     Patch patch;
     patch.put(0, header);
-    std::size_t size = placement.index_offset();  // What lies behind would show in the holes of new steps.
+    // What lies behind would show in the holes of new steps.
+    std::size_t size = std::max(placement.index_offset(), header.size());
     if (amendment.index.size > 0) {
         const Trailer trailer{placement.index_offset() + Trailer::bytes, checksum(header),
                               sample_checksum(image, placement)};

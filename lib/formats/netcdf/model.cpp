@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "formats/limits.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"
 
@@ -16,7 +17,12 @@ constexpr std::array netcdf_types{Type::int8,    Type::character, Type::int16, T
 
 class Definer {
 public:
-    Definer(NetcdfModel& file, const Schema& schema) : file_(file), schema_(schema) {}
+    Definer(NetcdfModel& file, const Schema& schema)
+        : file_(file), schema_(schema), groups_{{"", file.root()}} {
+        for (const auto& dimension : file.dimensions(file.root())) {
+            dimensions_[dimension.name] = dimension.id;
+        }
+    }
 
     void add(const GroupDefinition& group) {
         const std::string title = group_title(group.name);
@@ -27,25 +33,24 @@ public:
     }
 
     void add(const Dimension& dimension) {
+        if (dimensions_.contains(dimension.name)) {
+            return;
+        }
         dimensions_[dimension.name] = at(dimension_title(dimension.name), [&] {
             return file_.define_dimension(groups_.at(parent_of(dimension.name)), leaf_of(dimension.name),
                                           dimension.unlimited ? 0 : dimension.length);
         });
     }
 
-    void add(const VariableDefinition& variable, const Shape& chunks,
-             const CompressionSettings& compression) {
-        NetcdfModel::StoredVariable stored{
-            leaf_of(variable.name),         part_type(variable.type), {},
-            {chunks.begin(), chunks.end()}, filters_for(compression), level_of(compression)};
+    void add(const VariableDefinition& variable) {
+        NetcdfModel::StoredVariable stored{leaf_of(variable.name), part_type(variable.type), {}};
         for (const std::string& dimension : variable.dimensions) {
             stored.dimensions.push_back(dimensions_.at(dimension));
         }
         if (is_complex(variable.type)) {
-            stored.dimensions.push_back(parts_dimension(variable.name));
-            if (!chunks.empty()) {
-                stored.chunks.push_back(2);
-            }
+            const std::string parts = parts_dimension_of(schema_, variable.name);
+            add(Dimension{parts, 2});
+            stored.dimensions.push_back(dimensions_.at(parts));
         }
         const int group = groups_.at(parent_of(variable.name));
         const std::string title = variable_title(variable.name);
@@ -54,24 +59,6 @@ public:
     }
 
 private:
-    /// The nearest `complex` of the schema's, or else one in the root group.
-    int parts_dimension(const std::string& variable) {
-        std::string group = parent_of(variable);
-        while (!group.empty() && schema_.find_dimension(joined(group, complex_dimension)) == nullptr) {
-            group = parent_of(group);
-        }
-        const std::string name = joined(group, complex_dimension);
-        if (const Dimension* own = schema_.find_dimension(name); own != nullptr && own->length != 2) {
-            fail(ErrorCode::unsupported,
-                 "{} has a length of {}, but NetCDF needs it to be 2 for the complex {}",
-                 dimension_title(name), own->length, variable_title(variable));
-        }
-        if (!dimensions_.contains(name)) {
-            add(Dimension{name, 2});
-        }
-        return dimensions_.at(name);
-    }
-
     void put(int group, int variable, const std::vector<Attribute>& attributes, const std::string& owner) {
         for (const Attribute& attribute : attributes) {
             at(attribute_title(attribute.name, owner),
@@ -161,16 +148,15 @@ private:
 }  // namespace
 
 void define_netcdf(NetcdfModel& file, const Blueprint& blueprint) {
-    const Schema& schema = blueprint.schema;
-    Definer definer(file, schema);
-    for (const GroupDefinition& group : schema.groups()) {
+    Definer definer(file, blueprint.schema);
+    for (const GroupDefinition& group : blueprint.parts.groups) {
         definer.add(group);
     }
-    for (const Dimension& dimension : schema.dimensions()) {
+    for (const Dimension& dimension : blueprint.parts.dimensions) {
         definer.add(dimension);
     }
-    for (std::size_t i = 0; i < schema.variables().size(); ++i) {
-        definer.add(schema.variables()[i], blueprint.chunks[i], blueprint.compression[i]);
+    for (const VariableDefinition& variable : blueprint.parts.variables) {
+        definer.add(variable);
     }
 }
 

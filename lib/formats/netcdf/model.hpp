@@ -28,9 +28,8 @@ public:
         std::string name;
         std::optional<Type> type;  ///< none for strings and user-defined types
         std::vector<int> dimensions;
-        std::vector<std::size_t> chunks;
+        std::vector<std::size_t> chunks{};  ///< this and the next are only described
         Filters filters{};
-        unsigned level = 0;  ///< of compression; only for defining
     };
 
     NetcdfModel() = default;
@@ -56,6 +55,7 @@ public:
     virtual AttributeValue attribute(int group, int variable, const std::string& name) = 0;
 };
 
+/// A file that has something already has only its root group.
 void define_netcdf(NetcdfModel& file, const Blueprint& blueprint);
 Contents describe_netcdf(NetcdfModel& file, const Recorded& recorded);
 

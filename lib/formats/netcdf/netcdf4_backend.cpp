@@ -61,23 +61,15 @@ private:
         fills_;  ///< for the cells of a dimension that a variable does not reach
 };
 
-void define_file(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints) {
-    NetcdfC file(path, hints);
-    define_netcdf(file, blueprint);
-    file.put_attribute(file.root(), NC_GLOBAL, label_attribute, blueprint.label);
-    check_netcdf(nc_enddef(file.root()), ErrorCode::unsupported);
-    file.close();
-}
-
 /// A classic file's variables have their fill mode on, which NetCDF-C would carry out at once. So it only
 /// makes a pattern, from which HDF5 makes the file.
 void clone_classic(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints) {
     const std::size_t variables = blueprint.chunks.size();
     const PosixFile pattern = PosixFile::in_memory();
-    define_file(pattern.path(),
-                {blueprint.schema, std::vector<Shape>(variables), std::vector<CompressionSettings>(variables),
-                 blueprint.label},
-                {});
+    create_with_netcdf_c(pattern.path(),
+                         {blueprint.schema, std::vector<Shape>(variables),
+                          std::vector<CompressionSettings>(variables), blueprint.label},
+                         {});
     const Original original{pattern.path(), Format::netcdf4, blueprint.original->contents};
     clone_hdf5(path, Format::netcdf4,
                {blueprint.schema, blueprint.chunks, blueprint.compression, blueprint.label, &original},
@@ -93,11 +85,18 @@ QuietHdf5 quiet_netcdf() {
 
 }  // namespace
 
-void create_netcdf4(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints) {
+void create_with_netcdf_c(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints) {
     const QuietHdf5 quiet = quiet_netcdf();
+    NetcdfC file(path, hints);
+    define_netcdf(file, blueprint);
+    file.put_attribute(file.root(), NC_GLOBAL, label_attribute, blueprint.label);
+    check_netcdf(nc_enddef(file.root()), ErrorCode::unsupported);
+    file.close();
+}
+
+void create_netcdf4(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints) {
     if (blueprint.original == nullptr) {
-        define_file(path, blueprint, hints);
-        mark_hdf5(path, hints);
+        create_staged(path, Format::netcdf4, blueprint, hints);
     } else if (blueprint.original->format == Format::cdf5) {
         clone_classic(path, blueprint, hints);
     } else {

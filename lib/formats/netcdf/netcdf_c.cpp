@@ -65,16 +65,7 @@ void check_netcdf(int status, ErrorCode code) {
 
 NetcdfC::NetcdfC(const std::filesystem::path& path, const Hints& hints) {
     const MpiOpening opening(path, hints);
-    // The alignment is a setting of the whole process, read when a file is opened.
-    const Alignment wanted = alignment_for(hints);
-    int threshold = 0;
-    int alignment = 0;
-    check_netcdf(nc_get_alignment(&threshold, &alignment));
-    check_netcdf(nc_set_alignment(static_cast<int>(wanted.from_bytes), static_cast<int>(wanted.boundary)));
-    const int status =
-        nc_create_par(path.c_str(), NC_NETCDF4 | NC_CLOBBER, MPI_COMM_SELF, opening.info(), &id_);
-    nc_set_alignment(std::max(threshold, 1), std::max(alignment, 1));
-    check_netcdf(status);
+    check_netcdf(nc_create_par(path.c_str(), NC_NETCDF4 | NC_CLOBBER, MPI_COMM_SELF, opening.info(), &id_));
 }
 
 NetcdfC::NetcdfC(const FileImage& image) {
@@ -119,18 +110,8 @@ int NetcdfC::define_variable(int group, const StoredVariable& variable) {
     check_definition(nc_def_var(group, variable.name.c_str(), netcdf_type(variable.type.value()),
                                 static_cast<int>(variable.dimensions.size()), variable.dimensions.data(),
                                 &id));
-    if (!variable.chunks.empty()) {
-        check_definition(nc_def_var_chunking(group, id, NC_CHUNKED, variable.chunks.data()));
-    }
-    for (const unsigned filter : variable.filters) {
-        check_definition(filter == shuffle_filter ? nc_def_var_deflate(group, id, 1, 0, 0)
-                                                  : nc_def_var_filter(group, id, filter, 1, &variable.level));
-    }
-    // This deletes `_FillValue`, so it comes before the attributes. A compressed chunk that was never written
-    // has no bytes in the file, and must read as something.
-    if (variable.filters.empty()) {
-        check_definition(nc_def_var_fill(group, id, NC_NOFILL, nullptr));
-    }
+    // This deletes `_FillValue`, so it comes before the attributes.
+    check_definition(nc_def_var_fill(group, id, NC_NOFILL, nullptr));
     return id;
 }
 

@@ -1,0 +1,216 @@
+!> The part of a writer that makes its file grow. All but `schema`, `variable` and `length` are collective.
+module slabio_definers
+  use, intrinsic :: iso_c_binding
+  use, intrinsic :: iso_fortran_env, only: int8, int16, int32, int64, real32, real64
+  use slabio_arguments, only: integer_of
+  use slabio_attributes, only: numbers_call, owner_of, strings_call, text_call
+  use slabio_constants
+  use slabio_outcomes, only: outcome, report
+  use slabio_puts, only: slabio_putter
+  use slabio_schemas, only: slabio_schema
+  use slabio_texts
+  use slabio_variables, only: slabio_dimension, slabio_variable
+  implicit none (type, external)
+  private
+
+  type, abstract, extends(slabio_putter), public :: slabio_definer
+  contains
+    procedure :: define
+    procedure, private :: set_text, set_strings, set_int8, set_int16, set_int32, set_int64, &
+      set_real32, set_real64, set_complex, set_double_complex
+    generic :: attribute => set_text, set_strings, set_int8, set_int16, set_int32, set_int64, &
+      set_real32, set_real64, set_complex, set_double_complex
+    procedure :: schema => schema_of
+    procedure :: variable => variable_in
+    procedure :: append
+    procedure :: length
+  end type
+
+  procedure(numbers_call), bind(c) :: slabio_writer_attribute
+  procedure(text_call), bind(c) :: slabio_writer_text_attribute
+  procedure(strings_call), bind(c) :: slabio_writer_strings_attribute
+
+  interface
+    integer(c_int) function slabio_writer_define(writer, schema) bind(c)
+      import
+      type(c_ptr), value :: writer, schema
+    end function
+
+    integer(c_int) function slabio_writer_schema(writer, schema) bind(c)
+      import
+      type(c_ptr), value :: writer
+      type(c_ptr), intent(inout) :: schema
+    end function
+
+    integer(c_int) function slabio_writer_append(writer, dimension, mine, first) bind(c)
+      import
+      type(c_ptr), value :: writer
+      character(kind=c_char), intent(in) :: dimension(*)
+      integer(c_size_t), value :: mine
+      integer(c_size_t), intent(inout) :: first
+    end function
+
+    integer(c_int) function slabio_writer_length(writer, dimension, length) bind(c)
+      import
+      type(c_ptr), value :: writer
+      character(kind=c_char), intent(in) :: dimension(*)
+      integer(c_size_t), intent(inout) :: length
+    end function
+  end interface
+
+contains
+
+  !> Takes in what the file lacks of the schema, and the attributes that have changed.
+  subroutine define(self, schema, stat, errmsg)
+    class(slabio_definer), intent(in) :: self
+    type(slabio_schema), intent(in) :: schema
+    include 'status.inc'
+    call report(slabio_writer_define(self%handle, schema%handle), stat, errmsg)
+  end subroutine
+
+  !> A new schema with all that the file holds. Free it.
+  type(slabio_schema) function schema_of(self, stat, errmsg) result(own)
+    class(slabio_definer), intent(in) :: self
+    include 'status.inc'
+    own%handle = c_null_ptr
+    call report(slabio_writer_schema(self%handle, own%handle), stat, errmsg)
+  end function
+
+  !> Any variable of the file, also one that the program's schema lacks.
+  type(slabio_variable) function variable_in(self, name, stat, errmsg) result(own)
+    class(slabio_definer), intent(in) :: self
+    character(*), intent(in) :: name
+    include 'status.inc'
+    type(slabio_schema) :: all
+    all = self%schema(stat, errmsg)
+    if (c_associated(all%handle)) own = all%find_variable(name, stat, errmsg)
+    call all%free()
+  end function
+
+  pure function dimension_name(dimension) result(name)
+    type(slabio_dimension), intent(in) :: dimension
+    character(:, c_char), allocatable :: name
+    name = c_text('(one that was never defined)')
+    if (allocated(dimension%name)) name = c_text(dimension%name)
+  end function
+
+  !> The dimension grows by the sum of all ranks' `mine`, and this rank's rows start at `first`.
+  subroutine append(self, dimension, mine, first, stat, errmsg)
+    class(slabio_definer), intent(in) :: self
+    type(slabio_dimension), intent(in) :: dimension
+    class(*), intent(in) :: mine
+    integer(int64), intent(out), optional :: first
+    include 'status.inc'
+    type(outcome) :: result
+    integer(c_size_t) :: count, own
+    own = 0
+    count = integer_of(mine, 'mine', result)
+    if (.not. result%ok()) count = -1  ! which all ranks refuse together
+    call result%note(slabio_writer_append(self%handle, dimension_name(dimension), count, own))
+    if (present(first)) first = own
+    call result%report(stat, errmsg)
+  end subroutine
+
+  integer(int64) function length(self, dimension, stat, errmsg)
+    class(slabio_definer), intent(in) :: self
+    type(slabio_dimension), intent(in) :: dimension
+    include 'status.inc'
+    integer(c_size_t) :: own
+    own = 0
+    call report(slabio_writer_length(self%handle, dimension_name(dimension), own), stat, errmsg)
+    length = own
+  end function
+
+  subroutine set_numbers(self, name, type, values, count, variable, group, stat, errmsg)
+    class(slabio_definer), intent(in) :: self
+    integer, intent(in) :: type
+    type(c_ptr), intent(in) :: values
+    integer(c_size_t), intent(in) :: count
+    include 'owner.inc'
+    type(outcome) :: result
+    character(:, c_char), allocatable :: owner
+    call owner_of(variable, group, owner, result)
+    if (result%ok()) call result%note(slabio_writer_attribute(self%handle, owner, c_text(name), type, values, count))
+    call result%report(stat, errmsg)
+  end subroutine
+
+  !> Without its trailing blanks.
+  subroutine set_text(self, name, value, variable, group, stat, errmsg)
+    class(slabio_definer), intent(in) :: self
+    character(*), intent(in) :: value
+    include 'owner.inc'
+    type(outcome) :: result
+    character(:, c_char), allocatable :: owner
+    call owner_of(variable, group, owner, result)
+    if (result%ok()) call result%note(slabio_writer_text_attribute(self%handle, owner, c_text(name), c_text(value)))
+    call result%report(stat, errmsg)
+  end subroutine
+
+  subroutine set_strings(self, name, value, variable, group, stat, errmsg)
+    class(slabio_definer), intent(in) :: self
+    character(*), intent(in) :: value(:)
+    include 'owner.inc'
+    type(outcome) :: result
+    character(:, c_char), allocatable :: owner
+    type(c_texts), target :: strings
+    integer :: i
+    call owner_of(variable, group, owner, result)
+    do i = 1, size(value)
+      call strings%add(value(i))
+    end do
+    if (result%ok()) then
+      call result%note(slabio_writer_strings_attribute(self%handle, owner, c_text(name), strings%addresses(), &
+                                                       size(value, kind=c_size_t)))
+    end if
+    call result%report(stat, errmsg)
+  end subroutine
+
+  subroutine set_int8(self, name, value, variable, group, stat, errmsg)
+    integer(int8), intent(in), contiguous, target :: value(..)
+    integer, parameter :: type = slabio_int8
+    include 'set_in_file.inc'
+  end subroutine
+
+  subroutine set_int16(self, name, value, variable, group, stat, errmsg)
+    integer(int16), intent(in), contiguous, target :: value(..)
+    integer, parameter :: type = slabio_int16
+    include 'set_in_file.inc'
+  end subroutine
+
+  subroutine set_int32(self, name, value, variable, group, stat, errmsg)
+    integer(int32), intent(in), contiguous, target :: value(..)
+    integer, parameter :: type = slabio_int32
+    include 'set_in_file.inc'
+  end subroutine
+
+  subroutine set_int64(self, name, value, variable, group, stat, errmsg)
+    integer(int64), intent(in), contiguous, target :: value(..)
+    integer, parameter :: type = slabio_int64
+    include 'set_in_file.inc'
+  end subroutine
+
+  subroutine set_real32(self, name, value, variable, group, stat, errmsg)
+    real(real32), intent(in), contiguous, target :: value(..)
+    integer, parameter :: type = slabio_float32
+    include 'set_in_file.inc'
+  end subroutine
+
+  subroutine set_real64(self, name, value, variable, group, stat, errmsg)
+    real(real64), intent(in), contiguous, target :: value(..)
+    integer, parameter :: type = slabio_float64
+    include 'set_in_file.inc'
+  end subroutine
+
+  subroutine set_complex(self, name, value, variable, group, stat, errmsg)
+    complex(real32), intent(in), contiguous, target :: value(..)
+    integer, parameter :: type = slabio_complex64
+    include 'set_in_file.inc'
+  end subroutine
+
+  subroutine set_double_complex(self, name, value, variable, group, stat, errmsg)
+    complex(real64), intent(in), contiguous, target :: value(..)
+    integer, parameter :: type = slabio_complex128
+    include 'set_in_file.inc'
+  end subroutine
+
+end module

@@ -1,0 +1,197 @@
+// define and attribute. The change is staged like a new step, and counts with the next checkpoint.
+#include <algorithm>
+#include <array>
+
+#include "schema/access.hpp"
+#include "schema/fill_value.hpp"
+#include "schema/names.hpp"
+#include "writer/agreement.hpp"
+#include "writer/blueprint.hpp"
+#include "writer/calls.hpp"
+
+namespace slabio::detail {
+namespace {
+
+using Proposal = SchemaTracker::Proposal;
+
+/// Whether an attribute changes which of a variable's values are data. Throws if it would change what they
+/// are.
+bool changes_masking(Session& session, const Attribute& attribute, std::size_t number) {
+    const OpenVariable& variable = (*session.variables)[number];
+    const std::string title = attribute_title(attribute.name, variable_title(variable.name));
+    if (attribute.name == "_Unsigned") {
+        fail(ErrorCode::schema_mismatch, "{} can be set only when the variable is defined", title);
+    }
+    if (attribute.name != fill_attribute) {
+        constexpr std::array<std::string_view, 5> names{"missing_value", "valid_min", "valid_max",
+                                                        "valid_range", triangle_attribute};
+        return std::ranges::count(names, attribute.name) > 0;
+    }
+    if (attribute.value == variable.fill_value) {
+        return size_of(variable.type) == 1;  // A byte's default masks nothing.
+    }
+    if (variable.compressed || variable.fill == Fill::first ||
+        !session.engine().path.recorder.known(number).empty()) {
+        fail(ErrorCode::schema_mismatch, "{} cannot change any more, since cells may hold the old fill value",
+             title);
+    }
+    return true;
+}
+
+/// What the records need to know of a change. Returns whether any variable's masking changes.
+bool describe_change(Session& session, const SchemaChange& change, Definitions& definitions) {
+    const RecordedTable& table = session.opening.table;
+    check_variable_count(table.size() + change.variables.size());
+    for (std::size_t i = 0; i < change.variables.size(); ++i) {
+        RecordedVariable& entry = definitions.variables[table.size() + i];
+        entry = entry_for(change.variables[i], session.opening.has_scales);
+        entry.is_late = true;
+        check_can_be_late(entry);
+    }
+    bool any_masking_changes = false;
+    for (const auto& [owner, of_variable, attribute] : change.attributes) {
+        const std::size_t number = of_variable ? session.variables->number_of(owner) : 0;
+        const auto entry = [&]() -> RecordedVariable& {
+            check_can_be_late(table[number]);
+            return definitions.variables.try_emplace(number, table[number]).first->second;
+        };
+        if (of_variable && attribute.name == range_attribute && table[number].owns_range) {
+            entry().owns_range = false;
+        } else if (of_variable && changes_masking(session, attribute, number)) {
+            entry().statistics_epoch = session.engine().path.recorder.epoch();
+            any_masking_changes = true;
+        }
+    }
+    if (session.comm.is_root()) {
+        definitions.late = late_marks_of(change.parts(), session.variables->tracker().schema());
+        std::erase_if(definitions.late,
+                      [&](auto mark) { return session.root.index->ledger().late.contains(mark); });
+    }
+    return any_masking_changes;
+}
+
+/// Every rank's own copy of what is known of the variables.
+void extend_tables(Session& session, const Blueprint& blueprint, const Definitions& definitions) {
+    Opening& opening = session.opening;
+    if (!definitions.variables.empty()) {  // The I/O threads read the table.
+        session.engine().path.pipeline.finish_writes();
+        session.engine().path.pipeline.finish_all();
+    }
+    definitions.add_to(opening.table);
+    for (std::size_t i = 0; i < blueprint.parts.variables.size(); ++i) {
+        const VariableDefinition& variable = blueprint.parts.variables[i];
+        opening.chunks.push_back(blueprint.chunks[i]);
+        opening.filters.push_back(filters_for(blueprint.compression[i]));
+        opening.own_fills.push_back(own_fill_for(opening.format, variable, !opening.filters.back().empty()));
+    }
+}
+
+/// Collective, once the tables have the change.
+void start_new_parts(Session& session, const SchemaChange& change, std::size_t first_axis) {
+    Engine& engine = session.engine();
+    const VariableTable& variables = *session.variables;
+    std::vector<std::size_t> numbers;
+    for (const VariableDefinition& variable : change.variables) {
+        numbers.push_back(variables.number_of(variable.name));
+        if (variable.masked) {
+            engine.masks.add(numbers.back(), true);
+        }
+    }
+    for (const std::string& name : change.masked) {
+        engine.masks.add(numbers.emplace_back(variables.number_of(name)), false);
+    }
+    start_parts(session, first_axis, numbers);
+    if (variables.steps_axis() >= first_axis && session.comm.is_root()) {
+        engine.path.recorder.note_steps(variables.steps());
+    }
+}
+
+/// Collective. `given` is null if the change comes from no schema.
+void make_change(Session& session, const Schema* given, const std::function<Proposal()>& propose) {
+    Engine& engine = session.engine();
+    const Communicator& comm = session.comm;
+    VariableTable& variables = *session.variables;
+    const Flags all = engine.sync_points.join(wants_define);
+    engine.checkpointer.end_epoch(has(all, has_waiting));
+
+    Proposal proposal;
+    const SchemaChange& change = proposal.change;
+    comm.all_or_none([&] { proposal = propose(); });
+    check_same_facts(comm, "changes of the schema", [&] {
+        Facts facts = defined_facts(change.parts());
+        for (const std::string& name : change.masked) {
+            facts.emplace_back("the masking of " + variable_title(name), "");
+        }
+        return facts;
+    });
+    std::optional<Blueprint> blueprint;
+    Definitions definitions;
+    bool masking_changes = false;
+    comm.all_or_none([&] {
+        const Opening& opening = session.opening;
+        blueprint.emplace(blueprint_of(given != nullptr ? *given : variables.tracker().schema(),
+                                       change.parts(), opening.format, session.settings, nullptr,
+                                       opening.destination.is_coherent));
+        blueprint->has_scales = opening.has_scales;
+        masking_changes = describe_change(session, change, definitions);
+        if (comm.is_root()) {
+            check_blueprint(opening.format, *blueprint);
+            engine.path.space.check(*blueprint);
+        }
+    });
+
+    const std::size_t first_axis = variables.axes().size();
+    session.coordinator.agree_on([&] {
+        extend_tables(session, *blueprint, definitions);
+        variables.define(proposal, given);
+        if (comm.is_root()) {
+            session.root.index->define(definitions, [&](auto number) { return variables[number].triangle; });
+        }
+    });
+    if (!change.leaves_file()) {
+        engine.path.define(*blueprint, definitions);
+    }
+    start_new_parts(session, change, first_axis);
+    // A rank that saves records by itself, or only those up to a stop, needs the file to be as they assume.
+    if (masking_changes || (!change.variables.empty() && has(all, has_planned_blocks))) {
+        session.settings.sync.mode == SyncMode::off ? engine.checkpointer.start_for_metadata()
+                                                    : engine.checkpointer.start();
+        engine.checkpointer.finish(false);
+    }
+    session.coordinator.agree();
+}
+
+}  // namespace
+
+void define_schema(Session& session, const Schema& schema, const Error* fault) {
+    make_change(session, &schema, [&] {
+        throw_if_any(fault);
+        return session.variables->tracker().proposal_of(schema);
+    });
+}
+
+void define_or_close(Session& session, const Schema& schema) {
+    try {
+        at("cannot append", [&] { define_schema(session, schema); });
+    } catch (const Error&) {
+        if (!session.coordinator.has_ended()) {
+            close_file(session);
+        }
+        throw;
+    }
+}
+
+void set_attribute(Session& session, const AnyVariable* variable, const std::string& group,
+                   const std::string& name, const AttributeValue& value) {
+    make_change(session, nullptr, [&] {
+        const VariableTable& variables = *session.variables;
+        const AnyVariable* owner = variable != nullptr ? &variables[variables.number_of(*variable)] : nullptr;
+        if (owner == nullptr && variables.tracker().schema().find_group(group) == nullptr) {
+            fail(ErrorCode::not_found, "there is no {}; add it with define()", group_title(group));
+        }
+        return Proposal{{.attributes = {{owner != nullptr ? owner->name : group, owner != nullptr,
+                                         checked_attribute(owner, name, value)}}}};
+    });
+}
+
+}  // namespace slabio::detail

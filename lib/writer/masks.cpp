@@ -1,0 +1,99 @@
+#include "writer/masks.hpp"
+
+#include <algorithm>
+
+#include "geometry/cells.hpp"
+#include "geometry/mask.hpp"
+
+namespace slabio::detail {
+
+Masks::Masks(DataPath& path, const VariableTable& variables) : path_(path), variables_(variables) {
+    for (std::size_t number = 0; number < variables.size(); ++number) {
+        if (variables[number].masked) {
+            add(number, false);
+        }
+    }
+}
+
+void Masks::add(std::size_t variable, bool is_new) {
+    const std::optional<std::size_t>& axis = variables_[variable].axis;
+    const std::size_t inherited = axis && !is_new ? variables_.axes()[*axis].inherited : 0;
+    masked_.push_back({variable, inherited, inherited});
+    any_grows_ = any_grows_ || axis;
+}
+
+void Masks::rewind(std::size_t step) {
+    for (Masked& each : masked_) {
+        if (variables_[each.variable].has_steps) {
+            each = {each.variable, std::min(each.inherited, step), std::min(each.first_open, step)};
+        }
+    }
+}
+
+Region Masks::as_one(const Box& frame, const std::vector<Region>& holes) {
+    Region region = holes[0];
+    if (holes.size() > 1) {
+        Mask mask(frame);
+        for (const Region& hole : holes) {
+            mask.add(hole);
+        }
+        std::vector<Run> runs;
+        mask.for_each_run([&](const Run& run) { runs.push_back(run); });
+        region = region_of(frame, std::move(runs));
+    }
+    if (region.pattern) {
+        region.pattern = patterns_.try_emplace(region.pattern->id, region.pattern).first->second;
+    }
+    return region;
+}
+
+void Masks::put_holes(std::size_t variable, const Box& box) {
+    const OpenVariable& open = variables_[variable];
+    const Bytes& fill = open.fill_value.bytes();
+    path_.router->tiling(variable).for_each_fragment(box, [&](std::size_t tile, const Box&, const Box& part) {
+        const std::vector<Region> holes = path_.router->aggregates(variable, tile)
+                                              ? path_.recorder.known(variable).holes_in({part})
+                                              : std::vector<Region>();
+        if (holes.empty()) {
+            return;
+        }
+        const Region region = as_one(part, holes);
+        const std::size_t bytes = region.cells() * size_of(open.type);
+        std::byte* values = values_.get(bytes);
+        repeat(fill.data(), fill.size(), values, bytes);
+        path_.put({variable, region, memory_at(values, bytes), open.type}, true);
+    });
+}
+
+void Masks::put_holes(bool is_the_end) {
+    for (auto& [number, inherited, first_open] : masked_) {
+        const OpenVariable& variable = variables_[number];
+        if (!variable.axis) {
+            if (is_the_end) {
+                put_holes(number, whole(variable.shape));
+            }
+            continue;
+        }
+        if (const Run touched = path_.recorder.take_touched(number);
+            touched.length > 0 && touched.start < inherited) {
+            put_holes(number, steps_of(variable.shape, touched.start,
+                                       std::min(touched.length, inherited - touched.start)));
+        }
+        put_holes(number, steps_of(variable.shape, first_open, variable.shape[0] - first_open));
+        first_open = variable.shape[0];
+    }
+}
+
+void Masks::fill_holes() {
+    path_.fill([&](const DataPath::FillBox& fill) {
+        for (const Masked& each : masked_) {
+            if (const OpenVariable& variable = variables_[each.variable]; variable.fill == Fill::unwritten) {
+                fill(each.variable,
+                     steps_of(variable.shape, each.first_open, variable.shape[0] - each.first_open),
+                     path_.recorder.known(each.variable));
+            }
+        }
+    });
+}
+
+}  // namespace slabio::detail

@@ -1,0 +1,226 @@
+#include "writer/resuming.hpp"
+
+#include <algorithm>
+
+#include "formats/patch.hpp"
+#include "reader/recovery.hpp"
+#include "schema/facts.hpp"
+#include "schema/lookup.hpp"
+#include "schema/names.hpp"
+#include "schema/tracker.hpp"
+#include "support/fail.hpp"
+#include "writer/adoption.hpp"
+#include "writer/blueprint.hpp"
+
+namespace slabio::detail {
+namespace {
+
+std::string in_words(const std::string& fingerprint) {
+    return fingerprint.empty() ? "none" : fmt::format("\"{}\"", fingerprint);
+}
+
+void check_has_records(const RecoveredFile& found) {
+    const Stored& stored = found.stored;
+    if (stored.label.state == FileState::foreign) {
+        fail(ErrorCode::bad_file,
+             "cannot resume a file that slabio did not write, or that another program has changed, since "
+             "nothing tells its holes from its data; `slabio copy` makes one that can be resumed, and "
+             "Mode::append takes all of it for data");
+    }
+    if (!stored.problem.empty()) {
+        fail(ErrorCode::bad_file, "cannot resume: {}. Mode::create starts anew", stored.problem);
+    }
+}
+
+void check_same_schema(const RecoveredFile& found, const Schema& schema, bool has_scales) {
+    const Schema& in_file = found.contents.schema;
+    std::vector<Dimension> dimensions = schema.dimensions();
+    // Without scales, a file has only the dimensions of its variables.
+    std::erase_if(dimensions,
+                  [&](auto& each) { return !has_scales && in_file.find_dimension(each.name) == nullptr; });
+    const Facts said = stored_facts({schema.groups(), dimensions, schema.variables()});
+    Facts held = stored_facts(parts_of(in_file));
+    drop_late_facts(held, said, found.index->ledger().late);
+    if (const auto difference = first_difference(held, "in the file", said, "in the program's schema")) {
+        fail(ErrorCode::schema_mismatch, "cannot resume, since the schemas differ: {}", *difference);
+    }
+    for (const RecordedVariable& variable : found.stored.table) {
+        if (schema.find_variable(variable.name) == nullptr &&
+            in_file.find_variable(variable.name) != nullptr) {
+            continue;  // It is a late one.
+        }
+        try {
+            const VariableDefinition& own = schema.variables()[schema.index_of(variable)];
+            if (own.has_steps() != variable.has_steps || own.grows() != variable.grows()) {
+                fail(ErrorCode::schema_mismatch, "{} {} in only one of them", variable_title(variable.name),
+                     own.has_steps() != variable.has_steps ? "has steps" : "grows");
+            }
+        } catch (const Error& error) {
+            fail(ErrorCode::schema_mismatch,
+                 "cannot resume, since the schema differs from the file's records: {}", error.what());
+        }
+    }
+}
+
+void check_goes_on(const RecoveredFile& found, const WriterOptions& options) {
+    const Stored& stored = found.stored;
+    const Schema& in_file = found.contents.schema;
+    if (stored.table.size() != in_file.variables().size() ||
+        std::ranges::any_of(stored.table,
+                            [&](auto& each) { return find_recorded(in_file, each) == nullptr; })) {
+        fail(ErrorCode::schema_mismatch,
+             "cannot resume: another program added variables to the file, or changed some");
+    }
+    const bool is_asked =
+        options.mode == Mode::resume || (!options.fingerprint.empty() && !stored.fingerprint.empty());
+    if (is_asked && stored.fingerprint != options.fingerprint) {
+        fail(ErrorCode::schema_mismatch,
+             "cannot resume another calculation's file: its fingerprint is {}, but the program's is {}",
+             in_words(stored.fingerprint), in_words(options.fingerprint));
+    }
+    if (found.index->had_steps_beyond_file()) {
+        fail(ErrorCode::bad_file,
+             "cannot resume: the records name steps that the file lacks; is it an older copy?");
+    }
+}
+
+/// Carries out the patches that a killed run left in the journal, but for a hidden one. Returns the steps
+/// that the file has then, and notes that the run has ended.
+std::size_t finish_killed_run(RecoveredFile& found, const RootState& root) {
+    std::size_t steps = steps_in(found.contents.schema);
+    root.journal->take_over();
+    if (!found.last_run || found.last_run->state.has_ended != 0) {
+        return steps;
+    }
+    auto& [state, complete, revocations, compactions, patches] = *found.last_run;
+    if (found.last_run->ends_in_hidden_patch(found.stored.steps)) {
+        steps = patches.back().earlier_steps;
+        patches.pop_back();
+    }
+    if (!patches.empty()) {
+        state.begun = patches.back().number;
+        root.journal->note(state, found.stored.label.id);
+        for (const JournaledPatch& patch : patches) {
+            redo(*root.file, patch.patch);
+        }
+        root.file->sync();
+    }
+    state.checkpoint = complete;
+    state.has_ended = 1;
+    return steps;
+}
+
+/// A closed file's journal gets the records first, and the file then names that journal: a kill in between
+/// leaves the file closed, as it was.
+void mark_open(Opening& opening, const RecoveredFile& found, const Hints& hints, const RootState& root) {
+    JournalOwner& journal = *root.journal;
+    const bool was_killed = found.stored.label.state == FileState::open;
+    if (was_killed) {
+        opening.destination.id = found.stored.label.id;
+        EntryWriter entries(opening.table);
+        entries.add(found.corrections);
+        journal.go_on(found.last_run ? std::optional(found.last_run->state) : std::nullopt, entries,
+                      opening.destination.id);
+    } else {
+        opening.destination.id = random_id();
+        journal.restart(found.index->ledger(), opening.destination.id);
+    }
+    Amendment amendment{.label = to_text(Label{opening.destination.id}),
+                        .keeps_tail = was_killed && found.stored.label.version <= 2};
+    for (const RecordedVariable& variable : opening.table) {
+        if (variable.owns_range) {
+            amendment.ranges.emplace_back(variable.name, std::nullopt);
+        }
+    }
+    amend_file(opening.format, root.file, amendment, hints);
+}
+
+Found state_of(const Stored& stored) {
+    // A killed run that has no steps yet lacks no cell of them, but is not finished.
+    const bool has_begun =
+        stored.label.state != FileState::open ||
+        std::ranges::any_of(stored.summaries, [](auto& each) { return each.written_cells > 0; });
+    return has_begun && std::ranges::all_of(stored.summaries, &Summary::complete) ? Found::complete
+                                                                                  : Found::partial;
+}
+
+/// A file in which only values differ, by damage or by another program, can still be resumed, to mend them.
+RecoveredFile recover_to_resume(const std::filesystem::path& path, RootState& root) {
+    if (RecoveredFile found = recover(path, Sampling::checked, scratch_beside(root));
+        found.stored.label.state != FileState::foreign) {
+        return found;
+    }
+    RecoveredFile found = recover(path, Sampling::skipped, scratch_beside(root));
+    if (found.index) {
+        drop_statistics(found, [](const Record&) { return true; });
+        root.warnings.emplace_back(
+            "values in it have changed since it was closed, so its statistics are dropped; `slabio verify` "
+            "names the blocks");
+    }
+    return found;
+}
+
+}  // namespace
+
+void resume(Opening& opening, const Schema& schema, const WriterOptions& options, const Settings& settings,
+            RootState& root) {
+    root.file = std::make_shared<PosixFile>(opening.destination.path, PosixFile::Access::write);
+    if (!is_local(opening.destination.file_system)) {
+        root.file->refresh();
+    }
+    finish_pending_patch(*root.file);
+    RecoveredFile found = recover_to_resume(opening.destination.path, root);
+    found.watch.reset();
+    opening.appends = options.mode == Mode::append;
+    const bool adopts = opening.appends && found.stored.label.state == FileState::foreign;
+    if (adopts) {
+        describe_to_adopt(found, schema, options.fingerprint, root);
+    }
+    found.file.reset();
+    const Schema& in_file = found.contents.schema;
+    check_has_records(found);
+    opening.format = found.format;
+    opening.found = state_of(found.stored);
+    opening.table = found.stored.table;
+    opening.has_scales =
+        found.format != Format::hdf5 || (settings.file.dimension_scales && found.contents.unscaled.empty());
+    opening.beyond = additions_to(opening.appends ? Schema() : schema, in_file);
+    if (opening.appends) {
+        static_cast<void>(
+            at("cannot append", [&] { return SchemaTracker({}, opening.beyond).proposal_of(schema); }));
+    } else {
+        check_same_schema(found, schema, opening.has_scales);
+    }
+    check_goes_on(found, options);
+    for (std::size_t i = 0; i < opening.table.size(); ++i) {
+        const AnyVariable& variable = opening.table[i];
+        opening.written.push_back(std::move(found.stored.summaries[i].written));
+        opening.chunks.push_back(found.contents.chunks[variable.name]);
+        opening.filters.push_back(found.contents.filters[variable.name]);
+        opening.own_fills.push_back(found.contents.own_fill(variable.name));
+        check_can_compress(variable, opening.chunks[i], opening.filters[i], settings);
+    }
+    for (const Dimension& dimension : in_file.dimensions()) {
+        if (dimension.growing) {
+            opening.rows[dimension.name] = {
+                dimension.length,
+                found.stored_rows.try_emplace(dimension.name, dimension.length).first->second};
+        }
+    }
+    take_stock(opening, in_file, settings, root);
+    if (adopts) {
+        prepare_layout(found, settings.mpi_hints, root);
+    }
+    opening.stored_steps =
+        found.stored.label.state == FileState::open ? finish_killed_run(found, root) : steps_in(in_file);
+    // Only a run that was killed while it added its first steps counts more than the file has.
+    opening.steps = std::min(found.stored.steps, std::max(opening.stored_steps, steps_in(schema)));
+    opening.epoch = found.index->next_epoch();
+    mark_open(opening, found, settings.mpi_hints, root);
+    root.index = std::move(found.index);
+    for (const std::string& damage : found.stored.damage) {
+        root.warnings.push_back(damage + "; cells that were lost count as missing");
+    }
+}
+
+}  // namespace slabio::detail
