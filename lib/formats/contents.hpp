@@ -38,9 +38,10 @@ struct Contents {
     std::map<std::string, std::vector<Box>> allocated;
     /// Of the variables whose unwritten cells the format fills: with what.
     std::map<std::string, AttributeValue> own_fills;
-    std::set<std::string> extendible;  ///< variables that may grow in some dimension
-    std::set<std::string> unscaled;    ///< variables with a dimension that only the records name
-    std::set<std::string> compounds;   ///< complex variables that have a compound type
+    std::set<std::string> extendible;   ///< variables that may grow in some dimension
+    std::set<std::string> unscaled;     ///< variables with a dimension that only the records name
+    bool has_phony_dimensions = false;  ///< that nothing names
+    std::set<std::string> compounds;    ///< complex variables that have a compound type
     std::vector<std::string>
         odd_fill_values;  ///< titles of those `_FillValue`s that lack their variable's type
 

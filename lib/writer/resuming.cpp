@@ -182,8 +182,10 @@ void resume(Opening& opening, const Schema& schema, const WriterOptions& options
     opening.format = found.format;
     opening.found = state_of(found.stored);
     opening.table = found.stored.table;
+    // NetCDF misreads a file in which only some datasets have scales.
     opening.has_scales =
-        found.format != Format::hdf5 || (settings.file.dimension_scales && found.contents.unscaled.empty());
+        found.format != Format::hdf5 || (settings.file.dimension_scales && found.contents.unscaled.empty() &&
+                                         !found.contents.has_phony_dimensions);
     opening.beyond = additions_to(opening.appends ? Schema() : schema, in_file);
     if (opening.appends) {
         static_cast<void>(

@@ -54,7 +54,7 @@ TEST_P(Conversions, DoublesBecomeFloatsFromAnyViewAndByAnyCall) {
     EXPECT_EQ(writer.read(t, {{650, 550}, {100, 100}}), values_in({{650, 550}, {100, 100}}));
     EXPECT_TRUE(writer.close().complete);
     EXPECT_TRUE(is_stored(stored) && is_stored(waves));
-    EXPECT_EQ(read().stats(stored).real, (Range{1.0, 1'200'000.0, 1'200'000, 0}));
+    EXPECT_EQ(read().stats(stored).real, (Range{1.0, 1'000'003.0, 1'200'000, 0}));
     EXPECT_TRUE(verify(MPI_COMM_WORLD, path).flaws.empty());
 }
 

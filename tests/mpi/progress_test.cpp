@@ -258,8 +258,11 @@ TEST_P(Progress, JournalThatIsNewerThanItsFileIsNotResumed) {
             std::filesystem::copy_file(path, folder + "/older",
                                        std::filesystem::copy_options::overwrite_existing);
             writer.next_step();
-            writer.put(clock, step);
-            writer.checkpoint();
+            for (int twice = 0; twice < 2;
+                 ++twice) {  // The second takes the step's patch out of the journal.
+                writer.put(clock, step);
+                writer.checkpoint();
+            }
         }
     });
     on_root([&] { std::filesystem::rename(folder + "/older", path); });

@@ -60,6 +60,8 @@ def test_netcdf_file_gets_steps_in_place_and_keeps_all_it_had(tmp_path, storage)
         assert "room" in storage or (data.rain.dims, data.rain.values[-1]) == (("lon",), 6)
     stats = info(path)["variables"]["t"]["stats"]
     assert (stats["quality"], stats["scanned_blocks"]["min"]) == ("partial", 72)
+    if "endian" in storage:
+        return  # netCDF4-python swaps the bytes of what it adds to such a file.
     with netCDF4.Dataset(path, "a") as file:
         file["t"][6] = steps(7)[6]
     run("appender", path, 8)

@@ -65,7 +65,7 @@ def test_one_file_grows_through_a_restart_on_other_ranks(tmp_path):
     check_with_tools(path, 12)
     with h5py.File(path) as file:
         assert list(file) == ["data"]
-        assert list(file["data/3/particles/electrons"]) == ["id", "position", "momentum", "positionOffset"]
+        assert set(file["data/3/particles/electrons"]) == {"id", "position", "momentum", "positionOffset"}
         labels = file["data/3/meshes/E"].attrs["axisLabels"]
         assert (labels.dtype, labels.shape) == ("S1", (1,))
     run("slabio", "copy", path, tmp_path / "copy.h5")

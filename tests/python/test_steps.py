@@ -93,4 +93,4 @@ def test_copy_has_steps_along_one_unlimited_dimension_however_long(tmp_path, ext
     assert done.stderr == ("" if extension == "nc" else told)
     assert same_bits(stored(out, "table"), stored(tmp_path / "in.nc", "table"))
     assert info(out)["unlimited"] == "sample"
-    assert info(out)["variables"]["table"]["chunks"] == (None if extension == "cdf5" else [8, 3])
+    assert info(out)["variables"]["table"]["chunks"] == (None if extension == "cdf5" else [682, 3])

@@ -118,13 +118,15 @@ TEST(Chunking, StepsGetOneAChunkAndTheRulesApplyWithinAStep) {
     };
     EXPECT_EQ(chunks({0, 4096, 4096}), Shape(1, 512, 512));
     EXPECT_EQ(chunks({10, 72, 866}), Shape(1, 72, 866));
-    EXPECT_EQ(chunks({0}), Shape(1));
+    EXPECT_EQ(chunks({0}), Shape(512));
+    EXPECT_EQ(chunks({0, 16}), Shape(32, 16));
+    EXPECT_EQ(chunks({0, 17}), Shape(1, 17));
     EXPECT_EQ(chunks({0, 40, 50}, {.size = ChunkRule::contiguous}), Shape(1, 40, 50));
     EXPECT_EQ(chunks({0, 40, 50}, {.size = 16}), Shape(1, 16, 16));
     EXPECT_EQ(chunks({0, 40, 50}, {.size = {8, 99}}), Shape(1, 8, 50));
     EXPECT_EQ(chunks({0, 40, 50}, {.size = {4, 8, 99}}), Shape(4, 8, 50));
     EXPECT_EQ(chunks({0, 147456, 147456}, {.block = {1, 96, 96}}), Shape(1, 2688, 96));
-    EXPECT_EQ(chunks({1'000'000}), Shape(256));
+    EXPECT_EQ(chunks({1'000'000, 17}), Shape(256, 17));
     EXPECT_TRUE(throws(ErrorCode::invalid_argument, {"4 GiB"}, [&] {
         chunks({0, 1024}, {.size = {1 << 20, 1024}});
     }));

@@ -166,7 +166,9 @@ private:
         }
         const std::string& name = names->second[axis];
         const Dimension* known = contents_.schema.find_dimension(name);
-        if (!can_see(variable, name) || contents_.schema.find_group(name) != nullptr ||
+        // A made-up name depends on what else the file has, and so is made up again.
+        if (!can_see(variable, name) || name.find("phony_dim_") != std::string::npos ||
+            contents_.schema.find_group(name) != nullptr ||
             (known != nullptr && known->length != extent[axis])) {
             return std::nullopt;
         }
@@ -197,6 +199,7 @@ private:
              ++number) {
             name = joined(group, fmt::format("phony_dim_{}", number));
         }
+        contents_.has_phony_dimensions = true;
         return phonies_.emplace_back(contents_.schema.dimension(name, length));
     }
 
