@@ -86,8 +86,9 @@ bool goes_direct(Route route, const Layout& layout, const Box& tile, const Regio
         return route == Route::direct && !layout.compressed;
     }
     return fragment.is_box() && !layout.has_few_writers &&
-           (fragment.box == tile || layout.tiling.run_length(fragment.box) * layout.cell_bytes() >=
-                                        (layout.is_in_memory ? long_run_bytes_in_memory : long_run_bytes));
+           (fragment.box == tile || (layout.has_cheap_steps && fragment.box.count[0] == 1) ||
+            layout.tiling.run_length(fragment.box) * layout.cell_bytes() >=
+                (layout.is_in_memory ? long_run_bytes_in_memory : long_run_bytes));
 }
 
 std::size_t buffered_bytes(Route route, const Layout& layout, const Box& box) {

@@ -24,6 +24,7 @@ struct Layout {
     bool is_incoherent = false;
     bool starts_blank = false;          ///< a cell that this run has not written holds nothing worth keeping
     std::optional<std::size_t> turn{};  ///< where the dealing of its domains starts; by default, its number
+    bool has_cheap_steps = false;       ///< writing one costs less than an exchange would
 
     [[nodiscard]] std::size_t cell_bytes() const { return size_of(type); }
     /// Tiles of one domain have one aggregator: those that start in one stripe, say.

@@ -42,7 +42,7 @@ struct JournalWriter::Survivors {
     RecordList records;
     std::optional<StepCount> steps{};
     std::vector<Undecided> undecided{};  ///< of checkpoints that may not be complete
-    std::vector<Bytes> whole_frames{};   ///< of patches and definitions
+    std::vector<Bytes> whole_frames{};   ///< of patches and definitions, end to end for a write each
 };
 
 JournalWriter::JournalWriter(PosixFile file, std::uint64_t id, RunLayout layout, Committers committers,
@@ -143,7 +143,9 @@ JournalWriter::Survivors JournalWriter::survivors(std::uint64_t retired) const {
         Decoder decoder(frame.payload);
         if (frame.kind == FrameKind::patch || frame.kind == FrameKind::definitions) {
             if (frame.kind == FrameKind::definitions || take_fields<PatchPart>(decoder).number > retired) {
-                append_frame(found.whole_frames.emplace_back(), frame.kind, frame.payload, id_);
+                auto& runs = found.whole_frames;
+                const bool fits = !runs.empty() && runs.back().size() + frame.payload.size() < part_bytes;
+                append_frame(fits ? runs.back() : runs.emplace_back(), frame.kind, frame.payload, id_);
             }
             return;
         }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "geometry/tiling.hpp"
 #include "support/notation.hpp"
 
 namespace slabio::detail {
@@ -105,6 +106,10 @@ ByteTransport& CommitPipeline::transport_for_now() {
     return may_fall_back_ && buffer_.used() > buffer_.capacity() / 4 ? files_->posix : files_->transport();
 }
 
+bool CommitPipeline::writes_tiny_steps_at_once() const {
+    return is_local(destination_.file_system) && is_coherent() && settings_.sync.background != Background::on;
+}
+
 void CommitPipeline::write(std::size_t begin, std::size_t end, std::function<void(ByteTransport&)> work) {
     const auto writing = profile_.phase(Activity::writing);
     files();
@@ -115,11 +120,14 @@ void CommitPipeline::write(std::size_t begin, std::size_t end, std::function<voi
         work(transport());
         return;
     }
-    threads_.write(begin, end, [this, work = std::move(work), notation = Speaking::now()] {
+    IoThreads::Work whole = [this, work = std::move(work), notation = Speaking::now()] {
         const Speaking speaking(notation);
         confirm_lease();
         IoTotals::time(profile_.io.writing, [&] { work(transport_for_now()); });
-    });
+    };
+    end - begin <= tiny_step_bytes&& writes_tiny_steps_at_once()
+        ? threads_.write_here_if_idle(begin, end, std::move(whole))
+        : threads_.write(begin, end, std::move(whole));
 }
 
 void CommitPipeline::extend(std::size_t size) {

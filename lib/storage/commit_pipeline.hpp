@@ -43,6 +43,8 @@ public:
     /// Whether `write` does its work before it returns: MPI-IO must be called from the program's thread, and
     /// a file in memory is written as fast as a buffer.
     [[nodiscard]] bool writes_at_once() const { return writes_at_once_; }
+    /// Whether a few bytes go to the page cache on the caller's thread.
+    [[nodiscard]] bool writes_tiny_steps_at_once() const;
     [[nodiscard]] std::size_t buffer_bytes() const { return buffer_.capacity(); }
     /// It may be only held.
     [[nodiscard]] const PosixFile& file() const { return *held_.file; }

@@ -57,6 +57,19 @@ IoThreads::Ticket IoThreads::write(std::size_t begin, std::size_t end, Work work
     return ++writes_queued_;
 }
 
+IoThreads::Ticket IoThreads::write_here_if_idle(std::size_t begin, std::size_t end, Work work) {
+    start();
+    std::unique_lock lock(mutex_);
+    if (failure_ || !writes_.empty() || last_barrier_ > tasks_done_) {
+        lock.unlock();
+        return write(begin, end, std::move(work));
+    }
+    run_unlocked(lock, std::move(work));
+    writes_done_ += failure_ ? 0U : 1U;
+    wake_those_with_work();
+    return ++writes_queued_;
+}
+
 IoThreads::Ticket IoThreads::add_task(Ticket awaited_write, Work task) {
     start();
     rethrow_failure();

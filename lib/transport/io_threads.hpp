@@ -36,6 +36,9 @@ public:
 
     /// `work` touches only the file's bytes from `begin` to `end`.
     Ticket write(std::size_t begin, std::size_t end, Work work);
+    /// The same, but on this thread, if nothing has to come before it. That is faster than waking a thread
+    /// for a few bytes.
+    Ticket write_here_if_idle(std::size_t begin, std::size_t end, Work work);
     Ticket after_writes(Work task);
     /// A task that waits for no write of its own accord.
     Ticket after_tasks(Work task) { return add_task(0, std::move(task)); }

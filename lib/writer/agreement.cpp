@@ -47,10 +47,13 @@ void check_same_arguments(const Communicator& comm, const std::filesystem::path&
 }
 
 Settings shared_settings(const Communicator& comm, const WriterOptions& options) {
-    return from_toml(text_of(comm.from_root([&] {
-        const std::string text = to_toml(load_settings(options.settings, options.config_file));
+    Settings own;
+    const Bytes shared = comm.from_root([&] {
+        own = load_settings(options.settings, options.config_file);
+        const std::string text = comm.size() > 1 ? to_toml(own) : "";
         return Bytes(bytes_of(text).begin(), bytes_of(text).end());
-    })));
+    });
+    return comm.size() > 1 ? from_toml(text_of(shared)) : own;
 }
 
 }  // namespace slabio::detail

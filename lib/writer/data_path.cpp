@@ -127,6 +127,9 @@ void DataPath::add_layouts(std::size_t first, bool start_blank) {
                               start_blank && variable.fill != Fill::first,
                               variable.axis && !variable.has_steps};
         layouts.push_back(writing_layout_of(variable.shape, variable.type, storage, nodes_.ranks));
+        layouts.back().has_cheap_steps =
+            variable.has_steps && pipeline.writes_tiny_steps_at_once() &&
+            without_first(variable.shape).cells() * size_of(variable.type) <= tiny_step_bytes;
         chunks.add_variable(
             absent_cell_of(variable, opening_.own_fills[number], opening_.table[number].is_late));
     }

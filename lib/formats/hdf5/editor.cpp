@@ -92,6 +92,7 @@ public:
         has_changes_ = true;
         bool has_freed = false;
         stage_.run([&] {
+            shrink_cache();
             has_freed = definer_.define(hdf5_->file(), blueprint);
             check_hdf5(H5Fflush(hdf5_->file(), H5F_SCOPE_LOCAL));
         });
@@ -177,6 +178,17 @@ private:
     };
 
     void open() { hdf5_.emplace(stage_, request_.hints, request_.changing_variables); }
+
+    /// A flush looks at all that HDF5 has cached, and so would take longer with each definition.
+    void shrink_cache() {
+        H5AC_cache_config_t cache{};
+        cache.version = H5AC__CURR_CACHE_CONFIG_VERSION;
+        check_hdf5(H5Fget_mdc_config(hdf5_->file(), &cache));
+        cache.set_initial_size = true;
+        cache.min_size = cache.initial_size =
+            std::min(cache.max_size, (128 + 16 * request_.changing_variables) * kibibyte);
+        check_hdf5(H5Fset_mdc_config(hdf5_->file(), &cache));
+    }
 
     /// It has its full length.
     const Datasets::Dataset& dataset_of(std::size_t variable) {
