@@ -84,6 +84,16 @@ def test_plain_hdf5_file_stays_plain(tmp_path, storage):
     assert info(path)["state"] == "complete"
 
 
+def test_late_variable_and_its_scale_name_each_other(tmp_path):
+    path = tmp_path / "data.nc"
+    write_netcdf(path)
+    run("appender", path, 4)
+    with h5py.File(path) as file:
+        assert file["rain"].dims[0][0].name == "/lon"
+        assert h5py.h5ds.is_attached(file["rain"].id, file["lon"].id, 0)
+        assert h5py.h5ds.is_attached(file["t"].id, file["lon"].id, 2)
+
+
 def test_a_kill_keeps_the_old_steps_and_the_checkpointed_ones(tmp_path):
     path = tmp_path / "data.nc"
     write_netcdf(path)

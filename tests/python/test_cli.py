@@ -61,7 +61,14 @@ def test_chunks_gives_the_shape_and_the_reason():
 
 def test_config_prints_the_defaults():
     assert tomllib.loads(run("slabio", "config").stdout) == {
-        "file": {"format": "auto", "fill": "auto", "dimension_scales": True, "header_room": "16 KiB", "coherent": "auto", "lock_timeout": 20},
+        "file": {
+            "format": "auto",
+            "fill": "auto",
+            "dimension_scales": True,
+            "header_room": "16 KiB",
+            "coherent": "auto",
+            "lock_timeout": 20,
+        },
         "chunking": {"size": "auto"},
         "sync": SYNC_DEFAULTS,
         "stats": {"level": "on", "threads": "auto"},

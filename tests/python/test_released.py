@@ -5,7 +5,9 @@ on two ranks, killed at 38%. In data/version2, killed.* and rewound.* come from 
 killed in step 3 or rewound to step 2, and deflated.* are like version 1's killed.*, on one rank and with
 deflate. Those in data/version3 come from `survivor`: complete.*; killed.*, in step 3; and pending.*, closed
 after two steps and then killed inside the patch that a resume begins with. Those in data/version4
-come from `scenario`: complete.* as in version 1, and killed.* as in version 2.
+come from `scenario`: complete.* as in version 1, and killed.* as in version 2. There growing.h5 is a
+killed run of `pic`, and appended.nc and adopted.nc are a killed and a whole one of `appender`, on a file of
+stock NetCDF's.
 """
 
 import json
@@ -83,3 +85,19 @@ def test_plain_files_open_verify_and_resume(tmp_path, extension):
     assert run("scenario", "steps", files / f"killed.{extension}", 99).stdout == "steps 3\n"
     written = SCENARIO_FIELD > 0
     assert same_bits(stored(files / f"killed.{extension}", "field")[written], SCENARIO_FIELD[written])
+
+
+def test_late_definitions_and_rows_open_verify_and_resume(tmp_path):
+    path = shutil.copytree(SOURCE / "tests" / "data" / "version4", tmp_path / "files") / "growing.h5"
+    assert "428 cells have their checksums" in run("slabio", "verify", path).stdout
+    assert run("pic", path, 4).stdout == f"{path} had 2 iterations, and has 4\n"
+    assert info(path)["state"] == "complete"
+
+
+@pytest.mark.parametrize(("name", "fraction"), [("appended.nc", 5 / 6), ("adopted.nc", 1)])
+def test_another_programs_file_that_was_appended_to_opens_and_goes_on(tmp_path, name, fraction):
+    path = shutil.copytree(SOURCE / "tests" / "data" / "version4", tmp_path / "files") / name
+    assert info(path)["variables"]["t"]["written_fraction"] == pytest.approx(fraction)
+    run("appender", path, 8)
+    assert stored(path, "t").ravel().tolist() == list(range(8 * 24))
+    assert stored(path, "rain").tolist() == [1, 2, 3, 4, 5, 6]
