@@ -41,6 +41,7 @@ void write_series(const std::filesystem::path& path, std::size_t steps, double m
     Schema schema;
     const Dimension time = schema.unlimited_dimension("time");
     std::vector<Variable<double>> scalars;
+    scalars.reserve(scalar_names.size());
     for (const char* name : scalar_names) {
         scalars.push_back(schema.variable<double>(name, {time}));
     }

@@ -58,8 +58,8 @@ private:
     [[nodiscard]] bool is_beyond_file(const Record& record) const;
     /// `pour` hands its argument the records that are to stay.
     void rewrite(const std::function<void(const EntryReader::Visit&)>& pour);
-    std::vector<Overlap> settle_variables(const std::vector<bool>& unsettled,
-                                          const EntryReader::Visit& keep) const;
+    [[nodiscard]] std::vector<Overlap> settle_variables(const std::vector<bool>& unsettled,
+                                                        const EntryReader::Visit& keep) const;
 
     Ledger ledger_;
     std::vector<std::optional<Triangle>> triangles_;

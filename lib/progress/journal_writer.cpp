@@ -43,6 +43,13 @@ struct JournalWriter::Survivors {
     std::optional<StepCount> steps{};
     std::vector<Undecided> undecided{};  ///< of checkpoints that may not be complete
     std::vector<Bytes> whole_frames{};   ///< of patches and definitions, end to end for a write each
+
+    void keep_whole(const Frame& frame, std::uint64_t id) {
+        if (whole_frames.empty() || whole_frames.back().size() + frame.payload.size() >= part_bytes) {
+            whole_frames.emplace_back();
+        }
+        append_frame(whole_frames.back(), frame.kind, frame.payload, id);
+    }
 };
 
 JournalWriter::JournalWriter(PosixFile file, std::uint64_t id, RunLayout layout, Committers committers,
@@ -134,18 +141,31 @@ void JournalWriter::sync() {
     }
 }
 
+void JournalWriter::for_each_own_frame(const std::function<void(const Frame&)>& visit) const {
+    for (const Extent& extent : extents_) {
+        Extract bytes = file_.from(layout_.extent(mark_.rank, extent.number) + mark_room);
+        bytes.size = extent.used - mark_room;
+        for (FrameReader reader(bytes, id_); !reader.done();) {
+            const std::optional<Frame> frame = reader.frame();
+            if (!frame) {
+                fail(ErrorCode::io, "the journal {} does not read back as it was written",
+                     file_.path().string());
+            }
+            visit(*frame);
+        }
+    }
+}
+
 JournalWriter::Survivors JournalWriter::survivors(std::uint64_t retired) const {
     const std::uint64_t durable = last_durable_checkpoint();
     Survivors found{RecordList(table_)};
     bool has_revocations = false;
     EntryReader entries(table_);
-    const auto take = [&](const Frame& frame) {
+    for_each_own_frame([&](const Frame& frame) {
         Decoder decoder(frame.payload);
         if (frame.kind == FrameKind::patch || frame.kind == FrameKind::definitions) {
             if (frame.kind == FrameKind::definitions || take_fields<PatchPart>(decoder).number > retired) {
-                auto& runs = found.whole_frames;
-                const bool fits = !runs.empty() && runs.back().size() + frame.payload.size() < part_bytes;
-                append_frame(fits ? runs.back() : runs.emplace_back(), frame.kind, frame.payload, id_);
+                found.keep_whole(frame, id_);
             }
             return;
         }
@@ -163,19 +183,7 @@ JournalWriter::Survivors JournalWriter::survivors(std::uint64_t retired) const {
         if (entries.steps() != before) {
             (undecided != nullptr ? undecided->steps : found.steps) = entries.steps();
         }
-    };
-    for (const Extent& extent : extents_) {
-        Extract bytes = file_.from(layout_.extent(mark_.rank, extent.number) + mark_room);
-        bytes.size = extent.used - mark_room;
-        for (FrameReader reader(bytes, id_); !reader.done();) {
-            const std::optional<Frame> frame = reader.frame();
-            if (!frame) {
-                fail(ErrorCode::io, "the journal {} does not read back as it was written",
-                     file_.path().string());
-            }
-            take(*frame);
-        }
-    }
+    });
     if (has_revocations) {
         found.records = without_revoked(found.records.unpacked(), table_);
     }

@@ -62,6 +62,7 @@ private:
     void append(ByteSpan frame);
     void stamp(std::size_t offset);
     [[nodiscard]] std::uint64_t last_durable_checkpoint() const;
+    void for_each_own_frame(const std::function<void(const Frame&)>& visit) const;
     [[nodiscard]] Survivors survivors(std::uint64_t retired) const;
 
     PosixFile file_;

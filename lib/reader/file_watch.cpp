@@ -88,7 +88,7 @@ FileWatch::Look FileWatch::look(const MakeScratch& make_scratch) {
         open_journal();
     }
     auto contents = journal_ ? at("its records are damaged",
-                                  [&] { return read_journal(*journal_, label.id, make_scratch); })
+                                  [&, id = label.id] { return read_journal(*journal_, id, make_scratch); })
                              : std::nullopt;
     refresh(*file_);  // It must be no older than the journal.
     Patch overlay;

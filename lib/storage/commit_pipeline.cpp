@@ -230,7 +230,7 @@ void CommitPipeline::commit_alone(RecordList records, std::uint64_t checkpoint) 
 
 void CommitPipeline::commit_part(std::uint64_t checkpoint, RecordList records, std::optional<StepCount> steps,
                                  MetadataCommit metadata) {
-    queue_commit([this, checkpoint, records = std::move(records), steps,
+    queue_commit([this, checkpoint, records = std::move(records), steps = std::move(steps),
                   metadata = std::move(metadata)](JournalWriter& journal) mutable {
         if (metadata.definitions) {  // Without them, neither the patch nor any later record could be read.
             journal.add(*metadata.definitions, checkpoint, metadata.anchor);

@@ -22,6 +22,28 @@ FileSpace::FileSpace(const Communicator& comm, Coordinator& coordinator, CommitP
     coordinator_.agree();
 }
 
+/// On rank 0. Appends the addresses of the variable's chunks to `runs`.
+StoredForm FileSpace::add_to_editor(std::size_t number, const Variable& variable,
+                                    const std::vector<std::vector<Region>>* written,
+                                    std::vector<ChunkRun>& runs) {
+    StoredForm form = editor_->add(variable, variable.axis.has_value());
+    const AxisSpace* axis = variable.axis ? &axes_[*variable.axis] : nullptr;
+    if (axis != nullptr && written == nullptr && axis->stored > 0) {
+        editor_->grow(axis->dimension, {&number, 1}, axis->stored);
+    }
+    const Box all = axis != nullptr ? steps_of(form.shape, 0, axis->stored) : whole(form.shape);
+    if (!form.is_compressed() && all.cells() > 0) {
+        editor_->locate(number, all, runs);
+    }
+    // A chunk without recorded cells is never read: a killed run may have left it in pieces.
+    if (form.is_compressed() && written != nullptr) {
+        for (const Region& region : (*written)[number]) {
+            for_each_box_of(region, [&](const Box& box) { editor_->locate(number, box, runs); });
+        }
+    }
+    return form;
+}
+
 /// Without `written`, the variables have just been defined, and are as long as their axes are to be.
 void FileSpace::take_in(const Additions& additions, const std::vector<std::vector<Region>>* written,
                         const std::function<void()>& first_on_root) {
@@ -38,23 +60,7 @@ void FileSpace::take_in(const Additions& additions, const std::vector<std::vecto
         first_on_root();
         std::vector<ChunkRun> runs;
         for (std::size_t number = first; const Variable& variable : additions.variables) {
-            const StoredForm form = editor_->add(variable, variable.axis.has_value());
-            encode(encoder, form);
-            const AxisSpace* axis = variable.axis ? &axes_[*variable.axis] : nullptr;
-            if (axis != nullptr && written == nullptr && axis->stored > 0) {
-                editor_->grow(axis->dimension, {&number, 1}, axis->stored);
-            }
-            const Box all = axis != nullptr ? steps_of(form.shape, 0, axis->stored) : whole(form.shape);
-            if (!form.is_compressed() && all.cells() > 0) {
-                editor_->locate(number, all, runs);
-            }
-            // A chunk without recorded cells is never read: a killed run may have left it in pieces.
-            for (std::size_t i = 0;
-                 form.is_compressed() && written != nullptr && i < (*written)[number].size(); ++i) {
-                for_each_box_of((*written)[number][i],
-                                [&](const Box& box) { editor_->locate(number, box, runs); });
-            }
-            ++number;
+            encode(encoder, add_to_editor(number++, variable, written, runs));
         }
         encode(encoder, runs);
         encoder.number(editor_->has_changes() ? 1 : 0);

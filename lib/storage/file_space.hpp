@@ -72,8 +72,8 @@ public:
 
     /// Only rank 0 needs the `definitions`, which the next checkpoint saves.
     void define(const Blueprint& blueprint, const Additions& additions, const Definitions& definitions);
-    /// Afterwards an axis has this length, and at least so much space.
-    void grow(std::size_t axis, std::size_t length);
+    /// Afterwards the axis of this number has this length, and at least so much space.
+    void grow(std::size_t number, std::size_t length);
     /// All ranks must have finished their writes, since a chunk may get the place of one that it replaces.
     Placed place(const std::vector<Chunk>& chunks);
     /// Hands rank 0 the bytes of held chunks, by their addresses.
@@ -102,6 +102,8 @@ private:
     };
 
     Bytes from_root(const std::function<void(Encoder&)>& work);
+    StoredForm add_to_editor(std::size_t number, const Variable& variable,
+                             const std::vector<std::vector<Region>>* written, std::vector<ChunkRun>& runs);
     void take_in(const Additions& additions, const std::vector<std::vector<Region>>* written,
                  const std::function<void()>& first_on_root);
     [[nodiscard]] std::optional<Box> new_chunks(std::size_t variable, std::size_t first,

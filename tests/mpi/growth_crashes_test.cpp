@@ -22,7 +22,8 @@ protected:
     }
 
     static std::string history_after(std::size_t done) {
-        return std::string(done % 2 == 0 ? 5000 + done : done, 'h');
+        std::string history(done % 2 == 0 ? 5000 + done : done, 'h');
+        return history;
     }
     static std::string name_in(std::size_t iteration) { return "data/" + std::to_string(iteration) + "/v"; }
     static std::size_t done_in(const Schema& in_file) {

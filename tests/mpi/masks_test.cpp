@@ -6,12 +6,12 @@ namespace {
 
 class Masks : public FileTest {
 protected:
-    static constexpr std::size_t cells = 12 * 10;
+    static constexpr std::size_t cells = 120;
     static bool is_sea(std::size_t cell) { return cell % 7 > 1; }
 
     /// Cell i of step s holds 1000 s + i.
-    void put_sea(Writer& writer, const Variable<float>& variable, std::size_t step,
-                 bool alone = false) const {
+    static void put_sea(Writer& writer, const Variable<float>& variable, std::size_t step,
+                        bool alone = false) {
         std::vector<std::size_t> own;
         std::vector<float> values;
         for (std::size_t cell = alone ? 0 : rank(); cell < cells; cell += alone ? 1 : ranks()) {
@@ -26,7 +26,8 @@ protected:
     static std::vector<float> expected(std::size_t steps) {
         std::vector<float> values;
         for (std::size_t i = 0; i < steps * cells; ++i) {
-            values.push_back(is_sea(i % cells) ? static_cast<float>(i / cells * 1000 + i % cells) : -999);
+            const std::size_t value = i / cells * 1000 + i % cells;
+            values.push_back(is_sea(i % cells) ? static_cast<float>(value) : -999);
         }
         return values;
     }
@@ -63,7 +64,7 @@ TEST_P(Masks, LandIsTheFillValueForEveryReaderAndTheFileIsComplete) {
         EXPECT_EQ(reader.read(sst), expected(3));
         EXPECT_EQ(reader.read(depth), expected(1));
         EXPECT_EQ(reader.stats(sst).quality, StatsQuality::exact);
-        EXPECT_EQ(reader.stats(sst).real, (Range{2.0, 2118.0, 3 * 85, 0}));
+        EXPECT_EQ(reader.stats(sst).real, (Range{2.0, 2118.0, 255, 0}));
         EXPECT_EQ(verify(MPI_COMM_WORLD, path).checked_cells, 4 * cells);
         EXPECT_EQ(stock_steps(3), expected(3));
     }

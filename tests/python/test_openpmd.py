@@ -25,7 +25,8 @@ series.flush()
 viewer = openpmd_viewer.OpenPMDTimeSeries(sys.argv[1], backend="openpmd-api")
 field, _ = viewer.get_field("E", "z", iteration=viewer.iterations[-1])
 seen_ids, seen_z = viewer.get_particle(["id", "z"], "electrons", iteration=viewer.iterations[-1])
-print(json.dumps({"api": sorted(zip(ids.tolist(), z.tolist())), "field": field.tolist(), "times": viewer.t.tolist(),
+print(json.dumps({"api": sorted(zip(ids.tolist(), z.tolist())), "field": field.tolist(),
+                  "times": viewer.t.tolist(),
                   "viewer": sorted(zip(seen_ids.tolist(), seen_z.tolist()))}))
 """
 

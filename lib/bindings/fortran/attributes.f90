@@ -123,7 +123,10 @@ contains
     type(outcome), intent(inout) :: result
     owner = c_text(group)
     if (present(variable)) owner = name_of(variable)
-    if (present(variable) .and. present(group)) call result%refuse('give a variable or a group, not both')
+    if (present(variable) .and. present(group)) then
+      call result%refuse('give a variable or a group, not both')
+      owner = c_text('(both a variable and a group)')  ! with which a collective call fails on all ranks
+    end if
   end subroutine
 
   subroutine set_numbers(self, name, type, values, count, variable, group, stat, errmsg)

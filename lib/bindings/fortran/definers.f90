@@ -130,7 +130,7 @@ contains
     type(outcome) :: result
     character(:, c_char), allocatable :: owner
     call owner_of(variable, group, owner, result)
-    if (result%ok()) call result%note(slabio_writer_attribute(self%handle, owner, c_text(name), type, values, count))
+    call result%note(slabio_writer_attribute(self%handle, owner, c_text(name), type, values, count))
     call result%report(stat, errmsg)
   end subroutine
 
@@ -142,7 +142,7 @@ contains
     type(outcome) :: result
     character(:, c_char), allocatable :: owner
     call owner_of(variable, group, owner, result)
-    if (result%ok()) call result%note(slabio_writer_text_attribute(self%handle, owner, c_text(name), c_text(value)))
+    call result%note(slabio_writer_text_attribute(self%handle, owner, c_text(name), c_text(value)))
     call result%report(stat, errmsg)
   end subroutine
 
@@ -158,10 +158,8 @@ contains
     do i = 1, size(value)
       call strings%add(value(i))
     end do
-    if (result%ok()) then
-      call result%note(slabio_writer_strings_attribute(self%handle, owner, c_text(name), strings%addresses(), &
-                                                       size(value, kind=c_size_t)))
-    end if
+    call result%note(slabio_writer_strings_attribute(self%handle, owner, c_text(name), strings%addresses(), &
+                                                     size(value, kind=c_size_t)))
     call result%report(stat, errmsg)
   end subroutine
 

@@ -41,7 +41,9 @@ private:
         hobj_ref_t dataset;
         int axis;
 
-        friend auto operator<=>(const User&, const User&) = default;
+        bool operator<(const User& other) const {
+            return std::pair(dataset, axis) < std::pair(other.dataset, other.axis);
+        }
     };
 
     std::map<hobj_ref_t, std::vector<User>> users_;
