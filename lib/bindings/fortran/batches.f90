@@ -101,13 +101,13 @@ contains
 
   subroutine add_logical(self, variable, values, start, count, stride, box, map, step, stream, stat, errmsg)
     logical, intent(in), pointer :: values(..)
-    integer, parameter :: type = logical_type + merge(slabio_int64, slabio_int32, storage_size(.true.) == 64)
+    integer, parameter :: type = default_logical_type
     include 'add.inc'
   end subroutine
 
   subroutine add_c_bool(self, variable, values, start, count, stride, box, map, step, stream, stat, errmsg)
     logical(c_bool), intent(in), pointer :: values(..)
-    integer, parameter :: type = logical_type + slabio_int8
+    integer, parameter :: type = c_bool_type
     include 'add.inc'
   end subroutine
 

@@ -181,13 +181,13 @@ contains
 
   subroutine get_logical(self, variable, values, start, count, stride, box, map, step, stat, errmsg)
     logical, intent(inout), target :: values(..)
-    integer, parameter :: type = logical_type + merge(slabio_int64, slabio_int32, storage_size(.true.) == 64)
+    integer, parameter :: type = default_logical_type
     include 'get.inc'
   end subroutine
 
   subroutine get_c_bool(self, variable, values, start, count, stride, box, map, step, stat, errmsg)
     logical(c_bool), intent(inout), target :: values(..)
-    integer, parameter :: type = logical_type + slabio_int8
+    integer, parameter :: type = c_bool_type
     include 'get.inc'
   end subroutine
 

@@ -33,7 +33,9 @@ module slabio_pieces
   end type
 
   !> Is added to the type of the integers that are as long.
-  integer, parameter, public :: logical_type = 100
+  integer, parameter :: logical_type = 100
+  integer, parameter, public :: c_bool_type = logical_type + slabio_int8, &
+    default_logical_type = logical_type + merge(slabio_int64, slabio_int32, storage_size(.true.) == 64)
 
   abstract interface
     integer(c_int) function piece_call(handle, variable, selection, view) bind(c)

@@ -150,13 +150,13 @@ contains
 
   subroutine put_logical(self, variable, values, start, count, stride, box, map, step, stream, stat, errmsg)
     logical, intent(in), target :: values(..)
-    integer, parameter :: type = logical_type + merge(slabio_int64, slabio_int32, storage_size(.true.) == 64)
+    integer, parameter :: type = default_logical_type
     include 'put.inc'
   end subroutine
 
   subroutine put_c_bool(self, variable, values, start, count, stride, box, map, step, stream, stat, errmsg)
     logical(c_bool), intent(in), target :: values(..)
-    integer, parameter :: type = logical_type + slabio_int8
+    integer, parameter :: type = c_bool_type
     include 'put.inc'
   end subroutine
 
