@@ -125,9 +125,11 @@ void CommitPipeline::write(std::size_t begin, std::size_t end, std::function<voi
         confirm_lease();
         IoTotals::time(profile_.io.writing, [&] { work(transport_for_now()); });
     };
-    end - begin <= tiny_step_bytes&& writes_tiny_steps_at_once()
-        ? threads_.write_here_if_idle(begin, end, std::move(whole))
-        : threads_.write(begin, end, std::move(whole));
+    if (end - begin <= tiny_step_bytes && writes_tiny_steps_at_once()) {
+        threads_.write_here_if_idle(begin, end, std::move(whole));
+    } else {
+        threads_.write(begin, end, std::move(whole));
+    }
 }
 
 void CommitPipeline::extend(std::size_t size) {

@@ -219,18 +219,19 @@ void VariableTable::convert(Piece& piece, Gpus& gpus, Direction direction) const
     if (piece.type == variable.type) {
         return;
     }
-    at(fmt::format("cannot convert the values for box {} of \"{}\"", to_string(piece.region.box),
-                   variable.name),
-       [&] {
-           const Conversion conversion =
-               conversion_for(piece.type, *tracker_.schema().find_variable(variable.name));
-           const SharedBytes on_host = piece.device ? download(piece, gpus) : nullptr;
-           piece.memory = on_host ? memory_at(on_host.get(), piece.memory.bytes) : piece.memory;
-           if (direction == Direction::write && !holds_all_of(conversion.to, conversion.from)) {
-               check_range(piece.in_file_order(), conversion);
-           }
-           piece.memory = converted(piece.memory, conversion, on_host);
-       });
+    try {
+        const Conversion conversion =
+            conversion_for(piece.type, *tracker_.schema().find_variable(variable.name));
+        const SharedBytes on_host = piece.device ? download(piece, gpus) : nullptr;
+        piece.memory = on_host ? memory_at(on_host.get(), piece.memory.bytes) : piece.memory;
+        if (direction == Direction::write && !holds_all_of(conversion.to, conversion.from)) {
+            check_range(piece.in_file_order(), conversion);
+        }
+        piece.memory = converted(piece.memory, conversion, on_host);
+    } catch (const std::exception&) {
+        throw current_error(fmt::format("cannot convert the values for box {} of \"{}\"",
+                                        to_string(piece.region.box), variable.name));
+    }
     piece.type = variable.type;
     piece.device.reset();
     piece.loan.reset();
