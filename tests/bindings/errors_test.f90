@@ -64,7 +64,7 @@ contains
     call writer%put(v, a, start=[1, 1], box=slabio_box([1, 1], [2, 3]), stat=stat, errmsg=message)
     call check_error(bad, 'give a map, or a box, or start and count')
     call writer%put(v, cmplx(a), stat=stat, errmsg=message)
-    call check_error(bad, 'complex64')
+    call check_error(bad, 'the buffer has the type complex64, but "v" has int32')
     call writer%put(never, a, stat=stat, errmsg=message)
     call check_error(bad, 'never defined')
     call put_assumed_size(a)
