@@ -19,16 +19,27 @@ dependencies:
   - cli11
   - fmt
   - xxhash
+  - isa-l
+  - libdeflate
+  - zstd
+  # The Python package
+  - python=3.12
+  - numpy
+  - nanobind
+  - scikit-build-core
+  - pip
+  - mpi4py
+  - xarray
+  - dask-core
   # Tests
   - gtest
   - gmock
   - rapidcheck
-  - zstd
-  - python=3.12
   - netcdf4
   - h5py
-  - xarray
   - pytest
   - ruff
-  # A peer in the benchmarks
+  - mypy
+  # Peers in the benchmarks
   - libadios2=*=mpi_mpich*
+  - parallelio=*=mpi_mpich*

@@ -55,6 +55,12 @@ if(SLABIO_HAS_FORTRAN)
     target_link_libraries(slabio-bench PRIVATE slabio_fortran_objects)
 endif()
 
+if(TARGET slabio_python)
+    add_library(kernel_for_python MODULE matrix/for_python.cpp)
+    target_link_libraries(kernel_for_python PRIVATE slabio)
+    add_dependencies(slabio-bench kernel_for_python)
+endif()
+
 # ADIOS2 is only a peer, and optional. Its C++ target changed its name in 2.11.
 find_package(ADIOS2 CONFIG QUIET)
 foreach(target adios2::cxx_mpi adios2::cxx11_mpi)

@@ -71,6 +71,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
     target_compile_definitions(Highway INTERFACE "HWY_DISABLED_TARGETS=(HWY_SSSE3|(HWY_AVX3-1))")
 endif()
 slabio_find_library(xxHash xxhash.h NAMES xxhash)
+slabio_find_library(Deflate libdeflate.h NAMES deflate)
+slabio_find_library(Zstd zstd.h NAMES zstd)
 # The C library has iconv, but a stack may bring GNU's, whose header then comes first.
 find_library(Iconv_LIBRARY iconv)
 find_package(fmt 9 REQUIRED)
@@ -81,7 +83,6 @@ find_package(CLI11 2 REQUIRED)
 if(SLABIO_TESTS)
     find_package(GTest CONFIG REQUIRED)
     slabio_find_library(RapidCheck rapidcheck.h NAMES rapidcheck)
-    slabio_find_library(Zstd zstd.h NAMES zstd)
 endif()
 
 # A conda environment's libraries need its own libstdc++, which may be newer than the compiler's.

@@ -117,6 +117,7 @@ add_library(slabio_objects OBJECT
     schema/fill_value.cpp
     schema/lookup.cpp
     schema/schema.cpp
+    schema/string_rows.cpp
     schema/tracker.cpp
     settings/environment_source.cpp
     settings/file_source.cpp
@@ -144,6 +145,7 @@ add_library(slabio_objects OBJECT
     support/mapped_file.cpp
     support/paths.cpp
     support/posix_file.cpp
+    support/shuffle.cpp
     support/spelling.cpp
     support/spool.cpp
     transport/io_threads.cpp
@@ -176,6 +178,7 @@ add_library(slabio_objects OBJECT
     writer/sealing.cpp
     writer/series.cpp
     writer/session.cpp
+    writer/strings.cpp
     writer/sync_points.cpp
     writer/variable_table.cpp
     writer/writer.cpp
@@ -253,6 +256,10 @@ add_library(slabio_tuning OBJECT
 )
 target_link_libraries(slabio_tuning PRIVATE slabio_internal MPI::MPI_CXX)
 
+# A variable's map, which Python shows too.
+add_library(slabio_drawing STATIC cli/drawing.cpp cli/drawing_svg.cpp cli/numbers.cpp cli/picture.cpp)
+target_link_libraries(slabio_drawing PRIVATE slabio_core nlohmann_json::nlohmann_json)
+
 add_executable(slabio_cli
     cli/arguments.cpp
     cli/check/check.cpp
@@ -261,16 +268,13 @@ add_executable(slabio_cli
     cli/copy_batch.cpp
     cli/chunks.cpp
     cli/copy.cpp
+    cli/copy_plan.cpp
     cli/copy_report.cpp
-    cli/drawing.cpp
-    cli/drawing_svg.cpp
     cli/drawing_text.cpp
     cli/find.cpp
     cli/info.cpp
     cli/main.cpp
     cli/map.cpp
-    cli/numbers.cpp
-    cli/picture.cpp
     cli/tune/disk_trials.cpp
     cli/tune/output_file.cpp
     cli/tune/payload.cpp
@@ -281,6 +285,6 @@ add_executable(slabio_cli
 )
 set_target_properties(slabio_cli PROPERTIES OUTPUT_NAME slabio)
 target_compile_definitions(slabio_cli PRIVATE SLABIO_VERSION="${PROJECT_VERSION}")
-target_link_libraries(slabio_cli PRIVATE slabio_core slabio_cli_shared slabio_tuning CLI11::CLI11
+target_link_libraries(slabio_cli PRIVATE slabio_core slabio_cli_shared slabio_drawing slabio_tuning CLI11::CLI11
                                          nlohmann_json::nlohmann_json)
-slabio_optimise_lightly(slabio_cli slabio_cli_shared slabio_tuning)
+slabio_optimise_lightly(slabio_cli slabio_cli_shared slabio_drawing slabio_tuning)

@@ -86,6 +86,7 @@ add_executable(mpi_tests
     mpi/rows_test.cpp
     mpi/spans_test.cpp
     mpi/steps_test.cpp
+    mpi/strings_test.cpp
     mpi/syncs.cpp
     mpi/timeline.cpp
     mpi/windows_test.cpp
@@ -114,12 +115,12 @@ if(SLABIO_HAS_CUDA)
 endif()
 foreach(suite Batches Checkpoints Clients Compression Contents Conversions Crashes Definitions Devices Errors
               GrowthCrashes InBackground Layouts LiveFiles Masks Names Progress Queries Scans ReducedPuts Reductions Resume
-              Routes Rows Spans Steps Windows)
+              Routes Rows Spans Steps Strings Windows)
     # MPI-IO's collective calls spin, which makes these suites slow where ranks outnumber the cores.
     set(most_ranks 4)
     if(suite MATCHES "Clients|Compression|Definitions|InBackground|Layouts|Masks|Progress|Rows|Steps")
         set(most_ranks 3)
-    elseif(suite MATCHES "Conversions|Devices|LiveFiles|Scans|Names|Queries|Spans")
+    elseif(suite MATCHES "Conversions|Devices|LiveFiles|Scans|Names|Queries|Spans|Strings")
         set(most_ranks 2)
     endif()
     set(least_ranks 1)
@@ -208,13 +209,19 @@ if(SLABIO_HAS_CUDA)
     list(APPEND python_environment TEST_NVCC=${CMAKE_CUDA_COMPILER})
 endif()
 set(python_suites append check cli compression configure conventions copy example faithful_copy find install kills layers
-                  lifetime live manual map mistakes openpmd other_programs package released steps stock_tools tune
+                  lifetime live manual map mistakes openpmd other_programs package real_files released steps stock_tools tune
                   verify)
 if(SLABIO_HAS_CUDA)
     list(APPEND python_suites gpu)
 endif()
 if(TARGET put_speed AND SLABIO_ALL_TESTS)  # It takes user namespaces, which not every machine allows.
     list(APPEND python_suites gpu_archive)
+endif()
+if(TARGET slabio_python)
+    slabio_add_python_package(python_with_test_gpu ${CMAKE_CURRENT_BINARY_DIR}/python programs/python_gpu.cpp)
+    target_link_libraries(python_with_test_gpu PRIVATE test_gpu)
+    list(APPEND python_suites pyreader pywriter wheel xarray)
+    list(APPEND python_environment PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 endif()
 if(SLABIO_BENCH)
     list(APPEND python_suites bench)

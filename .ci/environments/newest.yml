@@ -21,6 +21,8 @@ dependencies:
   - nlohmann_json
   - cli11
   - xxhash
+  - isa-l
+  - libdeflate
   - gtest
   - gmock
   - rapidcheck

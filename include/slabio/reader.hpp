@@ -12,16 +12,19 @@
 
 #include <slabio/batch.hpp>
 #include <slabio/mistakes.hpp>
+#include <slabio/other_object.hpp>
 #include <slabio/query.hpp>
 #include <slabio/schema.hpp>
 #include <slabio/settings.hpp>
 #include <slabio/statistics.hpp>
+#include <slabio/strings.hpp>
 
 namespace slabio {
 
 namespace detail {
+struct ReaderAccess;
 class Source;
-}
+}  // namespace detail
 
 enum class FileState {
     complete,  ///< closed with no cell missing
@@ -34,13 +37,14 @@ struct FileInfo {
     Format format = Format::netcdf4;  ///< `cdf5` stands for the older classic formats too
     FileState state = FileState::foreign;
     std::string problem{};                  ///< why the file's records cannot be used, if they cannot
-    std::vector<std::string> unreadable{};  ///< what the file holds beyond `Reader::schema`, by name
+    std::vector<std::string> unreadable{};  ///< what it holds beyond the schema and strings, by name
     std::vector<std::string> unlimited{};   ///< dimensions that can grow; the schema has their present length
     std::size_t steps = 0;                  ///< of the unlimited dimension; any beyond them were revoked
     std::string fingerprint{};              ///< as its writer gave it
     /// What has made cells missing that may have been written: the file is cut short, or frames of its
     /// journal are torn.
     std::vector<std::string> damage{};
+    std::vector<OtherObject> others{};
 };
 
 /// Reads a NetCDF or HDF5 file, whoever wrote it. Only the constructor, `refresh` and `get_all` communicate.
@@ -48,6 +52,8 @@ class Reader {
 public:
     /// Collective.
     Reader(MPI_Comm comm, const std::filesystem::path& path);
+    /// For this process alone. It makes no call of MPI, which need not be running.
+    explicit Reader(const std::filesystem::path& path);
     ~Reader();
     Reader(Reader&& other) noexcept;
     Reader& operator=(Reader&& other) noexcept;
@@ -116,6 +122,12 @@ public:
         return read(variable, all_of(variable));
     }
 
+    /// The file's variables of strings, in all steps that are not revoked.
+    [[nodiscard]] const std::vector<StringVariable>& string_variables() const;
+    /// All values of one of those in C order, where those that nobody wrote are empty. Or of a variable of
+    /// `char`, whose last dimension is then the strings' length.
+    [[nodiscard]] std::vector<std::string> strings(const std::string& variable) const;
+
     /// The cells of `box` that were written, as disjoint boxes.
     [[nodiscard]] std::vector<Box> written(const AnyVariable& variable, const Box& box) const;
     /// The cells of `box` that were not, as disjoint boxes. Boxes wholly outside a declared triangle are left
@@ -163,6 +175,7 @@ public:
     void get(const Variable<T>&, const Selection&, detail::WrongValuesFor<T>) const;
 
 private:
+    friend struct detail::ReaderAccess;
     friend struct detail::Refusal;
 
     [[nodiscard]] detail::Source& source() const;

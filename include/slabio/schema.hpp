@@ -56,6 +56,8 @@ struct VariableOptions {
     /// Cells that nobody writes are the fill value, and not missing. NetCDF's default serves if none is
     /// given.
     bool masked = false;
+    /// Its `int8` values are 0 or 1, and h5py and xarray read them as booleans. See `slabio::truths`.
+    bool boolean = false;
 };
 
 /// All that a schema says of one variable.
@@ -72,6 +74,8 @@ struct VariableDefinition : AnyVariable {
 
     /// Declared by the attribute `stored_triangle`.
     [[nodiscard]] Triangle triangle() const;
+    /// Declared, for `int8`, by the attribute `dtype` = "bool".
+    [[nodiscard]] bool is_boolean() const;
     /// The attribute `_FillValue`, or null.
     [[nodiscard]] const AttributeValue* fill_value() const;
 };

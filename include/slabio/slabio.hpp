@@ -10,6 +10,7 @@
 #include <slabio/error.hpp>
 #include <slabio/neighbourhood.hpp>
 #include <slabio/operation.hpp>
+#include <slabio/other_object.hpp>
 #include <slabio/query.hpp>
 #include <slabio/reader.hpp>
 #include <slabio/reduce.hpp>
@@ -19,6 +20,7 @@
 #include <slabio/shape.hpp>
 #include <slabio/span.hpp>
 #include <slabio/statistics.hpp>
+#include <slabio/strings.hpp>
 #include <slabio/types.hpp>
 #include <slabio/verify.hpp>
 #include <slabio/view.hpp>

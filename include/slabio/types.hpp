@@ -63,7 +63,7 @@ concept OneOf = (std::same_as<T, Choices> || ...);
 }  // namespace detail
 
 /// The C++ types that a variable can hold. Strings of varying length cannot be written in parallel:
-/// store text as `char`, with a dimension for its length.
+/// store text as `char`, with a dimension for its length, or from one rank with `Writer::put_strings`.
 template <class T>
 concept Element = detail::OneOf<T, char, signed char, unsigned char, short, unsigned short, int, unsigned,
                                 long, unsigned long, long long, unsigned long long, float, double,

@@ -47,5 +47,7 @@ using VerifyProgress = std::function<void(std::size_t done, std::size_t total)>;
 /// Collective. Reads all that was written, shared among the ranks, and compares it with the checksums that
 /// were taken when it was put. Throws if the file has no usable records, as another program's has not.
 Verification verify(MPI_Comm comm, const std::filesystem::path& path, const VerifyProgress& progress = {});
+/// The same by this process alone, with no call of MPI.
+Verification verify(const std::filesystem::path& path, const VerifyProgress& progress = {});
 
 }  // namespace slabio

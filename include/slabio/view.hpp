@@ -190,6 +190,15 @@ View<std::remove_const_t<T>> strided(T* first, const Shape& shape, const Strides
                                               shape, strides, sizeof(T), !std::is_const_v<T>));
 }
 
+/// A contiguous range of `bool`, as the values of a variable of booleans.
+template <std::ranges::contiguous_range Range>
+requires std::ranges::borrowed_range<Range> && std::same_as < std::ranges::range_value_t<Range>,
+bool > View<std::int8_t> truths(Range&& range) {
+    return View<std::int8_t>(
+        AnyView::of_truths({Type::uint8, std::ranges::data(range), std::ranges::size(range),
+                            std::ranges::output_range<Range, bool>}));
+}
+
 /// One member of each struct in a contiguous range: `member(particles, &Particle::mass)`.
 template <std::ranges::contiguous_range Range, Plain T, class Struct>
 requires std::ranges::borrowed_range<Range> View<T> member(Range&& structs, T Struct::*field) {

@@ -18,6 +18,7 @@
 #include <slabio/schema.hpp>
 #include <slabio/settings.hpp>
 #include <slabio/span.hpp>
+#include <slabio/strings.hpp>
 
 namespace slabio {
 
@@ -149,6 +150,11 @@ public:
     /// Collective. Stores the batch's pieces, in order; it may be empty. The values are free again on return.
     /// If a piece is bad on any rank, every rank throws and nothing is stored.
     void put_all(const Batch& batch);
+
+    /// Collective, but only rank 0's arguments count. Stores strings in C order, as whole rows from `first`
+    /// on, and defines their variable if the file lacks it. They survive a crash with the next checkpoint.
+    void put_strings(const StringVariable& variable, const std::vector<std::string>& values,
+                     std::size_t first = 0);
 
     /// Collective over `group`, which has some of the writer's ranks, or by default all. Combines their
     /// `values` as `slabio::reduce` does, and stores the result as a put of the group's rank 0 would. For

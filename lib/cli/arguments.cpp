@@ -204,8 +204,9 @@ void describe_commands(CLI::App& app, Arguments& given) {
                     "HDF5 if it ends in .h5 or .hdf5, CDF-5 for .cdf5, else NetCDF-4")
         ->required();
     add_config(copy, "--config", given.copy.config);
-    copy.add_flag("--skip-unreadable", given.copy.skip_unreadable,
-                  "Leave out what slabio cannot read, such as strings, instead of refusing the file");
+    copy.add_flag(
+        "--skip-unreadable", given.copy.skip_unreadable,
+        "Leave out what slabio cannot read, or OUT's format cannot hold, instead of refusing the file");
     copy.add_flag("--fill-is-missing", given.copy.fill_is_missing,
                   "Leave out the cells that hold the fill value, so that a resume computes them");
     copy.add_flag("--progress", given.copy.progress, progress_help);

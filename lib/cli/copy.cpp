@@ -26,20 +26,12 @@ Original original_at(const std::string& input) {
     const std::filesystem::path path = real_path(input);
     RecoveredFile found = recover(path);
     const FileState state = found.stored.label.state;
-    return {path, found.format, std::move(found.contents),
+    return {path,
+            found.format,
+            std::move(found.contents),
             state == FileState::open || state == FileState::partial,
-            found.index ? found.index->ledger().late : std::set<std::uint64_t>()};
-}
-
-/// For CDF-5, in which only the steps grow.
-Schema with_fixed_rows(const Schema& schema) {
-    SchemaChange all{schema.groups(), schema.dimensions(), schema.variables()};
-    for (Dimension& dimension : all.dimensions) {
-        dimension.growing = false;
-    }
-    Schema fixed;
-    all.apply_to(fixed);
-    return fixed;
+            found.index ? found.index->ledger().late : std::set<std::uint64_t>(),
+            found.overlay};
 }
 
 /// Goes through the output's tiles, which the ranks take in turn, so that most go straight to the file.
@@ -84,16 +76,21 @@ void copy(MPI_Comm parent, const CopyOptions& options) {
         original = at(options.input, [&] { return original_at(options.input); });
         format = at(options.output, [&] { return load_settings({}, options.config).file.format; });
         format = format == Format::automatic ? format_for_name(options.output) : format;
-        check_can_copy(reader, *original, format, options);
     });
-    const auto is_cdf5 = comm.allreduce(format == Format::cdf5 ? 1 : 0, MPI_MAX) != 0;
-    Schema schema = is_cdf5 ? with_fixed_rows(reader.schema()) : reader.schema();
-    if (const Dimension* steps = reader.schema().find_unlimited()) {
-        schema.set_steps(steps->name, reader.info().steps);
+    format = static_cast<Format>(comm.allreduce(static_cast<std::uint64_t>(format), MPI_MAX));
+    CopyPlan plan;
+    comm.all_or_none([&] { plan = plan_copy(reader, format); });
+    comm.on_root([&] { check_can_copy(reader, *original, plan, format, options); });
+    if (original && options.skip_unreadable) {
+        original->leave_out = [&](const std::string& thing) { plan.left_out.push_back(thing); };
     }
+    const Schema& schema = plan.schema;
     Writer writer = Copying::open(parent, options.output, schema,
                                   {.config_file = options.config, .fingerprint = reader.info().fingerprint},
                                   original ? &*original : nullptr);
+    for (const auto& [variable, values] : plan.strings) {
+        writer.put_strings(variable, values);
+    }
 
     const auto bytes_of = [](const AnyVariable& variable, const Box& tile) {
         return tile.cells() * size_of(variable.type);
@@ -126,7 +123,7 @@ void copy(MPI_Comm parent, const CopyOptions& options) {
              options.output);
     }
     if (comm.is_root()) {
-        tell_what_changed(reader, *original, format, options, complete);
+        tell_what_changed(reader, *original, plan, format, options, complete);
     }
 }
 

@@ -2,7 +2,6 @@
 
 #include "cli/counted.hpp"
 #include "cli/printing.hpp"
-#include "geometry/boxes.hpp"
 #include "progress/journal.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"
@@ -31,6 +30,9 @@ void tell_what_form_is_lost(const Reader& reader, const Original& original, Form
             say("the unlimited dimension \"{}\" has a fixed length in the copy", dimension);
         }
     }
+    for (const std::string& variable : original.contents.enumerations) {
+        say("{} has the integers of its enumeration, but not their names", variable_title(variable));
+    }
     if (original.format != Format::netcdf4 || format != Format::cdf5) {
         return;
     }
@@ -49,7 +51,7 @@ void tell_what_form_is_lost(const Reader& reader, const Original& original, Form
 
 }  // namespace
 
-void check_can_copy(const Reader& reader, const Original& original, Format format,
+void check_can_copy(const Reader& reader, const Original& original, const CopyPlan& plan, Format format,
                     const CopyOptions& options) {
     const FileInfo& info = reader.info();
     const std::filesystem::path output = at(options.output, [&] { return real_path(options.output); });
@@ -65,7 +67,7 @@ void check_can_copy(const Reader& reader, const Original& original, Format forma
     if (!knows_cells && info.damage.empty()) {
         fail(ErrorCode::bad_file, "{}: cannot tell its data from its holes: {}", options.input, info.problem);
     }
-    std::vector<std::string> refused = info.unreadable;
+    std::vector<std::string> refused = plan.left_out;
     for (const std::string& attribute : fill_values_to_convert(original, format)) {
         refused.push_back(attribute + ": its type is not its variable's");
     }
@@ -76,19 +78,18 @@ void check_can_copy(const Reader& reader, const Original& original, Format forma
         fail(ErrorCode::unsupported, "{}: cannot copy {} in it; --skip-unreadable copies the rest",
              options.input, counted(refused.size(), "thing"));
     }
-    for (const VariableDefinition& variable : reader.schema().variables()) {
-        if (!reader.compression(variable).empty()) {
-            // Reading nothing still finds a plugin that is missing.
-            reader.get(variable, steps_of(variable.shape, 0, 0), variable.type, nullptr, 0);
-        }
-    }
 }
 
-void tell_what_changed(const Reader& reader, const Original& original, Format format,
+void tell_what_changed(const Reader& reader, const Original& original, const CopyPlan& plan, Format format,
                        const CopyOptions& options, bool complete) {
     const FileInfo& info = reader.info();
-    for (const std::string& thing : info.unreadable) {
+    for (const std::string& thing : plan.left_out) {
         say("left out {}", thing);
+    }
+    for (const std::string& thing : original.contents.refer_to_other_files) {
+        if (carries_all(original.format, format)) {
+            say("{} refers to another file, which is not copied", thing);
+        }
     }
     for (const std::string& attribute : fill_values_to_convert(original, format)) {
         say("{} has its variable's type in the copy", attribute);

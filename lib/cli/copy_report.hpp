@@ -5,15 +5,16 @@
 #include <slabio/reader.hpp>
 
 #include "cli/commands.hpp"
+#include "cli/copy_plan.hpp"
 #include "formats/backend.hpp"
 
 namespace slabio::cli {
 
 /// `format` is the copy's.
-void check_can_copy(const Reader& reader, const detail::Original& original, Format format,
-                    const CopyOptions& options);
+void check_can_copy(const Reader& reader, const detail::Original& original, const CopyPlan& plan,
+                    Format format, const CopyOptions& options);
 
-void tell_what_changed(const Reader& reader, const detail::Original& original, Format format,
-                       const CopyOptions& options, bool complete);
+void tell_what_changed(const Reader& reader, const detail::Original& original, const CopyPlan& plan,
+                       Format format, const CopyOptions& options, bool complete);
 
 }  // namespace slabio::cli

@@ -41,6 +41,7 @@ inline constexpr std::array<std::pair<Shade, const char*>, 3> rare_shades{
      {Shade::unscanned, "no statistics"},
      {Shade::no_value, "only NaN or the fill value"}}};
 
+inline constexpr Grid svg_grid{{240, 240}, true};
 std::string as_svg(const Picture& picture);
 /// Two characters a patch, with ANSI colours or without.
 std::string as_text(const Picture& picture, bool in_colour);

@@ -6,6 +6,7 @@
 #include "cli/numbers.hpp"
 #include "cli/printing.hpp"
 #include "schema/names.hpp"
+#include "support/visit_type.hpp"
 
 namespace slabio::cli {
 namespace {
@@ -45,6 +46,46 @@ Json to_json(const Statistics& stats, Type type) {
     return json;
 }
 
+Json to_json(const AttributeValue& value) {
+    if (value.type() == Type::character) {
+        return value.is_string_list() ? Json(value.strings()) : Json(value.text());
+    }
+    const Type part = part_type(value.type());
+    Json numbers = Json::array();
+    for (std::size_t offset = 0; offset < value.bytes().size(); offset += size_of(part)) {
+        numbers.push_back(cli::to_json(detail::load_number(part, &value.bytes()[offset])));
+    }
+    return numbers;
+}
+
+Json to_json(const std::vector<Attribute>& attributes) {
+    Json json = Json::object();
+    for (const auto& [name, value] : attributes) {
+        json[name] = to_json(value);
+    }
+    return json;
+}
+
+/// What is neither a dimension nor a variable of the schema.
+Json rest_as_json(const Reader& reader) {
+    Json json{{"groups", Json::object()}, {"strings", Json::object()}, {"others", Json::object()}};
+    for (const GroupDefinition& group : reader.schema().groups()) {
+        json["groups"][group.name] = {{"attributes", to_json(group.attributes)}};
+    }
+    for (const StringVariable& variable : reader.string_variables()) {
+        json["strings"][variable.name] = {
+            {"dimensions", variable.dimensions},
+            {"shape", cli::to_json(variable.shape)},
+            {"fixed_length", variable.fixed_length > 0 ? Json(variable.fixed_length) : Json()},
+            {"attributes", to_json(variable.attributes)}};
+    }
+    for (const OtherObject& other : reader.info().others) {
+        json["others"][other.name] = {{"description", other.description},
+                                      {"attributes", to_json(other.attributes)}};
+    }
+    return json;
+}
+
 Json to_json(const Reader& reader) {
     Json dimensions = Json::object();
     for (const Dimension& dimension : reader.schema().dimensions()) {
@@ -59,20 +100,23 @@ Json to_json(const Reader& reader) {
                                     {"compression", reader.compression(variable)},
                                     {"triangle", name_of(triangle_names, variable.triangle())},
                                     {"written_fraction", reader.written_fraction(variable)},
-                                    {"stats", to_json(reader.stats(variable), variable.type)}};
+                                    {"stats", to_json(reader.stats(variable), variable.type)},
+                                    {"attributes", to_json(variable.attributes)}};
     }
     const FileInfo& info = reader.info();
     const Dimension* unlimited = reader.schema().find_unlimited();
-    return {{"format", to_string(info.format)},
-            {"state", state_name(info.state)},
-            {"problem", info.problem},
-            {"damage", info.damage},
-            {"fingerprint", info.fingerprint},
-            {"dimensions", dimensions},
-            {"unlimited", unlimited != nullptr ? Json(unlimited->name) : Json()},
-            {"steps", unlimited != nullptr ? Json(info.steps) : Json()},
-            {"variables", variables},
-            {"unreadable", info.unreadable}};
+    Json json{{"format", to_string(info.format)},
+              {"state", state_name(info.state)},
+              {"problem", info.problem},
+              {"damage", info.damage},
+              {"fingerprint", info.fingerprint},
+              {"dimensions", dimensions},
+              {"unlimited", unlimited != nullptr ? Json(unlimited->name) : Json()},
+              {"steps", unlimited != nullptr ? Json(info.steps) : Json()},
+              {"variables", variables},
+              {"unreadable", info.unreadable}};
+    json.update(rest_as_json(reader));
+    return json;
 }
 
 void print_topic(std::string_view topic, std::string_view text) {
@@ -97,7 +141,8 @@ std::string in_words(const Range& range, Type type, StatsQuality quality) {
 
 void print_variable(const Reader& reader, const VariableDefinition& variable) {
     fmt::print("\n");
-    print_line("{} {}({})", to_string(variable.type), variable.name, fmt::join(variable.dimensions, ", "));
+    print_line("{} {}({})", variable.is_boolean() ? "bool" : to_string(variable.type), variable.name,
+               fmt::join(variable.dimensions, ", "));
     const Shape chunks = reader.chunks(variable);
     print_topic("shape", to_string(variable.shape));
     print_topic("chunks", chunks.empty() ? "contiguous" : to_string(chunks));
@@ -117,6 +162,18 @@ void print_variable(const Reader& reader, const VariableDefinition& variable) {
     if (stats.quality != StatsQuality::exact) {
         print_topic("statistics", fmt::format("{}: {}", quality_name(stats.quality), stats.reason));
     }
+    print_attributes(variable.attributes);
+}
+
+void print_strings(const StringVariable& variable) {
+    fmt::print("\n");
+    std::vector<std::string> axes = variable.dimensions;
+    for (std::size_t d = 0; d < axes.size(); ++d) {
+        axes[d] = axes[d].empty() ? fmt::to_string(variable.shape[d]) : axes[d];
+    }
+    print_line("string {}({})", variable.name, fmt::join(axes, ", "));
+    print_topic("shape", to_string(variable.shape));
+    print_topic("length", variable.fixed_length > 0 ? fmt::to_string(variable.fixed_length) : "varying");
     print_attributes(variable.attributes);
 }
 
@@ -140,6 +197,9 @@ void print_text(const Reader& reader, const std::string& file) {
                                                           revoked)
                                             : ""));
     }
+    for (const Dimension& dimension : reader.schema().dimensions()) {
+        print_topic("dimension", fmt::format("{} = {}", dimension.name, dimension.length));
+    }
     for (const std::string& thing : info.unreadable) {
         print_topic("unreadable", thing);
     }
@@ -152,6 +212,12 @@ void print_text(const Reader& reader, const std::string& file) {
     }
     for (const VariableDefinition& variable : reader.schema().variables()) {
         print_variable(reader, variable);
+    }
+    std::ranges::for_each(reader.string_variables(), print_strings);
+    for (const OtherObject& other : info.others) {
+        fmt::print("\n");
+        print_line("{}: {}", other.name, other.description);
+        print_attributes(other.attributes);
     }
 }
 

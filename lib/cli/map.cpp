@@ -13,8 +13,6 @@
 namespace slabio::cli {
 namespace {
 
-constexpr Grid svg_grid{{240, 240}, true};
-
 /// It fits 80 columns, and keeps the variable's proportions as far as that leaves something to see.
 Grid terminal_grid(const Framing& framing) {
     constexpr double side = 32;

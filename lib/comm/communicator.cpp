@@ -47,7 +47,18 @@ struct Members {
 
 Communicator::Communicator(MPI_Comm comm) : Communicator(duplicate_of(comm), Adopted{}) {}
 
-Communicator::Communicator(MPI_Comm comm, Adopted /*unused*/) : comm_(comm) {
+Communicator::Communicator(std::optional<MPI_Comm> comm) : is_alone_(!comm) {
+    if (comm) {
+        adopt(duplicate_of(*comm));
+    }
+}
+
+Communicator::Communicator(MPI_Comm comm, Adopted /*unused*/) {
+    adopt(comm);
+}
+
+void Communicator::adopt(MPI_Comm comm) {
+    comm_ = comm;
     // A rank that returned from a failed transfer would leave its partners waiting for ever.
     MPI_Comm_set_errhandler(comm_, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_rank(comm_, &rank_);
@@ -81,6 +92,9 @@ std::vector<int> Communicator::ranks_of(MPI_Comm group, const std::vector<int>& 
 }
 
 std::uint64_t Communicator::allreduce(std::uint64_t value, MPI_Op op) const {
+    if (is_alone_) {
+        return value;
+    }
     MPI_Request request = MPI_REQUEST_NULL;
     check_mpi(MPI_Iallreduce(MPI_IN_PLACE, &value, 1, MPI_UINT64_T, op, comm_, &request));
     wait(request);
@@ -96,6 +110,9 @@ std::uint64_t Communicator::sum_before(std::uint64_t value) const {
 }
 
 Bytes Communicator::broadcast(Bytes bytes, int root) const {
+    if (is_alone_) {
+        return bytes;
+    }
     bytes.resize(allreduce(rank_ == root ? bytes.size() : 0, MPI_SUM));
     in_parts(bytes.size(), [&](std::size_t offset, int count, MPI_Request* request) {
         return MPI_Ibcast(&bytes[offset], count, MPI_BYTE, root, comm_, request);
@@ -208,7 +225,7 @@ void Communicator::all_or_none(const std::function<void()>& work) const {
     try {
         work();
     } catch (const std::exception&) {
-        own = rank_error(rank_);
+        own = is_alone_ ? current_error() : rank_error(rank_);
     }
     throw_first(own);
 }

@@ -33,6 +33,8 @@ public:
     struct Adopted {};
 
     explicit Communicator(MPI_Comm comm);
+    /// With none, it is this process alone, and makes no call of MPI.
+    explicit Communicator(std::optional<MPI_Comm> comm);
     /// Takes over one that slabio has made itself.
     Communicator(MPI_Comm comm, Adopted /*unused*/);
     ~Communicator() { free(); }
@@ -42,6 +44,7 @@ public:
     [[nodiscard]] MPI_Comm handle() const { return comm_; }
     [[nodiscard]] int rank() const { return rank_; }
     [[nodiscard]] int size() const { return size_; }
+    [[nodiscard]] bool is_alone() const { return is_alone_; }
     [[nodiscard]] bool is_root() const { return rank_ == 0; }
     /// Not collective. What some ranks of `group` are here. Throws unless all of the group's are here.
     [[nodiscard]] std::vector<int> ranks_of(MPI_Comm group, const std::vector<int>& ranks) const;
@@ -89,12 +92,14 @@ public:
     void free();
 
 private:
+    void adopt(MPI_Comm comm);
     void send(ByteSpan bytes, int rank) const;
     void receive_behind(Bytes& bytes, int rank) const;
 
     MPI_Comm comm_ = MPI_COMM_NULL;
     int rank_ = 0;
-    int size_ = 0;
+    int size_ = 1;
+    bool is_alone_ = false;
 };
 
 /// The children of a rank in the tree of `fold`, whose subtrees follow it in the order of the ranks.

@@ -14,6 +14,9 @@ namespace {
 
 /// Collective. Combines `values` over the ranks of this node, and returns how many ranks that are.
 int reduce_on_node(const Communicator& comm, void* values, int count, MPI_Datatype datatype, MPI_Op op) {
+    if (comm.size() == 1) {
+        return 1;
+    }
     MPI_Comm node = MPI_COMM_NULL;
     check_mpi(MPI_Comm_split_type(comm.handle(), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
     int ranks = 1;

@@ -1,6 +1,7 @@
 add_library(slabio_formats OBJECT
     address_map.cpp
     built.cpp
+    chunk_codec.cpp
     contents.cpp
     creation.cpp
     file_image.cpp
@@ -9,10 +10,11 @@ add_library(slabio_formats OBJECT
     hints.cpp
     limits.cpp
     patch.cpp
+    stored_chunks.cpp
     trailer.cpp
     trial.cpp
 )
-set(libraries "")
+set(libraries Deflate Zstd)
 
 if(SLABIO_NETCDF4 OR SLABIO_CDF5)
     target_sources(slabio_formats PRIVATE netcdf/model.cpp)
@@ -28,6 +30,7 @@ if(SLABIO_HAS_HDF5_LIBRARY)
     target_sources(slabio_formats PRIVATE
         hdf5/adopt.cpp
         hdf5/amend.cpp
+        hdf5/carrier.cpp
         hdf5/clone.cpp
         hdf5/compressor.cpp
         hdf5/create.cpp
@@ -38,6 +41,8 @@ if(SLABIO_HAS_HDF5_LIBRARY)
         hdf5/editor.cpp
         hdf5/first_look.cpp
         hdf5/handle.cpp
+        hdf5/heap_guard.cpp
+        hdf5/others.cpp
         hdf5/own_marks.cpp
         hdf5/plugins.cpp
         hdf5/reading.cpp
@@ -45,6 +50,7 @@ if(SLABIO_HAS_HDF5_LIBRARY)
         hdf5/staged_file.cpp
         hdf5/staged_hdf5.cpp
         hdf5/storage.cpp
+        hdf5/strings.cpp
         hdf5/values.cpp
     )
     list(APPEND libraries hdf5::hdf5_hl hdf5::hdf5)
@@ -55,7 +61,7 @@ if(SLABIO_CDF5)
         netcdf/cdf5_editor.cpp
         netcdf/cdf5_header.cpp
         netcdf/cdf5_marks.cpp
-        netcdf/header_check.cpp
+        netcdf/classic_header.cpp
         netcdf/header_room.cpp
         netcdf/placement.cpp
         netcdf/pnetcdf.cpp

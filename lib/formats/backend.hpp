@@ -17,7 +17,9 @@
 #include "comm/info.hpp"
 #include "formats/contents.hpp"
 #include "formats/file_image.hpp"
+#include "formats/stored_chunks.hpp"
 #include "schema/change.hpp"
+#include "schema/string_rows.hpp"
 #include "support/arithmetic.hpp"
 #include "support/posix_file.hpp"
 
@@ -33,6 +35,9 @@ struct Original {
     Contents contents;
     bool has_holes = false;          ///< by its records
     std::set<std::uint64_t> late{};  ///< likewise
+    Patch overlay{};                 ///< what its journal has yet to change in it
+    /// Is told of each thing that cannot be carried over, as "title: why". Without it, that is a failure.
+    std::function<void(const std::string&)> leave_out{};
 };
 
 /// Whether a copy takes its metadata straight from the original, and so keeps all that a schema does not say:
@@ -52,6 +57,7 @@ struct Blueprint {
     SchemaParts parts = parts_of(schema);
     bool has_scales = true;       ///< only an HDF5 file can do without
     std::size_t header_room = 0;  ///< of a CDF-5 file
+    const StringRows* strings = nullptr;
 };
 
 /// A new variable's fill value outside its attributes, as `Contents::own_fill` would give it.
@@ -85,6 +91,12 @@ public:
     virtual Contents describe(const Recorded& recorded) = 0;
     /// A box that is not empty, in C order.
     virtual void read(const AnyVariable& variable, const Box& box, std::byte* values) = 0;
+    /// The same box, for the caller to read. Nothing if it takes the library to read it.
+    virtual std::optional<StoredChunks> locate(const AnyVariable& /*variable*/, const Box& /*box*/) {
+        return std::nullopt;
+    }
+    /// In C order.
+    virtual std::vector<std::string> read_strings(const StringVariable& variable) = 0;
     /// Has `read` forget the metadata that it has seen, since a writer has changed that.
     virtual void reopen(const FileImage& image) = 0;
 
@@ -120,6 +132,9 @@ std::vector<Bytes> create_file(Format format, const std::filesystem::path& path,
 
 /// Throws, naming the part, unless the format can hold all of the blueprint's as they are.
 void check_blueprint(Format format, const Blueprint& blueprint);
+
+/// The same for the names and attributes of a variable of strings.
+void check_holds_strings(Format format, const StringVariable& variable);
 
 /// On one rank: makes another program's file fit to be written in place, and changes no value in it. Throws,
 /// and changes nothing, if its layout rules that out.

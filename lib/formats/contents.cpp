@@ -17,6 +17,13 @@ Bytes Contents::own_fill(const std::string& variable) const {
     return std::ranges::equal(part, bytes.last(part.size())) ? Bytes(part.begin(), part.end()) : Bytes();
 }
 
+const std::string* Contents::why_unreadable(const std::string& title) const {
+    const auto found = std::ranges::find_if(unreadable, [&](const std::string& line) {
+        return line.starts_with(title) && line[title.size()] == ':';
+    });
+    return found != unreadable.end() ? &*found : nullptr;
+}
+
 bool Contents::attempt(const std::string& title, const std::function<void()>& add) {
     try {
         add();
@@ -78,6 +85,8 @@ void Contents::add_attributes(const Group& group, const std::vector<std::string>
         if (name != label_attribute) {
             attempt(attribute_title(name, group_title(group.name)),
                     [&] { schema.attribute(group, name, read(name)); });
+        } else if (group.name.empty()) {
+            Contents().attempt("", [&] { label = read(name); });
         }
     }
 }
@@ -85,16 +94,34 @@ void Contents::add_attributes(const Group& group, const std::vector<std::string>
 void Contents::add_attributes(const AnyVariable& variable, const std::vector<std::string>& names,
                               const AttributeReader& read, const Recorded& recorded) {
     for (const std::string& name : names) {
-        if (name != range_attribute || !recorded.own_ranges.contains(variable.name)) {
-            attempt(attribute_title(name, variable_title(variable.name)), [&] {
-                const AttributeValue value = read(name);
-                schema.attribute(variable, name, value);
-                if (name == fill_attribute && part_type(value.type()) != part_type(variable.type)) {
-                    odd_fill_values.push_back(attribute_title(name, variable_title(variable.name)));
-                }
-            });
-        }
+        attempt(attribute_title(name, variable_title(variable.name)), [&] {
+            const AttributeValue value = read(name);
+            if (name == range_attribute && recorded.own_ranges.contains(variable.name)) {
+                own_ranges.emplace(variable.name, value);
+                return;
+            }
+            schema.attribute(variable, name, value);
+            if (name == fill_attribute && part_type(value.type()) != part_type(variable.type)) {
+                odd_fill_values.push_back(attribute_title(name, variable_title(variable.name)));
+            }
+        });
     }
+}
+
+std::vector<Attribute> Contents::read_attributes(const std::string& owner_title,
+                                                 const std::vector<std::string>& names,
+                                                 const AttributeReader& read) {
+    std::vector<Attribute> attributes;
+    for (const std::string& name : names) {
+        attempt(attribute_title(name, owner_title), [&] { attributes.push_back({name, read(name)}); });
+    }
+    return attributes;
+}
+
+void Contents::add_strings(StringVariable variable, const std::vector<std::string>& names,
+                           const AttributeReader& read) {
+    variable.attributes = read_attributes(variable_title(variable.name), names, read);
+    strings.push_back(std::move(variable));
 }
 
 }  // namespace slabio::detail

@@ -1,12 +1,15 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <map>
 #include <set>
 #include <string>
 #include <vector>
 
+#include <slabio/other_object.hpp>
 #include <slabio/schema.hpp>
+#include <slabio/strings.hpp>
 
 #include "formats/filters.hpp"
 #include "support/bytes.hpp"
@@ -25,9 +28,11 @@ struct Recorded {
     bool is_hint = false;  ///< there are no records, and all this is from a program's schema
 };
 
-/// What a file holds, slabio's own additions aside.
+/// What a file holds. The schema is without slabio's own additions.
 struct Contents {
     Schema schema;
+    std::vector<StringVariable> strings;
+    std::vector<OtherObject> others;
     std::map<std::string, Shape> chunks;     ///< of the chunked variables
     std::map<std::string, Filters> filters;  ///< absent or empty if there are none
     std::vector<std::string> unreadable;     ///< what no schema can hold: "title: why"
@@ -41,12 +46,23 @@ struct Contents {
     std::set<std::string> extendible;   ///< variables that may grow in some dimension
     std::set<std::string> unscaled;     ///< variables with a dimension that only the records name
     bool has_phony_dimensions = false;  ///< that nothing names
-    std::set<std::string> compounds;    ///< complex variables that have a compound type
+    /// Of the complex variables that have a compound type: the names of its members.
+    std::map<std::string, std::array<std::string, 2>> compounds;
+    /// Of the variables that share a dataset with another: that one's name. It has the records, if any has.
+    std::map<std::string, std::string> second_names;
+    std::set<std::string> enumerations;             ///< variables, other than booleans
+    std::vector<std::string> refer_to_other_files;  ///< titles of things that are unreadable
+    /// What slabio has added to the attributes: the label, and `actual_range` by variable.
+    std::optional<AttributeValue> label;
+    std::map<std::string, AttributeValue> own_ranges;
     std::vector<std::string>
         odd_fill_values;  ///< titles of those `_FillValue`s that lack their variable's type
 
     /// A variable's own fill value as one real number; empty if it has none, or its two parts differ.
     [[nodiscard]] Bytes own_fill(const std::string& variable) const;
+
+    /// The line of `unreadable` for the thing with this title; null if there is none.
+    [[nodiscard]] const std::string* why_unreadable(const std::string& title) const;
 
     /// Runs `add`. If that finds something unfit for a schema, notes it as unreadable and returns false.
     bool attempt(const std::string& title, const std::function<void()>& add);
@@ -60,6 +76,12 @@ struct Contents {
                         const AttributeReader& read);
     void add_attributes(const AnyVariable& variable, const std::vector<std::string>& names,
                         const AttributeReader& read, const Recorded& recorded);
+    /// Those that can be read, of something that is not in the schema.
+    std::vector<Attribute> read_attributes(const std::string& owner_title,
+                                           const std::vector<std::string>& names,
+                                           const AttributeReader& read);
+    void add_strings(StringVariable variable, const std::vector<std::string>& names,
+                     const AttributeReader& read);
 };
 
 }  // namespace slabio::detail

@@ -122,14 +122,31 @@ void check_blueprint(Format format, const Blueprint& blueprint) {
     }
 }
 
+// It is held to the rules for any variable, on a stand-in.
+void check_holds_strings(Format format, const StringVariable& variable) {
+    if (format == Format::cdf5) {
+        fail(ErrorCode::unsupported,
+             "CDF-5 has no strings, only characters with a dimension for their length");
+    }
+    Schema schema;
+    const AnyVariable stand_in = schema.variable<int>(variable.name);
+    for (const auto& [name, value] : variable.attributes) {
+        if (name != fill_attribute) {
+            schema.attribute(stand_in, name, value);
+        } else if (format == Format::netcdf4 && (!value.is_string_list() || value.size() != 1)) {
+            fail(ErrorCode::unsupported, "in NetCDF-4 its fill value must be a list of one string");
+        }
+    }
+    check_blueprint(format, {schema, {Shape()}, {CompressionSettings()}, {}});
+}
+
 // The libraries do not survive a write of metadata that fails: they crash. So they make the file in memory.
 std::vector<Bytes> create_file(Format format, const std::filesystem::path& path, const Blueprint& blueprint,
                                const Hints& hints) {
     check_blueprint(format, blueprint);
     const std::size_t metadata = metadata_bytes(blueprint);
     check_that_size_is_possible(path, blueprint.schema, metadata);
-    const bool is_staged = format != Format::cdf5 && blueprint.original == nullptr;
-    if (is_staged) {
+    if (format != Format::cdf5) {
         create_empty(path, hints);
         library_for(format).create(path, blueprint, hints);
         return own_fills_of(format, path, blueprint);

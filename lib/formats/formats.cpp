@@ -27,6 +27,11 @@ bool is_hdf5(const FileImage& image) {
 
 }  // namespace
 
+std::unique_lock<std::recursive_mutex> lock_libraries() {
+    static std::recursive_mutex mutex;
+    return std::unique_lock(mutex);
+}
+
 OwnMarks own_marks_of(const FileImage& image) {
     if constexpr (has_hdf5_library) {
         if (!is_classic(image) && is_hdf5(image)) {

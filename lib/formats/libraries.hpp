@@ -1,5 +1,7 @@
 #pragma once
 
+#include <mutex>
+
 #include "formats/backend.hpp"
 #include "formats/metadata_editor.hpp"
 #include "support/arithmetic.hpp"
@@ -7,6 +9,9 @@
 namespace slabio::detail {
 
 // The three back ends, and what they share.
+
+/// The libraries are for one thread at a time, whichever file it has.
+[[nodiscard]] std::unique_lock<std::recursive_mutex> lock_libraries();
 
 void create_hdf5(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints);
 void create_netcdf4(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints);

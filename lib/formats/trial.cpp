@@ -78,8 +78,16 @@ Contents read_back(Format format, const std::filesystem::path& path, const Bluep
         }
     }
     Contents contents = open_for_reading(format, FileImage(path))->describe(recorded);
-    if (const auto difference = first_difference(stored_facts(parts_of(schema)), "in the schema",
-                                                 stored_facts(parts_of(contents.schema)), "in the file")) {
+    // A copy may have more variables: second names, and those whose chunks were carried over as they are.
+    std::vector<VariableDefinition> variables = contents.schema.variables();
+    std::erase_if(variables, [&](const VariableDefinition& variable) {
+        return blueprint.original != nullptr && schema.find_variable(variable.name) == nullptr &&
+               blueprint.original->contents.schema.find_variable(variable.name) != nullptr;
+    });
+    if (const auto difference = first_difference(
+            stored_facts(parts_of(schema)), "in the schema",
+            stored_facts({contents.schema.groups(), contents.schema.dimensions(), variables}),
+            "in the file")) {
         fail(ErrorCode::unsupported, "{} cannot hold the schema as it is: {}", title_of(format), *difference);
     }
     return contents;

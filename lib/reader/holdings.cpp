@@ -48,7 +48,11 @@ std::vector<Holding> holdings_of(const Contents& contents, const Stored& stored)
     }
     std::vector<Holding> holdings;
     for (const VariableDefinition& variable : contents.schema.variables()) {
-        const auto found = recorded.find(&variable);
+        auto found = recorded.find(&variable);
+        if (const auto first = contents.second_names.find(variable.name);
+            found == recorded.end() && first != contents.second_names.end()) {
+            found = recorded.find(contents.schema.find_variable(first->second));
+        }
         holdings.push_back(found != recorded.end()
                                ? holding_of(stored.summaries[found->second], found->second)
                                : holding_of(unrecorded(variable, contents, stored)));

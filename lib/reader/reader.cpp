@@ -13,6 +13,9 @@ using namespace detail;
 Reader::Reader(MPI_Comm comm, const std::filesystem::path& path)
     : source_(at(path.string(), [&] { return std::make_unique<Source>(comm, path); })) {}
 
+Reader::Reader(const std::filesystem::path& path)
+    : source_(at(path.string(), [&] { return std::make_unique<Source>(std::nullopt, path); })) {}
+
 Reader::~Reader() = default;
 Reader::Reader(Reader&& other) noexcept = default;
 Reader& Reader::operator=(Reader&& other) noexcept = default;
@@ -60,7 +63,7 @@ Box Reader::all_of(const AnyVariable& variable) const {
 }
 
 void Reader::get(const AnyVariable& variable, const Selection& selection, const AnyView& values) const {
-    source().here([&] { source_->get(variable, selection, values); });
+    source().get(variable, selection, values);
 }
 
 void Reader::get(const AnyVariable& variable, const Box& box, Type type, void* values,
@@ -70,6 +73,29 @@ void Reader::get(const AnyVariable& variable, const Box& box, Type type, void* v
 
 void Reader::get_all(const Batch& batch, std::optional<std::size_t> step) const {
     source().get_all(batch, step);
+}
+
+const std::vector<StringVariable>& Reader::string_variables() const {
+    return source().contents().strings;
+}
+
+std::vector<std::string> Reader::strings(const std::string& variable) const {
+    const auto own = std::ranges::find(string_variables(), variable, &StringVariable::name);
+    if (own != string_variables().end()) {
+        return source_->here([&] { return source_->read_strings(*own); });
+    }
+    const Variable<char> characters = this->variable<char>(variable);
+    Shape shape = all_of(characters).count;
+    const std::size_t length = shape.empty() ? 1 : shape[shape.size() - 1];
+    if (!shape.empty()) {
+        shape.pop_back();
+    }
+    const std::vector<char> text = read(characters);
+    std::vector<std::string> strings(shape.cells());
+    for (std::size_t i = 0; i < strings.size(); ++i) {
+        strings[i] = without_padding({text.data() + i * length, length});
+    }
+    return strings;
 }
 
 std::vector<Box> Reader::written(const AnyVariable& variable, const Box& box) const {

@@ -8,6 +8,7 @@
 #include "schema/lookup.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"
+#include "support/first_failure.hpp"
 #include "support/paths.hpp"
 
 namespace slabio::detail {
@@ -115,6 +116,21 @@ std::string warning_for(const std::optional<Label>& label) {
             : "slabio's label in it is damaged");
 }
 
+/// A file that has NetCDF's marks, and that NetCDF-C cannot open, may be a sound HDF5 file all the same.
+void describe_foreign(RecoveredFile& found, const FileImage& image) {
+    FirstFailure failure;
+    failure.keep([&] { describe_contents(found, {}); });
+    if (failure.happened() && found.format == Format::netcdf4) {
+        FirstFailure().keep([&] {
+            RecoveredFile plain{Format::hdf5, open_for_reading(Format::hdf5, image)};
+            describe_contents(plain, {});
+            found = std::move(plain);
+            failure = {};
+        });
+    }
+    failure.rethrow();
+}
+
 RecoveredFile recover_from(FileWatch::Look look, Sampling sampling, const MakeScratch& make_scratch) {
     const Format format = detect_format(look.image);
     RecoveredFile found{format, open_for_reading(format, look.image)};
@@ -128,7 +144,7 @@ RecoveredFile recover_from(FileWatch::Look look, Sampling sampling, const MakeSc
         }
         found = {format, std::move(found.file)};
     }
-    describe_contents(found, {});
+    describe_foreign(found, look.image);
     found.stored.problem = text ? warning_for(label) : "";
     return found;
 }

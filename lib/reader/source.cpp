@@ -29,23 +29,27 @@ std::optional<Box> a_gap_of(const TypedView& typed, const Region& region, const 
 
 }  // namespace
 
-Source::Source(MPI_Comm comm, const std::filesystem::path& path, bool verifies)
+Source::Source(std::optional<MPI_Comm> comm, const std::filesystem::path& path, bool verifies)
     : Source(comm, path, path.string(), verifies) {}
 
-Source::Source(MPI_Comm comm, const std::filesystem::path& path, std::string name, bool verifies)
+Source::Source(std::optional<MPI_Comm> comm, const std::filesystem::path& path, std::string name,
+               bool verifies)
     : name_(std::move(name)), comm_(comm) {
     comm_.all_or_none(check_descriptors_are_left);
     const Nodes nodes = nodes_of(comm_);
+    threads_ = share_of_cores(comm_);
     for (int looks = 1; !try_to_open(path, verifies, nodes, looks == most_looks); ++looks) {
         records_.forget();
     }
     if (comm_.is_root() && info_.state == FileState::foreign && !info_.problem.empty()) {
         warn_about(name_, info_.problem);
     }
-    hook_.emplace([this] {
-        file_.reset();
-        comm_.free();
-    });
+    if (!comm_.is_alone()) {
+        hook_.emplace([this] {
+            file_.reset();
+            comm_.free();
+        });
+    }
 }
 
 /// Collective. False if a writer has changed the metadata before all ranks had read it, unless it `insists`.
@@ -119,7 +123,8 @@ void Source::open_as_shared(ByteSpan shared, RecoveredFile* found, const Nodes& 
 std::unique_ptr<Source> Source::reopened() const {
     return at(name_, [&] {
         check_open();
-        return std::make_unique<Source>(comm_.handle(), path_, name_, false);
+        return std::make_unique<Source>(comm_.is_alone() ? std::nullopt : std::optional(comm_.handle()),
+                                        path_, name_, false);
     });
 }
 
@@ -132,10 +137,18 @@ void Source::take_stock(const Stored& stored, const Nodes& nodes) {
              .unreadable = contents_.unreadable,
              .unlimited = contents_.unlimited,
              .fingerprint = stored.fingerprint,
-             .damage = stored.damage};
+             .damage = stored.damage,
+             .others = contents_.others};
     if (const Dimension* unlimited = contents_.schema.find_unlimited()) {
         const bool counted = stored.label.state != FileState::foreign && stored.problem.empty();
         info_.steps = counted ? std::min(stored.steps, unlimited->length) : unlimited->length;
+    }
+    for (StringVariable& variable : contents_.strings) {
+        follow_dimensions(variable, contents_.schema);
+        if (const Dimension* steps = contents_.schema.find_unlimited();
+            steps != nullptr && !variable.shape.empty() && variable.dimensions[0] == steps->name) {
+            variable.shape[0] = info_.steps;
+        }
     }
     std::vector<Layout> layouts;
     for (std::size_t number = 0; number < 2 * holdings_.size(); ++number) {
@@ -153,9 +166,15 @@ void Source::take_stock(const Stored& stored, const Nodes& nodes) {
 }
 
 TypedView Source::typed_view(const std::string& variable, Type type, bool may_widen) const {
-    for (const std::string& thing : info_.unreadable) {
-        if (thing.starts_with(variable_title(variable) + ":")) {
-            fail(ErrorCode::unsupported, "cannot read {}", thing);
+    if (contents_.schema.find_variable(variable) == nullptr) {
+        for (const std::string& title : {variable_title(variable), fmt::format("object \"{}\"", variable)}) {
+            if (const std::string* why = contents_.why_unreadable(title)) {
+                fail(ErrorCode::unsupported, "cannot read {}", *why);
+            }
+        }
+        if (std::ranges::count(contents_.strings, variable, &StringVariable::name) > 0) {
+            fail(ErrorCode::unsupported, "{} holds strings, which only `strings` reads",
+                 variable_title(variable));
         }
     }
     return {contents_.schema.variables()[index_by_name(contents_.schema, variable)], type, may_widen};
@@ -241,9 +260,40 @@ std::optional<Piece> Source::piece_of(const Batch::Item& item, std::optional<std
 }
 
 void Source::get(const AnyVariable& variable, const Selection& selection, const AnyView& values) {
-    if (const auto piece = piece_of({variable, selection, values}, std::nullopt)) {
-        get_undisturbed(*piece);
+    std::optional<Piece> piece;
+    const std::optional<StoredChunks> chunks = here([&]() -> std::optional<StoredChunks> {
+        piece = piece_of({variable, selection, values}, std::nullopt);
+        return piece ? chunks_for(*piece) : std::nullopt;
+    });
+    if (piece && !(chunks && try_to_read(*chunks, *piece))) {
+        here([&] { get_undisturbed(*piece); });
     }
+}
+
+/// Nothing unless the piece is a box of cells as they are stored, into memory that is contiguous.
+std::optional<StoredChunks> Source::chunks_for(const Piece& piece) {
+    const TypedView typed = view_of_number(piece.variable);
+    const Box box = typed.to_stored(piece.region.box);
+    if (!piece.region.is_box() || piece.map || contiguous(piece.memory) == nullptr ||
+        piece.type != typed.narrow_type() ||
+        piece.memory.bytes != box.cells() * size_of(typed.stored().type)) {
+        return std::nullopt;
+    }
+    check_not_revoked(piece);
+    return file_->locate(typed.stored(), box);
+}
+
+/// False if that failed, or a writer came between. The slow way then copes, or says why not.
+bool Source::try_to_read(const StoredChunks& chunks, const Piece& piece) {
+    FirstFailure failure;
+    failure.keep([&] { chunks.read(contiguous(piece.memory), threads_); });
+    return !failure.happened() &&
+           here([&] { return file_ && file_->is_as_located(chunks) && !overwrites_->may_be_behind(); });
+}
+
+std::vector<std::string> Source::read_strings(const StringVariable& variable) {
+    check_open();
+    return at("cannot read " + variable_title(variable.name), [&] { return file_->read_strings(variable); });
 }
 
 /// Throws if a writer has revoked cells of the piece, and has not checkpointed them again.
@@ -312,9 +362,11 @@ void Source::get_all(const Batch& batch, std::optional<std::size_t> step, const 
             std::ranges::for_each(pieces, [&](const Piece& piece) { check_not_revoked(piece); });
         });
         // No rank has failed here, so all enter the collective call.
-        comm_.all_or_none([&] { two_phase_->get_all(pieces); });
+        if (!comm_.is_alone()) {
+            comm_.all_or_none([&] { two_phase_->get_all(pieces); });
+        }
         comm_.all_or_none([&] {
-            if (overwrites_->may_be_behind()) {
+            if (comm_.is_alone() || overwrites_->may_be_behind()) {
                 std::ranges::for_each(pieces, [&](const Piece& piece) { get_undisturbed(piece); });
             }
         });

@@ -27,10 +27,10 @@ namespace slabio::detail {
 class Source {
 public:
     /// Collective. A reader that `verifies` has the records also if values were changed, and only passes them
-    /// by.
-    Source(MPI_Comm comm, const std::filesystem::path& path, bool verifies = false);
+    /// by. With no communicator it makes no call of MPI.
+    Source(std::optional<MPI_Comm> comm, const std::filesystem::path& path, bool verifies = false);
     /// The same, and messages call the file `name`.
-    Source(MPI_Comm comm, const std::filesystem::path& path, std::string name, bool verifies);
+    Source(std::optional<MPI_Comm> comm, const std::filesystem::path& path, std::string name, bool verifies);
     /// Collective. The file as it is now.
     [[nodiscard]] std::unique_ptr<Source> reopened() const;
 
@@ -46,11 +46,13 @@ public:
         return holdings_[index_of(typed.stored())];
     }
 
+    /// Threads take turns, but for unpacking chunks. Its errors name the file and the rank.
     void get(const AnyVariable& variable, const Selection& selection, const AnyView& values);
     /// Collective. Its errors name the file.
     /// With a `fault`, it joins the other ranks only to make all of them throw it.
     void get_all(const Batch& batch, std::optional<std::size_t> step, const Error* fault = nullptr);
 
+    [[nodiscard]] std::vector<std::string> read_strings(const StringVariable& variable);
     /// A box of one of the schema's own variables, whether it was written or not.
     void read_unchecked(const VariableDefinition& variable, const Box& box, std::byte* values);
     /// Whether a writer has overwritten cells of a record since this was opened.
@@ -67,7 +69,7 @@ public:
         try {
             return work();
         } catch (const std::exception&) {
-            throw current_error(fmt::format("{}: rank {}", name_, comm_.rank()));
+            throw current_error(comm_.is_alone() ? name_ : fmt::format("{}: rank {}", name_, comm_.rank()));
         }
     }
 
@@ -102,6 +104,8 @@ private:
     void check_written(const TypedView& typed, const Region& region) const;
     std::optional<Piece> piece_of(const Batch::Item& item, std::optional<std::size_t> step);
     void check_not_revoked(const Piece& piece);
+    std::optional<StoredChunks> chunks_for(const Piece& piece);
+    bool try_to_read(const StoredChunks& chunks, const Piece& piece);
     void get_undisturbed(const Piece& piece);
     void read(std::size_t number, const Box& box, std::byte* values);
     void read_stored(const AnyVariable& variable, const Box& box, std::byte* values);
@@ -110,6 +114,7 @@ private:
     std::string name_;
     std::filesystem::path path_;  ///< absolute, and through any links
     Communicator comm_;
+    std::size_t threads_ = 1;
     FileInfo info_;
     Contents contents_;
     std::optional<SteadyFile> file_;

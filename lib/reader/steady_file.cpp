@@ -5,14 +5,40 @@
 namespace slabio::detail {
 
 void SteadyFile::read(const AnyVariable& variable, const Box& box, std::byte* values) {
+    steadily([&] { backend_->read(variable, box, values); });
+}
+
+std::vector<std::string> SteadyFile::read_strings(const StringVariable& variable) {
+    std::vector<std::string> strings;
+    steadily([&] { strings = backend_->read_strings(variable); });
+    return strings;
+}
+
+std::optional<StoredChunks> SteadyFile::locate(const AnyVariable& variable, const Box& box) {
+    std::optional<StoredChunks> chunks;
+    if (!is_stale_) {
+        FirstFailure().keep([&] { chunks = backend_->locate(variable, box); });
+    }
+    if (chunks) {
+        chunks->opening = openings_;
+    }
+    return chunks;
+}
+
+bool SteadyFile::is_as_located(const StoredChunks& chunks) const {
+    return chunks.opening == openings_ && !(watch_ && watch_->has_metadata_changed());
+}
+
+void SteadyFile::steadily(const std::function<void()>& work) {
     for (int looks = 1;; ++looks) {
         FirstFailure failure;
         failure.keep([&] {
             if (is_stale_) {
                 watch_->ask_for_pause(true);
+                ++openings_;
                 backend_->reopen(watch_->look().image);
             }
-            backend_->read(variable, box, values);
+            work();
         });
         const bool was_stale = std::exchange(is_stale_, watch_ && watch_->has_metadata_changed());
         if (is_stale_ && looks < most_looks) {

@@ -16,11 +16,19 @@ public:
         : backend_(std::move(backend)), watch_(std::move(watch)) {}
 
     void read(const AnyVariable& variable, const Box& box, std::byte* values);
+    [[nodiscard]] std::vector<std::string> read_strings(const StringVariable& variable);
+
+    /// As `Backend::locate`. What is read from there counts only if the file `is_as_located` afterwards.
+    [[nodiscard]] std::optional<StoredChunks> locate(const AnyVariable& variable, const Box& box);
+    [[nodiscard]] bool is_as_located(const StoredChunks& chunks) const;
 
 private:
+    void steadily(const std::function<void()>& work);
+
     std::unique_ptr<Backend> backend_;
     std::unique_ptr<FileWatch> watch_;
     bool is_stale_ = false;
+    std::size_t openings_ = 0;
 };
 
 }  // namespace slabio::detail

@@ -13,6 +13,19 @@ namespace {
 
 using namespace detail;
 
+/// But for the second names of others.
+std::vector<const VariableDefinition*> unrecorded_variables(
+    const Source& source, const std::vector<const VariableDefinition*>& recorded) {
+    const std::set<const VariableDefinition*> known(recorded.begin(), recorded.end());
+    std::vector<const VariableDefinition*> others;
+    for (const VariableDefinition& variable : source.contents().schema.variables()) {
+        if (!known.contains(&variable) && !source.contents().second_names.contains(variable.name)) {
+            others.push_back(&variable);
+        }
+    }
+    return others;
+}
+
 /// The variables of the file, by their numbers in the records. Throws unless records vouch for all of them.
 std::vector<const VariableDefinition*> recorded_variables(const Source& source, const RecordedTable& table) {
     if (source.info().state == FileState::foreign) {
@@ -32,7 +45,10 @@ std::vector<const VariableDefinition*> recorded_variables(const Source& source, 
                  variable_title(variable.name));
         }
     }
-    if (variables.size() != schema.variables().size()) {
+    // `slabio copy` carries over the variables that it has no filter for, and those have no records.
+    const bool may_have_carried =
+        source.info().state != FileState::open && source.info().format != Format::cdf5;
+    if (!may_have_carried && !unrecorded_variables(source, variables).empty()) {
         fail(ErrorCode::unsupported,
              "cannot verify it: another program added variables, which have no checksums");
     }
@@ -89,9 +105,8 @@ void share_findings(const Communicator& comm, Verification& found) {
     found.unchecked_cells = comm.allreduce(found.unchecked_cells, MPI_SUM);
 }
 
-}  // namespace
-
-Verification verify(MPI_Comm comm, const std::filesystem::path& path, const VerifyProgress& progress) {
+Verification verify_on(std::optional<MPI_Comm> comm, const std::filesystem::path& path,
+                       const VerifyProgress& progress) {
     return at(path.string(), [&] {
         Source source(comm, path, true);
         const Communicator& own_comm = source.comm();
@@ -120,6 +135,9 @@ Verification verify(MPI_Comm comm, const std::filesystem::path& path, const Veri
             }
         });
         share_findings(own_comm, found);
+        for (const VariableDefinition* variable : unrecorded_variables(source, variables)) {
+            found.unchecked_cells += variable->shape.cells();
+        }
         for (const VariableDefinition* variable : variables) {
             add_missing(source, *variable, found.flaws);
         }
@@ -129,6 +147,16 @@ Verification verify(MPI_Comm comm, const std::filesystem::path& path, const Veri
         });
         return found;
     });
+}
+
+}  // namespace
+
+Verification verify(MPI_Comm comm, const std::filesystem::path& path, const VerifyProgress& progress) {
+    return verify_on(comm, path, progress);
+}
+
+Verification verify(const std::filesystem::path& path, const VerifyProgress& progress) {
+    return verify_on(std::nullopt, path, progress);
 }
 
 }  // namespace slabio

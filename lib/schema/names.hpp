@@ -13,6 +13,9 @@ inline constexpr const char* label_attribute = "_slabio";
 /// The libraries take a time that grows with the square of this.
 inline constexpr std::size_t most_group_levels = 512;
 inline constexpr const char* fill_attribute = "_FillValue";
+/// As xarray marks booleans.
+inline constexpr const char* boolean_attribute = "dtype";
+inline constexpr const char* boolean_mark = "bool";
 inline constexpr const char* range_attribute = "actual_range";
 inline constexpr const char* triangle_attribute = "stored_triangle";
 /// The trailing dimension that holds a complex number's parts in NetCDF.

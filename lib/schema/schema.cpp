@@ -115,6 +115,12 @@ Triangle VariableDefinition::triangle() const {
     return text == "upper" ? Triangle::upper : Triangle::none;
 }
 
+bool VariableDefinition::is_boolean() const {
+    const AttributeValue* value = find_attribute(attributes, detail::boolean_attribute);
+    return type == Type::int8 && value != nullptr && value->type() == Type::character &&
+           (!value->is_string_list() || value->size() == 1) && value->text() == detail::boolean_mark;
+}
+
 const AttributeValue* VariableDefinition::fill_value() const {
     return find_attribute(attributes, detail::fill_attribute);
 }
@@ -258,6 +264,13 @@ AnyVariable Schema::variable(const std::string& name, Type type, const std::vect
         }
         set_attribute(variable, detail::triangle_attribute,
                       options.triangle == Triangle::lower ? "lower" : "upper");
+    }
+    if (options.boolean) {
+        if (type != Type::int8) {
+            fail(ErrorCode::invalid_argument, "variable \"{}\": booleans are stored as int8, not as {}", name,
+                 to_string(type));
+        }
+        set_attribute(variable, detail::boolean_attribute, detail::boolean_mark);
     }
     if (options.fill_value || options.masked) {
         set_attribute(variable, detail::fill_attribute,

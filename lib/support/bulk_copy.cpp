@@ -4,13 +4,11 @@
 #include <cstdint>
 #include <cstring>
 
+#include "support/clones.hpp"
 #include "support/scratch.hpp"
 
 #ifdef __x86_64__
 #include <immintrin.h>
-#define SLABIO_ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
-#else
-#define SLABIO_ALSO_FOR_AVX2
 #endif
 
 namespace slabio::detail {

@@ -37,6 +37,10 @@ void define_or_close(Session& session, const Schema& schema);
 void set_attribute(Session& session, const AnyVariable* variable, const std::string& group,
                    const std::string& name, const AttributeValue& value);
 
+// strings.cpp
+void put_string_rows(Session& session, const StringVariable& variable, std::span<const std::string> values,
+                     std::size_t first, const Error* fault = nullptr);
+
 // growth.cpp
 /// Collective: gives the axes from `first_axis` on the lengths that they start with, and fills what is to be
 /// filled first of these variables.
@@ -46,7 +50,7 @@ void start_file(Session& session);
 std::size_t append_rows(Session& session, const Dimension& dimension, std::size_t mine,
                         const Error* fault = nullptr);
 std::size_t add_step(Session& session);
-void rewind_steps(Session& session, std::size_t step);
+void rewind_steps(Session& session, std::size_t step, const Error* fault = nullptr);
 
 // read_back.cpp
 /// Of the whole variable, if there is no box.

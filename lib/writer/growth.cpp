@@ -159,11 +159,12 @@ std::size_t append_rows(Session& session, const Dimension& dimension, std::size_
     return first;
 }
 
-void rewind_steps(Session& session, std::size_t step) {
+void rewind_steps(Session& session, std::size_t step, const Error* fault) {
     Engine& engine = engine_with_steps(session);
     VariableTable& variables = *session.variables;
     const Communicator& comm = session.comm;
     engine.sync_points.join(wants_rewind);
+    comm.all_or_none([&] { throw_if_any(fault); });
     const std::size_t roots = comm.allreduce(comm.is_root() ? step : 0, MPI_SUM);
     comm.all_or_none([&] {
         if (step != roots) {

@@ -13,8 +13,14 @@ struct Lookup {
         AnyVariable variable;  ///< with its present shape
         bool has_steps;
     };
+    struct Values {
+        AttributeValue fill_value;
+        bool are_boolean;
+    };
 
     static std::optional<Found> find(const Writer& writer, const std::string& name);
+    /// Throws if there is no such variable.
+    static Values values_of(const Writer& writer, const std::string& name);
 };
 
 }  // namespace slabio::detail

@@ -6,6 +6,7 @@
 
 #include "progress/label.hpp"
 #include "schema/lookup.hpp"
+#include "schema/names.hpp"
 #include "support/fail.hpp"
 #include "support/paths.hpp"
 #include "transport/stripes.hpp"
@@ -44,6 +45,10 @@ void create(Opening& opening, const Schema& schema, const Settings& settings, co
     for (RecordedVariable& entry : opening.table) {
         if (blueprint.original != nullptr && original->contents.unscaled.contains(entry.name)) {
             entry.dimensions = schema.find_variable(entry.name)->dimensions;
+        }
+        if (blueprint.original != nullptr &&
+            original->contents.why_unreadable(attribute_title(range_attribute, variable_title(entry.name)))) {
+            entry.owns_range = false;
         }
     }
     opening.written.resize(opening.table.size());

@@ -144,6 +144,22 @@ Found state_of(const Stored& stored) {
                                                                                   : Found::partial;
 }
 
+/// A dataset is written by the name that has its records.
+void drop_second_names(RecoveredFile& found) {
+    Schema& schema = found.contents.schema;
+    std::set<std::string> dropped;
+    for (const auto& [second, first] : found.contents.second_names) {
+        if (std::ranges::count(found.stored.table, second, &RecordedVariable::name) == 0) {
+            dropped.insert(second);
+        }
+    }
+    if (!dropped.empty()) {
+        SchemaChange rest{schema.groups(), schema.dimensions(), schema.variables()};
+        std::erase_if(rest.variables, [&](auto& variable) { return dropped.contains(variable.name); });
+        rest.apply_to(schema = Schema());
+    }
+}
+
 /// A file in which only values differ, by damage or by another program, can still be resumed, to mend them.
 RecoveredFile recover_to_resume(const std::filesystem::path& path, RootState& root) {
     if (RecoveredFile found = recover(path, Sampling::checked, scratch_beside(root));
@@ -177,6 +193,7 @@ void resume(Opening& opening, const Schema& schema, const WriterOptions& options
         describe_to_adopt(found, schema, options.fingerprint, root);
     }
     found.file.reset();
+    drop_second_names(found);
     const Schema& in_file = found.contents.schema;
     check_has_records(found);
     opening.format = found.format;

@@ -92,13 +92,13 @@ void Session::warn(std::string_view message) const {
     warn_about(name, message);
 }
 
-void Session::end() noexcept {
+void Session::end(bool has_foreign_exception) noexcept {
     const Call guard(*this);
     if (!engine_ || coordinator.has_ended()) {
         return;
     }
     const Speaking speaking(notation_);
-    const bool unwinding = std::uncaught_exceptions() > exceptions_at_start_;
+    const bool unwinding = has_foreign_exception || std::uncaught_exceptions() > exceptions_at_start_;
     try {
         if (unwinding) {
             warn(fmt::format("rank {}: an exception is destroying the writer; saving what was put",

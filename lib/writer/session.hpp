@@ -74,8 +74,9 @@ public:
     }
     void warn(std::string_view message) const;
 
-    /// For a destructor: closes the file, or leaves it if an exception is unwinding. Prints any error.
-    void end() noexcept;
+    /// For a destructor: closes the file, or leaves it if an exception is unwinding, here or in another
+    /// language. Prints any error.
+    void end(bool has_foreign_exception = false) noexcept;
     [[nodiscard]] bool is_abandoned() const { return engine_ && engine_->sync_points.is_abandoned(); }
 
     std::string name;  ///< the path as the caller gave it

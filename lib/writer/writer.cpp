@@ -100,6 +100,14 @@ std::optional<detail::Lookup::Found> detail::Lookup::find(const Writer& writer, 
     });
 }
 
+detail::Lookup::Values detail::Lookup::values_of(const Writer& writer, const std::string& name) {
+    return writer.session().call([&] {
+        const VariableTable& variables = *writer.session_->variables;
+        const AttributeValue& fill_value = variables[variables.number_of(name)].fill_value;
+        return Values{fill_value, variables.tracker().schema().find_variable(name)->is_boolean()};
+    });
+}
+
 std::size_t Writer::append(const Dimension& dimension, std::size_t mine) {
     return session().call([&] { return append_rows(*session_, dimension, mine); });
 }
@@ -135,6 +143,11 @@ void Writer::put(AnySpan&& span) {
 
 void Writer::put_all(const Batch& batch) {
     session().call([&] { put_batch(*session_, batch); });
+}
+
+void Writer::put_strings(const StringVariable& variable, const std::vector<std::string>& values,
+                         std::size_t first) {
+    session().call([&] { put_string_rows(*session_, variable, values, first); });
 }
 
 void Writer::put_reduced(const AnyVariable& variable, const Box& box, const AnyView& values,

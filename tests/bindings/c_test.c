@@ -334,6 +334,27 @@ static void a_file_grows(void) {
     CHECK(!report.complete);
 }
 
+static void strings_come_back(void) {
+    const char* names[] = {"north", "", "east", "west"};
+    const char* dimension = "x";
+    const char** list = NULL;
+    size_t count = 0;
+    slabio_reader* reader = NULL;
+    if (strstr(path, "cdf5") != NULL) {
+        return;
+    }
+    slabio_writer* writer = open_writer(SLABIO_CREATE);
+    FAILS(slabio_writer_put_strings(writer, "side", &dimension, 1, rank == ranks - 1 ? NULL : names, 4, NULL),
+          SLABIO_ERROR_INVALID_ARGUMENT, "is null");
+    OK(slabio_writer_put_strings(writer, "side", &dimension, 1, names, 4, NULL));
+    OK(slabio_writer_close(writer, NULL));
+    OK(slabio_reader_open(MPI_COMM_WORLD, path, SLABIO_ORDER_C, &reader));
+    OK(slabio_reader_strings(reader, "side", &list, &count));
+    CHECK(count == 4 && strcmp(list[1], "") == 0 && strcmp(list[3], "west") == 0);
+    slabio_free((void*)list);
+    slabio_reader_close(reader);
+}
+
 int main(int argc, char** argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -345,6 +366,7 @@ int main(int argc, char** argv) {
     views_and_maps_fill_steps();
     a_reader_follows_a_job_that_writes_in_the_background();
     a_file_grows();
+    strings_come_back();
     bad_arguments_are_statuses();
     ranks_combine_their_values();
     a_window_takes_boxes_in_c_order();

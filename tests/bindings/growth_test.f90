@@ -8,6 +8,7 @@ module growth_test
   implicit none
   private
   public :: kinds_and_logicals_are_converted, rows_and_definitions_come_late, a_linear_triangle_is_put_column_by_column
+  public :: strings_come_back_padded
 
 contains
 
@@ -90,6 +91,30 @@ contains
     call writer%close()
     call found%free()
     call schema%free()
+  end subroutine
+
+  subroutine strings_come_back_padded()
+    type(slabio_schema) :: schema
+    type(slabio_dimension) :: axes(2)
+    type(slabio_writer) :: writer
+    type(slabio_reader) :: reader
+    character(:), allocatable :: names(:)
+    allocate (character(0) :: names(0))  ! or gfortran 12 warns of its length
+    axes(1) = schema%dimension('end', 2)
+    axes(2) = schema%dimension('leg', 3)
+    call writer%open(MPI_COMM_WORLD, path('strings'), schema)
+    call writer%put_strings('port', axes, [character(9) :: 'Kiel', 'Oslo', '', 'Bergen'], first=2, stat=stat, errmsg=message)
+    call writer%close()
+    call schema%free()
+    if (index(path(''), 'cdf5') > 0) then
+      call check_error(slabio_error_unsupported, 'CDF-5 has no strings')
+      return
+    end if
+    call reader%open(MPI_COMM_WORLD, path('strings'))
+    call reader%get_strings('port', names)
+    call check(len(names) == 6 .and. size(names) == 6, 'six strings, as long as the longest')
+    call check(names(1) == '' .and. names(3) == 'Kiel' .and. names(6) == 'Bergen', 'strings from the second leg on')
+    call reader%close()
   end subroutine
 
   !> Yambo's layout 1D_linear, as docs/yambo.md has it. The blocks are of 3 rows and columns.

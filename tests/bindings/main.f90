@@ -24,6 +24,7 @@ program fortran_tests
   call settings_and_chunks_are_in_reach()
   call kinds_and_logicals_are_converted()
   call rows_and_definitions_come_late()
+  call strings_come_back_padded()
   call a_linear_triangle_is_put_column_by_column()
   call slices_are_reduced_where_they_lie()
   call a_subroutine_combines_derived_types_in_order()

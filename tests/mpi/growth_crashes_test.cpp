@@ -7,8 +7,8 @@
 namespace slabio::test {
 namespace {
 
-/// Each iteration has a variable of its own, adds rows and a step, and replaces the history. The attributes
-/// are so many, and the history so long, that HDF5 moves them to a heap.
+/// Each iteration has a variable of its own, adds rows, a step and a string, and replaces the history. The
+/// attributes are so many, and the history so long, that HDF5 moves them to a heap.
 class GrowthCrashes : public FileTest {
 protected:
     static constexpr std::size_t iterations = 5;
@@ -49,6 +49,8 @@ protected:
                 const auto v = own.variable<double>(name_in(done), {own.dimension(name_in(done) + "n", 600)});
                 own.attribute(v, "labels", std::vector<std::string>{"x", "y"});
                 writer.define(own);
+                writer.put_strings({"log", {"time"}}, {history_after(done + 1)}, done);
+                writer.put_strings({"last"}, {history_after(done + 1)});
                 const std::size_t first = writer.append({"event"}, is_first ? 5 : 0);
                 if (is_first) {
                     put(writer, writer.variable<int>("energy"), {{first}, {5}});
@@ -86,7 +88,9 @@ protected:
         ASSERT_EQ(energy.shape[0], 5 * done);
         const std::size_t sure = is_whole ? done : promised;
         ASSERT_EQ(reader.read(energy, {{0}, {5 * sure}}), values_of<int>(energy.shape, {{0}, {5 * sure}}));
+        ASSERT_TRUE(done == 0 || reader.strings("last")[0] == history_after(done));
         for (std::size_t i = 0; i < sure; ++i) {
+            ASSERT_EQ(reader.strings("log").at(i), history_after(i + 1));
             ASSERT_EQ(reader.read(reader.variable<double>(name_in(i))),
                       values_of<double>({600}, {{0}, {600}}));
         }

@@ -9,19 +9,33 @@ import numpy as np
 LINKS_OF_SCALES = ("DIMENSION_LIST", "REFERENCE_LIST")  # compared as `dims`
 
 
-def form_of(value):
+def form_of(value, file=None):
+    if isinstance(value, h5py.Empty):
+        return "Empty", value.dtype
     array = np.asarray(value)
-    return type(value).__name__, str(array.dtype), array.shape, bits_of(array)
+    return type(value).__name__, str(array.dtype), array.shape, bits_of(array, file)
 
 
-def bits_of(array):
+def bits_of(array, file=None):
     if array.dtype.names:
-        return [bits_of(array[name]) for name in array.dtype.names]
-    return (
-        repr(array.tolist())
-        if array.dtype == object
-        else array.astype(array.dtype.newbyteorder("=")).tobytes()
-    )
+        return [bits_of(array[name], file) for name in array.dtype.names]
+    if array.dtype == object:
+        return [element_of(each, file) for each in array.flat]
+    if array.dtype == np.longdouble:  # It has padding.
+        return repr(array.tolist())
+    return array.astype(array.dtype.newbyteorder("=")).tobytes()
+
+
+def element_of(element, file):
+    """A reference stands for what it leads to."""
+    if isinstance(element, np.ndarray):
+        return bits_of(element, file)
+    if not isinstance(element, h5py.Reference) or not element:
+        return repr(element)
+    target = file[element]
+    is_region = isinstance(element, h5py.RegionReference)
+    name = file.visit(lambda each: each if file[each] == target else None)  # the first of its names
+    return name, bits_of(np.asarray(target[element]), file) if is_region else None
 
 
 def netcdf_facts(group):
@@ -48,18 +62,31 @@ def netcdf_facts(group):
         yield from netcdf_facts(child)
 
 
-def hdf5_facts(thing, path="/"):
+def fill_of(dataset):
+    """h5py makes one up where there is none, or it is a reference."""
+    is_defined = dataset.id.get_create_plist().fill_value_defined() != h5py.h5d.FILL_VALUE_UNDEFINED
+    is_plain = not dataset.dtype.hasobject or h5py.check_string_dtype(dataset.dtype)
+    return form_of(dataset.fillvalue) if is_defined and is_plain else None
+
+
+def hdf5_facts(thing, path="/", above=()):
     for name in thing.attrs:
         if name not in LINKS_OF_SCALES:
             stored = thing.attrs.get_id(name)
             yield (
                 (path, "attribute", name),
-                (form_of(thing.attrs[name]), stored.shape, h5py.check_string_dtype(stored.dtype)),
+                (form_of(thing.attrs[name], thing.file), stored.shape, h5py.check_string_dtype(stored.dtype)),
             )
-    if isinstance(thing, h5py.Group):
+    if thing in above:
+        yield (path, "cycle"), above.index(thing)
+    elif isinstance(thing, h5py.Group):
         yield (path, "names"), list(thing)
         for name in thing:
-            yield from hdf5_facts(thing[name], f"{path.rstrip('/')}/{name}")
+            link, child = thing.get(name, getlink=True), f"{path.rstrip('/')}/{name}"
+            if isinstance(link, h5py.HardLink):
+                yield from hdf5_facts(thing[name], child, (*above, thing))
+            else:
+                yield (child, "link"), repr(link)
     elif isinstance(thing, h5py.Dataset):
         form = (
             thing.shape,
@@ -68,9 +95,9 @@ def hdf5_facts(thing, path="/"):
             thing.id.get_type().committed(),
             h5py.h5o.get_info(thing.id).rc,
         )
-        yield (path, "form"), (*form, form_of(thing.fillvalue))
+        yield (path, "form"), (*form, h5py.check_enum_dtype(thing.dtype), fill_of(thing))
         yield (path, "scales"), [[scale.name for scale in axis.values()] for axis in thing.dims]
-        yield (path, "values"), bits_of(np.asarray(thing[()]))
+        yield (path, "values"), form_of(thing[()], thing.file)
     else:
         yield (path, "type"), thing.dtype
 

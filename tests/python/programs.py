@@ -35,6 +35,7 @@ QUICK_BUILD = [
     f"-DCMAKE_CXX_COMPILER_LAUNCHER={SOURCE / 'tests' / 'python' / 'share_objects.sh'}",
     *(f"-D{key}={value}" for key, value in CACHE.items() if key.startswith("CMAKE_UNITY_BUILD")),
     "-DSLABIO_CUDA=OFF",
+    "-DSLABIO_PYTHON_PACKAGE=OFF",
     "-DSLABIO_WERROR=ON",
     *SAME_STACK,
 ]
@@ -43,6 +44,8 @@ QUICK_BUILD = [
 KILLED = (-9, 9, 137)
 # Open MPI's launcher would wait two seconds before it kills such a job's other ranks.
 NO_GRACE = {"OMPI_MCA_odls_base_sigkill_timeout": "0", "PRTE_MCA_odls_base_sigkill_timeout": "0"}
+
+HAS_PACKAGE = (BUILD / "python" / "slabio").exists()
 
 every_format = pytest.mark.parametrize("extension", ["nc", "h5", "cdf5"])
 

@@ -7,8 +7,8 @@ for argument in "$@"; do
     if [[ ${previous:-} == -o ]]; then object=$argument; fi
     previous=$argument
 done
-if [[ ${object:-} =~ CMakeFiles/slabio_(objects|chunking|stats|cli|cli_shared|tuning)\.dir/.* ]]; then
-    for built in "$TEST_BUILD_DIR"/{lib,chunking,stats}/"${BASH_REMATCH[0]}"; do
+if [[ ${object:-} =~ CMakeFiles/slabio_(objects|chunking|stats|cli|cli_shared|drawing|tuning|python_objects)\.dir/.* ]]; then
+    for built in "$TEST_BUILD_DIR"/{lib,chunking,stats,python}/"${BASH_REMATCH[0]}"; do
         if [[ -f $built ]]; then
             "$@" -M
             exec cp "$built" "$object"

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from programs import BUILD, MPIEXEC, MPIFORT, SOURCE, interrupt, preloading, run
+from programs import BUILD, HAS_PACKAGE, MPIEXEC, MPIFORT, SOURCE, interrupt, preloading, run
 
 
 def test_every_contender_writes_a_correct_file_and_nothing_is_left(tmp_path):
@@ -205,3 +205,12 @@ def test_simulated_requests_follow_the_nodes_and_not_the_ranks():
     assert committers < figures["syncs"] <= 2 * committers
     assert committers < figures["journal writes"] <= 4 * committers
     assert 0 < figures["rank 0 at close MiB"] < 8  # The spool's 4 MiB, and the boxes.
+
+
+@pytest.mark.skipif(not HAS_PACKAGE, reason="there is no Python package")
+@pytest.mark.parametrize(("case", "ranks", "count"), [("matrix", 2, 2), ("xarray", None, 4)])
+def test_python(tmp_path, case, ranks, count):
+    small = ["--size", 500, "--planes", 2, "--repeats", 1]
+    done = run(sys.executable, SOURCE / "bench" / "from_python.py", case, *small, ranks=ranks, cwd=tmp_path)
+    assert [figures["ratio"] > 0 for figures in json.loads(done.stdout).values()] == [True] * count
+    assert list(tmp_path.iterdir()) == []

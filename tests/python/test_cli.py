@@ -143,7 +143,7 @@ def test_control_characters_of_a_file_are_escaped(tmp_path, command):
         file.create_dataset(f"{name}/{name}", (4,), "f4", chunks=(2,)).attrs.update(
             {name: name, "bytes": np.bytes_(b"\xff\x1b")}
         )
-        file[f"{name}!"] = h5py.SoftLink("/nowhere")
+        file[f"{name}!"] = h5py.ExternalLink("other.h5", "/")
     done = run("slabio", "copy", "in.h5", "out.h5", "--skip-unreadable", cwd=tmp_path)
     if command == "verify":
         with h5py.File(tmp_path / "out.h5") as file:

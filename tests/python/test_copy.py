@@ -120,27 +120,6 @@ def test_plain_hdf5_is_copied(tmp_path, extension):
 
 
 # Trap: strings of varying length cannot be written in parallel.
-@every_format
-def test_strings_are_refused_by_name_or_left_out_on_request(tmp_path, extension):
-    with netCDF4.Dataset(tmp_path / "in.nc", "w") as file:
-        file.createDimension("n", 1)
-        file.createVariable("names", str, ["n"])[0] = "varying"
-        file.createVariable("kept", "i4", ["n"])[0] = 5
-    with h5py.File(tmp_path / "in.h5", "w") as file:
-        file["names"] = ["varying"]
-        file["kept"] = np.array([5], "i4")
-        file["alias"] = h5py.SoftLink("/kept")
-    out = tmp_path / f"out.{extension}"
-    for source, named in [("in.nc", 'variable "names"'), ("in.h5", 'object "alias"')]:
-        message = run("slabio", "copy", tmp_path / source, out, ranks=2, status=1).stderr
-        assert 'variable "names"' in message
-        assert named in message
-        assert not out.exists()
-        assert named in run("slabio", "copy", tmp_path / source, out, "--skip-unreadable").stderr
-        assert stored(out, "kept").tolist() == [5]
-        out.unlink()
-
-
 def test_output_that_is_the_input_is_refused(tmp_path):
     make_groups(tmp_path / "in.nc")
     before = (tmp_path / "in.nc").read_bytes()

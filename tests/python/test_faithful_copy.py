@@ -91,6 +91,64 @@ def scales(file):
     file["v"].dims[1].label = "x"
 
 
+def strings(file):
+    file["title"], file["note"] = np.bytes_("run 1"), "of varying length"
+    file.create_dataset("names", data=["a", "", "bé"], maxshape=(None,), compression="gzip", fillvalue="-")
+    file["grid"] = np.array([[b"ab", b"c"], [b"", b"def"]])
+    file["names"].make_scale()
+    file["v"] = [1, 2, 3]
+    file["v"].dims[0].attach_scale(file["names"])
+
+
+def types_that_no_schema_has(file):
+    file["row"] = np.dtype([("id", "i4"), ("label", h5py.string_dtype()), ("at", "f4", 3)])
+    file.create_dataset("table", data=np.array([(1, "a", [1, 2, 3])], file["row"].dtype), dtype=file["row"])
+    file["mask"], file["none"], file["half"] = [True, False], h5py.Empty("f4"), np.float16([1.5])
+    file["blob"], file["deep"] = np.void(b"\1\2"), np.ones((1,) * 9)
+    file.create_dataset("colour", data=[2, 1], dtype=h5py.enum_dtype({"red": 1, "blue": 2}, ">i2"))
+    file.create_dataset("ragged", (2,), h5py.vlen_dtype("i2"))[0] = [1, 2, 3]
+    file.create_dataset("pairs", data=np.ones(3000, "i4,f8"), compression="gzip")
+    file.attrs.update(position=np.array([0.5], np.longdouble), matrix=np.eye(2), flag=True)
+    file["mask"].attrs["actual_range"] = np.eye(2)
+
+
+def links_and_references(file):
+    file["group/v"] = np.arange(6.0)
+    file["latest"], file["nowhere"] = h5py.SoftLink("/group/v"), h5py.SoftLink("/gone")
+    file["twin"], file["group/loop"] = file["group"], file["group"]
+    references = [file["group"].ref, file["group/v"].ref, h5py.Reference()]
+    file.create_dataset("a_cell", data=references, dtype=h5py.ref_dtype)
+    file.create_dataset("region", (1,), h5py.regionref_dtype)[0] = file["group/v"].regionref[1:4]
+    file.attrs["first"] = file["a_cell"].ref
+    layout = h5py.VirtualLayout((6,), "f8")
+    layout[:] = h5py.VirtualSource(".", "group/v", (6,))
+    file.create_virtual_dataset("virtual", layout)
+
+
+def two_names_with_steps(file):
+    """Only one of them gets the dimension of the steps, and so they would get different chunks."""
+    values = np.arange(6 * 700 * 221, dtype="i4").reshape(6, 700, 221, 1)
+    file["a/frames"] = file.create_dataset("b/frames", data=values, maxshape=(None, 700, 221, 1))
+
+
+def a_filter_that_only_h5py_has(file):
+    file.create_dataset("v", data=np.arange(5000) // 9, compression="lzf")
+
+
+def strings_and_user_types(file):
+    file.createDimension("station", 2)
+    file.createDimension("time", None)
+    file.createVariable("station", str, "station", fill_value="?")[:] = np.array(["a", "bc"], object)
+    file.createVariable("log", str, "time")[1] = "second"
+    file.createVariable("v", "f4", ("time", "station"))[:] = np.ones((3, 2))
+    cloud = file.createEnumType("u1", "cloud", {"clear": 0, "grey": 1, "unknown": 255})
+    file.createVariable("sky", cloud, "station", fill_value=255)[0] = 1
+    row = file.createCompoundType(np.dtype([("id", "i4"), ("mass", "f8")], align=True), "row")
+    file.createVariable("table", row, "station")[:] = np.array([(1, 2), (3, 4)], row.dtype)
+    file.best = np.array((1, 2), row.dtype)
+    file.createVariable("ragged", file.createVLType("i4", "list"), "station")[0] = np.arange(3, dtype="i4")
+
+
 def copied(original, copy, **options):
     done = run("slabio", "copy", original, copy, **options)
     assert done.stderr == ""
@@ -103,6 +161,7 @@ def copied(original, copy, **options):
     [
         (several_unlimited_dimensions, "NETCDF4", "nc"),
         (own_types_and_byte_orders, "NETCDF4", "nc"),
+        (strings_and_user_types, "NETCDF4", "nc"),
         *[
             (make, *route)
             for make in (bytes_with_and_without_a_fill_mode, kinds_of_text_and_names)
@@ -120,7 +179,19 @@ def test_netcdf(tmp_path, make, kind, extension):
 
 
 @pytest.mark.parametrize(
-    "make", [attribute_forms, own_fill_values, limits_to_growth, types_and_second_names, scales]
+    "make",
+    [
+        attribute_forms,
+        own_fill_values,
+        limits_to_growth,
+        types_and_second_names,
+        scales,
+        strings,
+        types_that_no_schema_has,
+        links_and_references,
+        two_names_with_steps,
+        a_filter_that_only_h5py_has,
+    ],
 )
 def test_hdf5(tmp_path, make):
     with h5py.File(tmp_path / "in.h5", "w", userblock_size=512, track_order=make is scales) as file:
@@ -186,20 +257,6 @@ def test_a_variable_that_is_shorter_than_two_unlimited_dimensions_is_filled_up(t
     assert stored(copy, "corner").tolist() == [[5, 5, -1], [5, 5, -1], [-1, -1, -1], [-1, -1, -1]]
 
 
-def test_a_coordinate_that_is_left_out_leaves_its_dimension(tmp_path):
-    with netCDF4.Dataset(tmp_path / "in.nc", "w") as file:
-        file.createDimension("station", 2)
-        file.createVariable("station", str, "station")[:] = np.array(["a", "bc"], object)
-        file.createVariable("v", "f4", "station")[:] = [1, 2]
-    run("slabio", "copy", "in.nc", "out.nc", "--skip-unreadable", cwd=tmp_path)
-    assert {key[0] for key in differences(seen_by_netcdf4, tmp_path / "in.nc", tmp_path / "out.nc")} == {
-        "/",
-        "/station",
-    }
-    with netCDF4.Dataset(tmp_path / "out.nc") as file:
-        assert (list(file.variables), file["v"].dimensions) == (["v"], ("station",))
-
-
 def test_a_fill_value_of_another_type_is_refused_by_name(tmp_path):
     with netCDF4.Dataset(tmp_path / "in.nc", "w", format="NETCDF3_CLASSIC") as file:
         file.createVariable("v", "f4").setncattr("_FillVa1ue", -9999.0)
@@ -217,32 +274,3 @@ def test_what_cdf5_changes_is_told(tmp_path):
         file.createVariable("z", pair, "x")[:] = np.zeros(3, pair.dtype)
     lines = run("slabio", "copy", "in.nc", "out.cdf5", cwd=tmp_path).stderr.splitlines()
     assert [line.split('"')[1] for line in lines] == ["bare", "z"]
-
-
-def test_values_that_are_out_of_reach_are_refused_by_name(tmp_path):
-    with h5py.File(tmp_path / "in.h5", "w") as file:
-        file["kept"] = [1, 2]
-        for name in ("there", "gone"):
-            file.create_dataset(name, data=[3, 4], external=tmp_path / f"{name}.raw")
-        layout = h5py.VirtualLayout((2,), "i8")
-        layout[:] = h5py.VirtualSource(file["kept"])
-        file.create_virtual_dataset("virtual", layout)
-    (tmp_path / "gone.raw").unlink()
-    lines = run("slabio", "copy", "in.h5", "out.h5", cwd=tmp_path, status=1).stderr.splitlines()
-    assert [line.split('"')[1] for line in lines[:-1]] == ["gone", "virtual"]
-    assert not (tmp_path / "out.h5").exists()
-    run("slabio", "copy", "in.h5", "out.h5", "--skip-unreadable", cwd=tmp_path)
-    assert stored(tmp_path / "out.h5", "there").tolist() == [3, 4]
-
-
-def test_an_attribute_that_an_old_netcdf_renamed_is_copied_or_refused_by_name(tmp_path):
-    with netCDF4.Dataset(tmp_path / "in.nc", "w", format="NETCDF3_CLASSIC") as file:
-        file.longname = "x"
-    (tmp_path / "in.nc").write_bytes((tmp_path / "in.nc").read_bytes().replace(b"longname", b"short\0\0\0"))
-    if info(tmp_path / "in.nc")["unreadable"]:  # PnetCDF 1.12 can still look it up.
-        assert 'attribute "short"' in run("slabio", "copy", "in.nc", "out.nc", cwd=tmp_path, status=1).stderr
-    else:
-        assert (
-            differences(seen_by_netcdf4, tmp_path / "in.nc", copied(tmp_path / "in.nc", tmp_path / "out.nc"))
-            == []
-        )

@@ -1,6 +1,7 @@
 """The README and the docs: their code compiles and runs, their settings load, their links lead somewhere."""
 
 import re
+import sys
 import tomllib
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 from arrays import stored
 from consumers import LANGUAGES, build_with_pkg_config, check_app, compile_with_pkg_config, write_app
 from pages import PAGES, anchors_of, blocks_of, links_of, prose_of
-from programs import SOURCE, run
+from programs import HAS_PACKAGE, SOURCE, run
 
 BLOCKS = [block for page in PAGES for block in blocks_of(page)]
 LANGUAGE_OF = {"cpp": "CXX", "c": "C", "fortran": "Fortran"}
@@ -63,7 +64,7 @@ def test_no_block_escapes():
     assert sorted((block.page, block.tag) for block in BLOCKS if is_program(block)) == sorted(PROGRAMS)
     assert [block.page for block in BLOCKS if block.tag == "cmake"] == ["docs/building.md"] * 2  # consumers
     for block in BLOCKS:
-        assert block.tag in {*LANGUAGE_OF, "toml", "cmake", *UNCHECKED_TAGS}, block
+        assert block.tag in {*LANGUAGE_OF, "toml", "cmake", "python", *UNCHECKED_TAGS}, block
         assert block.tag not in UNCHECKED_TAGS or not LOOKS_LIKE_SOURCE.search(block.text), block
     for page in PAGES:
         prose = prose_of(page)
@@ -94,6 +95,17 @@ def test_the_fragments_compile(prefix, tmp_path, tag):
     source = write_app(tmp_path, language, text)
     warns = "-Wall" in LANGUAGES[language].flags
     compile_with_pkg_config(prefix, language, source, "-c", *(["-Wno-unused"] if warns else []))
+
+
+@pytest.mark.skipif(not HAS_PACKAGE, reason="there is no Python package")
+@pytest.mark.parametrize("block", [block for block in BLOCKS if block.tag == "python"], ids=str)
+def test_python_runs(tmp_path, block):
+    run("stencil", "heat.nc", 3, cwd=tmp_path)
+    done = run(sys.executable, "-c", block.text, ranks=2 if "mpi4py" in block.text else None, cwd=tmp_path)
+    written = set(tmp_path.glob("*.nc")) - {tmp_path / "heat.nc"}
+    assert (done.stderr, bool(done.stdout or written)) == ("", True)
+    for path in written:
+        run("slabio", "verify", path)
 
 
 @pytest.mark.parametrize("block", [block for block in BLOCKS if block.tag == "toml"], ids=str)

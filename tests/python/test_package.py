@@ -22,6 +22,13 @@ def copy_of_source(folder):
     return folder
 
 
+def repository_of_source(folder):
+    copy_of_source(folder)
+    for command in (["init", "--initial-branch=main"], ["add", "."], ["commit", "--message=all"]):
+        run("git", "-c", "user.name=test", "-c", "user.email=test@example.org", *command, cwd=folder)
+    return folder
+
+
 def build(folder, *targets):
     run(CMAKE, "--build", folder, "--parallel", 2, *targets, seconds=900)
 
@@ -87,9 +94,7 @@ def test_an_absent_component_is_a_clear_error(shared_hdf5, tmp_path, part):
 
 
 def test_fetch_content_from_a_git_url(tmp_path):
-    repository = copy_of_source(tmp_path / "slabio")
-    for command in (["init", "--initial-branch=main"], ["add", "."], ["commit", "--message=all"]):
-        run("git", "-c", "user.name=test", "-c", "user.email=test@example.org", *command, cwd=repository)
+    repository = repository_of_source(tmp_path / "slabio")
     lists = code_blocks("docs/building.md", "cmake")[1].replace("${SLABIO_URL}", repository.as_uri())
     write_project(tmp_path / "app", "Fortran" if MPIFORT else "C", lists)
     run(

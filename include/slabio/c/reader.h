@@ -58,6 +58,11 @@ slabio_status slabio_reader_get_view(const slabio_reader* reader, const char* va
 slabio_status slabio_reader_get_all(const slabio_reader* reader, const slabio_batch* batch,
                                     const size_t* step);
 
+/// All values of a variable of strings, or of one of characters whose fastest dimension is their length: a
+/// list for `slabio_free`.
+slabio_status slabio_reader_strings(const slabio_reader* reader, const char* variable, const char*** list,
+                                    size_t* count);
+
 // These two give lists for `slabio_free`.
 slabio_status slabio_reader_written(const slabio_reader* reader, const char* variable, const slabio_box* box,
                                     slabio_box** list, size_t* count);

@@ -57,6 +57,11 @@ slabio_status slabio_writer_put_view(slabio_writer* writer, const char* variable
                                      const slabio_selection* selection, const slabio_view* view);
 /// Collective. A null batch is an empty one.
 slabio_status slabio_writer_put_all(slabio_writer* writer, const slabio_batch* batch);
+/// Collective, but only rank 0's arguments count. Stores strings as whole rows from `*first` on, or with null
+/// from the first. If the file lacks their variable, it is defined with these dimensions.
+slabio_status slabio_writer_put_strings(slabio_writer* writer, const char* variable,
+                                        const char* const* dimensions, size_t dimension_count,
+                                        const char* const* strings, size_t count, const size_t* first);
 /// Collective over `*group`, which has some of the writer's ranks, or with null over all of them. Combines
 /// their views, and stores the result.
 slabio_status slabio_writer_put_reduced(slabio_writer* writer, const char* variable, const slabio_box* box,

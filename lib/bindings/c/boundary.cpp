@@ -60,9 +60,23 @@ void Refusal::append(Writer& writer, const Error& fault) {
     session.call([&] { append_rows(session, {}, 0, &fault); });
 }
 
+void Refusal::rewind(Writer& writer, const Error& fault) {
+    Session& session = writer.session();
+    session.call([&] { rewind_steps(session, 0, &fault); });
+}
+
 void Refusal::plan(Writer& writer, const Error& fault) {
     Session& session = writer.session();
     session.call([&] { plan_boxes(session, {}, {}, &fault); });
+}
+
+void Refusal::put_strings(Writer& writer, const Error& fault) {
+    Session& session = writer.session();
+    session.call([&] { put_string_rows(session, {}, {}, 0, &fault); });
+}
+
+void Refusal::leave(Writer& writer) {
+    writer.session().end(true);
 }
 
 void Refusal::put_all(Writer& writer, const Error& fault) {

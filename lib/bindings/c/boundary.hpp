@@ -83,11 +83,15 @@ std::optional<Error> fault_of(const std::function<void()>& convert);
 struct Refusal {
     static void define(Writer& writer, const Error& fault);
     static void append(Writer& writer, const Error& fault);
+    static void rewind(Writer& writer, const Error& fault);
     static void plan(Writer& writer, const Error& fault);
+    static void put_strings(Writer& writer, const Error& fault);
     static void put_all(Writer& writer, const Error& fault);
     static void put_reduced(Writer& writer, std::optional<MPI_Comm> group, const Error& fault);
     static void get_all(const Reader& reader, const Error& fault);
     static void window(const Neighbourhood& neighbourhood, const Error& fault);
+    /// What the destructor does while an exception is unwinding. It throws nothing.
+    static void leave(Writer& writer);
 };
 
 }  // namespace slabio::detail

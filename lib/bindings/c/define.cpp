@@ -53,6 +53,26 @@ slabio_status slabio_writer_strings_attribute(slabio_writer* writer, const char*
     return set_attribute_in_file(writer, owner, name, [&] { return strings_from(strings, count); });
 }
 
+slabio_status slabio_writer_put_strings(slabio_writer* writer, const char* variable,
+                                        const char* const* dimensions, size_t dimension_count,
+                                        const char* const* strings, size_t count, const size_t* first) {
+    return with(writer, [&](auto& object) {
+        StringVariable own;
+        std::vector<std::string> values;
+        if (const auto fault = fault_of([&] {
+                own = {required_text(variable, "variable"),
+                       strings_from(dimensions, dimension_count).strings()};
+                values = strings_from(strings, count).strings();
+            })) {
+            Refusal::put_strings(object.writer, *fault);
+        }
+        if (Speaking::fortran()) {
+            std::ranges::reverse(own.dimensions);
+        }
+        object.writer.put_strings(own, values, step_from(first).value_or(0));
+    });
+}
+
 slabio_status slabio_writer_schema(const slabio_writer* writer, slabio_schema** schema) {
     return created(schema, [&] {
         return Behind<slabio_schema>{behind(writer).notation, behind(writer).writer.schema()};

@@ -125,6 +125,14 @@ slabio_status slabio_reader_get_all(const slabio_reader* reader, const slabio_ba
     });
 }
 
+slabio_status slabio_reader_strings(const slabio_reader* reader, const char* variable, const char*** list,
+                                    size_t* count) {
+    return with(reader, [&](const ReaderObject& object) {
+        give_list(list, count, object.reader.strings(required_text(variable, "variable")),
+                  [](const std::string& each, ListStore& store) { return store.keep(each); });
+    });
+}
+
 slabio_status slabio_reader_written(const slabio_reader* reader, const char* variable, const slabio_box* box,
                                     slabio_box** list, size_t* count) {
     return with(reader, [&](const ReaderObject& object) {

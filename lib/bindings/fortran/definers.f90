@@ -22,6 +22,7 @@ module slabio_definers
       set_real32, set_real64, set_complex, set_double_complex
     procedure :: schema => schema_of
     procedure :: variable => variable_in
+    procedure :: put_strings
     procedure :: append
     procedure :: length
   end type
@@ -40,6 +41,15 @@ module slabio_definers
       import
       type(c_ptr), value :: writer
       type(c_ptr), intent(inout) :: schema
+    end function
+
+    integer(c_int) function slabio_writer_put_strings(writer, variable, dimensions, rank, strings, count, first) bind(c)
+      import
+      type(c_ptr), value :: writer
+      character(kind=c_char), intent(in) :: variable(*)
+      type(c_ptr), intent(in) :: dimensions(*), strings(*)
+      integer(c_size_t), value :: rank, count
+      integer(c_size_t), intent(in) :: first
     end function
 
     integer(c_int) function slabio_writer_append(writer, dimension, mine, first) bind(c)
@@ -93,6 +103,30 @@ contains
     name = c_text('(one that was never defined)')
     if (allocated(dimension%name)) name = c_text(dimension%name)
   end function
+
+  !> Only rank 0's arguments count. Stores strings without their trailing blanks, from index `first` of the last dimension on.
+  subroutine put_strings(self, name, dimensions, values, first, stat, errmsg)
+    class(slabio_definer), intent(in) :: self
+    character(*), intent(in) :: name
+    type(slabio_dimension), intent(in) :: dimensions(:)
+    character(*), intent(in) :: values(:)
+    class(*), intent(in), optional :: first
+    include 'status.inc'
+    type(outcome) :: result
+    type(c_texts), target :: names, strings
+    integer(c_size_t) :: own_first
+    integer :: d
+    own_first = 1
+    if (present(first)) own_first = integer_of(first, 'first', result)
+    if (.not. result%ok()) own_first = 0  ! which all ranks refuse together
+    do d = 1, size(dimensions)
+      call names%add(dimension_name(dimensions(d)))
+    end do
+    call strings%add_all(values)
+    call result%note(slabio_writer_put_strings(self%handle, c_text(name), names%addresses(), size(dimensions, kind=c_size_t), &
+                                               strings%addresses(), size(values, kind=c_size_t), own_first))
+    call result%report(stat, errmsg)
+  end subroutine
 
   !> The dimension grows by the sum of all ranks' `mine`, and this rank's rows start at `first`.
   subroutine append(self, dimension, mine, first, stat, errmsg)

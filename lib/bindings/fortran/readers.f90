@@ -8,7 +8,7 @@ module slabio_readers
   use slabio_outcomes, only: outcome, report
   use slabio_queries, only: slabio_searchable
   use slabio_schemas, only: slabio_schema
-  use slabio_texts, only: c_text, text_at
+  use slabio_texts, only: c_text, free_list, text_at
   use slabio_variables, only: slabio_variable, name_of
   implicit none (type, external)
   private
@@ -23,6 +23,7 @@ module slabio_readers
     procedure :: variable => file_variable
     procedure :: info
     procedure :: get_all
+    procedure :: get_strings
     procedure :: written
     procedure :: written_fraction
     procedure :: compression
@@ -88,6 +89,14 @@ module slabio_readers
       import
       type(c_ptr), value :: reader, batch
       integer(c_size_t), intent(in), optional :: step
+    end function
+
+    integer(c_int) function slabio_reader_strings(reader, variable, list, count) bind(c)
+      import
+      type(c_ptr), value :: reader
+      character(kind=c_char), intent(in) :: variable(*)
+      type(c_ptr), intent(inout) :: list
+      integer(c_size_t), intent(inout) :: count
     end function
 
     integer(c_int) function slabio_reader_written_fraction(reader, variable, fraction) bind(c)
@@ -191,6 +200,32 @@ contains
     if (present(step)) own_step = integer_of(step, 'step', result)
     call result%note(slabio_reader_get_all(self%handle, batch%handle, own_step))
     call result%report(stat, errmsg)
+  end subroutine
+
+  !> All values of a variable of strings, each padded to the length of the longest.
+  subroutine get_strings(self, name, values, stat, errmsg)
+    class(slabio_reader), intent(in) :: self
+    character(*), intent(in) :: name
+    character(:), allocatable, intent(out) :: values(:)
+    include 'status.inc'
+    type(c_ptr) :: list
+    type(c_ptr), pointer :: strings(:)
+    integer(c_size_t) :: count, i
+    integer :: longest
+    list = c_null_ptr
+    count = 0
+    longest = 0
+    nullify (strings)
+    call report(slabio_reader_strings(self%handle, c_text(name), list, count), stat, errmsg)
+    if (count > 0) call c_f_pointer(list, strings, [count])
+    do i = 1, count
+      longest = max(longest, len(text_at(strings(i))))
+    end do
+    allocate (character(longest) :: values(count))
+    do i = 1, count
+      values(i) = text_at(strings(i))
+    end do
+    call free_list(list)
   end subroutine
 
   !> The cells of a box, or of the whole variable, that were written.

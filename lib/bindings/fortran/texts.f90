@@ -10,6 +10,7 @@ module slabio_texts
     character(:, c_char), allocatable :: bytes
   contains
     procedure :: add => add_text
+    procedure :: add_all
     procedure :: addresses
   end type
 
@@ -69,16 +70,31 @@ contains
     self%bytes = self%bytes//own(:index(own, c_null_char))
   end subroutine
 
+  !> By halves, since each addition copies all before it.
+  recursive subroutine add_all(self, texts)
+    class(c_texts), intent(inout) :: self
+    character(*), intent(in) :: texts(:)
+    type(c_texts) :: rest
+    if (size(texts) == 1) call self%add(texts(1))
+    if (size(texts) <= 1) return
+    call self%add_all(texts(:size(texts)/2))
+    call rest%add_all(texts(size(texts)/2 + 1:))
+    self%bytes = self%bytes//rest%bytes
+  end subroutine
+
   !> Of each string, in the order in which they were added.
   function addresses(self)
     class(c_texts), intent(in), target :: self
     type(c_ptr), allocatable :: addresses(:)
-    integer :: first
-    allocate (addresses(0))
-    if (.not. allocated(self%bytes)) return
+    integer :: first, i
+    if (.not. allocated(self%bytes)) then
+      allocate (addresses(0))
+      return
+    end if
+    allocate (addresses(count([(self%bytes(i:i) == c_null_char, i=1, len(self%bytes))])))
     first = 1
-    do while (first <= len(self%bytes))
-      addresses = [addresses, c_loc(self%bytes(first:first))]
+    do i = 1, size(addresses)
+      addresses(i) = c_loc(self%bytes(first:first))
       first = first + index(self%bytes(first:), c_null_char)
     end do
   end function

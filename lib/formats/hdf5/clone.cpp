@@ -1,20 +1,20 @@
-// How a copy takes its metadata straight from an original that HDF5 stores too.
-#include <hdf5_hl.h>
-
+// How a copy takes its metadata straight from an original that HDF5 stores too, and with that all the values
+// that the ranks do not move.
 #include <algorithm>
 #include <map>
 
+#include "formats/hdf5/carrier.hpp"
 #include "formats/hdf5/describe.hpp"
+#include "formats/hdf5/heap_guard.hpp"
 #include "formats/hdf5/own_marks.hpp"
-#include "formats/hdf5/staged_file.hpp"
+#include "formats/hdf5/scales.hpp"
+#include "formats/hdf5/staged_hdf5.hpp"
 #include "formats/hdf5/storage.hpp"
 #include "formats/libraries.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
 namespace {
-
-using AttributeFilter = std::function<bool(const std::string& name)>;
 
 /// A creation list that keeps links and attributes in the order in which `original` does.
 Handle list_like(hid_t original, hid_t kind) {
@@ -30,111 +30,118 @@ Handle list_like(hid_t original, hid_t kind) {
     return list;
 }
 
-void copy_attribute(hid_t from, hid_t to, const std::string& name) {
-    const Handle attribute(H5Aopen(from, name.c_str(), H5P_DEFAULT), ErrorCode::bad_file);
-    const Handle type(H5Tcopy(Handle(H5Aget_type(attribute))));
-    const Handle space(H5Aget_space(attribute));
-    const Handle copy(H5Acreate2(to, name.c_str(), type, space, H5P_DEFAULT, H5P_DEFAULT),
-                      ErrorCode::unsupported);
-    Bytes values(static_cast<std::size_t>(check_hdf5(H5Sget_simple_extent_npoints(space))) *
-                 H5Tget_size(type));
-    if (!values.empty()) {
-        check_hdf5(H5Aread(attribute, type, values.data()), ErrorCode::bad_file);
-        check_hdf5(H5Awrite(copy, type, values.data()));
-        reclaim(type, space, values.data());
-    }
-}
-
-/// But for the list of its scales, which HDF5 writes when they are attached.
-void copy_attributes(hid_t from, hid_t to, const AttributeFilter& wanted) {
-    for (const std::string& name : attribute_names(from)) {
-        if (name != "DIMENSION_LIST" && wanted(name)) {
-            at(fmt::format("attribute \"{}\"", name), [&] { copy_attribute(from, to, name); });
-        }
-    }
-}
-
-bool is_readable(hid_t object, const std::string& attribute) {
-    return Contents().attempt("", [&] { read_attribute(object, attribute); });
-}
-
-/// Makes all that the schema has of the original's objects, as they are but for their chunks and filters.
+/// Makes all of the original's objects. The schema's variables get new chunks and filters, and no values.
 class Cloner {
 public:
     Cloner(hid_t original, hid_t file, const Blueprint& blueprint)
-        : original_(original), file_(file), blueprint_(blueprint), schema_(blueprint.schema) {
-        for (const GroupDefinition& group : schema_.groups()) {
-            groups_[group.name] = &group;
+        : original_(original),
+          file_(file),
+          blueprint_(blueprint),
+          schema_(blueprint.schema),
+          carrier_(original, file) {
+        for (const StringVariable& variable : blueprint.original->contents.strings) {
+            follow_dimensions(strings_[variable.name] = variable, schema_);
+        }
+        const Datasets datasets(original, false);
+        for (const VariableDefinition& variable : schema_.variables()) {
+            variables_[identity_of(open(datasets.path_of(variable.name)))] = &variable;
         }
     }
 
     void clone() {
-        copy_group_attributes(open("/"), Handle(H5Oopen(file_, "/", H5P_DEFAULT)), *groups_.at(""));
+        carrier_.note(open("/"), Handle(H5Oopen(file_, "/", H5P_DEFAULT)));
         for (const Link& link : all_links(original_)) {
-            if (link.hard && groups_.contains(parent_of(link.path))) {
-                at(fmt::format("object \"{}\"", link.path), [&] { add(link.path, open(link.path)); });
-            }
+            carry(object_title(link.path), [&] { link.hard ? add(link.path) : add_link(link.path); });
         }
-        // A dataset's own attribute `CLASS` can keep HDF5 from attaching scales, so those come first.
-        for (const std::string& path : datasets_) {
-            at(variable_title(variable_at(path)), [&] { finish_dataset(path, open(path)); });
+        for (const std::string& path : carried_) {
+            carry(object_title(path), [&] {
+                try {
+                    carrier_.finish_dataset(open(path));
+                } catch (const Error&) {
+                    H5Ldelete(file_, path.c_str(), H5P_DEFAULT);
+                    throw;
+                }
+            });
+        }
+        for (const std::string& path : objects_) {
+            copy_attributes(path);
+        }
+        if (!blueprint_.original->late.empty()) {
+            list_users();
         }
     }
 
 private:
+    static std::string object_title(const std::string& path) { return fmt::format("object \"{}\"", path); }
+
     [[nodiscard]] Handle open(const std::string& path) const {
         return Handle(H5Oopen(original_, path.c_str(), H5P_DEFAULT), ErrorCode::bad_file);
     }
 
-    /// Null for a dimension that is no variable, and for what is left out.
-    [[nodiscard]] const VariableDefinition* variable_in(const std::string& path, hid_t dataset) const {
-        return is_scale(dataset) && is_bare_dimension(dataset) ? nullptr
-                                                               : schema_.find_variable(variable_at(path));
+    void carry(const std::string& title, const std::function<void()>& work) const {
+        try {
+            work();
+        } catch (const Error& error) {
+            if (!blueprint_.original->leave_out || error.code() == ErrorCode::io) {
+                fail(error.code(), "cannot copy {}: {}; --skip-unreadable copies the rest", title,
+                     error.what());
+            }
+            blueprint_.original->leave_out(title + ": " + error.what());
+        }
     }
 
-    static void copy_group_attributes(hid_t from, hid_t to, const GroupDefinition& group) {
-        copy_attributes(from, to, [&](const std::string& name) {
-            return find_attribute(group.attributes, name) != nullptr || is_bookkeeping(name, false);
-        });
+    /// Null for a dimension that is no variable, and for what the schema cannot hold.
+    [[nodiscard]] const VariableDefinition* variable_in(hid_t object) const {
+        const auto found = variables_.find(identity_of(object));
+        return found != variables_.end() ? found->second : nullptr;
     }
 
-    void add(const std::string& path, const Handle& object) {
+    void add_link(const std::string& path) const {
+        const LinkTarget target = target_of(original_, path);
+        check_hdf5(target.file.empty()
+                       ? H5Lcreate_soft(target.path.c_str(), file_, path.c_str(), H5P_DEFAULT, H5P_DEFAULT)
+                       : H5Lcreate_external(target.file.c_str(), target.path.c_str(), file_, path.c_str(),
+                                            H5P_DEFAULT, H5P_DEFAULT),
+                   ErrorCode::unsupported);
+    }
+
+    void add(const std::string& path) {
+        const Handle object = open(path);
+        const bool is_new = seen_.insert(identity_of(object)).second;
         const H5I_type_t kind = H5Iget_type(object);
-        if (kind == H5I_DATATYPE) {
-            link(named_type(object), path);
-        } else if (kind == H5I_GROUP ? !groups_.contains(path)
-                                     : variable_in(path, object) == nullptr &&
-                                           !(is_scale(object) && schema_.find_dimension(path) != nullptr)) {
-            return;
-        } else if (const auto first = made_.find(identity_of(object)); first != made_.end()) {
-            link(first->second, path);
-        } else if (kind == H5I_GROUP) {
-            const Handle list = list_like(Handle(H5Gget_create_plist(object)), H5P_GROUP_CREATE);
-            Handle group(H5Gcreate2(file_, path.c_str(), H5P_DEFAULT, list, H5P_DEFAULT));
-            copy_group_attributes(object, group, *groups_.at(path));
-            made_[identity_of(object)] = std::move(group);
+        if (kind == H5I_DATATYPE || !is_new) {
+            check_hdf5(H5Olink(kind == H5I_DATATYPE ? carrier_.type_for(object) : carrier_.copy_of(object),
+                               file_, path.c_str(), H5P_DEFAULT, H5P_DEFAULT),
+                       ErrorCode::unsupported);
         } else {
-            const VariableDefinition* variable = variable_in(path, object);
-            made_[identity_of(object)] =
-                variable != nullptr ? add_variable(path, object, *variable) : add_dimension(path, object);
-            datasets_.push_back(path);
+            carrier_.note(object, kind == H5I_GROUP ? add_group(path, object) : add_dataset(path, object));
+        }
+        if (is_new) {
+            objects_.push_back(path);
         }
     }
 
-    void link(hid_t object, const std::string& path) const {
-        check_hdf5(H5Olink(object, file_, path.c_str(), H5P_DEFAULT, H5P_DEFAULT));
+    [[nodiscard]] Handle add_group(const std::string& path, hid_t group) const {
+        const Handle list = list_like(Handle(H5Gget_create_plist(group)), H5P_GROUP_CREATE);
+        return Handle(H5Gcreate2(file_, path.c_str(), H5P_DEFAULT, list, H5P_DEFAULT),
+                      ErrorCode::unsupported);
     }
 
-    /// A dataset may come before the name of its type.
-    hid_t named_type(hid_t original) {
-        Handle& type = made_[identity_of(original)];
-        if (type < 0) {
-            type = Handle(H5Tcopy(original));
-            check_hdf5(H5Tcommit_anon(file_, type, H5P_DEFAULT, H5P_DEFAULT));
-            copy_attributes(original, type,
-                            [&](const std::string& name) { return is_readable(original, name); });
+    Handle add_dataset(const std::string& path, hid_t dataset) {
+        if (const VariableDefinition* variable = variable_in(dataset)) {
+            return add_variable(path, dataset, *variable);
         }
-        return type;
+        if (schema_.find_dimension(path) != nullptr && is_scale(dataset) && is_bare_dimension(dataset)) {
+            return add_dimension(path, dataset);
+        }
+        // Strings in steps that were revoked stay behind.
+        Lengths extent;
+        if (const auto strings = strings_.find(variable_at(path)); strings != strings_.end()) {
+            extent = lengths_of(clipped_to(strings->second.shape, extent_of(Handle(H5Dget_space(dataset)))));
+        }
+        Handle copy = carrier_.start_dataset(dataset, path, extent);
+        carried_.push_back(path);
+        return copy;
     }
 
     /// With the schema's lengths: a NetCDF variable may be shorter than its dimension, and steps may be
@@ -164,60 +171,69 @@ private:
             // Chunks that stay absent are to read as the fill value.
             check_hdf5(H5Pset_fill_value(list, memory.handle,
                                          as_cell(*variable.fill_value(), memory.type).bytes().data()));
+        } else if (fill_status_of(Handle(H5Dget_create_plist(dataset))) == H5D_FILL_VALUE_UNDEFINED) {
+            check_hdf5(H5Pset_fill_value(list, memory.handle, nullptr));
         }
         // A type with padding or an odd precision becomes the plain one that holds its values.
-        const bool is_kept = swapped_bytes_of(type).has_value();
-        const Handle unnamed(H5Tcopy(is_kept ? type : memory.handle));
         return Handle(
-            H5Dcreate2(file_, path.c_str(), is_kept && H5Tcommitted(type) > 0 ? named_type(type) : unnamed,
+            H5Dcreate2(file_, path.c_str(), swapped_bytes_of(type) ? carrier_.type_for(type) : memory.handle,
                        space, H5P_DEFAULT, list, H5P_DEFAULT),
             ErrorCode::unsupported);
     }
 
-    /// Also for a scale whose values are left out.
     [[nodiscard]] Handle add_dimension(const std::string& path, hid_t scale) const {
         const std::size_t length = schema_.find_dimension(path)->length;
         const Handle original(H5Dget_space(scale));
         const Lengths extent{std::min<hsize_t>(extent_of(original)[0], length)};
         const hsize_t limit = limits_of(original)[0];
         const Handle list = list_like(Handle(H5Dget_create_plist(scale)), H5P_DATASET_CREATE);
-        set_storage(list, extent[0] == limit ? Lengths() : Lengths{std::min<hsize_t>(page_bytes, limit)}, {});
-        const Handle type = is_bare_dimension(scale) ? Handle(H5Tcopy(scale)) : make_type(Type::int8);
-        Handle dataset(H5Dcreate2(file_, path.c_str(), type, make_space(extent, &limit), H5P_DEFAULT, list,
-                                  H5P_DEFAULT));
-        make_bare_dimension(dataset, length);
-        return dataset;
+        set_bare_storage(list,
+                         extent[0] == limit ? Lengths() : Lengths{std::min<hsize_t>(page_bytes, limit)});
+        return Handle(H5Dcreate2(file_, path.c_str(), Handle(H5Tcopy(scale)), make_space(extent, &limit),
+                                 H5P_DEFAULT, list, H5P_DEFAULT));
     }
 
-    void finish_dataset(const std::string& path, const Handle& dataset) {
-        const hid_t copy = made_.at(identity_of(dataset));
-        const VariableDefinition* variable = variable_in(path, dataset);
-        const bool of_scale = is_scale(dataset);
-        const std::size_t axes = variable == nullptr ? 0 : extent_of(Handle(H5Dget_space(dataset))).size();
-        for (unsigned axis = 0; axis < axes; ++axis) {
-            for (const std::string& identity : scales_of(dataset, axis)) {
-                if (const auto scale = made_.find(identity); scale != made_.end()) {
-                    check_hdf5(H5DSattach_scale(copy, scale->second, axis));
-                }
+    /// But for those that slabio has added.
+    void copy_attributes(const std::string& path) {
+        const Handle object = open(path);
+        const VariableDefinition* variable = variable_in(object);
+        const bool has_own_range = blueprint_.original->contents.own_ranges.contains(
+            variable != nullptr ? variable->name : variable_at(path));
+        for (const std::string& name : attribute_names(object)) {
+            if (!(path == "/" && name == label_attribute) && !(has_own_range && name == range_attribute)) {
+                carry(attribute_title(name, object_title(path)), [&] {
+                    try {
+                        carrier_.copy_attribute(object, name);
+                    } catch (const Error&) {
+                        H5Adelete(carrier_.copy_of(object), name.c_str());
+                        throw;
+                    }
+                });
             }
         }
-        copy_attributes(dataset, copy, [&](const std::string& name) {
-            if (variable == nullptr) {
-                return name == "_Netcdf4Dimid";
+    }
+
+    /// The scales of a file that was never closed do not list its late variables.
+    void list_users() {
+        ScaleUsers users;
+        for (const std::string& path : objects_) {
+            if (const Handle object = open(path); variable_in(object) != nullptr) {
+                users.add(carrier_.copy_of(object));
             }
-            return find_attribute(variable->attributes, name) != nullptr ||
-                   (is_bookkeeping(name, of_scale) && name != "REFERENCE_LIST" &&
-                    H5Aexists(copy, name.c_str()) == 0);
-        });
+        }
+        users.write(file_);
     }
 
     hid_t original_;
     hid_t file_;
     const Blueprint& blueprint_;
     const Schema& schema_;
-    std::map<std::string, const GroupDefinition*> groups_;
-    std::map<std::string, Handle> made_;  ///< by the original's identity
-    std::vector<std::string> datasets_;
+    Carrier carrier_;
+    std::map<std::string, StringVariable> strings_;
+    std::map<std::string, const VariableDefinition*> variables_;  ///< by identity
+    std::set<std::string> seen_;                                  ///< identities
+    std::vector<std::string> objects_{"/"};                       ///< each by its first name
+    std::vector<std::string> carried_;  ///< the datasets that are no variables of the schema
 };
 
 }  // namespace
@@ -225,30 +241,28 @@ private:
 void clone_hdf5(const std::filesystem::path& path, Format format, const Blueprint& blueprint,
                 const Hints& hints) {
     const QuietHdf5 quiet;
-    const FileImage image(blueprint.original->path);
-    StagedFile source(image);
-    const Handle original(H5Fopen(blueprint.original->path.c_str(), H5F_ACC_RDONLY, source.access()),
-                          ErrorCode::bad_file);
+    const FileImage image(std::make_shared<PosixFile>(blueprint.original->path, PosixFile::Access::read),
+                          blueprint.original->overlay);
+    HeapGuard source(image);
+    const Handle original = source.open();
     const Handle creation =
         list_like(Handle(H5Gget_create_plist(Handle(H5Gopen2(original, "/", H5P_DEFAULT)))), H5P_FILE_CREATE);
-    const Handle access = mpi_access(path, hints);
-    // MATLAB, for one, has its own header before HDF5's. HDF5 takes one only if it is a multiple of the
-    // alignment.
+    // MATLAB, for one, has its own header before HDF5's.
     hsize_t user_block = 0;
     check_hdf5(H5Pget_userblock(Handle(H5Fget_create_plist(original)), &user_block));
     check_hdf5(H5Pset_userblock(creation, user_block));
-    if (user_block > 0) {
-        check_hdf5(H5Pset_alignment(access, 1, 1));
-    }
-    Handle file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation, access));
-    Cloner(original, file, blueprint).clone();
-    if (format == Format::netcdf4 && H5Aexists(file, "_NCProperties") == 0) {
-        write_attribute(Handle(H5Oopen(file, "/", H5P_DEFAULT)), "_NCProperties", "version=2");
-    }
-    write_label(file, blueprint.label);
-    set_writers_mark(file, true);
-    check_hdf5(H5Fclose(file.release()));
-    PosixFile(path, PosixFile::Access::write).write(0, image.read(0, user_block));
+    const auto adjust = [&](hid_t access) {
+        // What is carried over may need a later version of the format. Nothing else gets one.
+        check_hdf5(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST));
+        if (user_block > 0) {  // HDF5 takes one only if it is a multiple of the alignment.
+            check_hdf5(H5Pset_alignment(access, 1, 1));
+        }
+    };
+    create_staged_file(path, {creation, hints, adjust, image.read(0, user_block)}, [&](hid_t file) {
+        Cloner(original, file, blueprint).clone();
+        source.check();
+        mark_new_file(file, format, blueprint.label);
+    });
 }
 
 }  // namespace slabio::detail

@@ -113,7 +113,7 @@ void Datasets::read(const std::string& name, const Box& box, std::byte* values) 
                        values));
 }
 
-void read_stored_chunk(hid_t dataset, const Lengths& start, std::span<std::byte> bytes) {
+bool read_stored_chunk(hid_t dataset, const Lengths& start, std::span<std::byte> bytes) {
     std::uint32_t skipped = 0;
 #if H5_VERSION_GE(2, 0, 0)
     std::size_t room = bytes.size();
@@ -121,9 +121,35 @@ void read_stored_chunk(hid_t dataset, const Lengths& start, std::span<std::byte>
 #else
     check_hdf5(H5Dread_chunk(dataset, H5P_DEFAULT, start.data(), &skipped, bytes.data()));
 #endif
-    if (skipped != 0) {
-        fail(ErrorCode::unsupported, "a chunk has not passed through all of its filters");
+    return skipped == 0;
+}
+
+Lengths Datasets::Dataset::start_of(const Shape& corner) const {
+    Lengths start = lengths_of(corner);
+    start.resize(chunk.size());
+    return start;
+}
+
+std::optional<StoredForm> stored_form_of(const Datasets::Dataset& dataset, const AnyVariable& variable) {
+    const Handle type(H5Dget_type(dataset.handle));
+    const Handle creation(H5Dget_create_plist(dataset.handle));
+    const std::optional<std::size_t> swapped = swapped_bytes_of(type);
+    Lengths chunk = dataset.chunk;
+    unsigned edges_are_raw = 0;
+    if (!chunk.empty()) {
+        check_hdf5(H5Pget_chunk_opts(creation, &edges_are_raw));
     }
+    if (!swapped || (chunk.size() > variable.shape.size() && chunk.back() != 2) || edges_are_raw != 0 ||
+        H5Pget_layout(creation) == H5D_COMPACT || H5Pget_external_count(creation) > 0) {
+        return std::nullopt;
+    }
+    chunk.resize(std::min(chunk.size(), variable.shape.size()));
+    return StoredForm{variable.shape,
+                      dataset.chunk.empty() ? variable.shape : Shape(chunk),
+                      size_of(variable.type),
+                      *swapped,
+                      filters_of(dataset.handle),
+                      H5Tget_size(type)};
 }
 
 std::size_t stored_chunk_bytes(hid_t dataset, const Lengths& start) {

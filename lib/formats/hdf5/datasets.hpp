@@ -19,6 +19,9 @@ public:
         bool may_leave_gaps;  ///< whether a read may leave a part of its memory as it was
         bool is_early;        ///< its chunks get their places as soon as it has them
         bool is_idle = false;
+
+        /// Of a chunk. NetCDF has one more dimension, for a complex number's parts.
+        [[nodiscard]] Lengths start_of(const Shape& corner) const;
     };
 
     /// `cache_chunks`: whether the compressed variable being read keeps its chunks.
@@ -43,13 +46,16 @@ private:
     std::string cached_;
 };
 
+/// Nothing unless its values lie in the file as whole cells of the variable's type, in either byte order.
+std::optional<StoredForm> stored_form_of(const Datasets::Dataset& dataset, const AnyVariable& variable);
+
 /// Makes a dataset's first dimension at least this long, in its `space` too.
 void extend(hid_t dataset, hid_t space, std::size_t length);
 
 /// The size in the file of the chunk that starts at a cell; 0 if there is none.
 std::size_t stored_chunk_bytes(hid_t dataset, const Lengths& start);
-/// Reads that chunk as it is stored.
-void read_stored_chunk(hid_t dataset, const Lengths& start, std::span<std::byte> bytes);
+/// Reads that chunk as it is stored. False if it has not passed through all of its filters.
+bool read_stored_chunk(hid_t dataset, const Lengths& start, std::span<std::byte> bytes);
 
 /// Steps through the starts of the chunks under `count`. False after the last.
 bool next_chunk(Lengths& start, const Lengths& chunk, const Lengths& count);

@@ -6,7 +6,9 @@
 
 #include "formats/hdf5/describe.hpp"
 #include "formats/hdf5/storage.hpp"
+#include "formats/hdf5/strings.hpp"
 #include "formats/limits.hpp"
+#include "geometry/boxes.hpp"
 #include "schema/fill_value.hpp"
 #include "support/fail.hpp"
 
@@ -21,6 +23,18 @@ bool is_coordinate(const VariableDefinition& variable, Format format) {
 bool is_a_scale(hid_t file, const std::string& path) {
     const Handle object(H5Oopen(file, path.c_str(), H5P_DEFAULT), ErrorCode::unsupported);
     return H5Iget_type(object) == H5I_DATASET && is_scale(object);
+}
+
+/// The path of what has a variable's name, other than a bare dimension; empty if nothing has.
+std::string holder_of(hid_t file, const std::string& name) {
+    if (H5Lexists(file, name.c_str(), H5P_DEFAULT) <= 0) {
+        return "";
+    }
+    if (!is_a_scale(file, name) || !is_bare_dimension(Handle(H5Oopen(file, name.c_str(), H5P_DEFAULT)))) {
+        return name;
+    }
+    return H5Lexists(file, non_coordinate_path(name).c_str(), H5P_DEFAULT) > 0 ? non_coordinate_path(name)
+                                                                               : "";
 }
 
 }  // namespace
@@ -42,7 +56,8 @@ bool Hdf5Definer::has(const std::string& path) const {
 
 void Hdf5Definer::check(hid_t file, const Blueprint& blueprint) const {
     const auto check_free = [&](const std::string& path, const std::string& title, bool may_be_a_scale) {
-        if (H5Lexists(file, path.c_str(), H5P_DEFAULT) > 0 && !(may_be_a_scale && is_a_scale(file, path))) {
+        if (may_be_a_scale ? !holder_of(file, path).empty()
+                           : H5Lexists(file, path.c_str(), H5P_DEFAULT) > 0) {
             fail(ErrorCode::schema_mismatch, "{}: the {} file has that name for something else", title,
                  title_of(format_));
         }
@@ -52,6 +67,14 @@ void Hdf5Definer::check(hid_t file, const Blueprint& blueprint) const {
     }
     for (const VariableDefinition& variable : blueprint.parts.variables) {
         check_free(variable.name, variable_title(variable.name), true);
+    }
+    if (const std::string path = blueprint.strings ? holder_of(file, blueprint.strings->variable.name) : "";
+        !path.empty()) {
+        const Handle object(H5Oopen(file, path.c_str(), H5P_DEFAULT), ErrorCode::unsupported);
+        if (H5Iget_type(object) != H5I_DATASET) {
+            fail(ErrorCode::schema_mismatch, "the file has that name for something else");
+        }
+        check_takes(object, *blueprint.strings);
     }
 }
 
@@ -114,15 +137,12 @@ Handle Hdf5Definer::make_variable(std::size_t index, const std::string& path) {
     chunk.resize(chunk.empty() ? 0 : dimensions.size(), 2);
     const Handle list = creation_list(H5P_DATASET_CREATE);
     set_storage(list, chunk, compression);
-    const bool is_compressed = compression.codec != Codec::none;
-    if (!is_compressed) {
-        check_hdf5(H5Pset_alloc_time(list, H5D_ALLOC_TIME_EARLY));
-    }
-    if (!own_fill_for(format_, variable, is_compressed).empty()) {
-        check_hdf5(H5Pset_fill_value(list, make_type(type, format_),
+    const Handle truths = !is_netcdf() && variable.is_boolean() ? make_boolean_type() : Handle();
+    if (!own_fill_for(format_, variable, compression.codec != Codec::none).empty()) {
+        check_hdf5(H5Pset_fill_value(list, truths >= 0 ? Handle(H5Tcopy(truths)) : make_type(type, format_),
                                      as_cell(fill_or_default(variable), type).bytes().data()));
     }
-    return make_dataset(type_for(type), dimensions, list, path);
+    return make_dataset(truths >= 0 ? truths : type_for(type), dimensions, list, path);
 }
 
 Scale Hdf5Definer::make_scale(const Dimension& dimension, hid_t dataset) {
@@ -152,7 +172,7 @@ const Scale& Hdf5Definer::scale_for(const Dimension& dimension) {
             H5Lmove(file_, name.c_str(), file_, non_coordinate_path(name).c_str(), H5P_DEFAULT, H5P_DEFAULT));
     }
     const Handle list = creation_list(H5P_DATASET_CREATE);
-    set_storage(list, is_open_ended(dimension) ? Lengths{page_bytes} : Lengths(), {});
+    set_bare_storage(list, is_open_ended(dimension) ? Lengths{page_bytes} : Lengths());
     const Handle scale =
         make_dataset(is_netcdf() ? H5T_IEEE_F32BE : H5T_NATIVE_INT8, {dimension}, list, name);
     make_bare_dimension(scale, dimension.length);
@@ -208,6 +228,44 @@ void Hdf5Definer::put(hid_t object, const std::vector<Attribute>& attributes, co
     }
 }
 
+Handle Hdf5Definer::make_strings(const StringRows& rows) {
+    const std::string& name = rows.variable.name;
+    std::vector<Scale> scales;
+    Lengths chunk;
+    for (const Dimension& dimension : rows.dimensions) {
+        if (blueprint_->has_scales) {
+            scales.push_back(scale_for(dimension));
+        }
+        chunk.push_back(std::max<std::size_t>(dimension.length, 1));
+    }
+    const Handle list = creation_list(H5P_DATASET_CREATE);
+    if (std::ranges::any_of(rows.dimensions, [&](auto& each) { return is_open_ended(each); })) {
+        constexpr std::size_t strings_a_chunk = 256;
+        chunk[0] = rows.grows() ? divide_up(strings_a_chunk, without_first(chunk).cells()) : chunk[0];
+        check_hdf5(H5Pset_chunk(list, static_cast<int>(chunk.size()), chunk.data()));
+    }
+    check_hdf5(H5Pset_fill_time(list, H5D_FILL_TIME_ALLOC));
+    const std::size_t length = is_netcdf() ? 0 : rows.variable.fixed_length;
+    const Handle type = string_type(length > 0 ? length : H5T_VARIABLE, format_);
+    Handle dataset = make_dataset(type, rows.dimensions, list, has(name) ? non_coordinate_path(name) : name);
+    if (!scales.empty()) {
+        ScaleUsers users;
+        users.attach(dataset, scales);
+        users.write(file_);
+    }
+    return dataset;
+}
+
+void Hdf5Definer::put(const StringRows& rows) {
+    const std::string path = holder_of(file_, rows.variable.name);
+    const Handle dataset =
+        path.empty() ? make_strings(rows) : Handle(H5Dopen2(file_, path.c_str(), H5P_DEFAULT));
+    write_strings(dataset, rows);
+    for (const auto& [name, value] : rows.variable.attributes) {
+        replace_attribute(dataset, name, value, format_);
+    }
+}
+
 bool Hdf5Definer::change(const AttributeChange& each) {
     const std::string path = each.of_variable ? Datasets(file_, false).path_of(each.owner) : "/" + each.owner;
     const Handle object(H5Oopen(file_, path.c_str(), H5P_DEFAULT));
@@ -254,7 +312,10 @@ bool Hdf5Definer::define(hid_t file, const Blueprint& blueprint) {
     }
     types_.clear();
     // Last, since nothing after this may get space for values.
-    bool has_freed = false;
+    bool has_freed = blueprint.strings != nullptr;
+    if (blueprint.strings != nullptr) {
+        at(variable_title(blueprint.strings->variable.name), [&] { put(*blueprint.strings); });
+    }
     for (const AttributeChange& each : parts.attributes) {
         has_freed = at(each.title(), [&] { return change(each); }) || has_freed;
     }

@@ -40,6 +40,8 @@ private:
     void add_variable(std::size_t index);
     void put(hid_t object, const std::vector<Attribute>& attributes, const std::string& owner,
              Type type = {}) const;
+    Handle make_strings(const StringRows& rows);
+    void put(const StringRows& rows);
     bool change(const AttributeChange& each);
 
     Format format_;

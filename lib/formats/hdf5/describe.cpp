@@ -9,6 +9,7 @@
 #include <set>
 
 #include "formats/hdf5/own_marks.hpp"
+#include "formats/hdf5/strings.hpp"
 #include "formats/hdf5/values.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"
@@ -16,17 +17,11 @@
 namespace slabio::detail {
 namespace {
 
-std::vector<std::string> own_attribute_names(hid_t object, bool of_scale) {
-    std::vector<std::string> names = attribute_names(object);
-    std::erase_if(names, [&](const std::string& name) { return is_bookkeeping(name, of_scale); });
-    return names;
-}
-
 /// Throws if a dataset's values lie in other files that cannot be read.
 void check_values_are_in_reach(hid_t dataset) {
     const Handle creation(H5Dget_create_plist(dataset));
     if (H5Pget_layout(creation) == H5D_VIRTUAL) {
-        fail(ErrorCode::unsupported, "it is a virtual dataset, which HDF5 does not read through MPI-IO");
+        fail(ErrorCode::unsupported, "it is a virtual dataset");
     }
     for (int number = 0; number < H5Pget_external_count(creation); ++number) {
         std::array<char, PATH_MAX> name{};
@@ -55,7 +50,7 @@ public:
         std::vector<std::string> variables;
         for (const Link& link : links) {
             contents_.attempt(fmt::format("object \"{}\"", link.path), [&] {
-                if (add_unless_variable(link)) {
+                if (link.hard && add_unless_variable(link)) {
                     variables.push_back(link.path);
                 }
             });
@@ -76,9 +71,6 @@ private:
 
     /// Adds a group or a dimension. Returns whether there is a variable, which must wait for all dimensions.
     bool add_unless_variable(const Link& link) {
-        if (!link.hard) {
-            fail(ErrorCode::unsupported, "it is a soft or external link");
-        }
         const Handle object = open(link.path);
         if (H5Iget_type(object) == H5I_GROUP) {
             H5G_info_t info{};
@@ -88,17 +80,11 @@ private:
             }
             add_group(link.path, object);
         }
-        if (H5Iget_type(object) == H5I_DATATYPE) {
-            for (const std::string& name : attribute_names(object)) {
-                contents_.attempt(attribute_title(name, fmt::format("type \"{}\"", link.path)),
-                                  [&] { read_attribute(object, name); });
-            }
-        }
         return H5Iget_type(object) == H5I_DATASET && (!is_scale(object) || add_dimension(link.path, object));
     }
 
     void add_group(const std::string& name, const Handle& group) {
-        contents_.add_attributes(contents_.schema.group(name), own_attribute_names(group, false),
+        contents_.add_attributes(contents_.schema.group(name), own_attribute_names(group),
                                  [&](auto& attribute) { return read_attribute(group, attribute); });
     }
 
@@ -120,25 +106,51 @@ private:
         return !is_bare_dimension(scale);
     }
 
+    /// The dimension whose scale an axis has, if the variable can use that.
+    const Dimension* scale_along(const std::string& name, hid_t dataset, unsigned axis) {
+        const std::vector<std::string> scales = scales_of(dataset, axis);
+        const std::string first = scales.empty() ? "" : scale_names_[scales[0]];
+        const Dimension* scale =
+            contents_.schema.find_dimension(axis == 0 && is_scale(dataset) ? name : first);
+        return scale != nullptr && can_see(name, scale->name) ? scale : nullptr;
+    }
+
+    /// They have only the rows that were put, and their axes get no made-up dimensions.
+    void add_strings(const std::string& name, hid_t dataset, hid_t space) {
+        StringVariable variable{name, {}, {}, 0, extent_of(space)};
+        for (unsigned axis = 0; axis < variable.shape.size(); ++axis) {
+            const Dimension* scale = scale_along(name, dataset, axis);
+            const bool fits =
+                scale != nullptr &&
+                (scale->length == variable.shape[axis] ||
+                 (limits_of(space)[axis] == H5S_UNLIMITED && scale->length > variable.shape[axis]));
+            variable.dimensions.push_back(fits ? scale->name : "");
+        }
+        contents_.add_strings(std::move(variable), own_attribute_names(dataset),
+                              [&](auto& attribute) { return read_attribute(dataset, attribute); });
+    }
+
     void add_variable(const std::string& name, const Handle& dataset) {
-        const Type type = memory_type(Handle(H5Dget_type(dataset))).type;
+        check_values_are_in_reach(dataset);
         const Handle space(H5Dget_space(dataset));
         if (H5Sget_simple_extent_type(space) == H5S_NULL) {
             fail(ErrorCode::unsupported, "it has a null dataspace");
         }
-        check_values_are_in_reach(dataset);
-        const bool is_a_scale = is_scale(dataset);
+        const Handle stored(H5Dget_type(dataset));
+        if (holds_strings(stored)) {
+            add_strings(name, dataset, space);
+            return;
+        }
+        const Type type = memory_type(stored).type;
         const Lengths extent = extent_of(space);
 
         std::vector<Dimension> dimensions;
         for (unsigned axis = 0; axis < extent.size(); ++axis) {
-            const std::vector<std::string> scales = scales_of(dataset, axis);
-            const std::string first = scales.empty() ? "" : scale_names_[scales[0]];
-            const Dimension* scale = contents_.schema.find_dimension(is_a_scale && axis == 0 ? name : first);
+            const Dimension* scale = scale_along(name, dataset, axis);
             // A run that was killed while it added a step may have left some variables without it.
-            const bool usable = scale != nullptr && can_see(name, scale->name) &&
-                                (scale->length == extent[axis] ||
-                                 (axis == 0 && recorded_.is_open && has_recorded_steps(name)));
+            const bool usable =
+                scale != nullptr && (scale->length == extent[axis] ||
+                                     (axis == 0 && recorded_.is_open && has_recorded_steps(name)));
             const auto recorded = usable ? std::nullopt : recorded_dimension(name, extent, axis);
             dimensions.push_back(usable ? *scale
                                  : recorded
@@ -153,7 +165,7 @@ private:
             contents_.filters[name] = filters;
         }
         contents_.add_attributes(
-            variable, own_attribute_names(dataset, is_a_scale),
+            variable, own_attribute_names(dataset),
             [&](auto& attribute) { return read_attribute(dataset, attribute); }, recorded_);
     }
 
@@ -231,13 +243,39 @@ std::vector<Link> all_links(hid_t file) {
     return links;
 }
 
-bool is_scale(hid_t dataset) {
-    if (H5Aexists(dataset, "CLASS") <= 0) {
-        return false;
+std::string LinkTarget::in_words() const {
+    return file.empty() ? fmt::format("a soft link to \"{}\"", path)
+                        : fmt::format("a link to \"{}\" in the file {}", path, file);
+}
+
+LinkTarget target_of(hid_t file, const std::string& path) {
+    H5L_info_t info{};
+    check_hdf5(H5Lget_info(file, path.c_str(), &info, H5P_DEFAULT), ErrorCode::bad_file);
+    std::vector<char> value(info.u.val_size + 1);
+    check_hdf5(H5Lget_val(file, path.c_str(), value.data(), info.u.val_size, H5P_DEFAULT),
+               ErrorCode::bad_file);
+    if (info.type == H5L_TYPE_SOFT) {
+        return {"", value.data()};
     }
-    const Handle type(H5Aget_type(Handle(H5Aopen(dataset, "CLASS", H5P_DEFAULT), ErrorCode::bad_file)));
-    return H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0 &&
-           to_string(read_attribute(dataset, "CLASS")) == R"("DIMENSION_SCALE")";
+    if (info.type != H5L_TYPE_EXTERNAL) {
+        fail(ErrorCode::unsupported, "it is a link of a kind that its program has defined");
+    }
+    const char* other = nullptr;
+    const char* object = nullptr;
+    check_hdf5(H5Lunpack_elink_val(value.data(), info.u.val_size, nullptr, &other, &object),
+               ErrorCode::bad_file);
+    return {other, object};
+}
+
+bool is_scale(hid_t dataset) {
+    return fixed_text(dataset, "CLASS") == "DIMENSION_SCALE";
+}
+
+std::vector<std::string> own_attribute_names(hid_t object) {
+    const bool of_scale = H5Iget_type(object) == H5I_DATASET && is_scale(object);
+    std::vector<std::string> names = attribute_names(object);
+    std::erase_if(names, [&](const std::string& name) { return is_bookkeeping(name, of_scale); });
+    return names;
 }
 
 std::vector<std::string> scales_of(hid_t dataset, unsigned axis) {

@@ -13,6 +13,18 @@ struct Link {
 /// All but the group of slabio's earlier format versions. Parents come before their children.
 std::vector<Link> all_links(hid_t file);
 
+/// Of a link that is not hard.
+struct LinkTarget {
+    std::string file;  ///< empty for a soft link
+    std::string path;
+
+    [[nodiscard]] std::string in_words() const;
+};
+LinkTarget target_of(hid_t file, const std::string& path);
+
+/// Without those that only spell out dimensions.
+std::vector<std::string> own_attribute_names(hid_t object);
+
 /// Unlike `H5DSis_scale`, it takes an attribute `CLASS` of any type.
 bool is_scale(hid_t dataset);
 /// The scales attached to an axis, by their identities: asking for a name would search the whole file.

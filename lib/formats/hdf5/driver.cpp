@@ -32,9 +32,13 @@ H5FD_class_t driver_class() {
     driver.fapl_size = sizeof(void*);
     driver.open = [](const char* /*name*/, unsigned /*flags*/, hid_t access, haddr_t /*most*/) {
         Medium* medium = *static_cast<Medium* const*>(H5Pget_driver_info(access));
-        return reinterpret_cast<H5FD_t*>(new (std::nothrow) DriverFile{{}, medium, 0});
+        // HDF5 would open the files behind a virtual dataset or an external link here too.
+        auto* file = medium->is_open ? nullptr : new (std::nothrow) DriverFile{{}, medium, 0};
+        medium->is_open = medium->is_open || file != nullptr;
+        return reinterpret_cast<H5FD_t*>(file);
     };
     driver.close = [](H5FD_t* file) {
+        own(file).medium->is_open = false;
         delete &own(file);
         return 0;
     };
@@ -72,11 +76,13 @@ H5FD_class_t driver_class() {
 }  // namespace
 
 Medium::Medium() {
+    const QuietHdf5 quiet;
     const H5FD_class_t description = driver_class();
     driver_ = Handle(H5FDregister(&description));
 }
 
 Handle Medium::access() {
+    const QuietHdf5 quiet;
     Handle access(H5Pcreate(H5P_FILE_ACCESS));
     const Medium* self = this;
     check_hdf5(H5Pset_driver(access, driver_, &self));

@@ -28,6 +28,7 @@ public:
     /// HDF5 gives back space that it frees at the end, and could put values there while the file still has
     /// metadata in it. Up to here that has no effect.
     std::size_t least_end = 0;
+    bool is_open = false;
 
 private:
     /// Each has its own, since the program may close HDF5 between files. HDF5 still uses it while it closes a

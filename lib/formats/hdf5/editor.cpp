@@ -15,19 +15,6 @@
 namespace slabio::detail {
 namespace {
 
-std::vector<FilterStep> filters_of(hid_t dataset) {
-    const Handle creation(H5Dget_create_plist(dataset));
-    std::vector<FilterStep> filters(static_cast<std::size_t>(check_hdf5(H5Pget_nfilters(creation))));
-    for (unsigned i = 0; i < filters.size(); ++i) {
-        std::size_t count = 32;
-        filters[i].parameters.resize(count);
-        filters[i].id = static_cast<unsigned>(check_hdf5(
-            H5Pget_filter2(creation, i, nullptr, &count, filters[i].parameters.data(), 0, nullptr, nullptr)));
-        filters[i].parameters.resize(count);
-    }
-    return filters;
-}
-
 class Hdf5Editor final : public MetadataEditor {
 public:
     Hdf5Editor(const Request& request, Format format)
@@ -77,6 +64,7 @@ public:
     }
 
     std::size_t end() override {
+        const QuietHdf5 quiet;
         haddr_t end = 0;
         check_hdf5(H5Fget_eoa(hdf5_->file(), &end));
         return end;
@@ -230,42 +218,26 @@ private:
     StagedFile::Range allocate(const Datasets::Dataset& dataset, const Shape& corner, std::size_t bytes) {
         has_changes_ = true;
         return stage_.trace([&] {
-            check_hdf5(H5Dwrite_chunk(dataset.handle, H5P_DEFAULT, 0, start_of(dataset, corner).data(), bytes,
+            check_hdf5(H5Dwrite_chunk(dataset.handle, H5P_DEFAULT, 0, dataset.start_of(corner).data(), bytes,
                                       untouched_.get(bytes)));
         });
     }
 
-    /// NetCDF has one more dimension, for a complex number's parts.
-    static Lengths start_of(const Datasets::Dataset& dataset, const Shape& corner) {
-        Lengths start = lengths_of(corner);
-        start.resize(dataset.chunk.size());
-        return start;
-    }
-
     StoredForm form_of(const AnyVariable& variable) {
         const Datasets::Dataset& dataset = hdf5_->datasets()[variable.name];
-        const Handle type(H5Dget_type(dataset.handle));
-        const std::optional<std::size_t> swapped = swapped_bytes_of(type);
-        Lengths chunk = dataset.chunk;
-        if (!swapped || (chunk.size() > variable.shape.size() && chunk.back() != 2)) {
-            fail(ErrorCode::unsupported, "slabio cannot write its type or its chunks");
+        std::optional<StoredForm> form = stored_form_of(dataset, variable);
+        if (!form) {
+            fail(ErrorCode::unsupported,
+                 "slabio cannot write its type or its chunks, or its values lie among the metadata or in "
+                 "other "
+                 "files");
         }
-        if (const Handle creation(H5Dget_create_plist(dataset.handle));
-            H5Pget_layout(creation) == H5D_COMPACT || H5Pget_external_count(creation) > 0) {
-            fail(ErrorCode::unsupported, "its values lie among the metadata, or in other files");
-        }
-        chunk.resize(std::min(chunk.size(), variable.shape.size()));
-        return {variable.shape,
-                dataset.chunk.empty() ? variable.shape : Shape(chunk),
-                size_of(variable.type),
-                *swapped,
-                filters_of(dataset.handle),
-                H5Tget_size(type)};
+        return std::move(*form);
     }
 
     std::optional<StagedFile::Range> place_of(std::size_t variable, const Shape& corner) {
         const Datasets::Dataset& dataset = dataset_of(variable);
-        const Lengths start = start_of(dataset, corner);
+        const Lengths start = dataset.start_of(corner);
         const std::size_t bytes = dataset.compressed || !dataset.is_early
                                       ? stored_chunk_bytes(dataset.handle, start)
                                       : variables_[variable].form.chunk_bytes();
@@ -273,7 +245,9 @@ private:
             return std::nullopt;
         }
         return stage_.trace([&] {
-            read_stored_chunk(dataset.handle, start, {untouched_.get(bytes), bytes});
+            if (!read_stored_chunk(dataset.handle, start, {untouched_.get(bytes), bytes})) {
+                fail(ErrorCode::unsupported, "a chunk has not passed through all of its filters");
+            }
         });
     }
 

@@ -2,7 +2,6 @@
 
 #include "formats/libraries.hpp"
 #include "support/fail.hpp"
-#include "transport/mpi_opening.hpp"
 
 namespace slabio::detail {
 
@@ -19,7 +18,7 @@ void fail_hdf5(ErrorCode code) {
     fail_in_library(code, "HDF5", message.empty() ? "no reason given" : message);
 }
 
-QuietHdf5::QuietHdf5() {
+QuietHdf5::QuietHdf5() : lock_(lock_libraries()) {
     H5Eget_auto2(H5E_DEFAULT, &handler_, &data_);
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
@@ -30,6 +29,7 @@ QuietHdf5::~QuietHdf5() {
 
 Handle::~Handle() {
     if (id_ >= 0) {
+        const auto lock = lock_libraries();
         H5Idec_ref(id_);
     }
 }
@@ -86,18 +86,24 @@ ChunkStorage chunk_storage_of(hid_t dataset) {
     return {std::move(chunk), std::move(filters)};
 }
 
+std::vector<FilterStep> filters_of(hid_t dataset) {
+    const Handle creation(H5Dget_create_plist(dataset));
+    std::vector<FilterStep> filters(static_cast<std::size_t>(check_hdf5(H5Pget_nfilters(creation))));
+    for (unsigned i = 0; i < filters.size(); ++i) {
+        std::size_t count = 32;
+        filters[i].parameters.resize(count);
+        filters[i].id = static_cast<unsigned>(check_hdf5(
+            H5Pget_filter2(creation, i, nullptr, &count, filters[i].parameters.data(), 0, nullptr, nullptr)));
+        filters[i].parameters.resize(count);
+    }
+    return filters;
+}
+
 void set_layout(hid_t access, const Hints& hints) {
     // The 1.8 format has no "open for writing" flag that a killed writer would leave set.
     check_hdf5(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
     const Alignment alignment = alignment_for(hints);
     check_hdf5(H5Pset_alignment(access, alignment.from_bytes, alignment.boundary));
-}
-
-Handle mpi_access(const std::filesystem::path& path, const Hints& hints) {
-    Handle access(H5Pcreate(H5P_FILE_ACCESS));
-    check_hdf5(H5Pset_fapl_mpio(access, MPI_COMM_SELF, MpiOpening(path, hints).info()));
-    set_layout(access, hints);
-    return access;
 }
 
 }  // namespace slabio::detail

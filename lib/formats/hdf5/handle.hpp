@@ -2,12 +2,14 @@
 
 #include <hdf5.h>
 
+#include <mutex>
 #include <utility>
 #include <vector>
 
 #include <slabio/error.hpp>
 #include <slabio/shape.hpp>
 
+#include "formats/address_map.hpp"
 #include "formats/backend.hpp"
 
 namespace slabio::detail {
@@ -24,7 +26,8 @@ Result check_hdf5(Result result, ErrorCode code = ErrorCode::io) {
     return result;
 }
 
-/// Keeps HDF5 from printing its errors while it lives, and then restores what the program had set.
+/// Stands around all calls of HDF5. While it lives, slabio's other threads stay out of the libraries, and
+/// HDF5 prints no errors. Then it restores what the program had set.
 class QuietHdf5 {
 public:
     QuietHdf5();
@@ -33,6 +36,7 @@ public:
     QuietHdf5& operator=(const QuietHdf5&) = delete;
 
 private:
+    std::unique_lock<std::recursive_mutex> lock_;
     H5E_auto2_t handler_ = nullptr;
     void* data_ = nullptr;
 };
@@ -82,10 +86,10 @@ struct ChunkStorage {
 };
 
 ChunkStorage chunk_storage_of(hid_t dataset);
+/// With their parameters.
+std::vector<FilterStep> filters_of(hid_t dataset);
 
 /// Sets the version of the format and the alignment of what is added to a file.
 void set_layout(hid_t access, const Hints& hints);
-/// File access for one rank through MPI-IO, which takes no locks and caches no data.
-Handle mpi_access(const std::filesystem::path& path, const Hints& hints);
 
 }  // namespace slabio::detail

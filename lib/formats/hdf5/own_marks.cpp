@@ -48,6 +48,14 @@ void set_writers_mark(hid_t file, bool is_open) {
     }
 }
 
+void mark_new_file(hid_t file, Format format, const std::string& label) {
+    if (format == Format::netcdf4 && check_hdf5(H5Aexists(file, "_NCProperties")) == 0) {
+        write_attribute(file, "_NCProperties", "version=2", format);
+    }
+    write_label(file, label);
+    set_writers_mark(file, true);
+}
+
 bool has_writers_mark(hid_t file) {
     std::array<char, 32> comment{};
     check_hdf5(H5Oget_comment_by_name(file, "/", comment.data(), comment.size() - 1, H5P_DEFAULT),

@@ -20,6 +20,8 @@ void write_label(hid_t file, const std::string& label);
 /// The mark is the root group's comment, which no program carries into another file.
 void set_writers_mark(hid_t file, bool is_open);
 bool has_writers_mark(hid_t file);
+/// Gives it the label, the writer's mark and, if it is to be NetCDF-4, NetCDF's own.
+void mark_new_file(hid_t file, Format format, const std::string& label);
 
 /// Whether it is a file of a format version up to 3, and the very one that slabio wrote.
 bool is_old_original(hid_t file);

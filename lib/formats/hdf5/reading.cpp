@@ -1,10 +1,15 @@
 #include "formats/hdf5/reading.hpp"
 
+#include "formats/chunk_codec.hpp"
 #include "formats/hdf5/describe.hpp"
+#include "formats/hdf5/heap_guard.hpp"
+#include "formats/hdf5/others.hpp"
 #include "formats/hdf5/own_marks.hpp"
 #include "formats/hdf5/storage.hpp"
+#include "formats/hdf5/strings.hpp"
 #include "formats/libraries.hpp"
 #include "formats/trailer.hpp"
+#include "geometry/tiling.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -33,10 +38,61 @@ Contents Hdf5Reading::describe(const Recorded& recorded) {
 void Hdf5Reading::add_storage(const Recorded& recorded, Contents& contents) {
     const QuietHdf5 quiet;
     describe_storage(open_->datasets, recorded, contents);
+    describe_others(open_->file, contents);
+}
+
+std::vector<std::string> Hdf5Reading::read_strings(const StringVariable& variable) {
+    const QuietHdf5 quiet;
+    HeapGuard guard(open_->image);
+    const Handle file = guard.open();
+    const Datasets datasets(file, false);
+    try {
+        return detail::read_strings(datasets.open(datasets.path_of(variable.name)), variable.shape);
+    } catch (const Error&) {
+        guard.check();
+        throw;
+    }
 }
 
 void Hdf5Reading::read(const AnyVariable& variable, const Box& box, std::byte* values) {
+    if (const std::optional<StoredChunks> chunks = locate(variable, box)) {
+        chunks->read(values, 1);
+        return;
+    }
     open_->stage.run([&] { open_->datasets.read(variable.name, box, values); });
+}
+
+const std::optional<StoredForm>& Hdf5Reading::form_of(const AnyVariable& variable) {
+    if (const auto known = open_->forms.find(variable.name); known != open_->forms.end()) {
+        return known->second;
+    }
+    std::optional<StoredForm> form;
+    open_->stage.run([&] { form = stored_form_of(open_->datasets[variable.name], variable); });
+    return open_->forms[variable.name] = form && has_own_codec(form->filters) ? form : std::nullopt;
+}
+
+std::optional<StoredChunks> Hdf5Reading::locate(const AnyVariable& variable, const Box& box) {
+    const std::optional<StoredForm>& form = form_of(variable);
+    if (!form) {
+        return std::nullopt;
+    }
+    const QuietHdf5 quiet;
+    const Datasets::Dataset& dataset = open_->datasets[variable.name];
+    StoredChunks stored{open_->image, open_->cache, *form, box};
+    bool has_all = true;
+    Tiling(form->shape, form->chunk, form->chunk.cells())
+        .for_each_fragment(box, [&](std::size_t /*number*/, const Box& tile, const Box& /*part*/) {
+            const Lengths start = dataset.start_of(tile.start);
+            const std::size_t bytes = has_all ? stored_chunk_bytes(dataset.handle, start) : 0;
+            has_all = bytes > 0 && bytes <= open_->image.size();
+            if (has_all) {
+                const auto place = open_->stage.trace([&] {
+                    has_all = read_stored_chunk(dataset.handle, start, {untouched_.get(bytes), bytes});
+                });
+                stored.chunks.push_back({{tile.start, form->chunk}, place.offset, place.size});
+            }
+        });
+    return has_all ? std::optional(std::move(stored)) : std::nullopt;
 }
 
 Shape Hdf5Reading::stored_shape(const AnyVariable& variable) {

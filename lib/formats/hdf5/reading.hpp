@@ -14,6 +14,9 @@ public:
     /// The part of that which NetCDF-C does not tell.
     void add_storage(const Recorded& recorded, Contents& contents);
     void read(const AnyVariable& variable, const Box& box, std::byte* values) override;
+    std::optional<StoredChunks> locate(const AnyVariable& variable, const Box& box) override;
+    std::vector<std::string> read_strings(const StringVariable& variable) override;
+    const FileImage& image() { return open_->image; }
     void reopen(const FileImage& image) override { open_ = std::make_unique<Open>(image); }
     /// Its dataset's, which in NetCDF-4 may be shorter than its unlimited dimensions.
     Shape stored_shape(const AnyVariable& variable);
@@ -30,9 +33,14 @@ private:
         StagedFile stage;
         Handle file;
         Datasets datasets;
+        std::map<std::string, std::optional<StoredForm>> forms;  ///< nothing where the library must read
+        std::shared_ptr<ChunkCache> cache = std::make_shared<ChunkCache>();
     };
 
+    const std::optional<StoredForm>& form_of(const AnyVariable& variable);
+
     std::unique_ptr<Open> open_;
+    Scratch untouched_;  ///< stands in for a chunk's bytes
 };
 
 }  // namespace slabio::detail

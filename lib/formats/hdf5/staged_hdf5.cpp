@@ -24,4 +24,27 @@ void StagedHdf5::close() {
     check_hdf5(H5Fclose(file_.release()));
 }
 
+void create_staged_file(const std::filesystem::path& path, const NewHdf5File& form,
+                        const std::function<void(hid_t file)>& define) {
+    const auto raw = std::make_shared<PosixFile>(path, PosixFile::Access::write);
+    StagedFile stage{FileImage(raw)};
+    stage.spill_to(*raw);
+    const Handle access = stage.access();
+    set_layout(access, form.hints);
+    if (form.adjust) {
+        form.adjust(access);
+    }
+    stage.run([&] {
+        Handle file(H5Fcreate("staged", H5F_ACC_TRUNC, form.creation, access));
+        define(file);
+        check_hdf5(H5Fclose(file.release()));
+    });
+    carry_out(*raw, stage.changes());
+    if (!form.user_block.empty()) {
+        raw->write(0, form.user_block);
+    }
+    raw->resize(stage.end);
+    raw->sync();
+}
+
 }  // namespace slabio::detail

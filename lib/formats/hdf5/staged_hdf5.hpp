@@ -22,4 +22,15 @@ private:
     Datasets datasets_;
 };
 
+struct NewHdf5File {
+    hid_t creation;
+    const Hints& hints;
+    std::function<void(hid_t access)> adjust{};
+    Bytes user_block{};
+};
+
+/// Has `define` fill a new HDF5 file, which then goes into the empty file at `path`, and is synced.
+void create_staged_file(const std::filesystem::path& path, const NewHdf5File& form,
+                        const std::function<void(hid_t file)>& define);
+
 }  // namespace slabio::detail

@@ -1,17 +1,14 @@
 #include "formats/hdf5/storage.hpp"
 
+#include <algorithm>
+
+#include "formats/hdf5/strings.hpp"
 #include "geometry/box_union.hpp"
 #include "geometry/cells.hpp"
 #include "geometry/tiling.hpp"
 
 namespace slabio::detail {
 namespace {
-
-H5D_fill_value_t fill_status_of(hid_t creation) {
-    H5D_fill_value_t status{};
-    check_hdf5(H5Pfill_value_defined(creation, &status));
-    return status;
-}
 
 /// The first cells of a chunked dataset's chunks, if it lacks any.
 std::optional<std::vector<Lengths>> chunks_unless_all(hid_t dataset, hid_t space, const Lengths& chunk) {
@@ -43,6 +40,16 @@ std::optional<std::vector<Lengths>> chunks_unless_all(hid_t dataset, hid_t space
     return starts;
 }
 
+void describe_type(const VariableDefinition& variable, hid_t type, Contents& contents) {
+    if (H5Tget_class(type) == H5T_COMPOUND) {
+        contents.compounds[variable.name] = {member_name(type, 0), member_name(type, 1)};
+    } else if (H5Tget_class(type) == H5T_ENUM && !is_boolean_type(type)) {
+        contents.enumerations.insert(variable.name);
+    } else if (is_boolean_type(type) && find_attribute(variable.attributes, boolean_attribute) == nullptr) {
+        contents.schema.attribute(variable, boolean_attribute, boolean_mark);
+    }
+}
+
 }  // namespace
 
 std::optional<std::vector<Box>> allocated_cells(hid_t dataset, hid_t space, const Shape& shape) {
@@ -68,6 +75,11 @@ std::optional<std::vector<Box>> allocated_cells(hid_t dataset, hid_t space, cons
     return cells.size() > 0 ? cells.united() : std::vector<Box>();
 }
 
+void set_bare_storage(hid_t creation, const Lengths& chunk) {
+    set_storage(creation, chunk, {});
+    check_hdf5(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_DEFAULT));
+}
+
 void set_storage(hid_t creation, const Lengths& chunk, const CompressionSettings& compression) {
     if (!chunk.empty()) {
         check_hdf5(H5Pset_chunk(creation, static_cast<int>(chunk.size()), chunk.data()));
@@ -79,6 +91,9 @@ void set_storage(hid_t creation, const Lengths& chunk, const CompressionSettings
                                             : H5Pset_filter(creation, static_cast<H5Z_filter_t>(filter),
                                                             H5Z_FLAG_MANDATORY, 1, &level));
     }
+    if (filters.empty()) {  // Ranks write at its addresses.
+        check_hdf5(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
+    }
     // A compressed chunk that was never written has no bytes in the file, and must read as something.
     check_hdf5(H5Pset_fill_time(creation, filters.empty() ? H5D_FILL_TIME_NEVER : H5D_FILL_TIME_IFSET));
 }
@@ -89,6 +104,12 @@ AttributeValue as_cell(const AttributeValue& fill, Type type) {
     return {type, cell};
 }
 
+H5D_fill_value_t fill_status_of(hid_t creation) {
+    H5D_fill_value_t status{};
+    check_hdf5(H5Pfill_value_defined(creation, &status));
+    return status;
+}
+
 bool is_never_filled(hid_t dataset) {
     const Handle creation(H5Dget_create_plist(dataset));
     H5D_fill_time_t time{};
@@ -97,14 +118,19 @@ bool is_never_filled(hid_t dataset) {
 }
 
 void describe_storage(const Datasets& datasets, const Recorded& recorded, Contents& contents) {
+    for (StringVariable& variable : contents.strings) {
+        variable.fixed_length =
+            fixed_length_of(Handle(H5Dget_type(datasets.open(datasets.path_of(variable.name)))));
+    }
+    std::map<std::string, std::vector<std::string>> names;  // by identity
     for (const VariableDefinition& variable : contents.schema.variables()) {
         const Handle dataset = datasets.open(datasets.path_of(variable.name));
+        names[identity_of(dataset)].push_back(variable.name);
         const Handle space(H5Dget_space(dataset));
         const Handle creation(H5Dget_create_plist(dataset));
-        const MemoryType memory = memory_type(Handle(H5Dget_type(dataset)));
-        if (is_complex(memory.type)) {
-            contents.compounds.insert(variable.name);
-        }
+        const Handle type(H5Dget_type(dataset));
+        const MemoryType memory = memory_type(type);
+        describe_type(variable, type, contents);
         if (fill_status_of(creation) == H5D_FILL_VALUE_USER_DEFINED) {
             Bytes fill(size_of(memory.type));
             check_hdf5(H5Pget_fill_value(creation, memory.handle, fill.data()));
@@ -118,6 +144,12 @@ void describe_storage(const Datasets& datasets, const Recorded& recorded, Conten
             if (auto cells = allocated_cells(dataset, space, variable.shape)) {
                 contents.allocated[variable.name] = std::move(*cells);
             }
+        }
+    }
+    for (auto& [identity, shared] : names) {
+        std::ranges::stable_partition(shared, [&](auto& name) { return recorded.has_steps.contains(name); });
+        for (const std::string& name : std::span(shared).subspan(1)) {
+            contents.second_names[name] = shared[0];
         }
     }
 }

@@ -7,10 +7,13 @@ namespace slabio::detail {
 
 /// Sets a new dataset's chunks and filters. It is never filled in advance.
 void set_storage(hid_t creation, const Lengths& chunk, const CompressionSettings& compression);
+/// The same for a dimension's scale that holds no values, and so takes no space.
+void set_bare_storage(hid_t creation, const Lengths& chunk);
 
 /// A fill value as a whole cell of `type`: a complex one has both parts alike.
 AttributeValue as_cell(const AttributeValue& fill, Type type);
 
+H5D_fill_value_t fill_status_of(hid_t creation);
 /// Whether HDF5 leaves a reader's memory as it was where the dataset has no chunk.
 bool is_never_filled(hid_t dataset);
 

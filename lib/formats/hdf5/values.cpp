@@ -6,23 +6,13 @@
 #include <array>
 #include <bit>
 
+#include "formats/hdf5/others.hpp"
 #include "formats/libraries.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
 namespace {
-
-Handle string_type(std::size_t size, Format format) {
-    Handle type(H5Tcopy(H5T_C_S1));
-    check_hdf5(H5Tset_size(type, size));
-    if (size == H5T_VARIABLE) {
-        check_hdf5(H5Tset_cset(type, H5T_CSET_UTF8));
-    } else if (format == Format::hdf5) {
-        check_hdf5(H5Tset_strpad(type, H5T_STR_NULLPAD));
-    }
-    return type;
-}
 
 hid_t native_type(Type real) {
     const std::array natives{H5T_NATIVE_INT8,  H5T_NATIVE_UINT8,  H5T_NATIVE_INT16, H5T_NATIVE_UINT16,
@@ -57,9 +47,7 @@ std::optional<MemoryType> stored_complex(hid_t stored) {
     std::array<std::string, 2> names;
     std::array<std::optional<Type>, 2> parts;
     for (const unsigned field : {0U, 1U}) {
-        char* name = H5Tget_member_name(stored, field);
-        names.at(field) = name != nullptr ? name : "";
-        H5free_memory(name);
+        names.at(field) = member_name(stored, field);
         parts.at(field) = real_type(Handle(H5Tget_member_type(stored, field)));
     }
     if (!names_complex_part(names[0], 0) || !names_complex_part(names[1], 1) || parts[0] != parts[1] ||
@@ -69,7 +57,7 @@ std::optional<MemoryType> stored_complex(hid_t stored) {
     return MemoryType{complex_of(*parts[0]), complex_type(complex_of(*parts[0]), names[0], names[1])};
 }
 
-AttributeValue read_strings(hid_t attribute, hid_t stored, std::size_t count, bool is_list) {
+AttributeValue read_text(hid_t attribute, hid_t stored, std::size_t count, bool is_list) {
     std::vector<std::string> strings;
     if (check_hdf5(H5Tis_variable_str(stored)) > 0) {
         std::vector<char*> pointers(count);
@@ -112,15 +100,11 @@ public:
         }
         std::size_t length = 1;
         for (const std::string& each : value.strings()) {
-            pointers_.push_back(each.c_str());
             length = std::max(length, each.size());
         }
         const bool is_fixed = is_hdf5 && value.has_fixed_length();
-        for (std::size_t i = 0; is_fixed && i < value.size(); ++i) {
-            padded_.append(value.strings()[i]).resize((i + 1) * length);
-        }
         type = string_type(is_fixed ? length : H5T_VARIABLE, format);
-        data_ = is_fixed ? static_cast<const void*>(padded_.data()) : pointers_.data();
+        data_ = strings_.emplace(value.strings(), is_fixed ? length : 0).data();
     }
 
     void write_to(hid_t attribute) const {
@@ -133,12 +117,51 @@ public:
     Handle space;
 
 private:
-    std::vector<const char*> pointers_;
-    std::string padded_;
+    std::optional<StringBuffer> strings_;
     const void* data_;
 };
 
 }  // namespace
+
+Handle string_type(std::size_t size, Format format) {
+    Handle type(H5Tcopy(H5T_C_S1));
+    check_hdf5(H5Tset_size(type, size));
+    if (size == H5T_VARIABLE) {
+        check_hdf5(H5Tset_cset(type, H5T_CSET_UTF8));
+    } else if (format == Format::hdf5) {
+        check_hdf5(H5Tset_strpad(type, H5T_STR_NULLPAD));
+    }
+    return type;
+}
+
+StringBuffer::StringBuffer(std::span<const std::string> strings, std::size_t length) : is_fixed_(length > 0) {
+    for (const std::string& each : strings) {
+        if (is_fixed_) {
+            padded_.append(each).append(length - each.size(), '\0');
+        } else {
+            pointers_.push_back(each.c_str());
+        }
+    }
+}
+
+std::string member_name(hid_t type, unsigned member) {
+    char* name = H5Tget_member_name(type, member);
+    std::string own = name != nullptr ? name : "";
+    H5free_memory(name);
+    return own;
+}
+
+Handle make_boolean_type() {
+    Handle type(H5Tenum_create(H5T_NATIVE_INT8));
+    for (const auto& [name, value] : {std::pair<const char*, std::int8_t>("FALSE", 0), {"TRUE", 1}}) {
+        check_hdf5(H5Tenum_insert(type, name, &value));
+    }
+    return type;
+}
+
+bool is_boolean_type(hid_t type) {
+    return H5Tget_class(type) == H5T_ENUM && H5Tequal(type, make_boolean_type()) > 0;
+}
 
 Handle make_type(Type type, Format format) {
     if (type == Type::character) {
@@ -154,17 +177,21 @@ MemoryType memory_type(hid_t stored) {
     if (auto complex = stored_complex(stored)) {
         return std::move(*complex);
     }
-    if (H5Tget_class(stored) != H5T_STRING) {
-        fail(ErrorCode::unsupported,
-             "its type is none of the integers, floats, complex numbers and characters");
+    if (H5Tget_class(stored) == H5T_ENUM) {
+        if (const auto type = real_type(Handle(H5Tget_super(stored)))) {
+            return {*type, Handle(H5Tget_native_type(stored, H5T_DIR_DEFAULT))};
+        }
     }
-    if (H5Tis_variable_str(stored) > 0 || H5Tget_size(stored) != 1) {
-        fail(ErrorCode::unsupported, "it holds strings, not single characters");
+    if (H5Tget_class(stored) != H5T_STRING || H5Tis_variable_str(stored) > 0 || H5Tget_size(stored) != 1) {
+        fail(ErrorCode::unsupported, "its type is {}", type_in_words(stored));
     }
     return {Type::character, Handle(H5Tcopy(stored))};
 }
 
 std::optional<std::size_t> swapped_bytes_of(hid_t stored) {
+    if (H5Tget_class(stored) == H5T_ENUM) {
+        return swapped_bytes_of(Handle(H5Tget_super(stored)));
+    }
     const MemoryType memory = memory_type(stored);
     if (check_hdf5(H5Tequal(stored, memory.handle)) > 0) {
         return 0;
@@ -197,7 +224,7 @@ AttributeValue read_attribute(hid_t object, const std::string& name) {
         fail(ErrorCode::unsupported, "it has {} dimensions, not one", dimensions);
     }
     if (H5Tget_class(stored) == H5T_STRING) {
-        return read_strings(attribute, stored, count, dimensions == 1);
+        return read_text(attribute, stored, count, dimensions == 1);
     }
     const MemoryType memory = memory_type(stored);
     Bytes bytes(count * size_of(memory.type));
@@ -244,12 +271,19 @@ void make_bare_dimension(hid_t dataset, std::size_t length) {
     check_hdf5(H5DSset_scale(dataset, fmt::format("{}{:10}", bare_dimension_mark, length).c_str()));
 }
 
-bool is_bare_dimension(hid_t dataset) {
-    if (H5Aexists(dataset, "NAME") <= 0) {
-        return false;
+std::string fixed_text(hid_t object, const char* name) {
+    if (H5Aexists(object, name) <= 0) {
+        return "";
     }
-    const AttributeValue name = read_attribute(dataset, "NAME");
-    return name.type() == Type::character && text_of(name.bytes()).starts_with(bare_dimension_mark);
+    const Handle attribute(H5Aopen(object, name, H5P_DEFAULT), ErrorCode::bad_file);
+    const Handle type(H5Aget_type(attribute));
+    const bool is_one = H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0 &&
+                        H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) == 1;
+    return is_one ? read_text(attribute, type, 1, true).text() : "";
+}
+
+bool is_bare_dimension(hid_t dataset) {
+    return fixed_text(dataset, "NAME").starts_with(bare_dimension_mark);
 }
 
 std::string variable_at(const std::string& path) {

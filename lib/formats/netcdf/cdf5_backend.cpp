@@ -1,6 +1,4 @@
-// Reads a classic file. PnetCDF describes it, and the values come straight from the places that it names.
-#include <pnetcdf.h>
-
+// Reads a classic file. The values come straight from the places that its header names.
 #include "formats/libraries.hpp"
 #include "formats/netcdf/cdf5_marks.hpp"
 #include "formats/trailer.hpp"
@@ -16,8 +14,7 @@ namespace {
 
 class Cdf5Backend final : public Backend {
 public:
-    explicit Cdf5Backend(const FileImage& image)
-        : image_(image), header_(image, Pnetcdf::Use::describe), placement_(header_) {}
+    explicit Cdf5Backend(const FileImage& image) : image_(image), header_(image), placement_(header_) {}
 
     Contents describe(const Recorded& recorded) override {
         Contents contents = describe_netcdf(header_, recorded);
@@ -51,14 +48,19 @@ public:
         }
     }
 
+    std::vector<std::string> read_strings(const StringVariable& /*variable*/) override {
+        fail(ErrorCode::unsupported, "a classic file has no strings");
+    }
+
     void reopen(const FileImage& /*image*/) override {}  // No value ever moves.
 
     std::optional<std::string> label() override {
-        int number = 0;
-        if (ncmpi_inq_attid(header_.root(), NC_GLOBAL, label_attribute, &number) != NC_NOERR) {
+        const std::vector<std::string> names = header_.attribute_names(header_.root(), ClassicHeader::global);
+        if (std::ranges::count(names, label_attribute) == 0) {
             return std::nullopt;
         }
-        const AttributeValue label = header_.attribute(header_.root(), NC_GLOBAL, label_attribute);
+        const AttributeValue label =
+            header_.attribute(header_.root(), ClassicHeader::global, label_attribute);
         return label.type() == Type::character ? label.text() : "";
     }
 
@@ -77,7 +79,7 @@ public:
 
 private:
     FileImage image_;
-    Pnetcdf header_;
+    ClassicHeader header_;
     Placement placement_;
 };
 

@@ -1,5 +1,7 @@
 // The metadata editor for CDF-5. The header can grow into the room behind it, and the data only at its end.
 
+#include <pnetcdf.h>
+
 #include <array>
 
 #include "formats/libraries.hpp"
@@ -16,7 +18,7 @@ class Cdf5Editor final : public MetadataEditor {
 public:
     explicit Cdf5Editor(const Request& request)
         : hints_(request.hints),
-          header_(FileImage(request.file), Pnetcdf::Use::change),
+          header_(FileImage(request.file)),
           placement_(header_),
           steps_in_header_(placement_.steps()) {}
 

@@ -82,7 +82,7 @@ void adopt_cdf5(const std::shared_ptr<PosixFile>& file, const Contents& contents
     if (!contents.cut_short.empty()) {
         fail(ErrorCode::unsupported, "it is cut short");
     }
-    Pnetcdf header{FileImage(file), Pnetcdf::Use::describe};
+    ClassicHeader header{FileImage(file)};
     const Placement placement(header);
     constexpr std::size_t label_and_mark_bytes = 72;
     const bool has_label =
@@ -98,7 +98,7 @@ void adopt_cdf5(const std::shared_ptr<PosixFile>& file, const Contents& contents
 void amend_cdf5(const std::shared_ptr<PosixFile>& file, const Amendment& amendment, const Hints& /*hints*/) {
     PosixFile& raw = *file;
     const FileImage image(file);
-    Pnetcdf copy(image, Pnetcdf::Use::change);
+    Pnetcdf copy(image);
     const Placement placement(copy);
     const Bytes header = amended_header(copy, placement, amendment);
     Patch patch;

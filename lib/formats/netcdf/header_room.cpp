@@ -59,7 +59,7 @@ void check_header_has_room(Pnetcdf& file, const Placement& placement, const Sche
         room -= bytes;
     };
     for (const AttributeChange& each : parts.attributes) {
-        const int id = each.of_variable ? placement[each.owner].id : NetcdfModel::global;
+        const int id = each.of_variable ? placement[each.owner].id : NetcdfContents::global;
         const std::string& name = each.attribute.name;
         const std::size_t bytes = header_bytes_of(name, each.attribute.value);
         const bool is_there = std::ranges::count(file.attribute_names(file.root(), id), name) > 0;

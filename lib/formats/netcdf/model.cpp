@@ -74,7 +74,7 @@ private:
 
 class Describer {
 public:
-    Describer(NetcdfModel& file, const Recorded& recorded) : file_(file), recorded_(recorded) {}
+    Describer(NetcdfContents& file, const Recorded& recorded) : file_(file), recorded_(recorded) {}
 
     Contents describe() {
         std::vector<std::pair<std::string, int>> groups{{"", file_.root()}};
@@ -109,17 +109,28 @@ private:
         for (const auto& stored : file_.variables(id)) {
             const std::string full = joined(name, stored.name);
             contents_.attempt(variable_title(full), [&] {
-                contents_.add_attributes(
-                    add_variable(full, stored), file_.attribute_names(id, number),
-                    [&](auto& attribute) { return file_.attribute(id, number, attribute); }, recorded_);
+                const std::vector<std::string> names = file_.attribute_names(id, number);
+                const auto read = [&](auto& attribute) { return file_.attribute(id, number, attribute); };
+                stored.holds_strings
+                    ? contents_.add_strings(strings_of(full, stored), names, read)
+                    : contents_.add_attributes(add_variable(full, stored), names, read, recorded_);
             });
             ++number;
         }
     }
 
+    StringVariable strings_of(const std::string& name, const NetcdfModel::StoredVariable& stored) {
+        StringVariable variable{name};
+        for (const int id : stored.dimensions) {
+            variable.dimensions.push_back(dimensions_[id].name);
+            variable.shape.push_back(dimensions_[id].length);
+        }
+        return variable;
+    }
+
     AnyVariable add_variable(const std::string& name, const NetcdfModel::StoredVariable& stored) {
         if (!stored.type) {
-            fail(ErrorCode::unsupported, "it holds strings of varying length, or a user-defined type");
+            fail(ErrorCode::unsupported, "it has a user-defined type");
         }
         Type type = *stored.type;
         std::vector<Dimension> dimensions;
@@ -139,7 +150,7 @@ private:
         return variable;
     }
 
-    NetcdfModel& file_;
+    NetcdfContents& file_;
     const Recorded& recorded_;
     Contents contents_;
     std::map<int, Dimension> dimensions_;
@@ -160,7 +171,7 @@ void define_netcdf(NetcdfModel& file, const Blueprint& blueprint) {
     }
 }
 
-Contents describe_netcdf(NetcdfModel& file, const Recorded& recorded) {
+Contents describe_netcdf(NetcdfContents& file, const Recorded& recorded) {
     return Describer(file, recorded).describe();
 }
 

@@ -12,8 +12,8 @@
 
 namespace slabio::detail {
 
-/// NetCDF's data model, as both NetCDF-C and PnetCDF offer it. Groups and variables have the library's ids.
-class NetcdfModel {
+/// What a file holds, in NetCDF's data model. Groups and variables have ids.
+class NetcdfContents {
 public:
     /// In place of a variable's id: the attributes of the group itself.
     static constexpr int global = -1;
@@ -28,26 +28,20 @@ public:
         std::string name;
         std::optional<Type> type;  ///< none for strings and user-defined types
         std::vector<int> dimensions;
-        std::vector<std::size_t> chunks{};  ///< this and the next are only described
+        // These are only described.
+        std::vector<std::size_t> chunks{};
         Filters filters{};
+        bool holds_strings = false;
+        std::size_t begin = 0;  ///< in a classic file
     };
 
-    NetcdfModel() = default;
-    virtual ~NetcdfModel() = default;
-    NetcdfModel(const NetcdfModel&) = delete;
-    NetcdfModel& operator=(const NetcdfModel&) = delete;
+    NetcdfContents() = default;
+    virtual ~NetcdfContents() = default;
+    NetcdfContents(const NetcdfContents&) = delete;
+    NetcdfContents& operator=(const NetcdfContents&) = delete;
 
     [[nodiscard]] virtual int root() const = 0;
-
-    virtual int define_group(int parent, const std::string& name) = 0;
-    /// A length of 0 makes it unlimited.
-    virtual int define_dimension(int group, const std::string& name, std::size_t length) = 0;
-    /// Never pre-filled.
-    virtual int define_variable(int group, const StoredVariable& variable) = 0;
-    virtual void put_attribute(int group, int variable, const std::string& name,
-                               const AttributeValue& value) = 0;
-
-    virtual std::vector<std::pair<std::string, int>> subgroups(int group) = 0;
+    virtual std::vector<std::pair<std::string, int>> subgroups(int /*group*/) { return {}; }
     virtual std::vector<StoredDimension> dimensions(int group) = 0;
     /// In the order of their ids.
     virtual std::vector<StoredVariable> variables(int group) = 0;
@@ -55,9 +49,21 @@ public:
     virtual AttributeValue attribute(int group, int variable, const std::string& name) = 0;
 };
 
+/// The same, open for definitions, as both NetCDF-C and PnetCDF offer it.
+class NetcdfModel : public NetcdfContents {
+public:
+    virtual int define_group(int parent, const std::string& name) = 0;
+    /// A length of 0 makes it unlimited.
+    virtual int define_dimension(int group, const std::string& name, std::size_t length) = 0;
+    /// Never pre-filled.
+    virtual int define_variable(int group, const StoredVariable& variable) = 0;
+    virtual void put_attribute(int group, int variable, const std::string& name,
+                               const AttributeValue& value) = 0;
+};
+
 /// A file that has something already has only its root group.
 void define_netcdf(NetcdfModel& file, const Blueprint& blueprint);
-Contents describe_netcdf(NetcdfModel& file, const Recorded& recorded);
+Contents describe_netcdf(NetcdfContents& file, const Recorded& recorded);
 
 /// Throws if `status`, from either library, is the refusal of a name.
 void check_name_was_taken(int status);

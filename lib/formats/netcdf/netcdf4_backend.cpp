@@ -11,13 +11,22 @@
 namespace slabio::detail {
 namespace {
 
+/// NetCDF-C silences HDF5 once, as it starts, and relies on that. A `QuietHdf5` around the start would undo
+/// it.
+QuietHdf5 quiet_netcdf() {
+    const auto lock = lock_libraries();
+    check_netcdf(nc_initialize());
+    return {};
+}
+
 class Netcdf4Backend final : public Backend {
 public:
-    explicit Netcdf4Backend(const FileImage& image) : hdf5_(image), file_(image) {}
+    explicit Netcdf4Backend(const FileImage& image) : hdf5_(image) {}
 
     Contents describe(const Recorded& recorded) override {
-        const QuietHdf5 quiet;
-        Contents contents = describe_netcdf(file_, recorded);
+        const QuietHdf5 quiet = quiet_netcdf();
+        NetcdfC file(hdf5_.image());
+        Contents contents = describe_netcdf(file, recorded);
         hdf5_.add_storage(recorded, contents);
         for (const VariableDefinition& variable : contents.schema.variables()) {
             fills_.emplace(variable.name, fill_or_default(variable));
@@ -49,6 +58,15 @@ public:
         }
     }
 
+    std::optional<StoredChunks> locate(const AnyVariable& variable, const Box& box) override {
+        return contains(whole(hdf5_.stored_shape(variable)), box) ? hdf5_.locate(variable, box)
+                                                                  : std::nullopt;
+    }
+
+    std::vector<std::string> read_strings(const StringVariable& variable) override {
+        return hdf5_.read_strings(variable);
+    }
+
     void reopen(const FileImage& image) override { hdf5_.reopen(image); }
     std::optional<std::string> label() override { return hdf5_.label(); }
     bool has_writers_mark() override { return hdf5_.has_writers_mark(); }
@@ -56,7 +74,6 @@ public:
 
 private:
     Hdf5Reading hdf5_;
-    NetcdfC file_;
     std::map<std::string, AttributeValue>
         fills_;  ///< for the cells of a dimension that a variable does not reach
 };
@@ -74,13 +91,6 @@ void clone_classic(const std::filesystem::path& path, const Blueprint& blueprint
     clone_hdf5(path, Format::netcdf4,
                {blueprint.schema, blueprint.chunks, blueprint.compression, blueprint.label, &original},
                hints);
-}
-
-/// NetCDF-C silences HDF5 once, as it starts, and relies on that. A `QuietHdf5` around the start would undo
-/// it.
-QuietHdf5 quiet_netcdf() {
-    check_netcdf(nc_initialize());
-    return {};
 }
 
 }  // namespace
@@ -105,7 +115,6 @@ void create_netcdf4(const std::filesystem::path& path, const Blueprint& blueprin
 }
 
 std::unique_ptr<Backend> read_netcdf4(const FileImage& image) {
-    const QuietHdf5 quiet = quiet_netcdf();
     return std::make_unique<Netcdf4Backend>(image);
 }
 

@@ -32,8 +32,13 @@ std::vector<int> listed(Inquire inquire) {
     return ids;
 }
 
-/// Also knows a compound of two floats named r and i, which is how netCDF4-python stores complex numbers.
+/// An enumeration is its integers. A compound of two floats named r and i is how netCDF4-python stores
+/// complex numbers.
 std::optional<Type> element_type(int group, nc_type code) {
+    if (nc_type base = NC_NAT;
+        code > NC_MAX_ATOMIC_TYPE && nc_inq_enum(group, code, nullptr, &base, nullptr, nullptr) == NC_NOERR) {
+        return type_from_netcdf(base);
+    }
     std::size_t size = 0;
     std::size_t fields = 0;
     if (code <= NC_MAX_ATOMIC_TYPE || nc_inq_compound(group, code, nullptr, &size, &fields) != NC_NOERR ||
@@ -68,19 +73,14 @@ NetcdfC::NetcdfC(const std::filesystem::path& path, const Hints& hints) {
     check_netcdf(nc_create_par(path.c_str(), NC_NETCDF4 | NC_CLOBBER, MPI_COMM_SELF, opening.info(), &id_));
 }
 
+// By its name, NetCDF-C would need MPI for it, or else lock it and share what it has cached with the
+// program's own handles of that file.
 NetcdfC::NetcdfC(const FileImage& image) {
-    if (!image.overlay().empty()) {
-        const MappedFile& mapped = patched_.emplace(image.file(), image.size());
-        for (const auto& [offset, bytes] : image.overlay().edits()) {
-            mapped.change(offset, bytes);
-        }
-        check_netcdf(nc_open_mem("patched", NC_NOWRITE, image.size(), mapped.data(), &id_),
-                     ErrorCode::bad_file);
-        return;
+    const MappedFile& mapped = mapped_.emplace(image.file(), image.size());
+    for (const auto& [offset, bytes] : image.overlay().edits()) {
+        mapped.change(offset, bytes);
     }
-    const std::filesystem::path& name = path_.emplace(image.file().path(), PosixFile::Access::read).path();
-    check_netcdf(nc_open_par(name.c_str(), NC_NOWRITE, MPI_COMM_SELF, MpiOpening(name, {}).info(), &id_),
-                 ErrorCode::bad_file);
+    check_netcdf(nc_open_mem("mapped", NC_NOWRITE, image.size(), mapped.data(), &id_), ErrorCode::bad_file);
 }
 
 NetcdfC::~NetcdfC() {
@@ -168,7 +168,8 @@ std::vector<NetcdfModel::StoredVariable> NetcdfC::variables(int group) {
         check_netcdf(nc_inq_var_filter_ids(group, id, &filter_count, nullptr));
         Filters filters(filter_count);
         check_netcdf(nc_inq_var_filter_ids(group, id, &filter_count, filters.data()));
-        result.push_back({name.data(), element_type(group, type), dimensions, chunks, filters});
+        result.push_back(
+            {name.data(), element_type(group, type), dimensions, chunks, filters, type == NC_STRING});
     }
     return result;
 }

@@ -4,7 +4,6 @@
 
 #include "formats/netcdf/model.hpp"
 #include "support/mapped_file.hpp"
-#include "transport/library_path.hpp"
 
 namespace slabio::detail {
 
@@ -37,8 +36,7 @@ public:
     AttributeValue attribute(int group, int variable, const std::string& name) override;
 
 private:
-    std::optional<LibraryPath> path_;
-    std::optional<MappedFile> patched_;
+    std::optional<MappedFile> mapped_;
     int id_ = -1;
 };
 

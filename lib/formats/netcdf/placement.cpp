@@ -1,47 +1,43 @@
 #include "formats/netcdf/placement.hpp"
 
-#include <pnetcdf.h>
-
 #include <algorithm>
 
 #include "geometry/boxes.hpp"
 
 namespace slabio::detail {
-namespace {
 
-template <class Inquire>
-std::size_t inquired(Inquire inquire) {
-    MPI_Offset value = 0;
-    check_pnetcdf(inquire(&value));
-    return static_cast<std::size_t>(value);
-}
-
-}  // namespace
-
-Placement::Placement(Pnetcdf& file)
-    : header_bytes_(inquired([&](auto* size) { return ncmpi_inq_header_size(file.root(), size); })),
-      fixed_end_(header_bytes_),
-      stride_(inquired([&](auto* size) { return ncmpi_inq_recsize(file.root(), size); })) {
-    const int id = file.root();
-    const auto dimensions = file.dimensions(id);
-    for (const auto& variable : file.variables(id)) {
-        Place place{static_cast<int>(places_.size()), 0, 0};
-        place.begin = inquired([&](auto* offset) { return ncmpi_inq_varoffset(id, place.id, offset); });
-        std::size_t bytes = size_of(variable.type.value());
+Placement::Placement(NetcdfContents& file, std::size_t header_bytes)
+    : header_bytes_(header_bytes), fixed_end_(header_bytes) {
+    const auto dimensions = file.dimensions(file.root());
+    std::vector<Place*> stepped;
+    std::size_t stepped_count = 0;
+    std::size_t unpadded_stride = 0;
+    int id = 0;
+    for (const auto& variable : file.variables(file.root())) {
+        Place place{id++, variable.begin, 0, size_of(variable.type.value())};
+        bool has_steps = false;
         for (const int number : variable.dimensions) {
             const auto& dimension = dimensions.at(static_cast<std::size_t>(number));
-            bytes *= dimension.unlimited ? 1 : dimension.length;
-            place.record_stride += dimension.unlimited ? stride_ : 0;
+            place.bytes *= dimension.unlimited ? 1 : dimension.length;
+            has_steps = has_steps || dimension.unlimited;
             steps_ = dimension.unlimited ? dimension.length : steps_;
         }
-        if (place.record_stride > 0) {
+        const auto [kept, is_first] = places_.try_emplace(variable.name, place);
+        if (has_steps) {
             steps_begin_ = std::min(steps_begin_.value_or(place.begin), place.begin);
+            stride_ += round_up(place.bytes, 4);
+            unpadded_stride = place.bytes;
+            ++stepped_count;
+            stepped.insert(stepped.end(), is_first ? 1 : 0, &kept->second);
         } else {
-            fixed_end_ = std::max(fixed_end_, place.begin + bytes);
+            fixed_end_ = std::max(fixed_end_, place.begin + place.bytes);
         }
         data_offset_ = std::min(data_offset_.value_or(place.begin), place.begin);
-        place.bytes = bytes;
-        places_[variable.name] = place;
+    }
+    stride_ =
+        stepped_count == 1 ? unpadded_stride : stride_;  // The format pads no step of a single variable.
+    for (Place* place : stepped) {
+        place->record_stride = stride_;
     }
 }
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "formats/netcdf/classic_header.hpp"
 #include "formats/netcdf/pnetcdf.hpp"
 
 namespace slabio::detail {
@@ -21,7 +22,8 @@ public:
         friend bool operator==(const Place&, const Place&) = default;
     };
 
-    explicit Placement(Pnetcdf& file);
+    explicit Placement(Pnetcdf& file) : Placement(file, file.header_bytes()) {}
+    explicit Placement(ClassicHeader& file) : Placement(file, file.size()) {}
 
     const Place& operator[](const std::string& variable) const { return places_.at(variable); }
     [[nodiscard]] const std::map<std::string, Place>& places() const { return places_; }
@@ -41,12 +43,14 @@ public:
     [[nodiscard]] std::size_t cells_within(const AnyVariable& variable, std::size_t bytes) const;
 
 private:
+    Placement(NetcdfContents& file, std::size_t header_bytes);
+
     std::map<std::string, Place> places_;
     std::size_t header_bytes_;
     std::optional<std::size_t> data_offset_;
     std::size_t fixed_end_;
     std::optional<std::size_t> steps_begin_;
-    std::size_t stride_;
+    std::size_t stride_ = 0;
     std::size_t steps_ = 0;
 };
 

@@ -3,7 +3,7 @@
 #include <pnetcdf.h>
 
 #include "formats/libraries.hpp"
-#include "formats/netcdf/header_check.hpp"
+#include "formats/netcdf/classic_header.hpp"
 #include "support/fail.hpp"
 #include "transport/mpi_opening.hpp"
 
@@ -32,26 +32,36 @@ void check_pnetcdf(int status, ErrorCode code) {
 }
 
 Pnetcdf::Pnetcdf(const std::filesystem::path& path, const Hints& hints) {
+    const auto lock = lock_libraries();
     check_pnetcdf(ncmpi_create(MPI_COMM_SELF, path.c_str(), NC_CLOBBER | NC_64BIT_DATA,
                                MpiOpening(path, through_mpi_io(hints)).info(), &id_));
 }
 
-Pnetcdf::Pnetcdf(const FileImage& image, Use use) : copy_(PosixFile::in_memory()) {
-    copy_->write(0, image.read(0, check_classic_header(image)));
+Pnetcdf::Pnetcdf(const FileImage& image) : copy_(PosixFile::in_memory()) {
+    const auto lock = lock_libraries();
+    copy_->write(0, ClassicHeader(image).tidied(image));
     const std::filesystem::path& path = copy_->path();
-    const int status = ncmpi_open(MPI_COMM_SELF, path.c_str(), use == Use::change ? NC_WRITE : NC_NOWRITE,
-                                  MpiOpening(path, through_mpi_io({})).info(), &id_);
+    const int status =
+        ncmpi_open(MPI_COMM_SELF, path.c_str(), NC_WRITE, MpiOpening(path, through_mpi_io({})).info(), &id_);
     // Old writers padded the header with other bytes than zeros, which PnetCDF reports but copes with.
     check_pnetcdf(status == NC_ENULLPAD ? NC_NOERR : status, ErrorCode::bad_file);
 }
 
 Pnetcdf::~Pnetcdf() {
     if (id_ >= 0) {
+        const auto lock = lock_libraries();
         ncmpi_close(id_);
     }
 }
 
+std::size_t Pnetcdf::header_bytes() const {
+    MPI_Offset size = 0;
+    check_pnetcdf(ncmpi_inq_header_size(id_, &size));
+    return static_cast<std::size_t>(size);
+}
+
 void Pnetcdf::close() {
+    const auto lock = lock_libraries();
     check_pnetcdf(ncmpi_close(std::exchange(id_, -1)));
 }
 
@@ -104,7 +114,10 @@ std::vector<NetcdfModel::StoredVariable> Pnetcdf::variables(int group) {
         nc_type type = NC_NAT;
         std::vector<int> dimensions(static_cast<std::size_t>(dimension_count));
         check_pnetcdf(ncmpi_inq_var(group, id, name.data(), &type, nullptr, dimensions.data(), nullptr));
-        result.push_back({name.data(), type_from_netcdf(type), dimensions, {}});
+        MPI_Offset begin = 0;
+        check_pnetcdf(ncmpi_inq_varoffset(group, id, &begin));
+        result.push_back({name.data(), type_from_netcdf(type), dimensions});
+        result.back().begin = static_cast<std::size_t>(begin);
     }
     return result;
 }
@@ -125,12 +138,7 @@ std::vector<std::string> Pnetcdf::attribute_names(int group, int variable) {
 AttributeValue Pnetcdf::attribute(int group, int variable, const std::string& name) {
     nc_type code = NC_NAT;
     MPI_Offset size = 0;
-    const int status = ncmpi_inq_att(group, variable, name.c_str(), &code, &size);
-    if (status == NC_ENOTATT) {
-        fail(ErrorCode::unsupported,
-             "an old NetCDF padded its name with zeros, and PnetCDF cannot look that up");
-    }
-    check_pnetcdf(status);
+    check_pnetcdf(ncmpi_inq_att(group, variable, name.c_str(), &code, &size));
     const Type type = type_from_netcdf(code).value();
     Bytes bytes(static_cast<std::size_t>(size) * size_of(type));
     if (!bytes.empty()) {

@@ -14,15 +14,15 @@ class Pnetcdf final : public NetcdfModel {
 public:
     /// Creates a CDF-5 file, on this rank alone.
     Pnetcdf(const std::filesystem::path& path, const Hints& hints);
-    enum class Use { describe, change };
-    /// Opens a copy in memory of a file's header. Throws unless that is well-formed.
-    Pnetcdf(const FileImage& image, Use use);
+    /// Opens a copy in memory of a file's header, to change that. Throws unless it is well-formed.
+    explicit Pnetcdf(const FileImage& image);
     ~Pnetcdf() override;
     Pnetcdf(const Pnetcdf&) = delete;
     Pnetcdf& operator=(const Pnetcdf&) = delete;
 
     /// That copy.
     [[nodiscard]] PosixFile& copy() { return copy_.value(); }
+    [[nodiscard]] std::size_t header_bytes() const;
     void close();
 
     [[nodiscard]] int root() const override { return id_; }
@@ -31,7 +31,6 @@ public:
     int define_variable(int group, const StoredVariable& variable) override;
     void put_attribute(int group, int variable, const std::string& name,
                        const AttributeValue& value) override;
-    std::vector<std::pair<std::string, int>> subgroups(int /*group*/) override { return {}; }
     std::vector<StoredDimension> dimensions(int group) override;
     std::vector<StoredVariable> variables(int group) override;
     std::vector<std::string> attribute_names(int group, int variable) override;

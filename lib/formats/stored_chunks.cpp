@@ -1,0 +1,109 @@
+#include "formats/stored_chunks.hpp"
+
+#include <atomic>
+#include <future>
+
+#include "formats/chunk_codec.hpp"
+#include "geometry/boxes.hpp"
+#include "geometry/cells.hpp"
+#include "support/arithmetic.hpp"
+#include "support/bulk_copy.hpp"
+
+namespace slabio::detail {
+namespace {
+
+/// It holds one chunk in any case.
+constexpr std::size_t cache_bytes = 64 * mebibyte;
+/// Less is not worth starting a thread for.
+constexpr std::size_t bytes_a_thread = 2 * mebibyte;
+
+/// One thread's.
+class ChunkReader {
+public:
+    ChunkReader(const StoredChunks& all, std::byte* values)
+        : all_(all), form_(all.form), target_{values, all.box, form_.cell_bytes} {}
+
+    void read(const StoredChunks::Chunk& chunk) {
+        const Box part = intersection(chunk.cells, all_.box);
+        if (part == chunk.cells && run_length(part.count, all_.box.count) == part.cells()) {
+            unpack(chunk, target_.data + offset_in(all_.box, part.start) * form_.cell_bytes);
+        } else if (part == intersection(chunk.cells, whole(form_.shape))) {
+            std::byte* cells = unpacked_.get(form_.chunk_bytes());
+            unpack(chunk, cells);
+            copy_cells({cells, chunk.cells, form_.cell_bytes}, target_, part);
+        } else {
+            copy_cells({cached(chunk).get(), chunk.cells, form_.cell_bytes}, target_, part);
+        }
+    }
+
+private:
+    void unpack(const StoredChunks::Chunk& chunk, std::byte* cells) {
+        const std::span stored(stored_.get(chunk.bytes), chunk.bytes);
+        all_.image.read(chunk.address, stored);
+        unpack_chunk(form_.filters, stored, {cells, form_.chunk_bytes()});
+        swap_bytes({cells, form_.chunk_bytes()}, form_.swapped_bytes);
+    }
+
+    ChunkCache::Chunk cached(const StoredChunks::Chunk& chunk) {
+        ChunkCache::Chunk kept = all_.cache->find(chunk.address);
+        if (!kept) {
+            AlignedBytes cells = aligned_bytes(form_.chunk_bytes());
+            unpack(chunk, cells.get());
+            all_.cache->keep(chunk.address, kept = std::move(cells), form_.chunk_bytes());
+        }
+        return kept;
+    }
+
+    const StoredChunks& all_;
+    const StoredForm& form_;
+    Cells target_;
+    Scratch stored_;
+    Scratch unpacked_;
+};
+
+}  // namespace
+
+ChunkCache::Chunk ChunkCache::find(std::size_t address) {
+    const std::lock_guard lock(mutex_);
+    const auto found = places_.find(address);
+    if (found == places_.end()) {
+        return nullptr;
+    }
+    entries_.splice(entries_.begin(), entries_, found->second);
+    return found->second->chunk;
+}
+
+void ChunkCache::keep(std::size_t address, Chunk chunk, std::size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    if (places_.contains(address)) {
+        return;
+    }
+    for (; !entries_.empty() && bytes_ + bytes > cache_bytes; entries_.pop_back()) {
+        bytes_ -= entries_.back().bytes;
+        places_.erase(entries_.back().address);
+    }
+    places_[address] = entries_.insert(entries_.begin(), {address, std::move(chunk), bytes});
+    bytes_ += bytes;
+}
+
+// OpenMP's threads would not survive the fork of a worker process.
+void StoredChunks::read(std::byte* values, std::size_t threads) const {
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&] {
+        ChunkReader reader(*this, values);
+        for (std::size_t number = next++; number < chunks.size(); number = next++) {
+            reader.read(chunks[number]);
+        }
+    };
+    std::vector<std::future<void>> helpers;
+    const std::size_t worthwhile = std::min(chunks.size(), box.cells() * form.cell_bytes / bytes_a_thread);
+    while (helpers.size() + 1 < std::min(threads, worthwhile)) {
+        helpers.push_back(std::async(std::launch::async | std::launch::deferred, work));
+    }
+    work();
+    for (std::future<void>& helper : helpers) {
+        helper.get();
+    }
+}
+
+}  // namespace slabio::detail

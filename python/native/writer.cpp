@@ -1,0 +1,250 @@
+#include <array>
+#include <map>
+
+#include "arrays.hpp"
+#include "bindings/c/boundary.hpp"
+#include "comm/mpi_call.hpp"
+#include "geometry/boxes.hpp"
+#include "pieces/conversion.hpp"
+#include "settings/layers.hpp"
+#include "writer/lookup.hpp"
+
+namespace slabio::python {
+namespace {
+
+using namespace detail;
+using namespace nb::literals;
+
+using Step = std::optional<std::size_t>;
+using Setting = std::pair<std::optional<std::string>, std::pair<std::string, std::string>>;
+
+MPI_Comm communicator_from(std::optional<MPI_Fint> handle) {
+    if (!mpi_is_running()) {
+        fail(ErrorCode::usage, "MPI is not running");
+    }
+    return handle ? MPI_Comm_f2c(*handle) : MPI_COMM_SELF;
+}
+
+/// Whether it was this that started it.
+bool start_mpi() {
+    int is_started = 0;
+    MPI_Initialized(&is_started);
+    if (int provided = 0; is_started == 0) {
+        check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided));
+    }
+    return is_started == 0;
+}
+
+std::string mpi_library() {
+    std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+    int length = 0;
+    MPI_Get_library_version(text.data(), &length);
+    return text.data();
+}
+
+WriterOptions options_from(int mode, const std::vector<Setting>& settings,
+                           const std::filesystem::path& config, const std::string& fingerprint,
+                           double unwind_wait) {
+    WriterOptions options{static_cast<Mode>(mode),
+                          {},
+                          config,
+                          std::chrono::milliseconds(static_cast<long>(1000 * unwind_wait)),
+                          fingerprint};
+    for (const auto& [pattern, entry] : settings) {
+        set_key(options.settings, pattern, entry.first, entry.second);
+    }
+    return options;
+}
+
+/// With a `fault` it only joins the other ranks, to make all of them throw that.
+void open_writer(Writer* self, std::optional<MPI_Fint> handle, const std::filesystem::path& path,
+                 const Schema* schema, const WriterOptions* options,
+                 const std::optional<std::pair<int, std::string>>& fault) {
+    const MPI_Comm comm = communicator_from(handle);
+    convert_together(comm, path.c_str(), [&] {
+        if (fault) {
+            throw Error(static_cast<ErrorCode>(fault->first), fault->second);
+        }
+    });
+    new (self) Writer(comm, path, required(schema, "schema"), required(options, "options"));
+}
+
+Lookup::Found found_in(const Writer& writer, const std::string& name) {
+    std::optional<Lookup::Found> found = Lookup::find(writer, name);
+    // If there is none, the writer says why.
+    return found ? std::move(*found) : Lookup::Found{writer.variable(name, Type()), false};
+}
+
+/// A key that does not name all dimensions of a variable with steps selects in one of those.
+Shape shape_for(const Lookup::Found& found, nb::handle key) {
+    const Shape& shape = found.variable.shape;
+    return found.has_steps && named_dimensions(key) < shape.size() ? without_first(shape) : shape;
+}
+
+Batch::Item item_of(const Writer& writer, const std::string& name, nb::handle key, const Array& values,
+                    Step step) {
+    Lookup::Found found = found_in(writer, name);
+    if (values.type != found.variable.type && is_convertible(values.type, found.variable.type)) {
+        found.variable.type = values.type;
+        found.variable.widened = true;
+    }
+    const auto item = [&](Selection selection, AnyView view) {
+        selection.step = step;
+        return Batch::Item{std::move(found.variable), std::move(selection), std::move(view)};
+    };
+    if (nb::isinstance<IndexMap>(key)) {
+        return item(nb::cast<const IndexMap&>(key), values.view());
+    }
+    const Indexed indexed = index_into(name, shape_for(found, key), key);
+    return item(indexed.selection(), values.view_for(name, indexed));
+}
+
+void put(Writer& writer, const std::string& name, nb::handle key, const Array& values, Step step) {
+    const Batch::Item item = item_of(writer, name, key, values, step);
+    unlocked([&] { writer.put(item.variable, item.selection, item.values); });
+}
+
+void get(Writer& writer, const std::string& name, nb::handle key, const Array& values, Step step) {
+    const Batch::Item item = item_of(writer, name, key, values, step);
+    unlocked([&] { writer.get(item.variable, item.selection, item.values); });
+}
+
+/// A batch, and what keeps its values alive.
+struct Pieces {
+    Batch batch;
+    std::vector<std::shared_ptr<void>> owners;
+};
+
+void add_piece(const Writer& writer, Pieces& pieces, const std::string& name, nb::handle key,
+               const Array& values, Step step) {
+    const Batch::Item item = item_of(writer, name, key, values, step);
+    pieces.batch.add(item.variable, item.selection, item.values);
+    pieces.owners.push_back(values.owner);
+}
+
+struct Boxes {
+    AnyVariable variable;
+    std::vector<Box> boxes{};
+};
+
+Boxes boxes_of(const Writer& writer, const std::string& name, const nb::list& keys) {
+    const Lookup::Found found = found_in(writer, name);
+    Boxes all{found.variable};
+    for (const nb::handle key : keys) {
+        all.boxes.push_back(box_in(name, shape_for(found, key), key));
+    }
+    return all;
+}
+
+/// The places in the list of those that the file lacks.
+std::vector<std::size_t> plan(Writer& writer, const Boxes& all) {
+    const std::vector<Box> lacking = writer.plan(all.variable, all.boxes);
+    std::vector<std::size_t> places;
+    for (std::size_t place = 0; places.size() < lacking.size(); ++place) {
+        if (all.boxes.at(place) == lacking[places.size()]) {
+            places.push_back(place);
+        }
+    }
+    return places;
+}
+
+void set_attribute(Writer& writer, const std::string& owner, const std::string& name, nb::handle raw) {
+    const AttributeValue value = value_from(raw);
+    unlocked([&] {
+        const auto found = Lookup::find(writer, owner);
+        found ? writer.attribute(found->variable, name, value) : writer.attribute(Group{owner}, name, value);
+    });
+}
+
+void put_strings(Writer& writer, const std::string& name, const std::vector<std::string>& dimensions,
+                 const nb::dict& attributes, nb::handle values, std::size_t first, std::size_t fixed_length) {
+    StringVariable variable{name, dimensions, {}, fixed_length};
+    for (const auto& [key, raw] : attributes) {
+        variable.attributes.push_back({nb::cast<std::string>(key), value_from(raw)});
+    }
+    const AttributeValue strings = value_from(values);
+    unlocked([&] { writer.put_strings(variable, strings.strings(), first); });
+}
+
+/// Joins the other ranks in a collective call, only to make all of them throw.
+void refuse(Writer& writer, const std::string& call, int code, const std::string& message) {
+    const std::map<std::string, void (*)(Writer&, const Error&)> calls{
+        {"define", Refusal::define}, {"append", Refusal::append},   {"rewind", Refusal::rewind},
+        {"plan", Refusal::plan},     {"put_all", Refusal::put_all}, {"put_strings", Refusal::put_strings}};
+    calls.at(call)(writer, Error(static_cast<ErrorCode>(code), message));
+}
+
+nb::tuple close(Writer& writer) {
+    const CloseReport report = unlocked([&] { return writer.close(); });
+    return nb::make_tuple(report.complete, report.overlap_count,
+                          list_of(report.overlaps, [](const Overlap& each) {
+                              return nb::make_tuple(each.variable, slices_of(each.box), each.rank,
+                                                    each.other_rank, each.same_values);
+                          }));
+}
+
+nb::tuple describe(const Writer& writer, const std::string& name, nb::handle key) {
+    const Lookup::Found found = found_in(writer, name);
+    const std::vector<std::size_t> shape = nb::isinstance<IndexMap>(key)
+                                               ? std::vector{nb::cast<const IndexMap&>(key).size()}
+                                               : index_into(name, shape_for(found, key), key).result_shape;
+    const auto [fill_value, are_boolean] = Lookup::values_of(writer, name);
+    return nb::make_tuple(std::string(to_string(found.variable.type)), shape, raw_value_of(fill_value),
+                          are_boolean);
+}
+
+}  // namespace
+
+void bind_writer(nb::module_& module) {
+    const nb::call_guard<nb::gil_scoped_release> without_gil;
+    module.def("start_mpi", start_mpi, without_gil);
+    module.def(
+        "stop_mpi", [] { return mpi_is_running() && MPI_Finalize() == MPI_SUCCESS; }, without_gil);
+    module.def("keep_for_ever", [](nb::handle writer) { writer.inc_ref(); });
+    module.def("mpi_library", mpi_library);
+    module.def("writer_options", options_from);
+    const nb::class_<WriterOptions> options(module, "WriterOptions");
+    const nb::class_<Boxes> boxes(module, "Boxes");
+    nb::class_<Pieces>(module, "Pieces").def(nb::init<>());
+    nb::class_<Writer>(module, "Writer")
+        .def("__init__", open_writer, "comm"_a.none(), "path"_a, "schema"_a.none(), "options"_a.none(),
+             "fault"_a.none(), without_gil)
+        .def("describe", describe, "name"_a, "key"_a.none())
+        .def("put", put, "name"_a, "key"_a.none(), "values"_a, "step"_a.none())
+        .def("get", get, "name"_a, "key"_a.none(), "values"_a, "step"_a.none())
+        .def("add_piece", add_piece, "pieces"_a, "name"_a, "key"_a.none(), "values"_a, "step"_a.none())
+        .def(
+            "put_all", [](Writer& self, const Pieces& pieces) { self.put_all(pieces.batch); }, without_gil)
+        .def("boxes_of", boxes_of)
+        .def("plan", plan, without_gil)
+        .def("missing",
+             [](const Writer& self, const std::string& name, nb::handle key) {
+                 const AnyVariable variable = found_in(self, name).variable;
+                 const Box box = box_in(name, variable.shape, key);
+                 return list_of(unlocked([&] { return self.missing(variable, box); }), slices_of);
+             })
+        .def("define", &Writer::define, without_gil)
+        .def("attribute", set_attribute)
+        .def("put_strings", put_strings)
+        .def(
+            "append",
+            [](Writer& self, const std::string& name, std::int64_t mine) {
+                return self.append({name}, mine);
+            },
+            without_gil)
+        .def("length", [](const Writer& self, const std::string& name) { return self.length({name}); })
+        .def("chunks",
+             [](const Writer& self, const std::string& name) {
+                 return tuple_of(self.chunks(found_in(self, name).variable));
+             })
+        .def("found", [](const Writer& self) { return static_cast<int>(self.found()); })
+        .def("steps", &Writer::steps)
+        .def("next_step", &Writer::next_step, without_gil)
+        .def("rewind_to_step", &Writer::rewind_to_step, without_gil)
+        .def("checkpoint", &Writer::checkpoint, without_gil)
+        .def("refuse", refuse, without_gil)
+        .def("leave", Refusal::leave, without_gil)
+        .def("close", close);
+}
+
+}  // namespace slabio::python
