@@ -38,7 +38,6 @@ outputs:
         - cli11
         - fmt
         - xxhash
-        - isa-l
         - libdeflate
         - zstd
       run_exports:
@@ -74,7 +73,6 @@ outputs:
         - cli11
         - fmt
         - xxhash
-        - isa-l
         - libdeflate
         - zstd
       run:

@@ -6,6 +6,7 @@
 #include "formats/chunk_codec.hpp"
 #include "geometry/boxes.hpp"
 #include "geometry/cells.hpp"
+#include "geometry/tiling.hpp"
 #include "support/arithmetic.hpp"
 #include "support/bulk_copy.hpp"
 
@@ -16,6 +17,7 @@ namespace {
 constexpr std::size_t cache_bytes = 64 * mebibyte;
 /// Less is not worth starting a thread for.
 constexpr std::size_t bytes_a_thread = 2 * mebibyte;
+constexpr std::size_t plain_part_bytes = mebibyte / 4;
 
 /// One thread's.
 class ChunkReader {
@@ -24,11 +26,13 @@ public:
         : all_(all), form_(all.form), target_{values, all.box, form_.cell_bytes} {}
 
     void read(const StoredChunks::Chunk& chunk) {
-        const Box part = intersection(chunk.cells, all_.box);
-        if (part == chunk.cells && run_length(part.count, all_.box.count) == part.cells()) {
+        const Box& part = chunk.part;
+        const bool fills_chunk =
+            form_.is_compressed() ? part == chunk.cells : chunk.bytes == part.cells() * form_.cell_bytes;
+        if (fills_chunk && run_length(part.count, all_.box.count) == part.cells()) {
             unpack(chunk, target_.data + offset_in(all_.box, part.start) * form_.cell_bytes);
-        } else if (part == intersection(chunk.cells, whole(form_.shape))) {
-            std::byte* cells = unpacked_.get(form_.chunk_bytes());
+        } else if (!form_.is_compressed() || part == intersection(chunk.cells, whole(form_.shape))) {
+            std::byte* cells = unpacked_.get(unpacked_bytes(chunk));
             unpack(chunk, cells);
             copy_cells({cells, chunk.cells, form_.cell_bytes}, target_, part);
         } else {
@@ -37,11 +41,20 @@ public:
     }
 
 private:
+    [[nodiscard]] std::size_t unpacked_bytes(const StoredChunks::Chunk& chunk) const {
+        return form_.is_compressed() ? form_.chunk_bytes() : chunk.bytes;
+    }
+
     void unpack(const StoredChunks::Chunk& chunk, std::byte* cells) {
-        const std::span stored(stored_.get(chunk.bytes), chunk.bytes);
-        all_.image.read(chunk.address, stored);
-        unpack_chunk(form_.filters, stored, {cells, form_.chunk_bytes()});
-        swap_bytes({cells, form_.chunk_bytes()}, form_.swapped_bytes);
+        const std::span unpacked(cells, unpacked_bytes(chunk));
+        if (form_.is_compressed()) {
+            const std::span stored(stored_.get(chunk.bytes), chunk.bytes);
+            all_.image.read(chunk.address, stored);
+            unpack_chunk(form_.filters, stored, unpacked);
+        } else {
+            all_.image.read(chunk.address, unpacked);
+        }
+        swap_bytes(unpacked, form_.swapped_bytes);
     }
 
     ChunkCache::Chunk cached(const StoredChunks::Chunk& chunk) {
@@ -84,6 +97,33 @@ void ChunkCache::keep(std::size_t address, Chunk chunk, std::size_t bytes) {
     }
     places_[address] = entries_.insert(entries_.begin(), {address, std::move(chunk), bytes});
     bytes_ += bytes;
+}
+
+void StoredChunks::add(const Box& cells, std::size_t address, std::size_t bytes) {
+    const Box part = intersection(cells, box);
+    if (form.is_compressed()) {
+        chunks.push_back({cells, part, address, bytes});
+        return;
+    }
+    for_each_slab(part, plain_part_bytes / form.cell_bytes, [&](const Box& slab) {
+        Shape last = slab.start;
+        for (std::size_t d = 0; d < last.size(); ++d) {
+            last[d] += slab.count[d] - 1;
+        }
+        const std::size_t first = offset_in(cells, slab.start);
+        chunks.push_back({{slab.start, cells.count},
+                          slab,
+                          address + first * form.cell_bytes,
+                          (offset_in(cells, last) + 1 - first) * form.cell_bytes});
+    });
+}
+
+bool StoredChunks::is_worthwhile() const {
+    std::size_t bytes = 0;
+    for (const Chunk& chunk : chunks) {
+        bytes += chunk.bytes;
+    }
+    return form.is_compressed() || bytes <= 2 * box.cells() * form.cell_bytes;
 }
 
 // OpenMP's threads would not survive the fork of a worker process.

@@ -39,11 +39,16 @@ private:
 /// lock.
 struct StoredChunks {
     struct Chunk {
-        Box cells;  ///< with the padding
+        Box cells;  ///< with the padding; if uncompressed, moved to where the part starts
+        Box part;   ///< what is wanted of it
         std::size_t address;
         std::size_t bytes;
     };
 
+    /// Takes in a chunk under the box. An uncompressed one goes in as several, which fit a processor's cache.
+    void add(const Box& cells, std::size_t address, std::size_t bytes);
+    /// False if much would be read that lies between the cells of an uncompressed box.
+    [[nodiscard]] bool is_worthwhile() const;
     /// The box, in C order.
     void read(std::byte* values, std::size_t threads) const;
 

@@ -6,9 +6,8 @@
 
 namespace slabio::detail {
 
-/// As HDF5's filter does: the first bytes of all elements, then the second ones, and so on. Bytes beyond the
-/// last whole element stay where they are.
-void shuffle(ByteSpan elements, std::size_t element_bytes, std::byte* to);
+/// Undoes HDF5's filter, which stores the first bytes of all elements, then the second ones, and so on. Bytes
+/// beyond the last whole element stay where they are.
 void unshuffle(ByteSpan planes, std::size_t element_bytes, std::byte* to);
 
 }  // namespace slabio::detail

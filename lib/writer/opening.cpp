@@ -46,8 +46,8 @@ void create(Opening& opening, const Schema& schema, const Settings& settings, co
         if (blueprint.original != nullptr && original->contents.unscaled.contains(entry.name)) {
             entry.dimensions = schema.find_variable(entry.name)->dimensions;
         }
-        if (blueprint.original != nullptr &&
-            original->contents.why_unreadable(attribute_title(range_attribute, variable_title(entry.name)))) {
+        if (blueprint.original != nullptr && original->contents.why_unreadable(attribute_title(
+                                                 range_attribute, variable_title(entry.name))) != nullptr) {
             entry.owns_range = false;
         }
     }

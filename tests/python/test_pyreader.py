@@ -243,6 +243,17 @@ def test_threads_share_a_file_and_open_others(large, folder):
         assert all(pool.map(work, range(120)))
 
 
+@pytest.mark.parametrize("dtype", ["<i4", ">f8", "<c8"])
+@pytest.mark.parametrize("chunks", [None, (3, 128, 200), (9, 500, 400), (1, 500, 400)], ids=str)
+def test_large_boxes_of_uncompressed_data(tmp_path, chunks, dtype):
+    values = np.arange(9 * 500 * 400).reshape(9, 500, 400).astype(dtype)
+    with h5py.File(tmp_path / "plain.h5", "w", userblock_size=1024) as file:
+        file.create_dataset("v", data=values, chunks=chunks)
+    variable = slabio.open(tmp_path / "plain.h5")["v"]
+    for key in [..., np.s_[2:7], np.s_[1:, 3:499, 5:], np.s_[:, :, 150:250], np.s_[:, 100:300]]:
+        np.testing.assert_array_equal(variable[key], values[key])
+
+
 def test_a_read_lets_other_threads_run(large):
     variable, ticks, done = slabio.open(large[0])["v"], [], threading.Event()
     interval = sys.getswitchinterval()

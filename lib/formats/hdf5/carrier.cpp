@@ -127,7 +127,8 @@ void Carrier::pass(hid_t type, hid_t space, const std::function<herr_t(void*)>& 
     failure.rethrow();
 }
 
-void Carrier::redirect(hid_t type, std::byte* values, std::size_t count) {
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the type is nested
+void Carrier::redirect(hid_t type, std::byte* values, std::size_t count) const {
     if (!has_class(type, H5T_REFERENCE)) {
         return;
     }
@@ -152,7 +153,7 @@ void Carrier::redirect(hid_t type, std::byte* values, std::size_t count) {
 }
 
 /// One that leads nowhere, or to an object that has no name any more, becomes null.
-void Carrier::redirect_reference(hid_t type, std::byte* reference) {
+void Carrier::redirect_reference(hid_t type, std::byte* reference) const {
     const bool is_region = H5Tequal(type, H5T_STD_REF_DSETREG) > 0;
     if (!is_region && H5Tequal(type, H5T_STD_REF_OBJ) <= 0) {
         fail(ErrorCode::unsupported, "it has references of the kind that came with HDF5 1.12");

@@ -35,8 +35,8 @@ private:
     /// Runs `read` into a buffer for a space's elements, and then `write` from it.
     void pass(hid_t type, hid_t space, const std::function<herr_t(void*)>& read,
               const std::function<herr_t(const void*)>& write);
-    void redirect(hid_t type, std::byte* values, std::size_t count);
-    void redirect_reference(hid_t type, std::byte* reference);
+    void redirect(hid_t type, std::byte* values, std::size_t count) const;
+    void redirect_reference(hid_t type, std::byte* reference) const;
 
     hid_t original_;
     hid_t file_;

@@ -111,9 +111,9 @@ private:
 
 }  // namespace
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the type is nested
 std::string type_in_words(hid_t type) {
     const std::size_t bits = 8 * H5Tget_size(type);
-    const auto of_base = [&] { return type_in_words(Handle(H5Tget_super(type))); };
     switch (H5Tget_class(type)) {
         case H5T_INTEGER:
             return fmt::format("{}int{}", H5Tget_sign(type) == H5T_SGN_NONE ? "u" : "", bits);
@@ -130,9 +130,9 @@ std::string type_in_words(hid_t type) {
         case H5T_REFERENCE:
             return "reference";
         case H5T_VLEN:
-            return "list of " + of_base();
+            return "list of " + type_in_words(Handle(H5Tget_super(type)));
         case H5T_ARRAY:
-            return "array of " + of_base();
+            return "array of " + type_in_words(Handle(H5Tget_super(type)));
         default:
             return fmt::format("opaque, of {} bytes", bits / 8);
     }

@@ -55,7 +55,8 @@ std::vector<std::string> Hdf5Reading::read_strings(const StringVariable& variabl
 }
 
 void Hdf5Reading::read(const AnyVariable& variable, const Box& box, std::byte* values) {
-    if (const std::optional<StoredChunks> chunks = locate(variable, box)) {
+    const std::optional<StoredForm>& form = form_of(variable);
+    if (const auto chunks = form && form->is_compressed() ? locate(variable, box) : std::nullopt) {
         chunks->read(values, 1);
         return;
     }
@@ -68,31 +69,42 @@ const std::optional<StoredForm>& Hdf5Reading::form_of(const AnyVariable& variabl
     }
     std::optional<StoredForm> form;
     open_->stage.run([&] { form = stored_form_of(open_->datasets[variable.name], variable); });
-    return open_->forms[variable.name] = form && has_own_codec(form->filters) ? form : std::nullopt;
+    const bool needs_library = !form || (form->is_compressed() && !has_own_codec(form->filters));
+    return open_->forms[variable.name] = needs_library ? std::nullopt : form;
 }
 
 std::optional<StoredChunks> Hdf5Reading::locate(const AnyVariable& variable, const Box& box) {
     const std::optional<StoredForm>& form = form_of(variable);
-    if (!form) {
+    // HDF5 keeps what it has read around a small box, for the next one.
+    if (!form || (!form->is_compressed() && box.cells() * form->cell_bytes < mebibyte)) {
         return std::nullopt;
     }
     const QuietHdf5 quiet;
     const Datasets::Dataset& dataset = open_->datasets[variable.name];
     StoredChunks stored{open_->image, open_->cache, *form, box};
+    if (dataset.chunk.empty()) {
+        const haddr_t address = H5Dget_offset(dataset.handle);
+        if (address == HADDR_UNDEF || H5Dget_storage_size(dataset.handle) != form->chunk_bytes()) {
+            return std::nullopt;
+        }
+        stored.add(whole(form->shape), address, form->chunk_bytes());
+        return stored.is_worthwhile() ? std::optional(std::move(stored)) : std::nullopt;
+    }
     bool has_all = true;
     Tiling(form->shape, form->chunk, form->chunk.cells())
         .for_each_fragment(box, [&](std::size_t /*number*/, const Box& tile, const Box& /*part*/) {
             const Lengths start = dataset.start_of(tile.start);
             const std::size_t bytes = has_all ? stored_chunk_bytes(dataset.handle, start) : 0;
-            has_all = bytes > 0 && bytes <= open_->image.size();
+            has_all = bytes > 0 && bytes <= open_->image.size() &&
+                      (form->is_compressed() || bytes == form->chunk_bytes());
             if (has_all) {
                 const auto place = open_->stage.trace([&] {
                     has_all = read_stored_chunk(dataset.handle, start, {untouched_.get(bytes), bytes});
                 });
-                stored.chunks.push_back({{tile.start, form->chunk}, place.offset, place.size});
+                stored.add({tile.start, form->chunk}, place.offset, place.size);
             }
         });
-    return has_all ? std::optional(std::move(stored)) : std::nullopt;
+    return has_all && stored.is_worthwhile() ? std::optional(std::move(stored)) : std::nullopt;
 }
 
 Shape Hdf5Reading::stored_shape(const AnyVariable& variable) {

@@ -147,7 +147,8 @@ void describe_storage(const Datasets& datasets, const Recorded& recorded, Conten
         }
     }
     for (auto& [identity, shared] : names) {
-        std::ranges::stable_partition(shared, [&](auto& name) { return recorded.has_steps.contains(name); });
+        std::stable_partition(shared.begin(), shared.end(),
+                              [&](auto& name) { return recorded.has_steps.contains(name); });
         for (const std::string& name : std::span(shared).subspan(1)) {
             contents.second_names[name] = shared[0];
         }

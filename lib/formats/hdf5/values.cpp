@@ -188,6 +188,7 @@ MemoryType memory_type(hid_t stored) {
     return {Type::character, Handle(H5Tcopy(stored))};
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): once, for an enum's integers
 std::optional<std::size_t> swapped_bytes_of(hid_t stored) {
     if (H5Tget_class(stored) == H5T_ENUM) {
         return swapped_bytes_of(Handle(H5Tget_super(stored)));

@@ -142,6 +142,7 @@ ClassicHeader::ClassicHeader(const FileImage& file) {
 
 Bytes ClassicHeader::tidied(const FileImage& file) const {
     Bytes bytes = file.read(0, size_);
+    // NOLINTNEXTLINE(modernize-loop-convert): Clang 14 cannot compile a reverse view
     for (auto each = padded_.rbegin(); each != padded_.rend(); ++each) {
         const auto place = [&](std::size_t offset) { return bytes.begin() + static_cast<long>(offset); };
         const std::size_t name_begin = each->begin + count_bytes_;
