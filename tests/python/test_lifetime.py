@@ -69,7 +69,7 @@ def test_job_killed_while_mpi_opens_a_file_holds_up_no_later_one(tmp_path, exten
         assert same_bits(stored(path, "matrix"), SCENARIO_MATRIX)
     if number == 1:
         pytest.skip("this MPI opens files without a semaphore")
-    assert is_killed_at_opening(1, "slabio", "info", path) == (extension != "h5")  # That needs no MPI-IO.
+    assert not is_killed_at_opening(1, "slabio", "info", path)  # A reader needs no MPI-IO.
     assert written_fraction(path) == 1
 
 

@@ -68,9 +68,10 @@ void Hdf5Definer::check(hid_t file, const Blueprint& blueprint) const {
     for (const VariableDefinition& variable : blueprint.parts.variables) {
         check_free(variable.name, variable_title(variable.name), true);
     }
-    if (const std::string path =
-            blueprint.strings != nullptr ? holder_of(file, blueprint.strings->variable.name) : "";
-        !path.empty()) {
+    if (blueprint.strings == nullptr) {
+        return;
+    }
+    if (const std::string path = holder_of(file, blueprint.strings->variable.name); !path.empty()) {
         const Handle object(H5Oopen(file, path.c_str(), H5P_DEFAULT), ErrorCode::unsupported);
         if (H5Iget_type(object) != H5I_DATASET) {
             fail(ErrorCode::schema_mismatch, "the file has that name for something else");

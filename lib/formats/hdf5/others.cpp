@@ -12,9 +12,9 @@ namespace slabio::detail {
 namespace {
 
 std::vector<std::string> member_names(hid_t type) {
-    std::vector<std::string> names;
-    for (int member = 0; member < H5Tget_nmembers(type); ++member) {
-        names.push_back(member_name(type, static_cast<unsigned>(member)));
+    std::vector<std::string> names(static_cast<std::size_t>(check_hdf5(H5Tget_nmembers(type))));
+    for (unsigned member = 0; member < names.size(); ++member) {
+        names[member] = member_name(type, member);
     }
     return names;
 }
