@@ -128,6 +128,8 @@ TEST_P(Resume, AnotherRanksCellsAreRevokedBeforeTheyAreOverwritten) {
     writer.checkpoint();
     if (is_last_rank()) {
         put(writer, variable, {{0}, {2}}, 1);
+        std::vector<float> overwritten(2);
+        writer.get(variable, Box{{0}, {2}}, overwritten);  // This waits for the write.
     }
     barrier();
     EXPECT_EQ(read().written(variable, whole(variable.shape)), (std::vector<Box>{{{2}, {4}}}));

@@ -63,10 +63,13 @@ def netcdf_facts(group):
 
 
 def fill_of(dataset):
-    """h5py makes one up where there is none, or it is a reference."""
-    is_defined = dataset.id.get_create_plist().fill_value_defined() != h5py.h5d.FILL_VALUE_UNDEFINED
-    is_plain = not dataset.dtype.hasobject or h5py.check_string_dtype(dataset.dtype)
-    return form_of(dataset.fillvalue) if is_defined and is_plain else None
+    """h5py makes one up where there is none, or it is a reference. Its 3.7 crashes on the default string."""
+    kind = dataset.id.get_create_plist().fill_value_defined()
+    if dataset.dtype.hasobject:
+        can_tell = kind == h5py.h5d.FILL_VALUE_USER_DEFINED and h5py.check_string_dtype(dataset.dtype)
+    else:
+        can_tell = kind != h5py.h5d.FILL_VALUE_UNDEFINED
+    return form_of(dataset.fillvalue) if can_tell else None
 
 
 def hdf5_facts(thing, path="/", above=()):
@@ -96,7 +99,8 @@ def hdf5_facts(thing, path="/", above=()):
             h5py.h5o.get_info(thing.id).rc,
         )
         yield (path, "form"), (*form, h5py.check_enum_dtype(thing.dtype), fill_of(thing))
-        yield (path, "scales"), [[scale.name for scale in axis.values()] for axis in thing.dims]
+        axes = thing.dims if thing.shape else []
+        yield (path, "scales"), [[scale.name for scale in axis.values()] for axis in axes]
         yield (path, "values"), form_of(thing[()], thing.file)
     else:
         yield (path, "type"), thing.dtype
