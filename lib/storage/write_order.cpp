@@ -24,6 +24,8 @@ constexpr Flags flag_of(std::size_t variable) {
 
 /// A rank whose disk refuses even its mark has no other way to say so.
 constexpr std::chrono::minutes longest_wait_for_a_mark(10);
+/// All that depends on this one is the last save of a writer that has already failed.
+constexpr std::chrono::seconds longest_wait_for_a_failed_rank(2);
 
 }  // namespace
 
@@ -63,7 +65,9 @@ void WriteOrder::await_other_ranks() {
         if (rank == post.rank) {
             continue;
         }
-        if (!poll_until(has_news, longest_wait_for_a_mark)) {
+        if (!failed_.empty() && failed_[rank] != std::byte{0}) {
+            poll_until(has_news, longest_wait_for_a_failed_rank);
+        } else if (!poll_until(has_news, longest_wait_for_a_mark)) {
             fail(ErrorCode::io, "rank {} has not finished its writes in {} minutes; its disk may have failed",
                  rank, longest_wait_for_a_mark.count());
         }
@@ -160,6 +164,10 @@ Flags WriteOrder::fence(Flags flags) {
         coordinator_.attempt([&] { pipeline_.publish_fence(fences_); });
     }
     return all;
+}
+
+void WriteOrder::learn_who_has_failed(bool has_this_rank) {
+    failed_ = comm_.all_gather(Bytes{static_cast<std::byte>(has_this_rank)});
 }
 
 void WriteOrder::settle() {

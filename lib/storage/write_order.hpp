@@ -71,6 +71,9 @@ public:
     /// Waits until all ranks have published all their writes.
     void settle();
 
+    /// Collective, once the writer has failed. A rank whose disk is gone can set no mark to wait for.
+    void learn_who_has_failed(bool has_this_rank);
+
     static constexpr Flags first_user_flag = first_free_flag << 8U;
 
 private:
@@ -91,6 +94,7 @@ private:
     CommitPipeline::Ticket last_lone_write_ = 0;
     bool has_overwrites_ = false;
     bool has_filled_holes_ = false;
+    Bytes failed_;  ///< 1 for each rank that has; empty until one does
     // These two are only kept where the file system is not coherent.
     Flags written_alone_ =
         0;  ///< the variables that any rank has, as of the last agreement; several share a bit

@@ -231,6 +231,7 @@ void SyncPoints::break_up(Flags all, Flags own) {
     }
     if (has(all, has_failed)) {
         const Error cause = coordinator.first_error();
+        parts_.path.order.learn_who_has_failed(coordinator.failure().has_value());
         coordinator.attempt([&] { parts_.checkpointer.save_alone(true); });
         coordinator.end_with(cause);
     }

@@ -212,6 +212,31 @@ TEST_P(InBackground, NoRankOvertakesTheWritesThatAnotherHasUnderWay) {
     }
 }
 
+TEST_P(InBackground, LastSaveDoesNotWaitForARankWhoseDiskIsGone) {
+    std::atomic<bool> is_gone = false;
+    const HookedDisk failing([&](const DiskCall& call, const MakeCall& make) {
+        if (rank() == 0 && call.bytes.size() >= width) {
+            std::this_thread::sleep_for(100ms);
+            is_gone = true;
+        }
+        return is_gone && !call.bytes.empty() ? EIO : make();
+    });
+    const Variable<float> one_step = field_of(1);
+    EXPECT_TRUE(throws(ErrorCode::io, {std::strerror(EIO)}, [&] {
+        Writer writer = open(background);
+        writer.next_step();
+        if (rank() == 0) {
+            put(writer, one_step, {{0, 0, 0}, {1, 1, width}});
+        }
+        writer.put_all({});
+        if (rank() == 1) {
+            put(writer, one_step, {{0, 0, 1}, {1, 1, 2}}, 2);  // It waits in the buffer.
+        }
+        std::this_thread::sleep_for(300ms);
+        writer.close();
+    }));
+}
+
 // Trap: the heap is corrupted.
 TEST_P(InBackground, ProgramsThreadsTakeTurns) {
     constexpr std::size_t pieces = 700;
