@@ -55,7 +55,7 @@ if(CMAKE_Fortran_COMPILER)
     if(NOT CMAKE_Fortran_COMPILER_ID STREQUAL "GNU")
         list(FILTER places EXCLUDE REGEX "/gcc/")  # Others link with GCC's libraries, but gfortran's header is not theirs.
     endif()
-    find_file(SLABIO_FORTRAN_BINDING ISO_Fortran_binding.h NO_DEFAULT_PATH HINTS ${places}
+    find_file(SLABIO_FORTRAN_BINDING ISO_Fortran_binding.h NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH HINTS ${places}
               PATH_SUFFIXES include include/flang DOC "The Fortran compiler's own ISO_Fortran_binding.h")
 endif()
 if(NOT CMAKE_Fortran_COMPILER)
