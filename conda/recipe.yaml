@@ -40,6 +40,8 @@ outputs:
         - xxhash
         - libdeflate
         - zstd
+        - libiconv
+        - libgomp
       run_exports:
         - ${{ pin_subpackage('libslabio', upper_bound='x') }}
     tests:
@@ -75,6 +77,8 @@ outputs:
         - xxhash
         - libdeflate
         - zstd
+        - libiconv
+        - libgomp
       run:
         - python
         - numpy >=1.24

@@ -11,6 +11,7 @@
 #include "formats/hdf5/staged_hdf5.hpp"
 #include "formats/hdf5/storage.hpp"
 #include "formats/libraries.hpp"
+#include "geometry/boxes.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
