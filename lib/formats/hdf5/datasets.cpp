@@ -113,7 +113,7 @@ void Datasets::read(const std::string& name, const Box& box, std::byte* values) 
                        values));
 }
 
-bool read_stored_chunk(hid_t dataset, const Lengths& start, std::span<std::byte> bytes) {
+bool try_to_read_stored_chunk(hid_t dataset, const Lengths& start, std::span<std::byte> bytes) {
     std::uint32_t skipped = 0;
 #if H5_VERSION_GE(2, 0, 0)
     std::size_t room = bytes.size();
@@ -122,6 +122,12 @@ bool read_stored_chunk(hid_t dataset, const Lengths& start, std::span<std::byte>
     check_hdf5(H5Dread_chunk(dataset, H5P_DEFAULT, start.data(), &skipped, bytes.data()));
 #endif
     return skipped == 0;
+}
+
+void read_stored_chunk(hid_t dataset, const Lengths& start, std::span<std::byte> bytes) {
+    if (!try_to_read_stored_chunk(dataset, start, bytes)) {
+        fail(ErrorCode::unsupported, "a chunk has not passed through all of its filters");
+    }
 }
 
 Lengths Datasets::Dataset::start_of(const Shape& corner) const {

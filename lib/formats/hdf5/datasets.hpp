@@ -54,8 +54,10 @@ void extend(hid_t dataset, hid_t space, std::size_t length);
 
 /// The size in the file of the chunk that starts at a cell; 0 if there is none.
 std::size_t stored_chunk_bytes(hid_t dataset, const Lengths& start);
-/// Reads that chunk as it is stored. False if it has not passed through all of its filters.
-bool read_stored_chunk(hid_t dataset, const Lengths& start, std::span<std::byte> bytes);
+/// Reads that chunk as it is stored. Throws if it has not passed through all of its filters.
+void read_stored_chunk(hid_t dataset, const Lengths& start, std::span<std::byte> bytes);
+/// The same, but gives false for such a chunk.
+[[nodiscard]] bool try_to_read_stored_chunk(hid_t dataset, const Lengths& start, std::span<std::byte> bytes);
 
 /// Steps through the starts of the chunks under `count`. False after the last.
 bool next_chunk(Lengths& start, const Lengths& chunk, const Lengths& count);

@@ -245,9 +245,7 @@ private:
             return std::nullopt;
         }
         return stage_.trace([&] {
-            if (!read_stored_chunk(dataset.handle, start, {untouched_.get(bytes), bytes})) {
-                fail(ErrorCode::unsupported, "a chunk has not passed through all of its filters");
-            }
+            read_stored_chunk(dataset.handle, start, {untouched_.get(bytes), bytes});
         });
     }
 

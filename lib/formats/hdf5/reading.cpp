@@ -99,7 +99,7 @@ std::optional<StoredChunks> Hdf5Reading::locate(const AnyVariable& variable, con
                       (form->is_compressed() || bytes == form->chunk_bytes());
             if (has_all) {
                 const auto place = open_->stage.trace([&] {
-                    has_all = read_stored_chunk(dataset.handle, start, {untouched_.get(bytes), bytes});
+                    has_all = try_to_read_stored_chunk(dataset.handle, start, {untouched_.get(bytes), bytes});
                 });
                 stored.add({tile.start, form->chunk}, place.offset, place.size);
             }
