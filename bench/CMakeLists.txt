@@ -15,12 +15,17 @@ add_executable(slabio-bench
     climate/pnetcdf_varn.cpp
     combine/neighbours.cpp
     combine/reduce.cpp
+    compress/compress.cpp
+    compress/field.cpp
+    compress/netcdf.cpp
     growth/series.cpp
     growth/small.cpp
     interleaved/columns.cpp
+    interleaved/hdf5.cpp
     interleaved/interleaved.cpp
     interleaved/mpi_io.cpp
     matrix/chunks.cpp
+    matrix/hdf5.cpp
     matrix/kernel.cpp
     matrix/languages.cpp
     matrix/matrix.cpp
@@ -30,6 +35,7 @@ add_executable(slabio-bench
     overlap/loop.cpp
     overlap/time_loop.cpp
     overlap/uneven.cpp
+    parallel_hdf5.cpp
     read/read.cpp
     restart/restart.cpp
     scale/heap_meter.cpp
@@ -42,7 +48,7 @@ add_executable(slabio-bench
 )
 target_link_libraries(slabio-bench PRIVATE slabio_bench_main slabio_bench_harness slabio_bench_report slabio_core
                                            slabio_cli_shared slabio_stats_bench slabio_device Highway
-                                           OpenMP::OpenMP_CXX NetCDF PnetCDF)
+                                           OpenMP::OpenMP_CXX NetCDF PnetCDF hdf5::hdf5)
 
 set_source_files_properties(climate/pnetcdf_varn.cpp matrix/pnetcdf.cpp scale/heap_meter.cpp scale/simulation.cpp
                             stats/bare_read.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -61,7 +67,20 @@ if(TARGET slabio_python)
     add_dependencies(slabio-bench kernel_for_python)
 endif()
 
-# ADIOS2 is only a peer, and optional. Its C++ target changed its name in 2.11.
+# The other peers are optional.
+find_library(PIO_LIBRARY pioc)
+find_path(PIO_INCLUDE_DIR pio.h)
+if(PIO_LIBRARY AND PIO_INCLUDE_DIR)
+    target_sources(slabio-bench PRIVATE climate/parallel_io.cpp)
+    set_source_files_properties(climate/parallel_io.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    target_compile_definitions(slabio-bench PRIVATE SLABIO_HAS_PIO)
+    target_include_directories(slabio-bench SYSTEM PRIVATE ${PIO_INCLUDE_DIR})
+    target_link_libraries(slabio-bench PRIVATE ${PIO_LIBRARY})
+endif()
+
+find_library(Blosc2_LIBRARY blosc2)
+find_path(Blosc2_INCLUDE_DIR blosc2.h)
+# ADIOS2's C++ target changed its name in 2.11.
 find_package(ADIOS2 CONFIG QUIET)
 foreach(target adios2::cxx_mpi adios2::cxx11_mpi)
     if(TARGET ${target})
@@ -69,6 +88,12 @@ foreach(target adios2::cxx_mpi adios2::cxx11_mpi)
                                             overlap/adios2.cpp stats/adios2.cpp)
         target_compile_definitions(slabio-bench PRIVATE SLABIO_HAS_ADIOS2)
         target_link_libraries(slabio-bench PRIVATE ${target})
+        if(Blosc2_LIBRARY AND Blosc2_INCLUDE_DIR)
+            target_sources(slabio-bench PRIVATE compress/adios2.cpp)
+            target_compile_definitions(slabio-bench PRIVATE SLABIO_HAS_BLOSC2)
+            target_include_directories(slabio-bench SYSTEM PRIVATE ${Blosc2_INCLUDE_DIR})
+            target_link_libraries(slabio-bench PRIVATE ${Blosc2_LIBRARY})
+        endif()
         break()
     endif()
 endforeach()

@@ -42,7 +42,7 @@ int run(int argc, char** argv) {
         ->capture_default_str()
         ->check(CLI::ExistingDirectory);
     app.add_option("--size", options.size,
-                   "For matrix, read, checkpoints, resume, stats and fortran: the matrix's side")
+                   "For matrix, compress, read, checkpoints, resume, stats and fortran: the matrix's side")
         ->capture_default_str()
         ->check(CLI::Range(1, 1 << 20));
     app.add_option("--largest", options.largest,
@@ -60,7 +60,7 @@ int run(int argc, char** argv) {
     app.add_option("--count", options.count, "For small: the files, the iterations and half the variables")
         ->capture_default_str()
         ->check(CLI::Range(5, 10'000));
-    app.add_option("--planes", options.planes, "For loop: a rank's planes of 256 × 256 doubles")
+    app.add_option("--planes", options.planes, "For loop and compress: a rank's planes of 256 × 256")
         ->capture_default_str()
         ->check(CLI::Range(1, 4096));
     app.add_option("--pace", options.pace,

@@ -69,12 +69,12 @@ void print_bandwidths(const Report& report) {
 
 void print_figures(const std::vector<Figures>& rows) {
     const auto width = [](const std::string& title) { return std::max<std::size_t>(title.size(), 9); };
-    fmt::print("\n{:<24}", "");
+    fmt::print("\n{:<28}", "");
     for (const auto& each : rows[0].values) {
         fmt::print(" {:>{}}", each.first, width(each.first));
     }
     for (const Figures& row : rows) {
-        fmt::print("\n{:<24}", row.name);
+        fmt::print("\n{:<28}", row.name);
         for (const auto& [title, value] : row.values) {
             fmt::print(" {:{}.{}f}", value, width(title), value == std::floor(value) ? 0 : 1);
         }

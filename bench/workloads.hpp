@@ -12,6 +12,8 @@ Report run_matrix(const Options& options);
 Report run_interleaved(const Options& options);
 /// Many variables on a climate model's index maps, in steps.
 Report run_climate(const Options& options);
+/// A noisy field, compressed and read back; and the matrix, compressed from blocks and from whole chunks.
+std::vector<Report> run_compress(const Options& options);
 /// Three scalars in each of many steps.
 Report run_series(const Options& options);
 /// Small files, many variables and many definitions, from one rank on tmpfs.

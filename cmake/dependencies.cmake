@@ -72,6 +72,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
 endif()
 slabio_find_library(xxHash xxhash.h NAMES xxhash)
 slabio_find_library(Deflate libdeflate.h NAMES deflate)
+slabio_find_library(IsaL isa-l/igzip_lib.h NAMES isal)
 slabio_find_library(Zstd zstd.h NAMES zstd)
 # The C library has iconv, but a stack may bring GNU's, whose header then comes first.
 find_library(Iconv_LIBRARY iconv)

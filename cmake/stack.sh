@@ -17,7 +17,7 @@ debian_packages=(
     g++ gfortran ccache cmake ninja-build pkg-config git
     libopenmpi-dev openmpi-bin libhdf5-openmpi-dev libnetcdf-mpi-dev libpnetcdf-dev netcdf-bin libnetcdff-dev
     libhwy-dev libtomlplusplus-dev nlohmann-json3-dev libcli11-dev libfmt-dev libxxhash-dev
-    libdeflate-dev libzstd-dev libgtest-dev libgmock-dev librapidcheck-dev
+    libdeflate-dev libisal-dev libzstd-dev libgtest-dev libgmock-dev librapidcheck-dev
     python3-netcdf4 python3-h5py python3-xarray python3-pytest nco cdo hdf5-tools
 )
 

@@ -38,6 +38,7 @@ outputs:
         - cli11
         - fmt
         - xxhash
+        - isa-l
         - libdeflate
         - zstd
         - libiconv
@@ -75,6 +76,7 @@ outputs:
         - cli11
         - fmt
         - xxhash
+        - isa-l
         - libdeflate
         - zstd
         - libiconv

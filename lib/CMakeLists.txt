@@ -72,6 +72,7 @@ add_library(slabio_objects OBJECT
     pieces/index_map.cpp
     pieces/memory.cpp
     pieces/piece.cpp
+    pieces/rounding.cpp
     pieces/view.cpp
     pieces/widen.cpp
     progress/catalogue.cpp
@@ -116,6 +117,7 @@ add_library(slabio_objects OBJECT
     schema/facts.cpp
     schema/fill_value.cpp
     schema/lookup.cpp
+    schema/quantization.cpp
     schema/schema.cpp
     schema/string_rows.cpp
     schema/tracker.cpp
@@ -227,6 +229,9 @@ function(slabio_export_only name script)
         set_target_properties(${name} PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${script})
     endif()
 endfunction()
+
+set_source_files_properties(schema/quantization.cpp PROPERTIES COMPILE_DEFINITIONS
+                                                               SLABIO_VERSION="${PROJECT_VERSION}")
 
 slabio_add_library(slabio)
 add_library(slabio::slabio ALIAS slabio)

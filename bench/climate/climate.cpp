@@ -45,29 +45,37 @@ Contender slabio_history(const std::string& name, const std::string& extension, 
 Report run_climate(const Options& options) {
     const History history(options.maps, options.steps);
     const History longer(options.maps, 10 * options.steps);
-    const std::vector<Contender> contenders{raw(std::as_bytes(history.values())),
-                                            raw(std::as_bytes(history.values()), Tuning::best),
-                                            raw_direct(std::as_bytes(history.values())),
-                                            slabio_history("slabio-cdf5", ".cdf5", history),
-                                            slabio_history("slabio-netcdf4", ".nc", history),
-                                            slabio_history("slabio-hdf5", ".h5", history),
+    const std::vector<Contender> contenders{
+        raw(std::as_bytes(history.values())),
+        raw(std::as_bytes(history.values()), Tuning::best),
+        raw_direct(std::as_bytes(history.values())),
+        slabio_history("slabio-cdf5", ".cdf5", history),
+        slabio_history("slabio-netcdf4", ".nc", history),
+        slabio_history("slabio-hdf5", ".h5", history),
 
 #ifdef SLABIO_HAS_ADIOS2
-                                            adios2_unsorted("adios2", history, Tuning::defaults),
-                                            adios2_unsorted("adios2-tuned", history, Tuning::best),
+        adios2_unsorted("adios2", history, Tuning::defaults),
+        adios2_unsorted("adios2-tuned", history, Tuning::best),
 #endif
-                                            pnetcdf_varn("pnetcdf-varn", history),
-                                            pnetcdf_varn("pnetcdf-tuned", history, every_rank_aggregates()),
-                                            tenfold(raw(std::as_bytes(longer.values()), Tuning::best)),
-                                            tenfold(raw_direct(std::as_bytes(longer.values()))),
-                                            tenfold(slabio_history("slabio-cdf5", ".cdf5", longer)),
-                                            tenfold(slabio_history("slabio-netcdf4", ".nc", longer))};
+#ifdef SLABIO_HAS_PIO
+        parallel_io("pio-box", history, Rearranger::box, world_size()),
+        parallel_io("pio-box1", history, Rearranger::box, 1),
+        parallel_io("pio-subset", history, Rearranger::subset, world_size()),
+        parallel_io("pio-subset1", history, Rearranger::subset, 1),
+#endif
+        pnetcdf_varn("pnetcdf-varn", history),
+        pnetcdf_varn("pnetcdf-tuned", history, every_rank_aggregates()),
+        tenfold(raw(std::as_bytes(longer.values()), Tuning::best)),
+        tenfold(raw_direct(std::as_bytes(longer.values()))),
+        tenfold(slabio_history("slabio-cdf5", ".cdf5", longer)),
+        tenfold(slabio_history("slabio-netcdf4", ".nc", longer))};
     std::vector<Goal> goals;
     for (const std::string name : {"slabio-cdf5", "slabio-netcdf4"}) {
         goals.insert(goals.end(), {{name, fastest_raw, 1.5, true},
                                    {name + "-x10", std::string(fastest_raw) + "-x10", 1.5, true},
                                    {"adios2", name, 1, false},
                                    {"adios2-tuned", name, 1, false},
+                                   {"pio-box", name, 1, false},
                                    {"pnetcdf-varn", name, 10, false},
                                    {name + "-x10", name, 12, true}});
     }

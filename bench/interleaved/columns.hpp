@@ -46,6 +46,10 @@ private:
 
 /// A subarray as the file's view, and the segments as the memory's datatype.
 Contender mpi_write_all(const std::string& name, const Columns& columns, const Hints& hints = {});
+/// Parallel HDF5 at its best: each rank's columns have chunks of their own, which it writes independently.
+Contender hdf5_columns(const std::string& name, const Columns& columns);
+/// Reads any of the three formats back with NetCDF-C.
+void check_field(const std::filesystem::path& path, const Columns& columns);
 /// Only in builds that found ADIOS2.
 Contender adios2_columns(const std::string& name, const Columns& columns, Tuning tuning);
 

@@ -9,7 +9,6 @@
 #include "formats/netcdf/netcdf_c.hpp"
 
 namespace slabio::bench {
-namespace {
 
 void check_field(const std::filesystem::path& path, const Columns& columns) {
     int file = 0;
@@ -24,16 +23,19 @@ void check_field(const std::filesystem::path& path, const Columns& columns) {
     detail::check_netcdf(nc_close(file));
 }
 
-/// With the default settings and no hint: one box, or a box for each row.
+namespace {
+
+/// With the default settings: one box, or a box for each row. A `block` hint gives each rank its own chunks.
 Contender slabio_batch(const std::string& name, const std::string& extension, const Columns& columns,
-                       bool by_rows = false) {
+                       bool by_rows = false, const Shape& block = {}) {
     using Byte = Columns::Byte;
-    const auto write = [&columns, by_rows](const std::filesystem::path& path) {
+    const auto write = [&columns, by_rows, block](const std::filesystem::path& path) {
         Schema schema;
-        const auto field =
-            schema.variable<Byte>(Columns::name, {schema.dimension("row", columns.shape[0]),
-                                                  schema.dimension("line", Columns::lines),
-                                                  schema.dimension("column", columns.shape[2])});
+        const auto field = schema.variable<Byte>(
+            Columns::name,
+            {schema.dimension("row", columns.shape[0]), schema.dimension("line", Columns::lines),
+             schema.dimension("column", columns.shape[2])},
+            {.block = block});
         Writer writer(MPI_COMM_WORLD, path, schema);
         Batch batch;
         Box box = columns.box;
@@ -66,6 +68,8 @@ Report run_interleaved(const Options& options) {
         slabio_batch("slabio-netcdf4-no-gap", ".nc", without),
         slabio_batch("slabio-netcdf4-boxes-gap", ".nc", with_gap, true),
         slabio_batch("slabio-hdf5-gap", ".h5", with_gap), slabio_batch("slabio-cdf5-gap", ".cdf5", with_gap),
+        slabio_batch("slabio-netcdf4-hint-gap", ".nc", with_gap, false, with_gap.box.count),
+        hdf5_columns("hdf5-tuned-gap", with_gap),
 #ifdef SLABIO_HAS_ADIOS2
         adios2_columns("adios2-gap", with_gap, Tuning::defaults),
         adios2_columns("adios2-tuned-gap", with_gap, Tuning::best),
@@ -78,9 +82,10 @@ Report run_interleaved(const Options& options) {
         tenfold(raw(std::as_bytes(large.all().subspan(Columns::gap)))),
         tenfold(slabio_batch("slabio-netcdf4-gap", ".nc", large)),
         tenfold(slabio_batch("slabio-netcdf4-boxes-gap", ".nc", large, true))};
-    std::vector<Goal> goals{{"slabio-netcdf4-gap", "slabio-netcdf4-no-gap", 1.1, true}};
+    std::vector<Goal> goals{{"slabio-netcdf4-gap", "slabio-netcdf4-no-gap", 1.1, true},
+                            {"hdf5-tuned-gap", "slabio-netcdf4-hint-gap", 1, false}};
     for (const std::string name : {"slabio-netcdf4-gap", "slabio-netcdf4-boxes-gap"}) {
-        goals.insert(goals.end(), {{name, fastest_raw, 1.3, true},
+        goals.insert(goals.end(), {{name, fastest_raw, 1.1, true},
                                    {"adios2-gap", name, 1, false},
                                    {"adios2-tuned-gap", name, 1, false},
                                    {"mpi-write-all-gap", name, 4, false},

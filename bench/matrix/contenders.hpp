@@ -23,6 +23,12 @@ inline NetcdfRecipe yambos_recipe(const Shape& chunks = {512, 512}) {
 }
 /// NetCDF-4 with an independent put for each block.
 Contender netcdf(const std::string& name, const Kernel& kernel, const NetcdfRecipe& recipe);
+struct Hdf5Recipe {
+    std::size_t chunk_edge = 0;  ///< 0: contiguous
+    bool is_collective = false;  ///< a write for each row of blocks, and not for each block
+    Hints hints{};
+};
+Contender parallel_hdf5(const std::string& name, const Kernel& kernel, const Hdf5Recipe& recipe);
 /// CDF-5 with `iput` for each block and one `wait_all`.
 Contender pnetcdf_iput(const std::string& name, const Kernel& kernel, const Hints& hints = {});
 /// BP5 with statistics. Only in builds that found ADIOS2.

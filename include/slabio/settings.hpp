@@ -69,6 +69,8 @@ struct CompressionSettings {
     Codec codec = Codec::none;
     std::optional<std::size_t> level{};  ///< empty: "auto"
     bool shuffle = true;
+    /// Floats are rounded to this many bits of mantissa, which loses the others; 0: they keep all.
+    std::size_t significant_bits = 0;
 };
 
 struct ProfileSettings {

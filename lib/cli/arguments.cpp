@@ -89,6 +89,23 @@ void add_config(CLI::App& command, const std::string& name, std::string& file) {
     command.add_option(name, file, "A settings file, in place of $SLABIO_CONFIG")->type_name("FILE");
 }
 
+void add_compression(CLI::App& command, Overrides& overrides) {
+    const auto add = [&](const std::string& name, const std::string& kind, const std::string& key,
+                         const std::string& help) {
+        add_parsed(command, name, kind, fmt::format("{}, in place of {}", help, key),
+                   [&overrides, key](const std::string& text) {
+                       Settings trial;
+                       detail::find_key(key).parse(trial, text);
+                       overrides[key] = text;
+                   });
+    };
+    add("--codec", "CODEC", "compression.codec", "none, deflate or zstd");
+    add("--level", "N", "compression.level", "The codec's level");
+    add("--shuffle", "BOOL", "compression.shuffle", "Whether bytes are shuffled first");
+    add("--significant-bits", "N", "compression.significant_bits",
+        "Round floats to N bits of mantissa, which loses the others");
+}
+
 void describe_find(CLI::App& app, FindOptions& given) {
     CLI::App& find = *app.add_subcommand(
         "find",
@@ -156,7 +173,7 @@ void check_tune(const TuneOptions& given) {
 void describe_tune(CLI::App& app, TuneOptions& given) {
     CLI::App& tune = *app.add_subcommand(
         "tune",
-        "Time chunk shapes, aggregators, buffers and MPI hints, and write the best as a settings file; "
+        "Time chunk shapes, transports, routes and more, and write the best as a settings file; "
         "run it under mpiexec, as the program will be");
     tune.add_option("DIRECTORY", given.directory, "Where the program will write; it is left as it was")
         ->required();
@@ -171,6 +188,7 @@ void describe_tune(CLI::App& app, TuneOptions& given) {
                "netcdf4, hdf5 or cdf5; by default that of the settings or of --like, or netcdf4",
                [&](auto& text) { given.format = parse_format(text); });
     add_config(tune, "--config", given.config);
+    add_compression(tune, given.overrides);
     add_parsed(tune, "--seconds", "S", "The time limit", [&](auto& text) {
         given.seconds = parse_time_limit(text);
     })->default_str(fmt::to_string(given.seconds));
@@ -204,6 +222,7 @@ void describe_commands(CLI::App& app, Arguments& given) {
                     "HDF5 if it ends in .h5 or .hdf5, CDF-5 for .cdf5, else NetCDF-4")
         ->required();
     add_config(copy, "--config", given.copy.config);
+    add_compression(copy, given.copy.overrides);
     copy.add_flag(
         "--skip-unreadable", given.copy.skip_unreadable,
         "Leave out what slabio cannot read, or OUT's format cannot hold, instead of refusing the file");

@@ -2,6 +2,7 @@
 
 #include <mpi.h>
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,14 +17,19 @@ namespace slabio::cli {
 
 void info(MPI_Comm comm, const std::string& file, bool json);
 
+/// Keys of the settings and their values, from a command's options.
+using Overrides = std::map<std::string, std::string>;
+
 struct CopyOptions {
     std::string input;
     std::string output;
     std::string config;
+    Overrides overrides;
     bool skip_unreadable = false;
     bool fill_is_missing = false;
     bool progress = false;
 };
+/// It unsets the SLABIO_* variables for the rest of the process.
 void copy(MPI_Comm parent, const CopyOptions& options);
 
 /// Also throws if a cell is missing or wrong, once it has named them all.
@@ -54,6 +60,7 @@ struct TuneOptions {
     ChunkHints hints;
     Format format = Format::automatic;
     std::string config;
+    Overrides overrides;
     double seconds = 30;
     std::string output = "slabio.toml";  ///< "-": the standard output
     bool json = false;

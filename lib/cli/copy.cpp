@@ -8,6 +8,8 @@
 #include "comm/communicator.hpp"
 #include "exchange/decisions.hpp"
 #include "reader/recovery.hpp"
+#include "settings/layers.hpp"
+#include "settings/sources.hpp"
 #include "support/fail.hpp"
 #include "support/paths.hpp"
 #include "writer/copying.hpp"
@@ -71,11 +73,17 @@ void copy(MPI_Comm parent, const CopyOptions& options) {
     const Communicator comm(parent);
     const Reader reader(parent, options.input);
     std::optional<Original> original;
+    Settings settings;
     Format format = Format::automatic;
     comm.on_root([&] {
         original = at(options.input, [&] { return original_at(options.input); });
-        format = at(options.output, [&] { return load_settings({}, options.config).file.format; });
-        format = format == Format::automatic ? format_for_name(options.output) : format;
+        settings = at(options.output, [&] { return load_settings({}, options.config); });
+        for (const auto& [key, value] : options.overrides) {
+            set_key(settings, std::nullopt, key, value);
+        }
+        clear_environment();  // It is in the settings now, and would override the options.
+        format = settings.file.format == Format::automatic ? format_for_name(options.output)
+                                                           : settings.file.format;
     });
     format = static_cast<Format>(comm.allreduce(static_cast<std::uint64_t>(format), MPI_MAX));
     CopyPlan plan;
@@ -86,7 +94,7 @@ void copy(MPI_Comm parent, const CopyOptions& options) {
     }
     const Schema& schema = plan.schema;
     Writer writer = Copying::open(parent, options.output, schema,
-                                  {.config_file = options.config, .fingerprint = reader.info().fingerprint},
+                                  {.settings = settings, .fingerprint = reader.info().fingerprint},
                                   original ? &*original : nullptr);
     for (const auto& [variable, values] : plan.strings) {
         writer.put_strings(variable, values);

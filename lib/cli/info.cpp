@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/numbers.hpp"
 #include "cli/printing.hpp"
+#include "reader/access.hpp"
 #include "schema/names.hpp"
 #include "support/visit_type.hpp"
 
@@ -93,11 +94,13 @@ Json to_json(const Reader& reader) {
     }
     Json variables = Json::object();
     for (const VariableDefinition& variable : reader.schema().variables()) {
+        const std::optional<double> ratio = detail::ReaderAccess::compression_ratio(reader, variable);
         variables[variable.name] = {{"type", to_string(variable.type)},
                                     {"dimensions", variable.dimensions},
                                     {"shape", cli::to_json(variable.shape)},
                                     {"chunks", chunks_to_json(reader.chunks(variable))},
                                     {"compression", reader.compression(variable)},
+                                    {"compression_ratio", ratio ? Json(*ratio) : Json()},
                                     {"triangle", name_of(triangle_names, variable.triangle())},
                                     {"written_fraction", reader.written_fraction(variable)},
                                     {"stats", to_json(reader.stats(variable), variable.type)},
@@ -148,6 +151,9 @@ void print_variable(const Reader& reader, const VariableDefinition& variable) {
     print_topic("chunks", chunks.empty() ? "contiguous" : to_string(chunks));
     if (const std::string filters = reader.compression(variable); !filters.empty()) {
         print_topic("filters", filters);
+    }
+    if (const std::optional<double> ratio = detail::ReaderAccess::compression_ratio(reader, variable)) {
+        print_topic("ratio", fmt::format("{:.2f} to 1", *ratio));
     }
     print_topic("written", fmt::format("{}{}", as_percent(reader.written_fraction(variable)),
                                        variable.triangle() == Triangle::none ? "" : " of the triangle"));

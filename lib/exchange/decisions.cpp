@@ -77,7 +77,7 @@ void join_small_variables(std::span<Layout> layouts, std::size_t first_turn) {
 }
 
 std::size_t compressed_chunk_limit(std::size_t buffer_bytes) {
-    // slabio holds a chunk three times, to send, receive and merge it, and HDF5 as often again.
+    // Outside the buffers a chunk is held to be sent, received, padded and shuffled, or by HDF5's filters.
     return std::min(tile_bytes_limit + buffer_bytes / 8, gibibyte);
 }
 

@@ -125,17 +125,16 @@ StagedBox Merger::stage_merged(std::span<const Parcel> parcels, const Box& tile,
 
 void Merger::compress(std::span<const Parcel> parcels, const Box& tile) {
     const std::size_t variable = parcels[0].fragment.variable;
+    SharedBytes chunk = chunks_.stage(variable);
     if (parcels.size() == 1 && regions_[0] == Region{tile}) {
-        chunks_.collect(variable, tile, values_of(parcels[0]));
-        return;
+        Parcel(parcels[0]).move_to(chunk.get(), profile_);
+    } else {
+        if (!fill_up(tile, regions_) && spreads_.of(tile, regions_).cells < tile.cells()) {
+            chunks_.read_to_merge(variable, tile, chunk.get());
+        }
+        scatter_all(parcels, {chunk.get(), tile, layouts_[variable].cell_bytes()});
     }
-    const std::size_t cell_bytes = layouts_[variable].cell_bytes();
-    const Cells buffer{chunk_.get(tile.cells() * cell_bytes), tile, cell_bytes};
-    if (!fill_up(tile, regions_) && spreads_.of(tile, regions_).cells < tile.cells()) {
-        chunks_.read_to_merge(variable, tile, buffer.data);
-    }
-    scatter_all(parcels, buffer);
-    chunks_.collect(variable, tile, buffer.data);
+    chunks_.collect(variable, tile, std::move(chunk));
 }
 
 /// End to end, which a part of a span or of the program's memory need not be.

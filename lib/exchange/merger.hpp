@@ -50,7 +50,6 @@ private:
     std::map<std::pair<std::size_t, std::size_t>, std::size_t> written_ends_;
     Spreads spreads_;
     Scratch packing_;
-    Scratch chunk_;
 };
 
 }  // namespace slabio::detail

@@ -106,13 +106,19 @@ void TwoPhaseWriter::start_sends(ExchangeSchedule& schedule, std::size_t round) 
     }
 }
 
-/// Collective if any variable is written together: each time that a rank has enough, and once at the end.
+bool TwoPhaseWriter::can_take(const Fragment& fragment) const {
+    const Layout& layout = layouts_[fragment.variable];
+    return layout.compressed
+               ? storage_.chunks.can_collect(fragment.variable, layout.tiling.box(fragment.tile))
+               : !storage_.tiles.has_collected_enough();
+}
+
+/// Collective if any variable is written together, which they are each time that a rank has enough.
 void TwoPhaseWriter::write_round(std::span<const Parcel> parcels, Merger::Role role) {
     constexpr Flags has_more = first_free_flag;
-    do {
+    for (bool goes_on = true; goes_on;) {
         coordinator_.attempt([&] {
-            while (!parcels.empty() && !storage_.tiles.has_collected_enough() &&
-                   !storage_.chunks.has_collected_enough()) {
+            while (!parcels.empty() && can_take(parcels[0].fragment)) {
                 const std::span<const Parcel> tile = first_tile_of(parcels);
                 merger_.write(tile, role);
                 parcels = parcels.subspan(tile.size());
@@ -121,11 +127,12 @@ void TwoPhaseWriter::write_round(std::span<const Parcel> parcels, Merger::Role r
         if (has_collective_route_) {
             storage_.tiles.write_together(coordinator_);
         }
-        if (any_compressed_) {
+        goes_on = (has_collective_route_ || any_compressed_) &&
+                  has(coordinator_.agree(flag_if(!parcels.empty(), has_more)), has_more);
+        if (goes_on && any_compressed_) {
             storage_.chunks.write_together();
         }
-    } while ((has_collective_route_ || any_compressed_) &&
-             has(coordinator_.agree(flag_if(!parcels.empty(), has_more)), has_more));
+    }
 }
 
 void TwoPhaseWriter::run_rounds(ExchangeSchedule& schedule, Merger::Role role) {
@@ -143,6 +150,9 @@ void TwoPhaseWriter::run_rounds(ExchangeSchedule& schedule, Merger::Role role) {
         buffers.in.finish();
         buffers.out.finish();
         write_round(schedule.aggregated(round), role);
+    }
+    if (any_compressed_) {
+        storage_.chunks.write_together();
     }
     coordinator_.attempt([&] { storage_.tiles.submit(); });
 }

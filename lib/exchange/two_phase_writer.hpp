@@ -46,6 +46,7 @@ private:
     void start_receives(ExchangeSchedule& schedule, std::size_t round);
     void start_sends(ExchangeSchedule& schedule, std::size_t round);
     void fetch(Parcel& parcel, std::byte* values);
+    [[nodiscard]] bool can_take(const Fragment& fragment) const;
     void write_round(std::span<const Parcel> parcels, Merger::Role role);
 
     const Communicator& comm_;

@@ -14,7 +14,7 @@ add_library(slabio_formats OBJECT
     trailer.cpp
     trial.cpp
 )
-set(libraries Deflate Zstd)
+set(libraries Deflate IsaL Zstd)
 
 if(SLABIO_NETCDF4 OR SLABIO_CDF5)
     target_sources(slabio_formats PRIVATE netcdf/model.cpp)

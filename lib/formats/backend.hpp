@@ -95,6 +95,10 @@ public:
     virtual std::optional<StoredChunks> locate(const AnyVariable& /*variable*/, const Box& /*box*/) {
         return std::nullopt;
     }
+    /// What its values take in the file.
+    virtual std::size_t stored_bytes(const AnyVariable& variable) {
+        return variable.shape.cells() * size_of(variable.type);
+    }
     /// In C order.
     virtual std::vector<std::string> read_strings(const StringVariable& variable) = 0;
     /// Has `read` forget the metadata that it has seen, since a writer has changed that.

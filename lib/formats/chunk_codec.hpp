@@ -13,6 +13,14 @@ namespace slabio::detail {
 /// Whether they are deflate or zstd, after a shuffle or not.
 bool has_own_codec(const std::vector<FilterStep>& filters);
 
+/// The most that a chunk of this size takes when it is packed.
+constexpr std::size_t packed_bytes_bound(std::size_t chunk_bytes) {
+    return chunk_bytes + chunk_bytes / 128 + 512;
+}
+
+/// In place: `chunk` has room for `packed_bytes_bound`. Returns its new size.
+std::size_t pack_chunk(const std::vector<FilterStep>& filters, std::byte* chunk, std::size_t chunk_bytes);
+
 /// Throws unless `stored` unpacks to just that many bytes.
 void unpack_chunk(const std::vector<FilterStep>& filters, ByteSpan stored, std::span<std::byte> chunk);
 

@@ -44,7 +44,7 @@ Format look_at_hdf5(const FileImage& image);
 OwnMarks hdf5_own_marks(const FileImage& image);
 
 std::unique_ptr<ChunkCompressor> hdf5_compressor();
-/// Whether HDF5 has a filter, built in or as a plugin, which this loads.
+/// Whether HDF5 has a filter, built in or as a plugin, which this loads. slabio gives it one for zstd.
 bool hdf5_has_filter(unsigned filter);
 
 /// Whether the first or second field of a compound is named like that part of a complex number.

@@ -77,7 +77,7 @@ public:
 
 std::unique_ptr<MetadataEditor> open_editor(Format format, const MetadataEditor::Request& request);
 
-/// Passes whole chunks through a variable's filters, on any rank.
+/// Has HDF5 pass whole chunks through filters that chunk_codec.hpp lacks, on any rank.
 class ChunkCompressor {
 public:
     ChunkCompressor() = default;

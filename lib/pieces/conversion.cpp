@@ -124,6 +124,9 @@ public:
             const Memory own = shifted(under(from + done, count * stored_bytes_), address);
             if (packed.is_target) {
                 kernel_(end_to_end(own, room), packed.next, count, how_);
+                if (how_.rounding) {
+                    how_.rounding->apply({packed.next, count * stored_bytes_});
+                }
             } else if (kernel_back(how_)(
                            packed.next, room.data(), count,
                            {how_.to, how_.from, how_.scale_factor, how_.add_offset, how_.fill})) {

@@ -1,7 +1,7 @@
 #pragma once
 
-// Values whose type in memory is not their variable's. A converted `Memory` has the variable's type to all
-// that use it, and converts a few thousand values at a time while they are copied.
+// Values that are stored in another type than they have in memory, or rounded. A converted `Memory` has the
+// variable's type to all that use it, and converts a few thousand values at a time while they are copied.
 
 #include <array>
 #include <memory>
@@ -10,6 +10,7 @@
 #include <slabio/types.hpp>
 
 #include "pieces/memory.hpp"
+#include "pieces/rounding.hpp"
 
 namespace slabio::detail {
 
@@ -22,6 +23,7 @@ struct Conversion {
     std::array<std::byte, 8> fill{};
     bool reserves_fill = false;  ///< a number that is packed to it is out of range, since it would be masked
     bool takes_truths = false;   ///< any integer but 0 becomes 1
+    std::shared_ptr<const Rounding> rounding{};  ///< of the results, on their way to the file
 };
 
 /// Numbers convert to numbers, and complex ones to complex ones.

@@ -5,6 +5,7 @@
 
 #include "schema/conventions.hpp"
 #include "schema/names.hpp"
+#include "schema/quantization.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
@@ -56,9 +57,9 @@ void encode(Encoder& encoder, const RecordedVariable& variable) {
     encoder.number(static_cast<std::uint64_t>(variable.type));
     encoder.shape(variable.shape);
     std::uint64_t flags = 0;
-    for (const bool flag :
-         {variable.statistics_epoch > 0, variable.dimensions.has_value(), variable.is_late,
-          variable.is_growing, variable.is_declared_unsigned, variable.has_steps, variable.owns_range}) {
+    for (const bool flag : {variable.significant_bits > 0, variable.statistics_epoch > 0,
+                            variable.dimensions.has_value(), variable.is_late, variable.is_growing,
+                            variable.is_declared_unsigned, variable.has_steps, variable.owns_range}) {
         flags = 2 * flags + (flag ? 1 : 0);
     }
     encoder.number(flags);
@@ -68,12 +69,15 @@ void encode(Encoder& encoder, const RecordedVariable& variable) {
     if (variable.statistics_epoch > 0) {
         encoder.number(variable.statistics_epoch);
     }
+    if (variable.significant_bits > 0) {
+        encoder.number(variable.significant_bits);
+    }
 }
 
 RecordedVariable decode_recorded_variable(Decoder& decoder) {
     RecordedVariable variable{
         {decoder.text(), static_cast<Type>(decoder.below(type_names.size())), decoder.shape()}};
-    const std::bitset<7> flags = decoder.below(1U << 7U);
+    const std::bitset<8> flags = decoder.below(1U << 8U);
     variable.owns_range = flags[0];
     variable.has_steps = flags[1];
     variable.is_declared_unsigned = flags[2];
@@ -84,6 +88,7 @@ RecordedVariable decode_recorded_variable(Decoder& decoder) {
                               [&] { return decoder.text(); });
     }
     variable.statistics_epoch = flags[6] ? decoder.below(INT64_MAX) : 0;
+    variable.significant_bits = flags[7] ? decoder.below(mantissa_bits(variable.type) + 1) : 0;
     if ((variable.grows() && variable.shape.empty()) || (variable.has_steps && variable.is_growing) ||
         (variable.is_declared_unsigned && variable.type > Type::int64)) {
         fail(ErrorCode::bad_file, "the table's entry for \"{}\" contradicts itself", variable.name);

@@ -70,6 +70,7 @@ struct RecordedVariable : AnyVariable {
     std::optional<std::vector<std::string>> dimensions{};
     /// The statistics of records from earlier epochs are outdated, since other values are masked now.
     std::uint64_t statistics_epoch = 0;
+    std::size_t significant_bits = 0;  ///< that writers round its values to; 0: they do not
 
     [[nodiscard]] bool grows() const { return has_steps || is_growing; }
     /// The type that its statistics have.

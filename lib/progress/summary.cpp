@@ -25,6 +25,14 @@ const char* why_unscanned(Knowledge knowledge) {
 
 }  // namespace
 
+std::size_t Summary::all_written_cells() const {
+    std::size_t cells = 0;
+    for (const Region& region : written) {
+        cells += region.cells();
+    }
+    return cells;
+}
+
 void StatisticsSum::add(const Record& record, std::size_t cells, bool has_more) {
     if (cells == 0) {
         return;

@@ -20,6 +20,8 @@ struct Summary {
     Statistics stats;
 
     [[nodiscard]] bool complete() const { return written_cells == wanted_cells; }
+    /// With those outside the triangle.
+    [[nodiscard]] std::size_t all_written_cells() const;
 };
 
 /// Whether a variable with steps has so many, and so tiny ones, that a closed file keeps one record for many.

@@ -4,9 +4,13 @@
 
 namespace slabio::detail {
 
-/// For a binding that shows a file as other libraries do, which takes more than a `Reader` tells.
+/// For the command and the bindings, which show more of a file than a `Reader` tells.
 struct ReaderAccess {
     static const Contents& contents_of(const Reader& reader) { return reader.source().contents(); }
+    /// `variable` is one of the reader's schema.
+    static std::optional<double> compression_ratio(const Reader& reader, const VariableDefinition& variable) {
+        return reader.source().here([&] { return reader.source().compression_ratio(variable); });
+    }
 };
 
 }  // namespace slabio::detail

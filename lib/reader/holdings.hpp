@@ -12,6 +12,7 @@ namespace slabio::detail {
 /// What a file holds of one variable.
 struct Holding {
     Coverage written;
+    std::size_t written_cells = 0;  ///< also outside a triangle
     double written_fraction = 0;
     Statistics stats;
     std::optional<std::size_t> recorded{};  ///< its number in the records, if they have it

@@ -296,6 +296,19 @@ std::vector<std::string> Source::read_strings(const StringVariable& variable) {
     return at("cannot read " + variable_title(variable.name), [&] { return file_->read_strings(variable); });
 }
 
+std::optional<double> Source::compression_ratio(const VariableDefinition& variable) {
+    check_open();
+    std::size_t bytes = 0;
+    if (!contents_.filters[variable.name].empty()) {
+        FirstFailure().keep([&] { bytes = file_->stored_bytes(variable); });  // Its index may be damaged.
+    }
+    const std::size_t cells = holdings_[index_of(variable)].written_cells;
+    return bytes == 0 || cells == 0
+               ? std::nullopt
+               : std::optional(static_cast<double>(cells) * static_cast<double>(size_of(variable.type)) /
+                               static_cast<double>(bytes));
+}
+
 /// Throws if a writer has revoked cells of the piece, and has not checkpointed them again.
 void Source::check_not_revoked(const Piece& piece) {
     const TypedView typed = view_of_number(piece.variable);

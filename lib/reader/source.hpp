@@ -53,6 +53,9 @@ public:
     void get_all(const Batch& batch, std::optional<std::size_t> step, const Error* fault = nullptr);
 
     [[nodiscard]] std::vector<std::string> read_strings(const StringVariable& variable);
+    /// The size of a variable's written cells, over what it takes in the file. Nothing unless it has filters
+    /// and chunks.
+    [[nodiscard]] std::optional<double> compression_ratio(const VariableDefinition& variable);
     /// A box of one of the schema's own variables, whether it was written or not.
     void read_unchecked(const VariableDefinition& variable, const Box& box, std::byte* values);
     /// Whether a writer has overwritten cells of a record since this was opened.

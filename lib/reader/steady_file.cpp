@@ -14,6 +14,12 @@ std::vector<std::string> SteadyFile::read_strings(const StringVariable& variable
     return strings;
 }
 
+std::size_t SteadyFile::stored_bytes(const AnyVariable& variable) {
+    std::size_t bytes = 0;
+    steadily([&] { bytes = backend_->stored_bytes(variable); });
+    return bytes;
+}
+
 std::optional<StoredChunks> SteadyFile::locate(const AnyVariable& variable, const Box& box) {
     std::optional<StoredChunks> chunks;
     if (!is_stale_) {

@@ -17,6 +17,7 @@ public:
 
     void read(const AnyVariable& variable, const Box& box, std::byte* values);
     [[nodiscard]] std::vector<std::string> read_strings(const StringVariable& variable);
+    [[nodiscard]] std::size_t stored_bytes(const AnyVariable& variable);
 
     /// As `Backend::locate`. What is read from there counts only if the file `is_as_located` afterwards.
     [[nodiscard]] std::optional<StoredChunks> locate(const AnyVariable& variable, const Box& box);

@@ -1,6 +1,7 @@
 #include "settings/keys.hpp"
 
 #include <array>
+#include <limits>
 #include <vector>
 
 #include "settings/values.hpp"
@@ -62,6 +63,10 @@ std::size_t parse_seconds(std::string_view text) {
     return parse_count(text, 0, 1'000'000);
 }
 
+std::size_t parse_bits(std::string_view text) {
+    return parse_count(text, 0, std::numeric_limits<double>::digits - 1);
+}
+
 std::string parse_path(std::string_view text) {
     return std::string(text);
 }
@@ -119,6 +124,8 @@ constexpr std::array table{
         "compression.level"),
     value<&S::compression, &CompressionSettings::shuffle, parse_flag, print_plain<bool>>(
         "compression.shuffle"),
+    value<&S::compression, &CompressionSettings::significant_bits, parse_bits, print_plain<std::size_t>>(
+        "compression.significant_bits"),
     value<&S::profile, &ProfileSettings::path, parse_path, quoted>("profile.path"),
 };
 

@@ -132,6 +132,12 @@ void CommitPipeline::write(std::size_t begin, std::size_t end, std::function<voi
     }
 }
 
+void CommitPipeline::compute(std::function<void()> work) {
+    files();
+    ++writes_;
+    threads_.write(0, 0, [this, work = std::move(work)] { IoTotals::time(profile_.io.compressing, work); });
+}
+
 void CommitPipeline::extend(std::size_t size) {
     has_extended_ = true;
     posix().extend(size);

@@ -63,6 +63,8 @@ public:
     void prefault(std::size_t bytes);
     /// `work` touches only the file's bytes from `begin` to `end`.
     void write(std::size_t begin, std::size_t end, std::function<void(ByteTransport&)> work);
+    /// Work for the I/O threads that touches no file. It is waited for as a write is.
+    void compute(std::function<void()> work);
     /// On rank 0, after a change of the metadata: makes the file at least this long.
     void extend(std::size_t size);
     /// Waits.

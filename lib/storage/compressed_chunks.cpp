@@ -1,5 +1,6 @@
 #include "storage/compressed_chunks.hpp"
 
+#include "formats/chunk_codec.hpp"
 #include "geometry/cells.hpp"
 #include "support/bulk_copy.hpp"
 #include "support/fail.hpp"
@@ -7,7 +8,8 @@
 namespace slabio::detail {
 namespace {
 
-constexpr std::size_t enough_to_place = 4 * mebibyte;
+/// The ranks wait for one another to place chunks, so they do it seldom.
+constexpr std::size_t enough_to_place = 16 * mebibyte;
 /// Held chunks pass through rank 0's memory, so they are committed once they have this much.
 constexpr std::size_t held_bytes_limit = 2 * mebibyte;
 
@@ -38,7 +40,8 @@ void CompressedChunks::read(std::size_t variable, const Box& box, std::byte* val
         pipeline_.transport().read(place->address, stored);
         held_.lay_over(place->address, stored);
         std::byte* chunk = chunk_.get(form.chunk_bytes());
-        compressor().decompress(form, stored, chunk);
+        has_own_codec(form.filters) ? unpack_chunk(form.filters, stored, {chunk, form.chunk_bytes()})
+                                    : compressor().decompress(form, stored, chunk);
         copy_cells({chunk, form.chunk_box(box.start), form.cell_bytes}, {values, box, form.cell_bytes}, box);
         swap_bytes({values, box.cells() * form.cell_bytes}, form.swapped_bytes);
     });
@@ -52,36 +55,57 @@ void CompressedChunks::read_to_merge(std::size_t variable, const Box& box, std::
     read(variable, box, values);
 }
 
-void CompressedChunks::collect(std::size_t variable, const Box& box, const std::byte* values) {
+SharedBytes CompressedChunks::stage(std::size_t variable) {
+    const std::size_t bytes = packed_bytes_bound(space_.form(variable).chunk_bytes());
+    SharedBytes memory = pipeline_.buffer_for(0, bytes);
+    return memory ? memory : aligned_bytes(bytes);
+}
+
+void CompressedChunks::collect(std::size_t variable, const Box& box, SharedBytes values) {
     const auto writing = profile_.phase(Activity::writing);
     const StoredForm& form = space_.form(variable);
-    if (const Box all = form.chunk_box(box.start); all != box || form.swapped_bytes > 1) {
-        std::byte* chunk = chunk_.get(form.chunk_bytes());
-        fill(variable, chunk, all.cells());
-        copy_cells({values, box, form.cell_bytes}, {chunk, all, form.cell_bytes}, box);
-        swap_bytes({chunk, form.chunk_bytes()}, form.swapped_bytes);
-        values = chunk;
+    const std::size_t bytes = form.chunk_bytes();
+    if (const Box all = form.chunk_box(box.start); all != box) {
+        std::byte* cells = chunk_.get(bytes);
+        std::copy_n(values.get(), box.cells() * form.cell_bytes, cells);
+        fill(variable, values.get(), all.cells());
+        copy_cells({cells, box, form.cell_bytes}, {values.get(), all, form.cell_bytes}, box);
     }
-    const Bytes& stored =
-        compressed_.emplace_back(at(fmt::format("cannot compress \"{}\"", table_[variable].name),
-                                    [&] { return compressor().compress(form, values); }));
-    collected_.push_back({variable, box.start, stored.size()});
-    collected_bytes_ += form.chunk_bytes();
+    swap_bytes({values.get(), bytes}, form.swapped_bytes);
+    const auto packed = std::make_shared<Packed>(Packed{std::move(values)});
+    const std::string doing = fmt::format("cannot compress \"{}\"", table_[variable].name);
+    if (has_own_codec(form.filters)) {
+        pipeline_.compute([packed, bytes, doing, filters = form.filters] {
+            packed->bytes = at(doing, [&] { return pack_chunk(filters, packed->memory.get(), bytes); });
+        });
+    } else {
+        const auto stored = std::make_shared<Bytes>(
+            at(doing, [&] { return compressor().compress(form, packed->memory.get()); }));
+        *packed = {{stored, stored->data()}, stored->size()};
+    }
+    packed_.push_back(packed);
+    collected_.push_back({variable, box.start, 0});
+    collected_bytes_ += bytes;
     profile_.counts.writes.add(box.cells() * form.cell_bytes);
 }
 
-bool CompressedChunks::has_collected_enough() const {
-    return collected_bytes_ >= enough_to_place;
+// A chunk that comes again is merged with what the file has of it.
+bool CompressedChunks::can_collect(std::size_t variable, const Box& box) const {
+    return collected_.empty() ||
+           (collected_bytes_ < std::min(enough_to_place, pipeline_.buffer_bytes() / 2) &&
+            (collected_.back().variable != variable || collected_.back().corner != box.start));
 }
 
 void CompressedChunks::write_together() {
-    std::vector<Bytes> chunks = std::exchange(compressed_, {});
+    const std::vector<std::shared_ptr<Packed>> chunks = std::exchange(packed_, {});
     collected_bytes_ = 0;
     // A rank that could not read its scratch file or its GPU has sent garbage, which must not replace a
     // chunk.
     coordinator_.agree_on([&] {
         pipeline_.finish_writes();
-        for (const FileSpace::Chunk& chunk : collected_) {
+        for (std::size_t i = 0; i < chunks.size(); ++i) {
+            FileSpace::Chunk& chunk = collected_[i];
+            chunk.bytes = chunks[i]->bytes;
             if (const auto old = space_.place_of(chunk.variable, chunk.corner)) {
                 pipeline_.publish_writes();  // Another rank's chunk may get its place.
                 held_.erase(old->address, old->compressed_bytes);
@@ -93,16 +117,16 @@ void CompressedChunks::write_together() {
         for (std::size_t i = 0; i < placed.own.size(); ++i) {
             const ChunkRun& place = placed.own[i].place;
             if (placed.own[i].is_held) {
-                held_.put(place.address, chunks[i]);
+                held_.put(place.address, {chunks[i]->memory.get(), chunks[i]->bytes});
                 continue;
             }
             const std::string_view name = table_[place.variable].name;
-            pipeline_.write(
-                place.address, place.address + place.compressed_bytes,
-                [address = place.address, bytes = std::move(chunks[i]), name](ByteTransport& transport) {
-                    at(fmt::format("cannot write a chunk of \"{}\"", name),
-                       [&] { transport.write(address, bytes); });
-                });
+            pipeline_.write(place.address, place.address + place.compressed_bytes,
+                            [address = place.address, chunk = chunks[i], name](ByteTransport& transport) {
+                                at(fmt::format("cannot write a chunk of \"{}\"", name), [&] {
+                                    transport.write(address, {chunk->memory.get(), chunk->bytes});
+                                });
+                            });
         }
     });
     has_replaced_ = has_replaced_ || placed.replaces;

@@ -11,9 +11,9 @@ namespace slabio::detail {
 
 /// One rank's reads and writes of compressed variables, a whole chunk at a time.
 ///
-/// A chunk's place depends on its size, so its aggregator compresses it, rank 0 places it, and the
-/// aggregator's I/O threads write it. The compressing is on the program's thread, since HDF5's filters must
-/// not run beside the program's own use of HDF5.
+/// A chunk's place depends on its size. So its aggregator's I/O threads compress it, rank 0 places it, and
+/// the I/O threads write it. Filters that only HDF5 has run on the program's thread, since they must not run
+/// beside the program's own use of HDF5.
 ///
 /// HDF5 may put a chunk where one was that the file still names. Such a chunk is *held*: it becomes a part of
 /// the patch that drops the old one.
@@ -37,9 +37,12 @@ public:
     /// The same, for a chunk that is about to be replaced.
     void read_to_merge(std::size_t variable, const Box& box, std::byte* values);
 
-    /// Compresses all the cells that a chunk has in its array, and keeps it for `write_together`.
-    void collect(std::size_t variable, const Box& box, const std::byte* values);
-    [[nodiscard]] bool has_collected_enough() const;
+    /// Memory for the caller to fill with all the cells that a chunk has in its array, and hand to `collect`.
+    [[nodiscard]] SharedBytes stage(std::size_t variable);
+    /// Starts to compress a chunk, and keeps it for `write_together`. Chunks come in the file's order.
+    void collect(std::size_t variable, const Box& box, SharedBytes values);
+    /// False if `write_together` must come before this chunk is staged.
+    [[nodiscard]] bool can_collect(std::size_t variable, const Box& box) const;
 
     // These two are collective.
 
@@ -48,6 +51,11 @@ public:
     void commit_replacements();
 
 private:
+    struct Packed {
+        SharedBytes memory;
+        std::size_t bytes = 0;  ///< once the I/O threads are done
+    };
+
     ChunkCompressor& compressor();
     void fill(std::size_t variable, std::byte* values, std::size_t cells) const;
 
@@ -62,10 +70,10 @@ private:
     Scratch chunk_;
 
     std::vector<FileSpace::Chunk> collected_;
-    std::vector<Bytes> compressed_;    ///< of those
-    std::size_t collected_bytes_ = 0;  ///< before they were compressed
-    Patch held_;                       ///< this rank's
-    std::size_t held_bytes_ = 0;       ///< of all ranks
+    std::vector<std::shared_ptr<Packed>> packed_;  ///< of those
+    std::size_t collected_bytes_ = 0;              ///< before they were compressed
+    Patch held_;                                   ///< this rank's
+    std::size_t held_bytes_ = 0;                   ///< of all ranks
     bool has_replaced_ = false;
 };
 

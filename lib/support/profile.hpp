@@ -66,6 +66,7 @@ struct IoTotals {
             std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count());
     }
 
+    Nanoseconds compressing = 0;
     Nanoseconds writing = 0;
     Nanoseconds committing = 0;
     std::atomic<std::uint64_t> syncs = 0;  ///< of the values

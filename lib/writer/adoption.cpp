@@ -2,6 +2,7 @@
 
 #include "reader/holdings.hpp"
 #include "schema/lookup.hpp"
+#include "schema/quantization.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
@@ -48,6 +49,7 @@ void describe_to_adopt(RecoveredFile& found, const Schema& schema, const std::st
     for (const VariableDefinition& variable : in_file.variables()) {
         ledger.table.push_back(entry_for(variable, !found.contents.unscaled.contains(variable.name)));
         ledger.table.back().is_late = true;
+        ledger.table.back().significant_bits = declared_significant_bits(variable);
     }
     EntryWriter entries(ledger.table);
     entries.add(StepCount{steps_in(in_file)});

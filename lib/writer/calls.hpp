@@ -33,6 +33,10 @@ void put_reduction(Session& session, const AnyVariable& variable, const Box& box
 void define_schema(Session& session, const Schema& schema, const Error* fault = nullptr);
 /// At opening. If it is refused, the file is closed again.
 void define_or_close(Session& session, const Schema& schema);
+/// At opening: gives the variables that are rounded the attributes that say so, unless they have them.
+void declare_roundings(Session& session);
+/// Never communicates. The variable that holds some of those has one cell, which must not count as missing.
+void write_quantization_variable(Session& session);
 /// Of a group, if there is no `variable`.
 void set_attribute(Session& session, const AnyVariable* variable, const std::string& group,
                    const std::string& name, const AttributeValue& value);

@@ -5,6 +5,7 @@
 #include "schema/access.hpp"
 #include "schema/fill_value.hpp"
 #include "schema/names.hpp"
+#include "schema/quantization.hpp"
 #include "writer/agreement.hpp"
 #include "writer/blueprint.hpp"
 #include "writer/calls.hpp"
@@ -38,14 +39,17 @@ bool changes_masking(Session& session, const Attribute& attribute, std::size_t n
     return true;
 }
 
-/// What the records need to know of a change. Returns whether any variable's masking changes.
-bool describe_change(Session& session, const SchemaChange& change, Definitions& definitions) {
+/// What the records need to know of a change, whose first variables are rounded to `bits`. Returns whether
+/// any variable's masking changes.
+bool describe_change(Session& session, const SchemaChange& change, std::span<const std::size_t> bits,
+                     Definitions& definitions) {
     const RecordedTable& table = session.opening.table;
     check_variable_count(table.size() + change.variables.size());
     for (std::size_t i = 0; i < change.variables.size(); ++i) {
         RecordedVariable& entry = definitions.variables[table.size() + i];
         entry = entry_for(change.variables[i], session.opening.has_scales);
         entry.is_late = true;
+        entry.significant_bits = i < bits.size() ? bits[i] : 0;
         check_can_be_late(entry);
     }
     bool any_masking_changes = false;
@@ -116,7 +120,17 @@ void make_change(Session& session, const Schema* given, const std::function<Prop
 
     Proposal proposal;
     const SchemaChange& change = proposal.change;
-    comm.all_or_none([&] { proposal = propose(); });
+    std::vector<std::size_t> bits;
+    comm.all_or_none([&] {
+        proposal = propose();
+        const Schema& in_file = variables.tracker().schema();
+        bits = significant_bits_for(change.variables, given != nullptr ? *given : in_file, session.settings);
+        for (std::size_t i = 0; i < bits.size(); ++i) {
+            if (bits[i] > 0) {
+                declare_rounding(proposal.change, in_file, std::string(change.variables[i].name), bits[i]);
+            }
+        }
+    });
     check_same_facts(comm, "changes of the schema", [&] {
         Facts facts = defined_facts(change.parts());
         for (const std::string& name : change.masked) {
@@ -133,7 +147,7 @@ void make_change(Session& session, const Schema* given, const std::function<Prop
                                        change.parts(), opening.format, session.settings, nullptr,
                                        opening.destination.is_coherent));
         blueprint->has_scales = opening.has_scales;
-        masking_changes = describe_change(session, change, definitions);
+        masking_changes = describe_change(session, change, bits, definitions);
         if (comm.is_root()) {
             check_blueprint(opening.format, *blueprint);
             engine.path.space.check(*blueprint);
@@ -167,6 +181,38 @@ void define_schema(Session& session, const Schema& schema, const Error* fault) {
     make_change(session, &schema, [&] {
         throw_if_any(fault);
         return session.variables->tracker().proposal_of(schema);
+    });
+    write_quantization_variable(session);
+}
+
+void declare_roundings(Session& session) {
+    Proposal proposal;
+    session.coordinator.agree_on([&] {
+        for (const RecordedVariable& variable : session.opening.table) {
+            if (variable.significant_bits > 0) {
+                declare_rounding(proposal.change, session.variables->tracker().schema(), variable.name,
+                                 variable.significant_bits);
+            }
+        }
+    });
+    if (!proposal.change.leaves_file()) {
+        make_change(session, nullptr, [&] { return proposal; });
+    }
+}
+
+void write_quantization_variable(Session& session) {
+    const Schema& schema = session.variables->tracker().schema();
+    const VariableDefinition* info = schema.find_variable(quantization_variable_in(schema));
+    if (info == nullptr || !session.comm.is_root()) {
+        return;
+    }
+    session.coordinator.attempt([&] {
+        DataPath& path = session.engine().path;
+        const std::size_t number = session.variables->number_of(info->name);
+        if (const char nothing = 0;
+            session.opening.table[number].is_late && path.recorder.known(number).empty()) {
+            path.put({number, {whole(info->shape)}, memory_at(&nothing, 1), Type::character});
+        }
     });
 }
 

@@ -7,6 +7,7 @@
 #include "progress/label.hpp"
 #include "schema/lookup.hpp"
 #include "schema/names.hpp"
+#include "schema/quantization.hpp"
 #include "support/fail.hpp"
 #include "support/paths.hpp"
 #include "transport/stripes.hpp"
@@ -50,6 +51,11 @@ void create(Opening& opening, const Schema& schema, const Settings& settings, co
                                                  range_attribute, variable_title(entry.name))) != nullptr) {
             entry.owns_range = false;
         }
+    }
+    const std::vector<std::size_t> bits = significant_bits_for(schema.variables(), schema, settings);
+    for (std::size_t i = 0; i < bits.size(); ++i) {
+        opening.table[i].significant_bits = bits[i];
+        blueprint.header_room += bits[i] > 0 ? quantization_header_bytes : 0;
     }
     opening.written.resize(opening.table.size());
     opening.chunks = blueprint.chunks;

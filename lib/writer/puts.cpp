@@ -156,7 +156,7 @@ void put_span(Session& session, AnySpan& span) {
                                            session.engine().path.scan_tools.gpus);
     });
     const std::unique_ptr<Loan> taken = std::move(Loan::in(span));
-    if (piece && piece->type == taken->variable.type &&
+    if (piece && piece->type == taken->variable.type && !(*session.variables)[piece->variable].rounding &&
         session.engine().path.router->buffer().has_lent(taken->memory.get())) {
         piece->loan = taken->memory;
     }

@@ -54,7 +54,9 @@ Session::Session(MPI_Comm callers, const std::filesystem::path& path, const Sche
     }
     coordinator.agree_on([&] { variables.emplace(schema, opening, settings, cores); });
     engine_.emplace(*this, options.unwind_wait);
+    declare_roundings(*this);  // before any step has room, after which CDF-5 takes no more variables
     start_file(*this);
+    write_quantization_variable(*this);
     if (opening.appends) {
         define_or_close(*this, schema);
     }

@@ -120,6 +120,7 @@ OpenVariable VariableTable::opened(std::size_t number) const {
     const StatsSettings stats = settings_for(settings_, variable.name).stats;
     const auto axis =
         variable.grows() ? std::optional(axis_numbers_.at(variable.dimensions[0])) : std::nullopt;
+    const std::size_t bits = opening_.table[number].significant_bits;
     return {{variable.name, variable.type,
              axis ? steps_of(variable.shape, 0, axes_[*axis].length).count : variable.shape},
             variable.has_steps(),
@@ -134,7 +135,10 @@ OpenVariable VariableTable::opened(std::size_t number) const {
             packing_of(variable),
             settings_.sync.checksums,
             stats.level,
-            stats.threads.value_or(own_cores_)};
+            stats.threads.value_or(own_cores_),
+            bits == 0 ? nullptr
+                      : std::make_shared<Rounding>(part_type(variable.type), bits,
+                                                   masking_of(variable, opening_.own_fills[number]).values)};
 }
 
 void VariableTable::define(const SchemaTracker::Proposal& proposal, const Schema* given) {
@@ -216,12 +220,13 @@ std::optional<Piece> VariableTable::unconverted_piece_of(const AnyVariable& vari
 
 void VariableTable::convert(Piece& piece, Gpus& gpus, Direction direction) const {
     const OpenVariable& variable = variables_[piece.variable];
-    if (piece.type == variable.type) {
+    const bool rounds = variable.rounding && direction == Direction::write;
+    if (piece.type == variable.type && !rounds) {
         return;
     }
     try {
-        const Conversion conversion =
-            conversion_for(piece.type, *tracker_.schema().find_variable(variable.name));
+        Conversion conversion = conversion_for(piece.type, *tracker_.schema().find_variable(variable.name));
+        conversion.rounding = variable.rounding;
         const SharedBytes on_host = piece.device ? download(piece, gpus) : nullptr;
         piece.memory = on_host ? memory_at(on_host.get(), piece.memory.bytes) : piece.memory;
         if (direction == Direction::write && !holds_all_of(conversion.to, conversion.from)) {

@@ -7,6 +7,7 @@
 #include <slabio/settings.hpp>
 
 #include "pieces/piece.hpp"
+#include "pieces/rounding.hpp"
 #include "progress/record.hpp"
 #include "schema/conventions.hpp"
 #include "schema/tracker.hpp"
@@ -34,6 +35,7 @@ struct OpenVariable : AnyVariable {
     bool takes_checksums;
     StatsLevel stats_level;
     std::size_t threads;
+    std::shared_ptr<const Rounding> rounding;  ///< null if its values keep all their bits
 };
 
 /// Never `automatic`.
@@ -81,7 +83,8 @@ public:
     [[nodiscard]] std::optional<Piece> unconverted_piece_of(const AnyVariable& variable,
                                                             const Selection& selection, const AnyView& values,
                                                             Direction direction = Direction::write) const;
-    /// Gives a piece its variable's type. Throws if a value that is to be written is out of range.
+    /// Gives a piece its variable's type, and rounds it. Throws if a value that is to be written is out of
+    /// range.
     void convert(Piece& piece, Gpus& gpus, Direction direction = Direction::write) const;
     /// Both.
     [[nodiscard]] std::optional<Piece> piece_of(const AnyVariable& variable, const Selection& selection,

@@ -107,6 +107,12 @@ std::optional<StoredChunks> Hdf5Reading::locate(const AnyVariable& variable, con
     return has_all && stored.is_worthwhile() ? std::optional(std::move(stored)) : std::nullopt;
 }
 
+std::size_t Hdf5Reading::stored_bytes(const AnyVariable& variable) {
+    std::size_t bytes = 0;
+    open_->stage.run([&] { bytes = H5Dget_storage_size(open_->datasets[variable.name].handle); });
+    return bytes;
+}
+
 Shape Hdf5Reading::stored_shape(const AnyVariable& variable) {
     const QuietHdf5 quiet;
     Lengths extent = extent_of(open_->datasets[variable.name].space);

@@ -15,6 +15,7 @@ public:
     void add_storage(const Recorded& recorded, Contents& contents);
     void read(const AnyVariable& variable, const Box& box, std::byte* values) override;
     std::optional<StoredChunks> locate(const AnyVariable& variable, const Box& box) override;
+    std::size_t stored_bytes(const AnyVariable& variable) override;
     std::vector<std::string> read_strings(const StringVariable& variable) override;
     const FileImage& image() { return open_->image; }
     void reopen(const FileImage& image) override { open_ = std::make_unique<Open>(image); }

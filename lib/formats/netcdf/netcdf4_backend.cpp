@@ -63,6 +63,8 @@ public:
                                                                   : std::nullopt;
     }
 
+    std::size_t stored_bytes(const AnyVariable& variable) override { return hdf5_.stored_bytes(variable); }
+
     std::vector<std::string> read_strings(const StringVariable& variable) override {
         return hdf5_.read_strings(variable);
     }
