@@ -156,7 +156,7 @@ Shape balanced(const Shape& shape, std::size_t cells) {
     return chunks;
 }
 
-Chunking by_size(const Array& array) {
+Chunking by_size(const Array& array, bool is_compressed) {
     const Shape& shape = array.shape;
     if (shape.cells() <= default_cells) {
         return {{}, "contiguous: the array is no larger than one 512 × 512 chunk"};
@@ -165,11 +165,16 @@ Chunking by_size(const Array& array) {
     std::string reason = matrix ? "a matrix gets 512 × 512" : "as many cells a chunk as 512 × 512 has";
     const std::size_t growth = matrix ? 4 : 2;
     std::size_t cells = default_cells;
+    if (matrix && is_compressed) {  // Each checkpoint has a row of chunks compressed again.
+        reason = "a compressed matrix gets 256 × 256";
+        cells /= 4;
+    }
+    const std::size_t usual_cells = cells;
     while (array.count(balanced(shape, cells)) > wanted_chunks_limit &&
            array.fits(balanced(shape, growth * cells))) {
         cells *= growth;
     }
-    if (cells != default_cells) {
+    if (cells != usual_cells) {
         reason += ", doubled while there would be over a million chunks";
     }
     Shape chunks = balanced(shape, cells);
@@ -208,12 +213,12 @@ Chunking by_hints(const Shape& shape, Type type, const ChunkHints& hints) {
         return by_named_rule(array, size.rule, hints.transitions);
     }
     if (hints.block.empty()) {
-        return by_size(array);
+        return by_size(array, hints.compressed);
     }
     if (const auto chunking = by_block(array, hints.block)) {
         return *chunking;
     }
-    Chunking chunking = by_size(array);
+    Chunking chunking = by_size(array, hints.compressed);
     chunking.reason += "; the block hint would make chunks too large or too many";
     return chunking;
 }

@@ -44,6 +44,7 @@ add_library(slabio_objects OBJECT
     exchange/fragment.cpp
     exchange/load.cpp
     exchange/merger.cpp
+    exchange/read_ahead.cpp
     exchange/round_buffer.cpp
     exchange/router.cpp
     exchange/spill.cpp

@@ -132,7 +132,9 @@ Report run_read(const Options& options) {
                 "the lower triangle of {0} × {0} complex64 in irregular blocks, on {1} ranks, medians of {2}",
                 options.size, world_size(), options.repeats),
             race(contenders, options.size * options.size * sizeof(Value) / 2, options),
-            {{"nc-get-vara", "slabio-get-all", 2, false},
+            {{"slabio-get-all", "raw", 1.3, true},
+{"slabio-get", "raw", 2, true},
+{"nc-get-vara", "slabio-get-all", 2, false},
              {"nc-get-vara-cached", "slabio-get-all-cached", 2, false}}};
 }
 

@@ -130,10 +130,10 @@ Report run_find(const Options& options) {
     std::vector<Goal> goals;
     for (const bool cached : {false, true}) {
         contenders.push_back(contender_of({"open-and-find", by_find, StatsLevel::on, true}, kernel, cached));
-        contenders.push_back(contender_of({"find", by_find}, kernel, cached));
         const std::string find = contenders.back().name;
-        for (const Searcher& full : {Searcher{"find-without-statistics", by_find, StatsLevel::off},
-                                     Searcher{"get-and-loop", by_reading_all}}) {
+        contenders.push_back(contender_of({"find", by_find}, kernel, cached));
+        for (const Searcher& full : {Searcher{"find-without-statistics", by_find, StatsLevel::off, true},
+                                     Searcher{"get-and-loop", by_reading_all, StatsLevel::on, true}}) {
             contenders.push_back(contender_of(full, kernel, cached));
             goals.push_back({contenders.back().name, find, 20, false});
         }

@@ -59,6 +59,8 @@ public:
     [[nodiscard]] std::vector<Message> with_clients(std::size_t round);
     /// The same in the file's order, and within a tile in the order that their ranks had.
     [[nodiscard]] std::span<Parcel> aggregated(std::size_t round);
+    /// Those of all rounds.
+    [[nodiscard]] std::span<const Parcel> aggregated() const { return inbox_; }
 
 private:
     struct Outbox {

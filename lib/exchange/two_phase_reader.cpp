@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "exchange/decisions.hpp"
 #include "exchange/load.hpp"
 #include "exchange/tile_buffer.hpp"
 #include "pieces/widen.hpp"
@@ -16,11 +17,12 @@ constexpr std::size_t slabs_kept = 2;
 }  // namespace
 
 TwoPhaseReader::TwoPhaseReader(const Communicator& comm, const Nodes& nodes, std::vector<Layout> layouts,
-                               Read read)
+                               Read read, LocatedFile file)
     : comm_(comm),
       aggregators_(nodes, std::nullopt),
       layouts_(std::move(layouts)),
       read_(std::move(read)),
+      file_(std::move(file)),
       out_(comm, RoundLimit().bytes),
       in_(comm, RoundLimit().bytes) {}
 
@@ -34,7 +36,7 @@ void TwoPhaseReader::store(const Parcel& parcel, const std::byte* values) {
 }
 
 // Blocks that are read one by one lie side by side as a rule, and so find their rows here.
-Cells TwoPhaseReader::slab_with(std::size_t variable, const Box& box) {
+Cells TwoPhaseReader::slab_with(std::size_t variable, const Box& box, const Fragment* lone) {
     const std::size_t cell_bytes = layouts_[variable].cell_bytes();
     auto slab = std::find_if(slabs_.begin(), slabs_.end(), [&](const Slab& each) {
         return each.variable == variable && contains(each.box, box);
@@ -45,6 +47,9 @@ Cells TwoPhaseReader::slab_with(std::size_t variable, const Box& box) {
         }
         slab = std::prev(slabs_.end());
         slab->variable = SIZE_MAX;  // in case the read fails
+        if (lone != nullptr) {
+            next_tiles_.guess_from(*lone, box.cells() * cell_bytes, layouts_[variable], file_);
+        }
         read_(variable, box, slab->memory.get(tile_bytes_limit));
         slab->variable = variable;
         slab->box = box;
@@ -54,7 +59,7 @@ Cells TwoPhaseReader::slab_with(std::size_t variable, const Box& box) {
 }
 
 // The libraries would read a box row by row, so short rows are taken out of one read around them.
-void TwoPhaseReader::read_tile(std::span<const Parcel> parcels) {
+void TwoPhaseReader::read_tile(std::span<const Parcel> parcels, bool is_lone) {
     const Fragment& fragment = parcels[0].fragment;
     const Layout& layout = layouts_[fragment.variable];
     const Box tile = layout.tiling.box(fragment.tile);
@@ -65,17 +70,15 @@ void TwoPhaseReader::read_tile(std::span<const Parcel> parcels) {
             return;
         }
     }
-    std::uint32_t first = fragment.first;
-    std::uint32_t last = fragment.last;
-    for (const Parcel& parcel : parcels) {
-        first = std::min(first, parcel.fragment.first);
-        last = std::max(last, parcel.fragment.last);
-    }
-    const Cells tile_buffer = slab_with(fragment.variable, slab_around(tile, first, last));
+    hand_out(slab_with(fragment.variable, slab_of(layout, parcels), is_lone ? &fragment : nullptr), parcels);
+}
+
+void TwoPhaseReader::hand_out(const Cells& slab, std::span<const Parcel> parcels) {
+    const Box tile = layouts_[parcels[0].fragment.variable].tiling.box(parcels[0].fragment.tile);
     for (const Parcel& parcel : parcels) {
         std::byte* place = place_for(parcel);
         std::byte* values = place != nullptr ? place : packing_.get(tile_bytes_limit);
-        gather_from_tile(tile_buffer, parcel.region(tile), values);
+        gather_from_tile(slab, parcel.region(tile), values);
         if (place == nullptr) {
             store(parcel, values);
         }
@@ -84,16 +87,42 @@ void TwoPhaseReader::read_tile(std::span<const Parcel> parcels) {
 
 void TwoPhaseReader::get(const Piece& piece) {
     for_each_parcel(piece, layouts_[piece.variable], [&](const Parcel& parcel, const Box&) {
-        read_tile({&parcel, 1});
+        read_tile({&parcel, 1}, true);
+    });
+}
+
+void TwoPhaseReader::read_tiles(std::span<const Parcel> parcels, ReadAhead& ahead) {
+    for_each_tile(parcels, [&](std::span<const Parcel> tile) {
+        const Layout& layout = layouts_[tile[0].fragment.variable];
+        if (const SharedBytes values = ahead.take(tile)) {
+            hand_out({values.get(), slab_of(layout, tile), layout.cell_bytes()}, tile);
+        } else {
+            read_tile(tile);
+        }
     });
 }
 
 void TwoPhaseReader::get_all(std::span<const Piece> pieces) {
     FirstFailure failure;
-    const auto read_alone = [&](const Parcel& parcel) { read_tile({&parcel, 1}); };
+    std::vector<Parcel> own;
+    const auto read_own = [&] {
+        ReadAhead ahead(layouts_, file_, own);
+        read_tiles(own, ahead);
+    };
+    const auto read_alone = [&](const Parcel& parcel) {
+        own.push_back(parcel);
+        if (own.size() == load_fragments) {
+            read_own();
+            own.clear();
+        }
+    };
     do {  // A rank that has no more, or has failed, goes on with empty loads until all are through.
         std::vector<Parcel> load;
-        failure.unless_failed([&] { load = next_load(pieces, layouts_, Route::automatic, read_alone); });
+        failure.unless_failed([&] {
+            load = next_load(pieces, layouts_, Route::automatic, read_alone);
+            read_own();
+        });
+        own.clear();
         run(std::move(load), failure);
     } while (comm_.allreduce(pieces.empty() || failure.happened() ? 0 : 1, MPI_MAX) != 0);
     failure.rethrow();
@@ -103,6 +132,7 @@ void TwoPhaseReader::get_all(std::span<const Piece> pieces) {
 // partners ready.
 void TwoPhaseReader::run(std::vector<Parcel> parcels, FirstFailure& failure) {
     ExchangeSchedule schedule(comm_, aggregators_, layouts_, std::move(parcels), {});
+    ReadAhead ahead(layouts_, file_, schedule.aggregated());
     for (std::size_t round = 0; round < schedule.rounds(); ++round) {
         std::vector<Message> answers = schedule.with_clients(round);
         std::erase_if(answers, [&](const Message& message) { return message.rank == comm_.rank(); });
@@ -114,8 +144,7 @@ void TwoPhaseReader::run(std::vector<Parcel> parcels, FirstFailure& failure) {
                 values += parcel->fragment.bytes;
             }
         }
-        failure.unless_failed(
-            [&] { for_each_tile(schedule.aggregated(round), [&](auto tile) { read_tile(tile); }); });
+        failure.unless_failed([&] { read_tiles(schedule.aggregated(round), ahead); });
         for (const Message& message : answers) {
             out_.send(message, in_place(message));
         }

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "exchange/read_ahead.hpp"
 #include "exchange/round_buffer.hpp"
 #include "geometry/cells.hpp"
 #include "support/first_failure.hpp"
@@ -20,7 +21,7 @@ public:
     using Read = std::function<void(std::size_t variable, const Box& box, std::byte* values)>;
 
     /// Does not communicate.
-    TwoPhaseReader(const Communicator& comm, const Nodes& nodes, std::vector<Layout> layouts, Read read);
+    TwoPhaseReader(const Communicator& comm, const Nodes& nodes, std::vector<Layout> layouts, Read read, LocatedFile file = {});
 
     /// Never communicates.
     void get(const Piece& piece);
@@ -38,8 +39,10 @@ private:
         Scratch memory;
     };
 
-    Cells slab_with(std::size_t variable, const Box& box);
-    void read_tile(std::span<const Parcel> parcels);
+    Cells slab_with(std::size_t variable, const Box& box, const Fragment* lone);
+    void read_tile(std::span<const Parcel> parcels, bool is_lone = false);
+    void hand_out(const Cells& slab, std::span<const Parcel> parcels);
+    void read_tiles(std::span<const Parcel> parcels, ReadAhead& ahead);
     [[nodiscard]] std::byte* place_for(const Parcel& parcel) const;
     void store(const Parcel& parcel, const std::byte* values);
     void run(std::vector<Parcel> parcels, FirstFailure& failure);
@@ -48,6 +51,8 @@ private:
     Aggregators aggregators_;
     std::vector<Layout> layouts_;
     Read read_;
+    LocatedFile file_;
+    NextTiles next_tiles_;
     RoundBuffer out_;
     RoundBuffer in_;
     std::list<Slab> slabs_;  ///< the latest first

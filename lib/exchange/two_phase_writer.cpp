@@ -151,9 +151,6 @@ void TwoPhaseWriter::run_rounds(ExchangeSchedule& schedule, Merger::Role role) {
         buffers.out.finish();
         write_round(schedule.aggregated(round), role);
     }
-    if (any_compressed_) {
-        storage_.chunks.write_together();
-    }
     coordinator_.attempt([&] { storage_.tiles.submit(); });
 }
 
@@ -174,7 +171,9 @@ void TwoPhaseWriter::run(std::vector<Parcel> parcels, bool follow_own_writes) {
     }
     ExchangeSchedule schedule(comm_, aggregators_, layouts_, std::move(parcels), limit_);
     run_rounds(schedule, {true, may_fill_holes});
-    storage_.chunks.commit_replacements();
+    if (any_compressed_) {
+        storage_.chunks.finish();
+    }
     storage_.order.fence();
 }
 

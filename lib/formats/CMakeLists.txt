@@ -10,6 +10,7 @@ add_library(slabio_formats OBJECT
     hints.cpp
     limits.cpp
     patch.cpp
+    quick_deflate.cpp
     stored_chunks.cpp
     trailer.cpp
     trial.cpp

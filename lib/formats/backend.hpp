@@ -92,9 +92,7 @@ public:
     /// A box that is not empty, in C order.
     virtual void read(const AnyVariable& variable, const Box& box, std::byte* values) = 0;
     /// The same box, for the caller to read. Nothing if it takes the library to read it.
-    virtual std::optional<StoredChunks> locate(const AnyVariable& /*variable*/, const Box& /*box*/) {
-        return std::nullopt;
-    }
+    virtual std::optional<StoredChunks> locate(const AnyVariable& variable, const Box& box) = 0;
     /// What its values take in the file.
     virtual std::size_t stored_bytes(const AnyVariable& variable) {
         return variable.shape.cells() * size_of(variable.type);

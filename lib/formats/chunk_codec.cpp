@@ -1,12 +1,12 @@
 #include "formats/chunk_codec.hpp"
 
-#include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
 #include <zstd.h>
 
 #include <memory>
 
 #include "formats/filters.hpp"
+#include "formats/quick_deflate.hpp"
 #include "support/fail.hpp"
 #include "support/scratch.hpp"
 #include "support/shuffle.hpp"
@@ -19,24 +19,7 @@ std::size_t shuffled_bytes(const std::vector<FilterStep>& filters) {
     return filters.size() == 2 ? filters[0].parameters.at(0) : 1;
 }
 
-// These three give the packed size, or 0 if they have failed.
-
-/// ISA-L is four times as fast as libdeflate at level 1, and its result is a twentieth larger.
-std::size_t deflate_quickly(std::span<std::byte> chunk, std::span<std::byte> room) {
-    const auto stream = std::make_unique<isal_zstream>();
-    const AlignedBytes tables = aligned_bytes(ISAL_DEF_LVL1_DEFAULT);
-    isal_deflate_stateless_init(stream.get());
-    stream->level = 1;
-    stream->level_buf = reinterpret_cast<std::uint8_t*>(tables.get());
-    stream->level_buf_size = ISAL_DEF_LVL1_DEFAULT;
-    stream->gzip_flag = IGZIP_ZLIB;
-    stream->end_of_stream = 1;
-    stream->next_in = reinterpret_cast<std::uint8_t*>(chunk.data());
-    stream->avail_in = static_cast<std::uint32_t>(chunk.size());
-    stream->next_out = reinterpret_cast<std::uint8_t*>(room.data());
-    stream->avail_out = static_cast<std::uint32_t>(room.size());
-    return isal_deflate_stateless(stream.get()) == COMP_OK ? stream->total_out : 0;
-}
+// These two give the packed size, or 0 if they have failed.
 
 std::size_t deflate_closely(ByteSpan chunk, std::span<std::byte> room, int level) {
     const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> context(

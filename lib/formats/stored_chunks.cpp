@@ -126,6 +126,32 @@ bool StoredChunks::is_worthwhile() const {
     return form.is_compressed() || bytes <= 2 * box.cells() * form.cell_bytes;
 }
 
+std::optional<std::size_t> StoredChunks::plain_address() const {
+    if (form.is_compressed() || !image.overlay().empty()) {
+        return std::nullopt;
+    }
+    const std::size_t begin = chunks.at(0).address;
+    for (const Chunk& chunk : chunks) {
+        if (chunk.address != begin + offset_in(box, chunk.part.start) * form.cell_bytes ||
+            chunk.bytes != run_length(chunk.part.count, box.count) * form.cell_bytes ||
+            chunk.bytes != chunk.part.cells() * form.cell_bytes) {
+            return std::nullopt;
+        }
+    }
+    return begin;
+}
+
+void StoredChunks::read_ahead() const {
+    for (std::span some = chunks; !some.empty();) {
+        const std::size_t begin = some[0].address;
+        std::size_t end = begin;
+        for (; !some.empty() && some[0].address == end; some = some.subspan(1)) {
+            end += some[0].bytes;
+        }
+        image.file().read_ahead(begin, end - begin);
+    }
+}
+
 // OpenMP's threads would not survive the fork of a worker process.
 void StoredChunks::read(std::byte* values, std::size_t threads) const {
     std::atomic<std::size_t> next = 0;

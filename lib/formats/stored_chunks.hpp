@@ -49,6 +49,10 @@ struct StoredChunks {
     void add(const Box& cells, std::size_t address, std::size_t bytes);
     /// False if much would be read that lies between the cells of an uncompressed box.
     [[nodiscard]] bool is_worthwhile() const;
+    /// Where the box starts in the file, if it lies there as one run, and no patch lies over the file.
+    [[nodiscard]] std::optional<std::size_t> plain_address() const;
+    /// Asks the system to start reading them into its cache.
+    void read_ahead() const;
     /// The box, in C order.
     void read(std::byte* values, std::size_t threads) const;
 

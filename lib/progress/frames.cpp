@@ -95,25 +95,33 @@ std::vector<Bytes> record_frames(EntryWriter& entries, std::uint64_t id) {
     return frames;
 }
 
-Stream index_of(const Ledger& ledger, std::uint64_t id) {
+Stream index_of(const Ledger& ledger, std::uint64_t id, const Bytes& summary) {
     Encoder table;
     encode(table, ledger.table);
     table.text(ledger.fingerprint);
     for (const std::uint64_t mark : ledger.late) {
         table.fixed(mark);
     }
-    std::size_t size = frame_size(table.size());
-    if (size > table_frame_limit) {
+    if (const std::size_t size = frame_size(table.size()); size > table_frame_limit) {
         fail(ErrorCode::unsupported, "the variables' names and shapes take {} bytes, and the limit is {}",
              size, table_frame_limit);
     }
+    Bytes head;
+    append_frame(head, FrameKind::table, table.bytes(), id);
+    std::size_t rest = frame_size(0);
     for (std::size_t part = 0; part < ledger.parts.size(); ++part) {
-        size += frame_size(ledger.parts.size_of(part));
+        rest += frame_size(ledger.parts.size_of(part));
     }
-    const auto pour = [&ledger, id, table = table.take()](const Stream::Take& take) {
+    if (!summary.empty() && rest > frame_limit && summary.size() < std::min(rest, table_frame_limit) / 4) {
+        Encoder payload;
+        payload.number(rest);
+        payload.raw(summary);
+        append_frame(head, FrameKind::summary, payload.bytes(), id);
+    }
+    const std::size_t size = head.size() + rest;
+    const auto pour = [&ledger, id, head = std::move(head)](const Stream::Take& take) {
         std::size_t offset = 0;
-        Bytes frames;
-        append_frame(frames, FrameKind::table, table, id);
+        Bytes frames = head;
         ledger.parts.for_each([&](ByteSpan part) {
             if (frames.size() >= mebibyte) {
                 take(std::exchange(offset, offset + frames.size()), frames);
@@ -124,7 +132,22 @@ Stream index_of(const Ledger& ledger, std::uint64_t id) {
         append_frame(frames, FrameKind::end, {}, id);
         take(offset, frames);
     };
-    return {size + frame_size(0), pour};
+    return {size, pour};
+}
+
+std::optional<IndexHead> decode_index_head(const Extract& bytes, std::uint64_t id) {
+    FrameReader reader(bytes, id);
+    auto ledger = reader.leading_table({});
+    const auto next = ledger ? reader.frame(table_frame_limit) : std::nullopt;
+    if (!next || next->kind != FrameKind::summary) {
+        return std::nullopt;
+    }
+    Decoder decoder(next->payload);
+    const std::size_t record_bytes = decoder.number();
+    const ByteSpan summary = decoder.rest();
+    return record_bytes <= bytes.size - reader.offset()
+               ? std::optional(IndexHead{std::move(*ledger), {summary.begin(), summary.end()}, record_bytes})
+               : std::nullopt;
 }
 
 bool starts_with_frame(const Extract& bytes) {
@@ -138,7 +161,7 @@ bool starts_with_frame(const Extract& bytes) {
 std::optional<Ledger> decode_index(const Extract& bytes, std::uint64_t id, const MakeScratch& make_scratch) {
     FrameReader reader(bytes, id);
     auto ledger = reader.leading_table(make_scratch);
-    while (const auto next = ledger ? reader.frame() : std::nullopt) {
+    while (const auto next = ledger ? reader.frame(table_frame_limit) : std::nullopt) {
         if (next->kind == FrameKind::end) {
             return ledger;
         }

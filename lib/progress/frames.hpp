@@ -14,7 +14,7 @@ namespace slabio::detail {
 // Records are stored in checksummed frames, in the journal and in the file alike (docs/format.md).
 // The checksum is seeded with the file's id, so another file's frames are never believed.
 
-/// The numbers are stored in files. Those from `conditional_records` on are only in journals.
+/// The numbers are stored in files. Those from `conditional_records` to `identity` are only in journals.
 enum class FrameKind : std::uint8_t {
     table = 1,
     records,
@@ -25,10 +25,11 @@ enum class FrameKind : std::uint8_t {
     run_state,
     stamp,
     definitions,
-    identity
+    identity,
+    summary
 };
 
-/// No frame but the table's is larger.
+/// No frame is larger, but the table's and the summary's.
 inline constexpr std::size_t frame_limit = 64 * kibibyte;
 
 void append_frame(Bytes& bytes, FrameKind kind, ByteSpan payload, std::uint64_t id);
@@ -67,8 +68,18 @@ private:
 /// Takes what has been added to `entries`.
 std::vector<Bytes> record_frames(EntryWriter& entries, std::uint64_t id);
 
-/// The index of a closed file: the table, the records and an end mark. It refers to `ledger`.
-Stream index_of(const Ledger& ledger, std::uint64_t id);
+/// The index of a closed file: the table, the records and an end mark. It refers to `ledger`. Where the records
+/// are many, and much more than the `summary` of them, that comes first.
+Stream index_of(const Ledger& ledger, std::uint64_t id, const Bytes& summary = {});
+
+/// What comes before an index's records.
+struct IndexHead {
+    Ledger ledger;  ///< with no records
+    Bytes summary;
+    std::size_t record_bytes;
+};
+/// Nothing unless the index has a summary, and is not cut short.
+std::optional<IndexHead> decode_index_head(const Extract& bytes, std::uint64_t id);
 /// Whether the bytes start as an index does, whole or not.
 bool starts_with_frame(const Extract& bytes);
 /// Nothing unless the index is whole.

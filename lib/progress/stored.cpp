@@ -1,23 +1,19 @@
 #include "progress/stored.hpp"
 
 #include "progress/entries.hpp"
+#include "support/checksum.hpp"
 
 namespace slabio::detail {
+namespace {
 
-void encode(Encoder& encoder, const Stored& stored) {
-    encoder.number(static_cast<std::uint64_t>(stored.label.state));
-    encoder.text(stored.problem);
-    encoder.number(stored.damage.size());
-    for (const std::string& each : stored.damage) {
-        encoder.text(each);
-    }
-    encoder.text(stored.fingerprint);
+void encode_sums(Encoder& encoder, const Stored& stored) {
+    encoder.number(stored.next_epoch);
     encoder.number(stored.steps);
     encoder.number(stored.counted_rows.size());
     for (const auto& [variable, rows] : stored.counted_rows) {
-        encoder.shape({variable, rows});
+        encoder.number(variable);
+        encoder.number(rows);
     }
-    encode(encoder, stored.table);
     EntryWriter written(stored.table);
     for (std::size_t i = 0; i < stored.table.size(); ++i) {
         const Summary& summary = stored.summaries[i];
@@ -32,26 +28,18 @@ void encode(Encoder& encoder, const Stored& stored) {
     encoder.blob(written.take());
 }
 
-Stored decode_stored(Decoder& decoder) {
-    Stored stored;
-    stored.label.state = static_cast<FileState>(decoder.number());
-    stored.problem = decoder.text();
-    stored.damage.resize(decoder.number());
-    for (std::string& each : stored.damage) {
-        each = decoder.text();
-    }
-    stored.fingerprint = decoder.text();
+void decode_sums(Decoder& decoder, Stored& stored) {
+    stored.next_epoch = decoder.number();
     stored.steps = decoder.number();
     for (std::size_t left = decoder.number(); left > 0; --left) {
-        const Shape pair = decoder.shape();
-        stored.counted_rows[pair[0]] = pair[1];
+        const std::size_t variable = decoder.below(stored.table.size());
+        stored.counted_rows[variable] = decoder.number();
     }
-    stored.table = decode_table(decoder);
     for (const RecordedVariable& variable : stored.table) {
         Summary& summary = stored.summaries.emplace_back();
         summary.written_cells = decoder.number();
         summary.wanted_cells = decoder.number();
-        summary.stats.quality = static_cast<StatsQuality>(decoder.number());
+        summary.stats.quality = static_cast<StatsQuality>(decoder.below(4));
         summary.stats.reason = decoder.text();
         decode(decoder, variable.range_type(), summary.stats.real);
         decode(decoder, variable.range_type(), summary.stats.imag);
@@ -60,7 +48,61 @@ Stored decode_stored(Decoder& decoder) {
     for (std::size_t i = 0; i < written.size(); ++i) {
         stored.summaries[i].written = std::move(written[i]);
     }
+}
+
+std::uint64_t digest_of(const Outlines& outlines) {
+    Encoder encoder;
+    for (const auto& [shape, triangle] : outlines) {
+        encoder.shape(shape);
+        encoder.number(static_cast<std::uint64_t>(triangle));
+    }
+    return checksum(encoder.bytes());
+}
+
+}  // namespace
+
+void encode(Encoder& encoder, const Stored& stored) {
+    encoder.number(static_cast<std::uint64_t>(stored.label.state));
+    encoder.fixed(stored.label.id);
+    encoder.text(stored.problem);
+    encoder.number(stored.damage.size());
+    for (const std::string& each : stored.damage) {
+        encoder.text(each);
+    }
+    encoder.text(stored.fingerprint);
+    encode(encoder, stored.table);
+    encode_sums(encoder, stored);
+}
+
+Stored decode_stored(Decoder& decoder) {
+    Stored stored;
+    stored.label.state = static_cast<FileState>(decoder.number());
+    stored.label.id = decoder.fixed();
+    stored.problem = decoder.text();
+    stored.damage.resize(decoder.number());
+    for (std::string& each : stored.damage) {
+        each = decoder.text();
+    }
+    stored.fingerprint = decoder.text();
+    stored.table = decode_table(decoder);
+    decode_sums(decoder, stored);
     return stored;
+}
+
+Bytes encode_summary(const Stored& stored, const Outlines& outlines) {
+    Encoder encoder;
+    encoder.fixed(digest_of(outlines));
+    encode_sums(encoder, stored);
+    return encoder.take();
+}
+
+bool decode_summary(ByteSpan bytes, const Outlines& outlines, Stored& stored) {
+    Decoder decoder(bytes);
+    if (decoder.fixed() != digest_of(outlines)) {
+        return false;
+    }
+    decode_sums(decoder, stored);
+    return true;
 }
 
 }  // namespace slabio::detail

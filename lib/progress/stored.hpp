@@ -18,9 +18,18 @@ struct Stored {
     std::map<std::size_t, std::size_t> counted_rows{};  ///< as in `StepCount`
     RecordedTable table{};
     std::vector<Summary> summaries{};  ///< by the table's variables
+    std::uint64_t next_epoch = 0;  ///< later than every record
 };
 
 void encode(Encoder& encoder, const Stored& stored);
 Stored decode_stored(Decoder& decoder);
+
+/// What an index's summary holds for: it is wrong for a variable that has another shape or triangle.
+using Outlines = std::vector<std::pair<Shape, Triangle>>;
+
+/// The part of `stored` that is worked out from the records.
+Bytes encode_summary(const Stored& stored, const Outlines& outlines);
+/// Into a `stored` that has its table. False if it was made for other outlines.
+bool decode_summary(ByteSpan bytes, const Outlines& outlines, Stored& stored);
 
 }  // namespace slabio::detail

@@ -76,9 +76,44 @@ void describe_contents(RecoveredFile& found, const RecordedTable& table) {
     }
 }
 
+struct Recovery {
+    Sampling sampling = Sampling::checked;
+    MakeScratch make_scratch{};
+    bool may_skip_records = false;
+};
+
+/// False unless a closed file's index has a summary, which holds for the file as it is.
+bool take_summary(const Extract& index, RecoveredFile& found) {
+    std::optional<IndexHead> head = decode_index_head(index, found.stored.label.id);
+    if (!head) {
+        return false;
+    }
+    Stored stored{.label = found.stored.label,
+                  .fingerprint = std::move(head->ledger.fingerprint),
+                  .table = std::move(head->ledger.table)};
+    Contents contents = describe(*found.file, stored.table, stored.label.state);
+    Outlines outlines;
+    for (const RecordedVariable& recorded : stored.table) {
+        if (const VariableDefinition* variable = find_recorded(contents.schema, recorded);
+            variable != nullptr && is_declared_unsigned(*variable) == recorded.is_declared_unsigned) {
+            outlines.emplace_back(variable->shape, variable->triangle());
+        }
+    }
+    if (!contents.cut_short.empty() || !at(bad_records, [&] { return decode_summary(head->summary, outlines, stored); })) {
+        return false;
+    }
+    found.stored_rows = take_recorded_lengths(contents.schema, stored);
+    found.stored = std::move(stored);
+    found.contents = std::move(contents);
+    found.unread_index = index;
+    found.unread_bytes = head->record_bytes;
+    return true;
+}
+
 /// False if the file is not the one that its label was written for.
-bool take_records(FileWatch::Look& look, RecoveredFile& found, Sampling sampling,
-                  const MakeScratch& make_scratch) {
+bool take_records(FileWatch::Look& look, RecoveredFile& found, const Recovery& recovery) {
+    const Sampling sampling = recovery.sampling;
+    const MakeScratch& make_scratch = recovery.make_scratch;
     const Label& label = found.stored.label;
     const bool is_old = label.version <= last_old_version;
     std::optional<Ledger> ledger;
@@ -90,8 +125,11 @@ bool take_records(FileWatch::Look& look, RecoveredFile& found, Sampling sampling
         ledger = at(bad_records, [&] { return ledger_in_journal(look, found.stored); });
         found.last_run = look.journal ? std::move(look.journal->last_run) : std::nullopt;
     } else {
+        const Extract index = at(bad_records, [&] { return found.file->index(sampling); });
+        if (recovery.may_skip_records && !is_old && take_summary(index, found)) {
+            return true;
+        }
         at(bad_records, [&] {
-            const Extract index = found.file->index(sampling);
             is_original = starts_with_frame(index);
             ledger = decode_index(index, label.id, make_scratch);
         });
@@ -131,7 +169,7 @@ void describe_foreign(RecoveredFile& found, const FileImage& image) {
     failure.rethrow();
 }
 
-RecoveredFile recover_from(FileWatch::Look look, Sampling sampling, const MakeScratch& make_scratch) {
+RecoveredFile recover_from(FileWatch::Look look, const Recovery& recovery) {
     const Format format = detect_format(look.image);
     RecoveredFile found{format, open_for_reading(format, look.image)};
     const auto text = found.file->label();
@@ -139,7 +177,7 @@ RecoveredFile recover_from(FileWatch::Look look, Sampling sampling, const MakeSc
     if (label) {
         found.stored.label = *label;
         found.overlay = look.image.overlay();
-        if (take_records(look, found, sampling, make_scratch)) {
+        if (take_records(look, found, recovery)) {
             return found;
         }
         found = {format, std::move(found.file)};
@@ -147,6 +185,25 @@ RecoveredFile recover_from(FileWatch::Look look, Sampling sampling, const MakeSc
     describe_foreign(found, look.image);
     found.stored.problem = text ? warning_for(label) : "";
     return found;
+}
+
+RecoveredFile recover_steadily(const std::filesystem::path& path, const Recovery& recovery) {
+    for (int looks = 1;; ++looks) {
+        auto watch = std::make_unique<FileWatch>(path);
+        watch->ask_for_pause(true);
+        const auto is_last_word = [&] { return looks == most_looks || !watch->has_metadata_changed(); };
+        try {
+            RecoveredFile found = recover_from(watch->look(recovery.make_scratch), recovery);
+            if (!found.file->label() || is_last_word()) {
+                found.watch = std::move(watch);
+                return found;
+            }
+        } catch (const Error&) {
+            if (is_last_word()) {
+                throw;
+            }
+        }
+    }
 }
 
 }  // namespace
@@ -172,6 +229,7 @@ void index_records(Ledger ledger, RecoveredFile& found, const MakeScratch& make_
     if (stored.label.version <= last_old_version) {
         drop_statistics(found, outdated_records(found));
     }
+    stored.next_epoch = found.index->next_epoch();
     stored.steps = found.index->steps();
     stored.counted_rows = found.index->counted_rows();
     found.stored_rows = take_recorded_lengths(schema, stored);
@@ -183,22 +241,11 @@ void index_records(Ledger ledger, RecoveredFile& found, const MakeScratch& make_
 }
 
 RecoveredFile recover(const std::filesystem::path& path, Sampling sampling, const MakeScratch& make_scratch) {
-    for (int looks = 1;; ++looks) {
-        auto watch = std::make_unique<FileWatch>(path);
-        watch->ask_for_pause(true);
-        const auto is_last_word = [&] { return looks == most_looks || !watch->has_metadata_changed(); };
-        try {
-            RecoveredFile found = recover_from(watch->look(make_scratch), sampling, make_scratch);
-            if (!found.file->label() || is_last_word()) {
-                found.watch = std::move(watch);
-                return found;
-            }
-        } catch (const Error&) {
-            if (is_last_word()) {
-                throw;
-            }
-        }
-    }
+    return recover_steadily(path, {sampling, make_scratch});
+}
+
+RecoveredFile recover_briefly(const std::filesystem::path& path) {
+    return recover_steadily(path, {.may_skip_records = true});
 }
 
 void drop_statistics(RecoveredFile& found, const RecordFilter& which) {

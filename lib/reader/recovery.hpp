@@ -17,7 +17,10 @@ struct RecoveredFile {
     std::unique_ptr<Backend> file;
     Contents contents{};
     Stored stored{};
-    std::unique_ptr<IndexBuilder> index{};  ///< settled; null if there are no records
+    std::unique_ptr<IndexBuilder> index{};  ///< settled; null if there are no records, or only their summary was read
+    /// If only the summary was read: the file's index, and how much of it the records take.
+    Extract unread_index{};
+    std::size_t unread_bytes = 0;
     /// Records that the journal lacks: revocations of what lies beyond the file's end, and replacements of
     /// those whose statistics are outdated.
     std::vector<Record> corrections{};
@@ -36,6 +39,9 @@ struct RecoveredFile {
 /// With a way to make a scratch file, it holds few of the records in memory.
 RecoveredFile recover(const std::filesystem::path& path, Sampling sampling = Sampling::checked,
                       const MakeScratch& make_scratch = {});
+
+/// The same, but it reads no records where the index has a summary of them.
+RecoveredFile recover_briefly(const std::filesystem::path& path);
 
 /// A writer that knows nothing of readers may never hold still, so there is an end to looking again.
 inline constexpr int most_looks = 50;

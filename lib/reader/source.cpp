@@ -60,7 +60,7 @@ bool Source::try_to_open(const std::filesystem::path& path, bool verifies, const
         const MakeScratch in_temporary_folder = [real] {
             return PosixFile::nameless_beside(std::filesystem::temp_directory_path() / real.filename());
         };
-        found = verifies ? recover(real, Sampling::skipped, in_temporary_folder) : recover(real);
+        found = verifies ? recover(real, Sampling::skipped, in_temporary_folder) : recover_briefly(real);
         Encoder encoder;
         encoder.text(name_);
         encoder.text(real.string());
@@ -97,7 +97,7 @@ void Source::open_as_shared(ByteSpan shared, RecoveredFile* found, const Nodes& 
     info_.format = static_cast<Format>(decoder.number());
     const ByteSpan baseline = decoder.blob();
     const Stored stored = decode_stored(decoder);
-    records_.decode(decoder, path_, stored.table);
+    records_.decode(decoder, stored);
 
     std::optional<FileImage> image;
     const auto watch = [&] {
@@ -162,7 +162,9 @@ void Source::take_stock(const Stored& stored, const Nodes& nodes) {
     }
     two_phase_.emplace(
         comm_, nodes, std::move(layouts),
-        [this](std::size_t number, const Box& box, std::byte* values) { read(number, box, values); });
+        [this](std::size_t number, const Box& box, std::byte* values) { read(number, box, values); },
+        LocatedFile{[this](std::size_t number, const Box& box) { return locate(number, box); },
+                        [this](const StoredChunks& chunks) { return file_->is_as_located(chunks); }});
 }
 
 TypedView Source::typed_view(const std::string& variable, Type type, bool may_widen) const {
@@ -279,8 +281,13 @@ std::optional<StoredChunks> Source::chunks_for(const Piece& piece) {
         piece.memory.bytes != box.cells() * size_of(typed.stored().type)) {
         return std::nullopt;
     }
+    // The two-phase reader keeps what it has read around a small box, for the next one.
+    if (piece.memory.bytes < mebibyte && contents_.filters[typed.stored().name].empty()) {
+        return std::nullopt;
+    }
     check_not_revoked(piece);
-    return file_->locate(typed.stored(), box);
+    std::optional<StoredChunks> chunks = file_->locate(typed.stored(), box);
+    return chunks && chunks->is_worthwhile() ? std::move(chunks) : std::nullopt;
 }
 
 /// False if that failed, or a writer came between. The slow way then copes, or says why not.
@@ -289,6 +296,13 @@ bool Source::try_to_read(const StoredChunks& chunks, const Piece& piece) {
     failure.keep([&] { chunks.read(contiguous(piece.memory), threads_); });
     return !failure.happened() &&
            here([&] { return file_ && file_->is_as_located(chunks) && !overwrites_->may_be_behind(); });
+}
+
+Catalogue& Source::catalogue() {
+    return records_.catalogue([this]() -> SteadyFile& {
+        check_open();
+        return *file_;
+    });
 }
 
 std::vector<std::string> Source::read_strings(const StringVariable& variable) {
@@ -384,6 +398,14 @@ void Source::get_all(const Batch& batch, std::optional<std::size_t> step, const 
             }
         });
     });
+}
+
+/// As `read` takes it. Nothing if none of it is written.
+std::optional<StoredChunks> Source::locate(std::size_t number, const Box& box) {
+    const TypedView seen = view_of_number(number);
+    const Box cells = seen.to_stored(box);
+    return !seen.splits_cells(box) && holding(seen).written.may_overlap(cells) ? file_->locate(seen.stored(), cells)
+                                                                               : std::nullopt;
 }
 
 /// A box in one tile of a variable or its twin, with no widening.

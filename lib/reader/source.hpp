@@ -39,6 +39,8 @@ public:
     [[nodiscard]] const Contents& contents() const { return contents_; }
 
     BlockRecords& records() { return records_; }
+    /// Throws if the records have yet to be read, and cannot be.
+    Catalogue& catalogue();
 
     [[nodiscard]] TypedView typed_view(const std::string& variable, Type type, bool may_widen) const;
     [[nodiscard]] TypedView typed_view(const AnyVariable& variable) const;
@@ -110,6 +112,7 @@ private:
     std::optional<StoredChunks> chunks_for(const Piece& piece);
     bool try_to_read(const StoredChunks& chunks, const Piece& piece);
     void get_undisturbed(const Piece& piece);
+    std::optional<StoredChunks> locate(std::size_t number, const Box& box);
     void read(std::size_t number, const Box& box, std::byte* values);
     void read_stored(const AnyVariable& variable, const Box& box, std::byte* values);
 

@@ -18,6 +18,9 @@ public:
     void read(const AnyVariable& variable, const Box& box, std::byte* values);
     [[nodiscard]] std::vector<std::string> read_strings(const StringVariable& variable);
     [[nodiscard]] std::size_t stored_bytes(const AnyVariable& variable);
+    /// Of one of slabio's files: its index as it is now, and its path, unless it has lost its name.
+    [[nodiscard]] Extract index() { return backend_->index(Sampling::skipped); }
+    [[nodiscard]] std::optional<std::filesystem::path> present_path() const { return watch_->present_path(); }
 
     /// As `Backend::locate`. What is read from there counts only if the file `is_as_located` afterwards.
     [[nodiscard]] std::optional<StoredChunks> locate(const AnyVariable& variable, const Box& box);

@@ -132,10 +132,10 @@ void CommitPipeline::write(std::size_t begin, std::size_t end, std::function<voi
     }
 }
 
-void CommitPipeline::compute(std::function<void()> work) {
+CommitPipeline::Ticket CommitPipeline::compute(std::function<void()> work) {
     files();
     ++writes_;
-    threads_.write(0, 0, [this, work = std::move(work)] { IoTotals::time(profile_.io.compressing, work); });
+    return threads_.write(0, 0, [this, work = std::move(work)] { IoTotals::time(profile_.io.compressing, work); });
 }
 
 void CommitPipeline::extend(std::size_t size) {
@@ -143,9 +143,9 @@ void CommitPipeline::extend(std::size_t size) {
     posix().extend(size);
 }
 
-void CommitPipeline::finish_writes() {
+void CommitPipeline::finish_writes(Ticket last) {
     const auto writing = profile_.phase(Activity::writing);
-    threads_.wait_for_writes(threads_.writes_queued());
+    threads_.wait_for_writes(std::min(last, threads_.writes_queued()));
 }
 
 bool CommitPipeline::has_published(Ticket ticket) const {
@@ -210,12 +210,11 @@ void CommitPipeline::queue_commit(std::function<void(JournalWriter&)> add_frames
                 if (chosen_ != Transport::mpiio &&
                     (is_coherent() || has_extended || synced_writes_ < writes)) {  // A fence may have.
                     sync_transport(writes);
+                } else if (files_->applier || chosen_ == Transport::mpiio) {
+                    files_->posix.sync();  // for the file's size, its anchor and its patches
                 }
                 if (files_->applier) {
-                    files_->posix.sync();  // for the file's size and its anchor
-                    files_->applier->retire();
-                } else if (chosen_ == Transport::mpiio) {
-                    files_->posix.sync();
+                    files_->applier->note_synced();
                 }
                 if (add_frames) {
                     confirm_lease();

@@ -64,11 +64,11 @@ public:
     /// `work` touches only the file's bytes from `begin` to `end`.
     void write(std::size_t begin, std::size_t end, std::function<void(ByteTransport&)> work);
     /// Work for the I/O threads that touches no file. It is waited for as a write is.
-    void compute(std::function<void()> work);
+    Ticket compute(std::function<void()> work);
     /// On rank 0, after a change of the metadata: makes the file at least this long.
     void extend(std::size_t size);
-    /// Waits.
-    void finish_writes();
+    /// Waits, for all or for those up to a ticket of `compute`.
+    void finish_writes(Ticket last = UINT64_MAX);
     /// Waits for the oldest write that is under way. False if there is none.
     bool finish_a_write();
 

@@ -8,10 +8,7 @@
 namespace slabio::detail {
 namespace {
 
-/// The ranks wait for one another to place chunks, so they do it seldom.
-constexpr std::size_t enough_to_place = 16 * mebibyte;
-/// Held chunks pass through rank 0's memory, so they are committed once they have this much.
-constexpr std::size_t held_bytes_limit = 2 * mebibyte;
+constexpr std::size_t enough_to_place = 4 * mebibyte;
 
 }  // namespace
 
@@ -72,47 +69,59 @@ void CompressedChunks::collect(std::size_t variable, const Box& box, SharedBytes
         copy_cells({cells, box, form.cell_bytes}, {values.get(), all, form.cell_bytes}, box);
     }
     swap_bytes({values.get(), bytes}, form.swapped_bytes);
-    const auto packed = std::make_shared<Packed>(Packed{std::move(values)});
+    const auto packed = std::make_shared<Packed>(Packed{variable, box.start, std::move(values)});
     const std::string doing = fmt::format("cannot compress \"{}\"", table_[variable].name);
     if (has_own_codec(form.filters)) {
-        pipeline_.compute([packed, bytes, doing, filters = form.filters] {
+        latest_.last = pipeline_.compute([packed, bytes, doing, filters = form.filters] {
             packed->bytes = at(doing, [&] { return pack_chunk(filters, packed->memory.get(), bytes); });
         });
     } else {
         const auto stored = std::make_shared<Bytes>(
             at(doing, [&] { return compressor().compress(form, packed->memory.get()); }));
-        *packed = {{stored, stored->data()}, stored->size()};
+        *packed = {variable, box.start, {stored, stored->data()}, stored->size()};
     }
-    packed_.push_back(packed);
-    collected_.push_back({variable, box.start, 0});
-    collected_bytes_ += bytes;
+    latest_.chunks.push_back(packed);
+    latest_.plain_bytes += bytes;
     profile_.counts.writes.add(box.cells() * form.cell_bytes);
 }
 
 // A chunk that comes again is merged with what the file has of it.
 bool CompressedChunks::can_collect(std::size_t variable, const Box& box) const {
-    return collected_.empty() ||
-           (collected_bytes_ < std::min(enough_to_place, pipeline_.buffer_bytes() / 2) &&
-            (collected_.back().variable != variable || collected_.back().corner != box.start));
+    const Batch& last = latest_.chunks.empty() ? earlier_ : latest_;
+    return last.chunks.empty() ||
+           (latest_.plain_bytes < enough_to_place &&
+            earlier_.plain_bytes + latest_.plain_bytes < std::min(pipeline_.buffer_bytes() / 2, 3 * enough_to_place) &&
+            (last.chunks.back()->variable != variable || last.chunks.back()->corner != box.start));
 }
 
 void CompressedChunks::write_together() {
-    const std::vector<std::shared_ptr<Packed>> chunks = std::exchange(packed_, {});
-    collected_bytes_ = 0;
+    write(std::exchange(earlier_, std::exchange(latest_, {})));
+}
+
+void CompressedChunks::finish() {
+    Batch all = std::exchange(earlier_, {});
+    all.chunks.insert(all.chunks.end(), latest_.chunks.begin(), latest_.chunks.end());
+    all.last = std::max(all.last, std::exchange(latest_, {}).last);
+    write(all);
+    commit_replacements();
+}
+
+void CompressedChunks::write(const Batch& batch) {
+    const std::vector<std::shared_ptr<Packed>>& chunks = batch.chunks;
+    std::vector<FileSpace::Chunk> requests;
     // A rank that could not read its scratch file or its GPU has sent garbage, which must not replace a
     // chunk.
     coordinator_.agree_on([&] {
-        pipeline_.finish_writes();
-        for (std::size_t i = 0; i < chunks.size(); ++i) {
-            FileSpace::Chunk& chunk = collected_[i];
-            chunk.bytes = chunks[i]->bytes;
-            if (const auto old = space_.place_of(chunk.variable, chunk.corner)) {
+        pipeline_.finish_writes(batch.last);
+        for (const std::shared_ptr<Packed>& chunk : chunks) {
+            requests.push_back({chunk->variable, chunk->corner, chunk->bytes});
+            if (const auto old = space_.place_of(chunk->variable, chunk->corner)) {
                 pipeline_.publish_writes();  // Another rank's chunk may get its place.
                 held_.erase(old->address, old->compressed_bytes);
             }
         }
     });
-    const FileSpace::Placed placed = space_.place(std::exchange(collected_, {}));
+    const FileSpace::Placed placed = space_.place(requests);
     coordinator_.attempt([&] {
         for (std::size_t i = 0; i < placed.own.size(); ++i) {
             const ChunkRun& place = placed.own[i].place;
@@ -130,7 +139,8 @@ void CompressedChunks::write_together() {
         }
     });
     has_replaced_ = has_replaced_ || placed.replaces;
-    if ((held_bytes_ += placed.held_bytes) >= held_bytes_limit) {
+    // Held chunks pass through rank 0's memory, in several copies.
+    if ((held_bytes_ += placed.held_bytes) >= pipeline_.buffer_bytes() / 8) {
         commit_replacements();
     }
 }

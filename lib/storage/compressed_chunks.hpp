@@ -46,16 +46,28 @@ public:
 
     // These two are collective.
 
+    /// Places and writes the chunks that were collected before the last call. The I/O threads meanwhile
+    /// compress the later ones.
     void write_together();
-    /// If any chunk that the file names has been replaced: commits that, so that its place is free.
-    void commit_replacements();
+    /// The same for all. If any chunk that the file names has been replaced, it also commits that, so that
+    /// its place is free.
+    void finish();
 
 private:
     struct Packed {
+        std::size_t variable;
+        Shape corner;
         SharedBytes memory;
         std::size_t bytes = 0;  ///< once the I/O threads are done
     };
+    struct Batch {
+        std::vector<std::shared_ptr<Packed>> chunks;
+        std::size_t plain_bytes = 0;
+        CommitPipeline::Ticket last = 0;
+    };
 
+    void write(const Batch& batch);
+    void commit_replacements();
     ChunkCompressor& compressor();
     void fill(std::size_t variable, std::byte* values, std::size_t cells) const;
 
@@ -69,9 +81,8 @@ private:
     std::unique_ptr<ChunkCompressor> compressor_;
     Scratch chunk_;
 
-    std::vector<FileSpace::Chunk> collected_;
-    std::vector<std::shared_ptr<Packed>> packed_;  ///< of those
-    std::size_t collected_bytes_ = 0;              ///< before they were compressed
+    Batch earlier_;
+    Batch latest_;
     Patch held_;                                   ///< this rank's
     std::size_t held_bytes_ = 0;                   ///< of all ranks
     bool has_replaced_ = false;

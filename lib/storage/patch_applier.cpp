@@ -64,6 +64,12 @@ void PatchApplier::write_ready(bool insists) {
 void PatchApplier::retire() {
     if (state_.retired < state_.begun) {
         transport_.sync();
+        note_synced();
+    }
+}
+
+void PatchApplier::note_synced() {
+    if (state_.retired < state_.begun) {
         state_.retired = state_.begun;
         state_.checkpoint = written_checkpoint_;
         journal_.write_state(state_);

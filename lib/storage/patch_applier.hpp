@@ -38,6 +38,8 @@ public:
     bool do_what_is_ready();
     /// Makes durable the patches that were written.
     void retire();
+    /// The same, just after a sync of the file.
+    void note_synced();
     /// The same, and that no recovery will carry them out again: values may get the places that they wrote
     /// to.
     void retire_for_good() {

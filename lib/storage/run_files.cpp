@@ -18,7 +18,8 @@ RunFiles::RunFiles(const Destination& destination, const HeldFiles& held, const 
                            : std::make_shared<PosixFile>(held.file->reopened(PosixFile::Access::write))),
       journal(held.journal.reopened(PosixFile::Access::write), destination.id, {destination.run, post.ranks},
               post.committers, post.rank, table),
-      other_transport_(open_transport(settings, chosen, posix, destination.driver_prefix)) {
+      other_transport_(open_transport(settings, chosen, posix, destination.driver_prefix,
+ is_local(destination.file_system) && destination.is_coherent)) {
     if (!destination.is_coherent) {
         for (const PosixFile* file : {&std::as_const(posix.file()), &journal.file()}) {
             file->refresh();

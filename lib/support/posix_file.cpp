@@ -105,10 +105,11 @@ PosixFile PosixFile::nameless_beside(const std::filesystem::path& other) {
     return file;
 }
 
-std::optional<PosixFile> PosixFile::uncached() const {
-    PosixFile file(path_, ::open(path_by_descriptor().c_str(), O_WRONLY | O_CLOEXEC | O_DIRECT));
+std::optional<PosixFile> PosixFile::uncached(Access access) const {
+    PosixFile file(path_, ::open(path_by_descriptor().c_str(),
+ (access == Access::read ? O_RDONLY : O_WRONLY) | O_CLOEXEC | O_DIRECT));
     if (file.descriptor_ < 0 && errno != EINVAL) {
-        failed("write");
+        failed(access == Access::read ? "read" : "write");
     }
     return file.descriptor_ < 0 ? std::nullopt : std::optional(std::move(file));
 }
@@ -329,6 +330,27 @@ bool PosixFile::is_asked_for_pause() const {
     const off_t start = lock.l_start;
     // On NFS, another program's flock shows here too, as a lock on the whole file.
     return ::fcntl(descriptor_, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK && lock.l_start == start;
+}
+
+bool PosixFile::is_cached(std::size_t offset, std::size_t size) const {
+    const auto page = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
+    const std::size_t middle = (offset + size / 2) / page * page;
+    void* memory = ::mmap(nullptr, page, PROT_READ, MAP_SHARED, descriptor_, static_cast<off_t>(middle));
+    unsigned char state = 1;
+    if (memory != MAP_FAILED) {
+        ::mincore(memory, page, &state);
+        ::munmap(memory, page);
+    }
+    return (state & 1U) != 0;
+}
+
+// Linux cuts each request down to the device's largest, which may be this small.
+void PosixFile::read_ahead(std::size_t offset, std::size_t size) const {
+    constexpr std::size_t most = std::size_t{1} << 20U;
+    for (std::size_t done = 0; done < size; done += most) {
+        ::posix_fadvise(descriptor_, static_cast<off_t>(offset + done),
+                        static_cast<off_t>(std::min(most, size - done)), POSIX_FADV_WILLNEED);
+    }
 }
 
 void PosixFile::stop_reading_ahead() const {

@@ -32,9 +32,9 @@ public:
     static PosixFile nameless_beside(const PosixFile& other);
     /// The same, beside a path.
     static PosixFile nameless_beside(const std::filesystem::path& other);
-    /// Another descriptor of this file, whose writes bypass the page cache (O_DIRECT). Nothing if the file
-    /// system has no such writes.
-    [[nodiscard]] std::optional<PosixFile> uncached() const;
+    /// Another descriptor of this file, which bypasses the page cache (O_DIRECT). Nothing if the file
+    /// system cannot.
+    [[nodiscard]] std::optional<PosixFile> uncached(Access access = Access::write) const;
     /// Another descriptor of this file.
     [[nodiscard]] PosixFile reopened(Access access) const;
     ~PosixFile();
@@ -99,6 +99,10 @@ public:
     /// the metadata to hold still. It never waits, and does nothing where the file system has no locks.
     void ask_for_pause(bool asks) const;
     [[nodiscard]] bool is_asked_for_pause() const;
+    /// Whether these bytes are in the page cache, by their middle one. Linux says yes of a file that this user may not write.
+    [[nodiscard]] bool is_cached(std::size_t offset, std::size_t size) const;
+    /// Asks the system to start reading these bytes into its cache.
+    void read_ahead(std::size_t offset, std::size_t size) const;
     /// Has the system read no more than it is asked for.
     void stop_reading_ahead() const;
     /// False once the path was removed or replaced.

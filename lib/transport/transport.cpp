@@ -74,7 +74,11 @@ void DirectTransport::write(std::size_t offset, ByteSpan bytes) {
         return;
     }
     file_.write(offset + head, bytes.subspan(head, body));
-    is_unsynced_ = true;
+    if (is_local_) {
+        cached_.note_unsynced();
+    } else {
+        is_unsynced_ = true;
+    }
     if (head > 0) {
         cached_.write(offset, bytes.first(head));
     }
@@ -100,7 +104,7 @@ void check_has_transport(Transport transport, const PosixFile& file) {
 }
 
 std::unique_ptr<ByteTransport> open_transport(const Settings& settings, Transport chosen,
-                                              PosixTransport& posix, std::string_view driver_prefix) {
+                                              PosixTransport& posix, std::string_view driver_prefix, bool is_local) {
     if (chosen == Transport::mpiio) {
         return std::make_unique<MpiFile>(MPI_COMM_SELF, LibraryPath(posix.file(), driver_prefix),
                                          settings.mpi_hints, MPI_MODE_RDWR);
@@ -111,7 +115,7 @@ std::unique_ptr<ByteTransport> open_transport(const Settings& settings, Transpor
     }
     const bool was_asked_for = settings.write.transport == Transport::direct;
     return std::make_unique<DirectTransport>(std::move(*uncached), posix,
-                                             was_asked_for ? 1 : least_direct_bytes);
+                                             was_asked_for ? 1 : least_direct_bytes, is_local);
 }
 
 }  // namespace slabio::detail

@@ -63,9 +63,10 @@ private:
 /// cache.
 class DirectTransport final : public ByteTransport {
 public:
-    /// `uncached` is another descriptor of the file that `cached` writes to.
-    DirectTransport(PosixFile uncached, PosixTransport& cached, std::size_t least_bytes)
-        : file_(std::move(uncached)), cached_(cached), least_bytes_(least_bytes) {}
+    /// `uncached` is another descriptor of the file that `cached` writes to. If it `is_local`, one sync serves
+    /// both.
+    DirectTransport(PosixFile uncached, PosixTransport& cached, std::size_t least_bytes, bool is_local)
+        : file_(std::move(uncached)), cached_(cached), least_bytes_(least_bytes), is_local_(is_local) {}
 
     void read(std::size_t offset, std::span<std::byte> bytes) override { cached_.read(offset, bytes); }
     void write(std::size_t offset, ByteSpan bytes) override;
@@ -75,6 +76,7 @@ private:
     PosixFile file_;
     PosixTransport& cached_;
     std::size_t least_bytes_;
+    bool is_local_;
     std::atomic<bool> is_unsynced_ = false;
 };
 
@@ -87,6 +89,6 @@ void check_has_transport(Transport transport, const PosixFile& file);
 /// A transport for the file that `posix` writes to, as the settings ask for it. Null if that is `posix`
 /// itself. Does not communicate.
 std::unique_ptr<ByteTransport> open_transport(const Settings& settings, Transport chosen,
-                                              PosixTransport& posix, std::string_view driver_prefix);
+                                              PosixTransport& posix, std::string_view driver_prefix, bool is_local);
 
 }  // namespace slabio::detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "progress/label.hpp"
+#include "progress/stored.hpp"
 #include "writer/room.hpp"
 
 namespace slabio::detail {
@@ -32,11 +33,17 @@ Sealing::Sealing(const RootState& root, const VariableTable& variables, const St
     report.overlaps.resize(std::min(report.overlap_count, overlaps_listed));
 
     report.complete = true;
+    Stored stored{.steps = index.steps(),
+                  .counted_rows = index.counted_rows(),
+                  .table = index.ledger().table,
+                  .next_epoch = index.next_epoch()};
+    Outlines outlines;
     std::size_t bytes_to_fill = 0;
     for (std::size_t i = 0; i < variables.size(); ++i) {
         const OpenVariable& variable = variables[i];
         const Shape shape = lengths.shape_of(index.ledger().table, i);
-        const Summary summary = index.summary(i, shape);
+        const Summary& summary = stored.summaries.emplace_back(index.summary(i, shape));
+        outlines.emplace_back(shape, variable.triangle);
         report.complete = report.complete && summary.complete();
         if (variable.fill == Fill::unwritten && summary.written_cells < shape.cells()) {
             outcome_.to_fill[i] = summary.written;
@@ -46,6 +53,7 @@ Sealing::Sealing(const RootState& root, const VariableTable& variables, const St
             ranges_.emplace_back(variable.name, range_attribute_of(summary.stats, variable));
         }
     }
+    summary_ = encode_summary(stored, outlines);
     const FillVerdict verdict = weigh_filling(*root.file, bytes_to_fill);
     warning_ = verdict.warning;
     if (!verdict.fits) {
@@ -56,7 +64,7 @@ Sealing::Sealing(const RootState& root, const VariableTable& variables, const St
 void Sealing::seal(const Opening& opening, const Hints& hints) const {
     const Label label{opening.destination.id,
                       outcome_.report.complete ? FileState::complete : FileState::partial};
-    Amendment amendment{to_text(label), ranges_, index_of(root_.index->ledger(), opening.destination.id)};
+    Amendment amendment{to_text(label), ranges_, index_of(root_.index->ledger(), opening.destination.id, summary_)};
     for (const RecordedVariable& variable : opening.table) {
         if (variable.is_late && !variable.dimensions) {
             amendment.late_variables.push_back(variable.name);

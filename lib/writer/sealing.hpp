@@ -41,6 +41,7 @@ private:
     std::string warning_;
     Outcome outcome_;
     RangeAttributes ranges_;
+    Bytes summary_;  ///< of the records
 };
 
 }  // namespace slabio::detail

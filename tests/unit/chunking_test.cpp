@@ -134,6 +134,7 @@ TEST(Chunking, StepsGetOneAChunkAndTheRulesApplyWithinAStep) {
 
 TEST(Chunking, CompressedArrayIsNeverContiguous) {
     EXPECT_EQ(choose_chunks({40, 50}, Type::int8, {.compressed = true}).chunks, Shape(40, 50));
+    EXPECT_EQ(choose_chunks({4096, 4096}, Type::int8, {.compressed = true}).chunks, Shape(256, 256));
     EXPECT_EQ(choose_chunks({}, Type::int8, {.compressed = true}).chunks, Shape());
 }
 

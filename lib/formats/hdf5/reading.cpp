@@ -75,8 +75,7 @@ const std::optional<StoredForm>& Hdf5Reading::form_of(const AnyVariable& variabl
 
 std::optional<StoredChunks> Hdf5Reading::locate(const AnyVariable& variable, const Box& box) {
     const std::optional<StoredForm>& form = form_of(variable);
-    // HDF5 keeps what it has read around a small box, for the next one.
-    if (!form || (!form->is_compressed() && box.cells() * form->cell_bytes < mebibyte)) {
+    if (!form) {
         return std::nullopt;
     }
     const QuietHdf5 quiet;
@@ -88,7 +87,7 @@ std::optional<StoredChunks> Hdf5Reading::locate(const AnyVariable& variable, con
             return std::nullopt;
         }
         stored.add(whole(form->shape), address, form->chunk_bytes());
-        return stored.is_worthwhile() ? std::optional(std::move(stored)) : std::nullopt;
+        return stored;
     }
     bool has_all = true;
     Tiling(form->shape, form->chunk, form->chunk.cells())
@@ -104,7 +103,7 @@ std::optional<StoredChunks> Hdf5Reading::locate(const AnyVariable& variable, con
                 stored.add({tile.start, form->chunk}, place.offset, place.size);
             }
         });
-    return has_all && stored.is_worthwhile() ? std::optional(std::move(stored)) : std::nullopt;
+    return has_all ? std::optional(std::move(stored)) : std::nullopt;
 }
 
 std::size_t Hdf5Reading::stored_bytes(const AnyVariable& variable) {

@@ -48,6 +48,20 @@ public:
         }
     }
 
+    std::optional<StoredChunks> locate(const AnyVariable& variable, const Box& box) override {
+        const bool has_steps = placement_[variable.name].record_stride > 0;
+        const std::size_t cell_bytes = size_of(variable.type);
+        if ((has_steps && box.count[0] > 1) ||
+            placement_.offset_of(variable, last_cell(box)) + cell_bytes > image_.size()) {
+            return std::nullopt;
+        }
+        const Box run = has_steps ? steps_of(variable.shape, box.start[0], 1) : whole(variable.shape);
+        StoredChunks stored{
+            image_, nullptr, {variable.shape, run.count, cell_bytes, size_of(part_type(variable.type))}, box};
+        stored.add(run, placement_.offset_of(variable, run.start), run.cells() * cell_bytes);
+        return stored;
+    }
+
     std::vector<std::string> read_strings(const StringVariable& /*variable*/) override {
         fail(ErrorCode::unsupported, "a classic file has no strings");
     }
