@@ -7,9 +7,10 @@
 namespace slabio::bench {
 namespace {
 
-/// With the default settings, so with a checkpoint in each step. Analysing the maps is timed too.
-Contender slabio_history(const std::string& name, const std::string& extension, const History& history) {
-    const auto write = [&history](const std::filesystem::path& path) {
+/// The default settings make a checkpoint in each step. Analysing the maps is timed too.
+Contender slabio_history(const std::string& name, const std::string& extension, const History& history,
+                         const Settings& settings = {}) {
+    const auto write = [&history, settings](const std::filesystem::path& path) {
         Schema schema;
         const Dimension time = schema.unlimited_dimension("time");
         std::vector<std::vector<Dimension>> dimensions;
@@ -25,7 +26,7 @@ Contender slabio_history(const std::string& name, const std::string& extension, 
         for (const History::Field& field : history.fields()) {
             variables.push_back(schema.variable<float>(field.name, dimensions[field.map]));
         }
-        Writer writer(MPI_COMM_WORLD, path, schema);
+        Writer writer(MPI_COMM_WORLD, path, schema, {.settings = settings});
         while (writer.steps() < history.steps()) {
             const std::size_t step = writer.next_step();
             Batch batch;
@@ -45,30 +46,30 @@ Contender slabio_history(const std::string& name, const std::string& extension, 
 Report run_climate(const Options& options) {
     const History history(options.maps, options.steps);
     const History longer(options.maps, 10 * options.steps);
-    const std::vector<Contender> contenders{
-        raw(std::as_bytes(history.values())),
-        raw(std::as_bytes(history.values()), Tuning::best),
-        raw_direct(std::as_bytes(history.values())),
-        slabio_history("slabio-cdf5", ".cdf5", history),
-        slabio_history("slabio-netcdf4", ".nc", history),
-        slabio_history("slabio-hdf5", ".h5", history),
-
+    // The peers sync only at the end.
+    const Settings tuned{.sync = {.background = Background::on, .min_interval = 1}};
+    const std::vector<Contender> contenders{raw(std::as_bytes(history.values())),
+                                            raw(std::as_bytes(history.values()), Tuning::best),
+                                            raw_direct(std::as_bytes(history.values())),
+                                            slabio_history("slabio-cdf5", ".cdf5", history),
+                                            slabio_history("slabio-netcdf4", ".nc", history),
+                                            slabio_history("slabio-hdf5", ".h5", history),
+                                            slabio_history("slabio-cdf5-tuned", ".cdf5", history, tuned),
+                                            slabio_history("slabio-netcdf4-tuned", ".nc", history, tuned),
 #ifdef SLABIO_HAS_ADIOS2
-        adios2_unsorted("adios2", history, Tuning::defaults),
-        adios2_unsorted("adios2-tuned", history, Tuning::best),
+                                            adios2_unsorted("adios2", history, Tuning::defaults),
+                                            adios2_unsorted("adios2-tuned", history, Tuning::best),
 #endif
 #ifdef SLABIO_HAS_PIO
-        parallel_io("pio-box", history, Rearranger::box, world_size()),
-        parallel_io("pio-box1", history, Rearranger::box, 1),
-        parallel_io("pio-subset", history, Rearranger::subset, world_size()),
-        parallel_io("pio-subset1", history, Rearranger::subset, 1),
+                                            parallel_io("pio-box", history, Rearranger::box),
+                                            parallel_io("pio-subset", history, Rearranger::subset),
 #endif
-        pnetcdf_varn("pnetcdf-varn", history),
-        pnetcdf_varn("pnetcdf-tuned", history, every_rank_aggregates()),
-        tenfold(raw(std::as_bytes(longer.values()), Tuning::best)),
-        tenfold(raw_direct(std::as_bytes(longer.values()))),
-        tenfold(slabio_history("slabio-cdf5", ".cdf5", longer)),
-        tenfold(slabio_history("slabio-netcdf4", ".nc", longer))};
+                                            pnetcdf_varn("pnetcdf-varn", history),
+                                            pnetcdf_varn("pnetcdf-tuned", history, every_rank_aggregates()),
+                                            tenfold(raw(std::as_bytes(longer.values()), Tuning::best)),
+                                            tenfold(raw_direct(std::as_bytes(longer.values()))),
+                                            tenfold(slabio_history("slabio-cdf5", ".cdf5", longer)),
+                                            tenfold(slabio_history("slabio-netcdf4", ".nc", longer))};
     std::vector<Goal> goals;
     for (const std::string name : {"slabio-cdf5", "slabio-netcdf4"}) {
         goals.insert(goals.end(), {{name, fastest_raw, 1.5, true},
@@ -78,6 +79,9 @@ Report run_climate(const Options& options) {
                                    {"pio-box", name, 1, false},
                                    {"pnetcdf-varn", name, 10, false},
                                    {name + "-x10", name, 12, true}});
+    }
+    for (const std::string name : {"slabio-cdf5-tuned", "slabio-netcdf4-tuned"}) {
+        goals.insert(goals.end(), {{name, fastest_raw, 1.5, true}, {"adios2-tuned", name, 1, false}});
     }
     return {"climate",
             fmt::format("{} steps of {} variables on {}, on {} ranks, medians of {}", options.steps,

@@ -49,8 +49,9 @@ private:
 /// CDF-5 with `iput_varn` for each variable, and a `wait_all` for each step.
 Contender pnetcdf_varn(const std::string& name, const History& history, const Hints& hints = {});
 enum class Rearranger { box, subset };
-/// CDF-5 with `write_darray`, from so many I/O tasks. Only in builds that found ParallelIO.
-Contender parallel_io(const std::string& name, const History& history, Rearranger rearranger, int io_tasks);
+/// CDF-5 with `write_darray`, from one I/O task, which is faster than more on one node. Only in builds that
+/// found ParallelIO.
+Contender parallel_io(const std::string& name, const History& history, Rearranger rearranger);
 /// Only in builds that found ADIOS2.
 Contender adios2_unsorted(const std::string& name, const History& history, Tuning tuning);
 

@@ -46,9 +46,9 @@ void define_fields(int file, const History& history) {
     check_pio(PIOc_enddef(file));
 }
 
-void write_darrays(const std::filesystem::path& path, const History& history, int rearranger, int io_tasks) {
+void write_darrays(const std::filesystem::path& path, const History& history, int rearranger) {
     int system = 0;
-    check_pio(PIOc_Init_Intracomm(MPI_COMM_WORLD, io_tasks, world_size() / io_tasks, 0, rearranger, &system));
+    check_pio(PIOc_Init_Intracomm(MPI_COMM_WORLD, 1, 1, 0, rearranger, &system));
     std::vector<int> decompositions;
     for (const e3sm::Map& map : history.maps()) {
         decompositions.push_back(decomposition_of(system, map, rearranger));
@@ -78,9 +78,9 @@ void write_darrays(const std::filesystem::path& path, const History& history, in
 
 }  // namespace
 
-Contender parallel_io(const std::string& name, const History& history, Rearranger rearranger, int io_tasks) {
+Contender parallel_io(const std::string& name, const History& history, Rearranger rearranger) {
     const int number = rearranger == Rearranger::box ? PIO_REARR_BOX : PIO_REARR_SUBSET;
-    return {name, ".cdf5", [=, &history](auto& path) { write_darrays(path, history, number, io_tasks); },
+    return {name, ".cdf5", [=, &history](auto& path) { write_darrays(path, history, number); },
             [&history](auto& path) { history.check(path); }};
 }
 

@@ -39,20 +39,16 @@ Report run_matrix(const Options& options) {
     }
     goals.insert(goals.end(), {{"yambo-irregular", "slabio-netcdf4-irregular", 3, false},
                                {"pnetcdf-iput-regular", "slabio-cdf5-regular", 3, false}});
-    contenders.insert(
-        contenders.end(),
-        {netcdf("netcdf4-contiguous-regular", regular, {}),
-         netcdf("netcdf4-tuned-regular", regular, {{96, 96}}),
-         netcdf("netcdf4-tuned-irregular", irregular, {{512, 512}}),
-         netcdf("netcdf4-whole-chunks", whole_chunks, {{512, 512}}),
-         parallel_hdf5("hdf5-tuned-regular", regular, {96}),
-         parallel_hdf5("hdf5-tuned-irregular", irregular, {0, true, every_rank_aggregates()}),
-         parallel_hdf5("hdf5-x1", irregular, {0, false}), parallel_hdf5("hdf5-x2", irregular, {512, false}),
-         parallel_hdf5("hdf5-x3", irregular, {0, true}), parallel_hdf5("hdf5-x4", irregular, {24, false}),
-         parallel_hdf5("hdf5-x5", irregular,
-                       {0, true, {{"cb_config_list", "*:*"}, {"cb_buffer_size", "4194304"}}}),
-         pnetcdf_iput("pnetcdf-iput-regular", regular),
-         pnetcdf_iput("pnetcdf-tuned-regular", regular, every_rank_aggregates())});
+    contenders.insert(contenders.end(),
+                      {netcdf("netcdf4-contiguous-regular", regular, {}),
+                       netcdf("netcdf4-tuned-regular", regular, {{96, 96}}),
+                       netcdf("netcdf4-tuned-irregular", irregular, {{512, 512}}),
+                       netcdf("netcdf4-whole-chunks", whole_chunks, {{512, 512}}),
+                       parallel_hdf5("hdf5-tuned-regular", regular, {96}),
+                       parallel_hdf5("hdf5-tuned-irregular", irregular,
+                                     {0, true, {{"cb_config_list", "*:*"}, {"cb_buffer_size", "4194304"}}}),
+                       pnetcdf_iput("pnetcdf-iput-regular", regular),
+                       pnetcdf_iput("pnetcdf-tuned-regular", regular, every_rank_aggregates())});
 
     return {"matrix",
             fmt::format("the lower triangle of {0} × {0} complex64, on {1} ranks, medians of {2}",

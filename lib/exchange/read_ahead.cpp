@@ -1,7 +1,9 @@
 #include "exchange/read_ahead.hpp"
 
 #include <algorithm>
+#include <thread>
 
+#include "support/blocked_signals.hpp"
 #include "support/bulk_copy.hpp"
 #include "support/first_failure.hpp"
 #include "transport/transport.hpp"
@@ -10,8 +12,8 @@ namespace slabio::detail {
 namespace {
 
 constexpr std::size_t most_bytes_ahead = 16 * mebibyte;
-/// A smaller one is not worth finding its place and waking a thread, and the system reads such neighbours ahead
-/// by itself.
+/// A smaller one is not worth finding its place and waking a thread, and the system reads such neighbours
+/// ahead by itself.
 constexpr std::size_t least_bytes_ahead = 256 * kibibyte;
 
 }  // namespace
@@ -38,8 +40,9 @@ bool ReadAhead::start(std::span<const Parcel> tile) {
     const std::size_t variable = tile[0].fragment.variable;
     const Box slab = slab_of(layouts_[variable], tile);
     const std::size_t bytes = slab.cells() * layouts_[variable].cell_bytes();
-    std::optional<StoredChunks> chunks = bytes >= least_bytes_ahead ? file_.locate(variable, slab) : std::nullopt;
-    if (!chunks || (!chunks->form.is_compressed() && chunks->image.file().is_cached(chunks->chunks[0].address, bytes))) {
+    std::optional<StoredChunks> chunks =
+        bytes >= least_bytes_ahead ? file_.locate(variable, slab) : std::nullopt;
+    if (!chunks || (!chunks->form.is_compressed() && chunks->is_cached())) {
         return true;
     }
     const std::optional<std::size_t> address = chunks->plain_address();
@@ -52,18 +55,19 @@ bool ReadAhead::start(std::span<const Parcel> tile) {
         return false;
     }
     Fetch& fetch = fetches_.emplace_back(Fetch{tile, std::move(*chunks), {memory, memory.get() + head}});
-    fetch.ticket = threads_.write(0, 0, [&fetch, direct, begin = address.value_or(0) - head, head, room, bytes] {
-        FirstFailure failure;
-        failure.keep([&] {
-            std::byte* const values = fetch.values.get();
-            if (direct != nullptr && direct->read(begin, {values - head, room}) >= head + bytes) {
-                swap_bytes({values, bytes}, fetch.chunks.form.swapped_bytes);
-            } else {
-                fetch.chunks.read(values, 1);
-            }
+    fetch.ticket =
+        threads_.write(0, 0, [&fetch, direct, begin = address.value_or(0) - head, head, room, bytes] {
+            FirstFailure failure;
+            failure.keep([&] {
+                std::byte* const values = fetch.values.get();
+                if (direct != nullptr && direct->read(begin, {values - head, room}) >= head + bytes) {
+                    swap_bytes({values, bytes}, fetch.chunks.form.swapped_bytes);
+                } else {
+                    fetch.chunks.read(values, 1);
+                }
+            });
+            fetch.values = failure.happened() ? nullptr : fetch.values;
         });
-        fetch.values = failure.happened() ? nullptr : fetch.values;
-    });
     return true;
 }
 
@@ -81,7 +85,8 @@ SharedBytes ReadAhead::take(std::span<const Parcel> tile) {
         threads_.wait_for_writes(fetches_.front().ticket);
         fetches_.pop_front();
     }
-    if (fetches_.empty() || fetches_.front().tile.data() != tile.data() || fetches_.front().tile.size() != tile.size()) {
+    if (fetches_.empty() || fetches_.front().tile.data() != tile.data() ||
+        fetches_.front().tile.size() != tile.size()) {
         return nullptr;
     }
     threads_.wait_for_writes(fetches_.front().ticket);
@@ -98,21 +103,44 @@ void NextTiles::guess_from(const Fragment& fragment, std::size_t bytes, const La
         return;
     }
     const Fragment last = std::exchange(last_, fragment);
-    const std::size_t window = divide_up(most_bytes_ahead, tile_bytes);
+    // As a rule that reaches over the next row of chunks, which the disk reads while the gets go through this
+    // one.
+    const std::size_t window = divide_up(128 * mebibyte, tile_bytes);
     credit_ += 2 * bytes;
     next_tile_ = fragment.variable == last.variable ? next_tile_ : 0;
-    if (fragment.variable != last.variable || fragment.tile <= last.tile || fragment.tile > last.tile + window) {
+    if (fragment.variable != last.variable || fragment.tile <= last.tile || fragment.tile > last.tile + 4) {
         return;
     }
     const std::size_t tiles = tiling.tile_of(last_cell(whole(tiling.shape()))) + 1;
     next_tile_ = std::max<std::size_t>(next_tile_, fragment.tile);
-    while (next_tile_ < std::min<std::size_t>(fragment.tile + window, tiles) && credit_ >= tile_bytes) {
+    const std::size_t end = std::min<std::size_t>(fragment.tile + window, tiles);
+    std::vector<StoredChunks> uncached;
+    while (*threads_ < 2 && next_tile_ < end && credit_ >= tile_bytes &&
+           uncached.size() * tile_bytes < most_bytes_ahead / 2) {
         const Box tile = tiling.box(next_tile_++);
-        if (const auto chunks = tile.cells() > 0 ? file.locate(fragment.variable, tile) : std::nullopt) {
-            chunks->read_ahead();
-            credit_ -= tile_bytes;
+        auto chunks = tile.cells() > 0 ? file.locate(fragment.variable, tile) : std::nullopt;
+        credit_ -= chunks ? tile_bytes : 0;
+        if (chunks && !chunks->is_cached()) {
+            uncached.push_back(std::move(*chunks));
         }
     }
+    if (!uncached.empty()) {
+        FirstFailure().keep([&] { load(std::move(uncached)); });
+    }
+}
+
+// Nothing waits for the thread, so a process that is forked meanwhile does not miss it.
+void NextTiles::load(std::vector<StoredChunks> tiles) {
+    const BlockedSignals blocked;
+    ++*threads_;
+    std::thread([tiles = std::move(tiles), threads = threads_] {
+        for (const StoredChunks& tile : tiles) {
+            tile.for_each_stretch([&](std::size_t address, std::size_t bytes) {
+                tile.image.file().load_into_cache(address, bytes);
+            });
+        }
+        --*threads;
+    }).detach();
 }
 
 }  // namespace slabio::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <deque>
 #include <functional>
@@ -25,15 +26,16 @@ struct LocatedFile {
 };
 
 /// Has I/O threads read and unpack the next tiles of a collective read, while the rank sorts and sends. On a
-/// local disk they read past the page cache, since filling that takes longer than all else that the rank does.
+/// local disk they read past the page cache, since filling that takes longer than all else that the rank
+/// does.
 class ReadAhead {
 public:
     /// The `parcels` will be read in this order. All references outlive this.
     ReadAhead(const std::vector<Layout>& layouts, const LocatedFile& file, std::span<const Parcel> parcels)
         : layouts_(layouts), file_(file), unstarted_(file.locate ? parcels : parcels.first(0)) {}
 
-    /// The `slab_of` the next parcels, which lie in one tile. Null if the caller has to read them: they are few
-    /// or cached, say, or the read has failed.
+    /// The `slab_of` the next parcels, which lie in one tile. Null if the caller has to read them: they are
+    /// few or cached, say, or the read has failed.
     SharedBytes take(std::span<const Parcel> tile);
 
 private:
@@ -57,17 +59,22 @@ private:
     IoThreads threads_{[] {}, [] { return false; }};  ///< last, so that they stop first
 };
 
-/// Where lone gets go from tile to tile, this has the system read the next tiles whole. Its own reading ahead is
-/// misled by reads that hop from chunk to chunk. It asks for no more than twice what the gets have read.
+/// Where lone gets go from tile to tile, this has threads bring the next tiles into the page cache. The
+/// system's own reading ahead is misled by reads that hop from chunk to chunk. It asks for no more than twice
+/// what the gets have read.
 class NextTiles {
 public:
     /// So many bytes of a fragment's tile are about to be read.
-    void guess_from(const Fragment& fragment, std::size_t bytes, const Layout& layout, const LocatedFile& file);
+    void guess_from(const Fragment& fragment, std::size_t bytes, const Layout& layout,
+                    const LocatedFile& file);
 
 private:
+    void load(std::vector<StoredChunks> tiles);
+
     Fragment last_{};
     std::size_t next_tile_ = 0;  ///< the first of its variable that was not asked for
     std::size_t credit_ = 0;
+    std::shared_ptr<std::atomic<int>> threads_ = std::make_shared<std::atomic<int>>(0);  ///< at work
 };
 
 }  // namespace slabio::detail

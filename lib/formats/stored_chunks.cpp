@@ -141,14 +141,14 @@ std::optional<std::size_t> StoredChunks::plain_address() const {
     return begin;
 }
 
-void StoredChunks::read_ahead() const {
+void StoredChunks::for_each_stretch(const std::function<void(std::size_t, std::size_t)>& visit) const {
     for (std::span some = chunks; !some.empty();) {
         const std::size_t begin = some[0].address;
         std::size_t end = begin;
         for (; !some.empty() && some[0].address == end; some = some.subspan(1)) {
             end += some[0].bytes;
         }
-        image.file().read_ahead(begin, end - begin);
+        visit(begin, end - begin);
     }
 }
 

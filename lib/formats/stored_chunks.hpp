@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <list>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "formats/address_map.hpp"
@@ -51,8 +53,12 @@ struct StoredChunks {
     [[nodiscard]] bool is_worthwhile() const;
     /// Where the box starts in the file, if it lies there as one run, and no patch lies over the file.
     [[nodiscard]] std::optional<std::size_t> plain_address() const;
-    /// Asks the system to start reading them into its cache.
-    void read_ahead() const;
+    /// By a sample.
+    [[nodiscard]] bool is_cached() const {
+        return image.file().is_cached(chunks.at(0).address, chunks[0].bytes);
+    }
+    /// Calls `visit(address, bytes)` for each stretch of the file that they take.
+    void for_each_stretch(const std::function<void(std::size_t, std::size_t)>& visit) const;
     /// The box, in C order.
     void read(std::byte* values, std::size_t threads) const;
 

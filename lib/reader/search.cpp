@@ -46,6 +46,7 @@ public:
         });
         const std::vector<ReadingGroup> groups = reading_groups(candidates_);
         for (std::size_t i = 0; i < groups.size() && !result_.has_more; ++i) {
+            read_ahead(groups, i);
             read(groups[i], i + 1 < groups.size()
                                 ? offset_in(all_, typed_.seen_around(groups[i + 1].bounds).start)
                                 : SIZE_MAX);
@@ -55,6 +56,20 @@ public:
 
 private:
     using Waiting = std::pair<std::size_t, Criterion::Cell>;  ///< with its place in the variable
+
+    /// Small groups lie far apart as a rule, and the disk is faster at many at once. It stops at one that is
+    /// large, or cached.
+    void read_ahead(std::span<const ReadingGroup> groups, std::size_t current) {
+        constexpr std::size_t most_groups = 32;
+        const VariableDefinition& stored = typed_.stored();
+        source_.check_readable(stored.name);
+        while (next_ahead_ < std::min(groups.size(), current + most_groups)) {
+            const Box box = intersection(groups[next_ahead_].bounds, typed_.to_stored(scope_));
+            const bool goes_on =
+                box.cells() * size_of(stored.type) <= mebibyte && source_.read_ahead(stored, box);
+            next_ahead_ = goes_on ? next_ahead_ + 1 : SIZE_MAX;
+        }
+    }
 
     /// `next` is the first place of any later group.
     void read(const ReadingGroup& group, std::size_t next) {
@@ -115,6 +130,7 @@ private:
     std::size_t left_;
     const std::function<void(const Match&)>& visit_;
     std::vector<Region> candidates_;
+    std::size_t next_ahead_ = 0;
     Scratch window_;
     std::priority_queue<Waiting, std::vector<Waiting>, std::greater<>> waiting_;
     FindResult result_;

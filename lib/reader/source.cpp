@@ -164,7 +164,7 @@ void Source::take_stock(const Stored& stored, const Nodes& nodes) {
         comm_, nodes, std::move(layouts),
         [this](std::size_t number, const Box& box, std::byte* values) { read(number, box, values); },
         LocatedFile{[this](std::size_t number, const Box& box) { return locate(number, box); },
-                        [this](const StoredChunks& chunks) { return file_->is_as_located(chunks); }});
+                    [this](const StoredChunks& chunks) { return file_->is_as_located(chunks); }});
 }
 
 TypedView Source::typed_view(const std::string& variable, Type type, bool may_widen) const {
@@ -246,6 +246,16 @@ void Source::read_unchecked(const VariableDefinition& variable, const Box& box, 
                      {box},
                      memory_at(values, box.cells() * size_of(variable.type)),
                      variable.type});
+}
+
+bool Source::read_ahead(const VariableDefinition& variable, const Box& box) {
+    const std::optional<StoredChunks> chunks = file_->locate(variable, box);
+    if (!chunks || chunks->is_cached()) {
+        return false;
+    }
+    chunks->for_each_stretch(
+        [&](std::size_t address, std::size_t bytes) { chunks->image.file().read_ahead(address, bytes); });
+    return true;
 }
 
 std::optional<Piece> Source::piece_of(const Batch::Item& item, std::optional<std::size_t> step) {
@@ -404,8 +414,9 @@ void Source::get_all(const Batch& batch, std::optional<std::size_t> step, const 
 std::optional<StoredChunks> Source::locate(std::size_t number, const Box& box) {
     const TypedView seen = view_of_number(number);
     const Box cells = seen.to_stored(box);
-    return !seen.splits_cells(box) && holding(seen).written.may_overlap(cells) ? file_->locate(seen.stored(), cells)
-                                                                               : std::nullopt;
+    return !seen.splits_cells(box) && holding(seen).written.may_overlap(cells)
+               ? file_->locate(seen.stored(), cells)
+               : std::nullopt;
 }
 
 /// A box in one tile of a variable or its twin, with no widening.

@@ -60,6 +60,8 @@ public:
     [[nodiscard]] std::optional<double> compression_ratio(const VariableDefinition& variable);
     /// A box of one of the schema's own variables, whether it was written or not.
     void read_unchecked(const VariableDefinition& variable, const Box& box, std::byte* values);
+    /// Has the system start to read such a box. False if it has it already.
+    bool read_ahead(const VariableDefinition& variable, const Box& box);
     /// Whether a writer has overwritten cells of a record since this was opened.
     [[nodiscard]] bool was_overwritten(const Record& record);
     /// How much of it to read at once, for a pass over many of its cells.

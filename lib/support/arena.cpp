@@ -10,6 +10,12 @@
 #include "support/arithmetic.hpp"
 
 namespace slabio::detail {
+namespace {
+
+/// Huge pages spare a large block its thousands of page faults. A small file never gets as far as they start.
+constexpr std::size_t small_pages_bytes = 2 * mebibyte;
+
+}  // namespace
 
 struct Arena::State {
     explicit State(std::size_t bytes)
@@ -20,9 +26,8 @@ struct Arena::State {
         if (memory == MAP_FAILED) {
             throw std::bad_alloc();
         }
-        // Huge pages spare a large block its thousands of page faults. A small file never gets as far.
-        if (constexpr std::size_t small = 2 * mebibyte; bytes > small) {
-            ::madvise(memory + small, bytes - small, MADV_HUGEPAGE);
+        if (bytes > small_pages_bytes) {
+            ::madvise(memory + small_pages_bytes, bytes - small_pages_bytes, MADV_HUGEPAGE);
         }
     }
     ~State() { ::munmap(memory, capacity); }
@@ -49,6 +54,7 @@ struct Arena::State {
     std::mutex mutex;
     std::map<std::size_t, std::size_t> free_blocks;  ///< from each one's begin to its end
     std::size_t used = 0;
+    bool has_huge_pages = false;  ///< in use
 };
 
 Arena::Arena(std::size_t capacity) : state_(std::make_shared<State>(std::max<std::size_t>(capacity, 1))) {}
@@ -72,23 +78,42 @@ void Arena::prefault(std::size_t bytes) const {
     ::madvise(state_->memory, std::min(bytes, state_->capacity), populate_write);
 }
 
+// A disk takes a request in small pages as several.
 SharedBytes Arena::take(std::size_t bytes, std::size_t alignment, std::size_t phase) {
+    const bool is_for_disk = alignment >= page_bytes && bytes >= 128 * page_bytes;
+    SharedBytes block = is_for_disk && state_->has_huge_pages
+                            ? take_from(small_pages_bytes, bytes, alignment, phase)
+                            : nullptr;
+    return block ? block : take_from(0, bytes, alignment, phase);
+}
+
+SharedBytes Arena::take_from(std::size_t lowest, std::size_t bytes, std::size_t alignment,
+                             std::size_t phase) {
     std::unique_lock lock(state_->mutex);
     auto& blocks = state_->free_blocks;
     for (auto block = blocks.begin(); block != blocks.end(); ++block) {
         // The gap that alignment leaves goes with the block, so that the list of free ones stays short.
-        const auto [begin, free_end] = *block;
+        const auto [free_begin, free_end] = *block;
+        const std::size_t begin = std::max(free_begin, lowest);
         const std::size_t place = round_up(begin + alignment - phase, alignment) + phase - alignment;
         if (place > free_end || bytes > free_end - place) {
             continue;
         }
         const std::size_t end = place + bytes;
-        auto node = blocks.extract(block);
-        if (end < free_end) {
+        if (begin > free_begin) {
+            block->second = begin;
+            if (end < free_end) {
+                blocks.emplace(end, free_end);
+            }
+        } else {
+            auto node = blocks.extract(block);
             node.key() = end;
-            blocks.insert(std::move(node));
+            if (end < free_end) {
+                blocks.insert(std::move(node));
+            }
         }
         state_->used += end - begin;
+        state_->has_huge_pages = state_->has_huge_pages || end > 2 * small_pages_bytes;
         lock.unlock();
         return {state_->memory + place,
                 [state = state_, first = begin, end](std::byte* /*unused*/) { state->release(first, end); }};

@@ -29,6 +29,8 @@ public:
 private:
     struct State;
 
+    SharedBytes take_from(std::size_t lowest, std::size_t bytes, std::size_t alignment, std::size_t phase);
+
     std::shared_ptr<State> state_;
 };
 

@@ -107,7 +107,7 @@ PosixFile PosixFile::nameless_beside(const std::filesystem::path& other) {
 
 std::optional<PosixFile> PosixFile::uncached(Access access) const {
     PosixFile file(path_, ::open(path_by_descriptor().c_str(),
- (access == Access::read ? O_RDONLY : O_WRONLY) | O_CLOEXEC | O_DIRECT));
+                                 (access == Access::read ? O_RDONLY : O_WRONLY) | O_CLOEXEC | O_DIRECT));
     if (file.descriptor_ < 0 && errno != EINVAL) {
         failed(access == Access::read ? "read" : "write");
     }
@@ -350,6 +350,18 @@ void PosixFile::read_ahead(std::size_t offset, std::size_t size) const {
     for (std::size_t done = 0; done < size; done += most) {
         ::posix_fadvise(descriptor_, static_cast<off_t>(offset + done),
                         static_cast<off_t>(std::min(most, size - done)), POSIX_FADV_WILLNEED);
+    }
+}
+
+void PosixFile::load_into_cache(std::size_t offset, std::size_t size) const {
+    constexpr int populate_read = 22;  // MADV_POPULATE_READ, which fails where a read would raise a signal
+    const std::size_t head = offset % static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
+    void* memory =
+        ::mmap(nullptr, head + size, PROT_READ, MAP_SHARED, descriptor_, static_cast<off_t>(offset - head));
+    if (memory != MAP_FAILED) {
+        ::madvise(memory, head + size, MADV_HUGEPAGE);
+        ::madvise(memory, head + size, populate_read);
+        ::munmap(memory, head + size);
     }
 }
 

@@ -99,10 +99,13 @@ public:
     /// the metadata to hold still. It never waits, and does nothing where the file system has no locks.
     void ask_for_pause(bool asks) const;
     [[nodiscard]] bool is_asked_for_pause() const;
-    /// Whether these bytes are in the page cache, by their middle one. Linux says yes of a file that this user may not write.
+    /// Whether these bytes are in the page cache, by their middle one. Linux says yes of a file that this
+    /// user may not write.
     [[nodiscard]] bool is_cached(std::size_t offset, std::size_t size) const;
     /// Asks the system to start reading these bytes into its cache.
     void read_ahead(std::size_t offset, std::size_t size) const;
+    /// The same, but it waits, and asks for huge pages, which a disk fills in half the time.
+    void load_into_cache(std::size_t offset, std::size_t size) const;
     /// Has the system read no more than it is asked for.
     void stop_reading_ahead() const;
     /// False once the path was removed or replaced.

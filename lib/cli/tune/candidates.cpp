@@ -6,10 +6,12 @@
 #include <functional>
 #include <map>
 
+#include "formats/filters.hpp"
 #include "geometry/boxes.hpp"
 #include "settings/keys.hpp"
 #include "settings/values.hpp"
 #include "support/arithmetic.hpp"
+#include "transport/transport.hpp"
 
 namespace slabio::cli::tuning {
 namespace {
@@ -150,6 +152,55 @@ void add_buffers(std::vector<Candidate>& all, const Workload& sample, const Sett
     }
 }
 
+void add_transports(std::vector<Candidate>& all, const Settings& base, const Site& site) {
+    Offers offers(all, "write.transport", base, [&](const Settings& settings) {
+        const Transport chosen = detail::choose_transport(settings.write, site.file_system, false);
+        // Left to itself, slabio mixes O_DIRECT with the page cache.
+        return fmt::format("{} {}", static_cast<int>(chosen),
+                           chosen == Transport::direct && settings.write.transport == Transport::automatic);
+    });
+    offers.add("auto");
+    offers.add("posix");
+    offers.add("direct", "", site.has_direct ? "" : "the file system has no O_DIRECT");
+    offers.add("mpiio");
+}
+
+void add_routes(std::vector<Candidate>& all, const Settings& base) {
+    Offers offers(all, "write.route", base,
+                  [](const Settings& settings) { return value_in(settings, "write.route"); });
+    for (const char* route : {"auto", "exchange", "direct", "collective"}) {
+        offers.add(route);
+    }
+}
+
+/// Only for those who compress or round.
+void add_compression(std::vector<Candidate>& all, const Workload& workload, const Settings& base,
+                     const Site& site) {
+    const CompressionSettings& own = base.compression;
+    if (own.codec == Codec::none && own.significant_bits == 0) {
+        return;
+    }
+    const std::size_t first = all.size();
+    const auto offer = [&](const std::string& key, std::initializer_list<const char*> values) {
+        Offers offers(all, key, base, [&](const Settings& settings) {
+            static_cast<void>(workload.chunks(settings));
+            const CompressionSettings& each = settings.compression;
+            return fmt::format("{} {} {}", detail::filters_for(each),
+                               each.codec == Codec::none ? 0 : detail::level_of(each), each.significant_bits);
+        });
+        for (const char* value : values) {
+            offers.add(value, "", site.has_real_values ? "" : "it takes the values of --like");
+        }
+    };
+    offer("compression.codec", {"deflate", "zstd", "none"});
+    offer("compression.level", {"1", "3", "6"});
+    offer("compression.shuffle", {"true", "false"});
+    offer("compression.significant_bits", {"12", "16", "8", "0"});
+    for (Candidate& candidate : std::span(all).subspan(first)) {
+        candidate.is_only_shown = true;
+    }
+}
+
 /// The hints for MPI-IO's own exchange are not among these: a write that fails in it hangs the job.
 void add_hints(std::vector<Candidate>& all, const Settings& base, const Site& site) {
     const auto offers_for = [&](const std::string& key) {
@@ -177,7 +228,10 @@ std::vector<Candidate> candidates_for(const Workload& workload, const Workload& 
     add_chunks(all, workload, sample, base, known_chunks);
     add_aggregators(all, base, site);
     add_buffers(all, sample, base, site);
+    add_transports(all, base, site);
+    add_routes(all, base);
     add_hints(all, base, site);
+    add_compression(all, workload, base, site);
     return all;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <deque>
 
 #include <slabio/reader.hpp>
 #include <slabio/writer.hpp>
@@ -10,6 +11,9 @@
 #include "cli/signals.hpp"
 #include "comm/mpi_call.hpp"
 #include "geometry/tiling.hpp"
+#include "pieces/rounding.hpp"
+#include "schema/conventions.hpp"
+#include "schema/quantization.hpp"
 #include "support/fail.hpp"
 #include "support/first_failure.hpp"
 
@@ -59,15 +63,25 @@ Settings trial_settings(Settings settings, const Workload& sample, const Workloa
     return settings;
 }
 
+std::optional<detail::Rounding> rounding_of(const Schema& schema, const std::string& name,
+                                            const Settings& settings) {
+    const VariableDefinition& variable = *schema.find_variable(name);
+    const std::size_t bits = detail::significant_bits_for({&variable, 1}, schema, settings)[0];
+    return bits == 0 ? std::nullopt
+                     : std::optional(detail::Rounding(part_type(variable.type), bits,
+                                                      detail::masking_of(variable, {}).values));
+}
+
 }  // namespace
 
 DiskTrials::DiskTrials(const detail::Communicator& comm, const ScratchFolder& folder,
-                       const Workload& workload, Clock::time_point start, double seconds)
+                       const Workload& workload, Payload payload, Clock::time_point start, double seconds)
     : comm_(comm),
       folder_(folder),
       workload_(workload),
       start_(start),
       seconds_(seconds),
+      payload_(std::move(payload)),
       bar_("tuning", bar_steps, comm.is_root()) {}
 
 double DiskTrials::now() const {
@@ -104,13 +118,17 @@ bool DiskTrials::write(const Workload& sample, const Settings& settings, double 
     const auto rank = static_cast<std::size_t>(comm_.rank());
     const std::vector<Blocks> all = blocks_of(sample);
     std::vector<std::vector<Box>> own(all.size());
+    std::deque<detail::Bytes> rooms;
+    std::vector<const std::byte*> values;
     Schema schema;
     comm_.all_or_none([&] {
         schema = trial_schema(sample, workload_.chunks(settings));
         payload_.prepare(sample);
         for (std::size_t i = 0; i < all.size(); ++i) {
             for (std::size_t block = (rank + i) % ranks; block < all[i].count; block += ranks) {
-                own[i].push_back(all[i].tiling.box(block));
+                const Box& box = own[i].emplace_back(all[i].tiling.box(block));
+                values.push_back(
+                    payload_.of(all[i].first + block, all[i].array, box, rooms.emplace_back()).data());
             }
         }
     });
@@ -125,16 +143,14 @@ bool DiskTrials::write(const Workload& sample, const Settings& settings, double 
         for (std::size_t i = 0; i < all.size(); ++i) {
             writer.plan(all[i].array, own[i]);
         }
-        for (std::size_t i = 0; i < all.size(); ++i) {
+        for (std::size_t i = 0, next = 0; i < all.size(); ++i) {
             const Array& array = all[i].array;
             for (const Box& box : own[i]) {
                 stopped = was_interrupted() || now() > deadline;
                 if (stopped) {
                     return;
                 }
-                const std::size_t block = all[i].first + all[i].tiling.tile_of(box.start);
-                writer.put(array, box, array.type, payload_.of(block, array.type, box.cells()).data(),
-                           box.cells());
+                writer.put(array, box, array.type, values[next++], box.cells());
             }
         }
     });
@@ -144,22 +160,30 @@ bool DiskTrials::write(const Workload& sample, const Settings& settings, double 
     return !on_any_rank(stopped);
 }
 
-bool DiskTrials::check(const Workload& sample) const {
+bool DiskTrials::check(const Workload& sample, const Settings& settings) const {
     const auto ranks = static_cast<std::size_t>(comm_.size());
     const auto rank = static_cast<std::size_t>(comm_.rank());
     const Reader reader(comm_.handle(), folder_.file());
     bool stopped = false;
     comm_.all_or_none([&] {
         detail::Bytes found;
+        detail::Bytes room;
+        detail::Bytes wanted;
         for (const auto& [array, tiling, first, count] : blocks_of(sample)) {
             const AnyVariable variable = reader.variable(array.name, array.type);
+            const std::optional<detail::Rounding> rounding =
+                rounding_of(reader.schema(), array.name, settings);
             for (std::size_t block = count * rank / ranks; block < count * (rank + 1) / ranks; ++block) {
                 stopped = was_interrupted() || now() > seconds_;
                 if (stopped) {
                     return;
                 }
                 const Box box = tiling.box(block);
-                const detail::ByteSpan wanted = payload_.of(first + block, array.type, box.cells());
+                const detail::ByteSpan values = payload_.of(first + block, array, box, room);
+                wanted.assign(values.begin(), values.end());
+                if (rounding) {
+                    rounding->apply(wanted);
+                }
                 found.resize(wanted.size());
                 reader.get(variable, box, array.type, found.data(), box.cells());
                 if (std::memcmp(found.data(), wanted.data(), wanted.size()) != 0) {
@@ -177,7 +201,10 @@ Timing DiskTrials::run(const Workload& sample, const Settings& settings, double 
     Timing timing;
     bool is_whole = false;
     try {
-        is_whole = write(sample, settings, most_seconds, timing.seconds) && check(sample);
+        is_whole = write(sample, settings, most_seconds, timing.seconds) && check(sample, settings);
+        std::error_code ignored;
+        timing.file_bytes = comm_.allreduce(
+            is_whole && comm_.is_root() ? std::filesystem::file_size(folder_.file(), ignored) : 0, MPI_MAX);
     } catch (const Error& error) {
         timing.failure = error;
     }

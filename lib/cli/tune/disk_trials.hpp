@@ -17,7 +17,7 @@ public:
 
     /// The `seconds` count from `start`, and a progress bar shows how many are spent.
     DiskTrials(const detail::Communicator& comm, const ScratchFolder& folder, const Workload& workload,
-               Clock::time_point start, double seconds);
+               Payload payload, Clock::time_point start, double seconds);
 
     Timing run(const Workload& sample, const Settings& settings, double most_seconds) override;
     double seconds_left() override;
@@ -33,7 +33,7 @@ private:
 
     // These two are false if a rank had to stop early, and throw on all ranks or none.
     bool write(const Workload& sample, const Settings& settings, double most_seconds, double& seconds);
-    [[nodiscard]] bool check(const Workload& sample) const;
+    [[nodiscard]] bool check(const Workload& sample, const Settings& settings) const;
 
     const detail::Communicator& comm_;
     const ScratchFolder& folder_;

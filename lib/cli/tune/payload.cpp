@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "geometry/cells.hpp"
+
 namespace slabio::cli::tuning {
 namespace {
 
@@ -40,10 +42,23 @@ void Payload::prepare(const Workload& sample) {
     }
 }
 
-detail::ByteSpan Payload::of(std::size_t block, Type type, std::size_t cells) const {
-    constexpr std::size_t leap = 7919;
-    return detail::ByteSpan(lists_.at(type))
-        .subspan(block * leap % starts * size_of(type), cells * size_of(type));
+detail::ByteSpan Payload::of(std::size_t block, const Array& array, const Box& box,
+                             detail::Bytes& room) const {
+    const std::size_t cell_bytes = size_of(array.type);
+    if (like_ == nullptr) {
+        constexpr std::size_t leap = 7919;
+        return detail::ByteSpan(lists_.at(array.type))
+            .subspan(block * leap % starts * cell_bytes, box.cells() * cell_bytes);
+    }
+    const AnyVariable variable = like_->variable(array.name, array.type);
+    room.assign(box.cells() * cell_bytes, {});  // where the file has none
+    detail::Bytes values;
+    for (const Box& part : variable.shape.cells() > 0 ? like_->written(variable, box) : std::vector<Box>()) {
+        values.resize(part.cells() * cell_bytes);
+        like_->get(variable, part, array.type, values.data(), part.cells());
+        detail::copy_cells({values.data(), part, cell_bytes}, {room.data(), box, cell_bytes}, part);
+    }
+    return room;
 }
 
 }  // namespace slabio::cli::tuning

@@ -67,7 +67,13 @@ std::string table_for(const Report& report, const std::string& key) {
         key == "chunking.size" && !chunks.empty()) {
         label = fmt::format("{} (base: {})", value_in(report.base, key), to_string(chunks));
     }
-    text += row_of(label, base, bytes, base.empty() ? "not tried: no time" : "");
+    const auto ratio = [&](std::size_t file_bytes) {
+        return file_bytes > 0 && key.starts_with("compression.")
+                   ? fmt::format("{:.2f} to 1  ", bytes / static_cast<double>(file_bytes))
+                   : "";
+    };
+    text += row_of(label, base, bytes,
+                   base.empty() ? "not tried: no time" : ratio(report.findings.base_file_bytes));
     for (const Contender& contender : report.findings.contenders) {
         const Candidate& candidate = contender.candidate;
         if (candidate.key != key) {
@@ -78,7 +84,7 @@ std::string table_for(const Report& report, const std::string& key) {
                 ? ""
                 : fmt::format("{:+4.0f}% time  ", -100 * judge(base, contender.seconds).gain);
         text += row_of(candidate.value + (candidate.origin.empty() ? "" : " (" + candidate.origin + ")"),
-                       contender.seconds, bytes, change + remark_on(contender));
+                       contender.seconds, bytes, change + ratio(contender.file_bytes) + remark_on(contender));
         if (contender.rematch && !contender.rematch->with.empty()) {
             text += row_of("  rematch, without it", contender.rematch->without, bytes, "");
             text += row_of("  rematch, with it", contender.rematch->with, bytes, "");
@@ -126,6 +132,9 @@ std::string reason_for(const Report& report, const std::string& key) {
     for (const Contender& contender : report.findings.contenders) {
         if (contender.candidate.key != key) {
             continue;
+        }
+        if (contender.candidate.is_only_shown) {
+            return "kept, since it decides on more than time";
         }
         if (contender.chosen) {
             return fmt::format("changed to {}, since {}", contender.candidate.value,

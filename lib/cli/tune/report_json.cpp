@@ -24,7 +24,8 @@ Json contender_as_json(const Contender& contender) {
     }
     return {{"value", contender.candidate.value}, {"origin", contender.candidate.origin},
             {"seconds", contender.seconds},       {"rematch", rematch},
-            {"chosen", contender.chosen},         {"remark", remark_on(contender)}};
+            {"chosen", contender.chosen},         {"remark", remark_on(contender)},
+            {"file_bytes", contender.file_bytes}};
 }
 
 }  // namespace
@@ -47,6 +48,7 @@ Json comparison_json(const Report& report) {
             {"sample_bytes", static_cast<std::size_t>(report.sample.bytes())},
             {"sources", report.sources},
             {"base_seconds", findings.base_seconds},
+            {"base_file_bytes", findings.base_file_bytes},
             {"settings", settings}};
 }
 

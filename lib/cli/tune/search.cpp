@@ -80,6 +80,8 @@ private:
         if (timing.end == Timing::End::checked) {
             seconds.push_back(timing.seconds);
             costs_.push_back(timing.cost);
+            findings_.base_file_bytes =
+                findings_.base_file_bytes > 0 ? findings_.base_file_bytes : timing.file_bytes;
         }
         return timing.end == Timing::End::checked;
     }
@@ -90,6 +92,7 @@ private:
             trials_.run(sample_, changed(findings_.settings, contender.candidate), patience);
         if (timing.end == Timing::End::checked) {
             seconds.push_back(timing.seconds);
+            contender.file_bytes = timing.file_bytes;
         } else if (timing.end == Timing::End::too_slow) {
             contender.dropped = fmt::format("stopped after {:.2f} s", patience);
         } else if (timing.failure) {
@@ -120,8 +123,9 @@ private:
     /// The best of each key that looks worth having, the most promising first.
     std::vector<Contender*> finalists() {
         std::vector<Contender*> line = line_up();
-        std::erase_if(line,
-                      [&](auto* each) { return each->seconds.empty() || gain_of(*each) < worthwhile_gain; });
+        std::erase_if(line, [&](auto* each) {
+            return each->candidate.is_only_shown || each->seconds.empty() || gain_of(*each) < worthwhile_gain;
+        });
         std::stable_sort(line.begin(), line.end(),
                          [&](auto* a, auto* b) { return gain_of(*a) > gain_of(*b); });
         std::vector<Contender*> best;

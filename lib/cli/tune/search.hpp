@@ -24,12 +24,14 @@ struct Contender {
     std::string dropped{};             ///< why it can never be chosen: it failed, or was far too slow
     std::optional<Rematch> rematch{};  ///< only for the best of its key, if that looked faster
     bool chosen = false;
+    std::size_t file_bytes = 0;
 };
 
 struct Findings {
     std::vector<double> base_seconds{};
     std::vector<Contender> contenders{};
     Settings settings{};  ///< the base, with the candidates that were chosen
+    std::size_t base_file_bytes = 0;
 };
 
 /// Has the candidates take turns with the base. The best of each key, if it looks faster, is then judged on a

@@ -17,6 +17,7 @@ struct Timing {
     double seconds = 0;  ///< from before the opening to after the close
     double cost = 0;     ///< the same with reading back and removing
     std::optional<Error> failure{};
+    std::size_t file_bytes = 0;
 };
 
 /// What the search needs of the world. Every rank gets the same answers, and so takes the same decisions.

@@ -40,18 +40,18 @@ void check_output(const TuneOptions& options) {
     check_can_replace(options.output);
 }
 
-/// Collective. Sets the report's workload, and gives the chunks that its largest array has in a file.
-Shape describe_workload(const detail::Communicator& comm, const TuneOptions& options, Report& report) {
+/// Sets the report's workload, and gives the chunks that its largest array has in a file.
+Shape describe_workload(const TuneOptions& options, const std::optional<Reader>& like, Report& report) {
     const auto format_or = [&](Format usual) {
         const Format asked = options.format != Format::automatic ? options.format : report.base.file.format;
         return asked != Format::automatic ? asked : usual;
     };
-    if (options.like.empty()) {
+    if (!like) {
         const VariableDefinition array{{"array", options.type, options.shape}};
         report.workload = workload_of({array}, options.hints, format_or(Format::netcdf4));
         return {};
     }
-    const Reader reader(comm.handle(), options.like);
+    const Reader& reader = *like;
     report.workload = detail::at(options.like, [&] {
         return workload_of(reader.schema().variables(), options.hints, format_or(reader.info().format));
     });
@@ -61,7 +61,18 @@ Shape describe_workload(const detail::Communicator& comm, const TuneOptions& opt
 /// Collective.
 Site site_of(const detail::Communicator& comm, const ScratchFolder& folder) {
     const detail::Nodes nodes = detail::nodes_of(comm);
-    return {nodes.ranks, nodes.count, comm.allreduce(folder.has_stripes() ? 1 : 0, MPI_MIN) != 0};
+    Site site{nodes.ranks, nodes.count, comm.allreduce(folder.has_stripes() ? 1 : 0, MPI_MIN) != 0};
+    std::uint64_t system = 0;
+    bool has_direct = true;
+    comm.on_root([&] {
+        system = static_cast<std::uint64_t>(detail::file_system_of(folder.path()));
+        const detail::PosixFile probe(folder.file(), detail::PosixFile::Access::write_or_create);
+        has_direct = probe.uncached().has_value();
+        probe.remove();
+    });
+    site.file_system = static_cast<detail::FileSystem>(comm.allreduce(system, MPI_MAX));
+    site.has_direct = comm.allreduce(has_direct ? 1 : 0, MPI_MIN) != 0;
+    return site;
 }
 
 /// Collective. Buffers and the system's cache may each hold a sample, and chunks may pad it.
@@ -111,6 +122,9 @@ void tune(MPI_Comm parent, const TuneOptions& options) {
     const detail::Communicator comm(parent);
     Report report{options.directory};
     report.base = detail::shared_settings(comm, {.config_file = options.config});
+    for (const auto& [key, value] : options.overrides) {
+        detail::set_key(report.base, std::nullopt, key, value);
+    }
     detail::Entries environment;
     comm.on_root([&] {
         check_output(options);
@@ -121,14 +135,25 @@ void tune(MPI_Comm parent, const TuneOptions& options) {
         for (const detail::Entry& entry : environment) {
             report.sources.push_back(entry.place);
         }
+        for (const auto& [key, value] : options.overrides) {
+            report.sources.push_back(fmt::format("{} = {}", key, value));
+        }
         detail::clear_environment();  // It is in the base now, and would override every candidate.
     });
-    const Shape known_chunks = describe_workload(comm, options, report);
+    std::optional<Reader> like;
+    if (!options.like.empty()) {
+        like.emplace(comm.handle(), options.like);
+    }
+    const Shape known_chunks = describe_workload(options, like, report);
     comm.all_or_none([&] { static_cast<void>(report.workload.chunks(report.base)); });
     {
         const ScratchFolder folder(comm, options.directory, "slabio-tune");
         report.site = site_of(comm, folder);
-        DiskTrials trials(comm, folder, report.workload, start, options.seconds);
+        const CompressionSettings& compression = report.base.compression;
+        report.site.has_real_values =
+            like && (compression.codec != Codec::none || compression.significant_bits > 0);
+        DiskTrials trials(comm, folder, report.workload,
+                          Payload(report.site.has_real_values ? &*like : nullptr), start, options.seconds);
         const SizedSample sized =
             size_sample(trials, report.workload, report.base, most_sample_bytes(comm, folder, report.site),
                         report.site.ranks);
