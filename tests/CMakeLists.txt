@@ -33,6 +33,7 @@ endif()
 
 add_executable(unit_tests
     unit/chunking_test.cpp
+    unit/codec_test.cpp
     unit/decisions_test.cpp
     unit/fuzz_test.cpp
     unit/geometry_test.cpp
@@ -79,9 +80,11 @@ add_executable(mpi_tests
     mpi/nodes_test.cpp
     mpi/progress_test.cpp
     mpi/queries_test.cpp
+    mpi/reading_test.cpp
     mpi/reduced_puts_test.cpp
     mpi/reductions_test.cpp
     mpi/resume_test.cpp
+    mpi/rounding_test.cpp
     mpi/routes_test.cpp
     mpi/rows_test.cpp
     mpi/spans_test.cpp
@@ -92,7 +95,7 @@ add_executable(mpi_tests
     mpi/windows_test.cpp
     mpi/writes_together_test.cpp
 )
-set_target_properties(mpi_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 18)
+set_target_properties(mpi_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 19)
 target_link_libraries(mpi_tests PRIVATE slabio_test_support hooked_disk caching_client campaign test_gpu NetCDF
                                         nlohmann_json::nlohmann_json)
 
@@ -115,12 +118,12 @@ if(SLABIO_HAS_CUDA)
 endif()
 foreach(suite Batches Checkpoints Clients Compression Contents Conversions Crashes Definitions Devices Errors
               GrowthCrashes InBackground Layouts LiveFiles Masks Names Progress Queries Scans ReducedPuts Reductions Resume
-              Routes Rows Spans Steps Strings Windows)
+              Reading Rounding Routes Rows Spans Steps Strings Windows)
     # MPI-IO's collective calls spin, which makes these suites slow where ranks outnumber the cores.
     set(most_ranks 4)
     if(suite MATCHES "Clients|Compression|Definitions|InBackground|Layouts|Masks|Progress|Rows|Steps")
         set(most_ranks 3)
-    elseif(suite MATCHES "Conversions|Devices|LiveFiles|Scans|Names|Queries|Spans|Strings")
+    elseif(suite MATCHES "Conversions|Devices|LiveFiles|Scans|Names|Queries|Reading|Rounding|Spans|Strings")
         set(most_ranks 2)
     endif()
     set(least_ranks 1)
@@ -159,11 +162,6 @@ add_subdirectory(bindings)
 if(SLABIO_HAS_CUDA)
     add_subdirectory(gpu)
 endif()
-
-# HDF5 gets zstd from a plugin, which the stacks lack. The tests bring their own, in a folder by itself.
-add_library(zstd_plugin MODULE programs/zstd_plugin.cpp)
-target_link_libraries(zstd_plugin PRIVATE hdf5::hdf5 MPI::MPI_CXX Zstd)
-set_target_properties(zstd_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-plugins)
 
 add_library(kill_at_write MODULE programs/kill_at_write.cpp)
 target_link_libraries(kill_at_write PRIVATE hooked_disk)

@@ -40,6 +40,16 @@ def test_other_workloads_run_beside_their_peers(tmp_path, case, size, peer):
     assert os.listdir(tmp_path) == []
 
 
+def test_compression_runs_beside_netcdf_and_reports_sizes(tmp_path):
+    arguments = ["compress", "--json", "--planes", 2, "--size", 700, "--repeats", 1, "--directory", tmp_path]
+    reports = json.loads(run("slabio-bench", *arguments, ranks=2).stdout)
+    sizes = {name: figures["MB"] for name, figures in reports["compress"]["figures"].items()}
+    assert sizes["slabio-deflate-12-bits"] < sizes["slabio-deflate"] < sizes["raw"]
+    assert {"netcdf4-deflate", "read-netcdf4-deflate"} <= {each["of"] for each in reports["compress"]["ratios"]}
+    assert len(reports["compress-matrix"]["ratios"]) == 2
+    assert os.listdir(tmp_path) == []
+
+
 @pytest.mark.parametrize(("case", "against"), [("checkpoints", "slabio-regular-off"), ("resume", "write")])
 def test_restart_workloads_run_against_their_baselines(tmp_path, case, against):
     arguments = [case, "--json", "--size", 600, "--repeats", 1, "--directory", tmp_path]

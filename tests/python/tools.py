@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -17,3 +18,11 @@ def needs(*tools):
     return pytest.mark.skipif(
         bool(lacking) and CACHE["SLABIO_ALL_TESTS"] != "ON", reason=f"there is no {lacking}"
     )
+
+
+def plugins_beside(tool):
+    """The environment in which a conda package's program finds NetCDF's filter plugins."""
+    folder = Path(shutil.which(tool)).parents[1] / "hdf5" / "lib" / "plugin"
+    if "TEST_TOOLS" not in os.environ:
+        pytest.skip("only conda-forge's NetCDF comes with its plugins")
+    return {"HDF5_PLUGIN_PATH": str(folder)}

@@ -164,6 +164,9 @@ TEST(Tuning, CandidatesThatComeToTheSameAreTriedOnce) {
     EXPECT_EQ(tried(kernel_of(1024, {}, Format::cdf5), {}, "chunking.size"), Values());
     EXPECT_EQ(tried(kernel_of(1024), {}, "write.aggregators"), Values());
     EXPECT_EQ(tried(kernel_of(1024), {8, 2}, "write.aggregators"), (Values{"2", "4"}));
+    EXPECT_EQ(tried(kernel_of(1024), {}, "write.transport"), (Values{"direct", "mpiio"}));
+    EXPECT_EQ(tried(kernel_of(1024), {.file_system = detail::FileSystem::local_disk}, "write.transport"),
+              (Values{"posix", "direct", "mpiio"}));
 }
 
 }  // namespace
