@@ -212,13 +212,9 @@ public:
         // Single cells of contiguous memory, as an unstructured mesh has them.
         const auto picks = std::span(picks_).subspan(from / cell_bytes_, size / cell_bytes_);
         std::byte* const first = pointer_to(address + inner_.address);
-        with_known_size(cell_bytes_, [picks, first, start = packed](auto cell) {
-            std::byte* next = start.next;
-            for (const Pick& pick : picks) {
-                std::byte* at = first + pick.position * cell;
-                std::memcpy(start.is_target ? next : at, start.is_target ? at : next, cell);
-                next += cell;
-            }
+        with_known_size(cell_bytes_, [&](auto cell) {
+            packed.is_target ? copy_picks<true>(picks, first, packed.next, cell)
+                             : copy_picks<false>(picks, first, packed.next, cell);
         });
         packed.next += size;
     }
@@ -232,6 +228,17 @@ public:
     }
 
 private:
+    /// All is passed by value, since a store of bytes would have anything else loaded again for each cell.
+    template <bool Packs, class Size>
+    static void copy_picks(std::span<const Pick> picks, std::byte* first, std::byte* next, Size cell) {
+#pragma GCC unroll 4
+        for (const Pick& pick : picks) {
+            std::byte* at = first + pick.position * cell;
+            std::memcpy(Packs ? next : at, Packs ? at : next, cell);
+            next += cell;
+        }
+    }
+
     [[nodiscard]] std::vector<Pick>::const_iterator pick_at(std::size_t cell) const {
         return std::partition_point(picks_.begin(), picks_.end(),
                                     [&](auto& pick) { return pick.end <= cell; });

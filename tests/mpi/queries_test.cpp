@@ -264,7 +264,7 @@ TEST_P(Queries, AKilledRunsBlocksAreKnownAndAnOverwrittenOneGivesBounds) {
 }
 
 // Their records are too many to be handed to every rank.
-TEST_P(Queries, ManyBlocksAreKnownOnEveryRankUnlessTheFileHasChanged) {
+TEST_P(Queries, ManyBlocksAreKnownOnEveryRankAlsoOnceTheFileIsReplaced) {
     if (!is_cdf5()) {
         GTEST_SKIP() << "one format is enough";
     }
@@ -280,10 +280,7 @@ TEST_P(Queries, ManyBlocksAreKnownOnEveryRankUnlessTheFileHasChanged) {
     barrier();
     open().close();
     EXPECT_EQ(early.block_stats(values).size(), 30'000);
-    if (rank() > 0) {
-        EXPECT_TRUE(
-            throws(ErrorCode::bad_file, {"changed"}, [&] { static_cast<void>(late.block_stats(values)); }));
-    }
+    EXPECT_EQ(late.block_stats(values).size(), 30'000);
 }
 
 TEST_P(Queries, BadQueriesNameTheirFault) {

@@ -1,5 +1,7 @@
 #include "mpi/timeline.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <chrono>
 #include <fstream>
@@ -14,6 +16,14 @@ namespace {
 using CallKind = DiskCall::Kind;
 
 constexpr std::size_t sector_bytes = 512;
+
+constexpr std::size_t any_descriptor = INT32_MAX;
+
+/// It is with the disk when it returns, and no descriptor holds it back.
+bool is_direct_write(const DiskCall& call) {
+    const int flags = call.kind == CallKind::write ? fcntl(call.descriptor, F_GETFL) : -1;
+    return flags >= 0 && (flags & O_DIRECT) != 0;
+}
 
 void write_sectors(detail::Bytes& file, std::size_t offset, detail::ByteSpan bytes,
                    const Timeline::Luck& arrives) {
@@ -46,16 +56,17 @@ int Timeline::watch(const DiskCall& call, const MakeCall& make) {
         const auto name_in = [&](const std::string& path) {
             return path.substr(std::min(path.size(), folder_.size() + 1));
         };
-        entries_.push_back({call.kind,
-                            rank(),
-                            run_,
-                            static_cast<std::size_t>(call.descriptor),
-                            begun,
-                            now(),
-                            name_in(call.path),
-                            name_in(call.new_path),
-                            call.offset,
-                            {call.bytes.begin(), call.bytes.end()}});
+        entries_.push_back(
+            {call.kind,
+             rank(),
+             run_,
+             is_direct_write(call) ? any_descriptor : static_cast<std::size_t>(call.descriptor),
+             begun,
+             now(),
+             name_in(call.path),
+             name_in(call.new_path),
+             call.offset,
+             {call.bytes.begin(), call.bytes.end()}});
     }
     return error;
 }
@@ -93,8 +104,9 @@ void Timeline::share() {
     for (const Entry& sync : entries_) {
         for (Entry& entry : entries_) {
             if (sync.kind == CallKind::sync && entry.rank == sync.rank && entry.ended <= sync.begun &&
-                (sync.name.empty() || (entry.file == sync.file &&
-                                       (entry.descriptor == sync.descriptor || entry.run < sync.run)))) {
+                (sync.name.empty() ||
+                 (entry.file == sync.file && (entry.descriptor == sync.descriptor ||
+                                              entry.descriptor == any_descriptor || entry.run < sync.run)))) {
                 std::uint64_t& durable = sync.name.empty() ? entry.name_durable : entry.contents_durable;
                 durable = std::min(durable, sync.ended);
             }

@@ -45,7 +45,9 @@ def test_compression_runs_beside_netcdf_and_reports_sizes(tmp_path):
     reports = json.loads(run("slabio-bench", *arguments, ranks=2).stdout)
     sizes = {name: figures["MB"] for name, figures in reports["compress"]["figures"].items()}
     assert sizes["slabio-deflate-12-bits"] < sizes["slabio-deflate"] < sizes["raw"]
-    assert {"netcdf4-deflate", "read-netcdf4-deflate"} <= {each["of"] for each in reports["compress"]["ratios"]}
+    assert {"netcdf4-deflate", "read-netcdf4-deflate"} <= {
+        each["of"] for each in reports["compress"]["ratios"]
+    }
     assert len(reports["compress-matrix"]["ratios"]) == 2
     assert os.listdir(tmp_path) == []
 
@@ -169,7 +171,7 @@ def test_statistics_run_beside_their_limits(tmp_path):
     reports = json.loads(run("slabio-bench", *arguments, ranks=2).stdout)
     pairs = {(ratio["of"], ratio["to"]) for report in reports.values() for ratio in report["ratios"]}
     assert {(f"read-{name}", f"slabio-{name}") for name in ("int8", "uint64", "complex128")} <= pairs
-    assert {("matrix-regular", "matrix-regular-off"), ("get-and-loop", "find")} <= pairs
+    assert {("matrix-regular", "matrix-regular-off"), ("get-and-loop", "open-and-find")} <= pairs
     assert "stats-gpu" in reports
     assert os.listdir(tmp_path) == []
 

@@ -73,7 +73,7 @@ def test_config_prints_the_defaults():
         "sync": SYNC_DEFAULTS,
         "stats": {"level": "on", "threads": "auto"},
         "write": {"buffer": "64 MiB", "route": "auto", "aggregators": "auto", "transport": "auto"},
-        "compression": {"codec": "none", "level": "auto", "shuffle": True},
+        "compression": {"codec": "none", "level": "auto", "shuffle": True, "significant_bits": 0},
         "profile": {"path": ""},
         "mpi_hints": {},
     }

@@ -7,7 +7,8 @@ deflate. Those in data/version3 come from `survivor`: complete.*; killed.*, in s
 after two steps and then killed inside the patch that a resume begins with. Those in data/version4
 come from `scenario`: complete.* as in version 1, and killed.* as in version 2. There growing.h5 is a
 killed run of `pic`, and appended.nc and adopted.nc are a killed and a whole one of `appender`, on a file of
-stock NetCDF's.
+stock NetCDF's. many_blocks.h5 has the numbers from 1 to 1920, rounded to 4 bits, each a block but the last, which
+is missing; its index has a summary.
 """
 
 import json
@@ -101,3 +102,13 @@ def test_another_programs_file_that_was_appended_to_opens_and_goes_on(tmp_path, 
     run("appender", path, 8)
     assert stored(path, "t").ravel().tolist() == list(range(8 * 24))
     assert stored(path, "rain").tolist() == [1, 2, 3, 4, 5, 6]
+
+
+def test_version_4_with_a_summary_and_rounded_values():
+    path = SOURCE / "tests" / "data" / "version4" / "many_blocks.h5"
+    found = info(path)["variables"]["v"]
+    assert (found["written_fraction"], found["stats"]["max"]) == (1919 / 1920, 1920)
+    assert (
+        len(json.loads(run("slabio", "find", path, "v", "--above", 1919, "--json").stdout)["matches"]) == 32
+    )
+    assert "missing" in run("slabio", "verify", path, status=1).stdout

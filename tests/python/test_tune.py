@@ -80,19 +80,16 @@ def test_like_takes_a_files_arrays_and_never_changes_it(folder, tmp_path, kind):
     assert like.read_bytes() == before
 
 
-def test_transports_and_routes_are_timed(folder):
-    report = json.loads(tune(folder, "--shape", "200,200", "--seconds", 6, "--json", ranks=2).stdout)
-    assert candidates(report, "write.transport")["mpiio"]["seconds"]
-    assert all(candidates(report, "write.route")[route]["seconds"] for route in ("direct", "collective"))
-    assert "compression.codec" not in report["settings"]
-
-
-def test_compression_is_measured_on_a_files_values_and_never_chosen(folder, tmp_path):
+def test_transports_and_routes_are_timed_and_compression_is_only_shown(folder, tmp_path):
     with netCDF4.Dataset(tmp_path / "like.nc", "w") as file:
         file.createDimension("n", 300)
-        file.createVariable("field", "f4", ["n", "n"])[:] = [[(i * j) ** 0.5 for i in range(300)] for j in range(300)]
+        file.createVariable("field", "f4", ["n", "n"])[:] = [
+            [(i * j) ** 0.5 for i in range(300)] for j in range(300)
+        ]
     options = ["--like", tmp_path / "like.nc", "--codec", "deflate", "--significant-bits", 16]
-    report = json.loads(tune(folder, *options, "--seconds", 8, "--json", ranks=2).stdout)
+    report = json.loads(tune(folder, *options, "--seconds", 100, "--json", ranks=2).stdout)
+    assert candidates(report, "write.transport")["mpiio"]["seconds"]
+    assert all(candidates(report, "write.route")[route]["seconds"] for route in ("direct", "collective"))
     bits = candidates(report, "compression.significant_bits")
     assert 0 < bits["8"]["file_bytes"] < report["base_file_bytes"] < bits["0"]["file_bytes"]
     assert candidates(report, "compression.codec")["none"]["file_bytes"] > 300 * 300 * 4

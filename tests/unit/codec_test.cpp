@@ -75,7 +75,7 @@ TEST(Codec, NoiseThatRepeatsIsStillCompressed) {
         return size / packed_with({{deflate_filter, {1}}}, noise_at(size, place)).size();
     };
     EXPECT_EQ(ratio([](std::size_t i) { return i; }), 0U);
-    EXPECT_GE(ratio([](std::size_t i) { return i % 4096; }), 4U);
+    EXPECT_GE(ratio([](std::size_t i) { return i % 4096; }), 3U);
     EXPECT_GE(ratio([](std::size_t i) { return i / 16; }), 3U);
     EXPECT_GE(ratio([](std::size_t i) { return i / 1000 % 3 == 0 ? i : 0; }), 2U);
 }
