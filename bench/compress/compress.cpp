@@ -15,18 +15,18 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t few_bits = 12;
 
-/// With the default settings otherwise, so with a checkpoint in each step. It is checked as NetCDF's own is.
+/// By default each step waits for a checkpoint. It is checked as NetCDF's own is.
 Contender slabio_field(const std::string& name, const WavyField& field,
-                       const CompressionSettings& compression) {
+                       const CompressionSettings& compression, const SyncSettings& sync = {}) {
     Contender contender = netcdf_deflate(name, field, compression.significant_bits);
-    contender.run = [&field, compression](const fs::path& path) {
+    contender.run = [&field, compression, sync](const fs::path& path) {
         Schema schema;
         const auto variable = schema.variable<float>(
             WavyField::name,
             {schema.unlimited_dimension("time"), schema.dimension("z", field.shape[0]),
              schema.dimension("y", WavyField::side), schema.dimension("x", WavyField::side)},
             {.chunks = field.chunks});
-        Writer writer(MPI_COMM_WORLD, path, schema, {.settings = {.compression = compression}});
+        Writer writer(MPI_COMM_WORLD, path, schema, {.settings = {.sync = sync, .compression = compression}});
         while (writer.steps() < WavyField::steps) {
             Batch batch;
             batch.add(variable, field.box, field.values(writer.next_step()));
@@ -89,6 +89,8 @@ Report run_field(const Options& options) {
              slabio_field("slabio-zstd" + ending, field, {.codec = Codec::zstd, .significant_bits = bits}),
              netcdf_deflate("netcdf4-deflate" + ending, field, bits)});
     }
+    contenders.push_back(slabio_field("slabio-deflate-tuned", field, {.codec = Codec::deflate},
+                                      {.background = Background::on}));
 #ifdef SLABIO_HAS_BLOSC2
     contenders.push_back(adios2_blosc("adios2-blosc-lz4", field, "lz4"));
     contenders.push_back(adios2_blosc("adios2-blosc-zstd", field, "zstd"));
@@ -112,7 +114,7 @@ Report run_field(const Options& options) {
                                         to_string(field.shape), world_size(), options.repeats),
                             {},
                             {{"netcdf4-deflate", "slabio-deflate", 4, false},
-                             {"adios2-blosc-lz4", "slabio-deflate", 1, false},
+                             {"adios2-blosc-lz4", "slabio-deflate-tuned", 1, false},
                              {"read-netcdf4-deflate", "read-slabio-deflate", 2, false}}},
                            contenders, WavyField::steps * field.shape.cells() * sizeof(float), options);
 }

@@ -11,10 +11,20 @@
 namespace slabio::detail {
 namespace {
 
-constexpr std::size_t most_bytes_ahead = 16 * mebibyte;
+/// Two of the largest tiles, each in whole pages.
+constexpr std::size_t usual_bytes_ahead = 2 * tile_bytes_limit + 256 * kibibyte;
 /// A smaller one is not worth finding its place and waking a thread, and the system reads such neighbours
 /// ahead by itself.
 constexpr std::size_t least_bytes_ahead = 256 * kibibyte;
+
+/// A long read gets more, so that the disk does not run dry while the ranks wait for one another.
+std::size_t room_for(std::span<const Parcel> parcels) {
+    std::size_t bytes = 0;
+    for (const Parcel& parcel : parcels) {
+        bytes += parcel.fragment.bytes;
+    }
+    return std::clamp(bytes / 8, usual_bytes_ahead, 32 * mebibyte);
+}
 
 }  // namespace
 
@@ -50,7 +60,7 @@ bool ReadAhead::start(std::span<const Parcel> tile) {
     const std::size_t page = system_page_bytes();
     const std::size_t head = direct != nullptr ? *address % page : 0;
     const std::size_t room = round_up(head + bytes, page);
-    const SharedBytes memory = (memory_ ? *memory_ : memory_.emplace(most_bytes_ahead)).take(room, page);
+    const SharedBytes memory = (memory_ ? *memory_ : memory_.emplace(room_for(unstarted_))).take(room, page);
     if (!memory) {
         return false;
     }
@@ -116,7 +126,7 @@ void NextTiles::guess_from(const Fragment& fragment, std::size_t bytes, const La
     const std::size_t end = std::min<std::size_t>(fragment.tile + window, tiles);
     std::vector<StoredChunks> uncached;
     while (*threads_ < 2 && next_tile_ < end && credit_ >= tile_bytes &&
-           uncached.size() * tile_bytes < most_bytes_ahead / 2) {
+           uncached.size() * tile_bytes < usual_bytes_ahead) {
         const Box tile = tiling.box(next_tile_++);
         auto chunks = tile.cells() > 0 ? file.locate(fragment.variable, tile) : std::nullopt;
         credit_ -= chunks ? tile_bytes : 0;

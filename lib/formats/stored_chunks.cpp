@@ -1,5 +1,6 @@
 #include "formats/stored_chunks.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <future>
 
@@ -9,6 +10,7 @@
 #include "geometry/tiling.hpp"
 #include "support/arithmetic.hpp"
 #include "support/bulk_copy.hpp"
+#include "support/fail.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -154,10 +156,21 @@ void StoredChunks::for_each_stretch(const std::function<void(std::size_t, std::s
 
 // OpenMP's threads would not survive the fork of a worker process.
 void StoredChunks::read(std::byte* values, std::size_t threads) const {
+    // The disk fetches the next chunks while these are unpacked.
+    const std::size_t ahead = form.is_compressed() && chunks.size() > 1 && !is_cached() ? 8 : 0;
+    const auto ask_for = [&](std::size_t number) {
+        if (ahead > 0 && number < chunks.size()) {
+            image.file().read_ahead(chunks[number].address, chunks[number].bytes);
+        }
+    };
+    for (std::size_t number = 0; number < ahead; ++number) {
+        ask_for(number);
+    }
     std::atomic<std::size_t> next = 0;
     const auto work = [&] {
         ChunkReader reader(*this, values);
         for (std::size_t number = next++; number < chunks.size(); number = next++) {
+            ask_for(number + ahead);
             reader.read(chunks[number]);
         }
     };
@@ -169,6 +182,11 @@ void StoredChunks::read(std::byte* values, std::size_t threads) const {
     work();
     for (std::future<void>& helper : helpers) {
         helper.get();
+    }
+    // What lies beyond the end has been read as zeros.
+    if (const std::size_t size = form.is_compressed() ? SIZE_MAX : image.file().size();
+        std::ranges::any_of(chunks, [&](const Chunk& chunk) { return chunk.address + chunk.bytes > size; })) {
+        fail(ErrorCode::missing_data, "the file is cut short: it ends before these cells");
     }
 }
 

@@ -63,6 +63,16 @@ TEST_P(Reading, WhatIsReadAheadIsRightUnderAnyDecomposition) {
     }
 }
 
+TEST_P(Reading, AClassicFileThatIsCutShortUnderItsReaderGivesNoZeros) {
+    const auto large = define<double>("large", {300'000});
+    Writer writer = open({.file = {.format = Format::cdf5}});
+    on_root([&] { put(writer, large, whole(large.shape)); });
+    writer.close();
+    const Reader reader = read();
+    on_root([&] { std::filesystem::resize_file(path, 2'000'000); });
+    EXPECT_TRUE(throws(ErrorCode::missing_data, {"cut short"}, [&] { return reader.read(large); }));
+}
+
 TEST_P(Reading, OpeningReadsNoneOfManyRecords) {
     const Variable<int> table = write_many_blocks();
     EXPECT_EQ(read().find(table, {.above = 39'999}).matches.size(), 1U);

@@ -87,7 +87,7 @@ def test_transports_and_routes_are_timed_and_compression_is_only_shown(folder, t
             [(i * j) ** 0.5 for i in range(300)] for j in range(300)
         ]
     options = ["--like", tmp_path / "like.nc", "--codec", "deflate", "--significant-bits", 16]
-    report = json.loads(tune(folder, *options, "--seconds", 100, "--json", ranks=2).stdout)
+    report = json.loads(tune(folder, *options, "--seconds", 30, "--json", ranks=2).stdout)
     assert candidates(report, "write.transport")["mpiio"]["seconds"]
     assert all(candidates(report, "write.route")[route]["seconds"] for route in ("direct", "collective"))
     bits = candidates(report, "compression.significant_bits")
