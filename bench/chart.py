@@ -20,10 +20,8 @@ GROUPS = [
         "matrix",
         [
             ("slabio, NetCDF-4", f"slabio-netcdf4-{blocks}", SLABIO),
-            ("ADIOS2 BP5", f"adios2-{blocks}", ADIOS2),
             ("ADIOS2 BP5, tuned", f"adios2-tuned-{blocks}", ADIOS2),
-            ("NetCDF-4, Yambo's recipe", f"yambo-{blocks}", STOCK),
-            ("NetCDF-4, tuned", f"netcdf4-tuned-{blocks}", STOCK),
+            ("HDF5, tuned", f"hdf5-tuned-{blocks}", STOCK),
         ],
     )
     for blocks in ("regular", "irregular")
@@ -33,9 +31,8 @@ GROUPS = [
         "interleaved",
         [
             ("slabio, NetCDF-4", "slabio-netcdf4-gap", SLABIO),
-            ("ADIOS2 BP5", "adios2-gap", ADIOS2),
             ("ADIOS2 BP5, tuned", "adios2-tuned-gap", ADIOS2),
-            ("MPI-IO", "mpi-write-all-gap", STOCK),
+            ("HDF5, tuned", "hdf5-tuned-gap", STOCK),
             ("MPI-IO, tuned", "mpi-write-all-tuned-gap", STOCK),
         ],
     ),
@@ -45,16 +42,15 @@ GROUPS = [
         [
             ("slabio, NetCDF-4", "slabio-netcdf4", SLABIO),
             ("slabio, CDF-5", "slabio-cdf5", SLABIO),
-            ("ADIOS2 BP5, unsorted", "adios2", ADIOS2),
-            ("the same, tuned", "adios2-tuned", ADIOS2),
-            ("PnetCDF, tuned", "pnetcdf-tuned", STOCK),
+            ("ADIOS2, tuned, unsorted", "adios2-tuned", ADIOS2),
+            ("ParallelIO, box", "pio-box", STOCK),
         ],
     ),
 ]
 RAW_WRITERS = ["raw", "raw-tuned", "raw-direct"]
 PANELS = [("On the disk", "", 190), ("On tmpfs", "-tmpfs", 510)]
 WIDTH, PANEL_WIDTH, TOP, LINE = 830, 270, 52, 18
-TICKS = [0.5, 1, 2, 5, 10, 20, 50, 100, 200]
+TICKS = [0.5, 1, 2, 5, 10, 20, 50]
 HEIGHT = TOP + LINE * sum(len(rows) + 1 for _, _, rows in GROUPS) + 48
 
 
@@ -104,7 +100,7 @@ def chart(reports: Reports) -> Iterator[str]:
             yield text(18, y + 4, label, f'fill="{colour}"')
             for _, suffix, left in PANELS:
                 results = reports.get(workload + suffix, {}).get("contenders", {})
-                if {"raw", contender} <= set(results):
+                if contender in results and set(RAW_WRITERS) & set(results):
                     yield from mark(results, contender, colour, left, y)
         y += LINE
     yield text(

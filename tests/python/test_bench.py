@@ -104,7 +104,7 @@ def test_the_chart_shows_each_contenders_ratio_to_raw(tmp_path):
     def result(*seconds):
         return {"median_seconds": seconds[1], "seconds": seconds}
 
-    results = {"raw": result(1, 2, 3), "slabio-cdf5": result(2, 3, 4), "pnetcdf-tuned": result(40, 50, 60)}
+    results = {"raw-tuned": result(1, 2, 3), "slabio-cdf5": result(2, 3, 4), "pio-box": result(40, 50, 60)}
     path = tmp_path / "results.json"
     path.write_text(json.dumps({"climate-tmpfs": {"contenders": results}}))
     command = [sys.executable, SOURCE / "bench" / "chart.py", path]

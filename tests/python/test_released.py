@@ -7,8 +7,8 @@ deflate. Those in data/version3 come from `survivor`: complete.*; killed.*, in s
 after two steps and then killed inside the patch that a resume begins with. Those in data/version4
 come from `scenario`: complete.* as in version 1, and killed.* as in version 2. There growing.h5 is a
 killed run of `pic`, and appended.nc and adopted.nc are a killed and a whole one of `appender`, on a file of
-stock NetCDF's. many_blocks.h5 has the numbers from 1 to 1920, rounded to 4 bits, each a block but the last, which
-is missing; its index has a summary.
+stock NetCDF's. many_blocks.h5 has the numbers from 1 to 1920, rounded to 4 bits, each a block but the last,
+which is missing; its index has a summary.
 """
 
 import json
