@@ -133,8 +133,8 @@ Report run_read(const Options& options) {
                 options.size, world_size(), options.repeats),
             race(contenders, options.size * options.size * sizeof(Value) / 2, options),
             {{"slabio-get-all", "raw", 1.3, true},
-{"slabio-get", "raw", 2, true},
-{"nc-get-vara", "slabio-get-all", 2, false},
+             {"slabio-get", "raw", 2, true},
+             {"nc-get-vara", "slabio-get-all", 2, false},
              {"nc-get-vara-cached", "slabio-get-all-cached", 2, false}}};
 }
 

@@ -21,7 +21,8 @@ public:
     using Read = std::function<void(std::size_t variable, const Box& box, std::byte* values)>;
 
     /// Does not communicate.
-    TwoPhaseReader(const Communicator& comm, const Nodes& nodes, std::vector<Layout> layouts, Read read, LocatedFile file = {});
+    TwoPhaseReader(const Communicator& comm, const Nodes& nodes, std::vector<Layout> layouts, Read read,
+                   LocatedFile file = {});
 
     /// Never communicates.
     void get(const Piece& piece);

@@ -34,7 +34,8 @@ bool is_noise(ByteSpan bytes, std::size_t start) {
     }
     // Noise has 2046 ± 45 and 8 ± 3. Within these bounds, Huffman's codes would save 2% at most.
     return equal_pairs < 2300 && equal_neighbours < 30 &&
-           ::memmem(stretch, stretch_bytes - 1, stretch + stretch_bytes - probe_bytes, probe_bytes) == nullptr;
+           ::memmem(stretch, stretch_bytes - 1, stretch + stretch_bytes - probe_bytes, probe_bytes) ==
+               nullptr;
 }
 
 /// Blocks of a deflate stream, each of which ends on a whole byte.

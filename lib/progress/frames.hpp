@@ -68,8 +68,8 @@ private:
 /// Takes what has been added to `entries`.
 std::vector<Bytes> record_frames(EntryWriter& entries, std::uint64_t id);
 
-/// The index of a closed file: the table, the records and an end mark. It refers to `ledger`. Where the records
-/// are many, and much more than the `summary` of them, that comes first.
+/// The index of a closed file: the table, the records and an end mark. It refers to `ledger`. Where the
+/// records are many, and much more than the `summary` of them, that comes first.
 Stream index_of(const Ledger& ledger, std::uint64_t id, const Bytes& summary = {});
 
 /// What comes before an index's records.

@@ -18,7 +18,7 @@ struct Stored {
     std::map<std::size_t, std::size_t> counted_rows{};  ///< as in `StepCount`
     RecordedTable table{};
     std::vector<Summary> summaries{};  ///< by the table's variables
-    std::uint64_t next_epoch = 0;  ///< later than every record
+    std::uint64_t next_epoch = 0;      ///< later than every record
 };
 
 void encode(Encoder& encoder, const Stored& stored);

@@ -12,8 +12,8 @@ namespace slabio::detail {
 
 /// A rank's hold on the records of single blocks, as they were when the reader was opened.
 ///
-/// Most readers never ask for them, and a million take 70 MB. So rank 0 hands them out only if they are few or
-/// may change. Otherwise a rank that lacks them reads them from the file itself when it needs them.
+/// Most readers never ask for them, and a million take 70 MB. So rank 0 hands them out only if they are few
+/// or may change. Otherwise a rank that lacks them reads them from the file itself when it needs them.
 class BlockRecords {
 public:
     /// On rank 0: keeps them, and encodes what the other ranks need. That is nothing if they are only for
@@ -37,7 +37,7 @@ private:
     std::uint64_t id_ = 0;
     std::uint64_t next_epoch_ = 0;
     std::vector<std::size_t> cells_;  ///< by variable
-    bool is_index_settled_ = false;  ///< so that the records are just those that it has
+    bool is_index_settled_ = false;   ///< so that the records are just those that it has
     std::optional<Spool> parts_;
     std::optional<Catalogue> catalogue_;
 };

@@ -12,12 +12,12 @@ bool for_each_record_in(Source& source, const TypedView& typed, const Box& store
     const std::optional<std::size_t> number = source.holding(typed).recorded;
     if (number && stored.cells() > 0) {
         const bool one_step = typed.stored().has_steps() && stored.count[0] == 1;
-        source.catalogue().for_each(
-            *number, one_step ? std::optional(stored.start[0]) : std::nullopt, [&](const Record& record) {
-                if (overlap(record.box, stored)) {
-                    visit(record);
-                }
-            });
+        source.catalogue().for_each(*number, one_step ? std::optional(stored.start[0]) : std::nullopt,
+                                    [&](const Record& record) {
+                                        if (overlap(record.box, stored)) {
+                                            visit(record);
+                                        }
+                                    });
     }
     return number.has_value();
 }

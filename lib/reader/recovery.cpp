@@ -99,7 +99,8 @@ bool take_summary(const Extract& index, RecoveredFile& found) {
             outlines.emplace_back(variable->shape, variable->triangle());
         }
     }
-    if (!contents.cut_short.empty() || !at(bad_records, [&] { return decode_summary(head->summary, outlines, stored); })) {
+    if (!contents.cut_short.empty() ||
+        !at(bad_records, [&] { return decode_summary(head->summary, outlines, stored); })) {
         return false;
     }
     found.stored_rows = take_recorded_lengths(contents.schema, stored);

@@ -17,7 +17,8 @@ struct RecoveredFile {
     std::unique_ptr<Backend> file;
     Contents contents{};
     Stored stored{};
-    std::unique_ptr<IndexBuilder> index{};  ///< settled; null if there are no records, or only their summary was read
+    std::unique_ptr<IndexBuilder>
+        index{};  ///< settled; null if there are no records, or only their summary was read
     /// If only the summary was read: the file's index, and how much of it the records take.
     Extract unread_index{};
     std::size_t unread_bytes = 0;

@@ -135,7 +135,8 @@ void CommitPipeline::write(std::size_t begin, std::size_t end, std::function<voi
 CommitPipeline::Ticket CommitPipeline::compute(std::function<void()> work) {
     files();
     ++writes_;
-    return threads_.write(0, 0, [this, work = std::move(work)] { IoTotals::time(profile_.io.compressing, work); });
+    return threads_.write(0, 0,
+                          [this, work = std::move(work)] { IoTotals::time(profile_.io.compressing, work); });
 }
 
 void CommitPipeline::extend(std::size_t size) {

@@ -90,7 +90,8 @@ bool CompressedChunks::can_collect(std::size_t variable, const Box& box) const {
     const Batch& last = latest_.chunks.empty() ? earlier_ : latest_;
     return last.chunks.empty() ||
            (latest_.plain_bytes < enough_to_place &&
-            earlier_.plain_bytes + latest_.plain_bytes < std::min(pipeline_.buffer_bytes() / 2, 3 * enough_to_place) &&
+            earlier_.plain_bytes + latest_.plain_bytes <
+                std::min(pipeline_.buffer_bytes() / 2, 3 * enough_to_place) &&
             (last.chunks.back()->variable != variable || last.chunks.back()->corner != box.start));
 }
 

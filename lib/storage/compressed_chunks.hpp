@@ -83,8 +83,8 @@ private:
 
     Batch earlier_;
     Batch latest_;
-    Patch held_;                                   ///< this rank's
-    std::size_t held_bytes_ = 0;                   ///< of all ranks
+    Patch held_;                  ///< this rank's
+    std::size_t held_bytes_ = 0;  ///< of all ranks
     bool has_replaced_ = false;
 };
 

@@ -74,7 +74,8 @@ public:
     void define(const Blueprint& blueprint, const Additions& additions, const Definitions& definitions);
     /// Afterwards the axis of this number has this length, and at least so much space.
     void grow(std::size_t number, std::size_t length);
-    /// The writes of the chunks that these replace must have been published, since others may get their places.
+    /// The writes of the chunks that these replace must have been published, since others may get their
+    /// places.
     Placed place(const std::vector<Chunk>& chunks);
     /// Hands rank 0 the bytes of held chunks, by their addresses.
     void hold(const Patch& own);

@@ -19,7 +19,7 @@ RunFiles::RunFiles(const Destination& destination, const HeldFiles& held, const 
       journal(held.journal.reopened(PosixFile::Access::write), destination.id, {destination.run, post.ranks},
               post.committers, post.rank, table),
       other_transport_(open_transport(settings, chosen, posix, destination.driver_prefix,
- is_local(destination.file_system) && destination.is_coherent)) {
+                                      is_local(destination.file_system) && destination.is_coherent)) {
     if (!destination.is_coherent) {
         for (const PosixFile* file : {&std::as_const(posix.file()), &journal.file()}) {
             file->refresh();

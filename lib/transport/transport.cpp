@@ -104,7 +104,8 @@ void check_has_transport(Transport transport, const PosixFile& file) {
 }
 
 std::unique_ptr<ByteTransport> open_transport(const Settings& settings, Transport chosen,
-                                              PosixTransport& posix, std::string_view driver_prefix, bool is_local) {
+                                              PosixTransport& posix, std::string_view driver_prefix,
+                                              bool is_local) {
     if (chosen == Transport::mpiio) {
         return std::make_unique<MpiFile>(MPI_COMM_SELF, LibraryPath(posix.file(), driver_prefix),
                                          settings.mpi_hints, MPI_MODE_RDWR);

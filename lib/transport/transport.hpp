@@ -63,8 +63,8 @@ private:
 /// cache.
 class DirectTransport final : public ByteTransport {
 public:
-    /// `uncached` is another descriptor of the file that `cached` writes to. If it `is_local`, one sync serves
-    /// both.
+    /// `uncached` is another descriptor of the file that `cached` writes to. If it `is_local`, one sync
+    /// serves both.
     DirectTransport(PosixFile uncached, PosixTransport& cached, std::size_t least_bytes, bool is_local)
         : file_(std::move(uncached)), cached_(cached), least_bytes_(least_bytes), is_local_(is_local) {}
 
@@ -89,6 +89,7 @@ void check_has_transport(Transport transport, const PosixFile& file);
 /// A transport for the file that `posix` writes to, as the settings ask for it. Null if that is `posix`
 /// itself. Does not communicate.
 std::unique_ptr<ByteTransport> open_transport(const Settings& settings, Transport chosen,
-                                              PosixTransport& posix, std::string_view driver_prefix, bool is_local);
+                                              PosixTransport& posix, std::string_view driver_prefix,
+                                              bool is_local);
 
 }  // namespace slabio::detail

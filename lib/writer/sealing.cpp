@@ -64,7 +64,8 @@ Sealing::Sealing(const RootState& root, const VariableTable& variables, const St
 void Sealing::seal(const Opening& opening, const Hints& hints) const {
     const Label label{opening.destination.id,
                       outcome_.report.complete ? FileState::complete : FileState::partial};
-    Amendment amendment{to_text(label), ranges_, index_of(root_.index->ledger(), opening.destination.id, summary_)};
+    Amendment amendment{to_text(label), ranges_,
+                        index_of(root_.index->ledger(), opening.destination.id, summary_)};
     for (const RecordedVariable& variable : opening.table) {
         if (variable.is_late && !variable.dimensions) {
             amendment.late_variables.push_back(variable.name);
