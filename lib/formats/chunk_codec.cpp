@@ -8,7 +8,6 @@
 #include "formats/filters.hpp"
 #include "formats/quick_deflate.hpp"
 #include "support/fail.hpp"
-#include "support/scratch.hpp"
 #include "support/shuffle.hpp"
 
 namespace slabio::detail {
@@ -19,19 +18,13 @@ std::size_t shuffled_bytes(const std::vector<FilterStep>& filters) {
     return filters.size() == 2 ? filters[0].parameters.at(0) : 1;
 }
 
-// These two give the packed size, or 0 if they have failed.
-
+/// The packed size, or 0 if it has failed.
 std::size_t deflate_closely(ByteSpan chunk, std::span<std::byte> room, int level) {
     const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> context(
         libdeflate_alloc_compressor(level), libdeflate_free_compressor);
     return context
                ? libdeflate_zlib_compress(context.get(), chunk.data(), chunk.size(), room.data(), room.size())
                : 0;
-}
-
-std::size_t pack_with_zstd(ByteSpan chunk, std::span<std::byte> room, int level) {
-    const std::size_t size = ZSTD_compress(room.data(), room.size(), chunk.data(), chunk.size(), level);
-    return ZSTD_isError(size) == 0 ? size : 0;
 }
 
 bool inflate(ByteSpan stored, std::span<std::byte> chunk) {
@@ -53,9 +46,22 @@ bool has_own_codec(const std::vector<FilterStep>& filters) {
            (filters.back().id == deflate_filter || filters.back().id == zstd_filter);
 }
 
-std::size_t pack_chunk(const std::vector<FilterStep>& filters, std::byte* chunk, std::size_t chunk_bytes) {
-    const AlignedBytes between = aligned_bytes(chunk_bytes);
-    const std::span shuffled(between.get(), chunk_bytes);
+/// The packed size, or 0 if it has failed.
+std::size_t ChunkPacker::pack_with_zstd(ByteSpan chunk, std::span<std::byte> room, int level) {
+    if (!zstd_) {
+        zstd_.reset(ZSTD_createCCtx(), ZSTD_freeCCtx);
+    }
+    if (!zstd_) {
+        throw std::bad_alloc();
+    }
+    const std::size_t size =
+        ZSTD_compressCCtx(zstd_.get(), room.data(), room.size(), chunk.data(), chunk.size(), level);
+    return ZSTD_isError(size) == 0 ? size : 0;
+}
+
+std::size_t ChunkPacker::pack(const std::vector<FilterStep>& filters, std::byte* chunk,
+                              std::size_t chunk_bytes) {
+    const std::span shuffled(shuffled_.get(chunk_bytes), chunk_bytes);
     shuffle({chunk, chunk_bytes}, shuffled_bytes(filters), shuffled.data());
     const FilterStep& codec = filters.back();
     const int level = codec.parameters.empty() ? 1 : static_cast<int>(codec.parameters[0]);
@@ -70,17 +76,17 @@ std::size_t pack_chunk(const std::vector<FilterStep>& filters, std::byte* chunk,
     return size;
 }
 
-void unpack_chunk(const std::vector<FilterStep>& filters, ByteSpan stored, std::span<std::byte> chunk) {
+void unpack_chunk(const std::vector<FilterStep>& filters, ByteSpan stored, std::span<std::byte> chunk,
+                  Scratch& scratch) {
     const std::size_t element_bytes = shuffled_bytes(filters);
-    const AlignedBytes between = element_bytes > 1 ? aligned_bytes(chunk.size()) : nullptr;
-    const std::span unpacked(between ? between.get() : chunk.data(), chunk.size());
+    const std::span unpacked(element_bytes > 1 ? scratch.get(chunk.size()) : chunk.data(), chunk.size());
     if (!(filters.back().id == deflate_filter
               ? inflate(stored, unpacked)
               : ZSTD_decompress(unpacked.data(), unpacked.size(), stored.data(), stored.size()) ==
                     unpacked.size())) {
         fail(ErrorCode::io, "a compressed chunk is damaged");
     }
-    if (between) {
+    if (element_bytes > 1) {
         unshuffle(unpacked, element_bytes, chunk.data());
     }
 }

@@ -52,7 +52,7 @@ private:
         if (form_.is_compressed()) {
             const std::span stored(stored_.get(chunk.bytes), chunk.bytes);
             all_.image.read(chunk.address, stored);
-            unpack_chunk(form_.filters, stored, unpacked);
+            unpack_chunk(form_.filters, stored, unpacked, shuffled_);
         } else {
             all_.image.read(chunk.address, unpacked);
         }
@@ -73,6 +73,7 @@ private:
     const StoredForm& form_;
     Cells target_;
     Scratch stored_;
+    Scratch shuffled_;
     Scratch unpacked_;
 };
 

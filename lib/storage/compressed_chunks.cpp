@@ -1,6 +1,5 @@
 #include "storage/compressed_chunks.hpp"
 
-#include "formats/chunk_codec.hpp"
 #include "geometry/cells.hpp"
 #include "support/bulk_copy.hpp"
 #include "support/fail.hpp"
@@ -24,7 +23,15 @@ void CompressedChunks::fill(std::size_t variable, std::byte* values, std::size_t
     repeat(value.data(), value.size(), values, cells * space_.form(variable).cell_bytes);
 }
 
-void CompressedChunks::read(std::size_t variable, const Box& box, std::byte* values) {
+/// The exchange and the codec hold copies of a chunk, so the bound on memory leaves room for only one of
+/// these.
+bool CompressedChunks::is_large(std::size_t variable) const {
+    return space_.form(variable).chunk_bytes() > std::max(2 * mebibyte, pipeline_.buffer_bytes() / 8);
+}
+
+/// `chunk` has room for a whole one, and may be `values`.
+void CompressedChunks::read_through(std::byte* chunk, std::size_t variable, const Box& box,
+                                    std::byte* values) {
     const StoredForm& form = space_.form(variable);
     const std::optional<ChunkRun> place = space_.place_of(variable, box.start);
     if (!place) {
@@ -36,23 +43,35 @@ void CompressedChunks::read(std::size_t variable, const Box& box, std::byte* val
         Bytes stored(place->compressed_bytes);
         pipeline_.transport().read(place->address, stored);
         held_.lay_over(place->address, stored);
-        std::byte* chunk = chunk_.get(form.chunk_bytes());
-        has_own_codec(form.filters) ? unpack_chunk(form.filters, stored, {chunk, form.chunk_bytes()})
+        has_own_codec(form.filters) ? unpack_chunk(form.filters, stored, {chunk, form.chunk_bytes()}, chunk_)
                                     : compressor().decompress(form, stored, chunk);
-        copy_cells({chunk, form.chunk_box(box.start), form.cell_bytes}, {values, box, form.cell_bytes}, box);
-        swap_bytes({values, box.cells() * form.cell_bytes}, form.swapped_bytes);
+        const std::size_t bytes = box.cells() * form.cell_bytes;
+        if (const Box all = form.chunk_box(box.start); all != box || chunk != values) {
+            std::byte* cells = chunk_.get(form.chunk_bytes());
+            copy_cells({chunk, all, form.cell_bytes}, {cells, box, form.cell_bytes}, box);
+            std::copy_n(cells, bytes, values);
+        }
+        swap_bytes({values, bytes}, form.swapped_bytes);
     });
 }
 
-void CompressedChunks::read_to_merge(std::size_t variable, const Box& box, std::byte* values) {
+void CompressedChunks::read(std::size_t variable, const Box& box, std::byte* values) {
+    const bool is_whole = space_.form(variable).chunk_box(box.start) == box;
+    read_through(is_whole ? values : stage(variable).get(), variable, box, values);
+}
+
+void CompressedChunks::read_to_merge(std::size_t variable, const Box& box, std::byte* staged) {
     const auto writing = profile_.phase(Activity::writing);
     if (space_.place_of(variable, box.start)) {
         profile_.counts.read_backs.add(box.cells() * space_.form(variable).cell_bytes);
     }
-    read(variable, box, values);
+    read_through(staged, variable, box, staged);
 }
 
 SharedBytes CompressedChunks::stage(std::size_t variable) {
+    if (is_large(variable)) {
+        pipeline_.finish_writes();
+    }
     const std::size_t bytes = packed_bytes_bound(space_.form(variable).chunk_bytes());
     SharedBytes memory = pipeline_.buffer_for(0, bytes);
     return memory ? memory : aligned_bytes(bytes);
@@ -72,9 +91,18 @@ void CompressedChunks::collect(std::size_t variable, const Box& box, SharedBytes
     const auto packed = std::make_shared<Packed>(Packed{variable, box.start, std::move(values)});
     const std::string doing = fmt::format("cannot compress \"{}\"", table_[variable].name);
     if (has_own_codec(form.filters)) {
-        latest_.last = pipeline_.compute([packed, bytes, doing, filters = form.filters] {
-            packed->bytes = at(doing, [&] { return pack_chunk(filters, packed->memory.get(), bytes); });
-        });
+        // The bound on memory leaves room for a second packer only with smaller chunks.
+        const bool has_two = bytes <= pipeline_.buffer_bytes() / 8;
+        latest_.last =
+            pipeline_.compute([packed, bytes, doing, filters = form.filters, packers = packers_, has_two] {
+                std::unique_lock lock(packers->front().mutex, std::try_to_lock);
+                Packer& chosen = lock || !has_two ? packers->front() : packers->back();
+                if (!lock) {
+                    lock = std::unique_lock(chosen.mutex);
+                }
+                packed->bytes =
+                    at(doing, [&] { return chosen.packer.pack(filters, packed->memory.get(), bytes); });
+            });
     } else {
         const auto stored = std::make_shared<Bytes>(
             at(doing, [&] { return compressor().compress(form, packed->memory.get()); }));
@@ -89,7 +117,7 @@ void CompressedChunks::collect(std::size_t variable, const Box& box, SharedBytes
 bool CompressedChunks::can_collect(std::size_t variable, const Box& box) const {
     const Batch& last = latest_.chunks.empty() ? earlier_ : latest_;
     return last.chunks.empty() ||
-           (latest_.plain_bytes < enough_to_place &&
+           (!is_large(variable) && latest_.plain_bytes < enough_to_place &&
             earlier_.plain_bytes + latest_.plain_bytes <
                 std::min(pipeline_.buffer_bytes() / 2, 3 * enough_to_place) &&
             (last.chunks.back()->variable != variable || last.chunks.back()->corner != box.start));

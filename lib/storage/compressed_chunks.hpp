@@ -1,9 +1,11 @@
 #pragma once
 
-#include <map>
+#include <array>
 #include <memory>
+#include <mutex>
 #include <vector>
 
+#include "formats/chunk_codec.hpp"
 #include "storage/group_commit.hpp"
 #include "support/scratch.hpp"
 
@@ -34,8 +36,8 @@ public:
 
     /// A box in one chunk, in C order. The caller has waited for other ranks' writes.
     void read(std::size_t variable, const Box& box, std::byte* values);
-    /// The same, for a chunk that is about to be replaced.
-    void read_to_merge(std::size_t variable, const Box& box, std::byte* values);
+    /// The same, for a chunk that is about to be replaced, into memory from `stage`.
+    void read_to_merge(std::size_t variable, const Box& box, std::byte* staged);
 
     /// Memory for the caller to fill with all the cells that a chunk has in its array, and hand to `collect`.
     [[nodiscard]] SharedBytes stage(std::size_t variable);
@@ -66,6 +68,15 @@ private:
         CommitPipeline::Ticket last = 0;
     };
 
+    /// Shared with the I/O threads, which may outlive this.
+    struct Packer {
+        std::mutex mutex;
+        ChunkPacker packer;
+    };
+    using Packers = std::array<Packer, 2>;
+
+    [[nodiscard]] bool is_large(std::size_t variable) const;
+    void read_through(std::byte* chunk, std::size_t variable, const Box& box, std::byte* values);
     void write(const Batch& batch);
     void commit_replacements();
     ChunkCompressor& compressor();
@@ -79,6 +90,7 @@ private:
     std::vector<Bytes> fill_values_;
     Profile& profile_;
     std::unique_ptr<ChunkCompressor> compressor_;
+    std::shared_ptr<Packers> packers_ = std::make_shared<Packers>();
     Scratch chunk_;
 
     Batch earlier_;

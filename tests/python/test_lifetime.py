@@ -129,3 +129,20 @@ def test_batches_and_compression_keep_that_bound(tmp_path, scenario, extension, 
     path.unlink()
     assert len(extra) == 2
     assert max(extra) < 2 * 2 + 32
+
+
+# The second has nearly the largest chunks that its buffer allows, and its checkpoints replace some.
+@pytest.mark.parametrize(("buffer", "edge", "mode"), [(8, 512, "off"), (32, 1000, "min_blocks")])
+def test_zstd_and_large_chunks_keep_that_bound(tmp_path, buffer, edge, mode):
+    path = tmp_path / "data.h5"
+    env = {
+        "SLABIO_WRITE_BUFFER": f"{buffer} MiB",
+        "SLABIO_CHUNKING_SIZE": str(edge),
+        "SLABIO_COMPRESSION_CODEC": "zstd",
+        "SLABIO_SYNC_MODE": mode,
+        "SLABIO_SYNC_CHECKPOINTS": "4",
+    }
+    extra = numbers_after("MiB", run("scenario", "memory", path, ranks=2, env=env).stdout)
+    assert len(extra) == 2
+    assert max(extra) < 2 * buffer + 32
+    run("slabio", "verify", path)

@@ -29,9 +29,10 @@ Bytes noise_at(std::size_t size, Place place) {
 }
 
 Bytes packed_with(const std::vector<FilterStep>& filters, const Bytes& chunk) {
+    static ChunkPacker packer;  // What it keeps of one chunk must not show in the next.
     Bytes bytes = chunk;
     bytes.resize(packed_bytes_bound(chunk.size()));
-    bytes.resize(pack_chunk(filters, bytes.data(), chunk.size()));
+    bytes.resize(packer.pack(filters, bytes.data(), chunk.size()));
     return bytes;
 }
 
@@ -50,6 +51,7 @@ TEST(Codec, ShuffleSortsTheBytesBySignificance) {
 
 // ISA-L packs level 1, and libdeflate unpacks it and checks its sum.
 TEST(Codec, EveryChunkComesBackAsItWas) {
+    Scratch scratch;
     for (const std::size_t size : {4U, 32764U, 32768U, 65540U, 400'000U}) {
         const auto half_is_noise = [](std::size_t i) { return i % 4 < 2 ? i : 0; };
         const auto stretches_are_noise = [](std::size_t i) { return i / 32768 % 2 == 0 ? i : 0; };
@@ -61,7 +63,7 @@ TEST(Codec, EveryChunkComesBackAsItWas) {
                                                                    {zstd_filter, {3}}}) {
                 for (const auto& filters : {std::vector{codec}, {{shuffle_filter, {4}}, codec}}) {
                     Bytes back(size);
-                    unpack_chunk(filters, packed_with(filters, chunk), back);
+                    unpack_chunk(filters, packed_with(filters, chunk), back, scratch);
                     EXPECT_TRUE(back == chunk) << size << " bytes, filter " << codec.id;
                 }
             }
@@ -85,7 +87,9 @@ TEST(Codec, ADamagedChunkIsAnError) {
     Bytes chunk = random_bytes(100'000);
     Bytes stored = packed_with(filters, chunk);
     stored[5000] ^= std::byte{1};
-    EXPECT_TRUE(test::throws(ErrorCode::io, {"damaged"}, [&] { unpack_chunk(filters, stored, chunk); }));
+    Scratch scratch;
+    EXPECT_TRUE(
+        test::throws(ErrorCode::io, {"damaged"}, [&] { unpack_chunk(filters, stored, chunk, scratch); }));
 }
 
 }  // namespace
