@@ -116,6 +116,7 @@ if(SLABIO_HAS_CUDA)
     slabio_add_mpi_test(Cuda 2 *Device*-*/Scans.* TEST_GPU=cuda)
     set_tests_properties(Cuda PROPERTIES SKIP_REGULAR_EXPRESSION "no GPU: ")
 endif()
+set(formats nc h5 cdf5)
 foreach(suite Batches Checkpoints Clients Compression Contents Conversions Crashes Definitions Devices Errors
               GrowthCrashes InBackground Layouts LiveFiles Masks Names Progress Queries Scans ReducedPuts Reductions Resume
               Reading Rounding Routes Rows Spans Steps Strings Windows)
@@ -132,8 +133,10 @@ foreach(suite Batches Checkpoints Clients Compression Contents Conversions Crash
         set(most_ranks 2)
     endif()
     set(filter ${suite}.*:*/${suite}.*)
-    if(SLABIO_SANITIZE)  # This one takes a minute there, and is all about the journal, which the formats share.
-        string(APPEND filter -*.NeitherMemoryNorJournal*/h5:*.NeitherMemoryNorJournal*/cdf5)
+    if(SLABIO_SANITIZE AND NOT DEFINED ENV{TEST_EFFORT})  # The suites take the formats in turn.
+        list(POP_FRONT formats format)
+        list(APPEND formats ${format})
+        set(filter ${suite}.*:*/${suite}.*/${format})
     endif()
     foreach(ranks RANGE ${least_ranks} ${most_ranks})
         slabio_add_mpi_test(${suite}.${ranks}_ranks ${ranks} ${filter})
@@ -238,6 +241,8 @@ foreach(suite ${python_suites})
     endif()
     if(suite MATCHES "^(check|find|layers|manual|map|mistakes|openpmd|tune)$")  # CI runs these on one stack only.
         set_property(TEST python.${suite} APPEND PROPERTY LABELS same_on_all_stacks)
+    elseif(suite MATCHES "^(bench|example|kills|other_programs|package|verify)$")  # And these, but in its long form.
+        set_property(TEST python.${suite} APPEND PROPERTY LABELS long_on_open_mpi)
     endif()
 endforeach()
 set_tests_properties(python.kills PROPERTIES RUN_SERIAL ON)  # It kills by the clock.
