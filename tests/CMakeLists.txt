@@ -142,6 +142,8 @@ foreach(suite Batches Checkpoints Clients Compression Contents Conversions Crash
         slabio_add_mpi_test(${suite}.${ranks}_ranks ${ranks} ${filter})
     endforeach()
 endforeach()
+# CI runs these once. Only its long form repeats them under sanitizers and on Debian's stack.
+set_tests_properties(Crashes.2_ranks InBackground.3_ranks LiveFiles.2_ranks PROPERTIES LABELS long_to_repeat)
 slabio_add_mpi_test(Reductions.7_ranks 7 Reductions.*-*Memory*)
 slabio_add_mpi_test(Datatypes 1 Datatypes.*)
 slabio_add_mpi_test(WritesTogether.2_ranks 2 */WritesTogether.*)
@@ -241,8 +243,8 @@ foreach(suite ${python_suites})
     endif()
     if(suite MATCHES "^(check|find|layers|manual|map|mistakes|openpmd|tune)$")  # CI runs these on one stack only.
         set_property(TEST python.${suite} APPEND PROPERTY LABELS same_on_all_stacks)
-    elseif(suite MATCHES "^(bench|example|kills|other_programs|package|verify)$")  # And these, but in its long form.
-        set_property(TEST python.${suite} APPEND PROPERTY LABELS long_on_open_mpi)
+    elseif(suite MATCHES "^(bench|example|faithful_copy|kills|live|other_programs|package|verify)$")
+        set_property(TEST python.${suite} APPEND PROPERTY LABELS long_to_repeat)
     endif()
 endforeach()
 set_tests_properties(python.kills PROPERTIES RUN_SERIAL ON)  # It kills by the clock.
