@@ -46,9 +46,8 @@ void CompressedChunks::read_through(std::byte* chunk, std::size_t variable, cons
         has_own_codec(form.filters) ? unpack_chunk(form.filters, stored, {chunk, form.chunk_bytes()}, chunk_)
                                     : compressor().decompress(form, stored, chunk);
         const std::size_t bytes = box.cells() * form.cell_bytes;
-        if (const Box all = form.chunk_box(box.start); all != box || chunk != values) {
-            std::byte* cells = chunk_.get(form.chunk_bytes());
-            copy_cells({chunk, all, form.cell_bytes}, {cells, box, form.cell_bytes}, box);
+        const std::byte* cells = packed({chunk, form.chunk_box(box.start), form.cell_bytes}, box, chunk_);
+        if (cells != values) {
             std::copy_n(cells, bytes, values);
         }
         swap_bytes({values, bytes}, form.swapped_bytes);
