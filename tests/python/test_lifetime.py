@@ -103,15 +103,21 @@ def test_exit_on_one_rank_ends_the_job(tmp_path, extension):
     assert written_fraction(path) == 1
 
 
+def extra_mib(scenario, path, env):
+    """The most that it adds to the memory of either of two ranks."""
+    extra = numbers_after("MiB", run("scenario", scenario, path, ranks=2, env=env).stdout)
+    assert len(extra) == 2
+    return max(extra)
+
+
 @every_format
 @pytest.mark.parametrize(("mode", "buffer"), [("min_blocks", 2), ("min_blocks", 24), ("off", 24)])
 def test_extra_memory_stays_under_twice_the_buffer_plus_32_mib(tmp_path, extension, mode, buffer):
     path = tmp_path / f"data.{extension}"
     env = {"SLABIO_WRITE_BUFFER": f"{buffer} MiB", "SLABIO_SYNC_MODE": mode, "SLABIO_SYNC_CHECKPOINTS": "2"}
-    extra = numbers_after("MiB", run("scenario", "memory", path, ranks=2, env=env).stdout)
+    extra = extra_mib("memory", path, env)
     path.unlink()
-    assert len(extra) == 2
-    assert max(extra) < 2 * buffer + 32
+    assert extra < 2 * buffer + 32
 
 
 @pytest.mark.parametrize(
@@ -125,10 +131,9 @@ def test_extra_memory_stays_under_twice_the_buffer_plus_32_mib(tmp_path, extensi
 def test_batches_and_compression_keep_that_bound(tmp_path, scenario, extension, setting):
     path = tmp_path / f"data.{extension}"
     env = {"SLABIO_WRITE_BUFFER": "2 MiB", **setting}
-    extra = numbers_after("MiB", run("scenario", scenario, path, ranks=2, env=env).stdout)
+    extra = extra_mib(scenario, path, env)
     path.unlink()
-    assert len(extra) == 2
-    assert max(extra) < 2 * 2 + 32
+    assert extra < 2 * 2 + 32
 
 
 # The second has nearly the largest chunks that its buffer allows, and its checkpoints replace some.
@@ -142,7 +147,5 @@ def test_zstd_and_large_chunks_keep_that_bound(tmp_path, buffer, edge, mode):
         "SLABIO_SYNC_MODE": mode,
         "SLABIO_SYNC_CHECKPOINTS": "4",
     }
-    extra = numbers_after("MiB", run("scenario", "memory", path, ranks=2, env=env).stdout)
-    assert len(extra) == 2
-    assert max(extra) < 2 * buffer + 32
+    assert extra_mib("memory", path, env) < 2 * buffer + 32
     run("slabio", "verify", path)
