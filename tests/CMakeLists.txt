@@ -9,6 +9,19 @@ set(sharing_cores MPIR_CVAR_CH4_PROGRESS_THROTTLE=1 MPIR_CVAR_CH4_PROGRESS_THROT
 # All are on one node, and Open MPI 5 would spend a second of each start on looking for networks.
 list(APPEND sharing_cores OMPI_MCA_btl=self,vader)
 
+add_library(skip_syncs MODULE programs/skip_syncs.c)
+target_compile_options(skip_syncs PRIVATE -fno-sanitize=all)  # It is loaded into mpiexec and Python.
+target_link_options(skip_syncs PRIVATE -fno-sanitize=all)
+
+# Gives a test its environment, with the further arguments. Only the crash suites wait for the disk.
+function(slabio_set_environment test)
+    set(environment ${sharing_cores} ${ARGN})
+    if(NOT test MATCHES "Crashes|kills")
+        list(APPEND environment LD_PRELOAD=$<TARGET_FILE:skip_syncs>)
+    endif()
+    set_tests_properties(${test} PROPERTIES ENVIRONMENT "${environment}")
+endfunction()
+
 add_library(slabio_test_support INTERFACE)
 target_include_directories(slabio_test_support INTERFACE .)
 target_link_libraries(slabio_test_support INTERFACE slabio_core GTest::gtest)
@@ -96,6 +109,7 @@ add_executable(mpi_tests
     mpi/writes_together_test.cpp
 )
 set_target_properties(mpi_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 19)
+add_dependencies(mpi_tests skip_syncs)
 target_link_libraries(mpi_tests PRIVATE slabio_test_support hooked_disk caching_client campaign test_gpu NetCDF
                                         nlohmann_json::nlohmann_json)
 
@@ -107,8 +121,8 @@ function(slabio_add_mpi_test name ranks filter)
     endif()
     add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
                                   $<TARGET_FILE:mpi_tests> --gtest_filter=${filter})
-    set_tests_properties(${name} PROPERTIES TIMEOUT ${seconds} PROCESSORS ${ranks}
-                                            ENVIRONMENT "HDF5_PLUGIN_PRELOAD=::;${sharing_cores};${ARGN}")  # no plugins
+    set_tests_properties(${name} PROPERTIES TIMEOUT ${seconds} PROCESSORS ${ranks})
+    slabio_set_environment(${name} HDF5_PLUGIN_PRELOAD=:: ${ARGN})  # no plugins
 endfunction()
 
 if(SLABIO_HAS_CUDA)
@@ -205,39 +219,37 @@ elseif(NOT SLABIO_PYTHON)
     return()
 endif()
 
-set(python_environment ${sharing_cores}
+set(python_environment
     PYTHONDONTWRITEBYTECODE=1 TEST_BUILD_DIR=${PROJECT_BINARY_DIR} TEST_MPIEXEC=${MPIEXEC_EXECUTABLE}
     TEST_CMAKE=${CMAKE_COMMAND} TEST_MPICXX=${MPI_CXX_COMPILER} TEST_MPICC=${MPI_C_COMPILER})
 if(SLABIO_HAS_CUDA)
     list(APPEND python_environment TEST_NVCC=${CMAKE_CUDA_COMPILER})
 endif()
-set(python_suites append check cli compression configure conventions copy example faithful_copy find install kills layers
-                  lifetime live manual map mistakes openpmd other_programs package real_files released steps stock_tools tune
-                  verify)
-if(SLABIO_HAS_CUDA)
-    list(APPEND python_suites gpu)
-endif()
-if(TARGET put_speed AND SLABIO_ALL_TESTS)  # It takes user namespaces, which not every machine allows.
-    list(APPEND python_suites gpu_archive)
-endif()
 if(TARGET slabio_python)
     slabio_add_python_package(python_with_test_gpu ${CMAKE_CURRENT_BINARY_DIR}/python programs/python_gpu.cpp)
     target_link_libraries(python_with_test_gpu PRIVATE test_gpu)
-    list(APPEND python_suites pyreader pywriter wheel xarray)
     list(APPEND python_environment PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 endif()
-if(SLABIO_BENCH)
-    list(APPEND python_suites bench)
-endif()
 if(SLABIO_HAS_FORTRAN)
-    list(APPEND python_suites fortran ocean)
     list(APPEND python_environment TEST_MPIFORT=${MPI_Fortran_COMPILER} TEST_FORTRAN_ID=${CMAKE_Fortran_COMPILER_ID}
                                    TEST_HAS_MPI_F08=$<BOOL:${MPI_Fortran_HAVE_F08_MODULE}>)
 endif()
-foreach(suite ${python_suites})
-    add_test(NAME python.${suite}
-             COMMAND ${SLABIO_PYTHON} -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python/test_${suite}.py)
-    set_tests_properties(python.${suite} PROPERTIES TIMEOUT 900 ENVIRONMENT "${python_environment}")
+
+# Each python/test_NAME.py is the suite python.NAME, unless this build lacks what it tests.
+file(GLOB python_suites CONFIGURE_DEPENDS python/test_*.py)
+foreach(file ${python_suites})
+    string(REGEX REPLACE ".*/test_(.*)\\.py$" "\\1" suite ${file})
+    file(STRINGS ${file} imports_package REGEX "^(import|from) slabio")
+    if(((imports_package OR suite MATCHES "^(wheel|xarray)$") AND NOT TARGET slabio_python)
+       OR (suite MATCHES "^(fortran|ocean)$" AND NOT SLABIO_HAS_FORTRAN)
+       OR (suite MATCHES "^bench$" AND NOT SLABIO_BENCH)
+       OR (suite MATCHES "^gpu$" AND NOT SLABIO_HAS_CUDA)
+       OR (suite MATCHES "^gpu_archive$" AND NOT (TARGET put_speed AND SLABIO_ALL_TESTS)))  # It takes user namespaces.
+        continue()
+    endif()
+    add_test(NAME python.${suite} COMMAND ${SLABIO_PYTHON} -m pytest -q -rs -p no:cacheprovider ${file})
+    set_tests_properties(python.${suite} PROPERTIES TIMEOUT 900)
+    slabio_set_environment(python.${suite} ${python_environment})
     if(suite MATCHES "^(bench|configure|fortran|install|manual|ocean|package)$")
         set_property(TEST python.${suite} APPEND PROPERTY LABELS fortran)
     endif()
@@ -251,5 +263,5 @@ set_tests_properties(python.kills PROPERTIES RUN_SERIAL ON)  # It kills by the c
 
 add_test(NAME thousand_kills CONFIGURATIONS slow
          COMMAND ${SLABIO_PYTHON} -m pytest -q -s -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python/test_kills.py)
-set_tests_properties(thousand_kills PROPERTIES TIMEOUT 7200 PROCESSORS 2
-                     ENVIRONMENT "${python_environment};TEST_KILLS=1000")
+set_tests_properties(thousand_kills PROPERTIES TIMEOUT 7200 PROCESSORS 2)
+slabio_set_environment(thousand_kills ${python_environment} TEST_KILLS=1000)

@@ -9,8 +9,8 @@ function(slabio_add_binding_tests name program)
         add_test(NAME ${name}.${ranks}_ranks WORKING_DIRECTORY ${folder}
                  COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
                          $<TARGET_FILE:${program}> .${extension})
-        set_tests_properties(${name}.${ranks}_ranks PROPERTIES TIMEOUT 120 PROCESSORS ${ranks}
-                                                               ENVIRONMENT "${sharing_cores}" LABELS "${ARGN}")
+        set_tests_properties(${name}.${ranks}_ranks PROPERTIES TIMEOUT 120 PROCESSORS ${ranks} LABELS "${ARGN}")
+        slabio_set_environment(${name}.${ranks}_ranks)
     endforeach()
 endfunction()
 
@@ -19,7 +19,7 @@ set_target_properties(c_tests PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 target_compile_options(c_tests PRIVATE -pedantic)
 target_link_libraries(c_tests PRIVATE slabio::slabio)
 slabio_add_binding_tests(C c_tests)
-add_custom_target(binding_tests DEPENDS c_tests)
+add_custom_target(binding_tests DEPENDS c_tests skip_syncs)
 
 if(NOT SLABIO_HAS_FORTRAN)
     return()
