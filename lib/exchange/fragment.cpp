@@ -12,6 +12,7 @@ std::byte* Parcel::place() const {
 void Parcel::move_to(std::byte* room, Profile& profile) {
     const auto copying = profile.copying(fragment.bytes);
     const Memory values = std::exchange(memory, memory_at(room, fragment.bytes));
+    is_lent = false;
     passage != nullptr ? std::exchange(passage, nullptr)->pass(values, room) : gather(values, room);
 }
 
@@ -51,7 +52,8 @@ void for_each_parcel(const Piece& piece, const Layout& layout,
             region.pattern = nullptr;
         }
         const std::size_t tile = layout.tiling.tile_of(region.box.start);
-        hand_on(tile, layout.tiling.box(tile), region, picked(piece.memory, cut.picks, piece.cell_bytes()));
+        hand_on(tile, layout.tiling.box(tile), region,
+                picked(piece.memory, {piece.map, &cut.picks}, piece.cell_bytes()));
     }
 }
 

@@ -78,7 +78,7 @@ struct Parcel {
     Type type{};                 ///< of the memory; only reading looks at it
     Passage* passage = nullptr;  ///< that the values have yet to go through
     SharedBytes owner{};         ///< of the memory, if that is the writer's buffer
-    bool is_lent = false;        ///< the program made the values there
+    bool is_lent = false;        ///< the program made the values there, and they have not moved since
 
     [[nodiscard]] Region region(const Box& tile_box) const { return {fragment.box(tile_box), pattern}; }
 

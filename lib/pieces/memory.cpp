@@ -199,18 +199,18 @@ private:
 /// Only ever cut between cells.
 class Picked final : public Arrangement {
 public:
-    Picked(Memory inner, const std::vector<Pick>& picks, std::size_t cell_bytes)
-        : inner_(std::move(inner)), picks_(picks), cell_bytes_(cell_bytes) {}
+    Picked(Memory inner, SharedPicks picks, std::size_t cell_bytes)
+        : inner_(std::move(inner)), picks_(std::move(picks)), cell_bytes_(cell_bytes) {}
 
     void copy(std::intptr_t address, std::size_t from, std::size_t size, Packed& packed) const override {
-        if (inner_.arrangement || picks_.back().end != picks_.size() || packed.instead != nullptr) {
+        if (inner_.arrangement || picks_->back().end != picks_->size() || packed.instead != nullptr) {
             for_each_pick(from, size, [&](std::size_t position, std::size_t cells) {
                 copy_part(inner_, address, position * cell_bytes_, cells * cell_bytes_, packed);
             });
             return;
         }
         // Single cells of contiguous memory, as an unstructured mesh has them.
-        const auto picks = std::span(picks_).subspan(from / cell_bytes_, size / cell_bytes_);
+        const auto picks = std::span(*picks_).subspan(from / cell_bytes_, size / cell_bytes_);
         std::byte* const first = pointer_to(address + inner_.address);
         with_known_size(cell_bytes_, [&](auto cell) {
             packed.is_target ? copy_picks<true>(picks, first, packed.next, cell)
@@ -221,7 +221,7 @@ public:
 
     [[nodiscard]] std::byte* find(std::intptr_t address, std::size_t from, std::size_t size) const override {
         const auto pick = pick_at(from / cell_bytes_);
-        const std::size_t begin = pick == picks_.begin() ? 0 : pick[-1].end;
+        const std::size_t begin = pick == picks_->begin() ? 0 : pick[-1].end;
         return from + size > pick->end * cell_bytes_
                    ? nullptr
                    : find_part(inner_, address, (pick->position - begin) * cell_bytes_ + from, size);
@@ -240,7 +240,7 @@ private:
     }
 
     [[nodiscard]] std::vector<Pick>::const_iterator pick_at(std::size_t cell) const {
-        return std::partition_point(picks_.begin(), picks_.end(),
+        return std::partition_point(picks_->begin(), picks_->end(),
                                     [&](auto& pick) { return pick.end <= cell; });
     }
 
@@ -249,7 +249,7 @@ private:
         std::size_t cell = from / cell_bytes_;
         const std::size_t end = cell + size / cell_bytes_;
         auto pick = pick_at(cell);
-        for (std::size_t skipped = cell - (pick == picks_.begin() ? 0 : pick[-1].end); cell < end;
+        for (std::size_t skipped = cell - (pick == picks_->begin() ? 0 : pick[-1].end); cell < end;
              skipped = 0) {
             const std::size_t until = std::min(pick->end, end);
             visit(pick->position + skipped, until - cell);
@@ -259,7 +259,7 @@ private:
     }
 
     Memory inner_;
-    const std::vector<Pick>& picks_;
+    SharedPicks picks_;
     std::size_t cell_bytes_;
 };
 
@@ -351,14 +351,14 @@ Memory window(const Memory& memory, const Box& frame, const Box& box, std::size_
     return result;
 }
 
-Memory picked(const Memory& memory, const std::vector<Pick>& picks, std::size_t cell_bytes) {
+Memory picked(const Memory& memory, const SharedPicks& picks, std::size_t cell_bytes) {
     const auto select = [&](const Memory& own, std::size_t bytes) { return picked(own, picks, bytes); };
     if (auto result =
             memory.arrangement ? memory.arrangement->selected(memory, cell_bytes, select) : std::nullopt) {
         return std::move(*result);
     }
     return simplified(
-        {0, picks.back().end * cell_bytes, std::make_shared<Picked>(memory, picks, cell_bytes)});
+        {0, picks->back().end * cell_bytes, std::make_shared<Picked>(memory, picks, cell_bytes)});
 }
 
 std::byte* contiguous(const Memory& memory) {

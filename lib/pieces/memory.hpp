@@ -73,8 +73,10 @@ struct Pick {
     std::size_t position;  ///< of the first
     std::size_t end;       ///< how many cells this pick and all before it have
 };
-/// Some cells of a memory, in any order. `picks` is not empty, and outlives the result.
-Memory picked(const Memory& memory, const std::vector<Pick>& picks, std::size_t cell_bytes);
+using SharedPicks = std::shared_ptr<const std::vector<Pick>>;
+
+/// Some cells of a memory, in any order. There is at least one pick.
+Memory picked(const Memory& memory, const SharedPicks& picks, std::size_t cell_bytes);
 
 /// Where the bytes are if they lie end to end, or else null.
 std::byte* contiguous(const Memory& memory);

@@ -141,7 +141,7 @@ bool extend(Box& box, const Box& next) {
 }  // namespace
 
 Memory Piece::in_file_order() const {
-    return map ? picked(memory, map->picks(), cell_bytes()) : memory;
+    return map ? picked(memory, {map, &map->picks()}, cell_bytes()) : memory;
 }
 
 Memory Piece::memory_of(const Box& box) const {

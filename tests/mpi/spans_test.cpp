@@ -39,6 +39,35 @@ TEST_P(Spans, ASpanSavesTheCopyAndIsScannedWhenItComesBack) {
     }
 }
 
+// The part in each chunk is not contiguous in the span, so the exchange packs it into memory that it uses
+// again.
+TEST_P(Spans, AWideSpanIsExactOverManyRoundsOfTheExchange) {
+    const auto wide = define<float>("wide", {256, 16384}, {.chunks = Shape{256, 256}});
+    const Box top{{0, 0}, {64, 16384}};
+    Writer writer = open();
+    if (is_last_rank()) {
+        writer.put(filled(writer, wide, top));
+    }
+    writer.close();
+    EXPECT_TRUE(read().read(wide, top) == values_of<float>(wide.shape, top));
+}
+
+TEST_P(Spans, ASpanOutlivesItsMap) {
+    const auto line = define<int>("line", {ranks() * 1000});
+    const std::vector<int> all = values_of<int>(line.shape, whole(line.shape));
+    std::vector<std::size_t> backwards;
+    for (std::size_t i = 1000; i-- > 0;) {
+        backwards.push_back(i * ranks() + rank());
+    }
+    Writer writer = open();
+    Span<int> span = writer.span(line, IndexMap(backwards));
+    std::ranges::transform(backwards, span.begin(), [&](std::size_t cell) { return all[cell]; });
+    writer.put(std::move(span));
+    const IndexMap in_its_memory(std::vector(backwards.rbegin(), backwards.rend()));
+    writer.close();
+    EXPECT_TRUE(is_stored(line));
+}
+
 // The buffer holds a few boxes only, so spans live through its being emptied, and others are lent around
 // them.
 TEST_P(Spans, SpansKeepTheirValuesWhateverTheWriterDoesMeanwhile) {
