@@ -68,4 +68,18 @@ std::optional<Region> clipped(const Region& region, const Box& box) {
     return Region{part, region.pattern};
 }
 
+std::optional<Region> first_rows_of(const Region& region, std::size_t rows) {
+    if (region.box.start[0] >= rows) {
+        return std::nullopt;
+    }
+    Box frame = region.box;
+    frame.count[0] = std::min(frame.count[0], rows - frame.start[0]);
+    if (!region.has_runs()) {
+        return clipped(region, frame);
+    }
+    std::vector<Run> runs;
+    for_each_run_in(region, frame, [&](const Run& run) { append(runs, run); });
+    return runs.empty() ? std::nullopt : std::optional(region_of(frame, std::move(runs)));
+}
+
 }  // namespace slabio::detail

@@ -56,6 +56,9 @@ Region region_of(const Box& frame, std::vector<Run> runs);
 /// The cells in `box`, if any, of a region that has no runs.
 std::optional<Region> clipped(const Region& region, const Box& box);
 
+/// The cells of any region, if it has some, whose first index is under `rows`.
+std::optional<Region> first_rows_of(const Region& region, std::size_t rows);
+
 /// Of a region that has no runs and lies in `frame`: visits its runs in the frame's C order.
 template <class Visit>
 void for_each_strided_run(const Region& region, const Box& frame, Visit&& visit) {

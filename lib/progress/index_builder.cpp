@@ -50,8 +50,7 @@ void IndexBuilder::define(const Definitions& definitions, const TriangleOf& tria
 }
 
 bool IndexBuilder::is_beyond_file(const Record& record) const {
-    return ledger_.table[record.variable].grows() &&
-           end_of(record.box, 0) > lengths_.shape_of(ledger_.table, record.variable)[0];
+    return ledger_.table[record.variable].grows() && end_of(record.box, 0) > rows_in_file(record.variable);
 }
 
 void IndexBuilder::add(Spool parts, const StoredLengths& lengths, std::span<const RecordSum> sums) {
@@ -137,13 +136,14 @@ std::vector<Overlap> IndexBuilder::settle_variables(const std::vector<bool>& uns
         for_each([&](const Record& record) {
             if (unsettled[record.variable] && !is_beyond_file(record)) {
                 visit(record);
-            } else if (const Shape shape = lengths_.shape_of(ledger_.table, record.variable);
-                       unsettled[record.variable] && record.box.start[0] < shape[0]) {
-                Record rest = record;
-                rest.box.count[0] = shape[0] - rest.box.start[0];
-                rest.pattern = nullptr;
-                rest.knowledge = Knowledge::revoked;
-                visit(rest);
+            } else if (const auto rest = unsettled[record.variable]
+                                             ? first_rows_of(record.region(), rows_in_file(record.variable))
+                                             : std::nullopt) {
+                Record revocation = record;
+                revocation.box = rest->box;
+                revocation.pattern = rest->pattern;
+                revocation.knowledge = Knowledge::revoked;
+                visit(revocation);
             }
         });
     };

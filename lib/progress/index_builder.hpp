@@ -55,6 +55,9 @@ public:
 
 private:
     void start_anew(Spool parts);
+    [[nodiscard]] std::size_t rows_in_file(std::size_t variable) const {
+        return lengths_.shape_of(ledger_.table, variable)[0];
+    }
     [[nodiscard]] bool is_beyond_file(const Record& record) const;
     /// `pour` hands its argument the records that are to stay.
     void rewrite(const std::function<void(const EntryReader::Visit&)>& pour);
