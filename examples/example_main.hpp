@@ -19,7 +19,7 @@ struct Call {
     int ranks = 1;
 };
 
-/// Runs `work` between MPI_Init and MPI_Finalize, if there are from `least` to `most` arguments.
+/// Runs `work` while MPI is running, if there are from `least` to `most` arguments.
 inline int run(int argc, char** argv, const std::string& name, const std::string& usage, std::size_t least,
                std::size_t most, const std::function<void(const Call&)>& work) {
     Call call{{argv + 1, argv + argc}};
@@ -30,7 +30,8 @@ inline int run(int argc, char** argv, const std::string& name, const std::string
         (help ? std::cout : std::cerr) << "usage: mpiexec -n RANKS " << name << " " << usage << "\n";
         return help ? 0 : 2;
     }
-    MPI_Init(&argc, &argv);
+    int provided = 0;  // slabio has threads of its own, which make no call of MPI.
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &call.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &call.ranks);
     int status = 0;

@@ -8,12 +8,13 @@ end module
 
 module mpi_f08
   use mpi, only: MPI_DOUBLE_PRECISION, MPI_IN_PLACE, MPI_INTEGER8, MPI_PROC_NULL, MPI_STATUS_IGNORE, MPI_SUM, &
-    null_comm => MPI_COMM_NULL, self_comm => MPI_COMM_SELF, world_comm => MPI_COMM_WORLD
+    MPI_THREAD_FUNNELED, null_comm => MPI_COMM_NULL, self_comm => MPI_COMM_SELF, world_comm => MPI_COMM_WORLD
   use, intrinsic :: iso_fortran_env, only: int64, real64
   implicit none (type, external)
   private
   public :: MPI_IN_PLACE, MPI_INTEGER8, MPI_PROC_NULL, MPI_SUM, MPI_Init, MPI_Finalize, MPI_Comm_rank, MPI_Comm_size, &
-    MPI_Comm_free, MPI_Cart_create, MPI_Allreduce, MPI_DOUBLE_PRECISION, MPI_STATUS_IGNORE, MPI_Sendrecv
+    MPI_Comm_free, MPI_Cart_create, MPI_Allreduce, MPI_DOUBLE_PRECISION, MPI_STATUS_IGNORE, MPI_Sendrecv, &
+    MPI_Init_thread, MPI_THREAD_FUNNELED
 
   type, bind(c), public :: MPI_Comm
     integer :: MPI_VAL
@@ -24,13 +25,19 @@ module mpi_f08
 
   ! The profiling names, since the usual ones are taken here.
   external :: PMPI_Init, PMPI_Finalize, PMPI_Comm_rank, PMPI_Comm_size, PMPI_Comm_free, PMPI_Cart_create, &
-    PMPI_Allreduce, PMPI_Sendrecv
+    PMPI_Allreduce, PMPI_Sendrecv, PMPI_Init_thread
   integer :: ignored  ! MPI ends the job on an error.
 
 contains
 
   subroutine MPI_Init()
     call PMPI_Init(ignored)
+  end subroutine
+
+  subroutine MPI_Init_thread(required, provided)
+    integer, intent(in) :: required
+    integer, intent(out) :: provided
+    call PMPI_Init_thread(required, provided, ignored)
   end subroutine
 
   subroutine MPI_Finalize()

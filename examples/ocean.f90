@@ -11,7 +11,7 @@ program ocean
   integer, parameter :: dp = real64, nx = 72, ny = 36
   real(dp), parameter :: degree = atan(1.0_dp)/45
   character(4096) :: path, word
-  integer :: rank, ranks, first, last, days, day, i, j, stat
+  integer :: provided, rank, ranks, first, last, days, day, i, j, stat
   real(dp) :: lon(nx), lat(0:ny + 1)
   real(dp), allocatable :: sst(:, :)  ! a band of latitudes, with a halo all round
   logical, allocatable :: sea(:, :)
@@ -19,7 +19,7 @@ program ocean
   type(slabio_variable) :: time, temperature
   type(slabio_map) :: wet
 
-  call MPI_Init()
+  call MPI_Init_thread(MPI_THREAD_FUNNELED, provided)
   call MPI_Comm_rank(MPI_COMM_WORLD, rank)
   call MPI_Comm_size(MPI_COMM_WORLD, ranks)
   call get_command_argument(1, path)

@@ -198,9 +198,9 @@ program yambo_bse
   type(slabio_box), allocatable :: boxes(:)
   integer, allocatable :: which(:)
   logical, allocatable :: todo(:)
-  integer :: rank, arguments
+  integer :: provided, rank, arguments
 
-  call MPI_Init()
+  call MPI_Init_thread(MPI_THREAD_FUNNELED, provided)
   call MPI_Comm_rank(MPI_COMM_WORLD, rank)
   arguments = command_argument_count()
   call get_command_argument(1, paths(1))
