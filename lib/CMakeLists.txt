@@ -27,6 +27,7 @@ add_library(slabio_objects OBJECT
     comm/communicator.cpp
     comm/coordinator.cpp
     comm/epochs.cpp
+    comm/common_file_system.cpp
     comm/finalize_hook.cpp
     comm/info.cpp
     comm/mpi_call.cpp
@@ -144,6 +145,7 @@ add_library(slabio_objects OBJECT
     support/bulk_copy.cpp
     support/bytes.cpp
     support/checksum.cpp
+    support/file_lock.cpp
     support/file_system.cpp
     support/mapped_file.cpp
     support/paths.cpp

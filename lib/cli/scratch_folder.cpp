@@ -11,6 +11,7 @@
 
 #include "support/fail.hpp"
 #include "support/file_system.hpp"
+#include "support/first_failure.hpp"
 #include "support/paths.hpp"
 
 namespace slabio::cli {
@@ -107,7 +108,7 @@ void ScratchFolder::clear() const {
         for (const fs::path& entry : std::vector<fs::path>(fs::directory_iterator(path_, ignored), {})) {
             fs::remove_all(entry, ignored);
         }
-        detail::sync_directory_of(file());
+        detail::FirstFailure().keep([&] { detail::sync_directory_of(file()); });
     }
 }
 

@@ -25,7 +25,10 @@
 
 namespace slabio::detail {
 
-/// The hint `striping_unit`, in bytes; 0 if there is none.
+/// The size of stripe that slabio has found, among the hints. It is kept apart from `striping_unit`, with
+/// which MPI would give a new file a layout of its own in place of its directory's.
+inline constexpr const char* found_stripes_hint = "slabio_found_stripes";
+/// The hint `striping_unit` or else that one, in bytes; 0 if there is neither.
 std::size_t stripe_bytes_of(const Hints& hints);
 
 /// The file that a new one is a copy of.

@@ -61,7 +61,8 @@ std::size_t metadata_bytes(const Blueprint& blueprint) {
 }
 
 /// MPI's hints for striping count only for a file that it creates.
-void create_empty(const std::filesystem::path& path, const Hints& hints) {
+void create_empty(const std::filesystem::path& path, Hints hints) {
+    hints.erase(found_stripes_hint);
     if (hints.empty() && PosixFile::create_new(path)) {
         return;
     }

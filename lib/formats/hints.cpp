@@ -6,7 +6,7 @@
 namespace slabio::detail {
 
 std::size_t stripe_bytes_of(const Hints& hints) {
-    const auto stripe = hints.find("striping_unit");
+    const auto stripe = hints.find(hints.contains("striping_unit") ? "striping_unit" : found_stripes_hint);
     return stripe == hints.end() ? 0 : std::strtoull(stripe->second.c_str(), nullptr, 10);
 }
 

@@ -51,6 +51,8 @@ public:
     virtual void locate(std::size_t variable, const Box& cells, std::vector<ChunkRun>& runs) = 0;
     /// Where the space ends that has been given out. The file must be made that long.
     [[nodiscard]] virtual std::size_t end() = 0;
+    /// How much of the file's start other programs can rewrite without changing the file's size.
+    [[nodiscard]] virtual std::size_t header_bytes() const { return 0; }
 
     /// Throws, and changes nothing, if `define` would have to move values, or meet a name that is in use.
     virtual void check(const Blueprint& blueprint) = 0;

@@ -14,7 +14,8 @@ namespace slabio::detail {
 // Records are stored in checksummed frames, in the journal and in the file alike (docs/format.md).
 // The checksum is seeded with the file's id, so another file's frames are never believed.
 
-/// The numbers are stored in files. Those from `conditional_records` to `identity` are only in journals.
+/// The numbers are stored in files. Those from `conditional_records` to `identity`, and `failed_sync`, are
+/// only in journals.
 enum class FrameKind : std::uint8_t {
     table = 1,
     records,
@@ -26,7 +27,8 @@ enum class FrameKind : std::uint8_t {
     stamp,
     definitions,
     identity,
-    summary
+    summary,
+    failed_sync
 };
 
 /// No frame is larger, but the table's and the summary's.

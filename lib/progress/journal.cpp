@@ -8,38 +8,44 @@
 namespace slabio::detail {
 namespace {
 
-PosixFile open_locked(const std::filesystem::path& path) {
+[[noreturn]] void fail_locked(const std::filesystem::path& journal) {
+    fail(ErrorCode::locked, "another writer has the file open: it holds the lock on {}", journal.string());
+}
+
+void share(const FileLock& lock) {
+    if (!lock->try_lock(PosixFile::Lock::shared)) {
+        fail_locked(lock->path());
+    }
+    lock->set_flag(local_writer_flag, true);
+}
+
+/// The lock is exclusive for a moment, which shows that no rank of another job has a share in it.
+PosixFile open_locked(const std::filesystem::path& path, std::unique_ptr<FileLock>& lock) {
     // The holder may remove the journal between our open and our lock; a lock on that file would guard
     // nothing.
     constexpr int most_tries = 10;
     for (int tries = 0; tries < most_tries; ++tries) {
         PosixFile file = PosixFile::side_file(path, PosixFile::Access::write_or_create);
-        if (!file.try_lock()) {
+        lock = std::make_unique<FileLock>(file);
+        if (!(*lock)->try_lock(PosixFile::Lock::exclusive)) {
             break;
         }
         if (file.is_at_its_path()) {
+            share(*lock);
             return file;
         }
     }
-    fail(ErrorCode::locked, "another writer has the file open: it holds the lock on {}", path.string());
+    fail_locked(path);
 }
 
-/// Writers of format versions up to 3 have no lease, but the kernel's lock on any file system.
-bool is_locked_by_old_version(const PosixFile& journal) {
-    return !journal.reopened(PosixFile::Access::write).try_lock();
-}
-
-/// The kernel's lock is not kept, since it would outlive a node's death.
-PosixFile open_under_lease(const std::filesystem::path& file, const Lease& lease) {
+/// It takes no lock of the kernel's, which would outlive a node's death.
+PosixFile open_under_lease(const std::filesystem::path& file) {
     look_up_anew(file);
     look_up_anew(journal_path(file));
     PosixFile journal = PosixFile::side_file(journal_path(file), PosixFile::Access::write_or_create);
     journal.refresh();
-    if (lease.predecessor().empty() && journal.size() > 0 && is_locked_by_old_version(journal)) {
-        fail(ErrorCode::locked,
-             "another writer has the file open: it holds the lock on {}. If its job has ended, run `slabio "
-             "unlock {}`",
-             journal.path().string(), file.string());
+    if (journal.sees_flag(local_writer_flag)) {
+        fail_locked(journal.path());
     }
     return journal;
 }
@@ -52,7 +58,11 @@ std::filesystem::path journal_path(const std::filesystem::path& file) {
 
 JournalOwner::JournalOwner(const std::filesystem::path& file, FileSystem system, const FileSettings& settings)
     : lease_(is_local(system) ? nullptr : std::make_unique<Lease>(file, settings.lock_timeout)),
-      file_(lease_ ? open_under_lease(file, *lease_) : open_locked(journal_path(file))) {}
+      file_(lease_ ? open_under_lease(file) : open_locked(journal_path(file), lock_)) {
+    if (!lease_ && file_exists(lock_path(file))) {
+        lease_ = std::make_unique<Lease>(file, settings.lock_timeout);
+    }
+}
 
 JournalOwner::~JournalOwner() {
     std::error_code ignored;
@@ -83,26 +93,21 @@ std::size_t JournalOwner::first_free_offset() const {
     return round_up(file_.size(), extent_bytes);
 }
 
+std::unique_ptr<FileLock> share_lock_on(const PosixFile& journal) {
+    auto lock = std::make_unique<FileLock>(journal);
+    share(*lock);
+    return lock;
+}
+
 std::optional<std::string> unlock(const std::filesystem::path& file) {
     const std::filesystem::path path = journal_path(file);
-    const Lease lease(file, FileSettings().lock_timeout, Lease::Patience::few_signs);
-    look_up_anew(path);
-    if (!file_exists(path) ||
-        !is_locked_by_old_version(PosixFile::side_file(path, PosixFile::Access::write))) {
-        return lease.predecessor().empty() ? std::nullopt : std::optional(lease.predecessor());
-    }
-    if (is_local(file_system_of(path))) {
+    if (is_local(file_system_of(path)) && file_exists(path) &&
+        !PosixFile::side_file(path, PosixFile::Access::read).try_lock(PosixFile::Lock::exclusive)) {
         fail(ErrorCode::locked,
              "a process of this machine holds the lock on {}, which ends with that process", path.string());
     }
-    // The kernel's lock cannot be broken, so a copy takes the journal's place.
-    const std::filesystem::path copy = file.string() + ".slabio-new";
-    std::filesystem::remove(copy);
-    std::filesystem::copy_file(path, copy);
-    PosixFile(copy, PosixFile::Access::write).sync();
-    std::filesystem::rename(copy, path);
-    sync_directory_of(path);
-    return "a writer of an earlier version";
+    const Lease lease(file, FileSettings().lock_timeout, Lease::Patience::few_signs);
+    return lease.predecessor().empty() ? std::nullopt : std::optional(lease.predecessor());
 }
 
 }  // namespace slabio::detail

@@ -10,11 +10,13 @@
 
 #include "progress/journal_layout.hpp"
 #include "progress/lease.hpp"
+#include "support/file_lock.hpp"
 
 namespace slabio::detail {
 
 /// Rank 0's hold on the journal as a whole, and with it the lock against a second writer: the kernel's lock
-/// on the journal on a local file system, and a lease on any other.
+/// on the journal on a local file system, and a lease on any other. A local folder that is served to other
+/// machines may have writers of both kinds, so each also respects the other's lock.
 class JournalOwner {
 public:
     /// Creates the journal if need be, and leaves one that exists as it is. Throws if another writer has it.
@@ -46,8 +48,12 @@ public:
 
 private:
     std::unique_ptr<Lease> lease_;
+    std::unique_ptr<FileLock> lock_;
     PosixFile file_;
 };
+
+/// Another rank's share in the kernel's lock, which thus lasts until the last rank has ended.
+std::unique_ptr<FileLock> share_lock_on(const PosixFile& journal);
 
 /// Clears the lock of a dead writer, and throws if that is alive. Returns who it was; nothing if there was no
 /// lock.

@@ -4,6 +4,7 @@
 // runs wrote. Each run then adds a header, and extents that are dealt to its ranks in turn: appending is not
 // atomic on NFS, so each rank has extents of its own.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -24,6 +25,13 @@ inline constexpr std::size_t mark_room = 512;
 inline constexpr std::size_t frame_overhead = 128;
 static_assert(mark_room + frame_overhead + part_bytes + entry_bytes_limit <= extent_bytes);
 
+// Flags on the journal (`PosixFile::set_flag`).
+
+/// A reader would like the metadata to hold still. A writer never waits long for it.
+inline constexpr std::uint64_t pause_flag = INT64_MAX - 2;
+/// A writer has the kernel's lock. The clients of a machine that serves the folder over NFS see only this.
+inline constexpr std::uint64_t local_writer_flag = INT64_MAX - 4;
+
 /// Where one run's things are. A run is known by the offset of its header.
 struct RunLayout {
     std::size_t run = 0;
@@ -36,6 +44,7 @@ struct RunLayout {
     /// Changes before frames are erased.
     [[nodiscard]] std::size_t compaction_stamp() const { return run + 2 * page_bytes; }
     [[nodiscard]] std::size_t identity() const { return run + 3 * page_bytes; }
+    [[nodiscard]] std::size_t failed_sync() const { return run + 4 * page_bytes; }
 
     [[nodiscard]] std::size_t extent(std::size_t rank, std::size_t number) const {
         return run + (1 + number * ranks + rank) * extent_bytes;
@@ -48,7 +57,7 @@ struct Committers {
     std::function<std::size_t(std::size_t number)> rank = std::identity();
 };
 
-// These four are overwritten in place. Each lies in one sector, and so survives a crash whole, old or new.
+// These five are overwritten in place. Each lies in one sector, and so survives a crash whole, old or new.
 
 /// How far a rank has come. Collective checkpoints are numbered from 1 in each run, and so are its patches.
 struct Mark {
@@ -95,6 +104,14 @@ struct Identity {
 
     std::uint64_t id = 0;
     std::uint64_t anchor = 0;  ///< where the file has the id too, outside its metadata; 0 if nowhere
+};
+
+/// Tells the run's other ranks that this one could not sync the file.
+struct FailedSync {
+    static constexpr FrameKind kind = FrameKind::failed_sync;
+
+    std::uint64_t rank = 0;
+    std::array<char, 96> cause{};  ///< text, padded with zeros
 };
 
 /// A change of the file's metadata, which counts once its checkpoint is complete.

@@ -120,6 +120,21 @@ void JournalWriter::write_state(RunState state) {
     write_in_place(file_, layout_.state(), state, id_);
 }
 
+void JournalWriter::tell_of_failed_sync(std::string_view cause) {
+    FailedSync note{mark_.rank};
+    cause.copy(note.cause.data(), note.cause.size());
+    write_in_place(file_, layout_.failed_sync(), note, id_);
+    file_.sync();
+}
+
+void JournalWriter::confirm_no_sync_failed() const {
+    if (const auto note = read_in_place<FailedSync>(file_, layout_.failed_sync(), id_)) {
+        const std::string_view cause(note->cause.data(), note->cause.size());
+        fail(ErrorCode::io, "its values may be lost, since rank {} could not sync the file: {}", note->rank,
+             cause.substr(0, cause.find('\0')));
+    }
+}
+
 void JournalWriter::stamp(std::size_t offset) {
     write_in_place(file_, offset, Stamp{mark_.rank, ++stamps_}, id_);
 }

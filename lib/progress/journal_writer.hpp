@@ -32,6 +32,10 @@ public:
     void write_mark() { write_in_place(file_, layout_.extent(mark_.rank, 0), mark_, id_); }
     void write_state(RunState state);
     void sync();
+    /// Any thread may call it.
+    void tell_of_failed_sync(std::string_view cause);
+    /// Throws if any rank has.
+    void confirm_no_sync_failed() const;
 
     /// If enough of this rank's frames no longer count, moves the rest to other extents, durably, and frees
     /// theirs. `retired` patches no longer do.

@@ -40,7 +40,14 @@ std::optional<PosixFile> open_lock_file(const std::filesystem::path& path) {
 
 std::optional<LockHolder> holder_at(const std::filesystem::path& path) {
     const std::optional<PosixFile> file = open_lock_file(path);
-    return file ? std::optional(LockHolder::read(*file)) : std::nullopt;
+    try {
+        return file ? std::optional(LockHolder::read(*file)) : std::nullopt;
+    } catch (const Error&) {
+        if (!file->is_removed()) {
+            throw;
+        }
+        return std::nullopt;
+    }
 }
 
 /// Watches a lease until it has been silent for so long. False if it is given up meanwhile.
@@ -128,7 +135,7 @@ bool Lease::try_to_acquire(const std::filesystem::path& file, Patience patience)
              old->in_words(), file.string());
     }
     std::optional<PosixFile> taken = open_lock_file(path);
-    if (!taken || LockHolder::read(*taken) != *old) {
+    if (!taken || holder_at(path) != old) {
         return false;
     }
     LockHolder own = LockHolder::this_process(terms_.token, terms_.timeout);

@@ -18,13 +18,20 @@
 namespace slabio::detail {
 namespace {
 
-/// The holder's line and the sign of life have a page each, so that a late sign cannot undo a new holder's
-/// line.
 constexpr std::size_t line_bytes = page_bytes;
+/// A client writes whole pages back, which on some machines are this large. The holder's line and the sign of
+/// life have one each, so that a late sign cannot undo a new holder's line.
+constexpr std::size_t line_distance = 64 * kibibyte;
 
 void write_line(PosixFile& file, std::size_t number, const std::string& text) {
-    file.write(number * line_bytes, bytes_of(fmt::format("{:<{}}\n", text, line_bytes - 1)));
+    file.write(number * line_distance, bytes_of(fmt::format("{:<{}}\n", text, line_bytes - 1)));
     file.sync();
+}
+
+std::istringstream read_line(const PosixFile& file, std::size_t number) {
+    std::istringstream line(text_of(file.read(number * line_distance, line_bytes)));
+    line.imbue(std::locale::classic());
+    return line;
 }
 
 std::string time_in_words(std::time_t time) {
@@ -46,9 +53,9 @@ LockHolder LockHolder::this_process(std::uint64_t token, double timeout) {
 
 LockHolder LockHolder::read(const PosixFile& file) {
     file.refresh();
-    const std::string text = text_of(file.reopened(PosixFile::Access::read).read(0, 2 * line_bytes));
+    const PosixFile opened = file.reopened(PosixFile::Access::read);
     LockHolder holder;
-    std::istringstream first(text.substr(0, line_bytes));
+    std::istringstream first = read_line(opened, 0);
     std::string word;
     first >> word >> holder.token >> word >> holder.timeout >> word >> std::quoted(holder.host) >> word >>
         std::quoted(holder.process_space) >> word >> holder.process >> word >> holder.since;
@@ -56,7 +63,7 @@ LockHolder LockHolder::read(const PosixFile& file) {
     if (!first || holder.timeout < 0 || holder.timeout > 1e9 || holder.since < 0 || holder.since > latest) {
         holder = {};
     }
-    std::istringstream second(text.substr(std::min(text.size(), line_bytes)));
+    std::istringstream second = read_line(opened, 1);
     second >> word >> holder.signs >> word >> holder.last_heard;
     holder.last_heard = std::clamp(holder.last_heard, holder.since, latest);
     return holder;

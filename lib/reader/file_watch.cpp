@@ -36,11 +36,33 @@ std::optional<std::filesystem::path> FileWatch::present_path() const {
     return file_->is_at(path) ? std::optional(path) : std::nullopt;
 }
 
+std::optional<PosixFile> FileWatch::present_journal() const {
+    const auto path = present_path();
+    if (!path || !file_exists(journal_path(*path))) {
+        return std::nullopt;
+    }
+    return PosixFile::side_file(journal_path(*path), PosixFile::Access::read);
+}
+
 void FileWatch::open_journal() {
     journal_.reset();
-    if (const auto path = present_path(); path && file_exists(journal_path(*path))) {
-        journal_.emplace(PosixFile::side_file(journal_path(*path), PosixFile::Access::read));
-        refresh(*journal_);
+    if (std::optional<PosixFile> journal = present_journal()) {
+        refresh(journal_.emplace(std::move(*journal)));
+    }
+}
+
+void FileWatch::ask_for_pause(bool asks) {
+    if (pause_) {
+        pause_->set_flag(pause_flag, asks);
+    } else if (asks) {
+        FirstFailure().keep([&] {
+            if (std::optional<PosixFile> journal = present_journal()) {
+                pause_.emplace(std::move(*journal)).set_flag(pause_flag, true);
+            }
+        });
+    }
+    if (!asks) {
+        pause_.reset();
     }
 }
 
@@ -84,13 +106,21 @@ FileWatch::Look FileWatch::look(const MakeScratch& make_scratch) {
         return {FileImage(file_)};
     }
     const auto [label, has_writers_mark] = identify();
-    if (label.state == FileState::open) {
-        open_journal();
-    }
-    auto contents = journal_ ? at("its records are damaged",
-                                  [&, id = label.id] { return read_journal(*journal_, id, make_scratch); })
-                             : std::nullopt;
-    refresh(*file_);  // It must be no older than the journal.
+    std::optional<JournalContents> contents;
+    FirstFailure failure;
+    failure.keep([&, id = label.id, is_open = label.state == FileState::open] {
+        if (is_open) {
+            open_journal();
+        }
+        if (journal_) {
+            contents =
+                at("its records are damaged", [&] { return read_journal(*journal_, id, make_scratch); });
+        }
+    });
+    // It must be no older than the journal. And if that has gone since the job has ended, the file now shows
+    // the change.
+    refresh(*file_);
+    failure.rethrow();
     Patch overlay;
     // What another program has made of the file has its label too, but the patches do not fit that.
     if (has_writers_mark && contents && contents->last_run && contents->last_run->state.has_ended == 0) {
@@ -127,36 +157,43 @@ FileImage FileWatch::adopt(Decoder& decoder) {
     return FileImage(file_, std::move(overlay));
 }
 
-/// Nothing if the job has ended.
-std::optional<RunState> FileWatch::state_of_job() const {
+bool FileWatch::ask_job(const std::function<bool(const RunState&)>& has_changed) const {
     if (!journal_) {
-        return std::nullopt;
+        return true;
     }
-    refresh(*journal_);
-    // It is zeros before its first write, and unreadable only for the moment that a write takes.
-    const auto read = [&] {
-        return read_in_place<RunState>(*journal_, RunLayout{job_->run}.state(), job_->id);
-    };
-    const std::optional<RunState> first = read();
-    const RunState state = first ? *first : read().value_or(RunState());
-    return state.has_ended == 0 ? std::optional(state) : std::nullopt;
+    try {
+        refresh(*journal_);
+        // It is zeros before its first write, and unreadable only for the moment that a write takes.
+        const auto read = [&] {
+            return read_in_place<RunState>(*journal_, RunLayout{job_->run}.state(), job_->id);
+        };
+        const std::optional<RunState> first = read();
+        const RunState state = first ? *first : read().value_or(RunState());
+        return state.has_ended != 0 || has_changed(state);
+    } catch (const Error&) {
+        // A job removes its journal as it ends. On NFS, a descriptor on another node does not outlast that.
+        if (!journal_->is_removed()) {
+            throw;
+        }
+        return true;
+    }
 }
 
 bool FileWatch::has_metadata_changed() const {
     if (!job_) {
         return file_->size_and_time() != size_and_time_;
     }
-    const std::optional<RunState> state = state_of_job();
-    return !state || state->begun > job_->patches;
+    return ask_job([&](const RunState& state) { return state.begun > job_->patches; });
 }
 
 bool FileWatch::have_cells_changed() const {
     if (!job_) {
         return has_metadata_changed();
     }
-    return !state_of_job() ||
-           read_in_place<Stamp>(*journal_, RunLayout{job_->run}.revocation_stamp(), job_->id)
+    return ask_job([&](const RunState& /*state*/) {
+        return read_in_place<Stamp>(*journal_, RunLayout{job_->run}.revocation_stamp(), job_->id)
                    .value_or(Stamp()) != job_->revocations;
+    });
 }
 
 }  // namespace slabio::detail

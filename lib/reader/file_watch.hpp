@@ -38,7 +38,7 @@ public:
 
     /// Asks the writer to leave its patches in the journal for now, or no longer. That only saves looks: a
     /// writer never waits for long.
-    void ask_for_pause(bool asks) const { file_->ask_for_pause(asks); }
+    void ask_for_pause(bool asks);
     /// Where the file is now; nothing if it has been removed or replaced.
     [[nodiscard]] std::optional<std::filesystem::path> present_path() const;
 
@@ -52,14 +52,17 @@ private:
 
     /// The label, and whether the file has its writer's mark.
     std::pair<Label, bool> identify();
+    [[nodiscard]] std::optional<PosixFile> present_journal() const;
     void open_journal();
     void refresh(const PosixFile& file) const;
-    [[nodiscard]] std::optional<RunState> state_of_job() const;
+    /// Whether the job has ended, or else what `has_changed` makes of its state.
+    [[nodiscard]] bool ask_job(const std::function<bool(const RunState&)>& has_changed) const;
 
     bool is_remote_;  ///< so this node may have stale names, sizes and bytes
     std::shared_ptr<PosixFile> file_;
     std::pair<std::size_t, std::uint64_t> size_and_time_;
     std::optional<PosixFile> journal_;
+    std::optional<PosixFile> pause_;  ///< the journal again, while it asks for one
     std::optional<RunningJob> job_;
 };
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "geometry/tiling.hpp"
+#include "support/fail.hpp"
+#include "support/first_failure.hpp"
 #include "support/notation.hpp"
 
 namespace slabio::detail {
@@ -17,8 +19,9 @@ constexpr std::size_t most_commits_under_way = 4;
 
 }  // namespace
 
-CommitPipeline::CommitPipeline(const Destination& destination, std::shared_ptr<PosixFile> file, Post post,
-                               const RecordedTable& table, const Settings& settings, Profile& profile)
+CommitPipeline::CommitPipeline(const Destination& destination, const std::shared_ptr<PosixFile>& file,
+                               Post post, const RecordedTable& table, const Settings& settings,
+                               Profile& profile)
     : destination_(destination),
       post_(std::move(post)),
       table_(table),
@@ -29,7 +32,7 @@ CommitPipeline::CommitPipeline(const Destination& destination, std::shared_ptr<P
                      settings.sync.background != Background::on),
       writes_at_once_(chosen_ == Transport::mpiio || (destination.file_system == FileSystem::memory &&
                                                       settings.sync.background != Background::on)),
-      held_(destination, std::move(file)),
+      held_(destination, file),
       buffer_(std::max(settings.write.buffer, least_buffer_bytes)),
       threads_(
           [this] {
@@ -48,6 +51,8 @@ RunFiles& CommitPipeline::files() {
     if (!files_) {
         confirm_lease();
         files_ = std::make_unique<RunFiles>(destination_, held_, post_, chosen_, table_, settings_);
+        watch_syncs_of(files_->posix);
+        watch_syncs_of(files_->transport());
     }
     return *files_;
 }
@@ -56,6 +61,33 @@ void CommitPipeline::confirm_lease() const {
     if (held_.lease) {
         held_.lease->confirm();
     }
+}
+
+void CommitPipeline::confirm_files() const {
+    if (held_.file->is_removed()) {
+        fail(ErrorCode::io, "the file or its folder has been removed or replaced while it was being written");
+    }
+    if (held_.journal.is_removed()) {
+        fail(ErrorCode::io,
+             "its journal {} has been removed or replaced while the file was being written, so no checkpoint "
+             "is left; `slabio copy` rescues the values",
+             held_.journal.path().string());
+    }
+    confirm_lease();
+    if (files_) {
+        files_->posix.confirm_size();
+    }
+}
+
+void CommitPipeline::watch_syncs_of(ByteTransport& transport) {
+    transport.on_failed_sync = [this](std::string_view message) {
+        has_failed_sync_ = true;
+        const std::size_t colon = message.rfind(": ");
+        FirstFailure().keep([&] {
+            files().journal.tell_of_failed_sync(
+                message.substr(colon == std::string_view::npos ? 0 : colon + 2));
+        });
+    };
 }
 
 /// Returns whether some are left.
@@ -139,9 +171,9 @@ CommitPipeline::Ticket CommitPipeline::compute(std::function<void()> work) {
                           [this, work = std::move(work)] { IoTotals::time(profile_.io.compressing, work); });
 }
 
-void CommitPipeline::extend(std::size_t size) {
+void CommitPipeline::extend(std::size_t end) {
     has_extended_ = true;
-    posix().extend(size);
+    posix().extend(end);
 }
 
 void CommitPipeline::finish_writes(Ticket last) {
@@ -218,7 +250,7 @@ void CommitPipeline::queue_commit(std::function<void(JournalWriter&)> add_frames
                     files_->applier->note_synced();
                 }
                 if (add_frames) {
-                    confirm_lease();
+                    confirm_files();
                     journal.mark().known_complete = known_complete;
                     add_frames(journal);
                     journal.sync();
@@ -230,7 +262,10 @@ void CommitPipeline::queue_commit(std::function<void(JournalWriter&)> add_frames
 
 void CommitPipeline::commit_alone(RecordList records, std::uint64_t checkpoint) {
     if (!records.empty()) {
-        queue_commit([records = std::move(records), checkpoint](JournalWriter& journal) {
+        queue_commit([this, records = std::move(records), checkpoint](JournalWriter& journal) {
+            if (post_.ranks > 1) {
+                journal.confirm_no_sync_failed();
+            }
             journal.add(records, {}, checkpoint);
         });
     }

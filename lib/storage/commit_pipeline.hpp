@@ -34,7 +34,7 @@ public:
 
     /// `file` is rank 0's descriptor, and null elsewhere. A rank that is no committer opens nothing until it
     /// has to read or write by itself. All references outlive this.
-    CommitPipeline(const Destination& destination, std::shared_ptr<PosixFile> file, Post post,
+    CommitPipeline(const Destination& destination, const std::shared_ptr<PosixFile>& file, Post post,
                    const RecordedTable& table, const Settings& settings, Profile& profile);
 
     [[nodiscard]] const Post& post() const { return post_; }
@@ -52,6 +52,14 @@ public:
     [[nodiscard]] ByteTransport& transport() { return files().transport(); }
     /// Throws if another writer has taken the file over. Any thread may call it.
     void confirm_lease() const;
+    /// Throws also if the file or its journal has been removed or replaced, or if another program has changed
+    /// the file's size. It asks the server, so it is for commits and not for each write.
+    void confirm_files() const;
+    /// Lustre tells of a failed write-back only once on a node, to whichever process syncs the file first. So
+    /// after one rank's sync has failed, the success of another's says nothing. This has a failure of the
+    /// transport's sync stop the other ranks' own commits; a collective one needs this rank anyway.
+    void watch_syncs_of(ByteTransport& transport);
+    [[nodiscard]] bool has_failed_sync() const { return has_failed_sync_; }
     void rethrow_failure() const { threads_.rethrow_failure(); }
 
     // Values.
@@ -65,8 +73,8 @@ public:
     void write(std::size_t begin, std::size_t end, std::function<void(ByteTransport&)> work);
     /// Work for the I/O threads that touches no file. It is waited for as a write is.
     Ticket compute(std::function<void()> work);
-    /// On rank 0, after a change of the metadata: makes the file at least this long.
-    void extend(std::size_t size);
+    /// On rank 0, after a change of the metadata: makes the file longer than this.
+    void extend(std::size_t end);
     /// Waits, for all or for those up to a ticket of `compute`.
     void finish_writes(Ticket last = UINT64_MAX);
     /// Waits for the oldest write that is under way. False if there is none.
@@ -116,6 +124,7 @@ public:
 
     // On rank 0: patches.
 
+    void watch_header(std::size_t bytes) { files().applier.value().watch_header(bytes); }
     /// Has `change` work on the patches, in its turn. `finish_commits` waits for that too.
     void with_patches(std::function<void(PatchApplier&)> change);
     [[nodiscard]] std::uint64_t retired_patches() const {
@@ -155,6 +164,7 @@ private:
     Ticket last_commit_ = 0;
     std::deque<Ticket> commits_;  ///< the last few
     std::uint64_t known_complete_ = 0;
+    std::atomic<bool> has_failed_sync_ = false;
     bool has_news_ = false;
     bool has_extended_ = false;          ///< since the last commit
     bool has_unpublished_mark_ = false;  ///< the task thread's

@@ -17,7 +17,10 @@ FileSpace::FileSpace(const Communicator& comm, Coordinator& coordinator, CommitP
                      Format format, const MetadataEditor::Request& request, const Additions& contents,
                      const std::vector<std::vector<Region>>& written, Profile& profile)
     : comm_(comm), coordinator_(coordinator), pipeline_(pipeline), profile_(profile) {
-    take_in(contents, &written, [&] { editor_ = open_editor(format, request); });
+    take_in(contents, &written, [&] {
+        editor_ = open_editor(format, request);
+        pipeline_.watch_header(editor_->header_bytes());
+    });
     note_all_defined();
     coordinator_.agree();
 }

@@ -38,11 +38,18 @@ void PatchApplier::tell_readers() {
     }
 }
 
+void PatchApplier::confirm_header() const {
+    if (file_.read(0, header_.size()) != header_) {
+        fail_changed_by_another("its header differs");
+    }
+}
+
 void PatchApplier::write_ready(bool insists) {
     using namespace std::chrono_literals;
     const auto deadline = std::chrono::steady_clock::now() + 1s;
     while (has_shown_patch() && is_complete(waiting_.front().shown_with)) {
-        if (file_.is_asked_for_pause() && (!insists || std::chrono::steady_clock::now() < deadline)) {
+        if (journal_.file().sees_flag(pause_flag) &&
+            (!insists || std::chrono::steady_clock::now() < deadline)) {
             if (!insists) {
                 return;
             }
@@ -50,9 +57,15 @@ void PatchApplier::write_ready(bool insists) {
             continue;
         }
         const JournaledPatch& next = waiting_.front().patch;
+        confirm_header();
         state_.begun = next.number;
         tell_readers();
         carry_out(file_, next.patch);
+        if (const auto edit = next.patch.edits().find(0);
+            !header_.empty() && edit != next.patch.edits().end()) {
+            header_.resize(std::max(header_.size(), edit->second.size()));
+        }
+        next.patch.lay_over(0, header_);
         transport_.note_unsynced();
         written_at_ = std::chrono::steady_clock::now();
         written_checkpoint_ = next.checkpoint;
@@ -88,6 +101,10 @@ bool PatchApplier::do_what_is_ready() {
 
 void PatchApplier::end_run() {
     retire();
+    if (!is_coherent_ && !header_.empty()) {
+        file_.refresh();
+    }
+    confirm_header();
     state_.checkpoint = complete_;
     state_.has_ended = 1;
     tell_readers();

@@ -25,6 +25,9 @@ public:
           sees_marks_(sees_marks),
           is_coherent_(is_coherent) {}
 
+    /// Before any patch. Each later one, and `end_run`, throws if another program has changed these first
+    /// bytes.
+    void watch_header(std::size_t bytes) { header_ = file_.read(0, bytes); }
     void add(JournaledPatch patch);
     /// The patches so far that have no more than `steps` are shown once `checkpoint` is complete.
     void show(std::size_t steps, std::uint64_t checkpoint);
@@ -63,12 +66,14 @@ private:
     }
     bool is_complete(std::uint64_t checkpoint);
     void tell_readers();
+    void confirm_header() const;
 
     PosixTransport& transport_;
     PosixFile& file_;
     JournalWriter& journal_;
     bool sees_marks_;
     bool is_coherent_;
+    Bytes header_;  ///< as it should be in the file
     std::deque<Waiting> waiting_;
     std::size_t shown_steps_ = 0;
     std::uint64_t complete_ = 0;

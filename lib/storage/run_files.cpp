@@ -2,13 +2,15 @@
 
 namespace slabio::detail {
 
-HeldFiles::HeldFiles(const Destination& destination, std::shared_ptr<PosixFile> own)
-    : file(own ? std::move(own)
-               : std::make_shared<PosixFile>(hold_same_file(destination.path, destination.file))),
+HeldFiles::HeldFiles(const Destination& destination, const std::shared_ptr<PosixFile>& own)
+    : file(own ? own : std::make_shared<PosixFile>(hold_same_file(destination.path, destination.file))),
       journal(hold_same_file(journal_path(destination.path), destination.journal)) {
     if (const LeaseTerms& terms = destination.lease; terms.token != 0) {
         lease =
             std::make_unique<LeaseGuard>(hold_same_file(lock_path(destination.path), terms.lock_file), terms);
+    }
+    if (!own && is_local(destination.file_system)) {
+        lock = share_lock_on(journal);
     }
 }
 

@@ -4,8 +4,8 @@
 #include <memory>
 #include <optional>
 
+#include "progress/journal.hpp"
 #include "progress/journal_writer.hpp"
-#include "progress/lease.hpp"
 #include "storage/patch_applier.hpp"
 #include "transport/transport.hpp"
 
@@ -35,14 +35,15 @@ struct Post {
     bool is_committer = true;
 };
 
-/// A rank's hold on the files of a run, wherever they are moved. It has opened none of them.
+/// A rank's hold on the files of a run, wherever they are moved. No server hears of it.
 struct HeldFiles {
     /// `own` is rank 0's descriptor of the file, and null elsewhere.
-    HeldFiles(const Destination& destination, std::shared_ptr<PosixFile> own);
+    HeldFiles(const Destination& destination, const std::shared_ptr<PosixFile>& own);
 
     std::shared_ptr<PosixFile> file;
     PosixFile journal;
     std::unique_ptr<LeaseGuard> lease;  ///< null if there is none
+    std::unique_ptr<FileLock> lock;     ///< null on rank 0, and unless the file system is local
 };
 
 /// A rank's ways to write to them.

@@ -1,5 +1,6 @@
 #include "support/file_system.hpp"
 
+#include <fcntl.h>
 #include <linux/magic.h>
 #include <mntent.h>
 #include <sys/stat.h>
@@ -26,6 +27,8 @@ std::uint64_t inode_at(const std::filesystem::path& path) {
 FileSystem file_system_of(const std::filesystem::path& path) {
     constexpr std::uint32_t lustre = 0x0BD00BD0;
     constexpr std::uint32_t gpfs = 0x47504653;
+    constexpr std::uint32_t cifs = 0xFF534D42;
+    constexpr std::uint32_t smb2 = 0xFE534D42;
     constexpr std::uint32_t zfs = 0x2FC12FC1;
     struct statfs system {};
     switch (::statfs(path.c_str(), &system) == 0 ? static_cast<std::uint32_t>(system.f_type) : 0) {
@@ -44,6 +47,11 @@ FileSystem file_system_of(const std::filesystem::path& path) {
             return FileSystem::lustre;
         case gpfs:
             return FileSystem::gpfs;
+        case NFS_SUPER_MAGIC:
+            return FileSystem::nfs;
+        case cifs:
+        case smb2:
+            return FileSystem::smb;
         default:
             return FileSystem::unknown;
     }
@@ -63,9 +71,12 @@ std::string file_system_name(const std::filesystem::path& path) {
     return name;
 }
 
-// The kernel trusts no cached answer for a name that is to be created. This creates none, since a folder
-// cannot be linked.
 void look_up_anew(const std::filesystem::path& path) {
+    // NFS believes that a name is absent until it learns that the folder has changed.
+    struct statx folder {};
+    ::statx(AT_FDCWD, path.parent_path().c_str(), AT_STATX_FORCE_SYNC, STATX_MTIME, &folder);
+    // Otherwise the kernel trusts no cached answer for a name that is to be created. This creates none, since
+    // a folder cannot be linked.
     [[maybe_unused]] const int refused = ::link(path.parent_path().c_str(), path.c_str());
 }
 

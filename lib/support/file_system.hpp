@@ -15,7 +15,9 @@ enum class FileSystem {
     other_local,  ///< any other that only one machine mounts
     lustre,
     gpfs,
-    unknown,  ///< NFS among them
+    nfs,
+    smb,
+    unknown,
 };
 
 constexpr bool is_local(FileSystem system) {
@@ -24,9 +26,10 @@ constexpr bool is_local(FileSystem system) {
 
 /// Whether each reader sees at once what any writer wrote, on any node.
 constexpr bool is_known_to_be_coherent(FileSystem system) {
-    return system != FileSystem::unknown;
+    return system <= FileSystem::gpfs;
 }
 
+/// As this process sees it.
 FileSystem file_system_of(const std::filesystem::path& path);
 /// As `mount` lists it, such as "ext4" or "fuse.glusterfs".
 std::string file_system_name(const std::filesystem::path& path);

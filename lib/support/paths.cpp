@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <cerrno>
+
 #include "support/fail.hpp"
 #include "support/spelling.hpp"
 
@@ -21,9 +23,14 @@ std::string driver_prefix_of(const std::filesystem::path& path) {
 
 void sync_directory_of(const std::filesystem::path& path) {
     const int directory = ::open(path.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    const int cause = directory < 0 || ::fsync(directory) != 0 ? errno : 0;
     if (directory >= 0) {
-        ::fsync(directory);  // Some file systems refuse this for directories.
         ::close(directory);
+    }
+    // A directory need not be readable, and some file systems have no such sync.
+    if (cause != 0 && cause != EACCES && cause != EINVAL && cause != ENOTSUP && cause != ENOSYS) {
+        fail(ErrorCode::io, "cannot sync the directory {}: {}", path.parent_path().string(),
+             std::generic_category().message(cause));
     }
 }
 

@@ -14,7 +14,8 @@ std::filesystem::path real_path(const std::filesystem::path& path);
 /// Whether a file is there. Throws if it is a directory, a device or the like.
 bool file_exists(const std::filesystem::path& path);
 
-/// Makes the creation, renaming or removal of `path` durable, where the file system allows.
+/// Makes the creation, renaming or removal of `path` durable, where the file system allows. Throws if
+/// the disk fails.
 void sync_directory_of(const std::filesystem::path& path);
 
 }  // namespace slabio::detail

@@ -13,6 +13,7 @@
 #include <system_error>
 
 #include "support/fail.hpp"
+#include "support/first_failure.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -31,12 +32,11 @@ std::string descriptor_path(int descriptor) {
     return fmt::format("/proc/self/fd/{}", descriptor);
 }
 
-/// A lock on a byte that no file has, so that it is in the way of no other program's.
-struct flock pause_lock(short type) {
+struct flock lock_on_byte(std::uint64_t number, short type) {
     struct flock lock {};
     lock.l_type = type;
     lock.l_whence = SEEK_SET;
-    lock.l_start = INT64_MAX - 2;
+    lock.l_start = static_cast<off_t>(number);
     lock.l_len = 1;
     return lock;
 }
@@ -149,6 +149,14 @@ std::size_t PosixFile::size() const {
     return size_and_time().first;
 }
 
+std::size_t PosixFile::size_at_server() const {
+    struct statx status {};
+    if (::statx(descriptor_, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_SIZE, &status) != 0) {
+        failed("examine");
+    }
+    return status.stx_size;
+}
+
 std::pair<std::size_t, std::uint64_t> PosixFile::size_and_time() const {
     struct stat status {};
     if (::fstat(descriptor_, &status) != 0) {
@@ -172,6 +180,15 @@ std::size_t PosixFile::free_bytes() const {
     struct statvfs system {};
     const bool tells = ::fstatvfs(descriptor_, &system) == 0 && system.f_blocks > 0;
     return tells ? system.f_bavail * system.f_frsize : SIZE_MAX;
+}
+
+bool PosixFile::would_exceed_quota(std::size_t bytes) const {
+    bool exceeds = false;
+    FirstFailure().keep([&] {
+        const PosixFile trial = nameless_beside(*this);
+        exceeds = ::fallocate(trial.descriptor_, 0, 0, static_cast<off_t>(bytes)) != 0 && errno == EDQUOT;
+    });
+    return exceeds;
 }
 
 Bytes PosixFile::read(std::size_t offset, std::size_t size) const {
@@ -275,7 +292,6 @@ void PosixFile::start_writeback() const {
 #endif
 }
 
-// Opening is what NFS and its like go by. Others keep the size or the pages over that.
 // Opening it is enough on NFS. A GlusterFS client also keeps, for a second, the file's size, which the answer
 // to a read renews; and all of a small file, which only a listing of its folder does.
 void PosixFile::refresh() const {
@@ -316,20 +332,22 @@ std::size_t PosixFile::block_bytes() const {
     return static_cast<std::size_t>(status.st_blksize);
 }
 
-bool PosixFile::try_lock() const {
-    return ::flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+bool PosixFile::try_lock(Lock lock) const {
+    const int operation = lock == Lock::none ? LOCK_UN : lock == Lock::shared ? LOCK_SH : LOCK_EX;
+    return uninterrupted([&] { return ::flock(descriptor_, operation | LOCK_NB); }) == 0 ||
+           errno != EWOULDBLOCK;
 }
 
-void PosixFile::ask_for_pause(bool asks) const {
-    struct flock lock = pause_lock(asks ? F_RDLCK : F_UNLCK);
+void PosixFile::set_flag(std::uint64_t number, bool is_raised) const {
+    struct flock lock = lock_on_byte(number, is_raised ? F_RDLCK : F_UNLCK);
     ::fcntl(descriptor_, F_OFD_SETLK, &lock);
 }
 
-bool PosixFile::is_asked_for_pause() const {
-    struct flock lock = pause_lock(F_WRLCK);
-    const off_t start = lock.l_start;
+bool PosixFile::sees_flag(std::uint64_t number) const {
+    struct flock lock = lock_on_byte(number, F_WRLCK);
     // On NFS, another program's flock shows here too, as a lock on the whole file.
-    return ::fcntl(descriptor_, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK && lock.l_start == start;
+    return ::fcntl(descriptor_, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK &&
+           std::cmp_equal(lock.l_start, number);
 }
 
 bool PosixFile::is_cached(std::size_t offset, std::size_t size) const {
@@ -374,6 +392,17 @@ bool PosixFile::is_at(const std::filesystem::path& path) const {
     struct stat named {};
     return ::fstat(descriptor_, &opened) == 0 && ::stat(path.c_str(), &named) == 0 &&
            opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
+
+bool PosixFile::is_removed() const {
+    struct statx status {};
+    if (::statx(descriptor_, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_NLINK, &status) != 0) {
+        return errno == ESTALE || errno == ENOENT;
+    }
+    // An NFS client only hides a file that is open on its node, and removes it when it is closed.
+    const std::string name = present_path().filename();
+    return ((status.stx_mask & STATX_NLINK) != 0 && status.stx_nlink == 0) ||
+           (name.starts_with(".nfs") && name != path_.filename());
 }
 
 void PosixFile::take_permissions_of(const PosixFile& other) const {

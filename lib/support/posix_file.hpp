@@ -54,11 +54,16 @@ public:
     [[nodiscard]] bool is_at(const std::filesystem::path& path) const;
     [[nodiscard]] int descriptor() const { return descriptor_; }
     [[nodiscard]] std::size_t size() const;
+    /// The same as the server has it, whatever this node remembers.
+    [[nodiscard]] std::size_t size_at_server() const;
     /// Its size, and when it was last written, in nanoseconds.
     [[nodiscard]] std::pair<std::size_t, std::uint64_t> size_and_time() const;
-    /// The bytes that take no room on the disk yet, and the room that is left there.
+    /// The bytes that take no room on the disk yet, and the room that is left there, not counting a user's
+    /// or a group's quota.
     [[nodiscard]] std::size_t hole_bytes() const;
     [[nodiscard]] std::size_t free_bytes() const;
+    /// Whether a quota rules out so many more bytes. It reserves them for a moment, in a file of its own.
+    [[nodiscard]] bool would_exceed_quota(std::size_t bytes) const;
     /// Fewer than `size` bytes only at the end of the file.
     [[nodiscard]] Bytes read(std::size_t offset, std::size_t size) const;
     /// The same into `bytes`. Returns how many there were.
@@ -93,12 +98,16 @@ public:
     /// The size of write that the file system likes best.
     [[nodiscard]] std::size_t block_bytes() const;
 
-    /// False if another descriptor holds the lock. True also where the file system has no locks.
-    [[nodiscard]] bool try_lock() const;
-    /// Tells a writer, until this descriptor is closed or it is called with false, that a reader would like
-    /// the metadata to hold still. It never waits, and does nothing where the file system has no locks.
-    void ask_for_pause(bool asks) const;
-    [[nodiscard]] bool is_asked_for_pause() const;
+    enum class Lock { none, shared, exclusive };
+    /// With `flock`. False if another descriptor's lock is in the way. True also where the file system has no
+    /// locks.
+    [[nodiscard]] bool try_lock(Lock lock) const;
+    /// Raises or lowers a flag that other descriptors of the file can see, until this one is closed. A flag
+    /// is a read lock on the byte of that number, so it takes no room on the disk. It never waits, and does
+    /// nothing where the file system has no locks.
+    void set_flag(std::uint64_t number, bool is_raised) const;
+    /// Whether another descriptor has raised it.
+    [[nodiscard]] bool sees_flag(std::uint64_t number) const;
     /// Whether these bytes are in the page cache, by their middle one. Linux says yes of a file that this
     /// user may not write.
     [[nodiscard]] bool is_cached(std::size_t offset, std::size_t size) const;
@@ -110,6 +119,8 @@ public:
     void stop_reading_ahead() const;
     /// False once the path was removed or replaced.
     [[nodiscard]] bool is_at_its_path() const { return is_at(path_); }
+    /// Whether it has lost its name, and not just got another. It asks the server.
+    [[nodiscard]] bool is_removed() const;
     /// Lets no one at it who cannot get at `other`, where the file system has permissions.
     void take_permissions_of(const PosixFile& other) const;
     /// Removes its name, wherever it has been moved, and never another file's. A failure is ignored.

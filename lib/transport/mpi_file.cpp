@@ -69,7 +69,7 @@ void MpiFile::write(std::size_t offset, ByteSpan bytes) {
     }
 }
 
-bool MpiFile::sync() {
+bool MpiFile::sync_writes() {
     if (!std::exchange(is_unsynced_, false)) {
         return false;
     }

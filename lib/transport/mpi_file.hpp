@@ -28,8 +28,6 @@ public:
 
     void read(std::size_t offset, std::span<std::byte> bytes) override;
     void write(std::size_t offset, ByteSpan bytes) override;
-    /// Collective. All ranks must have written since the last one, or none.
-    bool sync() override;
     /// Collective. The stretches are disjoint and ascending, and have under 2 GiB in all.
     void write_together(std::span<const Stretch> stretches);
     /// One that is in force; empty if there is none of that name.
@@ -38,6 +36,9 @@ public:
     void close();
 
 private:
+    /// Collective. All ranks must have written since the last one, or none.
+    bool sync_writes() override;
+
     LibraryPath path_;
     MPI_File file_ = MPI_FILE_NULL;
     bool is_unsynced_ = false;

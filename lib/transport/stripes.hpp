@@ -7,6 +7,6 @@
 namespace slabio::detail {
 
 /// The stripes of a file on a shared file system, as MPI or the file system tells them; 0 if neither does.
-std::size_t stripe_bytes_of(const PosixFile& file, FileSystem system);
+std::size_t stripe_bytes_of(const PosixFile& file);
 
 }  // namespace slabio::detail

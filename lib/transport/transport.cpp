@@ -28,11 +28,23 @@ Transport choose_transport(const WriteSettings& settings, FileSystem system, boo
     return system == FileSystem::local_disk ? Transport::direct : Transport::posix;
 }
 
+bool ByteTransport::sync() {
+    try {
+        return sync_writes();
+    } catch (const Error& error) {
+        on_failed_sync(error.what());
+        throw;
+    }
+}
+
 PosixTransport::PosixTransport(std::shared_ptr<PosixFile> file) : file_(std::move(file)) {
     file_->stop_reading_ahead();
 }
 
 void PosixTransport::write(std::size_t offset, ByteSpan bytes) {
+    if (size_ > 0) {
+        extend(offset + bytes.size());  // HDF5 fills new chunks as it gives them room.
+    }
     file_->write(offset, bytes);
     is_unsynced_ = true;
     if ((bytes_since_writeback_ += bytes.size()) >= writeback_bytes) {
@@ -41,7 +53,7 @@ void PosixTransport::write(std::size_t offset, ByteSpan bytes) {
     }
 }
 
-bool PosixTransport::sync() {
+bool PosixTransport::sync_writes() {
     if (!is_unsynced_.exchange(false)) {
         return false;
     }
@@ -49,15 +61,36 @@ bool PosixTransport::sync() {
     return true;
 }
 
-void PosixTransport::extend(std::size_t size) {
-    if (least_size_ >= size) {
-        return;  // On a network, even asking for the size waits for the writes that are under way.
+void PosixTransport::extend(std::size_t end) {
+    if (size_ > end) {
+        return;
     }
-    if (file_->size() < size) {
-        file_->resize(size);
+    const std::lock_guard lock(size_mutex_);
+    confirm_size();
+    const std::size_t size = size_ > 0 ? size_.load() : file_->size();
+    if (size <= end) {
+        file_->resize(end + 1);
         is_unsynced_ = true;
     }
-    least_size_ = size;
+    size_ = std::max(size, end + 1);
+}
+
+void PosixTransport::confirm_size() {
+    const std::lock_guard lock(size_mutex_);
+    if (size_ == 0 || file_->size_at_server() == size_) {
+        return;
+    }
+    file_->refresh();  // Some clients have a cache behind the kernel's.
+    if (const std::size_t size = file_->size_at_server(); size != size_) {
+        fail_changed_by_another(fmt::format("it has {} bytes, and should have {}", size, size_.load()));
+    }
+}
+
+void fail_changed_by_another(std::string_view how) {
+    fail(ErrorCode::io,
+         "another program has changed the file while it was being written: {}. Values may be lost, so the "
+         "file stays unfinished",
+         how);
 }
 
 std::size_t system_page_bytes() {
@@ -87,7 +120,7 @@ void DirectTransport::write(std::size_t offset, ByteSpan bytes) {
     }
 }
 
-bool DirectTransport::sync() {
+bool DirectTransport::sync_writes() {
     const bool had_cached = cached_.sync();
     if (!is_unsynced_.exchange(false)) {
         return had_cached;

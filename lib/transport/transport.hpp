@@ -5,7 +5,9 @@
 
 #include <atomic>
 #include <cstddef>
+#include <functional>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <string_view>
 
@@ -31,7 +33,12 @@ public:
     virtual void read(std::size_t offset, std::span<std::byte> bytes) = 0;
     virtual void write(std::size_t offset, ByteSpan bytes) = 0;
     /// Makes the finished writes durable, through the descriptors that made them. False if there were none.
-    virtual bool sync() = 0;
+    bool sync();
+
+    std::function<void(std::string_view message)> on_failed_sync = [](std::string_view) {};
+
+private:
+    virtual bool sync_writes() = 0;
 };
 
 /// Writes through the page cache.
@@ -43,19 +50,26 @@ public:
         file_->read_or_zeros(offset, bytes);
     }
     void write(std::size_t offset, ByteSpan bytes) override;
-    bool sync() override;
 
     /// After a write straight to the file.
     void note_unsynced() { is_unsynced_ = true; }
-    /// Makes the file at least this long. No other process may be writing beyond its end.
-    void extend(std::size_t size);
+    /// For one of a file's writers: makes it longer than `end`. No other may be writing beyond that.
+    ///
+    /// Nobody ever writes the last byte. So if another program cuts the file, as HDF5 does whenever it closes
+    /// one that it may write to, no later write gives the file back its size.
+    void extend(std::size_t end);
+    /// Throws if the file no longer has the size that `extend` gave it.
+    void confirm_size();
     [[nodiscard]] PosixFile& file() const { return *file_; }
 
 private:
+    bool sync_writes() override;
+
     std::shared_ptr<PosixFile> file_;
     std::atomic<bool> is_unsynced_ = false;
     std::atomic<std::size_t> bytes_since_writeback_ = 0;
-    std::size_t least_size_ = 0;
+    std::recursive_mutex size_mutex_;
+    std::atomic<std::size_t> size_ = 0;  ///< 0 before the first `extend`
 };
 
 /// Writes whole pages straight from their memory (O_DIRECT), which takes a tenth of the processor's time.
@@ -70,15 +84,19 @@ public:
 
     void read(std::size_t offset, std::span<std::byte> bytes) override { cached_.read(offset, bytes); }
     void write(std::size_t offset, ByteSpan bytes) override;
-    bool sync() override;
 
 private:
+    bool sync_writes() override;
+
     PosixFile file_;
     PosixTransport& cached_;
     std::size_t least_bytes_;
     bool is_local_;
     std::atomic<bool> is_unsynced_ = false;
 };
+
+/// Throws the error for a file that is no longer as its writer left it. `how` says what differs.
+[[noreturn]] void fail_changed_by_another(std::string_view how);
 
 /// The size of this machine's pages.
 std::size_t system_page_bytes();

@@ -119,11 +119,12 @@ void close_file(Session& session) {
     path.close();
     session.coordinator.agree_on([&] {
         if (sealing) {
-            path.pipeline.confirm_lease();
+            path.pipeline.confirm_files();
             path.pipeline.note_news();
             path.pipeline.prepare_to_read();  // The seal takes a sample of the values.
             sealing->seal(session.opening, session.settings.mpi_hints);
             session.root.journal.reset();
+            session.root.lock.reset();
         }
     });
     session.report = outcome.report;

@@ -84,6 +84,9 @@ DataPath::DataPath(const Communicator& comm, Coordinator& coordinator, const Nod
       recorder(opening.table, opening.epoch, comm.rank()),
       scan_tools{profile} {
     coordinator.agree_on([&] {
+        if (shared_file_) {
+            pipeline.watch_syncs_of(*shared_file_);
+        }
         router = std::make_unique<Router>(comm, coordinator, roles_.aggregators, settings.write, pipeline,
                                           StorageParts{tiles, chunks, order}, profile);
         add_layouts(0, opening.found == Found::new_file);

@@ -36,6 +36,19 @@ void check_name_leaves_room(const fs::path& file) {
     }
 }
 
+/// HDF5, and so NetCDF-4, takes an exclusive `flock` to write a file and a shared one to read it. So a shared
+/// one keeps its writers out, and lets its readers in.
+std::unique_ptr<FileLock> keep_other_programs_out(const PosixFile& file) {
+    auto lock = std::make_unique<FileLock>(file);
+    if (!(*lock)->try_lock(PosixFile::Lock::shared)) {
+        fail(ErrorCode::locked,
+             "another writer has the file open: a program holds its lock, as HDF5 and NetCDF do until they "
+             "close it");
+    }
+    // SMB enforces locks, and this one would stop slabio's own writes.
+    return file_system_of(file.path_by_descriptor()) == FileSystem::smb ? nullptr : std::move(lock);
+}
+
 /// The file is made under another name and then renamed, so that it appears whole or not at all.
 void create(Opening& opening, const Schema& schema, const Settings& settings, const std::string& fingerprint,
             const Original* original, RootState& root) {
@@ -87,6 +100,7 @@ void create(Opening& opening, const Schema& schema, const Settings& settings, co
             file.sync();
         }
         file.set_path(opening.destination.path);
+        root.lock = keep_other_programs_out(file);
         root.file = std::make_shared<PosixFile>(std::move(file));
         take_stock(opening, schema, settings, root);
         if (!root.journal->empty()) {
@@ -104,13 +118,13 @@ void create(Opening& opening, const Schema& schema, const Settings& settings, co
     sync_directory_of(opening.destination.path);
 }
 
-/// Also finds out what the file system is like.
-void lock(Destination& destination, const FileSettings& settings, std::size_t nodes, RootState& root) {
-    const FileSystem system = destination.file_system = file_system_of(destination.path.parent_path());
-    destination.is_coherent = settings.coherent.value_or(nodes == 1 || is_known_to_be_coherent(system));
-    root.journal = std::make_unique<JournalOwner>(destination.path, system, settings);
+/// Also notes what the file system is like.
+void lock(Destination& destination, const FileSettings& settings, CommonFileSystem system, RootState& root) {
+    destination.file_system = system.kind;
+    destination.is_coherent = settings.coherent.value_or(system.is_coherent);
+    root.journal = std::make_unique<JournalOwner>(destination.path, system.kind, settings);
     destination.journal = file_identity_of(root.journal->file());
-    destination.stripe_bytes = stripe_bytes_of(root.journal->file(), system);
+    destination.stripe_bytes = stripe_bytes_of(root.journal->file());
     if (const Lease* lease = root.journal->lease()) {
         destination.lease = lease->terms();
         if (!lease->predecessor().empty()) {
@@ -134,13 +148,13 @@ void take_stock(const Opening& opening, const Schema& in_file, const Settings& s
 
 Settings with_stripes_of(const Destination& destination, Settings settings) {
     if (destination.stripe_bytes > 0) {
-        settings.mpi_hints.try_emplace("striping_unit", std::to_string(destination.stripe_bytes));
+        settings.mpi_hints.try_emplace(found_stripes_hint, std::to_string(destination.stripe_bytes));
     }
     return settings;
 }
 
 Opening prepare_file(const fs::path& path, const Schema& schema, const WriterOptions& options,
-                     Settings settings, std::size_t nodes, const Original* original, RootState& root) {
+                     Settings settings, CommonFileSystem system, const Original* original, RootState& root) {
     Opening opening;
     opening.destination.path = real_path(path);
     opening.destination.driver_prefix = driver_prefix_of(path);
@@ -151,7 +165,7 @@ Opening prepare_file(const fs::path& path, const Schema& schema, const WriterOpt
     check_name_leaves_room(opening.destination.path);
     file_exists(
         opening.destination.path);  // Refuses a device or a directory before anything is made beside it.
-    lock(opening.destination, settings.file, nodes, root);
+    lock(opening.destination, settings.file, system, root);
     settings = with_stripes_of(opening.destination, settings);
     check_has_transport(settings.write.transport, root.journal->file());
 
@@ -159,9 +173,13 @@ Opening prepare_file(const fs::path& path, const Schema& schema, const WriterOpt
     if (exists && options.mode == Mode::create_new) {
         fail(ErrorCode::exists, "the file exists already, and the mode is create_new");
     }
-    // Opening it also refuses a write-protected file, which a rename would not.
-    const bool has_content =
-        exists && PosixFile(opening.destination.path, PosixFile::Access::write).size() > 0;
+    bool has_content = false;
+    if (exists) {
+        // Opening it also refuses a write-protected file, which a rename would not.
+        const PosixFile file(opening.destination.path, PosixFile::Access::write);
+        root.lock = keep_other_programs_out(file);
+        has_content = file.size() > 0;
+    }
     if ((options.mode == Mode::resume || options.mode == Mode::append) && has_content) {
         resume(opening, schema, options, settings, root);
         std::error_code ignored;

@@ -7,6 +7,7 @@
 
 #include <slabio/writer.hpp>
 
+#include "comm/common_file_system.hpp"
 #include "formats/backend.hpp"
 #include "progress/index_builder.hpp"
 #include "progress/journal.hpp"
@@ -38,12 +39,13 @@ struct Opening {
 Bytes encode(const Opening& opening);
 Opening decode_opening(ByteSpan bytes);
 
-/// With the hint `striping_unit`, unless they have it or the stripes are unknown.
+/// With the stripes that the file system tells of among the hints.
 Settings with_stripes_of(const Destination& destination, Settings settings);
 
 /// What only rank 0 keeps of an open file.
 struct RootState {
     std::unique_ptr<JournalOwner> journal;
+    std::unique_ptr<FileLock> lock;       ///< on the file, against other programs
     std::shared_ptr<PosixFile> file;      ///< which may be moved, and its name given to another
     std::unique_ptr<IndexBuilder> index;  ///< of earlier runs' records
     std::vector<std::string> warnings;
@@ -59,6 +61,6 @@ void take_stock(const Opening& opening, const Schema& in_file, const Settings& s
 /// metadata is durable, and its records are in the journal. What was at `path` is unharmed if the arguments
 /// are refused. If the file is a copy, there is an `original`.
 Opening prepare_file(const std::filesystem::path& path, const Schema& schema, const WriterOptions& options,
-                     Settings settings, std::size_t nodes, const Original* original, RootState& root);
+                     Settings settings, CommonFileSystem system, const Original* original, RootState& root);
 
 }  // namespace slabio::detail

@@ -42,10 +42,20 @@ FillVerdict weigh_filling(const PosixFile& file, std::size_t bytes) {
     if (bytes == 0) {
         return {true, ""};
     }
-    if (const std::size_t free = file.free_bytes(); std::min(bytes, file.hole_bytes()) > free) {
-        return {false, fmt::format("{} of unwritten cells are not filled, since the disk has {} free: other "
-                                   "programs see zeros there",
-                                   amount_of(bytes), amount_of(free))};
+    const auto refusal = [&](std::string_view why) {
+        return FillVerdict{
+            false,
+            fmt::format("{} of unwritten cells are not filled, since {}: other programs see zeros there",
+                        amount_of(bytes), why)};
+    };
+    const std::size_t needed = std::min(bytes, file.hole_bytes());
+    if (const std::size_t free = file.free_bytes(); needed > free) {
+        return refusal(fmt::format("the disk has {} free", amount_of(free)));
+    }
+    // In memory, the trial would take as long as the filling.
+    if (needed >= mebibyte && file_system_of(file.path_by_descriptor()) != FileSystem::memory &&
+        file.would_exceed_quota(needed)) {
+        return refusal("that would exceed the quota");
     }
     return {true,
             bytes < gibibyte

@@ -1,6 +1,8 @@
 #include "writer/session.hpp"
 
 #include "comm/nodes.hpp"
+#include "support/first_failure.hpp"
+#include "support/paths.hpp"
 #include "support/spelling.hpp"
 #include "writer/agreement.hpp"
 #include "writer/blueprint.hpp"
@@ -34,8 +36,12 @@ Session::Session(MPI_Comm callers, const std::filesystem::path& path, const Sche
     }
     nodes = nodes_of(comm);
     const std::size_t cores = share_of_cores(comm);
+    std::filesystem::path folder;
     // Before the old file is replaced.
     comm.all_or_none([&] {
+        if (comm.is_root()) {
+            folder = real_path(path).parent_path();
+        }
         if (comm.is_root() && !settings.profile.path.empty()) {
             root.profile_path = profile_path(settings.profile.path, path);
         }
@@ -46,8 +52,9 @@ Session::Session(MPI_Comm callers, const std::filesystem::path& path, const Sche
             }
         }
     });
+    const CommonFileSystem system = common_file_system(comm, nodes, folder);
     opening = decode_opening(comm.from_root(
-        [&] { return encode(prepare_file(path, schema, options, settings, nodes.count, original, root)); }));
+        [&] { return encode(prepare_file(path, schema, options, settings, system, original, root)); }));
     settings = with_stripes_of(opening.destination, settings);
     for (const std::string& warning : root.warnings) {
         warn(warning);
@@ -129,7 +136,11 @@ void Session::release() noexcept {
             warn(error.what());
         }
     }
+    const bool fails_together = engine_ && !report && coordinator.has_ended() && !is_abandoned();
     engine_.reset();
+    if (fails_together) {  // The lock must outlast the other ranks' last writes.
+        FirstFailure().keep([&] { static_cast<void>(comm.allreduce(0, MPI_MAX)); });
+    }
     root = {};
     comm.free();
 }

@@ -81,6 +81,8 @@ Agenda SyncPoints::serve(Flags all, Flags own) {
         }
         if (has(all, has_unsaved)) {
             checkpointer.start(cut);
+        } else if (agenda == Agenda::checkpoint && comm.is_root()) {
+            coordinator.attempt([&] { path.pipeline.confirm_files(); });
         }
         if (agenda == Agenda::checkpoint || has(all, waits_for_disk)) {
             checkpointer.finish(agenda == Agenda::checkpoint);
@@ -232,7 +234,9 @@ void SyncPoints::break_up(Flags all, Flags own) {
     if (has(all, has_failed)) {
         const Error cause = coordinator.first_error();
         parts_.path.order.learn_who_has_failed(coordinator.failure().has_value());
-        coordinator.attempt([&] { parts_.checkpointer.save_alone(true); });
+        if (comm.allreduce(parts_.path.pipeline.has_failed_sync() ? 1 : 0, MPI_MAX) == 0) {
+            coordinator.attempt([&] { parts_.checkpointer.save_alone(true); });
+        }
         coordinator.end_with(cause);
     }
     const auto size = static_cast<std::uint64_t>(comm.size());

@@ -71,18 +71,6 @@ def test_stalled_writer_stops_once_its_lock_is_cleared(cluster, mount, folder):
     assert written_fraction(cluster, mount, path) == 0.5
 
 
-@pytest.mark.parametrize("mount", ["moose"])
-def test_unlock_clears_the_flock_that_a_dead_node_of_an_earlier_version_left(cluster, mount, folder):
-    path = folder / "data.nc"
-    cluster.run("scenario", "write", path, 4, 50, ranks=1, status=9)
-    cluster.do("rm", f"{path}.slabio-lock", node="n1")
-    cluster.do("sh", "-c", f"exec 9<>{path}.slabio-journal; flock 9; sleep 1000 &", node="n1")
-    cluster.boot("n1")
-    assert "slabio unlock" in cluster.run("scenario", "write", path, 4, 100, status=1)
-    assert "earlier version" in cluster.run("slabio", "unlock", path, ranks=1)
-    assert "blocks 50" in cluster.run("scenario", "write", path, 4, 100, ranks=1)
-
-
 def kill_nodes_under_a_job(cluster, dice, mount, path, promises, settings):
     """Returns the nodes that died, or None if the job closed the file first."""
     nodes, ranks = dice.sample(NODES, 2), dice.randint(2, 3)

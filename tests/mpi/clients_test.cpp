@@ -171,6 +171,34 @@ TEST_P(Clients, HolesAreFilledWithoutLoss) {
     }
 }
 
+// Trap: rank 0's own sync succeeds, and it vouches for values that were lost.
+TEST_P(Clients, NothingIsSavedOnceAnotherRankHasTakenTheErrorOfALostWrite) {
+    if (!model || ranks() == 1) {
+        GTEST_SKIP() << "needs two ranks, on the model";
+    }
+    for (const bool saves_alone : {false, true}) {
+        // With no plan, a rank's puts are saved only by a later call. MPI-IO writes before a put returns.
+        Writer writer = open({.sync = {.mode = SyncMode::independent, .background = Background::off},
+                              .write = {.route = Route::direct, .transport = Transport::mpiio}});
+        const Box own = block_of(rank());
+        const Box second{{block_cells * (ranks() + rank())}, {block_cells}};
+        static_cast<void>(writer.plan(line, {second}));
+        put(writer, line, own);
+        on_root([&] { model->fail_write_back(); });
+        if (is_last_rank()) {
+            EXPECT_TRUE(throws(ErrorCode::io, {"Input/output error"}, [&] { put(writer, line, second); }));
+        }
+        barrier();
+        if (saves_alone && rank() == 0) {
+            EXPECT_TRUE(throws(ErrorCode::io, {"could not sync", "Input/output error"},
+                               [&] { put(writer, line, second); }));
+        }
+        EXPECT_TRUE(throws(ErrorCode::io, {"Input/output error"}, [&] { writer.close(); }));
+        EXPECT_EQ(read().written_fraction(line), 0);
+        barrier();
+    }
+}
+
 TEST_P(Clients, OnlyAggregatorsOpenWriteAndSync) {
     const auto matrix = define<double>("matrix", {40 * ranks(), 40'000});
     std::size_t calls = 0;
@@ -188,14 +216,45 @@ TEST_P(Clients, OnlyAggregatorsOpenWriteAndSync) {
         std::error_code ignored;
         const bool is_open = (entry.symlink_status(ignored).permissions() &
                               std::filesystem::perms::owner_read) != std::filesystem::perms::none;
-        open_files +=
-            is_open && std::filesystem::read_symlink(entry, ignored).native().starts_with(path) ? 1U : 0U;
+        const std::string name = std::filesystem::read_symlink(entry, ignored);
+        const bool is_local_lock = model && name == journal();
+        open_files += is_open && name.starts_with(path) && !is_local_lock ? 1U : 0U;
     }
     barrier();
     EXPECT_EQ(Reader(MPI_COMM_SELF, path).written_fraction(matrix), 1);
     writer.close();
     EXPECT_EQ(calls > 0, rank() == 0);
     EXPECT_EQ(open_files > 0, rank() == 0);
+}
+
+TEST_P(Clients, FailedSyncOfTheDirectoryIsAnErrorUnlessThereIsNoSuchSync) {
+    const auto open_where_it_fails = [&](int error) {
+        const HookedDisk disk([&](const DiskCall& call, const MakeCall& make) {
+            return call.path == folder && call.kind == DiskCall::Kind::sync ? error : make();
+        });
+        open().close();
+    };
+    EXPECT_TRUE(throws(ErrorCode::io, {folder, "Input/output error"}, [&] { open_where_it_fails(EIO); }));
+    EXPECT_NO_THROW(open_where_it_fails(EINVAL));
+}
+
+TEST_P(Clients, FileIsClosedUnfilledWhereFillingWouldExceedAQuota) {
+    if (detail::file_system_of(folder) != detail::FileSystem::local_disk) {
+        GTEST_SKIP() << "needs a disk that tells of holes";
+    }
+    const auto large = define<float>("large", {1024, 1024}, {.fill_value = -1.0F});
+    for (const bool has_quota : {true, false}) {
+        Writer writer = open();
+        const HookedDisk disk([&](const DiskCall& call, const MakeCall& make) {
+            return has_quota && call.kind == DiskCall::Kind::reserve ? EDQUOT : make();
+        });
+        testing::internal::CaptureStderr();
+        writer.close();
+        const std::string said = testing::internal::GetCapturedStderr();
+        EXPECT_EQ(said.find("would exceed the quota") != std::string::npos, has_quota && rank() == 0) << said;
+        EXPECT_EQ(stock(large).back(), has_quota ? 0 : -1);
+        barrier();
+    }
 }
 
 }  // namespace

@@ -42,6 +42,15 @@ def test_unlock_leaves_a_live_writer_alone(tmp_path):
     assert os.listdir(tmp_path) == [path.name]
 
 
+def test_local_writer_respects_the_lease_of_one_that_came_through_nfs(tmp_path):
+    path = tmp_path / "data.nc"
+    lock = Path(f"{path}.slabio-lock")
+    lock.write_text('token 7 timeout 0.1 host "node9" space "gone" process 812 since 86400\n')
+    done = run("scenario", "write", path, 4, 100, env={"SLABIO_FILE_LOCK_TIMEOUT": "0.1"})
+    assert "took over the lock of a dead writer: process 812 on node9" in done.stderr
+    assert os.listdir(tmp_path) == [path.name]
+
+
 def test_unlock_clears_a_dead_writers_lease_and_keeps_its_journal(tmp_path):
     path = tmp_path / "data.nc"
     run("scenario", "write", path, 4, 50, status=KILLED)

@@ -23,6 +23,12 @@ struct stat status_of(int descriptor) {
     return status;
 }
 
+std::size_t inode_at(const std::string& path) {
+    struct stat status {};
+    stat(path.c_str(), &status);
+    return status.st_ino;
+}
+
 bool is_direct(int descriptor) {
     return (fcntl(descriptor, F_GETFL) & O_DIRECT) != 0;
 }
@@ -47,6 +53,21 @@ CachingClient::File* CachingClient::file_of(int descriptor) {
     errno = before;
     return path == path_ || path == path_ + ".slabio-journal" ? &files_[status_of(descriptor).st_ino]
                                                               : nullptr;
+}
+
+void CachingClient::fail_write_back() {
+    const std::lock_guard lock(mutex_);
+    files_[inode_at(path_)] = {};
+    mkdir(error_path().c_str(), 0700);
+}
+
+bool CachingClient::takes_error(int descriptor) const {
+    const int before = errno;
+    const bool takes = access(error_path().c_str(), F_OK) == 0 &&
+                       status_of(descriptor).st_ino == inode_at(path_) &&
+                       (fcntl(descriptor, F_GETFL) & O_PATH) == 0 && rmdir(error_path().c_str()) == 0;
+    errno = before;
+    return takes;
 }
 
 bool CachingClient::hold(int descriptor, std::span<const std::byte> bytes, std::size_t offset) {
@@ -87,6 +108,10 @@ bool CachingClient::flush(int descriptor) {
                0;
     });
     is_flushing = false;
+    if (takes_error(descriptor)) {
+        errno = EIO;
+        return false;
+    }
     return succeeds;
 }
 
@@ -131,6 +156,7 @@ void CachingClient::note_closed(int descriptor) {
     for (auto& [inode, file] : files_) {
         file.held.erase(descriptor);
     }
+    static_cast<void>(takes_error(descriptor));
 }
 
 }  // namespace slabio::test

@@ -16,6 +16,10 @@ namespace slabio::test {
 ///
 /// It holds each write back until its own descriptor is synced, and loses it if that is closed first. It
 /// reads ahead, and keeps what it has read until the file is opened again.
+///
+/// A write-back can fail as on Lustre: the node remembers one error for the file, and whichever process next
+/// syncs or closes any descriptor of it takes that error. The processes of this machine are one node for
+/// that.
 class CachingClient final : public WriteCache {
 public:
     explicit CachingClient(std::string path);
@@ -29,6 +33,8 @@ public:
     std::optional<std::size_t> read(int descriptor, std::span<std::byte> bytes, std::size_t offset);
     void note_opened(int descriptor);
     void note_closed(int descriptor);
+    /// The file's writes that are being held back are lost.
+    void fail_write_back();
 
 private:
     struct File {
@@ -38,6 +44,10 @@ private:
 
     /// Null for any other file.
     File* file_of(int descriptor);
+    /// Whether the descriptor is the file's, and the node had an error for that.
+    [[nodiscard]] bool takes_error(int descriptor) const;
+    /// It exists while the node has one.
+    [[nodiscard]] std::string error_path() const { return path_ + "-failed-write-back"; }
 
     std::string path_;
     std::mutex mutex_;

@@ -74,6 +74,28 @@ TEST_F(Leases, OfSeveralThatTakeOverAtOnceOneGoesOn) {
     EXPECT_EQ(winners.size(), 1);
 }
 
+TEST_F(Leases, LockFileReadsTheSameInALocaleWithADecimalComma) {
+    struct Comma : std::numpunct<char> {
+        [[nodiscard]] char do_decimal_point() const override { return ','; }
+    };
+    leave_silent_lease(0.25);
+    const std::locale before = std::locale::global({std::locale::classic(), new Comma});
+    const LockHolder holder = LockHolder::read({lock_path(file), PosixFile::Access::read});
+    std::locale::global(before);
+    EXPECT_EQ(holder.timeout, 0.25);
+    EXPECT_EQ(holder.host, "node7");
+}
+
+// A client writes a whole page back, which may have 64 KiB.
+TEST_F(Leases, LateSignOfLifeLeavesTheNewHoldersPageAlone) {
+    leave_silent_lease(0.25);
+    PosixFile lock(lock_path(file), PosixFile::Access::write);
+    const Bytes page = lock.read(0, 65536);
+    LockHolder().give_sign_of_life(lock);
+    EXPECT_EQ(lock.read(0, 65536), page);
+    EXPECT_EQ(LockHolder::read(lock).signs, 1);
+}
+
 TEST_F(Leases, TornLockFileIsTakenOver) {
     std::ofstream(lock_path(file)) << "token 12 timeout 1e400 host \"\xff";
     EXPECT_EQ(Lease(file, 0.1).predecessor(), "a process that has not left its name");

@@ -5,7 +5,7 @@
 #include "cli/counted.hpp"
 #include "cli/scratch_folder.hpp"
 #include "cli/signals.hpp"
-#include "comm/nodes.hpp"
+#include "comm/common_file_system.hpp"
 #include "support/arithmetic.hpp"
 #include "support/fail.hpp"
 #include "support/spelling.hpp"
@@ -68,7 +68,7 @@ void check(MPI_Comm parent, const std::string& directory) {
     const Nodes nodes = nodes_of(comm);
     const Peers peers = peers_in(comm, nodes);
     const ScratchFolder folder(comm, directory, "slabio-check");
-    const FileSystem system = file_system_of(folder.path());
+    const FileSystem system = common_file_system(comm, nodes, folder.path()).kind;
     Findings findings(comm.is_root());
     findings.say(fmt::format("{}: {}, from {} on {}", printable(directory),
                              printable(file_system_name(folder.path())), counted(nodes.ranks, "rank"),
@@ -107,7 +107,7 @@ void check(MPI_Comm parent, const std::string& directory) {
     findings.say(advice_on_coherence(is_known_to_be_coherent(system), visibility));
     comm.on_root([&] {
         const std::size_t stripe =
-            stripe_bytes_of(PosixFile(folder.path() / "syncs", PosixFile::Access::read), system);
+            stripe_bytes_of(PosixFile(folder.path() / "syncs", PosixFile::Access::read));
         if (!is_local(system)) {
             findings.say(
                 stripe > 0

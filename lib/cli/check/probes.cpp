@@ -117,8 +117,11 @@ double probe_sync_seconds(const Peers& peers, const std::filesystem::path& path)
 
 bool probe_flock(const Peers& peers, const std::filesystem::path& path) {
     const std::unique_ptr<PosixFile> file = open_together(peers, path, false);
-    return holds_on_all(peers.comm, [&] { return !peers.comm.is_root() || file->try_lock(); }) &&
-           holds_on_all(peers.comm, [&] { return !peers.is_peer || !file->try_lock(); });
+    return holds_on_all(
+               peers.comm,
+               [&] { return !peers.comm.is_root() || file->try_lock(PosixFile::Lock::exclusive); }) &&
+           holds_on_all(peers.comm,
+                        [&] { return !peers.is_peer || !file->try_lock(PosixFile::Lock::exclusive); });
 }
 
 bool probe_exclusive_creation(const Peers& peers, const std::filesystem::path& path) {

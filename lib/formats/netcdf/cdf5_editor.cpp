@@ -39,7 +39,8 @@ public:
         }
     }
 
-    std::size_t end() override { return placement_.index_offset(); }
+    std::size_t end() override { return std::max(placement_.index_offset(), header_bytes()); }
+    [[nodiscard]] std::size_t header_bytes() const override { return placement_.header_bytes(); }
 
     void check(const Blueprint& blueprint) override {
         if (!blueprint.parts.variables.empty() && stepped_ && placement_.steps() > 0) {
