@@ -22,7 +22,7 @@ if(SLABIO_NETCDF4 OR SLABIO_CDF5)
 endif()
 if(SLABIO_NETCDF4)
     set(sources netcdf/netcdf4_backend.cpp netcdf/netcdf_c.cpp)
-    target_sources(slabio_formats PRIVATE ${sources})
+    target_sources(slabio_formats PRIVATE ${sources} netcdf/hdf5_as_netcdf.cpp)
     # The headers of NetCDF-C and PnetCDF cannot share a unit.
     set_source_files_properties(${sources} hdf5/plugins.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
     list(APPEND libraries NetCDF)

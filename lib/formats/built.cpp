@@ -35,7 +35,7 @@ std::unique_ptr<MetadataEditor> edit_with_hdf5(const MetadataEditor::Request& re
 Library library_for(Format format) {
     if constexpr (has_netcdf4) {
         // NetCDF-C cannot change a file in memory, nor add a step without writing to it, and tells no
-        // addresses. So it describes NetCDF-4 files and judges names, and HDF5 makes and changes them.
+        // addresses. So it only judges names, and HDF5 makes, changes and reads NetCDF-4 files.
         if (format == Format::netcdf4) {
             return {create_netcdf4, create_with_netcdf_c,
                     read_netcdf4,   edit_with_hdf5<Format::netcdf4>,

@@ -64,13 +64,16 @@ def test_info_lists_what_netcdf_passes_over(tmp_path):
     assert named("\n".join(found["unreadable"])) == {"best", "table", "ragged", "cell"}
 
 
-def test_a_file_that_netcdf_cannot_open_is_read_as_hdf5(tmp_path):
+def test_a_file_that_netcdf_cannot_open_is_read_all_the_same(tmp_path):
     with netCDF4.Dataset(tmp_path / "in.nc", "w") as file:
         file.createVariable("v", "i4")[...] = 3
     with h5py.File(tmp_path / "in.nc", "a") as file:
         file["nowhere"] = h5py.SoftLink("/gone")
     with pytest.raises(OSError, match="NetCDF"):
         netCDF4.Dataset(tmp_path / "in.nc")
+    assert [info(tmp_path / "in.nc")["format"], *info(tmp_path / "in.nc")["variables"]] == ["netcdf4", "v"]
+    with h5py.File(tmp_path / "in.nc", "a") as file:
+        file["shapeless"] = h5py.Empty("f4")
     assert [info(tmp_path / "in.nc")["format"], *info(tmp_path / "in.nc")["variables"]] == ["hdf5", "v"]
 
 

@@ -11,13 +11,13 @@ public:
     explicit Hdf5Reading(const FileImage& image) : open_(std::make_unique<Open>(image)) {}
 
     Contents describe(const Recorded& recorded) override;
-    /// The part of that which NetCDF-C does not tell.
+    /// The part of that which lies outside NetCDF's data model.
     void add_storage(const Recorded& recorded, Contents& contents);
     void read(const AnyVariable& variable, const Box& box, std::byte* values) override;
     std::optional<StoredChunks> locate(const AnyVariable& variable, const Box& box) override;
     std::size_t stored_bytes(const AnyVariable& variable) override;
     std::vector<std::string> read_strings(const StringVariable& variable) override;
-    const FileImage& image() { return open_->image; }
+    [[nodiscard]] hid_t file() const { return open_->file; }
     void reopen(const FileImage& image) override { open_ = std::make_unique<Open>(image); }
     /// Its dataset's, which in NetCDF-4 may be shorter than its unlimited dimensions.
     Shape stored_shape(const AnyVariable& variable);

@@ -10,6 +10,7 @@ namespace slabio::detail {
 namespace {
 
 constexpr const char* number_attribute = "_Netcdf4Dimid";
+constexpr const char* numbers_attribute = "_Netcdf4Coordinates";
 constexpr const char* scales_attribute = "DIMENSION_LIST";
 constexpr const char* users_attribute = "REFERENCE_LIST";
 
@@ -43,6 +44,10 @@ Scale scale_of(hid_t dataset) {
     return {reference_to(dataset), numbers.empty() ? std::nullopt : std::optional(numbers[0])};
 }
 
+std::vector<int> dimension_numbers_of(hid_t dataset) {
+    return read_list<int>(dataset, numbers_attribute, H5T_NATIVE_INT);
+}
+
 // NetCDF numbers the scales that have no number as it meets them.
 int next_dimension_number(hid_t file) {
     int count = 0;
@@ -72,7 +77,7 @@ void ScaleUsers::attach(hid_t dataset, std::span<const Scale> scales) {
     write_list(dataset, scales_attribute, Handle(H5Tvlen_create(H5T_STD_REF_OBJ)), {lists.size()},
                lists.data());
     if (numbers.size() == scales.size()) {  // With these, NetCDF need not follow the references.
-        write_list(dataset, "_Netcdf4Coordinates", H5T_NATIVE_INT, {numbers.size()}, numbers.data());
+        write_list(dataset, numbers_attribute, H5T_NATIVE_INT, {numbers.size()}, numbers.data());
     }
 }
 

@@ -22,6 +22,9 @@ struct Scale {
 
 /// Of a dataset that is one.
 Scale scale_of(hid_t dataset);
+/// NetCDF's ids of a dataset's dimensions; empty unless it lists them.
+std::vector<int> dimension_numbers_of(hid_t dataset);
+
 /// A number that no dimension of a NetCDF-4 file has, nor any above it.
 int next_dimension_number(hid_t file);
 void set_dimension_number(hid_t dataset, int number);

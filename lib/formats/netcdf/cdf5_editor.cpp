@@ -56,7 +56,7 @@ public:
     void define(const Blueprint& blueprint) override {
         const bool was_empty = placement_.places().empty();
         check_pnetcdf(ncmpi_redef(header_.root()));
-        define_netcdf(header_, blueprint);
+        define_netcdf(header_, blueprint, header_.dimensions(header_.root()));
         for (const auto& [owner, of_variable, attribute] : blueprint.parts.attributes) {
             set_attribute(of_variable ? placement_[owner].id : NC_GLOBAL, attribute);
         }

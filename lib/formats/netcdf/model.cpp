@@ -17,9 +17,10 @@ constexpr std::array netcdf_types{Type::int8,    Type::character, Type::int16, T
 
 class Definer {
 public:
-    Definer(NetcdfModel& file, const Schema& schema)
+    Definer(NetcdfModel& file, const Schema& schema,
+            std::span<const NetcdfContents::StoredDimension> dimensions)
         : file_(file), schema_(schema), groups_{{"", file.root()}} {
-        for (const auto& dimension : file.dimensions(file.root())) {
+        for (const auto& dimension : dimensions) {
             dimensions_[dimension.name] = dimension.id;
         }
     }
@@ -29,7 +30,7 @@ public:
         groups_[group.name] = group.name.empty() ? file_.root() : at(title, [&] {
             return file_.define_group(groups_.at(parent_of(group.name)), leaf_of(group.name));
         });
-        put(groups_[group.name], NetcdfModel::global, group.attributes, title);
+        put(groups_[group.name], NetcdfContents::global, group.attributes, title);
     }
 
     void add(const Dimension& dimension) {
@@ -43,7 +44,7 @@ public:
     }
 
     void add(const VariableDefinition& variable) {
-        NetcdfModel::StoredVariable stored{leaf_of(variable.name), part_type(variable.type), {}};
+        NetcdfContents::StoredVariable stored{leaf_of(variable.name), part_type(variable.type), {}};
         for (const std::string& dimension : variable.dimensions) {
             stored.dimensions.push_back(dimensions_.at(dimension));
         }
@@ -94,8 +95,8 @@ public:
 private:
     void add_group(const std::string& name, int id) {
         contents_.add_attributes(
-            contents_.schema.group(name), file_.attribute_names(id, NetcdfModel::global),
-            [&](auto& attribute) { return file_.attribute(id, NetcdfModel::global, attribute); });
+            contents_.schema.group(name), file_.attribute_names(id, NetcdfContents::global),
+            [&](auto& attribute) { return file_.attribute(id, NetcdfContents::global, attribute); });
         for (const auto& stored : file_.dimensions(id)) {
             const std::string full = joined(name, stored.name);
             contents_.attempt(dimension_title(full), [&] {
@@ -119,7 +120,7 @@ private:
         }
     }
 
-    StringVariable strings_of(const std::string& name, const NetcdfModel::StoredVariable& stored) {
+    StringVariable strings_of(const std::string& name, const NetcdfContents::StoredVariable& stored) {
         StringVariable variable{name};
         for (const int id : stored.dimensions) {
             variable.dimensions.push_back(dimensions_[id].name);
@@ -128,7 +129,7 @@ private:
         return variable;
     }
 
-    AnyVariable add_variable(const std::string& name, const NetcdfModel::StoredVariable& stored) {
+    AnyVariable add_variable(const std::string& name, const NetcdfContents::StoredVariable& stored) {
         if (!stored.type) {
             fail(ErrorCode::unsupported, "it has a user-defined type");
         }
@@ -158,8 +159,9 @@ private:
 
 }  // namespace
 
-void define_netcdf(NetcdfModel& file, const Blueprint& blueprint) {
-    Definer definer(file, blueprint.schema);
+void define_netcdf(NetcdfModel& file, const Blueprint& blueprint,
+                   std::span<const NetcdfContents::StoredDimension> dimensions) {
+    Definer definer(file, blueprint.schema, dimensions);
     for (const GroupDefinition& group : blueprint.parts.groups) {
         definer.add(group);
     }

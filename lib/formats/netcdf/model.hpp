@@ -49,20 +49,27 @@ public:
     virtual AttributeValue attribute(int group, int variable, const std::string& name) = 0;
 };
 
-/// The same, open for definitions, as both NetCDF-C and PnetCDF offer it.
-class NetcdfModel : public NetcdfContents {
+/// A file that is open for definitions, as both NetCDF-C and PnetCDF offer it.
+class NetcdfModel {
 public:
+    NetcdfModel() = default;
+    virtual ~NetcdfModel() = default;
+    NetcdfModel(const NetcdfModel&) = delete;
+    NetcdfModel& operator=(const NetcdfModel&) = delete;
+
+    [[nodiscard]] virtual int root() const = 0;
     virtual int define_group(int parent, const std::string& name) = 0;
     /// A length of 0 makes it unlimited.
     virtual int define_dimension(int group, const std::string& name, std::size_t length) = 0;
     /// Never pre-filled.
-    virtual int define_variable(int group, const StoredVariable& variable) = 0;
+    virtual int define_variable(int group, const NetcdfContents::StoredVariable& variable) = 0;
     virtual void put_attribute(int group, int variable, const std::string& name,
                                const AttributeValue& value) = 0;
 };
 
-/// A file that has something already has only its root group.
-void define_netcdf(NetcdfModel& file, const Blueprint& blueprint);
+/// A file that has something already has only its root group, with these `dimensions`.
+void define_netcdf(NetcdfModel& file, const Blueprint& blueprint,
+                   std::span<const NetcdfContents::StoredDimension> dimensions = {});
 Contents describe_netcdf(NetcdfContents& file, const Recorded& recorded);
 
 /// Throws if `status`, from either library, is the refusal of a name.

@@ -2,6 +2,7 @@
 
 #include "formats/hdf5/reading.hpp"
 #include "formats/libraries.hpp"
+#include "formats/netcdf/hdf5_as_netcdf.hpp"
 #include "formats/netcdf/netcdf_c.hpp"
 #include "geometry/cells.hpp"
 #include "geometry/region.hpp"
@@ -24,9 +25,8 @@ public:
     explicit Netcdf4Backend(const FileImage& image) : hdf5_(image) {}
 
     Contents describe(const Recorded& recorded) override {
-        const QuietHdf5 quiet = quiet_netcdf();
-        NetcdfC file(hdf5_.image());
-        Contents contents = describe_netcdf(file, recorded);
+        const QuietHdf5 quiet;
+        Contents contents = describe_netcdf4(hdf5_.file(), recorded);
         hdf5_.add_storage(recorded, contents);
         for (const VariableDefinition& variable : contents.schema.variables()) {
             fills_.emplace(variable.name, fill_or_default(variable));
@@ -34,9 +34,7 @@ public:
         return contents;
     }
 
-    // For each read of a variable with steps, NetCDF-C goes through all the others to count the steps. And
-    // where a variable is shorter than two unlimited dimensions, it leaves a part of the memory as it was. So
-    // HDF5 reads.
+    // A variable may be shorter than its unlimited dimensions.
     void read(const AnyVariable& variable, const Box& box, std::byte* values) override {
         const Box stored = whole(hdf5_.stored_shape(variable));
         if (contains(stored, box)) {

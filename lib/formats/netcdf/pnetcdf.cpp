@@ -89,7 +89,7 @@ void Pnetcdf::put_attribute(int group, int variable, const std::string& name, co
                                 static_cast<MPI_Offset>(plain.size()), plain.bytes().data()));
 }
 
-std::vector<NetcdfModel::StoredDimension> Pnetcdf::dimensions(int group) {
+std::vector<NetcdfContents::StoredDimension> Pnetcdf::dimensions(int group) {
     int count = 0;
     int unlimited = -1;
     check_pnetcdf(ncmpi_inq(group, &count, nullptr, nullptr, &unlimited));
@@ -103,7 +103,7 @@ std::vector<NetcdfModel::StoredDimension> Pnetcdf::dimensions(int group) {
     return result;
 }
 
-std::vector<NetcdfModel::StoredVariable> Pnetcdf::variables(int group) {
+std::vector<NetcdfContents::StoredVariable> Pnetcdf::variables(int group) {
     int count = 0;
     check_pnetcdf(ncmpi_inq_nvars(group, &count));
     std::vector<StoredVariable> result;

@@ -10,7 +10,7 @@ namespace slabio::detail {
 void check_pnetcdf(int status, ErrorCode code = ErrorCode::io);
 
 /// A classic file's metadata, through PnetCDF. Its one group is the root.
-class Pnetcdf final : public NetcdfModel {
+class Pnetcdf final : public NetcdfContents, public NetcdfModel {
 public:
     /// Creates a CDF-5 file, on this rank alone.
     Pnetcdf(const std::filesystem::path& path, const Hints& hints);
