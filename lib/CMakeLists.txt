@@ -117,8 +117,10 @@ add_library(slabio_objects OBJECT
     schema/change.cpp
     schema/conventions.cpp
     schema/facts.cpp
+    schema/fill_cells.cpp
     schema/fill_value.cpp
     schema/lookup.cpp
+    schema/meaning.cpp
     schema/quantization.cpp
     schema/schema.cpp
     schema/string_rows.cpp
@@ -147,7 +149,6 @@ add_library(slabio_objects OBJECT
     support/checksum.cpp
     support/file_lock.cpp
     support/file_system.cpp
-    support/mapped_file.cpp
     support/paths.cpp
     support/posix_file.cpp
     support/shuffle.cpp
@@ -185,6 +186,7 @@ add_library(slabio_objects OBJECT
     writer/session.cpp
     writer/strings.cpp
     writer/sync_points.cpp
+    writer/taking_over.cpp
     writer/variable_table.cpp
     writer/writer.cpp
 )

@@ -75,7 +75,8 @@ public:
     /// Collective. Every rank passes the same path, mode, fingerprint and schema.
     Writer(MPI_Comm comm, const std::filesystem::path& path, const Schema& schema,
            const WriterOptions& options = {});
-    /// Closes the file if need be, and prints errors rather than throwing them.
+    /// Closes the file if need be, and prints errors rather than throwing them. Unlike `close`, it does not
+    /// take the work for finished: what was not put to a masked variable stays missing.
     ~Writer();
     Writer(Writer&& other) noexcept;
     Writer& operator=(Writer&& other) noexcept;

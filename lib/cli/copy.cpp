@@ -7,6 +7,7 @@
 #include "cli/progress_bar.hpp"
 #include "comm/communicator.hpp"
 #include "exchange/decisions.hpp"
+#include "reader/access.hpp"
 #include "reader/recovery.hpp"
 #include "settings/layers.hpp"
 #include "settings/sources.hpp"
@@ -71,7 +72,11 @@ void deal_tiles(const Communicator& comm, const Schema& schema, const Writer& wr
 
 void copy(MPI_Comm parent, const CopyOptions& options) {
     const Communicator comm(parent);
-    const Reader reader(parent, options.input);
+    Reader reader(parent, options.input);
+    const bool rescues = has_lost_records(reader.info());
+    if (rescues) {
+        ReaderAccess::take_all_for_written(reader);
+    }
     std::optional<Original> original;
     Settings settings;
     Format format = Format::automatic;
@@ -88,7 +93,7 @@ void copy(MPI_Comm parent, const CopyOptions& options) {
     format = static_cast<Format>(comm.allreduce(static_cast<std::uint64_t>(format), MPI_MAX));
     CopyPlan plan;
     comm.all_or_none([&] { plan = plan_copy(reader, format); });
-    comm.on_root([&] { check_can_copy(reader, *original, plan, format, options); });
+    comm.on_root([&] { check_can_copy(*original, plan, format, options); });
     if (original && options.skip_unreadable) {
         original->leave_out = [&](const std::string& thing) { plan.left_out.push_back(thing); };
     }
@@ -109,7 +114,7 @@ void copy(MPI_Comm parent, const CopyOptions& options) {
     std::optional<Error> failure;
     {
         ProgressBar bar("copying", share, comm.is_root() && (options.progress || ProgressBar::suits(share)));
-        CopyBatch batch(reader, options.fill_is_missing);
+        CopyBatch batch(reader, options.fill_is_missing || rescues);
         const auto load = [&](const VariableDefinition& variable, const Box& tile) {
             try {
                 if (!failure) {

@@ -4,7 +4,8 @@
 
 #include "geometry/region.hpp"
 #include "geometry/sweep.hpp"
-#include "schema/fill_value.hpp"
+#include "reader/access.hpp"
+#include "schema/fill_cells.hpp"
 #include "support/checksum.hpp"
 
 namespace slabio::cli {
@@ -32,35 +33,23 @@ const IndexMap& CopyBatch::map_of(const Box& frame, const std::vector<Box>& boxe
     return maps_.try_emplace(detail::checksum(std::as_bytes(std::span(runs))), runs).first->second;
 }
 
-/// A complex cell is left out if either part holds the fill value.
-std::vector<Box> CopyBatch::without_fill(const VariableDefinition& variable, const Box& box) const {
-    const AttributeValue fill = detail::fill_or_default(variable);
-    const std::size_t cell_bytes = size_of(variable.type);
+std::vector<Box> CopyBatch::without(detail::ByteSpan mark, const VariableDefinition& variable,
+                                    const Box& box) const {
     std::vector<Box> boxes;
     for (const Box& written : reader_.written(variable, box)) {
-        detail::Bytes values(written.cells() * cell_bytes);
+        detail::Bytes values(written.cells() * size_of(variable.type));
         reader_.get(variable, written, variable.type, values.data(), written.cells());
-        std::vector<Run> runs;
-        for (std::size_t cell = 0; cell < written.cells(); ++cell) {
-            const auto own = std::span(values).subspan(cell * cell_bytes, cell_bytes);
-            if (!std::ranges::equal(own.first(fill.bytes().size()), fill.bytes()) &&
-                !std::ranges::equal(own.last(fill.bytes().size()), fill.bytes())) {
-                detail::append(runs, {cell, 1});
-            }
-        }
-        for (const Run& run : runs) {
-            detail::for_each_box_of(written, run, [&](const Box& part) { boxes.push_back(part); });
-        }
+        std::ranges::move(detail::cells_without(mark, written, values), std::back_inserter(boxes));
     }
     return detail::covered_by(box, boxes);
 }
 
 void CopyBatch::load(const VariableDefinition& variable, const Box& box) {
-    // Text is padded with its fill value, and any value of a byte may be data.
-    const bool has_fill =
-        variable.type != Type::character && (size_of(variable.type) > 1 || variable.fill_value() != nullptr);
-    const std::vector<Box> boxes =
-        skips_fill_ && has_fill ? without_fill(variable, box) : reader_.written(variable, box);
+    const auto mark = skips_fill_
+                          ? detail::unwritten_mark_of(
+                                variable, detail::ReaderAccess::contents_of(reader_).own_fill(variable.name))
+                          : std::nullopt;
+    const std::vector<Box> boxes = mark ? without(*mark, variable, box) : reader_.written(variable, box);
     if (boxes.size() <= boxes_limit || (variable.has_steps() && box.count[0] > 1)) {
         for (const Box& written : boxes) {
             add(variable, written, written.cells());

@@ -26,7 +26,8 @@ public:
 
 private:
     void add(const AnyVariable& variable, const Selection& selection, std::size_t cells);
-    [[nodiscard]] std::vector<Box> without_fill(const VariableDefinition& variable, const Box& box) const;
+    [[nodiscard]] std::vector<Box> without(detail::ByteSpan mark, const VariableDefinition& variable,
+                                           const Box& box) const;
     const IndexMap& map_of(const Box& frame, const std::vector<Box>& boxes);
 
     const Reader& reader_;

@@ -51,9 +51,8 @@ void tell_what_form_is_lost(const Reader& reader, const Original& original, Form
 
 }  // namespace
 
-void check_can_copy(const Reader& reader, const Original& original, const CopyPlan& plan, Format format,
+void check_can_copy(const Original& original, const CopyPlan& plan, Format format,
                     const CopyOptions& options) {
-    const FileInfo& info = reader.info();
     const std::filesystem::path output = at(options.output, [&] { return real_path(options.output); });
     std::error_code absent;
     if (std::filesystem::equivalent(journal_path(original.path), output, absent)) {
@@ -61,11 +60,6 @@ void check_can_copy(const Reader& reader, const Original& original, const CopyPl
     }
     if (std::filesystem::equivalent(original.path, output, absent)) {
         fail(ErrorCode::invalid_argument, "{}: the output is the same file as the input", options.output);
-    }
-    const bool knows_cells =
-        info.problem.empty() || info.state == FileState::complete || info.state == FileState::foreign;
-    if (!knows_cells && info.damage.empty()) {
-        fail(ErrorCode::bad_file, "{}: cannot tell its data from its holes: {}", options.input, info.problem);
     }
     std::vector<std::string> refused = plan.left_out;
     for (const std::string& attribute : fill_values_to_convert(original, format)) {
@@ -101,7 +95,12 @@ void tell_what_changed(const Reader& reader, const Original& original, const Cop
         steps != nullptr && info.steps < steps->length) {
         say("left out the revoked steps {} to {}", info.steps, steps->length - 1);
     }
-    if (!complete && options.fill_is_missing) {
+    if (has_lost_records(info)) {
+        say("{}: {}, so nothing tells which cells were written. Those that hold the fill value are missing "
+            "in {}. "
+            "All others count as data there, though they may be zeros that nobody wrote, or torn by the kill",
+            options.input, info.problem, options.output);
+    } else if (!complete && options.fill_is_missing) {
         say("cells that hold the fill value are missing in {}", options.output);
     } else if (!complete) {
         say("{} is incomplete; what it lacks, the copy lacks too", options.input);

@@ -11,10 +11,15 @@
 namespace slabio::cli {
 
 /// `format` is the copy's.
-void check_can_copy(const Reader& reader, const detail::Original& original, const CopyPlan& plan,
-                    Format format, const CopyOptions& options);
+void check_can_copy(const detail::Original& original, const CopyPlan& plan, Format format,
+                    const CopyOptions& options);
 
 void tell_what_changed(const Reader& reader, const detail::Original& original, const CopyPlan& plan,
                        Format format, const CopyOptions& options, bool complete);
+
+/// Whether it is an unfinished file of slabio's that no longer has a record of its written cells.
+inline bool has_lost_records(const FileInfo& info) {
+    return !info.problem.empty() && (info.state == FileState::open || info.state == FileState::partial);
+}
 
 }  // namespace slabio::cli

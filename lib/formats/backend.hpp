@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include <chrono>
 #include <slabio/schema.hpp>
 #include <slabio/settings.hpp>
 
@@ -78,6 +79,13 @@ struct Amendment {
     /// A run of format version 1 or 2 that was killed in a flush may have left chunks beyond the end that
     /// HDF5 knows.
     bool keeps_tail = false;
+    /// A growing dimension that is to lose the rows of a killed run which no checkpoint covered.
+    struct Cut {
+        std::string dimension;
+        std::vector<std::string> variables;
+        std::size_t rows;
+    };
+    std::vector<Cut> cuts{};
 };
 
 /// Whether a sample of a file's values must be as it was for its index to count.
@@ -114,6 +122,9 @@ public:
     /// Empty if another program has dropped it, or has changed the file since. It may go on beyond its end
     /// mark.
     virtual Extract index(Sampling sampling) = 0;
+    /// Of a closed file in which a change of values could go unnoticed: the second that its time of change
+    /// was set to. While it still has that time, nothing has been written to it.
+    virtual std::optional<std::chrono::seconds> time_of_close() { return std::nullopt; }
 };
 
 /// The format of a file, from its first bytes. Throws if it has none of them.
@@ -124,6 +135,10 @@ struct OwnMarks {
 };
 /// What a `Backend` would tell, and also while a patch from the journal is half done.
 OwnMarks own_marks_of(const FileImage& image);
+/// Whether the image's patches are for the file as it is. They are not once another program's HDF5 has moved
+/// the file's end, or if the file is an earlier copy than its journal.
+bool fits_its_patches(const FileImage& image);
+
 /// What `file.format = "auto"` means for a new file.
 Format format_for_name(const std::filesystem::path& path);
 /// "NetCDF-4", "HDF5" or "CDF-5".

@@ -42,6 +42,7 @@ void Contents::find_steps(const Recorded& recorded) {
         bool come_first = true;
         bool are_growing = false;
         bool may_be_steps = true;
+        bool is_hinted = false;
         std::pair<std::size_t, std::size_t> count;  ///< those known to have steps, and all
     };
     std::map<std::string_view, Uses> all;
@@ -62,6 +63,14 @@ void Contents::find_steps(const Recorded& recorded) {
             }
         }
     }
+    for (const Dimension& hint : recorded.hinted.value_or(std::vector<Dimension>())) {
+        if (const auto found = all.find(hint.name); found != all.end()) {
+            Uses& uses = found->second;
+            uses.is_hinted = true;
+            uses.are_growing = uses.are_growing || hint.growing;
+            uses.count.first += hint.unlimited ? schema.variables().size() + 1 : 0;
+        }
+    }
     std::vector<Dimension> growing;
     const std::string* best = nullptr;
     for (const std::string& name : unlimited) {
@@ -71,6 +80,13 @@ void Contents::find_steps(const Recorded& recorded) {
         } else if (uses.come_first && uses.may_be_steps &&
                    (best == nullptr || uses.count > all[*best].count)) {
             best = &name;
+        }
+    }
+    for (const std::string& name : unlimited) {
+        if (const Uses& uses = all[name]; recorded.hinted && &name != best && uses.come_first &&
+                                          !uses.are_growing && !uses.is_hinted && uses.count.first == 0 &&
+                                          uses.count.second > 0) {
+            growing.push_back({name, schema.find_dimension(name)->length, false, true});
         }
     }
     SchemaAccess::let_grow(schema, growing);

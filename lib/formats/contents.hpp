@@ -25,7 +25,9 @@ struct Recorded {
     std::set<std::string> growing{};        ///< variables
     /// By variable: the names of the dimensions that have no scales.
     std::map<std::string, std::vector<std::string>> dimensions{};
-    bool is_hint = false;  ///< there are no records, and all this is from a program's schema
+    /// If there are no records, and all this is from a program's schema: that schema's dimensions.
+    std::optional<std::vector<Dimension>> hinted{};
+    bool may_lack_chunks = false;  ///< that have records, since the journal's patches no longer fit the file
 };
 
 /// What a file holds. The schema is without slabio's own additions.
@@ -68,7 +70,8 @@ struct Contents {
     bool attempt(const std::string& title, const std::function<void()>& add);
 
     /// Once all is added, of the dimensions that can grow and come first in all their variables: makes those
-    /// growing that are recorded so, and of the rest the one with the most variables the unlimited one.
+    /// growing that are recorded so, and of the rest the one with the most variables the unlimited one. With
+    /// hints, the others that those do not name grow too.
     void find_steps(const Recorded& recorded);
 
     using AttributeReader = std::function<AttributeValue(const std::string& name)>;

@@ -17,6 +17,8 @@ public:
 
     [[nodiscard]] const PosixFile& file() const { return *file_; }
     [[nodiscard]] const Patch& overlay() const { return *overlay_; }
+    /// Without the journal's patches.
+    [[nodiscard]] FileImage unpatched() const { return FileImage(file_); }
     /// As it was when this was made.
     [[nodiscard]] std::size_t size() const { return size_; }
 

@@ -42,6 +42,15 @@ OwnMarks own_marks_of(const FileImage& image) {
     return {file->label(), file->has_writers_mark()};
 }
 
+bool fits_its_patches(const FileImage& image) {
+    if constexpr (has_hdf5_library) {
+        if (!image.overlay().empty() && !is_classic(image) && is_hdf5(image)) {
+            return hdf5_fits_its_patches(image);
+        }
+    }
+    return true;
+}
+
 Format detect_format(const FileImage& image) {
     if (is_classic(image)) {
         return Format::cdf5;

@@ -42,6 +42,7 @@ void adopt_cdf5(const std::shared_ptr<PosixFile>& file, const Contents& contents
 Format look_at_hdf5(const FileImage& image);
 /// Reads nothing but the superblock and the root group.
 OwnMarks hdf5_own_marks(const FileImage& image);
+bool hdf5_fits_its_patches(const FileImage& image);
 
 std::unique_ptr<ChunkCompressor> hdf5_compressor();
 /// Whether HDF5 has a filter, built in or as a plugin, which this loads. slabio gives it one for zstd.

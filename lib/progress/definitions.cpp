@@ -18,12 +18,13 @@ std::uint64_t changed_mark(std::string_view thing) {
     return checksum(bytes_of(thing), 1);
 }
 
-/// An entry only ever changes in these two ways.
+/// An entry only ever changes in these three ways.
 void update(RecordedVariable& entry, const RecordedVariable& other) {
     if (entry.name != other.name) {
         fail(ErrorCode::bad_file, R"("{}" and "{}" have one number in the table)", entry.name, other.name);
     }
     entry.owns_range = entry.owns_range && other.owns_range;
+    entry.is_masked = entry.is_masked || other.is_masked;
     entry.statistics_epoch = std::max(entry.statistics_epoch, other.statistics_epoch);
 }
 

@@ -62,7 +62,9 @@ void IndexBuilder::add(Spool parts, const StoredLengths& lengths, std::span<cons
         }
         if (is_beyond_file(record)) {
             unsettled_[record.variable] = true;
-            beyond_file_ = beyond_file_ || record.knowledge != Knowledge::revoked;
+            if (record.knowledge != Knowledge::revoked) {
+                beyond_file_.push_back(record);
+            }
             return;
         }
         tallies_[record.variable].add(record, !sums.empty());
@@ -102,6 +104,19 @@ void IndexBuilder::replace(const std::function<bool(const Record&)>& drops, std:
         });
         std::ranges::for_each(others, keep);
     });
+}
+
+void IndexBuilder::correct(std::span<const Record> records) {
+    EntryWriter entries(ledger_.table);
+    entries.add(records);
+    add(entries.take_parts(), StoredLengths(lengths_));
+    resolve_overlaps();
+}
+
+StepCount IndexBuilder::recount(std::size_t steps, std::uint64_t epoch) const {
+    StepCount count{steps, epoch, 1, counted_rows()};
+    std::erase_if(count.rows, [&](const auto& rows) { return rows.second >= rows_in_file(rows.first); });
+    return count;
 }
 
 void IndexBuilder::for_each(const EntryReader::Visit& visit) const {

@@ -34,6 +34,8 @@ public:
 
     /// Puts `others`, which name the same cells, in the place of the records that it `drops`.
     void replace(const std::function<bool(const Record&)>& drops, std::span<const Record> others);
+    /// Adds records of a later epoch than all others, and resolves the overlaps again.
+    void correct(std::span<const Record> records);
     void for_each(const EntryReader::Visit& visit) const;
     [[nodiscard]] const Ledger& ledger() const { return ledger_; }
     [[nodiscard]] Spool take_parts() && { return std::move(ledger_.parts); }
@@ -43,6 +45,10 @@ public:
     /// The latest count. A new step is counted only at the next collective checkpoint, and independent ones
     /// may come first, so later steps with written cells count too.
     [[nodiscard]] std::size_t steps() const { return std::max(entries_->steps().steps, written_steps_); }
+    /// Up to the last that has a written cell.
+    [[nodiscard]] std::size_t written_steps() const { return written_steps_; }
+    /// A count to follow the latest, with those of its rows that the file has more of.
+    [[nodiscard]] StepCount recount(std::size_t steps, std::uint64_t epoch) const;
     /// As in `StepCount`.
     [[nodiscard]] const std::map<std::size_t, std::size_t>& counted_rows() const {
         return entries_->steps().rows;
@@ -50,8 +56,8 @@ public:
 
     /// Later than every record, revocations included.
     [[nodiscard]] std::uint64_t next_epoch() const { return next_epoch_; }
-    /// Whether records named steps or rows that the file lacks. They do not count.
-    [[nodiscard]] bool had_steps_beyond_file() const { return beyond_file_; }
+    /// The records of written cells that named steps or rows which the file lacks. They do not count.
+    [[nodiscard]] const std::vector<Record>& beyond_file() const { return beyond_file_; }
 
 private:
     void start_anew(Spool parts);
@@ -73,7 +79,7 @@ private:
     StoredLengths lengths_;
     std::size_t written_steps_ = 0;
     std::uint64_t next_epoch_ = 0;
-    bool beyond_file_ = false;
+    std::vector<Record> beyond_file_;
 };
 
 }  // namespace slabio::detail

@@ -9,7 +9,7 @@
 namespace slabio::detail {
 
 /// The version of the label, the journal and the index.
-inline constexpr unsigned format_version = 4;
+inline constexpr unsigned format_version = 5;
 
 /// What marks a file as slabio's, and says where its records are: in the journal while it is open, and
 /// otherwise in the file.

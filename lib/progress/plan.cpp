@@ -42,14 +42,20 @@ bool Plan::take(std::size_t variable, const Box& box) {
     return !node.empty();
 }
 
-void Plan::drop_from_step(std::size_t variable, std::size_t step) {
-    for (auto next = blocks_.begin(); next != blocks_.end();) {
+void Plan::for_each(const std::function<void(std::size_t, const Box&)>& visit) const {
+    for (auto next = blocks_.begin(); next != blocks_.end();) {  // `visit` may take its box off the plan.
         Decoder key(bytes_of((next++)->first));
-        const bool is_of_variable = key.number() == variable;
-        if (const Box box = key.box(); is_of_variable && end_of(box, 0) > step) {
+        const std::size_t variable = key.number();
+        visit(variable, key.box());
+    }
+}
+
+void Plan::drop_from_step(std::size_t variable, std::size_t step) {
+    for_each([&](std::size_t own, const Box& box) {
+        if (own == variable && end_of(box, 0) > step) {
             take(variable, box);
         }
-    }
+    });
 }
 
 }  // namespace slabio::detail

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include <functional>
 
 #include "geometry/region.hpp"
 
@@ -27,6 +28,7 @@ public:
     /// Takes the variable's boxes that reach `step` off the plan.
     void drop_from_step(std::size_t variable, std::size_t step);
 
+    void for_each(const std::function<void(std::size_t variable, const Box& box)>& visit) const;
     [[nodiscard]] std::size_t blocks_left() const { return blocks_.size(); }
     [[nodiscard]] std::size_t buffered_bytes_left() const { return buffered_bytes_; }
     /// The most that any block so far has needed.

@@ -26,7 +26,7 @@ RecordedVariable entry_for(const VariableDefinition& variable, bool has_scales) 
             is_declared_unsigned(variable),
             variable.chunking.growing,
             false,
-            has_scales ? std::nullopt : std::optional(variable.dimensions)};
+            has_scales ? std::nullopt : std::optional(variable.dimensions), 0, 0, variable.masked};
 }
 
 void check_variable_count(std::size_t count) {
@@ -57,7 +57,7 @@ void encode(Encoder& encoder, const RecordedVariable& variable) {
     encoder.number(static_cast<std::uint64_t>(variable.type));
     encoder.shape(variable.shape);
     std::uint64_t flags = 0;
-    for (const bool flag : {variable.significant_bits > 0, variable.statistics_epoch > 0,
+    for (const bool flag : {variable.is_masked, variable.significant_bits > 0, variable.statistics_epoch > 0,
                             variable.dimensions.has_value(), variable.is_late, variable.is_growing,
                             variable.is_declared_unsigned, variable.has_steps, variable.owns_range}) {
         flags = 2 * flags + (flag ? 1 : 0);
@@ -77,12 +77,13 @@ void encode(Encoder& encoder, const RecordedVariable& variable) {
 RecordedVariable decode_recorded_variable(Decoder& decoder) {
     RecordedVariable variable{
         {decoder.text(), static_cast<Type>(decoder.below(type_names.size())), decoder.shape()}};
-    const std::bitset<8> flags = decoder.below(1U << 8U);
+    const std::bitset<9> flags = decoder.below(1U << 9U);
     variable.owns_range = flags[0];
     variable.has_steps = flags[1];
     variable.is_declared_unsigned = flags[2];
     variable.is_growing = flags[3];
     variable.is_late = flags[4];
+    variable.is_masked = flags[8];
     if (flags[5]) {
         std::ranges::generate(variable.dimensions.emplace(variable.shape.size()),
                               [&] { return decoder.text(); });

@@ -59,6 +59,17 @@ struct Record {
     friend bool operator==(const Record&, const Record&) = default;
 };
 
+/// What takes a record's place in a later `epoch`: one that makes its cells missing, or one that keeps them.
+inline Record revocation_of(const Record& record, std::uint64_t epoch) {
+    return {.variable = record.variable, .box = record.box, .epoch = epoch, .pattern = record.pattern};
+}
+inline Record without_statistics(const Record& record, std::uint64_t epoch) {
+    Record result = revocation_of(record, epoch);
+    result.knowledge = has_ranges(record.knowledge) ? Knowledge::outdated : record.knowledge;
+    result.checksum = record.checksum;
+    return result;
+}
+
 struct RecordedVariable : AnyVariable {
     /// Whether the attribute `actual_range` is slabio's to write, not the program's.
     bool owns_range = false;
@@ -71,6 +82,7 @@ struct RecordedVariable : AnyVariable {
     /// The statistics of records from earlier epochs are outdated, since other values are masked now.
     std::uint64_t statistics_epoch = 0;
     std::size_t significant_bits = 0;  ///< that writers round its values to; 0: they do not
+    bool is_masked = false;
 
     [[nodiscard]] bool grows() const { return has_steps || is_growing; }
     /// The type that its statistics have.

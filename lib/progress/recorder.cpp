@@ -4,11 +4,12 @@
 #include <map>
 
 #include "geometry/region_pile.hpp"
+#include "geometry/sweep.hpp"
 
 namespace slabio::detail {
 
 Recorder::Recorder(const RecordedTable& table, std::uint64_t epoch, int rank)
-    : table_(table), epoch_(epoch), rank_(rank), known_(table.size()), touched_(table.size()) {}
+    : table_(table), epoch_(epoch), rank_(rank), known_(table.size()) {}
 
 void Recorder::learn(const std::vector<std::vector<Region>>& regions) {
     for (std::size_t variable = 0; variable < regions.size(); ++variable) {
@@ -26,10 +27,24 @@ void Recorder::learn(ByteSpan merged_delta) {
 }
 
 void Recorder::note_touched(const Record& record) {
-    if (Run& rows = touched_[record.variable]; !record.box.start.empty()) {
-        const std::size_t begin = std::min(rows.length > 0 ? rows.start : SIZE_MAX, record.box.start[0]);
-        rows = {begin, std::max(rows.start + rows.length, end_of(record.box, 0)) - begin};
+    const auto found = watched_.find(record.variable);
+    if (found == watched_.end() || record.box.start[0] >= found->second.rows) {
+        return;
     }
+    std::vector<Box>& touched = found->second.touched;
+    const std::size_t row_cells = without_first(record.box.count).cells();
+    for_each_run_in(record.region(), record.box, [&](const Run& run) {
+        const std::size_t first = run.start / row_cells;
+        const Box rows{{record.box.start[0] + first}, {divide_up(run.start + run.length, row_cells) - first}};
+        if (touched.empty() || !contains(touched.back(), rows)) {
+            touched.push_back(rows);
+        }
+    });
+}
+
+std::vector<Box> Recorder::take_touched(std::size_t variable) {
+    Watched& watched = watched_.at(variable);
+    return covered_by(whole({watched.rows}), std::exchange(watched.touched, {}));
 }
 
 Bytes Recorder::take_delta() {

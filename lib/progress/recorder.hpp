@@ -25,17 +25,15 @@ public:
     Recorder(const RecordedTable& table, std::uint64_t epoch, int rank);
 
     /// After variables were added to the table.
-    void follow_table() {
-        known_.resize(table_.size());
-        touched_.resize(table_.size());
-    }
+    void follow_table() { known_.resize(table_.size()); }
     /// Cells that earlier runs put, by variable.
     void learn(const std::vector<std::vector<Region>>& regions);
     /// The cells that, for all this rank knows, were put.
     [[nodiscard]] const Coverage& known(std::size_t variable) const { return known_[variable]; }
-    /// The least stretch of a variable's first dimension that has all those which were put since the last
-    /// call.
-    [[nodiscard]] Run take_touched(std::size_t variable) { return std::exchange(touched_[variable], {}); }
+    /// From now on, notes which of a variable's first `rows` are put to.
+    void watch_rows(std::size_t variable, std::size_t rows) { watched_[variable].rows = rows; }
+    /// Those that were since the last call, as boxes of one dimension.
+    [[nodiscard]] std::vector<Box> take_touched(std::size_t variable);
 
     /// What must be durable before a region's values are written, if they may overwrite known cells.
     [[nodiscard]] std::optional<Record> revocation_for(std::size_t variable, const Region& region);
@@ -87,7 +85,11 @@ private:
     int rank_;
     Position sequence_ = 0;
     std::vector<Coverage> known_;  ///< by variable
-    std::vector<Run> touched_;     ///< likewise
+    struct Watched {
+        std::size_t rows = 0;
+        std::vector<Box> touched;
+    };
+    std::map<std::size_t, Watched> watched_;
     std::optional<StepCount> steps_;
     RecordList records_{table_};
     std::size_t overwrites_ = 0;  ///< since superseded records were last dropped

@@ -58,6 +58,7 @@ void Checker::check_together(const VariableDefinition& variable, const Box& boun
         const bool differs =
             !causes[i].empty() || (record.checksum && *record.checksum != checksums_[i].value());
         if (differs && !source_.was_overwritten(record)) {
+            failing_.push_back(record);
             found_.flaws.push_back({causes[i].empty() ? Flaw::Kind::corrupt : Flaw::Kind::unreadable,
                                     variable.name, record.box, cells, causes[i]});
         } else {

@@ -20,6 +20,8 @@ public:
 
     /// Settled records of one variable.
     void check(const VariableDefinition& variable, std::span<const Record> records);
+    /// The records that it has found flaws in.
+    [[nodiscard]] const std::vector<Record>& failing() const { return failing_; }
 
 private:
     void check_together(const VariableDefinition& variable, const Box& bounds,
@@ -28,6 +30,7 @@ private:
     Source& source_;
     Verification& found_;
     std::function<void(std::size_t)> advance_;
+    std::vector<Record> failing_;
     std::vector<RunningChecksum> checksums_;
     Scratch window_;
 };

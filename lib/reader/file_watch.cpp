@@ -131,7 +131,12 @@ FileWatch::Look FileWatch::look(const MakeScratch& make_scratch) {
             overlay.merge(each.patch);
         }
     }
-    return {FileImage(file_, std::move(overlay)), std::move(contents)};
+    Look look{FileImage(file_, std::move(overlay)), std::move(contents)};
+    if (job_ && !fits_its_patches(look.image)) {
+        look.journal.value().last_run.value().patches.clear();
+        return {look.image.unpatched(), std::move(look.journal), true};
+    }
+    return look;
 }
 
 void FileWatch::encode(Encoder& encoder, const Patch& overlay) const {

@@ -20,6 +20,7 @@ public:
     struct Look {
         FileImage image;  ///< with the journal's patches
         std::optional<JournalContents> journal{};
+        bool has_lost_patches = false;  ///< they no longer fit the file, and are in neither of those
     };
 
     explicit FileWatch(const std::filesystem::path& path);
@@ -39,6 +40,12 @@ public:
     /// Asks the writer to leave its patches in the journal for now, or no longer. That only saves looks: a
     /// writer never waits for long.
     void ask_for_pause(bool asks);
+    /// Sets the file's time of change, if that is still as it was at the last look.
+    void set_time_unless_changed(std::chrono::seconds time) const {
+        if (!has_metadata_changed()) {
+            file_->set_time(time);
+        }
+    }
     /// Where the file is now; nothing if it has been removed or replaced.
     [[nodiscard]] std::optional<std::filesystem::path> present_path() const;
 

@@ -42,8 +42,7 @@ bool old_index_fits(const RecoveredFile& found, Sampling sampling) {
     const auto variables = variables_of(found);
     const bool has_more_steps = found.stored.label.state == FileState::complete &&
                                 steps_in(found.contents.schema) > found.stored.steps;
-    if (std::ranges::count(variables, nullptr) > 0 || has_more_steps ||
-        found.index->had_steps_beyond_file()) {
+    if (std::ranges::count(variables, nullptr) > 0 || has_more_steps || !found.index->beyond_file().empty()) {
         return false;
     }
     if (sampling == Sampling::skipped) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "geometry/sweep.hpp"
+#include "reader/holdings.hpp"
 #include "reader/old_records.hpp"
 #include "schema/access.hpp"
 #include "schema/conventions.hpp"
@@ -34,16 +36,24 @@ std::optional<Ledger> ledger_in_journal(FileWatch::Look& look, Stored& stored) {
     return std::move(found->ledger);
 }
 
-std::vector<Record> revoke_what_is_cut_off(const Contents& contents, const RecordedTable& table,
-                                           std::uint64_t epoch) {
+/// Of the records whose cells the file has no place for. Those beyond its steps and rows would count again
+/// once it has grown.
+std::vector<Record> revoke_what_is_cut_off(const RecoveredFile& found) {
+    const Contents& contents = found.contents;
+    const RecordedTable& table = found.stored.table;
+    const std::uint64_t epoch = found.index->next_epoch();
     std::vector<Record> revocations;
+    for (const Record& record : found.index->beyond_file()) {
+        revocations.push_back(revocation_of(record, epoch));
+    }
     for (std::size_t i = 0; i < table.size(); ++i) {
-        const VariableDefinition* variable = find_recorded(contents.schema, table[i]);
-        if (const auto cut = contents.cut_short.find(table[i].name);
-            variable != nullptr && cut != contents.cut_short.end()) {
-            for_each_box_of(
-                whole(variable->shape), {cut->second, variable->shape.cells() - cut->second},
-                [&](const Box& box) { revocations.push_back({.variable = i, .box = box, .epoch = epoch}); });
+        if (const VariableDefinition* variable = find_recorded(contents.schema, table[i]);
+            variable != nullptr &&
+            (contents.cut_short.contains(variable->name) || contents.allocated.contains(variable->name))) {
+            for (const Box& box :
+                 not_covered_by(whole(variable->shape), cells_present(*variable, contents))) {
+                revocations.push_back({.variable = i, .box = box, .epoch = epoch});
+            }
         }
     }
     return revocations;
@@ -61,15 +71,12 @@ StoredLengths lengths_in(const Schema& in_file, const RecordedTable& table) {
 }
 
 void add_corrections(RecoveredFile& found, const std::vector<Record>& records) {
-    EntryWriter entries(found.stored.table);
-    entries.add(records);
-    found.index->add(entries.take_parts(), lengths_in(found.contents.schema, found.stored.table));
-    found.index->resolve_overlaps();
+    found.index->correct(records);
     found.corrections.insert(found.corrections.end(), records.begin(), records.end());
 }
 
-void describe_contents(RecoveredFile& found, const RecordedTable& table) {
-    found.contents = describe(*found.file, table, found.stored.label.state);
+void describe_contents(RecoveredFile& found, const RecordedTable& table, bool may_lack_chunks = false) {
+    found.contents = describe(*found.file, table, found.stored.label.state, may_lack_chunks);
     if (const auto& cut = found.contents.cut_short; !cut.empty()) {
         found.stored.damage.push_back("the file is cut short: it ends before the last cell of " +
                                       variable_title(cut.begin()->first));
@@ -111,6 +118,19 @@ bool take_summary(const Extract& index, RecoveredFile& found) {
     return true;
 }
 
+void distrust_statistics(RecoveredFile& found) {
+    drop_statistics(found, [](const Record&) { return true; });
+    for (Summary& summary : found.stored.summaries) {
+        if (summary.stats.quality != StatsQuality::absent) {
+            summary.stats = {
+                StatsQuality::absent,
+                "the file was changed or copied after it was closed; they count again once `slabio "
+                "verify` has passed"};
+        }
+    }
+    found.stored.next_epoch = found.index->next_epoch();
+}
+
 /// False if the file is not the one that its label was written for.
 bool take_records(FileWatch::Look& look, RecoveredFile& found, const Recovery& recovery) {
     const Sampling sampling = recovery.sampling;
@@ -127,7 +147,12 @@ bool take_records(FileWatch::Look& look, RecoveredFile& found, const Recovery& r
         found.last_run = look.journal ? std::move(look.journal->last_run) : std::nullopt;
     } else {
         const Extract index = at(bad_records, [&] { return found.file->index(sampling); });
-        if (recovery.may_skip_records && !is_old && take_summary(index, found)) {
+        const std::chrono::nanoseconds changed(look.image.file().size_and_time().second);
+        if (const auto time = found.file->time_of_close();
+            time != std::chrono::floor<std::chrono::seconds>(changed)) {
+            found.lost_time_of_close = time;
+        }
+        if (recovery.may_skip_records && !is_old && !found.lost_time_of_close && take_summary(index, found)) {
             return true;
         }
         at(bad_records, [&] {
@@ -136,11 +161,14 @@ bool take_records(FileWatch::Look& look, RecoveredFile& found, const Recovery& r
         });
         found.stored.problem = ledger ? "" : "the records in the file are damaged";
     }
-    describe_contents(found, ledger ? ledger->table : RecordedTable());
+    describe_contents(found, ledger ? ledger->table : RecordedTable(), look.has_lost_patches);
     if (!ledger) {
         return is_original || !found.contents.cut_short.empty();  // Its index was cut off with its data.
     }
     at(bad_records, [&] { index_records(std::move(*ledger), found, make_scratch); });
+    if (found.lost_time_of_close && sampling == Sampling::checked) {
+        distrust_statistics(found);
+    }
     return !is_old || label.state == FileState::open || old_index_fits(found, sampling);
 }
 
@@ -226,7 +254,13 @@ void index_records(Ledger ledger, RecoveredFile& found, const MakeScratch& make_
         std::make_unique<IndexBuilder>(ledger.table, ledger.fingerprint, std::move(triangles), make_scratch);
     found.index->define({.late = std::move(ledger.late)});
     found.index->add(std::move(ledger.parts), lengths_in(schema, stored.table));
-    add_corrections(found, revoke_what_is_cut_off(found.contents, stored.table, found.index->next_epoch()));
+    add_corrections(found, revoke_what_is_cut_off(found));
+    if (stored.label.state == FileState::open && !found.index->beyond_file().empty()) {
+        stored.damage.emplace_back(
+            "the journal names steps or rows that the file lacks: another program has cut them off, or the "
+            "file is "
+            "an earlier copy");
+    }
     if (stored.label.version <= last_old_version) {
         drop_statistics(found, outdated_records(found));
     }
@@ -249,16 +283,16 @@ RecoveredFile recover_briefly(const std::filesystem::path& path) {
     return recover_steadily(path, {.may_skip_records = true});
 }
 
+bool has_its_samples(const RecoveredFile& found) {
+    return found.stored.label.version <= last_old_version ? old_index_fits(found, Sampling::checked)
+                                                          : found.file->index(Sampling::checked).size > 0;
+}
+
 void drop_statistics(RecoveredFile& found, const RecordFilter& which) {
     std::vector<Record> replacements;
     found.index->for_each([&](const Record& record) {
         if (has_ranges(record.knowledge) && which(record)) {
-            replacements.push_back({.variable = record.variable,
-                                    .box = record.box,
-                                    .knowledge = Knowledge::outdated,
-                                    .checksum = record.checksum,
-                                    .epoch = found.index->next_epoch(),
-                                    .pattern = record.pattern});
+            replacements.push_back(without_statistics(record, found.index->next_epoch()));
         }
     });
     add_corrections(found, replacements);
@@ -283,8 +317,9 @@ std::map<std::string, std::size_t> take_recorded_lengths(Schema& in_file, const 
     return own_lengths;
 }
 
-Contents describe(Backend& file, const RecordedTable& table, FileState state) {
+Contents describe(Backend& file, const RecordedTable& table, FileState state, bool may_lack_chunks) {
     Recorded recorded;
+    recorded.may_lack_chunks = may_lack_chunks;
     recorded.is_open = state == FileState::open;
     for (const RecordedVariable& variable : table) {
         if (!is_complex(variable.type)) {

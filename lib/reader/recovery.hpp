@@ -28,6 +28,9 @@ struct RecoveredFile {
     /// Of each growing dimension that is longer in the file than counts, and so than in `contents`: that
     /// length.
     std::map<std::string, std::size_t> stored_rows{};
+    /// Of a closed file that no longer has the time of change that its close gave it: that time. Its values
+    /// may have changed, or it is a copy.
+    std::optional<std::chrono::seconds> lost_time_of_close{};
     /// Of a file that is open.
     std::optional<JournalContents::Run> last_run{};
     Patch overlay{};  ///< its patches, which `file` has too
@@ -37,12 +40,16 @@ struct RecoveredFile {
 
 /// On the calling rank alone. A file that is not the one which its label was written for is another
 /// program's. While a writer changes the file, this looks again until it has seen one state of it.
+/// Unless the sampling is skipped, one that has lost its time of close has no statistics.
 /// With a way to make a scratch file, it holds few of the records in memory.
 RecoveredFile recover(const std::filesystem::path& path, Sampling sampling = Sampling::checked,
                       const MakeScratch& make_scratch = {});
 
 /// The same, but it reads no records where the index has a summary of them.
 RecoveredFile recover_briefly(const std::filesystem::path& path);
+
+/// Of a closed file whose sampling was skipped: whether it would have passed.
+bool has_its_samples(const RecoveredFile& found);
 
 /// A writer that knows nothing of readers may never hold still, so there is an end to looking again.
 inline constexpr int most_looks = 50;
@@ -52,7 +59,7 @@ using RecordFilter = std::function<bool(const Record&)>;
 void drop_statistics(RecoveredFile& found, const RecordFilter& which);
 
 /// What the file holds, with the table's help where its format is ambiguous.
-Contents describe(Backend& file, const RecordedTable& table, FileState state);
+Contents describe(Backend& file, const RecordedTable& table, FileState state, bool may_lack_chunks = false);
 
 /// Makes `ledger` the records of a file whose contents are known.
 void index_records(Ledger ledger, RecoveredFile& found, const MakeScratch& make_scratch);

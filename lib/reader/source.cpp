@@ -112,6 +112,7 @@ void Source::open_as_shared(ByteSpan shared, RecoveredFile* found, const Nodes& 
         found != nullptr ? std::move(found->file) : open_for_reading(info_.format, *image);
     if (found != nullptr) {
         contents_ = std::move(found->contents);
+        lost_time_of_close_ = found->lost_time_of_close;
     } else {
         contents_ = describe(*backend, stored.table, stored.label.state);
         take_recorded_lengths(contents_.schema, stored);
@@ -195,6 +196,16 @@ std::size_t Source::index_of(const VariableDefinition& stored) const {
 TypedView Source::view_of_number(std::size_t number) const {
     const VariableDefinition& stored = contents_.schema.variables()[number / 2];
     return {stored, number % 2 == 0 ? stored.type : twin_type(stored)};
+}
+
+void Source::take_all_for_written() {
+    holdings_ = holdings_of(contents_, {});
+}
+
+void Source::restore_time_of_close() const {
+    if (lost_time_of_close_ && file_) {
+        file_->set_time_unless_changed(*lost_time_of_close_);
+    }
 }
 
 void Source::check_open() const {

@@ -66,6 +66,11 @@ public:
     [[nodiscard]] bool was_overwritten(const Record& record);
     /// How much of it to read at once, for a pass over many of its cells.
     [[nodiscard]] std::size_t window_bytes(const VariableDefinition& variable) const;
+    /// For a file whose records are lost: takes all cells that it has for written, as another program's.
+    void take_all_for_written();
+    /// On rank 0 of one that `verifies`, once all values are found unchanged: gives the file the time of its
+    /// close back, so that its statistics count again.
+    void restore_time_of_close() const;
     /// Throws unless the file is open, and this process has the variable's filters.
     void check_readable(const std::string& variable);
 
@@ -123,6 +128,7 @@ private:
     std::filesystem::path path_;  ///< absolute, and through any links
     Communicator comm_;
     std::size_t threads_ = 1;
+    std::optional<std::chrono::seconds> lost_time_of_close_;  ///< on rank 0
     FileInfo info_;
     Contents contents_;
     std::optional<SteadyFile> file_;

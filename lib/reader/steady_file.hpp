@@ -22,6 +22,7 @@ public:
     [[nodiscard]] Extract index() { return backend_->index(Sampling::skipped); }
     [[nodiscard]] std::optional<std::filesystem::path> present_path() const { return watch_->present_path(); }
 
+    void set_time_unless_changed(std::chrono::seconds time) const { watch_->set_time_unless_changed(time); }
     /// As `Backend::locate`. What is read from there counts only if the file `is_as_located` afterwards.
     [[nodiscard]] std::optional<StoredChunks> locate(const AnyVariable& variable, const Box& box);
     [[nodiscard]] bool is_as_located(const StoredChunks& chunks) const;

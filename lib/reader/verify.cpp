@@ -6,6 +6,7 @@
 #include "geometry/triangle.hpp"
 #include "progress/record_list.hpp"
 #include "reader/checker.hpp"
+#include "reader/verifying.hpp"
 #include "schema/names.hpp"
 
 namespace slabio {
@@ -58,7 +59,7 @@ std::vector<const VariableDefinition*> recorded_variables(const Source& source, 
 /// Collective. This rank's records, by variable and stretch of the file. Stretches are dealt in turn, and a
 /// record goes with its first row.
 std::map<std::pair<std::size_t, std::size_t>, RecordList> own_records(
-    Source& source, const std::vector<const VariableDefinition*>& variables) {
+    Source& source, const std::vector<const VariableDefinition*>& variables, const RecordFilter& is_wanted) {
     const auto ranks = static_cast<std::size_t>(source.comm().size());
     std::map<std::pair<std::size_t, std::size_t>, RecordList> own;
     source.records().pass_by_all(source.comm(), [&](const Record& record) {
@@ -67,7 +68,8 @@ std::map<std::pair<std::size_t, std::size_t>, RecordList> own_records(
         const std::size_t place =
             variable.shape.empty() ? 0 : bytes / variable.shape[0] * record.box.start[0];
         const std::size_t stretch = place / std::clamp<std::size_t>(bytes / ranks / 8, 1, 32 * mebibyte);
-        if ((record.variable + stretch) % ranks == static_cast<std::size_t>(source.comm().rank())) {
+        if (is_wanted(record) &&
+            (record.variable + stretch) % ranks == static_cast<std::size_t>(source.comm().rank())) {
             own.try_emplace({record.variable, stretch}, source.records().table()).first->second.add(record);
         }
     });
@@ -105,36 +107,52 @@ void share_findings(const Communicator& comm, Verification& found) {
     found.unchecked_cells = comm.allreduce(found.unchecked_cells, MPI_SUM);
 }
 
+/// Collective. Adds what this rank finds in its share of the wanted records, and gives those that fail.
+std::vector<Record> check_share(Source& source, const std::vector<const VariableDefinition*>& variables,
+                                const RecordFilter& is_wanted, const VerifyProgress& progress,
+                                Verification& found) {
+    const RecordedTable& table = source.records().table();
+    const auto records = own_records(source, variables, is_wanted);
+    std::size_t total = 0;
+    Checker checker(source, found, [&, done = std::size_t{0}](std::size_t bytes) mutable {
+        if (progress) {
+            progress(done += bytes, total);
+        }
+    });
+    source.comm().all_or_none([&] {
+        for (const RecordedVariable& variable : table) {
+            source.check_readable(variable.name);
+        }
+        for (const auto& [place, list] : records) {
+            list.for_each([&](const Record& record) {
+                total += record.region().cells() * size_of(table[record.variable].type);
+            });
+        }
+        for (const auto& [place, list] : records) {
+            checker.check(*variables[place.first], list.unpacked());
+        }
+    });
+    return checker.failing();
+}
+
 Verification verify_on(std::optional<MPI_Comm> comm, const std::filesystem::path& path,
                        const VerifyProgress& progress) {
     return at(path.string(), [&] {
         Source source(comm, path, true);
         const Communicator& own_comm = source.comm();
-        const RecordedTable& table = source.records().table();
-        const auto variables = recorded_variables(source, table);
-
+        const auto variables = recorded_variables(source, source.records().table());
         Verification found{source.info()};
-        const auto records = own_records(source, variables);
-        own_comm.all_or_none([&] {
-            for (const RecordedVariable& variable : table) {
-                source.check_readable(variable.name);
-            }
-            std::size_t total = 0;
-            for (const auto& [place, list] : records) {
-                list.for_each([&](const Record& record) {
-                    total += record.region().cells() * size_of(table[record.variable].type);
-                });
-            }
-            Checker checker(source, found, [&, done = std::size_t{0}](std::size_t bytes) mutable {
-                if (progress) {
-                    progress(done += bytes, total);
-                }
-            });
-            for (const auto& [place, list] : records) {
-                checker.check(*variables[place.first], list.unpacked());
-            }
-        });
+        bool vouches_for_statistics = true;
+        const auto take_each = [&](const Record& record) {
+            vouches_for_statistics =
+                vouches_for_statistics && (record.checksum || !has_ranges(record.knowledge));
+            return true;
+        };
+        check_share(source, variables, take_each, progress, found);
         share_findings(own_comm, found);
+        if (found.sound() && vouches_for_statistics) {
+            source.restore_time_of_close();
+        }
         for (const VariableDefinition* variable : unrecorded_variables(source, variables)) {
             found.unchecked_cells += variable->shape.cells();
         }
@@ -150,6 +168,20 @@ Verification verify_on(std::optional<MPI_Comm> comm, const std::filesystem::path
 }
 
 }  // namespace
+
+std::vector<Record> detail::failing_records(MPI_Comm comm, const std::filesystem::path& path) {
+    Source source(comm, path, true);
+    const RecordedTable& table = source.records().table();
+    Verification found;
+    EntryWriter own(table);
+    own.add(check_share(
+        source, recorded_variables(source, table),
+        [](const Record& record) { return record.checksum.has_value(); }, {}, found));
+    std::vector<Record> failing;
+    EntryReader(table).read(source.comm().gather(own.take()),
+                            [&](const Record& record) { failing.push_back(record); });
+    return failing;
+}
 
 Verification verify(MPI_Comm comm, const std::filesystem::path& path, const VerifyProgress& progress) {
     return verify_on(comm, path, progress);

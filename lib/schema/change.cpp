@@ -152,6 +152,7 @@ void encode(Encoder& encoder, const SchemaChange& change) {
         to.number(each.of_variable ? 1 : 0);
         encode_attribute(to, each.attribute);
     });
+    encode_each(encoder, change.masked, [](Encoder& to, const std::string& name) { to.text(name); });
 }
 
 SchemaChange decode_schema_change(Decoder& decoder) {
@@ -174,7 +175,8 @@ SchemaChange decode_schema_change(Decoder& decoder) {
                         }),
             decode_each(decoder, [](Decoder& from) {
                 return AttributeChange{from.text(), from.number() == 1, decode_attribute(from)};
-            })};
+            }),
+            decode_each(decoder, [](Decoder& from) { return from.text(); })};
 }
 
 }  // namespace slabio::detail

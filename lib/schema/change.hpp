@@ -42,7 +42,7 @@ struct SchemaChange {
     [[nodiscard]] SchemaParts parts() const { return {groups, dimensions, variables, attributes}; }
     /// Whether the file gets nothing from it.
     [[nodiscard]] bool leaves_file() const {
-        return groups.empty() && dimensions.empty() && variables.empty() && attributes.empty();
+        return groups.empty() && dimensions.empty() && variables.empty() && attributes.empty() && masked.empty();
     }
     void apply_to(Schema& schema) const;
 };
@@ -53,7 +53,7 @@ const std::vector<Attribute>* attributes_in(const Schema& schema, const std::str
 /// What a file holds that `base` lacks, or says otherwise.
 SchemaChange additions_to(const Schema& base, const Schema& in_file);
 
-/// Without what only guides a writer: chunk hints, and which variables are masked.
+/// Without the variables' chunk hints. Only those that it lists as `masked` stay so.
 void encode(Encoder& encoder, const SchemaChange& change);
 SchemaChange decode_schema_change(Decoder& decoder);
 

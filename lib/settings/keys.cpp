@@ -114,6 +114,7 @@ constexpr std::array table{
     value<&S::sync, &SyncSettings::max_interval, parse_interval, print_plain<double>>("sync.max_interval"),
     choice<&S::stats, &StatsSettings::level, level_names, level_aliases>("stats.level"),
     value<&S::stats, &StatsSettings::threads, parse_optional<1, 4096>, print_count_or_auto>("stats.threads"),
+    value<&S::stats, &StatsSettings::actual_range, parse_flag, print_plain<bool>>("stats.actual_range"),
     value<&S::write, &WriteSettings::buffer, parse_bytes, print_bytes>("write.buffer"),
     choice<&S::write, &WriteSettings::route, route_names>("write.route"),
     value<&S::write, &WriteSettings::aggregators, parse_optional<1, INT32_MAX>, print_count_or_auto>(

@@ -157,6 +157,12 @@ std::size_t PosixFile::size_at_server() const {
     return status.stx_size;
 }
 
+void PosixFile::set_time(std::chrono::nanoseconds since_1970) const {
+    const auto seconds = std::chrono::floor<std::chrono::seconds>(since_1970);
+    const std::array<timespec, 2> times{{{0, UTIME_OMIT}, {seconds.count(), (since_1970 - seconds).count()}}};
+    ::futimens(descriptor_, times.data());
+}
+
 std::pair<std::size_t, std::uint64_t> PosixFile::size_and_time() const {
     struct stat status {};
     if (::fstat(descriptor_, &status) != 0) {

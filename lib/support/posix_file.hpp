@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -58,6 +59,8 @@ public:
     [[nodiscard]] std::size_t size_at_server() const;
     /// Its size, and when it was last written, in nanoseconds.
     [[nodiscard]] std::pair<std::size_t, std::uint64_t> size_and_time() const;
+    /// Sets that time. Only the file's owner may, and a failure is ignored.
+    void set_time(std::chrono::nanoseconds since_1970) const;
     /// The bytes that take no room on the disk yet, and the room that is left there, not counting a user's
     /// or a group's quota.
     [[nodiscard]] std::size_t hole_bytes() const;

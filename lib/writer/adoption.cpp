@@ -10,7 +10,8 @@ namespace {
 
 Recorded hints_from(const Schema& schema, Format format) {
     Recorded hints;
-    hints.is_hint = true;
+    std::ranges::copy_if(schema.dimensions(), std::back_inserter(hints.hinted.emplace()),
+                         [&](const Dimension& each) { return !each.growing || format != Format::cdf5; });
     for (const VariableDefinition& variable : schema.variables()) {
         if (!is_complex(variable.type)) {
             hints.real_variables.insert(variable.name);

@@ -33,6 +33,7 @@ enum Intent : Flags {
 
     wants_define = first_free_flag << 16U,  ///< or `attribute`
     wants_append = first_free_flag << 17U,
+    may_be_unfinished = first_free_flag << 18U,  ///< it closes the file though the program has not said to
 };
 
 /// What all ranks do after a sync point.

@@ -45,10 +45,15 @@ void check_has_filters(const AnyVariable& variable, const Filters& filters) {
 }
 
 void check_can_compress(const AnyVariable& variable, const Shape& chunks, const Filters& filters,
-                        const Settings& settings) {
+                        std::optional<std::size_t> buffer_bytes) {
     check_has_filters(variable, filters);
     const std::size_t bytes = filters.empty() ? 0 : chunks.cells() * size_of(variable.type);
-    if (const std::size_t limit = compressed_chunk_limit(settings.write.buffer); bytes > limit) {
+    if (const std::size_t limit = compressed_chunk_limit(SIZE_MAX); bytes > limit) {
+        fail(ErrorCode::unsupported,
+             "cannot compress \"{}\": its chunks of {} take {} bytes, and the limit is {}", variable.name,
+             to_string(chunks), bytes, limit);
+    }
+    if (const std::size_t limit = compressed_chunk_limit(buffer_bytes.value_or(SIZE_MAX)); bytes > limit) {
         fail(ErrorCode::unsupported,
              "cannot compress \"{}\": its chunks of {} take {} bytes, and write.buffer leaves memory for {}; "
              "use smaller chunks or a larger buffer",
@@ -98,7 +103,8 @@ Blueprint blueprint_of(const Schema& schema, const SchemaParts& parts, Format fo
             chunks = chunks_to_grow_in(variable, original->contents);
         }
         blueprint.chunks.push_back(format == Format::cdf5 ? Shape() : chunks);
-        check_can_compress(variable, chunks, filters_for(blueprint.compression.back()), settings);
+        check_can_compress(variable, chunks, filters_for(blueprint.compression.back()),
+                           settings.write.buffer);
     }
     return blueprint;
 }

@@ -18,8 +18,9 @@ Blueprint blueprint_of(const Schema& schema, const SchemaParts& parts, Format fo
 /// Throws unless this rank has the filters for a variable.
 void check_has_filters(const AnyVariable& variable, const Filters& filters);
 
-/// Throws unless chunks that pass through `filters` can be written within the settings' bound on memory.
+/// Throws unless chunks that pass through `filters` can be written, and within the bound on memory for a
+/// buffer of this size. There is no such bound for the chunks that a file has already.
 void check_can_compress(const AnyVariable& variable, const Shape& chunks, const Filters& filters,
-                        const Settings& settings);
+                        std::optional<std::size_t> buffer_bytes);
 
 }  // namespace slabio::detail

@@ -64,7 +64,8 @@ void get_values(Session& session, const AnyVariable& variable, const Selection& 
                 const AnyView& values);
 
 // close.cpp
-CloseReport close_writer(Session& session);
+/// Unless the program has `called` for it on all ranks, its work may be unfinished, and no hole is filled.
+CloseReport close_writer(Session& session, bool called = true);
 /// Collective, after a sync point.
 void close_file(Session& session);
 

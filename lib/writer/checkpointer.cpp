@@ -26,10 +26,11 @@ void Checkpointer::exchange(const Cut& cut) {
 }
 
 void Checkpointer::exchange_finished(bool any_waits, bool is_the_end) {
-    const bool has_holes = is_the_end ? !masks_.empty() : masks_.any_grows();
+    const bool has_holes = is_the_end ? !masks_.empty() : masks_.any_has_steps();
     if (has_holes) {
         share_coverage();
-        coordinator_.attempt([&] { masks_.put_holes(is_the_end); });
+        const Masks::Planned planned = share_plans(is_the_end);
+        coordinator_.attempt([&] { masks_.put_holes(is_the_end, planned); });
     }
     if (any_waits || has_holes) {
         exchange();
@@ -84,6 +85,30 @@ void Checkpointer::end_epoch(bool any_waits) {
         exchange();
     }
     next_epoch();
+}
+
+/// Of the masked variables that are about to get their holes filled.
+Masks::Planned Checkpointer::share_plans(bool is_the_end) {
+    Encoder own;
+    coordinator_.attempt([&] {
+        plan_.for_each([&](std::size_t variable, const Box& box) {
+            if (variables_[variable].masked && (is_the_end || variables_[variable].has_steps)) {
+                own.number(variable);
+                own.box(box);
+            }
+        });
+    });
+    Masks::Planned planned;
+    if (has(coordinator_.agree(flag_if(own.size() > 0, first_free_flag)), first_free_flag)) {
+        const Bytes all = comm_.all_gather(own.bytes());
+        coordinator_.attempt([&] {
+            for (Decoder decoder(all); !decoder.done();) {
+                Coverage& cells = planned[decoder.number()];
+                cells.insert({decoder.box()});
+            }
+        });
+    }
+    return planned;
 }
 
 void Checkpointer::share_coverage() {

@@ -2,6 +2,7 @@
 
 #include "progress/scheduler.hpp"
 #include "writer/masks.hpp"
+#include "progress/plan.hpp"
 
 namespace slabio::detail {
 
@@ -9,13 +10,13 @@ namespace slabio::detail {
 class Checkpointer {
 public:
     Checkpointer(const Communicator& comm, Coordinator& coordinator, DataPath& path,
-                 CheckpointScheduler& scheduler, const VariableTable& variables, Masks& masks)
+                 CheckpointScheduler& scheduler, const VariableTable& variables, Masks& masks, const Plan& plan)
         : comm_(comm),
           coordinator_(coordinator),
           path_(path),
           scheduler_(scheduler),
           variables_(variables),
-          masks_(masks) {}
+          masks_(masks), plan_(plan) {}
 
     /// Starts an independent checkpoint, and waits until it is durable if it `waits`. Never communicates.
     void save_alone(bool waits);
@@ -46,6 +47,7 @@ public:
 
 private:
     void share_coverage();
+    Masks::Planned share_plans(bool is_the_end);
 
     const Communicator& comm_;
     Coordinator& coordinator_;
@@ -53,6 +55,7 @@ private:
     CheckpointScheduler& scheduler_;
     const VariableTable& variables_;
     Masks& masks_;
+    const Plan& plan_;
 };
 
 }  // namespace slabio::detail

@@ -102,7 +102,7 @@ void close_file(Session& session) {
             std::vector<Overlap> overlaps = index.resolve_overlaps();
             path.pipeline.note_news();
             join_series(index, variables, path);
-            if (!sealing.emplace(session.root, variables, lengths, std::move(overlaps)).warning().empty()) {
+            if (!sealing.emplace(session.root, session.opening, variables, lengths, std::move(overlaps)).warning().empty()) {
                 session.warn(sealing->warning());
             }
         }
@@ -132,11 +132,20 @@ void close_file(Session& session) {
     warn_of_overlaps(session, outcome.report);
 }
 
-CloseReport close_writer(Session& session) {
+CloseReport close_writer(Session& session, bool called) {
     if (!session.report || session.coordinator.has_ended()) {
-        session.engine().sync_points.join(wants_close);
-        session.engine().checkpointer.exchange_finished(false, true);
+        Engine& engine = session.engine();
+        const Flags all = engine.sync_points.join(wants_close | flag_if(!called, may_be_unfinished));
+        const bool leaves_holes = has(all, may_be_unfinished) && !engine.masks.empty();
+        if (!leaves_holes) {
+            engine.checkpointer.exchange_finished(false, true);
+        }
         close_file(session);
+        if (session.comm.is_root() && leaves_holes && !session.report.value().complete) {
+            session.warn(
+                "not every rank called close(), so what was not put to masked variables is missing, and the "
+                "file is incomplete");
+        }
         if (session.comm.is_root() && session.variables->tracker().is_behind()) {
             session.warn(
                 "the schema was changed after the writer took it, and never passed to define(); the file "

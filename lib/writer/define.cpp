@@ -9,11 +9,18 @@
 #include "writer/agreement.hpp"
 #include "writer/blueprint.hpp"
 #include "writer/calls.hpp"
+#include "schema/meaning.hpp"
 
 namespace slabio::detail {
 namespace {
 
 using Proposal = SchemaTracker::Proposal;
+
+Held held_by(Session& session, std::size_t variable) {
+    return session.engine().path.recorder.known(variable).empty()
+               ? Held::nothing
+               : std::max(Held::of_this_run, session.opening.held_by(variable));
+}
 
 /// Whether an attribute changes which of a variable's values are data. Throws if it would change what they
 /// are.
@@ -52,17 +59,24 @@ bool describe_change(Session& session, const SchemaChange& change, std::span<con
         entry.significant_bits = i < bits.size() ? bits[i] : 0;
         check_can_be_late(entry);
     }
+    const auto entry = [&](std::size_t number) -> RecordedVariable& {
+        check_can_be_late(table[number]);
+        return definitions.variables.try_emplace(number, table[number]).first->second;
+    };
+    for (const std::string& name : change.masked) {
+        entry(session.variables->number_of(name)).is_masked = true;
+    }
     bool any_masking_changes = false;
     for (const auto& [owner, of_variable, attribute] : change.attributes) {
         const std::size_t number = of_variable ? session.variables->number_of(owner) : 0;
-        const auto entry = [&]() -> RecordedVariable& {
-            check_can_be_late(table[number]);
-            return definitions.variables.try_emplace(number, table[number]).first->second;
-        };
+        if (of_variable) {
+            check_keeps_meaning(*session.variables->tracker().schema().find_variable(owner), attribute,
+                                held_by(session, number));
+        }
         if (of_variable && attribute.name == range_attribute && table[number].owns_range) {
-            entry().owns_range = false;
+            entry(number).owns_range = false;
         } else if (of_variable && changes_masking(session, attribute, number)) {
-            entry().statistics_epoch = session.engine().path.recorder.epoch();
+            entry(number).statistics_epoch = session.engine().path.recorder.epoch();
             any_masking_changes = true;
         }
     }

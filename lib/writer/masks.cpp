@@ -18,14 +18,18 @@ Masks::Masks(DataPath& path, const VariableTable& variables) : path_(path), vari
 void Masks::add(std::size_t variable, bool is_new) {
     const std::optional<std::size_t>& axis = variables_[variable].axis;
     const std::size_t inherited = axis && !is_new ? variables_.axes()[*axis].inherited : 0;
-    masked_.push_back({variable, inherited, inherited});
+    masked_.push_back({variable, inherited});
+    if (axis) {
+        path_.recorder.watch_rows(variable, inherited);
+    }
+    any_has_steps_ = any_has_steps_ || variables_[variable].has_steps;
     any_grows_ = any_grows_ || axis;
 }
 
 void Masks::rewind(std::size_t step) {
     for (Masked& each : masked_) {
         if (variables_[each.variable].has_steps) {
-            each = {each.variable, std::min(each.inherited, step), std::min(each.first_open, step)};
+            each.first_open = std::min(each.first_open, step);
         }
     }
 }
@@ -47,13 +51,20 @@ Region Masks::as_one(const Box& frame, const std::vector<Region>& holes) {
     return region;
 }
 
-void Masks::put_holes(std::size_t variable, const Box& box) {
+void Masks::put_holes(std::size_t variable, const Box& box, const Planned& planned) {
+    const auto to_do = planned.find(variable);
     const OpenVariable& open = variables_[variable];
     const Bytes& fill = open.fill_value.bytes();
     path_.router->tiling(variable).for_each_fragment(box, [&](std::size_t tile, const Box&, const Box& part) {
-        const std::vector<Region> holes = path_.router->aggregates(variable, tile)
-                                              ? path_.recorder.known(variable).holes_in({part})
-                                              : std::vector<Region>();
+        if (!path_.router->aggregates(variable, tile)) {
+            return;
+        }
+        std::vector<Region> holes = path_.recorder.known(variable).holes_in({part});
+        if (to_do != planned.end()) {
+            for (const Region& hole : std::exchange(holes, {})) {
+                std::ranges::move(to_do->second.holes_in(hole), std::back_inserter(holes));
+            }
+        }
         if (holes.empty()) {
             return;
         }
@@ -65,21 +76,22 @@ void Masks::put_holes(std::size_t variable, const Box& box) {
     });
 }
 
-void Masks::put_holes(bool is_the_end) {
-    for (auto& [number, inherited, first_open] : masked_) {
+void Masks::put_holes(bool is_the_end, const Planned& planned) {
+    for (auto& [number, first_open] : masked_) {
         const OpenVariable& variable = variables_[number];
-        if (!variable.axis) {
-            if (is_the_end) {
-                put_holes(number, whole(variable.shape));
-            }
+        if (!is_the_end && !variable.has_steps) {
             continue;
         }
-        if (const Run touched = path_.recorder.take_touched(number);
-            touched.length > 0 && touched.start < inherited) {
-            put_holes(number, steps_of(variable.shape, touched.start,
-                                       std::min(touched.length, inherited - touched.start)));
+        if (!variable.axis) {
+            put_holes(number, whole(variable.shape), planned);
+            continue;
         }
-        put_holes(number, steps_of(variable.shape, first_open, variable.shape[0] - first_open));
+        for (const Box& rows : path_.recorder.take_touched(number)) {
+            if (const std::size_t end = std::min(end_of(rows, 0), first_open); rows.start[0] < end) {
+                put_holes(number, steps_of(variable.shape, rows.start[0], end - rows.start[0]), planned);
+            }
+        }
+        put_holes(number, steps_of(variable.shape, first_open, variable.shape[0] - first_open), planned);
         first_open = variable.shape[0];
     }
 }

@@ -16,16 +16,21 @@ namespace slabio::detail {
 /// All ranks must know the same cells to be written when they call these.
 class Masks {
 public:
+    /// By variable: the boxes that some rank has planned and not yet put. They are work to do, and never
+    /// holes.
+    using Planned = std::map<std::size_t, Coverage>;
+
     Masks(DataPath& path, const VariableTable& variables);
 
     /// After a variable has become masked. One that `is_new` has no rows of earlier runs.
     void add(std::size_t variable, bool is_new);
     [[nodiscard]] bool empty() const { return masked_.empty(); }
     [[nodiscard]] bool any_grows() const { return any_grows_; }
+    [[nodiscard]] bool any_has_steps() const { return any_has_steps_; }
     void rewind(std::size_t step);
 
-    /// Finishes the steps and rows so far and, if it `is_the_end`, all else. Does not communicate.
-    void put_holes(bool is_the_end);
+    /// Finishes the steps so far and, if it `is_the_end`, all else. Does not communicate.
+    void put_holes(bool is_the_end, const Planned& planned);
     /// Collective, while nothing waits. For other programs to see: the holes in unfinished steps and rows get
     /// the fill value, and stay missing.
     void fill_holes();
@@ -33,17 +38,17 @@ public:
 private:
     struct Masked {
         std::size_t variable;
-        std::size_t inherited;   ///< steps or rows
-        std::size_t first_open;  ///< the first of this run's that is not finished
+        std::size_t first_open;  ///< the first of this run's steps or rows that is not finished
     };
 
-    void put_holes(std::size_t variable, const Box& box);
+    void put_holes(std::size_t variable, const Box& box, const Planned& planned);
     Region as_one(const Box& frame, const std::vector<Region>& holes);
 
     DataPath& path_;
     const VariableTable& variables_;
     std::vector<Masked> masked_;
     bool any_grows_ = false;
+    bool any_has_steps_ = false;
     std::map<std::uint64_t, SharedPattern> patterns_;  ///< by id, since each step has the same land
     Scratch values_;
 };

@@ -218,6 +218,8 @@ Bytes encode(const Opening& opening) {
         encoder.shape({rows.first, rows.second});
     }
     encoder.number(opening.has_scales ? 1 : 0);
+    encoder.number(opening.has_doubtful_values ? 1 : 0);
+    encoder.number(opening.was_complete ? 1 : 0);
     encoder.number(opening.appends ? 1 : 0);
     encode(encoder, opening.beyond);
     encode(encoder, opening.table);
@@ -228,6 +230,11 @@ Bytes encode(const Opening& opening) {
         encoder.blob(opening.own_fills[i]);
         written.add(i, opening.written[i]);
     }
+    EntryWriter adopted(opening.table);
+    for (std::size_t i = 0; i < opening.adopted.size(); ++i) {
+        adopted.add(i, opening.adopted[i]);
+    }
+    encoder.blob(adopted.take());
     encoder.raw(written.take());
     return encoder.take();
 }
@@ -256,6 +263,8 @@ Opening decode_opening(ByteSpan bytes) {
         opening.rows[dimension] = {rows[0], rows[1]};
     }
     opening.has_scales = decoder.number() == 1;
+    opening.has_doubtful_values = decoder.number() == 1;
+    opening.was_complete = decoder.number() == 1;
     opening.appends = decoder.number() == 1;
     opening.beyond = decode_schema_change(decoder);
     opening.table = decode_table(decoder);
@@ -266,6 +275,7 @@ Opening decode_opening(ByteSpan bytes) {
         const ByteSpan fill = decoder.blob();
         opening.own_fills.emplace_back(fill.begin(), fill.end());
     }
+    opening.adopted = EntryReader(opening.table).read_regions(decoder.blob());
     opening.written = EntryReader(opening.table).read_regions(decoder.rest());
     return opening;
 }

@@ -12,11 +12,20 @@
 #include "progress/index_builder.hpp"
 #include "progress/journal.hpp"
 #include "storage/commit_pipeline.hpp"
+#include "schema/meaning.hpp"
 
 namespace slabio::detail {
 
 /// What every rank needs to know to write a file.
 struct Opening {
+    /// When the file was opened.
+    [[nodiscard]] Held held_by(std::size_t variable) const {
+        if (variable >= written.size() || written[variable].empty()) {
+            return Held::nothing;
+        }
+        return appends ? Held::before_appending : Held::of_a_resumed_run;
+    }
+
     Destination destination;
     Format format = Format::netcdf4;
     Found found = Found::new_file;
@@ -26,11 +35,16 @@ struct Opening {
     std::vector<Filters> filters;              ///< by variable
     std::vector<Bytes> own_fills;              ///< by variable, as `Contents::own_fill` gives them
     std::vector<std::vector<Region>> written;  ///< by variable
+    /// By variable: the part of those cells that another program has written.
+    std::vector<std::vector<Region>> adopted;
     std::size_t steps = 0;
     std::size_t stored_steps = 0;  ///< what the file has room for, revoked ones included
     /// Of the growing dimensions that an earlier run left: the rows that count, and those that have room.
     std::map<std::string, std::pair<std::size_t, std::size_t>> rows;
     bool has_scales = true;
+    /// The values may no longer be those that the records were made for: see `check_values_taken_over`.
+    bool has_doubtful_values = false;
+    bool was_complete = false;  ///< and closed
     /// The program's schema has yet to be defined, and the file's is all in `beyond`.
     bool appends = false;
     SchemaChange beyond;  ///< what the file has, and the program's schema has not

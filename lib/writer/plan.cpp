@@ -1,6 +1,8 @@
 // plan: which of a rank's boxes the file lacks, and the schedule of checkpoints among their puts.
 #include "geometry/triangle.hpp"
 #include "writer/calls.hpp"
+#include "geometry/sweep.hpp"
+#include "schema/fill_cells.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -37,6 +39,31 @@ void start_afresh(Session& session) {
     engine.checkpointer.next_epoch();
 }
 
+/// The cells of a box that another program has left at the fill value. Never communicates.
+std::vector<Box> left_at_fill(Session& session, std::size_t number, const Coverage& adopted, const Box& box) {
+    const OpenVariable& variable = (*session.variables)[number];
+    const std::optional<Bytes> mark = unwritten_mark_of(
+        *session.variables->tracker().schema().find_variable(variable.name), session.opening.own_fills[number]);
+    if (!mark || box.cells() == 0 || !adopted.may_overlap(box)) {
+        return {};
+    }
+    DataPath& path = session.engine().path;
+    path.order.before_reading();
+    std::vector<Box> left;
+    Bytes values;
+    const auto look_at = [&](const Box& slab) {
+        values.resize(slab.cells() * size_of(variable.type));
+        path.get({number, {slab}, memory_at(values.data(), values.size()), variable.type});
+        std::ranges::move(not_covered_by(slab, cells_without(*mark, slab, values)), std::back_inserter(left));
+    };
+    for (const Box& part : adopted.covered(box)) {
+        for (const Box& kept : path.recorder.known(number).covered(part)) {  // A rewind takes cells away.
+            for_each_slab(kept, tile_bytes_limit / size_of(variable.type), look_at);
+        }
+    }
+    return left;
+}
+
 }  // namespace
 
 std::vector<Box> plan_boxes(Session& session, const AnyVariable& variable, const std::vector<Box>& boxes,
@@ -49,6 +76,7 @@ std::vector<Box> plan_boxes(Session& session, const AnyVariable& variable, const
     const Bytes roots_name =
         session.comm.broadcast({bytes_of(variable.name).begin(), bytes_of(variable.name).end()});
     std::size_t number = 0;
+    Coverage adopted;
     std::vector<std::size_t> gappy;  // the numbers of the boxes that the file may lack cells of
     session.comm.all_or_none([&] {
         throw_if_any(fault);
@@ -58,8 +86,12 @@ std::vector<Box> plan_boxes(Session& session, const AnyVariable& variable, const
                  text_of(roots_name));
         }
         const Extent extent = variables.extent_of(number);
+        if (number < session.opening.adopted.size()) {
+            adopted = Coverage(session.opening.adopted[number]);
+        }
         for (std::size_t i = 0; i < boxes.size(); ++i) {
-            if (!recorder.known(number).surely_covers(checked_box(extent, boxes[i]))) {
+            if (const Box box = checked_box(extent, boxes[i]);
+                !recorder.known(number).surely_covers(box) || !adopted.empty()) {
                 gappy.push_back(i);
             }
         }
@@ -72,6 +104,9 @@ std::vector<Box> plan_boxes(Session& session, const AnyVariable& variable, const
         for (const std::size_t i : gappy) {
             const Box box = checked_box(extent, boxes[i]);
             Plan::Block block{recorder.known(number).uncovered(box), 0};
+            if (!adopted.empty()) {
+                std::ranges::move(left_at_fill(session, number, adopted, box), std::back_inserter(block.missing));
+            }
             bool wanted = false;
             for (const Box& part : block.missing) {
                 wanted = wanted || cells_in(variables[number].triangle, part) > 0;

@@ -28,7 +28,7 @@ void check_has_records(const RecoveredFile& found) {
              "Mode::append takes all of it for data");
     }
     if (!stored.problem.empty()) {
-        fail(ErrorCode::bad_file, "cannot resume: {}. Mode::create starts anew", stored.problem);
+        fail(ErrorCode::bad_file, "cannot resume: {}. `slabio copy` rescues its values", stored.problem);
     }
 }
 
@@ -78,7 +78,7 @@ void check_goes_on(const RecoveredFile& found, const WriterOptions& options) {
              "cannot resume another calculation's file: its fingerprint is {}, but the program's is {}",
              in_words(stored.fingerprint), in_words(options.fingerprint));
     }
-    if (found.index->had_steps_beyond_file()) {
+    if (stored.label.state != FileState::open && !found.index->beyond_file().empty()) {
         fail(ErrorCode::bad_file,
              "cannot resume: the records name steps that the file lacks; is it an older copy?");
     }
@@ -119,6 +119,9 @@ void mark_open(Opening& opening, const RecoveredFile& found, const Hints& hints,
         opening.destination.id = found.stored.label.id;
         EntryWriter entries(opening.table);
         entries.add(found.corrections);
+        if (opening.steps < found.stored.steps || !found.index->beyond_file().empty()) {
+            entries.add(found.index->recount(opening.steps, opening.epoch++));
+        }
         journal.go_on(found.last_run ? std::optional(found.last_run->state) : std::nullopt, entries,
                       opening.destination.id);
     } else {
@@ -160,20 +163,87 @@ void drop_second_names(RecoveredFile& found) {
     }
 }
 
+/// A hidden patch is about to be dropped, and tells how many steps the file has without it. An earlier copy
+/// of the file has fewer.
+bool is_behind_its_journal(const RecoveredFile& found, const RootState& root) {
+    if (!found.last_run || found.last_run->state.has_ended != 0 ||
+        !found.last_run->ends_in_hidden_patch(found.stored.steps)) {
+        return false;
+    }
+    const std::vector<JournaledPatch>& patches = found.last_run->patches;
+    Patch shown;
+    for (const JournaledPatch& each : std::span(patches).first(patches.size() - 1)) {
+        shown.merge(each.patch);
+    }
+    const auto file = open_for_reading(found.format, FileImage(root.file, std::move(shown)));
+    const Schema schema = describe(*file, found.stored.table, FileState::open).schema;
+    return std::ranges::any_of(schema.variables(), [&](const VariableDefinition& each) {
+        return each.has_steps() && each.shape[0] < patches.back().earlier_steps;
+    });
+}
+
 /// A file in which only values differ, by damage or by another program, can still be resumed, to mend them.
-RecoveredFile recover_to_resume(const std::filesystem::path& path, RootState& root) {
-    if (RecoveredFile found = recover(path, Sampling::checked, scratch_beside(root));
-        found.stored.label.state != FileState::foreign) {
+RecoveredFile recover_to_resume(Opening& opening, Mode mode, RootState& root) {
+    const std::filesystem::path& path = opening.destination.path;
+    RecoveredFile found = recover(path, Sampling::skipped, scratch_beside(root));
+    if (is_behind_its_journal(found, root)) {
+        RunState ended = found.last_run.value().state;  // so that none of its patches counts
+        ended.checkpoint = found.last_run.value().complete;
+        ended.has_ended = 1;
+        root.journal->note(ended, found.stored.label.id);
+        found = recover(path, Sampling::skipped, scratch_beside(root));
+    }
+    const FileState state = found.stored.label.state;
+    if (!found.index) {
         return found;
     }
-    RecoveredFile found = recover(path, Sampling::skipped, scratch_beside(root));
-    if (found.index) {
-        drop_statistics(found, [](const Record&) { return true; });
-        root.warnings.emplace_back(
-            "values in it have changed since it was closed, so its statistics are dropped; `slabio verify` "
-            "names the blocks");
+    const bool may_have_changed =
+        state != FileState::open && (found.lost_time_of_close || !has_its_samples(found));
+    if (may_have_changed) {
+        drop_statistics(found, [](const Record& record) { return !record.checksum; });
     }
+    opening.was_complete = state == FileState::complete;
+    // A file that is appended to again and again may never be complete, and must not be read each time.
+    opening.has_doubtful_values =
+        may_have_changed || state == FileState::open || (state == FileState::partial && mode == Mode::resume);
     return found;
+}
+
+/// Before the file is touched.
+void check_can_append(const Opening& opening, const Schema& schema, const Schema& in_file) {
+    std::map<std::string_view, std::size_t> numbers;
+    for (const RecordedVariable& variable : opening.table) {
+        numbers.emplace(variable.name, numbers.size());
+    }
+    const SchemaTracker::Proposal proposal = SchemaTracker({}, opening.beyond).proposal_of(schema);
+    for (const auto& [owner, of_variable, attribute] : proposal.change.attributes) {
+        if (of_variable) {
+            check_keeps_meaning(*in_file.find_variable(owner), attribute, opening.held_by(numbers.at(owner)));
+        }
+    }
+}
+
+/// The variables that earlier runs masked stay so, whether or not the schema says it again. But a program
+/// that appends has not done the work on those that it does not name, so it finishes only what grows.
+void keep_masks(Opening& opening) {
+    for (const RecordedVariable& variable : opening.table) {
+        if (variable.is_masked && (!opening.appends || variable.grows())) {
+            opening.beyond.masked.push_back(variable.name);
+        }
+    }
+}
+
+std::vector<std::vector<Region>> adopted_cells(const IndexBuilder& index) {
+    const RecordedTable& table = index.ledger().table;
+    std::vector<std::vector<Region>> cells(table.size());
+    if (!table.empty() && table[0].is_late) {  // as all of another program's variables are
+        index.for_each([&](const Record& record) {
+            if (record.knowledge == Knowledge::adopted) {
+                cells[record.variable].push_back(record.region());
+            }
+        });
+    }
+    return cells;
 }
 
 }  // namespace
@@ -185,7 +255,7 @@ void resume(Opening& opening, const Schema& schema, const WriterOptions& options
         root.file->refresh();
     }
     finish_pending_patch(*root.file);
-    RecoveredFile found = recover_to_resume(opening.destination.path, root);
+    RecoveredFile found = recover_to_resume(opening, options.mode, root);
     found.watch.reset();
     opening.appends = options.mode == Mode::append;
     const bool adopts = opening.appends && found.stored.label.state == FileState::foreign;
@@ -204,10 +274,8 @@ void resume(Opening& opening, const Schema& schema, const WriterOptions& options
         found.format != Format::hdf5 || (settings.file.dimension_scales && found.contents.unscaled.empty() &&
                                          !found.contents.has_phony_dimensions);
     opening.beyond = additions_to(opening.appends ? Schema() : schema, in_file);
-    if (opening.appends) {
-        static_cast<void>(
-            at("cannot append", [&] { return SchemaTracker({}, opening.beyond).proposal_of(schema); }));
-    } else {
+    keep_masks(opening);
+    if (!opening.appends) {
         check_same_schema(found, schema, opening.has_scales);
     }
     check_goes_on(found, options);
@@ -217,7 +285,11 @@ void resume(Opening& opening, const Schema& schema, const WriterOptions& options
         opening.chunks.push_back(found.contents.chunks[variable.name]);
         opening.filters.push_back(found.contents.filters[variable.name]);
         opening.own_fills.push_back(found.contents.own_fill(variable.name));
-        check_can_compress(variable, opening.chunks[i], opening.filters[i], settings);
+        check_can_compress(variable, opening.chunks[i], opening.filters[i], std::nullopt);
+    }
+    opening.adopted = adopted_cells(*found.index);
+    if (opening.appends) {
+        at("cannot append", [&] { check_can_append(opening, schema, in_file); });
     }
     for (const Dimension& dimension : in_file.dimensions()) {
         if (dimension.growing) {

@@ -21,7 +21,7 @@ std::optional<AttributeValue> range_attribute_of(const Statistics& stats, const 
 
 }  // namespace
 
-Sealing::Sealing(const RootState& root, const VariableTable& variables, const StoredLengths& lengths,
+Sealing::Sealing(const RootState& root, const Opening& opening, const VariableTable& variables, const StoredLengths& lengths,
                  std::vector<Overlap> overlaps)
     : root_(root) {
     const IndexBuilder& index = *root.index;
@@ -49,8 +49,17 @@ Sealing::Sealing(const RootState& root, const VariableTable& variables, const St
             outcome_.to_fill[i] = summary.written;
             bytes_to_fill += (shape.cells() - summary.written_cells) * size_of(variable.type);
         }
-        if (index.ledger().table[i].owns_range) {
+        if (variable.wants_range && index.ledger().table[i].owns_range) {
             ranges_.emplace_back(variable.name, range_attribute_of(summary.stats, variable));
+        }
+    }
+    for (const VariableTable::Axis& axis : variables.axes()) {
+        if (const auto rows = opening.rows.find(axis.name);
+            rows != opening.rows.end() && rows->second.second > axis.length) {
+            Amendment::Cut& cut = cuts_.emplace_back(Amendment::Cut{axis.name, {}, axis.length});
+            for (const std::size_t number : axis.variables) {
+                cut.variables.push_back(variables[number].name);
+            }
         }
     }
     summary_ = encode_summary(stored, outlines);
@@ -66,6 +75,7 @@ void Sealing::seal(const Opening& opening, const Hints& hints) const {
                       outcome_.report.complete ? FileState::complete : FileState::partial};
     Amendment amendment{to_text(label), ranges_,
                         index_of(root_.index->ledger(), opening.destination.id, summary_)};
+    amendment.cuts = cuts_;
     for (const RecordedVariable& variable : opening.table) {
         if (variable.is_late && !variable.dimensions) {
             amendment.late_variables.push_back(variable.name);

@@ -25,7 +25,7 @@ Outcome decode_outcome(ByteSpan bytes, const RecordedTable& table);
 class Sealing {
 public:
     /// The index has all ranks' records by now, and has found these `overlaps`.
-    Sealing(const RootState& root, const VariableTable& variables, const StoredLengths& lengths,
+    Sealing(const RootState& root, const Opening& opening, const VariableTable& variables, const StoredLengths& lengths,
             std::vector<Overlap> overlaps);
 
     [[nodiscard]] const Outcome& outcome() const { return outcome_; }
@@ -41,6 +41,7 @@ private:
     std::string warning_;
     Outcome outcome_;
     RangeAttributes ranges_;
+    std::vector<Amendment::Cut> cuts_;
     Bytes summary_;  ///< of the records
 };
 

@@ -8,6 +8,7 @@
 #include "writer/blueprint.hpp"
 #include "writer/calls.hpp"
 #include "writer/profile_file.hpp"
+#include "writer/taking_over.hpp"
 
 namespace slabio::detail {
 
@@ -16,7 +17,7 @@ Engine::Engine(Session& session, std::chrono::milliseconds unwind_wait)
            *session.variables, session.settings, session.profile),
       scheduler(session.settings, Coordinator::Clock::now()),
       masks(path, *session.variables),
-      checkpointer(session.comm, session.coordinator, path, scheduler, *session.variables, masks),
+      checkpointer(session.comm, session.coordinator, path, scheduler, *session.variables, masks, plan),
       sync_points({session.comm, session.coordinator, path, checkpointer, scheduler, plan},
                   session.settings.sync, session.name, unwind_wait, [&session] { close_file(session); }) {
     if (session.comm.size() > 1) {
@@ -55,6 +56,9 @@ Session::Session(MPI_Comm callers, const std::filesystem::path& path, const Sche
     const CommonFileSystem system = common_file_system(comm, nodes, folder);
     opening = decode_opening(comm.from_root(
         [&] { return encode(prepare_file(path, schema, options, settings, system, original, root)); }));
+    if (opening.has_doubtful_values) {
+        check_values_taken_over(comm, opening, root);
+    }
     settings = with_stripes_of(opening.destination, settings);
     for (const std::string& warning : root.warnings) {
         warn(warning);
@@ -115,7 +119,7 @@ void Session::end(bool has_foreign_exception) noexcept {
             coordinator.attempt([&] { engine_->checkpointer.save_alone(true); });
             engine_->sync_points.join(is_leaving);
         } else {
-            close_writer(*this);
+            close_writer(*this, false);
         }
     } catch (const std::exception& error) {
         if (!unwinding || !report) {

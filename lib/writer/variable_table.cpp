@@ -136,6 +136,7 @@ OpenVariable VariableTable::opened(std::size_t number) const {
             settings_.sync.checksums,
             stats.level,
             stats.threads.value_or(own_cores_),
+            stats.actual_range,
             bits == 0 ? nullptr
                       : std::make_shared<Rounding>(part_type(variable.type), bits,
                                                    masking_of(variable, opening_.own_fills[number]).values)};

@@ -40,10 +40,7 @@ def _at_exit() -> None:
     """It comes before mpi4py's MPI_Finalize, which would do the same, but not know of an exception."""
     has_failed = getattr(sys, "last_value", None) is not None
     for writer, has_others in list(unclosed.items()):
-        try:
-            writer.leave() if has_failed and has_others else writer.close()
-        except Error as error:
-            print(f"slabio: {_native.printable(str(error))}", file=sys.stderr)
+        writer.leave(has_failed and has_others)
     if _has_started_mpi:
         _native.stop_mpi()
 

@@ -257,7 +257,7 @@ class Writer:
         if kind is None:
             self.close()
         elif kind is not GeneratorExit:  # The garbage collector raises that.
-            self._native.leave()
+            self._native.leave(True)
             _mpi.unclosed.pop(self._native, None)
 
     def __del__(self) -> None:
@@ -267,7 +267,8 @@ class Writer:
                 f"{self._path} was not closed, and stays open until the program ends", ResourceWarning, 2
             )
         elif has_others is not None:
-            self.close()
+            self._native.leave(False)
+            del _mpi.unclosed[self._native]
 
 
 def natural(number: Any, role: str) -> int:

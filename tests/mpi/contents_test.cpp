@@ -215,11 +215,11 @@ TEST_P(Contents, NansAndTheDefaultFillTakeNoPartInTheRange) {
     const auto variable = define<float>("v", {4});
     for (const auto& values :
          {std::vector{nan, 1.F, 2.F, 9.96921e36F}, std::vector{9.96921e36F, 1.F, 2.F, nan}}) {
-        store(variable, values);
+        store(variable, values, {.stats = {.actual_range = true}});
         EXPECT_EQ(read().stats(variable).real, (Range{1.0, 2.0, 2, 1}));
         EXPECT_EQ(stock_attribute(path, "v", "actual_range"), (std::vector{1.0, 2.0}));
     }
-    store(variable, std::vector(4, nan));
+    store(variable, std::vector(4, nan), {.stats = {.actual_range = true}});
     EXPECT_EQ(read().stats(variable).real, (Range{{}, {}, 0, 4}));
     EXPECT_TRUE(stock_attribute(path, "v", "actual_range").empty());
 }
@@ -228,7 +228,7 @@ TEST_P(Contents, AbsentStatisticsSayWhy) {
     const auto variable = define<int>("v", {1});
     for (const auto& [level, why] :
          {std::pair(StatsLevel::off, "\"off\""), {StatsLevel::gpu_only, "\"gpu_only\""}}) {
-        store(variable, {3}, {.stats = {.level = level}});
+        store(variable, {3}, {.stats = {.level = level, .actual_range = true}});
         const Statistics stats = read().stats(variable);
         EXPECT_EQ(stats.quality, StatsQuality::absent);
         EXPECT_NE(stats.reason.find(why), std::string::npos);
@@ -239,7 +239,7 @@ TEST_P(Contents, AbsentStatisticsSayWhy) {
 TEST_P(Contents, ProgramsOwnRangeAttributeIsKept) {
     const auto variable = define<int>("v", {1});
     schema.attribute(variable, "actual_range", {0, 10});
-    store(variable, {3});
+    store(variable, {3}, {.stats = {.actual_range = true}});
     EXPECT_EQ(stock_attribute(path, "v", "actual_range"), (std::vector{0.0, 10.0}));
 }
 

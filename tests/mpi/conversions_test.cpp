@@ -62,7 +62,7 @@ TEST_P(Conversions, PackingRoundsAndANanBecomesTheFillValue) {
     const auto stored = packed("p", 6);
     const auto bytes = define<signed char>("bytes", {2});
     schema.attribute(bytes, "_Unsigned", "true");
-    Writer writer = open();
+    Writer writer = open({.stats = {.actual_range = true}});
     const auto p = writer.variable_as<double>("p");
     if (rank() == 0) {
         writer.put(p, whole(p.shape), std::vector{100.0, 100.74, 99.24, nan, 16483.5, -16283.5});

@@ -17,7 +17,7 @@ protected:
 INSTANTIATE_TEST_SUITE_P(Formats, Definitions, all_formats(), format_name);
 
 TEST_P(Definitions, LateVariablesHaveValuesStatisticsAndChecksums) {
-    Writer writer = open();
+    Writer writer = open({.stats = {.actual_range = true}});
     plan_and_put(writer, first, own_share(rows_of(first.shape)));
     const std::string group = is_cdf5() ? "" : "deep/er/";
     const auto waves = define<std::complex<double>>(group + "waves", {5, 3});
@@ -141,7 +141,7 @@ TEST_P(Definitions, ASchemaThatWasNotPassedOnIsNoticed) {
 
 TEST_P(Definitions, LateMasksOutdateStatisticsAndALateRangeIsTheProgramsOwn) {
     const auto second = define<int>("second", {4});
-    Writer writer = open();
+    Writer writer = open({.stats = {.actual_range = true}});
     plan_and_put(writer, first, own_share(rows_of(first.shape)));
     writer.attribute(first, "valid_max", 10);
     writer.attribute(second, "_FillValue", 4);

@@ -37,7 +37,7 @@ TEST_P(Devices, GpuOnlyScansDeviceMemoryAloneAndSaysWhatThatLeavesOut) {
     const Box first{{2 * rank(), 0}, {1, 50}};
     const Box second{{2 * rank() + 1, 0}, {1, 50}};
     const std::vector<float> on_host = values_of<float>(shape, second);
-    Writer writer = open({.stats = {.level = StatsLevel::gpu_only}});
+    Writer writer = open({.stats = {.level = StatsLevel::gpu_only, .actual_range = true}});
     Batch batch;
     for (const Box& box : {first, second}) {
         writer.put(device, box, uploaded(device, box));

@@ -49,6 +49,53 @@ protected:
 
 INSTANTIATE_TEST_SUITE_P(Formats, Masks, all_formats(), format_name);
 
+TEST_P(Masks, HolesStayMissingUnlessEveryRankCallsClose) {
+    {
+        Writer writer = open();
+        put_sea(writer, depth, 0);
+        put_sea(writer, sst, writer.next_step());
+        if (!is_last_rank()) {
+            EXPECT_FALSE(writer.close().complete);
+        }
+    }
+    EXPECT_DOUBLE_EQ(read().written_fraction(depth), 85.0 / cells);
+    EXPECT_DOUBLE_EQ(read().written_fraction(sst), 85.0 / cells);
+    EXPECT_EQ(stock_steps(1), expected(1));
+
+    Writer writer = resume();
+    put_sea(writer, sst, 0);
+    EXPECT_TRUE(writer.close().complete);
+}
+
+TEST_P(Masks, APlannedBoxIsNeverAHole) {
+    const Box undone{{3, 0}, {2, 10}};
+    const Box undone_in_step{{0, 3, 0}, {1, 2, 10}};
+    const auto on_last_rank = [](const Box& box) { return std::vector(is_last_rank() ? 1 : 0, box); };
+    Writer writer = open();
+    writer.next_step();
+    writer.plan(depth, on_last_rank(undone));
+    writer.plan(sst, on_last_rank(undone));
+    writer.next_step();
+    EXPECT_FALSE(writer.close().complete);
+    EXPECT_EQ(read().missing(depth, whole(depth.shape)), std::vector{undone});
+    EXPECT_EQ(read().missing(sst, whole({2, 12, 10})), std::vector{undone_in_step});
+}
+
+TEST_P(Masks, AResumeFinishesOnlyTheEarlierStepsThatItPutsTo) {
+    crash_after([&](Writer& writer) {
+        writer.append(*schema.find_unlimited(), 3);
+        writer.checkpoint();
+    });
+    Writer writer = resume();
+    for (const std::size_t step : {0U, 2U}) {
+        if (is_last_rank()) {
+            writer.put(sst, at_step(step, Box{{0, 0}, {1, 1}}), std::vector{1.F});
+        }
+    }
+    writer.close();
+    EXPECT_EQ(read().missing(sst, whole({3, 12, 10})), (std::vector{Box{{1, 0, 0}, {1, 12, 10}}}));
+}
+
 TEST_P(Masks, LandIsTheFillValueForEveryReaderAndTheFileIsComplete) {
     std::vector<Settings> ways{{}, {.sync = {.background = Background::on}}, {.file = {.coherent = false}}};
     ways.insert(ways.end(), is_cdf5() ? 0 : 1, {.compression = {.codec = Codec::deflate}});

@@ -251,7 +251,7 @@ TEST_P(Progress, CellsBeyondTheEndOfAShortFileAreMissingAndAreWrittenAgain) {
     EXPECT_TRUE(throws(ErrorCode::bad_file, {"cut short"}, [&] { return flaws(); }));
 }
 
-TEST_P(Progress, JournalThatIsNewerThanItsFileIsNotResumed) {
+TEST_P(Progress, JournalThatIsNewerThanItsFileCountsOnlyAsFarAsTheFileGoes) {
     const auto clock = schema.variable<int>("clock", {schema.unlimited_dimension("time")});
     crash_after([&](Writer& writer) {
         for (int step = 0; step < 2; ++step) {
@@ -267,7 +267,14 @@ TEST_P(Progress, JournalThatIsNewerThanItsFileIsNotResumed) {
     });
     on_root([&] { std::filesystem::rename(folder + "/older", path); });
     EXPECT_EQ(read().read(clock), std::vector{0});
-    EXPECT_TRUE(throws(ErrorCode::bad_file, {"steps that the file lacks"}, [&] { return resume(); }));
+    EXPECT_EQ(read().info().damage.size(), 1);
+    crash_after(
+        [&](Writer& writer) {
+            EXPECT_EQ(writer.next_step(), 1);
+            writer.checkpoint();
+        },
+        Mode::resume);
+    EXPECT_EQ(read().missing(clock, whole({2})), (std::vector{Box{{1}, {1}}}));
 }
 
 // Trap: HDF5 refuses a file system that has no locks.

@@ -78,7 +78,7 @@ TEST_P(Resume, ClosesWhenOnlyOneRankWrote) {
     schema = {};  // The order of definition may differ too.
     define<float>("second", {4});
     define<float>("first", {600, 600});
-    Writer writer = resume();
+    Writer writer = resume({.stats = {.actual_range = true}});
     if (is_last_rank()) {
         put(writer, first, whole(first.shape));
         put(writer, second, whole(second.shape));
@@ -105,7 +105,7 @@ TEST_P(Resume, ZerosAreDataAndHolesAreNot) {
 
 TEST_P(Resume, CellsBeingOverwrittenAtACrashAreMissing) {
     const auto variable = define<float>("v", {6});
-    Writer writer = open();
+    Writer writer = open({.stats = {.actual_range = true}});
     plan_and_put(writer, variable, own_share({whole(variable.shape)}));
     writer.close();
     crash_after([&](Writer& again) { put(again, variable, {{2}, {2}}, 1); }, Mode::resume);

@@ -39,7 +39,7 @@ INSTANTIATE_TEST_SUITE_P(Formats, Steps, all_formats(), format_name);
 TEST_P(Steps, AreAppendedToAClosedFileAndReadBack) {
     const auto fixed = define<short>("fixed", {3});
     for (const std::size_t count : {0U, 2U, 2U, 5U}) {
-        Writer writer = resume();
+        Writer writer = resume({.stats = {.actual_range = true}});
         write_steps(writer, count);
         plan_and_put(writer, fixed, own_share({whole(fixed.shape)}));
         EXPECT_TRUE(writer.close().complete);

@@ -71,7 +71,7 @@ def test_config_prints_the_defaults():
         },
         "chunking": {"size": "auto"},
         "sync": SYNC_DEFAULTS,
-        "stats": {"level": "on", "threads": "auto"},
+        "stats": {"level": "on", "threads": "auto", "actual_range": False},
         "write": {"buffer": "64 MiB", "route": "auto", "aggregators": "auto", "transport": "auto"},
         "compression": {"codec": "none", "level": "auto", "shuffle": True, "significant_bits": 0},
         "profile": {"path": ""},

@@ -59,7 +59,7 @@ def as_netcdf4_sees(path, name):
 @every_format
 def test_statistics_and_actual_range(original, tmp_path, extension):
     path = tmp_path / f"out.{extension}"
-    run("slabio", "copy", original, path, ranks=2)
+    run("slabio", "copy", original, path, ranks=2, env={"SLABIO_STATS_ACTUAL_RANGE": "true"})
     variables = info(path)["variables"]
     for name in VARIABLES:
         unpacked, values = as_netcdf4_sees(path, name)

@@ -26,10 +26,10 @@ def test_ncdump_shows_names_attributes_and_values(matrix, extension):
         "n = 40 ;",
         "double matrix(n, n) ;",
         'units = "Ha"',
-        "actual_range = 1., 1600.",
         "1599, 1600 ;",
     ):
         assert part in text
+    assert "actual_range" not in text  # Tools would carry it along to data that it is not true of.
     assert run("ncdump", "-k", matrix).stdout.strip() == ("cdf5" if extension == "cdf5" else "netCDF-4")
 
 

@@ -139,9 +139,9 @@ TEST(Records, RecordOutsideItsVariableIsRefused) {
 }
 
 TEST(Records, LabelKeepsItsLengthAndRefusesLaterVersions) {
-    EXPECT_EQ(to_text(Label{0xAB, FileState::open}), "slabio 4 00000000000000ab open    ");
+    EXPECT_EQ(to_text(Label{0xAB, FileState::open}), "slabio 5 00000000000000ab open    ");
     EXPECT_EQ(parse_label("slabio 1 00000000000000ab complete").value().state, FileState::complete);
-    EXPECT_TRUE(throws(ErrorCode::unsupported, {"version 5"}, [] { parse_label("slabio 5 anything"); }));
+    EXPECT_TRUE(throws(ErrorCode::unsupported, {"version 6"}, [] { parse_label("slabio 6 anything"); }));
     EXPECT_FALSE(parse_label("slabio 1 zz"));
 }
 

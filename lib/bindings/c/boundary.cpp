@@ -75,8 +75,8 @@ void Refusal::put_strings(Writer& writer, const Error& fault) {
     session.call([&] { put_string_rows(session, {}, {}, 0, &fault); });
 }
 
-void Refusal::leave(Writer& writer) {
-    writer.session().end(true);
+void Refusal::leave(Writer& writer, bool has_exception) {
+    writer.session().end(has_exception);
 }
 
 void Refusal::put_all(Writer& writer, const Error& fault) {

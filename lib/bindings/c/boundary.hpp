@@ -90,8 +90,8 @@ struct Refusal {
     static void put_reduced(Writer& writer, std::optional<MPI_Comm> group, const Error& fault);
     static void get_all(const Reader& reader, const Error& fault);
     static void window(const Neighbourhood& neighbourhood, const Error& fault);
-    /// What the destructor does while an exception is unwinding. It throws nothing.
-    static void leave(Writer& writer);
+    /// What the destructor does, with an exception unwinding or without. It throws nothing.
+    static void leave(Writer& writer, bool has_exception);
 };
 
 }  // namespace slabio::detail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <random>
 
 #include "formats/hdf5/staged_hdf5.hpp"
 #include "formats/hdf5/storage.hpp"
@@ -11,6 +12,7 @@
 #include "geometry/tiling.hpp"
 #include "schema/fill_value.hpp"
 #include "support/fail.hpp"
+#include "formats/chunk_codec.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -32,15 +34,35 @@ void check_superblock(const FileImage& image) {
     }
 }
 
-/// Throws unless the editor can tell the places of all variables.
+/// Some filters give up on a chunk that they cannot shrink, and some need to know more of it than its bytes.
+/// Either would end the run at some later put.
+void check_filters_take_noise(const StoredForm& form) {
+    Bytes noise(form.chunk_bytes());
+    std::ranges::generate(noise, [draw = std::mt19937()]() mutable { return static_cast<std::byte>(draw()); });
+    try {
+        static_cast<void>(hdf5_compressor()->compress(form, noise.data()));
+    } catch (const Error&) {
+        Filters filters(form.filters.size());
+        std::ranges::transform(form.filters, filters.begin(), &FilterStep::id);
+        fail(ErrorCode::unsupported, "slabio cannot pass every chunk through its filters ({})", names_of(filters));
+    }
+}
+
+/// Throws unless the editor can tell the places of all variables, and their chunks can be written.
 void check_variables(const std::shared_ptr<PosixFile>& file, const Contents& contents, const Hints& hints) {
     const auto editor = edit_hdf5({file, nullptr, hints}, Format::hdf5);
     std::size_t number = 0;
     for (const VariableDefinition& variable : contents.schema.variables()) {
         std::vector<ChunkRun> runs;
-        if (editor->add(variable, variable.grows()).is_compressed() && variable.shape.cells() > 0) {
-            at(variable_title(variable.name), [&] { editor->locate(number, whole(variable.shape), runs); });
-        }
+        const StoredForm form = editor->add(variable, variable.grows());
+        at(variable_title(variable.name), [&] {
+            if (form.is_compressed() && !has_own_codec(form.filters)) {
+                check_filters_take_noise(form);
+            }
+            if (form.is_compressed() && variable.shape.cells() > 0) {
+                editor->locate(number, whole(variable.shape), runs);
+            }
+        });
         ++number;
     }
 }
@@ -72,8 +94,8 @@ void store_implied_cells(const Datasets::Dataset& dataset, const VariableDefinit
         fail(ErrorCode::unsupported, "it is shorter than a dimension other than its first");
     }
     const auto own = contents.own_fills.find(variable.name);
+    const bool is_filled = own != contents.own_fills.end() && !is_never_filled(dataset.handle);
     if (!dataset.compressed && stored.cells() > 0) {
-        const bool is_filled = own != contents.own_fills.end() && !is_never_filled(dataset.handle);
         const auto present = allocated_cells(dataset.handle, dataset.space, stored);
         if (present && is_filled) {
             for (const Box& absent : not_covered_by(whole(stored), *present)) {
@@ -86,9 +108,9 @@ void store_implied_cells(const Datasets::Dataset& dataset, const VariableDefinit
     }
     if (stored != variable.shape) {
         extend(dataset.handle, dataset.space, variable.shape[0]);
-        if (!dataset.compressed) {
-            write_fill(dataset, steps_of(stored, stored[0], variable.shape[0] - stored[0]),
-                       fill_or_default(variable));
+        const AttributeValue fill = fill_or_default(variable);
+        if (!dataset.compressed || !is_filled || contents.own_fill(variable.name) != fill.bytes()) {
+            write_fill(dataset, steps_of(stored, stored[0], variable.shape[0] - stored[0]), fill);
         }
     }
 }
@@ -104,15 +126,22 @@ void adopt_hdf5(const std::shared_ptr<PosixFile>& file, const Contents& contents
     haddr_t end = 0;
     check_hdf5(H5Fget_eoa(hdf5.file(), &end));
     file->resize(std::min<std::size_t>(end, file->size()));  // What lay behind would show in new chunks.
-    // The values go where nothing refers to yet, and so need no patch.
-    const auto write = [&](std::size_t offset, ByteSpan bytes) { file->write(offset, bytes); };
-    for (const VariableDefinition& variable : contents.schema.variables()) {
-        at(variable_title(variable.name), [&] {
-            stage.run_writing(write, [&] {
-                store_implied_cells(hdf5.datasets()[variable.name], variable, contents);
-                hdf5.datasets().close(variable.name);
+    // Plain values go where nothing refers to yet, and so need no patch. A compressed chunk may take the place
+    // of the one that it replaces, or free that for others. So those are in the patch, and come last.
+    const StagedFile::RawWrite write = [&](std::size_t offset, ByteSpan bytes) { file->write(offset, bytes); };
+    for (const bool compressed : {false, true}) {
+        for (const VariableDefinition& variable : contents.schema.variables()) {
+            const auto filters = contents.filters.find(variable.name);
+            if (compressed != (filters != contents.filters.end() && !filters->second.empty())) {
+                continue;
+            }
+            at(variable_title(variable.name), [&] {
+                stage.run_writing(compressed ? nullptr : write, [&] {
+                    store_implied_cells(hdf5.datasets()[variable.name], variable, contents);
+                    hdf5.datasets().close(variable.name);
+                });
             });
-        });
+        }
     }
     stage.run([&] { hdf5.close(); });
     file->resize(std::max(stage.end, file->size()));

@@ -6,6 +6,7 @@
 #include "formats/libraries.hpp"
 #include "formats/trailer.hpp"
 #include "support/fail.hpp"
+#include "formats/hdf5/describe.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -32,6 +33,22 @@ void set_ranges(const Datasets& datasets, const RangeAttributes& ranges) {
     }
 }
 
+void cut_rows(const Datasets& datasets, const Amendment::Cut& cut) {
+    const auto shorten = [&](const Handle& dataset) {
+        if (Lengths extent = extent_of(Handle(H5Dget_space(dataset))); extent.at(0) > cut.rows) {
+            extent[0] = cut.rows;
+            check_hdf5(H5Dset_extent(dataset, extent.data()));
+        }
+    };
+    for (const std::string& name : cut.variables) {
+        shorten(datasets.open(datasets.path_of(name)));
+    }
+    if (const Handle scale = datasets.has(cut.dimension) ? datasets.open(cut.dimension) : Handle();
+        scale >= 0 && is_scale(scale)) {
+        shorten(scale);
+    }
+}
+
 void list_users(hid_t file, const Datasets& datasets, const std::vector<std::string>& variables) {
     ScaleUsers users;
     for (const std::string& name : variables) {
@@ -52,6 +69,9 @@ void amend_hdf5(const std::shared_ptr<PosixFile>& file, const Amendment& amendme
     }
     stage.run([&] {
         list_users(hdf5.file(), hdf5.datasets(), amendment.late_variables);
+        for (const Amendment::Cut& cut : amendment.cuts) {
+            cut_rows(hdf5.datasets(), cut);
+        }
         set_ranges(hdf5.datasets(), amendment.ranges);
         write_label(hdf5.file(), amendment.label);
         set_writers_mark(hdf5.file(), !closes);

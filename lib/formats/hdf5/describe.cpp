@@ -156,7 +156,7 @@ private:
                                  : recorded
                                      ? *recorded
                                      : phony_dimension(parent_of(name), extent[axis],
-                                                       limits_of(space)[axis] == H5S_UNLIMITED, dimensions));
+                                                       growth_of(name, space, axis), dimensions));
             note_if_unlimited(dimensions[axis], space, axis);
         }
         const AnyVariable variable = contents_.schema.variable(name, type, dimensions);
@@ -192,13 +192,28 @@ private:
         return recorded_.has_steps.contains(name) && recorded_.has_steps.at(name);
     }
 
-    /// Axes of one length in a group share a dimension, but not within one variable, nor if only one is
-    /// unlimited.
-    Dimension phony_dimension(const std::string& group, std::size_t length, bool is_unlimited,
+    /// Axes that grow apart may have the same length for a while.
+    enum class Growth { none, unlimited, steps, rows };
+
+    [[nodiscard]] Growth growth_of(const std::string& variable, hid_t space, unsigned axis) const {
+        if (limits_of(space)[axis] != H5S_UNLIMITED) {
+            return Growth::none;
+        }
+        if (axis > 0 || recorded_.hinted) {
+            return Growth::unlimited;
+        }
+        if (has_recorded_steps(variable)) {
+            return Growth::steps;
+        }
+        return recorded_.growing.contains(variable) ? Growth::rows : Growth::unlimited;
+    }
+
+    /// Axes of one length in a group share a dimension if they grow alike, but not within one variable.
+    Dimension phony_dimension(const std::string& group, std::size_t length, Growth growth,
                               const std::vector<Dimension>& taken) {
-        for (const Dimension& phony : phonies_) {
-            if (phony.length == length && parent_of(phony.name) == group &&
-                limited_.contains(phony.name) != is_unlimited &&
+        for (const auto& each : phonies_) {
+            const Dimension& phony = each.first;
+            if (phony.length == length && parent_of(phony.name) == group && each.second == growth &&
                 std::none_of(taken.begin(), taken.end(),
                              [&](auto& other) { return other.name == phony.name; })) {
                 return phony;
@@ -212,7 +227,7 @@ private:
             name = joined(group, fmt::format("phony_dim_{}", number));
         }
         contents_.has_phony_dimensions = true;
-        return phonies_.emplace_back(contents_.schema.dimension(name, length));
+        return phonies_.emplace_back(contents_.schema.dimension(name, length), growth).first;
     }
 
     hid_t file_;
@@ -220,7 +235,7 @@ private:
     Contents contents_;
     std::set<std::string> parents_;
     std::map<std::string, std::string> scale_names_;  ///< by identity
-    std::vector<Dimension> phonies_;
+    std::vector<std::pair<Dimension, Growth>> phonies_;
     std::set<std::string> unlimited_;
     std::set<std::string> limited_;  ///< the dimensions that some dataset cannot grow in
 };

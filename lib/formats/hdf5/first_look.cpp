@@ -3,6 +3,7 @@
 #include "formats/hdf5/describe.hpp"
 #include "formats/hdf5/heap_guard.hpp"
 #include "formats/hdf5/own_marks.hpp"
+#include "formats/hdf5/staged_file.hpp"
 #include "formats/hdf5/values.hpp"
 #include "formats/libraries.hpp"
 
@@ -29,7 +30,28 @@ bool has_netcdf_mark(hid_t object) {
            is_bare_dimension(object);
 }
 
+/// Where the superblock says that the file ends. Nothing if it cannot be read.
+std::optional<std::size_t> declared_end(const FileImage& image) {
+    StagedFile stage(image);
+    stage.end = INT64_MAX / 2;  // or HDF5 would refuse a file that is shorter
+    std::optional<std::size_t> found;
+    FirstFailure().keep([&] {
+        stage.run([&] {
+            haddr_t end = 0;
+            check_hdf5(H5Fget_eoa(Handle(H5Fopen("staged", H5F_ACC_RDONLY, stage.access())), &end));
+            found = end;
+        });
+    });
+    return found;
+}
+
 }  // namespace
+
+// A writer makes the file long enough before a patch counts, and no patch makes it shorter.
+bool hdf5_fits_its_patches(const FileImage& image) {
+    const std::optional<std::size_t> end = declared_end(image);
+    return !end || (*end <= image.size() && declared_end(image.unpatched()).value_or(0) <= *end);
+}
 
 OwnMarks hdf5_own_marks(const FileImage& image) {
     const QuietHdf5 quiet;

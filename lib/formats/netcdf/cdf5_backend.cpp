@@ -81,7 +81,7 @@ public:
     bool has_writers_mark() override { return has_cdf5_mark(image_, placement_); }
 
     Extract index(Sampling sampling) override {
-        const auto trailer = decode_trailer(image_.read(placement_.index_offset(), Trailer::bytes));
+        const std::optional<Trailer> trailer = read_trailer();
         if (!trailer) {
             return image_.from(placement_.index_offset());  // as format versions up to 3 have it
         }
@@ -91,7 +91,19 @@ public:
         return was_changed ? Extract() : image_.from(trailer->index_offset);
     }
 
+    std::optional<std::chrono::seconds> time_of_close() override {
+        const Trailer trailer = read_trailer().value_or(Trailer());
+        // In format version 4 the index starts where that field would be.
+        const bool has_time =
+            trailer.time > 0 && trailer.index_offset >= placement_.index_offset() + Trailer::bytes;
+        return has_time ? std::optional(std::chrono::seconds(trailer.time)) : std::nullopt;
+    }
+
 private:
+    [[nodiscard]] std::optional<Trailer> read_trailer() const {
+        return decode_trailer(image_.read(placement_.index_offset(), Trailer::bytes));
+    }
+
     FileImage image_;
     ClassicHeader header_;
     Placement placement_;

@@ -105,9 +105,14 @@ void amend_cdf5(const std::shared_ptr<PosixFile>& file, const Amendment& amendme
     patch.put(0, header);
     // What lies behind would show in the holes of new steps.
     std::size_t size = std::max(placement.index_offset(), header.size());
+    // Any later change then falls into another second, even by a clock that ticks coarsely.
+    const auto time = std::chrono::system_clock::now().time_since_epoch() - std::chrono::milliseconds(1100);
+    const bool is_timed = amendment.index.size > 0 && is_only_sampled(placement);
     if (amendment.index.size > 0) {
-        const Trailer trailer{placement.index_offset() + Trailer::bytes, checksum(header),
-                              sample_checksum(image, placement)};
+        const Trailer trailer{
+            placement.index_offset() + Trailer::bytes, checksum(header), sample_checksum(image, placement),
+            is_timed ? static_cast<std::uint64_t>(std::chrono::floor<std::chrono::seconds>(time).count())
+                     : 0};
         raw.write(placement.index_offset(), encode(trailer));
         raw.write(trailer.index_offset, amendment.index);
         raw.sync();
@@ -116,6 +121,9 @@ void amend_cdf5(const std::shared_ptr<PosixFile>& file, const Amendment& amendme
         add_mark(raw, placement, header.size(), patch);
     }
     commit(raw, patch, size);
+    if (is_timed) {
+        raw.set_time(time);
+    }
 }
 
 }  // namespace slabio::detail

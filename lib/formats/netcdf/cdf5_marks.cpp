@@ -13,13 +13,17 @@ bool has_cdf5_mark(const FileImage& file, const Placement& placement) {
             text_of(file.read(placement.data_offset() - size, size)) == cdf5_writers_mark);
 }
 
+bool is_only_sampled(const Placement& placement) {
+    return placement.index_offset() > placement.data_offset() + mebibyte;
+}
+
 std::uint64_t sample_checksum(const FileImage& file, const Placement& placement) {
     constexpr std::size_t most_samples = 256;
     constexpr std::size_t most_samples_a_variable = 9;
     constexpr std::size_t sample_bytes = 256;
-    const std::size_t begin = std::min(placement.data_offset(), placement.index_offset());
-    if (const std::size_t bytes = placement.index_offset() - begin; bytes <= mebibyte) {
-        Bytes all(bytes);
+    if (!is_only_sampled(placement)) {
+        const std::size_t begin = std::min(placement.data_offset(), placement.index_offset());
+        Bytes all(placement.index_offset() - begin);
         file.read(begin, all);
         return checksum(all);
     }

@@ -15,6 +15,9 @@ inline std::size_t cdf5_mark_offset(const Placement& placement) {
 
 bool has_cdf5_mark(const FileImage& file, const Placement& placement);
 
+/// Whether there are too many values for `sample_checksum` to take in all.
+bool is_only_sampled(const Placement& placement);
+
 /// The checksum of all values if they are few, and otherwise of a sample that is spread over the variables.
 std::uint64_t sample_checksum(const FileImage& file, const Placement& placement);
 
