@@ -79,11 +79,12 @@ struct Amendment {
     /// A run of format version 1 or 2 that was killed in a flush may have left chunks beyond the end that
     /// HDF5 knows.
     bool keeps_tail = false;
-    /// A growing dimension that is to lose the rows of a killed run which no checkpoint covered.
+    /// A dimension that is longer in the file than counts: after a rewind, or by the steps or rows of a
+    /// killed run that no checkpoint covered.
     struct Cut {
         std::string dimension;
         std::vector<std::string> variables;
-        std::size_t rows;
+        std::size_t length;
     };
     std::vector<Cut> cuts{};
 };

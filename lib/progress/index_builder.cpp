@@ -106,6 +106,22 @@ void IndexBuilder::replace(const std::function<bool(const Record&)>& drops, std:
     });
 }
 
+void IndexBuilder::drop_empty_steps(std::size_t steps) {
+    if (steps >= lengths_.steps) {
+        return;
+    }
+    rewrite([&](const EntryReader::Visit& keep) {
+        for_each([&](Record record) {
+            if (ledger_.table[record.variable].has_steps && end_of(record.box, 0) > steps) {
+                const Region rest = first_rows_of(record.region(), steps).value();
+                record.box = rest.box;
+                record.pattern = rest.pattern;
+            }
+            keep(record);
+        });
+    });
+}
+
 void IndexBuilder::correct(std::span<const Record> records) {
     EntryWriter entries(ledger_.table);
     entries.add(records);

@@ -34,6 +34,8 @@ public:
 
     /// Puts `others`, which name the same cells, in the place of the records that it `drops`.
     void replace(const std::function<bool(const Record&)>& drops, std::span<const Record> others);
+    /// Leaves no record whose box reaches beyond so many steps. None has a cell there.
+    void drop_empty_steps(std::size_t steps);
     /// Adds records of a later epoch than all others, and resolves the overlaps again.
     void correct(std::span<const Record> records);
     void for_each(const EntryReader::Visit& visit) const;

@@ -102,7 +102,7 @@ StoredLengths FileSpace::lengths() const {
     StoredLengths lengths(steps());
     for (const AxisSpace& axis : axes_) {
         for (std::size_t i = 0; !axis.counts_steps && i < axis.variables.size(); ++i) {
-            lengths.rows[axis.variables[i]] = axis.length;
+            lengths.rows[axis.variables[i]] = axis.stored;
         }
     }
     return lengths;

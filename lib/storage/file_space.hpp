@@ -57,7 +57,6 @@ public:
     }
     /// The steps that have space, revoked ones included.
     [[nodiscard]] std::size_t steps() const { return steps_axis_ ? axes_[*steps_axis_].stored : 0; }
-    /// As they will be once the file is closed: without the rows that are not in use.
     [[nodiscard]] StoredLengths lengths() const;
     /// Whether a checkpoint has the variable's definition.
     [[nodiscard]] bool is_defined(std::size_t variable) const { return variable < defined_variables_; }

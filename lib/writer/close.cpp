@@ -100,9 +100,10 @@ void close_file(Session& session) {
             IndexBuilder& index = *session.root.index;
             index.add(std::move(parts), lengths, sums);
             std::vector<Overlap> overlaps = index.resolve_overlaps();
+            index.drop_empty_steps(variables.steps());
             path.pipeline.note_news();
             join_series(index, variables, path);
-            if (!sealing.emplace(session.root, session.opening, variables, lengths, std::move(overlaps)).warning().empty()) {
+            if (!sealing.emplace(session.root, variables, lengths, std::move(overlaps)).warning().empty()) {
                 session.warn(sealing->warning());
             }
         }
@@ -112,7 +113,7 @@ void close_file(Session& session) {
     if (!outcome.to_fill.empty()) {
         path.fill([&](const DataPath::FillBox& fill) {
             for (const auto& [variable, written] : outcome.to_fill) {
-                fill(variable, whole(lengths.shape_of(table, variable)), Coverage(written));
+                fill(variable, whole(variables[variable].shape), Coverage(written));
             }
         });
     }

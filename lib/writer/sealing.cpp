@@ -21,7 +21,7 @@ std::optional<AttributeValue> range_attribute_of(const Statistics& stats, const 
 
 }  // namespace
 
-Sealing::Sealing(const RootState& root, const Opening& opening, const VariableTable& variables, const StoredLengths& lengths,
+Sealing::Sealing(const RootState& root, const VariableTable& variables, const StoredLengths& lengths,
                  std::vector<Overlap> overlaps)
     : root_(root) {
     const IndexBuilder& index = *root.index;
@@ -41,7 +41,7 @@ Sealing::Sealing(const RootState& root, const Opening& opening, const VariableTa
     std::size_t bytes_to_fill = 0;
     for (std::size_t i = 0; i < variables.size(); ++i) {
         const OpenVariable& variable = variables[i];
-        const Shape shape = lengths.shape_of(index.ledger().table, i);
+        const Shape& shape = variable.shape;
         const Summary& summary = stored.summaries.emplace_back(index.summary(i, shape));
         outlines.emplace_back(shape, variable.triangle);
         report.complete = report.complete && summary.complete();
@@ -54,8 +54,8 @@ Sealing::Sealing(const RootState& root, const Opening& opening, const VariableTa
         }
     }
     for (const VariableTable::Axis& axis : variables.axes()) {
-        if (const auto rows = opening.rows.find(axis.name);
-            rows != opening.rows.end() && rows->second.second > axis.length) {
+        if (!axis.variables.empty() &&
+            lengths.shape_of(index.ledger().table, axis.variables[0])[0] > axis.length) {
             Amendment::Cut& cut = cuts_.emplace_back(Amendment::Cut{axis.name, {}, axis.length});
             for (const std::size_t number : axis.variables) {
                 cut.variables.push_back(variables[number].name);

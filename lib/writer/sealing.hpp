@@ -24,8 +24,9 @@ Outcome decode_outcome(ByteSpan bytes, const RecordedTable& table);
 /// Rank 0's part in closing a file.
 class Sealing {
 public:
-    /// The index has all ranks' records by now, and has found these `overlaps`.
-    Sealing(const RootState& root, const Opening& opening, const VariableTable& variables, const StoredLengths& lengths,
+    /// The index has all ranks' records by now, and has found these `overlaps`. The file has these
+    /// `lengths`, and is to keep those of the `variables`.
+    Sealing(const RootState& root, const VariableTable& variables, const StoredLengths& lengths,
             std::vector<Overlap> overlaps);
 
     [[nodiscard]] const Outcome& outcome() const { return outcome_; }

@@ -228,9 +228,8 @@ TEST_P(Queries, StatisticsByStepAndByBlock) {
     EXPECT_NE(spanning.reason.find("several steps"), std::string::npos);
     EXPECT_EQ(spanning.real.min, range_of({{2, 0}, {2, shape[1]}}).min);
     EXPECT_EQ(reader.stats(field, 4).quality, StatsQuality::absent);
-    EXPECT_EQ(reader.stats(field, 5).quality, StatsQuality::absent);
     EXPECT_TRUE(
-        throws(ErrorCode::invalid_argument, {"step 6"}, [&] { static_cast<void>(reader.stats(field, 6)); }));
+        throws(ErrorCode::invalid_argument, {"step 5"}, [&] { static_cast<void>(reader.stats(field, 5)); }));
 
     const std::vector<BlockStatistics> blocks = reader.block_stats(field);
     ASSERT_EQ(blocks.size(), 3 * ranks());

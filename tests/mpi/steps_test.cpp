@@ -113,7 +113,7 @@ TEST_P(Steps, OneThatNobodyWritesExistsAndReadsAsMissing) {
     }
 }
 
-TEST_P(Steps, RewindRevokesLaterOnesUntilTheyAreWrittenAgain) {
+TEST_P(Steps, RewindRevokesLaterOnesAndCloseCutsThemOff) {
     Writer writer = open();
     write_steps(writer, 2);
     write_steps(writer, 5, 9);
@@ -125,15 +125,16 @@ TEST_P(Steps, RewindRevokesLaterOnesUntilTheyAreWrittenAgain) {
                 throws(ErrorCode::usage, {"while rank 0"}, [&] { writer.rewind_to_step(rank()); }));
     writer.rewind_to_step(2);
     write_steps(writer, 3);
-    EXPECT_FALSE(writer.close().complete);
+    writer.checkpoint();
+    EXPECT_TRUE(throws(ErrorCode::missing_data, {"revoked"}, [&] { return read().read(clock, {{3}, {1}}); }));
+    EXPECT_TRUE(writer.close().complete);
+    EXPECT_EQ(stock_length(path, "time"), 3);
+    EXPECT_TRUE(is_stored(with_steps(wave, 3)));
     {
         const Reader reader = read();
         EXPECT_EQ(reader.info().steps, 3);
         EXPECT_EQ(reader.read(clock), (std::vector<double>{1, 2, 3}));
         EXPECT_EQ(reader.stats(clock).real, (Range{1.0, 3.0, 3, 0}));
-        EXPECT_TRUE(throws(ErrorCode::missing_data, {"revoked"}, [&] {
-            return reader.read(clock, {{3}, {1}});
-        }));
     }
     barrier();
     writer = resume();

@@ -1,6 +1,7 @@
 """Files with steps, as the command and the stock tools see them."""
 
 import os
+import shutil
 
 import h5py
 import netCDF4
@@ -9,7 +10,7 @@ import pytest
 import xarray
 
 from arrays import SCENARIO_FIELD, same_bits, stored
-from programs import KILLED, every_format, info, run
+from programs import KILLED, SOURCE, every_format, info, run
 
 
 @every_format
@@ -58,8 +59,7 @@ def test_stock_tools_see_an_unlimited_dimension_and_can_append(tmp_path, extensi
 
 @every_format
 def test_copy_leaves_out_revoked_steps_and_keeps_holes(tmp_path, extension):
-    run("scenario", "steps", f"in.{extension}", 99, ranks=2, cwd=tmp_path)
-    run("scenario", "rewind", f"in.{extension}", 2, cwd=tmp_path)
+    shutil.copy(SOURCE / "tests" / "data" / "version2" / f"rewound.{extension}", tmp_path / f"in.{extension}")
     text = run("slabio", "info", f"in.{extension}", cwd=tmp_path).stdout
     assert '2 of "time", and 3 more that were revoked' in text
     done = run("slabio", "copy", f"in.{extension}", "out.nc", ranks=2, cwd=tmp_path)

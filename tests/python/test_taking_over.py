@@ -193,6 +193,27 @@ def test_rows_that_no_checkpoint_covered_are_gone(tmp_path, extension, added):
         assert len(file.dimensions["p"]) == 3 + added
 
 
+@hdf5_formats
+def test_steps_that_no_checkpoint_covered_are_gone(tmp_path, extension):
+    schema = line_schema(100)
+    time = schema.unlimited_dimension("t")
+    schema.variable("time", "f8", time)
+    path = tmp_path / f"f.{extension}"
+    with slabio.Writer(None, path, schema, settings=DEFLATE) as writer:
+        writer.next_step()
+        writer.put_all([("time", ..., 1.0), ("v", np.s_[:50], np.ones(50))])
+        writer.append("t", 5)
+        writer.put_strings("label", time, list("abcdef"))
+        writer.put_all([("v", np.s_[50:], np.ones(50))])
+        killed = as_if_killed(path)
+    with slabio.Writer(None, killed, schema, "resume") as writer:
+        assert writer.next_step() == 1
+        writer.put_all([("time", ..., 2.0), ("v", ..., np.ones(100))])
+    assert info(killed)["state"] == "complete"
+    with netCDF4.Dataset(killed) as file:
+        assert (file["time"][:].tolist(), file["label"][:].tolist()) == ([1, 2], ["a", "b"])
+
+
 @every_format
 @pytest.mark.parametrize("late", ["variable", "mask"])
 @pytest.mark.parametrize("ending", ["killed", "closed"])

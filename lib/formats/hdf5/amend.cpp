@@ -1,12 +1,12 @@
 #include <algorithm>
 
+#include "formats/hdf5/describe.hpp"
 #include "formats/hdf5/own_marks.hpp"
 #include "formats/hdf5/scales.hpp"
 #include "formats/hdf5/staged_hdf5.hpp"
 #include "formats/libraries.hpp"
 #include "formats/trailer.hpp"
 #include "support/fail.hpp"
-#include "formats/hdf5/describe.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -33,19 +33,28 @@ void set_ranges(const Datasets& datasets, const RangeAttributes& ranges) {
     }
 }
 
-void cut_rows(const Datasets& datasets, const Amendment::Cut& cut) {
-    const auto shorten = [&](const Handle& dataset) {
-        if (Lengths extent = extent_of(Handle(H5Dget_space(dataset))); extent.at(0) > cut.rows) {
-            extent[0] = cut.rows;
+void shorten(hid_t file, const Datasets& datasets, const Amendment::Cut& cut) {
+    const auto shorten_one = [&](const Handle& dataset) {
+        if (Lengths extent = extent_of(Handle(H5Dget_space(dataset))); extent.at(0) > cut.length) {
+            extent[0] = cut.length;
             check_hdf5(H5Dset_extent(dataset, extent.data()));
         }
     };
     for (const std::string& name : cut.variables) {
-        shorten(datasets.open(datasets.path_of(name)));
+        shorten_one(datasets.open(datasets.path_of(name)));
     }
-    if (const Handle scale = datasets.has(cut.dimension) ? datasets.open(cut.dimension) : Handle();
-        scale >= 0 && is_scale(scale)) {
-        shorten(scale);
+    const Handle scale = datasets.has(cut.dimension) ? datasets.open(cut.dimension) : Handle();
+    if (scale < 0 || !is_scale(scale)) {
+        return;
+    }
+    shorten_one(scale);
+    for (const Link& link : all_links(file)) {  // No schema has the variables of strings.
+        if (const Handle object =
+                link.hard ? Handle(H5Oopen(file, link.path.c_str(), H5P_DEFAULT)) : Handle();
+            link.hard && H5Iget_type(object) == H5I_DATASET && !is_scale(object) &&
+            std::ranges::count(scales_of(object, 0), identity_of(scale)) > 0) {
+            shorten_one(object);
+        }
     }
 }
 
@@ -70,7 +79,7 @@ void amend_hdf5(const std::shared_ptr<PosixFile>& file, const Amendment& amendme
     stage.run([&] {
         list_users(hdf5.file(), hdf5.datasets(), amendment.late_variables);
         for (const Amendment::Cut& cut : amendment.cuts) {
-            cut_rows(hdf5.datasets(), cut);
+            shorten(hdf5.file(), hdf5.datasets(), cut);
         }
         set_ranges(hdf5.datasets(), amendment.ranges);
         write_label(hdf5.file(), amendment.label);

@@ -1,4 +1,5 @@
 // A CDF-5 file's header: how it is created, and amended.
+#include <endian.h>
 #include <pnetcdf.h>
 
 #include <algorithm>
@@ -45,6 +46,16 @@ Bytes amended_header(Pnetcdf& file, const Placement& placement, const Amendment&
     const std::size_t size = Placement(file).header_bytes();
     file.close();
     return file.copy().read(0, size);
+}
+
+/// PnetCDF cannot take steps away. Their number follows the four bytes that tell the format.
+Patch with_fewer_steps(const PosixFile& raw, const Amendment& amendment) {
+    Patch patch;
+    for (const Amendment::Cut& cut : amendment.cuts) {
+        const std::uint64_t steps = htobe64(cut.length);
+        patch.put(4, std::as_bytes(std::span(&steps, 1)).last(text_of(raw.read(0, 4)) == "CDF\x05" ? 8 : 4));
+    }
+    return patch;
 }
 
 /// For a file of an earlier format version, or one whose ranges took the mark's room.
@@ -97,7 +108,7 @@ void adopt_cdf5(const std::shared_ptr<PosixFile>& file, const Contents& contents
 
 void amend_cdf5(const std::shared_ptr<PosixFile>& file, const Amendment& amendment, const Hints& /*hints*/) {
     PosixFile& raw = *file;
-    const FileImage image(file);
+    const FileImage image(file, with_fewer_steps(raw, amendment));
     Pnetcdf copy(image);
     const Placement placement(copy);
     const Bytes header = amended_header(copy, placement, amendment);
