@@ -130,7 +130,10 @@ if(SLABIO_HAS_CUDA)
     slabio_add_mpi_test(Cuda 2 *Device*-*/Scans.* TEST_GPU=cuda)
     set_tests_properties(Cuda PROPERTIES SKIP_REGULAR_EXPRESSION "no GPU: ")
 endif()
-set(formats nc h5 cdf5)
+
+# The short form runs each suite on two ranks in all formats, on one rank in one format, and on three or four in
+# another. What is labelled "long" runs only in the long form, where every entry takes all formats.
+set(turn 0)
 foreach(suite Batches Checkpoints Clients Compression Contents Conversions Crashes Definitions Devices Errors
               GrowthCrashes InBackground Layouts LiveFiles Masks Names Progress Queries Scans ReducedPuts Reductions Resume
               Reading Rounding Routes Rows Spans Steps Strings Windows)
@@ -146,18 +149,22 @@ foreach(suite Batches Checkpoints Clients Compression Contents Conversions Crash
         set(least_ranks 2)
         set(most_ranks 2)
     endif()
-    set(filter ${suite}.*:*/${suite}.*)
-    if(SLABIO_SANITIZE AND NOT DEFINED ENV{TEST_EFFORT})  # The suites take the formats in turn.
-        list(POP_FRONT formats format)
-        list(APPEND formats ${format})
-        set(filter ${suite}.*:*/${suite}.*/${format})
-    endif()
+    math(EXPR turn "${turn} + 1")
+    math(EXPR left_out "3 + ${turn} % 2")
     foreach(ranks RANGE ${least_ranks} ${most_ranks})
-        slabio_add_mpi_test(${suite}.${ranks}_ranks ${ranks} ${filter})
+        math(EXPR format "${turn} + (${ranks} + 1) / 2")
+        set(formats TEST_TURN=${format})
+        if(ranks EQUAL 2 AND NOT SLABIO_SANITIZE)
+            set(formats)
+        endif()
+        slabio_add_mpi_test(${suite}.${ranks}_ranks ${ranks} ${suite}.*:*/${suite}.* ${formats})
     endforeach()
+    if(most_ranks EQUAL 4)
+        set_tests_properties(${suite}.${left_out}_ranks PROPERTIES LABELS long)
+    endif()
 endforeach()
 # CI runs these once. Only its long form repeats them under sanitizers and on Debian's stack.
-set_tests_properties(Crashes.2_ranks InBackground.3_ranks LiveFiles.2_ranks PROPERTIES LABELS long_to_repeat)
+set_tests_properties(Crashes.2_ranks LiveFiles.2_ranks PROPERTIES LABELS long_to_repeat)
 slabio_add_mpi_test(Reductions.7_ranks 7 Reductions.*-*Memory*)
 slabio_add_mpi_test(Datatypes 1 Datatypes.*)
 slabio_add_mpi_test(WritesTogether.2_ranks 2 */WritesTogether.*)
@@ -165,10 +172,16 @@ slabio_add_mpi_test(WritesTogether.2_ranks 2 */WritesTogether.*)
 # MPICH can treat one machine as several nodes, between which it uses no shared memory.
 execute_process(COMMAND ${MPIEXEC_EXECUTABLE} --version OUTPUT_VARIABLE launcher ERROR_QUIET)
 if(launcher MATCHES "^HYDRA")
+    set(placements blocks turns)
     foreach(suite Batches Checkpoints ReducedPuts Reductions Routes Windows)
         set(filter Nodes.*:${suite}.*:*/${suite}.*)
-        slabio_add_mpi_test(${suite}.nodes_in_blocks 4 ${filter} MPIR_CVAR_NUM_CLIQUES=2 MPIR_CVAR_CLIQUES_BY_BLOCK=1)
-        slabio_add_mpi_test(${suite}.nodes_in_turns 3 ${filter} MPIR_CVAR_NUM_CLIQUES=2 MPIR_CVAR_CLIQUES_BY_BLOCK=0)
+        math(EXPR turn "${turn} + 1")
+        set(nodes MPIR_CVAR_NUM_CLIQUES=2 TEST_TURN=${turn})
+        slabio_add_mpi_test(${suite}.nodes_in_blocks 4 ${filter} ${nodes} MPIR_CVAR_CLIQUES_BY_BLOCK=1)
+        slabio_add_mpi_test(${suite}.nodes_in_turns 3 ${filter} ${nodes} MPIR_CVAR_CLIQUES_BY_BLOCK=0)
+        list(REVERSE placements)
+        list(GET placements 0 left_out)
+        set_tests_properties(${suite}.nodes_in_${left_out} PROPERTIES LABELS long)
     endforeach()
 endif()
 
@@ -202,6 +215,16 @@ target_link_libraries(appender PRIVATE slabio)
 
 add_executable(scenario programs/scenario.cpp)
 target_link_libraries(scenario PRIVATE slabio)
+
+add_executable(random_program random/cuts.cpp random/draw_design.cpp random/draw_program.cpp random/judge.cpp
+                              random/main.cpp random/model.cpp random/perform.cpp random/program.cpp)
+target_include_directories(random_program PRIVATE .)
+target_link_libraries(random_program PRIVATE slabio NetCDF fmt::fmt)  # so it sees only the public API
+add_dependencies(random_program kill_at_write skip_syncs)
+if(SLABIO_SANITIZE)  # These only loop over the test's own arrays.
+    set_source_files_properties(random/draw_program.cpp random/judge.cpp random/model.cpp PROPERTIES
+                                COMPILE_OPTIONS "-fno-sanitize=all;-O1")
+endif()
 
 function(slabio_check_python result candidate)
     execute_process(COMMAND ${candidate} -c "import h5py, netCDF4, pytest, xarray"
@@ -253,10 +276,10 @@ foreach(file ${python_suites})
     if(suite MATCHES "^(bench|configure|fortran|install|manual|ocean|package)$")
         set_property(TEST python.${suite} APPEND PROPERTY LABELS fortran)
     endif()
-    if(suite MATCHES "^(check|find|layers|manual|map|mistakes|openpmd|tune)$")  # CI runs these on one stack only.
+    if(suite MATCHES "^(configure|gpu_archive|install|package|wheel)$")  # CI also runs each when its files change.
+        set_property(TEST python.${suite} APPEND PROPERTY LABELS long)
+    elseif(suite MATCHES "^(check|find|layers|manual|map|mistakes|openpmd|tune)$")  # CI runs these on one stack only.
         set_property(TEST python.${suite} APPEND PROPERTY LABELS same_on_all_stacks)
-    elseif(suite MATCHES "^(bench|example|faithful_copy|kills|live|other_programs|package|verify)$")
-        set_property(TEST python.${suite} APPEND PROPERTY LABELS long_to_repeat)
     endif()
 endforeach()
 set_tests_properties(python.kills PROPERTIES RUN_SERIAL ON)  # It kills by the clock.

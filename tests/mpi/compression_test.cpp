@@ -12,7 +12,7 @@ protected:
     Variable<int> field = define<int>("field", {200, 300}, {.chunks = {64, 128}});
 };
 
-INSTANTIATE_TEST_SUITE_P(Formats, Compression, testing::Values("nc", "h5"), format_name);
+INSTANTIATE_TEST_SUITE_P(Formats, Compression, testing::ValuesIn(in_turn({"nc", "h5"})), format_name);
 
 // Trap: it hangs unless every rank calls, and needs collective access set again after reopening.
 TEST_P(Compression, EmptyAndUnevenRanksGiveExactDataAlsoAfterReopening) {

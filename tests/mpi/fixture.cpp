@@ -69,6 +69,14 @@ std::size_t cases(std::size_t usual) {
     return effort != nullptr ? usual * std::stoul(effort) : usual;
 }
 
+std::vector<const char*> in_turn(const std::vector<const char*>& formats) {
+    const char* turn = std::getenv("TEST_TURN");
+    if (turn == nullptr || std::getenv("TEST_EFFORT") != nullptr) {
+        return formats;
+    }
+    return {formats[std::stoul(turn) % formats.size()]};
+}
+
 std::vector<Box> own_share(const std::vector<Box>& boxes) {
     std::vector<Box> own;
     for (std::size_t i = rank(); i < boxes.size(); i += ranks()) {

@@ -121,8 +121,12 @@ private:
     void (*handler_)(int);
 };
 
+/// All of the formats, or the one whose turn the environment's TEST_TURN says it is, unless TEST_EFFORT is
+/// set.
+std::vector<const char*> in_turn(const std::vector<const char*>& formats);
+
 inline auto all_formats() {
-    return testing::Values("nc", "h5", "cdf5");
+    return testing::ValuesIn(in_turn({"nc", "h5", "cdf5"}));
 }
 
 inline std::string format_name(const testing::TestParamInfo<const char*>& info) {
