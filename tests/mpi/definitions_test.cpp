@@ -183,24 +183,6 @@ TEST_P(Definitions, StepsComeLateAndCdf5RefusesWhatWouldMoveThem) {
     EXPECT_TRUE(is_cdf5() || stock(read().variable<float>("rain")) == (std::vector{-1.0F, 2.5F}));
 }
 
-TEST_P(Definitions, ComeAmongPlannedPutsAndWithCompression) {
-    Settings settings;
-    if (!is_cdf5()) {
-        settings.variables.push_back({"late", {{"compression.codec", "deflate"}}});
-    }
-    Writer writer = open(settings);
-    const std::vector<Box> lacking = writer.plan(first, own_share(rows_of(first.shape)));
-    const auto late = define<double>("late", {8, 50});
-    writer.define(schema);
-    for (const Box& box : lacking) {
-        put(writer, first, box);
-    }
-    plan_and_put(writer, late, own_share(rows_of(late.shape)));
-    EXPECT_TRUE(writer.close().complete);
-    EXPECT_TRUE(is_stored(first) && is_stored(late));
-    EXPECT_EQ(read().compression(late).empty(), is_cdf5());
-}
-
 TEST_P(Definitions, AFileMayStartEmptyAndAppendAddsWhatItLacks) {
     Schema empty;
     Writer writer(MPI_COMM_WORLD, path, empty, {.mode = Mode::append});

@@ -96,27 +96,6 @@ TEST_P(Masks, AResumeFinishesOnlyTheEarlierStepsThatItPutsTo) {
     EXPECT_EQ(read().missing(sst, whole({3, 12, 10})), (std::vector{Box{{1, 0, 0}, {1, 12, 10}}}));
 }
 
-TEST_P(Masks, LandIsTheFillValueForEveryReaderAndTheFileIsComplete) {
-    std::vector<Settings> ways{{}, {.sync = {.background = Background::on}}, {.file = {.coherent = false}}};
-    ways.insert(ways.end(), is_cdf5() ? 0 : 1, {.compression = {.codec = Codec::deflate}});
-    for (const Settings& settings : ways) {
-        Writer writer = open(settings);
-        put_sea(writer, depth, 0);
-        for (std::size_t step = 0; step < 3; ++step) {
-            put_sea(writer, sst, writer.next_step());
-        }
-        const CloseReport report = writer.close();
-        EXPECT_TRUE(report.complete && report.overlaps.empty());
-        const Reader reader = read();
-        EXPECT_EQ(reader.read(sst), expected(3));
-        EXPECT_EQ(reader.read(depth), expected(1));
-        EXPECT_EQ(reader.stats(sst).quality, StatsQuality::exact);
-        EXPECT_EQ(reader.stats(sst).real, (Range{2.0, 2118.0, 255, 0}));
-        EXPECT_EQ(verify(MPI_COMM_WORLD, path).checked_cells, 4 * cells);
-        EXPECT_EQ(stock_steps(3), expected(3));
-    }
-}
-
 TEST_P(Masks, AStepThatAKillCutShortStaysMissingUntilItIsWrittenAgain) {
     crash_after([&](Writer& writer) {
         put_sea(writer, depth, 0, true);

@@ -36,21 +36,6 @@ protected:
 
 INSTANTIATE_TEST_SUITE_P(Formats, ReducedPuts, all_formats(), format_name);
 
-TEST_P(ReducedPuts, SumIsStoredOnceWithItsStatisticsOnEveryRoute) {
-    for (const Route route : {Route::automatic, Route::direct, Route::exchange, Route::collective}) {
-        Writer writer = open({.write = {.route = route}});
-        for (const Box& box : Dice(1).partition(matrix.shape, 5)) {
-            std::vector<double> part = part_of(box, all_ranks());
-            std::ranges::reverse(part);
-            writer.put_reduced(matrix, box, strided(&part.back(), {part.size()}, {-1}), std::plus<>());
-        }
-        const CloseReport report = writer.close();
-        EXPECT_TRUE(report.complete);
-        EXPECT_EQ(report.overlap_count, 0);
-        expect_whole_file();
-    }
-}
-
 TEST_P(ReducedPuts, OperandsComeInTheOrderOfTheGroup) {
     const Subgroup backwards(0);
     Writer writer = open();

@@ -11,53 +11,6 @@ class Resume : public FileTest {};
 
 INSTANTIATE_TEST_SUITE_P(Formats, Resume, all_formats(), format_name);
 
-TEST_P(Resume, OnOtherRankCountAndOtherBoxesWritesOnlyMissingCells) {
-    for (std::size_t seed = 0; seed < 8; ++seed) {
-        SCOPED_TRACE(seed);
-        Dice dice(seed);
-        schema = {};
-        const Shape shape{dice.between(20, 50), dice.between(20, 50)};
-        const auto variable = define<int>("v", shape, {.chunks = dice.box_in(shape).count});
-        std::vector<Box> first = dice.partition(shape, 30);
-        first.resize(first.size() * 2 / 3);
-        const auto first_run = [&](Writer& writer) { plan_and_put(writer, variable, first, 1); };
-        if (seed % 2 == 0) {
-            crash_after(first_run);
-        } else {
-            on_root([&] {
-                Writer writer(MPI_COMM_SELF, path, schema);
-                first_run(writer);
-            });
-        }
-
-        std::vector<int> expected = values_of<int>(shape, whole(shape));
-        std::vector<int> old(expected.size());
-        for (const Box& box : first) {
-            paste(expected, shape, box, values_of<int>(shape, box, 1));
-            paste(old, shape, box, std::vector(box.cells(), 1));
-        }
-        const std::vector<Box> mine = own_share(dice.partition(shape, 40));
-        std::vector<Box> lacking;
-        std::copy_if(mine.begin(), mine.end(), std::back_inserter(lacking), [&](const Box& box) {
-            return std::ranges::any_of(flat_cells(shape, box),
-                                       [&](std::size_t flat) { return old[flat] == 0; });
-        });
-
-        Writer writer = resume({.chunking = {.size = 3}, .sync = {.checkpoints = 4}});
-        EXPECT_EQ(writer.plan(variable, mine), lacking);
-        for (const Box& box : lacking) {
-            put(writer, variable, box);
-        }
-        EXPECT_TRUE(writer.close().complete);
-        EXPECT_EQ(stock(variable), expected);
-        const Statistics stats = read().stats(variable);
-        const auto [least, most] = std::ranges::minmax(expected);
-        EXPECT_EQ(stats.quality, StatsQuality::exact);
-        EXPECT_EQ(stats.real, (Range{std::int64_t{least}, std::int64_t{most}, expected.size(), 0}));
-        EXPECT_EQ(files_in_folder(), std::vector{path});
-    }
-}
-
 TEST_P(Resume, CreatesAnAbsentFileAndFindsNothingToDoInACompleteOne) {
     const auto variable = define<std::complex<double>>("v", {8, 3}, {.fill_value = -1});
     schema.attribute(variable, "names", std::vector<std::string>{"only one"});

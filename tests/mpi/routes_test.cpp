@@ -1,4 +1,4 @@
-// Any pieces, on any route, give the values of a plain array.
+// Cases of the routes that random programs (tests/random) do not draw, or do not judge.
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -9,86 +9,9 @@
 namespace slabio::test {
 namespace {
 
-class Routes : public FileTest {
-protected:
-    /// Starts a case: a variable with a random shape and chunks, and random settings.
-    Variable<int> draw(Dice& dice, Settings& settings) {
-        barrier();
-        schema = {};
-        Shape shape;
-        const std::size_t dimensions = dice.between(1, 4);
-        for (std::size_t d = 0; d < dimensions; ++d) {
-            shape.push_back(dice.between(1, std::array<std::size_t, 4>{3000, 70, 18, 8}.at(dimensions - 1)));
-        }
-        settings.write.route = static_cast<Route>(dice.between(0, 3));
-        settings.write.buffer = std::size_t{1} << dice.between(6, 20);
-        settings.write.aggregators = dice.between(1, 4);
-        settings.sync.mode = static_cast<SyncMode>(dice.between(0, 4) % 3 * dice.between(0, 1));
-        settings.sync.checkpoints = dice.between(1, 5);
-        return define<int>("v", shape,
-                           {.chunks = dice.between(0, 3) == 0 ? ChunkSize() : dice.box_in(shape).count});
-    }
-};
+class Routes : public FileTest {};
 
 INSTANTIATE_TEST_SUITE_P(Formats, Routes, all_formats(), format_name);
-
-TEST_P(Routes, RandomDecompositionsWithHolesMatchAPlainArray) {
-    for (std::size_t seed = 0; seed < 25; ++seed) {
-        SCOPED_TRACE(seed);
-        Dice dice(seed * 10 + ranks());
-        Settings settings;
-        const auto variable = draw(dice, settings);
-        std::vector<int> expected(variable.shape.cells());
-        std::vector<Box> mine;
-        for (const Box& box : dice.partition(variable.shape, dice.between(1, 150))) {
-            if (dice.between(0, 9) > 0) {
-                paste(expected, variable.shape, box, values_of<int>(variable.shape, box));
-                if (std::min(dice.between(0, ranks()), dice.between(0, ranks() - 1)) == rank()) {
-                    mine.push_back(box);
-                }
-            }
-        }
-        Writer writer = open(settings);
-        EXPECT_EQ(plan_and_put(writer, variable, mine), mine.size());
-        EXPECT_EQ(writer.close().overlap_count, 0);
-        EXPECT_EQ(stock(variable), expected);
-
-        const auto cells = static_cast<double>(expected.size());
-        std::erase(expected, 0);
-        const Reader reader = read();
-        EXPECT_EQ(reader.written_fraction(variable), static_cast<double>(expected.size()) / cells);
-        if (!expected.empty()) {
-            const auto [least, most] = std::minmax_element(expected.begin(), expected.end());
-            EXPECT_EQ(reader.stats(variable).real,
-                      (Range{std::int64_t{*least}, std::int64_t{*most}, expected.size(), 0}));
-        }
-    }
-}
-
-TEST_P(Routes, OverwritesFollowCallOrderOnARankAndCollectiveCallsAcrossRanks) {
-    for (std::size_t seed = 0; seed < 12; ++seed) {
-        SCOPED_TRACE(seed);
-        Dice dice(1000 + seed);
-        Settings settings;
-        const auto variable = draw(dice, settings);
-        std::vector<int> expected(variable.shape.cells());
-        Writer writer = open(settings);
-        for (std::size_t salt = 0; salt < 24; ++salt) {
-            const Box box = dice.box_in(variable.shape);
-            paste(expected, variable.shape, box, values_of<int>(variable.shape, box, salt));
-            if (salt / 6 % ranks() == rank()) {
-                put(writer, variable, box, salt);
-            }
-            if (salt % 12 == 5) {
-                writer.checkpoint();
-            } else if (salt % 12 == 11) {
-                writer.plan(variable, {});
-            }
-        }
-        EXPECT_EQ(writer.close().overlap_count, 0);
-        EXPECT_EQ(stock(variable), expected);
-    }
-}
 
 TEST_P(Routes, LongRunDoesNotOvertakeABufferedPiece) {
     const auto variable = define<double>("v", {200, 100});
@@ -100,20 +23,6 @@ TEST_P(Routes, LongRunDoesNotOvertakeABufferedPiece) {
     writer.close();
     EXPECT_TRUE(is_stored(variable));
     EXPECT_EQ(read().stats(variable).quality, StatsQuality::exact);
-}
-
-TEST_P(Routes, ExchangeTakesManyRoundsWhenOneAggregatorGetsAll) {
-    const auto variable = define<double>("v", {1600, 1600});
-    std::vector<Box> columns;
-    for (std::size_t column = 0; column < 1600; column += 50) {
-        columns.push_back({{0, column}, {1600, 50}});
-    }
-    Writer writer = open({.write = {.aggregators = 1}});
-    for (const Box& box : own_share(columns)) {
-        put(writer, variable, box);
-    }
-    writer.close();
-    EXPECT_TRUE(is_stored(variable));
 }
 
 TEST_P(Routes, CloseReportsCellsThatTwoRanksRacedFor) {

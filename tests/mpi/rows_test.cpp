@@ -27,46 +27,13 @@ protected:
 
 INSTANTIATE_TEST_SUITE_P(Formats, Rows, all_formats(), format_name);
 
-TEST_P(Rows, DifferByRankAndByCallAndGoOnAfterAResume) {
+TEST_P(Rows, AfterAKillAreThoseOfTheLastCheckpoint) {
     define_particles();
     if (is_cdf5()) {
         EXPECT_TRUE(throws(ErrorCode::unsupported, {"CDF-5", "growing dimension \"particle\""},
                            [&] { return open(); }));
         return;
     }
-    const auto event = schema.growing_dimension("event");
-    const auto energy = schema.variable<int>("energy", {event});
-    for (const Codec codec : {Codec::none, Codec::deflate}) {
-        std::size_t total = 0;
-        for (const Mode mode : {Mode::create, Mode::resume}) {
-            Writer writer(MPI_COMM_WORLD, path, schema,
-                          {.mode = mode, .settings = {.compression = {.codec = codec}}});
-            EXPECT_EQ(writer.length(particle), total);
-            for (const std::size_t mine :
-                 {rank() * 5, std::size_t{0}, 3 + rank(), is_last_rank() ? 400 : rank()}) {
-                add(writer, mine);
-                total += sum_over_ranks(mine);
-            }
-            const std::size_t first = writer.append(event, 1);
-            EXPECT_EQ(first, rank() + (mode == Mode::resume ? ranks() : 0));
-            writer.put(energy, {{first}, {1}}, std::vector{static_cast<int>(first + 1)});
-            EXPECT_TRUE(writer.close().complete);
-        }
-        const Reader reader = read();
-        EXPECT_EQ(stock_length(path, "particle"), total);
-        EXPECT_TRUE(reader.schema().find_dimension("particle")->growing);
-        EXPECT_EQ(reader.stats(mass).real, (Range{1.0, static_cast<double>(total), total, 0}));
-        EXPECT_EQ(verify(MPI_COMM_WORLD, path).checked_cells, 4 * total + 2 * ranks());
-        EXPECT_TRUE(is_stored(reader.variable<double>("mass")) &&
-                    is_stored(reader.variable<float>("place")) && is_stored(reader.variable<int>("energy")));
-    }
-}
-
-TEST_P(Rows, AfterAKillAreThoseOfTheLastCheckpoint) {
-    if (is_cdf5()) {
-        GTEST_SKIP() << "it has no growing dimensions";
-    }
-    define_particles();
     for (const Codec codec : {Codec::none, Codec::deflate}) {
         // The last append replaces a compressed chunk that was checkpointed.
         crash_after(
