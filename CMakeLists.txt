@@ -27,6 +27,10 @@ set(options -Wall -Wextra -Wconversion $<$<BOOL:${SLABIO_WERROR}>:-Werror>)
 list(APPEND options -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)  # so that checkouts share a compiler cache
 if(SLABIO_SANITIZE)
     set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+    if(SLABIO_SANITIZE STREQUAL thread)
+        set(sanitizers -fsanitize=thread)
+        list(APPEND options "-Dtarget_clones(...)=")  # The choice among clones would run before the sanitizer is up.
+    endif()
     list(APPEND options ${sanitizers} -D_GLIBCXX_ASSERTIONS)
     add_link_options(${sanitizers})
 endif()
