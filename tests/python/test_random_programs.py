@@ -14,7 +14,7 @@ import pytest
 
 from programs import BUILD, KILLED, preloading, run
 
-USUAL_SEEDS = 36
+USUAL_SEEDS = 48
 
 
 def seeds():

@@ -172,7 +172,6 @@ void compare_with_model(const Trial& trial, std::size_t furthest, Contents& foun
             });
         found.arrays[field].is_overwritten = model.contents().arrays[field].is_overwritten;
     }
-    found.revoked_steps_end = model.contents().revoked_steps_end;
 }
 
 void check_range(const Statistics& statistics, const Range& range, std::span<const Code> cells,
@@ -241,7 +240,7 @@ void check_queries(const Reader& reader, const Field& field, const Contents::Arr
             fmt::format("find gives other cells of {} than those with {}", field.name, name_of(sought)));
 }
 
-/// `verify` also lists steps that the file has room for, but that were revoked or never saved.
+/// Until a file is closed, `verify` also lists the steps that it has room for, but that do not count.
 std::size_t cells_beyond_steps(const Flaw& flaw, const Design& design, const Contents& found) {
     const Box& box = flaw.box;
     if (std::ranges::find(design.fields, flaw.variable, &Field::name)->axis != step_axis) {
@@ -319,8 +318,7 @@ void compare_with_stock(const Trial& trial, const Contents& found) {
             succeed(nc_inq_dimid(file, axis_names.at(axis), &id));
             succeed(nc_inq_dimlen(file, id, &length));
         }
-        require(length == found.growth.lengths.at(axis) ||
-                    (axis == step_axis && length <= found.revoked_steps_end),
+        require(length == found.growth.lengths.at(axis),
                 fmt::format("NetCDF gives {} the length {}", axis_names.at(axis), length));
     }
     succeed(nc_close(file));
@@ -345,7 +343,7 @@ Contents judge(const Trial& trial) {
             "the file is called complete, but lacks cells");
     if (furthest == trial.program.calls.size()) {
         require(state != FileState::open && state != FileState::foreign &&
-                    found.agrees_with(state == FileState::complete),
+                    (state == FileState::partial) == found.lacks_cells(),
                 "the closed file has the wrong state");
         for (const char* ending : {".slabio-journal", ".slabio-lock"}) {
             require(!std::filesystem::exists(trial.path.string() + ending),

@@ -19,7 +19,6 @@ void Contents::save(const std::filesystem::path& path) const {
                    static_cast<std::streamsize>(count * sizeof(*items)));
     };
     write(&growth, 1);
-    write(&revoked_steps_end, 1);
     for (const Array& array : arrays) {
         const std::size_t size = array.cells.size();
         write(&size, 1);
@@ -35,7 +34,6 @@ Contents Contents::load(const std::filesystem::path& path) {
         file.read(reinterpret_cast<char*>(items), static_cast<std::streamsize>(count * sizeof(*items)));
     };
     read(&contents.growth, 1);
-    read(&contents.revoked_steps_end, 1);
     contents.arrays.resize(contents.growth.fields);
     for (Array& array : contents.arrays) {
         std::size_t size = 0;
@@ -154,7 +152,6 @@ void Model::grow(Axis axis, std::size_t added) {
 }
 
 void Model::rewind(std::size_t step) {
-    std::size_t& steps = contents_.growth.lengths[step_axis];
     for (std::size_t number = 0; number < contents_.arrays.size(); ++number) {
         if (const Field& field = design_.fields[number]; field.axis == step_axis) {
             std::vector<Code>& cells = contents_.arrays[number].cells;
@@ -164,8 +161,7 @@ void Model::rewind(std::size_t step) {
             cells.resize(step * field.inner.cells());
         }
     }
-    contents_.revoked_steps_end = std::max(contents_.revoked_steps_end, steps);
-    steps = step;
+    contents_.growth.lengths[step_axis] = step;
 }
 
 /// A box that is planned is no hole.

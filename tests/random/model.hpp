@@ -21,14 +21,8 @@ struct Contents {
 
     Growth growth{};
     std::vector<Array> arrays{};
-    std::size_t revoked_steps_end = 0;  ///< A file is not complete until revoked steps are written again.
 
     [[nodiscard]] bool lacks_cells() const;
-    /// Whether slabio is right to call a closed file complete, or not to.
-    [[nodiscard]] bool agrees_with(bool is_complete) const {
-        return is_complete != lacks_cells() ||
-               (!is_complete && growth.lengths[step_axis] < revoked_steps_end);
-    }
 
     void save(const std::filesystem::path& path) const;
     /// Empty ones if nothing was saved.

@@ -325,7 +325,7 @@ private:
             }
         } else if (call.kind == Call::Kind::close) {
             require(report_.overlap_count == 0, "close reports a race");
-            require(contents.agrees_with(report_.complete),
+            require(report_.complete != contents.lacks_cells(),
                     fmt::format("close reports complete = {}", report_.complete));
         }
     }
