@@ -282,6 +282,7 @@ foreach(file ${python_suites})
         set_property(TEST python.${suite} APPEND PROPERTY LABELS same_on_all_stacks)
     endif()
 endforeach()
+set_tests_properties(python.random_programs PROPERTIES TIMEOUT 86400)  # Each job has its own, whatever the effort.
 set_tests_properties(python.kills PROPERTIES RUN_SERIAL ON)  # It kills by the clock.
 
 add_test(NAME thousand_kills CONFIGURATIONS slow

@@ -15,13 +15,15 @@ import pytest
 from programs import BUILD, KILLED, preloading, run
 
 USUAL_SEEDS = 48
+# These are killed after a sparse overwrite of rows, of which only some were saved. Few seeds come to that.
+RARE_SEEDS = {115, 135}
 
 
 def seeds():
     first, _, last = os.environ.get("TEST_SEEDS", "").partition("-")
     if first:
         return range(int(first), int(last or first) + 1)
-    return range(USUAL_SEEDS * int(os.environ.get("TEST_EFFORT", "1")))
+    return sorted(RARE_SEEDS.union(range(USUAL_SEEDS * int(os.environ.get("TEST_EFFORT", "1")))))
 
 
 def run_and_judge(dice, path, seed, number, is_killed):

@@ -62,6 +62,7 @@ public:
         for (std::size_t left = chance_.between(4, 24); left > 0; --left) {
             add_anything();
         }
+        add_slabs();
         const bool dies_with_work_unsaved = job_.is_killed && chance_.one_in(2);
         if (dies_with_work_unsaved) {
             add_unsaved_work();
@@ -214,7 +215,7 @@ private:
         }
         const Box frame = draw_frame(field);
         const std::size_t form =
-            only_boxes || frame.count.empty() ? 0 : chance_.between(uses_whole_frames_ ? 1 : 0, 3);
+            only_boxes || frame.count.empty() ? 0 : chance_.between(uses_whole_frames_ ? 2 : 0, 3);
         std::vector<Piece> pieces = form < 2    ? cut_into_boxes(chance_, frame, job_.ranks)
                                     : form == 2 ? cut_into_strides(chance_, frame, job_.ranks)
                                                 : draw_maps(number, frame);
@@ -351,6 +352,31 @@ private:
         }
         for (const Piece& piece : draw_pieces(field, false)) {
             add_ordered(Kind::get, piece);
+        }
+    }
+
+    /// Large pieces that are alone in their chunks take paths of their own, which copy less.
+    void add_slabs() {
+        const auto cells = [&](const Field& field) { return growth_.shape_of(field).cells(); };
+        const auto fields = std::span(design_.fields).first(growth_.fields);
+        const auto largest = std::ranges::max_element(fields, {}, cells);
+        const Shape shape = growth_.shape_of(*largest);
+        for (std::size_t left = cells(*largest) > 1 ? chance_.between(0, 2) : 0; left > 0; --left) {
+            Box slab = whole(shape);
+            const std::size_t d = largest->axis == step_axis && shape.size() > 1 ? 1 : 0;
+            slab.count[d] = std::max<std::size_t>(shape[d] * chance_.between(1, 7) / 8, 1);
+            slab.start[d] = chance_.between(0, shape[d] - slab.count[d]);
+            std::vector<Piece> pieces{{.rank = chance_.between(0, job_.ranks - 1), .box = slab}};
+            add_values(static_cast<std::size_t>(largest - fields.begin()), pieces);
+            add_meeting(false);
+            if (chance_.one_in(3)) {
+                make_reduced(pieces);
+                add_puts(Kind::put_reduced, pieces);
+            } else {
+                add_spans(pieces);
+            }
+            add_meeting(false);
+            add_ordered(Kind::get, {.field = pieces[0].field, .rank = pieces[0].rank, .box = slab});
         }
     }
 

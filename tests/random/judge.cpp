@@ -155,12 +155,6 @@ void compare_with_model(const Trial& trial, std::size_t furthest, Contents& foun
 
     trial.tell(fmt::format("{} calls were begun, and {} are durable\n", std::min(furthest + 1, calls.size()),
                            durable));
-    const std::array count_names{"variables", "steps", "particles", "events", "as its label"};
-    for (std::size_t i = 0; i < count_names.size(); ++i) {
-        const std::size_t count = counts_in(found.growth)[i];
-        require(std::ranges::any_of(counts, [&](const auto& each) { return each[i] == count; }),
-                fmt::format("the file has {} {}, and {} were saved", count, count_names.at(i), counts[0][i]));
-    }
     for (std::size_t field = 0; field < found.arrays.size(); ++field) {
         const std::vector<Code>& cells = found.arrays[field].cells;
         require_no_wrong_cell(
@@ -171,6 +165,12 @@ void compare_with_model(const Trial& trial, std::size_t furthest, Contents& foun
                                    name_of(saved.arrays[field].cells[cell]));
             });
         found.arrays[field].is_overwritten = model.contents().arrays[field].is_overwritten;
+    }
+    const std::array count_names{"variables", "steps", "particles", "events", "as its label"};
+    for (std::size_t i = 0; i < count_names.size(); ++i) {
+        const std::size_t count = counts_in(found.growth)[i];
+        require(std::ranges::any_of(counts, [&](const auto& each) { return each[i] == count; }),
+                fmt::format("the file has {} {}, and {} were saved", count, count_names.at(i), counts[0][i]));
     }
 }
 
