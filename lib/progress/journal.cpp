@@ -38,13 +38,13 @@ PosixFile open_locked(const std::filesystem::path& path, std::unique_ptr<FileLoc
     fail_locked(path);
 }
 
-/// It takes no lock of the kernel's, which would outlive a node's death.
+/// It keeps no lock of the kernel's, which would outlive a node's death.
 PosixFile open_under_lease(const std::filesystem::path& file) {
     look_up_anew(file);
     look_up_anew(journal_path(file));
     PosixFile journal = PosixFile::side_file(journal_path(file), PosixFile::Access::write_or_create);
     journal.refresh();
-    if (journal.sees_flag(local_writer_flag)) {
+    if (file_system_of(file.parent_path()) == FileSystem::nfs ? journal.runs_into_flag(local_writer_flag) : journal.sees_flag(local_writer_flag)) {
         fail_locked(journal.path());
     }
     return journal;

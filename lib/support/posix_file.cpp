@@ -356,6 +356,15 @@ bool PosixFile::sees_flag(std::uint64_t number) const {
            std::cmp_equal(lock.l_start, number);
 }
 
+bool PosixFile::runs_into_flag(std::uint64_t number) const {
+    struct flock lock = lock_on_byte(number, F_WRLCK);
+    if (::fcntl(descriptor_, F_OFD_SETLK, &lock) != 0) {
+        return errno == EAGAIN;
+    }
+    set_flag(number, false);
+    return false;
+}
+
 bool PosixFile::is_cached(std::size_t offset, std::size_t size) const {
     const auto page = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
     const std::size_t middle = (offset + size / 2) / page * page;
