@@ -9,16 +9,13 @@ own client of each file system.
 
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-SERVER = "server"
-NODES = ("n1", "n2")
-WITNESS = "witness"  # a node that takes no part in any job
-ADDRESSES = {name: f"192.168.219.{number}" for number, name in enumerate((SERVER, *NODES, WITNESS), 1)}
+from nodes import NODES, SERVER, Nodes
+
 # MooseFS is coherent, but a sync flushes only its own descriptor, and a dead node's locks stay. On GlusterFS
 # as it comes, an open file does not see other nodes' writes. "cto" is GlusterFS with close-to-open caching,
 # like NFS.
@@ -26,81 +23,33 @@ MOUNTS = ("moose", "gluster", "cto")
 GLUSTER_CACHES = "write-behind read-ahead io-cache quick-read open-behind stat-prefetch readdir-ahead"
 # Waiting ranks spin, and must not starve the servers.
 FIRST = ["nice", "-n", "-5"]
-MPI_SETTINGS = {
-    "UCX_TLS": "tcp,self",
-    "UCX_NET_DEVICES": "lan",
-    "OMP_NUM_THREADS": "1",
-    "MPIR_CVAR_CH4_PROGRESS_THROTTLE": "1",
-    "MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT": "256",
-}
 
 
-class Bed:
+class Bed(Nodes):
+    namespaces = (*Nodes.namespaces, "--net", "--ipc", "--pid")
+    mpi_settings = {
+        "UCX_TLS": "tcp,self",
+        "UCX_NET_DEVICES": "lan",
+        "OMP_NUM_THREADS": "1",
+        "MPIR_CVAR_CH4_PROGRESS_THROTTLE": "1",
+        "MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT": "256",
+    }
+
     def __init__(self, folder):
         if os.getppid() != 1:
             raise RuntimeError("the test bed changes mounts and networks: start it through .ci/cluster")
-        self.folder = Path(folder)
-        self.nodes = {}
-        self.cables = 0
-        self.make_server()
+        super().__init__(Path(folder), "192.168.219", MOUNTS)
+        for private in ("/run", "/var/lib/glusterd", "/var/log/glusterfs"):
+            self.do("mount", "-t", "tmpfs", "private", private)
+        self.do("ip", "link", "add", "lan", "type", "bridge")
+        self.plug_in(SERVER)
         self.serve_moose()
         self.serve_gluster()
         for node in NODES:
             self.boot(node)
 
-    def do(self, *command, node=None):
-        """Its output goes to a file, since a daemon would hold a pipe open."""
-        log = self.folder / "last-command"
-        with log.open("w") as output:
-            done = subprocess.run(
-                self.on(node, *command),
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                timeout=60,
-                check=False,
-            )
-        if done.returncode != 0:
-            raise RuntimeError(f"{command} failed:\n{log.read_text()}")
-
-    def on(self, node, *command):
-        """The command line that runs a command on a node, or else on the server."""
-        return [*([str(self.folder / "ssh"), node] if node else []), *map(str, command)]
-
-    def mpiexec(self, *arguments, nodes=NODES, seconds=120):
-        """The command line of a job. Ranks are dealt to the nodes in turn."""
-        settings = [word for pair in MPI_SETTINGS.items() for word in ("-genv", *pair)]
-        launcher = ["-launcher", "ssh", "-launcher-exec", self.folder / "ssh", "-localhost", SERVER]
-        words = ["timeout", "-k", 3, seconds, "mpiexec", *launcher, "-hosts", ",".join(nodes), *settings]
-        return [str(word) for word in (*words, *arguments)]
-
-    def mount_point(self, mount):
-        return self.folder / "mnt" / mount
-
-    def make_server(self):
-        for mount in MOUNTS:
-            self.mount_point(mount).mkdir(parents=True)
-        hosts = "".join(f"{address} {name}\n" for name, address in ADDRESSES.items())
-        for name, text in (("hosts", f"127.0.0.1 localhost\n{hosts}"), ("resolv.conf", "")):
-            (self.folder / name).write_text(text)
-            self.do("mount", "--bind", self.folder / name, f"/etc/{name}")
-        for private in ("/run", "/var/lib/glusterd", "/var/log/glusterfs"):
-            self.do("mount", "-t", "tmpfs", "private", private)
-        # Hydra calls it as ssh, with -x first and words for a shell.
-        (self.folder / "ssh").write_text(
-            "#!/bin/sh\n"
-            '[ "$1" != -x ] || { node=$2; shift 2; set -- "$node" sh -c "$*"; }\n'
-            f'init=$(cat "{self.folder}/$1.pid") || exit 255\n'
-            "shift\n"
-            'exec nsenter --target "$init" --net --mount --uts --ipc --pid --wdns="$PWD" "$@"\n'
-        )
-        (self.folder / "ssh").chmod(0o755)
-        self.do("hostname", SERVER)
-        self.do("ip", "link", "add", "lan", "type", "bridge")
-        self.plug_in(None)
-
     def plug_in(self, node):
-        self.do("ip", "address", "add", f"{ADDRESSES[node or SERVER]}/24", "dev", "lan", node=node)
+        self.do("ip", "address", "add", f"{self.addresses[node]}/24", "dev", "lan", node=node)
         for link in ("lo", "lan"):
             self.do("ip", "link", "set", link, "up", node=node)
 
@@ -139,26 +88,13 @@ class Bed:
         for name in ("gluster", "cto"):
             self.do(*volume, "start", name)
 
-    def boot(self, node, mounts=MOUNTS):
-        """The node comes up with empty caches."""
-        self.crash(node)
-        spaces = ["--net", "--mount", "--uts", "--ipc", "--pid", "--fork", "--mount-proc"]
-        init = "echo; while :; do sleep 1000 & wait; done"  # A shell, since it must reap the orphans.
-        outer = subprocess.Popen(
-            ["unshare", *spaces, "sh", "-c", init], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-        )
-        with outer.stdout:
-            outer.stdout.readline()
-        inner = int(Path(f"/proc/{outer.pid}/task/{outer.pid}/children").read_text())
-        self.nodes[node] = outer, inner
-        (self.folder / f"{node}.pid").write_text(str(inner))
-        self.cables += 1
-        cable = f"cable{self.cables}"
-        hardware = f"02:00:00:00:00:{list(ADDRESSES).index(node):02x}"
-        far_end = ["name", "lan", "address", hardware, "mtu", 9000, "netns", inner]
-        self.do("ip", "link", "add", cable, "mtu", 9000, "type", "veth", "peer", *far_end)
-        self.do("ip", "link", "set", cable, "master", "lan", "up")
-        self.do("hostname", node, node=node)
+    def equip(self, node, init, mounts):
+        # A dead node's network can linger for minutes, and would answer in place of the new one.
+        subprocess.run(["ip", "link", "delete", f"to-{node}"], capture_output=True, check=False)
+        hardware = f"02:00:00:00:00:{list(self.addresses).index(node):02x}"
+        far_end = ["name", "lan", "address", hardware, "mtu", 9000, "netns", init]
+        self.do("ip", "link", "add", f"to-{node}", "mtu", 9000, "type", "veth", "peer", *far_end)
+        self.do("ip", "link", "set", f"to-{node}", "master", "lan", "up")
         self.do("mount", "-t", "tmpfs", "private", "/dev/shm", node=node)
         self.do("mount", "-t", "sysfs", "private", "/sys", node=node)  # MPI looks for networks there.
         self.plug_in(node)
@@ -181,18 +117,6 @@ class Bed:
             options += ["--fopen-keep-cache=off", "--direct-io-mode=disable"]
             options += ["--attribute-timeout=3", "--entry-timeout=3"]
         self.do(*FIRST, "glusterfs", *options, point, node=node)
-
-    def crash(self, node):
-        """All that runs there dies at once, its clients and their caches included."""
-        if node in self.nodes:
-            outer, inner = self.nodes.pop(node)
-            (self.folder / f"{node}.pid").unlink()
-            os.kill(inner, signal.SIGKILL)
-            outer.wait(60)
-
-    def close(self):
-        for node in list(self.nodes):
-            self.crash(node)
 
 
 def main(mount, *arguments):

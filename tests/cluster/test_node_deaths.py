@@ -10,7 +10,8 @@ import time
 
 import pytest
 
-from bed import MOUNTS, NODES
+from bed import MOUNTS
+from nodes import NODES
 
 KILLS = int(os.environ.get("TEST_NODE_KILLS", "4"))
 WAYS = [

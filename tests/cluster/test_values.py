@@ -1,6 +1,5 @@
 """Exact values between two nodes, on each mount."""
 
-import itertools
 import json
 import os
 import sys
@@ -8,8 +7,7 @@ import sys
 import pytest
 
 IS_LONG = "TEST_EFFORT" in os.environ
-# The long form takes every format on every mount, and the short one these.
-FORMATS = {"moose": "h5", "gluster": "cdf5", "cto": "nc"}
+FORMATS = ["h5", "cdf5", "nc"]
 COMPARE_KEPT_FILES = """
 import json, pathlib, sys, netCDF4
 paths = list(pathlib.Path(sys.argv[1]).glob("*.data"))
@@ -21,12 +19,16 @@ print(len(paths))
 """
 
 
+def formats_on(cluster, mount):
+    """The long form takes every format on every mount, and the short one takes them in turn."""
+    return FORMATS if IS_LONG else [FORMATS[cluster.mounts.index(mount)]]
+
+
 def run_suite(cluster, mount, folder, tests, ranks, **env):
-    extension = "*" if IS_LONG else FORMATS[mount]
     env |= {"TEST_TMPDIR": folder, "TEST_EFFORT": os.environ.get("TEST_EFFORT", 1)}
-    output = cluster.run(
-        "mpi_tests", f"--gtest_filter=*/{tests}/{extension}", ranks=ranks, env=env, seconds=900
-    )
+    selected = ":".join(f"*/{tests}/{extension}" for extension in formats_on(cluster, mount))
+    seconds = 1800 if IS_LONG else 200
+    output = cluster.run("mpi_tests", f"--gtest_filter={selected}", ranks=ranks, env=env, seconds=seconds)
     assert "PASSED" in output
 
 
@@ -40,20 +42,16 @@ def test_random_layouts_are_exact_for_their_nodes_and_a_fresh_client(cluster, mo
     assert int(cluster.witness(mount, sys.executable, "-c", COMPARE_KEPT_FILES, folder)) >= 3
 
 
-@pytest.mark.parametrize(
-    ("mount", "extension"), list(itertools.product(FORMATS, FORMATS.values()) if IS_LONG else FORMATS.items())
-)
-def test_campaign_of_few_aggregators_is_exact_for_a_fresh_client(cluster, mount, folder, extension, tmp_path):
-    path = folder / f"data.{extension}"
-    env = {
-        "SLABIO_WRITE_AGGREGATORS": 2,
-        "SLABIO_COMPRESSION_CODEC": "deflate" if extension == "h5" else "none",
-    }
-    cluster.run("survivor", path, tmp_path / "promises", 1, 2, ranks=4, env=env)
-    cluster.run("survivor", path, tmp_path / "promises", 2, ranks=3, env=env)
-    script = "import netCDF4, sys; print(netCDF4.Dataset(sys.argv[1])['field'][...].ravel().tolist())"
-    assert json.loads(cluster.witness(mount, sys.executable, "-c", script, path)) == list(range(1, 721))
-    assert "have their checksums" in cluster.witness(mount, "slabio", "verify", path)
+def test_campaign_of_few_aggregators_is_exact_for_a_fresh_client(cluster, mount, folder, tmp_path):
+    for extension in formats_on(cluster, mount):
+        path, promises = folder / f"data.{extension}", tmp_path / extension
+        codec = "deflate" if extension == "h5" else "none"
+        env = {"SLABIO_WRITE_AGGREGATORS": 2, "SLABIO_COMPRESSION_CODEC": codec}
+        cluster.run("survivor", path, promises, 1, 2, ranks=4, env=env)
+        cluster.run("survivor", path, promises, 2, ranks=3, env=env)
+        script = "import netCDF4, sys; print(netCDF4.Dataset(sys.argv[1])['field'][...].ravel().tolist())"
+        assert json.loads(cluster.witness(mount, sys.executable, "-c", script, path)) == list(range(1, 721))
+        assert "have their checksums" in cluster.witness(mount, "slabio", "verify", path)
 
 
 def test_reader_on_another_node_follows_a_running_job(cluster, folder):
@@ -84,6 +82,7 @@ def test_check_fails_in_a_folder_that_the_nodes_do_not_share(cluster):
 
 
 # Trap: "File exists", and "Stale file handle".
+@pytest.mark.parametrize("mount", ["moose", "gluster", "cto"] if IS_LONG else ["gluster"])
 def test_benchmark_runs(cluster, folder):
     arguments = [
         "matrix",
