@@ -2,24 +2,72 @@
 
 #include <algorithm>
 
+#include "geometry/cells.hpp"
 #include "geometry/region_sets.hpp"
 
 namespace slabio::detail {
 
+// Small boxes that lie side by side are read at once.
 void Checker::check(const VariableDefinition& variable, std::span<const Record> records) {
-    std::vector<Region> regions;
-    regions.reserve(records.size());
+    const std::size_t most_cells = source_.window_bytes(variable) / size_of(variable.type);
+    std::vector<const Record*> boxes;
+    std::vector<const Record*> others;
     for (const Record& record : records) {
-        regions.push_back(record.region());
+        (record.pattern || record.box.cells() > most_cells / 16 ? others : boxes).push_back(&record);
     }
+    std::ranges::sort(boxes, [](const Record* a, const Record* b) {
+        return std::ranges::lexicographical_compare(a->box.start, b->box.start);
+    });
+    for (auto first = boxes.begin(), end = first; first != boxes.end(); first = end) {
+        Box bounds = (*first)->box;
+        for (std::size_t cells = 0; end != boxes.end(); ++end) {
+            const Box wider = bounding_box(bounds, (*end)->box);
+            if (wider.cells() > std::min(most_cells, 4 * (cells += (*end)->box.cells()))) {
+                break;
+            }
+            bounds = wider;
+        }
+        if (!try_to_pass(variable, bounds, {first, end})) {
+            others.insert(others.end(), first, end);
+        }
+    }
+    std::vector<Region> regions(others.size());
+    std::ranges::transform(others, regions.begin(), &Record::region);
     for (const ReadingGroup& group : reading_groups(regions)) {
         std::vector<Record> members;
         members.reserve(group.members.size());
         for (const std::size_t number : group.members) {
-            members.push_back(records[number]);
+            members.push_back(*others[number]);
         }
         check_together(variable, group.bounds, members);
     }
+}
+
+/// False, and nothing is counted, unless all can be read and are right.
+bool Checker::try_to_pass(const VariableDefinition& variable, const Box& bounds,
+                          std::span<const Record* const> records) {
+    const std::size_t cell_bytes = size_of(variable.type);
+    std::byte* values = window_.get(source_.window_bytes(variable));
+    try {
+        source_.read_unchecked(variable, bounds, values);
+    } catch (const Error&) {
+        return false;
+    }
+    std::size_t checked = 0;
+    std::size_t unchecked = 0;
+    for (const Record* record : records) {
+        const std::size_t cells = record->box.cells();
+        if (record->checksum &&
+            record->checksum !=
+                checksum({packed({values, bounds, cell_bytes}, record->box, packing_), cells * cell_bytes})) {
+            return false;
+        }
+        (record->checksum ? checked : unchecked) += cells;
+    }
+    found_.checked_cells += checked;
+    found_.unchecked_cells += unchecked;
+    advance_((checked + unchecked) * cell_bytes);
+    return true;
 }
 
 void Checker::check_together(const VariableDefinition& variable, const Box& bounds,

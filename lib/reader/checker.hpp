@@ -24,6 +24,8 @@ public:
     [[nodiscard]] const std::vector<Record>& failing() const { return failing_; }
 
 private:
+    bool try_to_pass(const VariableDefinition& variable, const Box& bounds,
+                     std::span<const Record* const> records);
     void check_together(const VariableDefinition& variable, const Box& bounds,
                         std::span<const Record> records);
 
@@ -33,6 +35,7 @@ private:
     std::vector<Record> failing_;
     std::vector<RunningChecksum> checksums_;
     Scratch window_;
+    Scratch packing_;
 };
 
 }  // namespace slabio::detail
