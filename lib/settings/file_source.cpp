@@ -1,7 +1,6 @@
-#include <iconv.h>
-
 #include <cerrno>
 #include <fstream>
+#include <nlohmann/json.hpp>
 #include <system_error>
 
 #include "settings/sources.hpp"
@@ -29,20 +28,12 @@ std::string read_whole(const std::filesystem::path& path) {
     return bytes;
 }
 
-std::optional<std::string> to_utf8(std::string bytes, const char* encoding) {
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if (reinterpret_cast<std::intptr_t>(converter) == -1) {
-        return std::nullopt;
+bool is_utf8(const std::string& bytes) {
+    try {
+        return !nlohmann::json(bytes).dump().empty();
+    } catch (const nlohmann::json::type_error&) {
+        return false;
     }
-    std::string text(3 * bytes.size(), '\0');
-    char* in = bytes.data();
-    char* out = text.data();
-    std::size_t in_left = bytes.size();
-    std::size_t out_left = text.size();
-    const bool converted = iconv(converter, &in, &in_left, &out, &out_left) != SIZE_MAX;
-    iconv_close(converter);
-    text.resize(text.size() - out_left);
-    return converted ? std::optional(text) : std::nullopt;
 }
 
 void replace_all(std::string& text, std::string_view from, std::string_view to) {
@@ -55,21 +46,16 @@ void replace_all(std::string& text, std::string_view from, std::string_view to) 
     text = result.append(text, done);
 }
 
-/// UTF-8 with no byte order mark and plain line feeds.
-std::string normalised(const std::string& bytes, const std::string& name) {
-    const bool wide = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
-    std::optional<std::string> text = to_utf8(bytes, wide ? "UTF-16" : "UTF-8");
-    if (!text && !wide) {
-        text = to_utf8(bytes, "WINDOWS-1252");
+/// With no byte order mark, and plain line feeds.
+std::string normalised(std::string text, const std::string& name) {
+    if (!is_utf8(text) || text.find('\0') != std::string::npos) {
+        fail(ErrorCode::settings, "{}: the settings file is not UTF-8 text; save it as UTF-8", name);
     }
-    if (!text || text->find('\0') != std::string::npos) {
-        fail(ErrorCode::settings, "{}: the settings file is not text; save it as UTF-8", name);
-    }
-    replace_all(*text, "\xEF\xBB\xBF", "");
-    replace_all(*text, "\xC2\xA0", " ");  // the no-break space of text pasted from a web page
-    replace_all(*text, "\r\n", "\n");
-    replace_all(*text, "\r", "\n");
-    return *text;
+    replace_all(text, "\xEF\xBB\xBF", "");
+    replace_all(text, "\xC2\xA0", " ");  // the no-break space of text pasted from a web page
+    replace_all(text, "\r\n", "\n");
+    replace_all(text, "\r", "\n");
+    return text;
 }
 
 }  // namespace

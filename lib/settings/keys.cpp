@@ -26,10 +26,8 @@ constexpr Names<4> transport_names{"auto", "posix", "direct", "mpiio"};
 constexpr Names<3> codec_names{"none", "deflate", "zstd"};
 
 constexpr std::array<Alias, 0> no_aliases{};
-constexpr std::array<Alias, 2> sync_aliases{{{"norestart", 2}, {"false", 2}}};
-constexpr std::array<Alias, 4> level_aliases{{{"1", 0}, {"true", 0}, {"0", 2}, {"false", 2}}};
-constexpr std::array<Alias, 6> background_aliases{
-    {{"on", 1}, {"yes", 1}, {"1", 1}, {"off", 2}, {"no", 2}, {"0", 2}}};
+/// As ADIOS2 spells them.
+constexpr std::array<Alias, 3> level_aliases{{{"1", 0}, {"gpuonly", 1}, {"0", 2}}};
 
 template <auto Section, auto Member, const auto& Choices, const auto& Aliases = no_aliases>
 constexpr Key choice(std::string_view name) {
@@ -82,7 +80,7 @@ std::string print_background(Background background) {
 }
 
 Background parse_background(std::string_view text) {
-    return static_cast<Background>(parse_choice(text, background_names, background_aliases));
+    return static_cast<Background>(parse_choice(text, background_names));
 }
 
 std::optional<bool> parse_coherent(std::string_view text) {
@@ -104,7 +102,7 @@ constexpr std::array table{
     value<&S::file, &FileSettings::dimension_scales, parse_flag, print_plain<bool>>("file.dimension_scales"),
     value<&S::file, &FileSettings::header_room, parse_bytes, print_bytes>("file.header_room"),
     value<&S::chunking, &ChunkingSettings::size, parse_chunk_size, print_chunk_size>("chunking.size"),
-    choice<&S::sync, &SyncSettings::mode, sync_names, sync_aliases>("sync.mode"),
+    choice<&S::sync, &SyncSettings::mode, sync_names>("sync.mode"),
     value<&S::sync, &SyncSettings::checkpoints, parse_checkpoints, print_plain<std::size_t>>(
         "sync.checkpoints"),
     value<&S::sync, &SyncSettings::checksums, parse_flag, print_plain<bool>>("sync.checksums"),

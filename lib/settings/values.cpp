@@ -37,12 +37,6 @@ constexpr std::array<Unit, 15> units{{{"TiB", tebibyte},
                                       {"bytes", 1},
                                       {"", 1}}};
 
-std::string squeezed(std::string_view text) {
-    std::string result = lower_case(trimmed(text));
-    std::erase_if(result, [](char c) { return c == '_' || c == '-' || c == ' '; });
-    return result;
-}
-
 bool starts_with_a_letter(std::string_view text) {
     const std::string lower = lower_case(trimmed(text));
     return !lower.empty() && lower[0] >= 'a' && lower[0] <= 'z';
@@ -62,14 +56,14 @@ std::optional<std::size_t> whole_number(std::string_view text) {
 
 std::size_t parse_choice(std::string_view text, std::span<const std::string_view> choices,
                          std::span<const Alias> aliases) {
-    const std::string word = squeezed(text);
+    const std::string word = lower_case(trimmed(text));
     for (std::size_t i = 0; i < choices.size(); ++i) {
-        if (word == squeezed(choices[i])) {
+        if (word == choices[i]) {
             return i;
         }
     }
     for (const Alias& alias : aliases) {
-        if (lower_case(trimmed(text)) == alias.spelling) {
+        if (word == alias.spelling) {
             return alias.index;
         }
     }
@@ -79,9 +73,7 @@ std::size_t parse_choice(std::string_view text, std::span<const std::string_view
 
 bool parse_flag(std::string_view text) {
     constexpr std::array<std::string_view, 2> choices{"false", "true"};
-    constexpr std::array<Alias, 6> aliases{
-        {{"off", 0}, {"no", 0}, {"0", 0}, {"on", 1}, {"yes", 1}, {"1", 1}}};
-    return parse_choice(text, choices, aliases) == 1;
+    return parse_choice(text, choices) == 1;
 }
 
 std::size_t parse_count(std::string_view text, std::size_t least, std::size_t most) {
@@ -93,7 +85,7 @@ std::size_t parse_count(std::string_view text, std::size_t least, std::size_t mo
 }
 
 std::optional<std::size_t> parse_count_or_auto(std::string_view text, std::size_t least, std::size_t most) {
-    if (squeezed(text) == "auto") {
+    if (lower_case(trimmed(text)) == "auto") {
         return std::nullopt;
     }
     if (starts_with_a_letter(text)) {

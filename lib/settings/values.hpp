@@ -19,7 +19,7 @@ struct Alias {
     std::size_t index;
 };
 
-/// The index of the choice that `text` spells; underscores and hyphens do not matter either.
+/// The index of the choice that `text` spells. Choices and aliases are in lower case.
 std::size_t parse_choice(std::string_view text, std::span<const std::string_view> choices,
                          std::span<const Alias> aliases = {});
 bool parse_flag(std::string_view text);

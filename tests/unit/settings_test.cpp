@@ -82,19 +82,33 @@ size = 1024
 }
 
 TEST_F(SettingsFile, FilesWorkAsPeopleSaveThem) {
-    std::string utf16 = "\xFF\xFE";
-    for (const char c : std::string("[sync]\r\ncheckpoints = 5\r\n")) {
-        utf16 += {c, '\0'};
-    }
     for (const std::string& text :
          {std::string("\xEF\xBB\xBF[sync]\r\ncheckpoints = 5\r\n"),
-          std::string("[SYNC]\rCheckpoints = \" 5\""), std::string("# caf\xE9\nsync.checkpoints = 5.0"),
-          std::string("\xEF\xBB\xBF{\"Sync.checkpoints\": \"5\"}\r\n"), utf16}) {
+          std::string("[SYNC]\rCheckpoints = \" 5\""), std::string("# caf\xC3\xA9\nsync.checkpoints = 5.0"),
+          std::string("\xEF\xBB\xBF{\"Sync.checkpoints\": \"5\"}\r\n")}) {
         EXPECT_EQ(load(text).sync.checkpoints, 5) << text;
     }
     EXPECT_FALSE(load("[compression]\nshuffle = False  # as in Python").compression.shuffle);
-    EXPECT_EQ(load("file.format = \"NetCDF-4\"").file.format, Format::netcdf4);
+    EXPECT_EQ(load("file.format = \"NetCDF4\"").file.format, Format::netcdf4);
     EXPECT_EQ(load("").write.buffer, 64 << 20);
+}
+
+TEST_F(SettingsFile, AnotherEncodingThanUtf8IsNamedAsTheCause) {
+    std::string utf16;
+    for (const char c : std::string("[sync]\r\ncheckpoints = 5\r\n")) {
+        utf16 += {c, '\0'};
+    }
+    for (const std::string& text : {"\xFF\xFE" + utf16, utf16, std::string("# caf\xE9\nsync.checkpoints = 5"),
+                                    std::string("{\"profile.path\": \"caf\xE9\"}")}) {
+        EXPECT_TRUE(refused(text, {"slabio.conf: the settings file is not UTF-8"})) << text;
+    }
+}
+
+TEST_F(SettingsFile, AWordThatIsNoChoiceGetsTheChoices) {
+    for (const char* text : {"sync.mode = false", "sync.background = \"on\"", "sync.checksums = 0",
+                             "stats.level = true", "file.coherent = \"yes\"", "file.format = \"netcdf-4\""}) {
+        EXPECT_TRUE(refused(text, {":1: bad value", "The choices are"})) << text;
+    }
 }
 
 TEST_F(SettingsFile, SizesTakeTheUsualUnits) {
