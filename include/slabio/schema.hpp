@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include <slabio/attribute.hpp>
@@ -167,6 +168,10 @@ private:
 
     std::size_t make_group(const std::string& name);
     void note(detail::SchemaLog::Part part, std::size_t place);
+    /// Among the attributes of the group or variable at `owner`; their count if it has none of that name.
+    [[nodiscard]] std::size_t attribute_place(detail::SchemaLog::Part part, std::size_t owner,
+                                              const std::string& name) const;
+    void set_attribute(detail::SchemaLog::Part part, std::size_t owner, Attribute attribute);
 
     std::vector<GroupDefinition> groups_;
     std::vector<Dimension> dimensions_;
@@ -174,6 +179,8 @@ private:
     Places group_places_;
     Places dimension_places_;
     Places variable_places_;
+    /// Of those that come after the first few of their owner.
+    std::map<std::tuple<detail::SchemaLog::Part, std::size_t, std::string>, std::size_t> attribute_places_;
     detail::SchemaLog log_;
 };
 

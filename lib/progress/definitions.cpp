@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "progress/entries.hpp"
+#include "schema/access.hpp"
 #include "schema/names.hpp"
 #include "support/checksum.hpp"
 #include "support/fail.hpp"
@@ -95,9 +96,9 @@ std::set<std::uint64_t> late_marks_of(const SchemaParts& change, const Schema& s
         marks.insert(added_mark(thing));
     }
     for (const AttributeChange& each : change.attributes) {
-        const auto& old = *attributes_in(schema, each.owner, each.of_variable);
-        marks.insert(find_attribute(old, each.attribute.name) != nullptr ? changed_mark(each.title())
-                                                                         : added_mark(each.title()));
+        const bool is_new = SchemaAccess::find_attribute(schema, each.owner, each.of_variable,
+                                                         each.attribute.name) == nullptr;
+        marks.insert(is_new ? added_mark(each.title()) : changed_mark(each.title()));
     }
     return marks;
 }

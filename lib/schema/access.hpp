@@ -12,6 +12,10 @@ struct SchemaAccess {
     static const SchemaLog& log_of(const Schema& schema) { return schema.log_; }
     /// Replaces dimensions by these, which grow. Each comes first in all its variables.
     static void let_grow(Schema& schema, const std::vector<Dimension>& dimensions);
+    /// Of a variable or a group that the schema has; null if that has none of this name. It takes no longer
+    /// where there are many.
+    static const AttributeValue* find_attribute(const Schema& schema, const std::string& owner,
+                                                bool of_variable, const std::string& name);
     static void mask(Schema& schema, const std::string& variable) {
         schema.variables_[schema.variable_places_.at(variable)].masked = true;
     }

@@ -87,26 +87,17 @@ void SchemaChange::apply_to(Schema& schema) const {
     }
 }
 
-const std::vector<Attribute>* attributes_in(const Schema& schema, const std::string& owner,
-                                            bool of_variable) {
-    if (of_variable) {
-        const VariableDefinition* variable = schema.find_variable(owner);
-        return variable != nullptr ? &variable->attributes : nullptr;
-    }
-    const GroupDefinition* group = schema.find_group(owner);
-    return group != nullptr ? &group->attributes : nullptr;
-}
-
 SchemaChange additions_to(const Schema& base, const Schema& in_file) {
     SchemaChange change;
     const auto add = [&](const auto& owner, bool of_variable, auto& new_ones) {
-        const std::vector<Attribute>* said = attributes_in(base, owner.name, of_variable);
-        if (said == nullptr) {
+        if (of_variable ? base.find_variable(owner.name) == nullptr
+                        : base.find_group(owner.name) == nullptr) {
             new_ones.push_back(owner);
             return;
         }
         for (const Attribute& attribute : owner.attributes) {
-            if (const auto* value = find_attribute(*said, attribute.name);
+            if (const auto* value =
+                    SchemaAccess::find_attribute(base, owner.name, of_variable, attribute.name);
                 value == nullptr || *value != attribute.value) {
                 change.attributes.push_back({owner.name, of_variable, attribute});
             }

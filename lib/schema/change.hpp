@@ -47,9 +47,6 @@ struct SchemaChange {
     void apply_to(Schema& schema) const;
 };
 
-/// The attributes of a change's owner; null if the schema lacks that.
-const std::vector<Attribute>* attributes_in(const Schema& schema, const std::string& owner, bool of_variable);
-
 /// What a file holds that `base` lacks, or says otherwise.
 SchemaChange additions_to(const Schema& base, const Schema& in_file);
 

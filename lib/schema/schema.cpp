@@ -33,13 +33,11 @@ void check_name(std::string_view kind, const std::string& name) {
     }
 }
 
-void set_attribute(std::vector<Attribute>& attributes, Attribute attribute) {
-    const auto old = std::ranges::find(attributes, attribute.name, &Attribute::name);
-    (old != attributes.end() ? *old : attributes.emplace_back(attribute)) = std::move(attribute);
-}
+/// An owner's first attributes are found by a search, so that most schemas need no index of them.
+constexpr std::size_t searched_attributes = 16;
 
-void set_attribute(VariableDefinition& variable, const std::string& name, const AttributeValue& value) {
-    set_attribute(variable.attributes, detail::checked_attribute(&variable, name, value));
+void add_attribute(VariableDefinition& variable, const std::string& name, const AttributeValue& value) {
+    variable.attributes.push_back(detail::checked_attribute(&variable, name, value));
 }
 
 void check_size(const VariableDefinition& variable) {
@@ -86,6 +84,7 @@ Schema::Schema(const Schema& other)
       group_places_(other.group_places_),
       dimension_places_(other.dimension_places_),
       variable_places_(other.variable_places_),
+      attribute_places_(other.attribute_places_),
       log_{other.log_.entries, std::make_shared<std::atomic<bool>>()} {}
 Schema::Schema(Schema&& other) noexcept = default;
 Schema& Schema::operator=(const Schema& other) {
@@ -262,7 +261,7 @@ AnyVariable Schema::variable(const std::string& name, Type type, const std::vect
         if (dimensions.size() != 2 || variable.grows()) {
             fail(ErrorCode::invalid_argument, "variable \"{}\" is no matrix, so it has no triangle", name);
         }
-        set_attribute(variable, detail::triangle_attribute,
+        add_attribute(variable, detail::triangle_attribute,
                       options.triangle == Triangle::lower ? "lower" : "upper");
     }
     if (options.boolean) {
@@ -270,10 +269,10 @@ AnyVariable Schema::variable(const std::string& name, Type type, const std::vect
             fail(ErrorCode::invalid_argument, "variable \"{}\": booleans are stored as int8, not as {}", name,
                  to_string(type));
         }
-        set_attribute(variable, detail::boolean_attribute, detail::boolean_mark);
+        add_attribute(variable, detail::boolean_attribute, detail::boolean_mark);
     }
     if (options.fill_value || options.masked) {
-        set_attribute(variable, detail::fill_attribute,
+        add_attribute(variable, detail::fill_attribute,
                       options.fill_value.value_or(detail::fill_or_default(variable)));
     }
     make_group(detail::parent_of(name));
@@ -282,16 +281,48 @@ AnyVariable Schema::variable(const std::string& name, Type type, const std::vect
     return variables_.emplace_back(std::move(variable));
 }
 
+std::size_t Schema::attribute_place(Logged part, std::size_t owner, const std::string& name) const {
+    const auto& all = part == Logged::group ? groups_[owner].attributes : variables_[owner].attributes;
+    for (std::size_t place = 0; place < std::min(all.size(), searched_attributes); ++place) {
+        if (all[place].name == name) {
+            return place;
+        }
+    }
+    const auto found = attribute_places_.find({part, owner, name});
+    return found != attribute_places_.end() ? found->second : all.size();
+}
+
+void Schema::set_attribute(Logged part, std::size_t owner, Attribute attribute) {
+    auto& all = part == Logged::group ? groups_[owner].attributes : variables_[owner].attributes;
+    const std::size_t place = attribute_place(part, owner, attribute.name);
+    if (place >= searched_attributes) {
+        attribute_places_.try_emplace({part, owner, attribute.name}, place);
+    }
+    if (place < all.size()) {
+        all[place] = std::move(attribute);
+    } else {
+        all.push_back(std::move(attribute));
+    }
+    note(part, owner);
+}
+
+const AttributeValue* detail::SchemaAccess::find_attribute(const Schema& schema, const std::string& owner,
+                                                           bool of_variable, const std::string& name) {
+    const std::size_t own = (of_variable ? schema.variable_places_ : schema.group_places_).at(owner);
+    const auto& all = of_variable ? schema.variables_[own].attributes : schema.groups_[own].attributes;
+    const std::size_t place =
+        schema.attribute_place(of_variable ? Logged::variable : Logged::group, own, name);
+    return place < all.size() ? &all[place].value : nullptr;
+}
+
 void Schema::attribute(const AnyVariable& variable, const std::string& name, const AttributeValue& value) {
     const std::size_t place = index_of(variable);
-    set_attribute(variables_[place], name, value);
-    note(Logged::variable, place);
+    set_attribute(Logged::variable, place, detail::checked_attribute(&variables_[place], name, value));
 }
 
 void Schema::attribute(const Group& group, const std::string& name, const AttributeValue& value) {
     const std::size_t place = make_group(this->group(group.name).name);
-    set_attribute(groups_[place].attributes, detail::checked_attribute(nullptr, name, value));
-    note(Logged::group, place);
+    set_attribute(Logged::group, place, detail::checked_attribute(nullptr, name, value));
 }
 
 void Schema::attribute(const std::string& name, const AttributeValue& value) {

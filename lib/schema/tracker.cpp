@@ -48,8 +48,8 @@ public:
         : tracker_(tracker), file_(tracker.schema_), given_(given) {}
 
     void add(const GroupDefinition& group) {
-        if (const GroupDefinition* old = file_.find_group(group.name)) {
-            add_attributes(group.name, false, old->attributes, group.attributes);
+        if (file_.find_group(group.name) != nullptr) {
+            add_attributes(group.name, false, group.attributes);
             return;
         }
         check_is_free(group_title(group.name), file_.find_variable(group.name) != nullptr ||
@@ -65,7 +65,7 @@ public:
                 proposal.aliases.emplace(variable.dimensions[d], old.dimensions[d]);
             }
         }
-        add_attributes(variable.name, true, old.attributes, variable.attributes);
+        add_attributes(variable.name, true, variable.attributes);
         if (variable.masked && !old.masked) {
             proposal.change.masked.push_back(variable.name);
         }
@@ -108,10 +108,10 @@ private:
         return dimension;
     }
 
-    void add_attributes(const std::string& owner, bool of_variable, const std::vector<Attribute>& old,
-                        const std::vector<Attribute>& given) {
+    void add_attributes(const std::string& owner, bool of_variable, const std::vector<Attribute>& given) {
         for (const Attribute& attribute : given) {
-            if (const AttributeValue* value = find_attribute(old, attribute.name);
+            if (const AttributeValue* value =
+                    SchemaAccess::find_attribute(file_, owner, of_variable, attribute.name);
                 value != nullptr && *value == attribute.value) {
                 continue;
             }
@@ -175,7 +175,7 @@ SchemaTracker::Proposal SchemaTracker::proposal_of(const Schema& given) const {
 void SchemaTracker::keep_overridden(const SchemaChange& change) {
     for (const AttributeChange& each : change.attributes) {
         if (const AttributeValue* old =
-                find_attribute(*attributes_in(schema_, each.owner, each.of_variable), each.attribute.name)) {
+                SchemaAccess::find_attribute(schema_, each.owner, each.of_variable, each.attribute.name)) {
             overridden_.try_emplace(each.title(), *old);
         }
     }

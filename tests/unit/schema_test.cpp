@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <slabio/schema.hpp>
 
 #include "schema/facts.hpp"
@@ -97,6 +99,26 @@ TEST(Schema, HasOneUnlimitedDimensionWhichComesFirst) {
     schema.set_steps("time", 7);
     EXPECT_EQ(schema.variables()[schema.index_of(v)].shape, Shape(7, 4));
     EXPECT_EQ(schema.dimensions().size(), 2);
+}
+
+TEST(Schema, AnAttributeAmongManyIsReplacedInItsPlace) {
+    Schema original;
+    const auto v = original.variable<int>("v");
+    for (int number = 0; number < 100; ++number) {
+        original.attribute(fmt::format("a{}", number), number);
+        original.attribute(v, fmt::format("a{}", 99 - number), number);
+    }
+    Schema schema = original;
+    for (int number = 0; number < 100; ++number) {
+        schema.attribute(fmt::format("a{}", number), -number);
+        schema.attribute(v, fmt::format("a{}", 99 - number), -number);
+    }
+    for (const auto& attributes : {schema.groups()[0].attributes, schema.variables()[0].attributes}) {
+        ASSERT_EQ(attributes.size(), 100);
+        for (std::size_t place = 0; place < 100; ++place) {
+            EXPECT_EQ(attributes[place].value, AttributeValue(-static_cast<int>(place)));
+        }
+    }
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Looking into a schema from C.
 #include "bindings/c/convert.hpp"
 #include "pieces/widen.hpp"
+#include "schema/access.hpp"
 #include "schema/lookup.hpp"
 #include "schema/names.hpp"
 
@@ -40,15 +41,6 @@ std::string title_in(const Schema& schema, const char* owner, const std::string&
                            schema.find_variable(name) != nullptr ? variable_title(name) : group_title(name));
 }
 
-Attribute attribute_in(const Schema& schema, const char* owner, const char* given_name) {
-    const std::string name = required_text(given_name, "name");
-    const AttributeValue* value = find_attribute(attributes_of(schema, owner), name);
-    if (value == nullptr) {
-        fail(ErrorCode::not_found, "there is no {}", title_in(schema, owner, name));
-    }
-    return {name, *value};
-}
-
 template <class Item, class Thing, class Convert>
 void give_one(Item** found, const Thing& thing, Convert convert) {
     std::size_t count = 0;
@@ -67,6 +59,18 @@ const std::vector<Attribute>& attributes_of(const Schema& schema, const char* ow
         fail(ErrorCode::not_found, "there is no variable or group \"{}\"", name);
     }
     return group->attributes;
+}
+
+Attribute attribute_in(const Schema& schema, const char* owner, const char* given_name) {
+    const std::string name = required_text(given_name, "name");
+    const std::string own = optional_text(owner);
+    attributes_of(schema, owner);  // which throws if there is no such owner
+    const AttributeValue* value =
+        SchemaAccess::find_attribute(schema, own, schema.find_variable(own) != nullptr, name);
+    if (value == nullptr) {
+        fail(ErrorCode::not_found, "there is no {}", title_in(schema, owner, name));
+    }
+    return {name, *value};
 }
 
 }  // namespace slabio::detail

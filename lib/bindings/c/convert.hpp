@@ -48,6 +48,8 @@ AttributeValue strings_from(const char* const* strings, std::size_t count);
 
 /// Of a variable, a group or the file. Throws if there is no such owner.
 const std::vector<Attribute>& attributes_of(const Schema& schema, const char* owner);
+/// One of those. Throws if there is none of that name.
+Attribute attribute_in(const Schema& schema, const char* owner, const char* name);
 
 /// The pieces of a batch, which may be null. `find(item)` gives an item's variable.
 template <class Find>

@@ -134,12 +134,8 @@ slabio_status slabio_schema_strings_attribute(slabio_schema* schema, const char*
 slabio_status slabio_schema_attribute_form(slabio_schema* schema, const char* owner, const char* name,
                                            bool is_array, bool has_fixed_length) {
     return set_attribute_from_c(schema, owner, name, [&] {
-        const AttributeValue* old =
-            find_attribute(attributes_of(behind(schema).schema, owner), required_text(name, "name"));
-        if (old == nullptr) {
-            fail(ErrorCode::not_found, "there is no attribute \"{}\"", name);
-        }
-        const AttributeValue value = is_array ? old->as_array() : *old;
+        const AttributeValue old = attribute_in(behind(schema).schema, owner, name).value;
+        const AttributeValue value = is_array ? old.as_array() : old;
         return has_fixed_length ? value.as_fixed_length() : value;
     });
 }

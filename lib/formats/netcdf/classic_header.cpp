@@ -93,12 +93,14 @@ private:
     }
 
     void add_attributes() {
+        const int variable = global + static_cast<int>(header_.attributes_.size());
         std::vector<Attribute>& attributes = header_.attributes_.emplace_back();
         list(attribute_tag, [&](std::string name) {
             const Type own = type();
             const ByteSpan stored = take(count(file_.size() / size_of(own)) * size_of(own));
             Bytes values(stored.begin(), stored.end());
             swap_bytes(values, size_of(own));
+            header_.attribute_places_.try_emplace({variable, name}, attributes.size());
             attributes.push_back({std::move(name), {own, values}});
         });
     }
@@ -163,12 +165,11 @@ std::vector<std::string> ClassicHeader::attribute_names(int /*group*/, int varia
 }
 
 AttributeValue ClassicHeader::attribute(int /*group*/, int variable, const std::string& name) {
-    const AttributeValue* value =
-        find_attribute(attributes_.at(static_cast<std::size_t>(variable - global)), name);
-    if (value == nullptr) {
+    const auto place = attribute_places_.find({variable, name});
+    if (place == attribute_places_.end()) {
         fail(ErrorCode::not_found, "there is no attribute \"{}\"", name);
     }
-    return *value;
+    return attributes_[static_cast<std::size_t>(variable - global)][place->second].value;
 }
 
 }  // namespace slabio::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -40,6 +41,7 @@ private:
     std::vector<StoredDimension> dimensions_;
     std::vector<StoredVariable> variables_;
     std::vector<std::vector<Attribute>> attributes_;  ///< the file's, and then each variable's
+    std::map<std::pair<int, std::string>, std::size_t> attribute_places_;  ///< by variable and name
     std::vector<PaddedName> padded_;
 };
 

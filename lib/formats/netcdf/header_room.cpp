@@ -62,7 +62,7 @@ void check_header_has_room(Pnetcdf& file, const Placement& placement, const Sche
         const int id = each.of_variable ? placement[each.owner].id : NetcdfContents::global;
         const std::string& name = each.attribute.name;
         const std::size_t bytes = header_bytes_of(name, each.attribute.value);
-        const bool is_there = std::ranges::count(file.attribute_names(file.root(), id), name) > 0;
+        const bool is_there = file.has_attribute(id, name);
         take(each.title(),
              bytes - std::min(bytes,
                               is_there ? header_bytes_of(name, file.attribute(file.root(), id, name)) : 0));

@@ -60,6 +60,11 @@ std::size_t Pnetcdf::header_bytes() const {
     return static_cast<std::size_t>(size);
 }
 
+bool Pnetcdf::has_attribute(int variable, const std::string& name) const {
+    int number = 0;
+    return ncmpi_inq_attid(id_, variable, name.c_str(), &number) == NC_NOERR;
+}
+
 void Pnetcdf::close() {
     const auto lock = lock_libraries();
     check_pnetcdf(ncmpi_close(std::exchange(id_, -1)));

@@ -23,6 +23,7 @@ public:
     /// That copy.
     [[nodiscard]] PosixFile& copy() { return copy_.value(); }
     [[nodiscard]] std::size_t header_bytes() const;
+    [[nodiscard]] bool has_attribute(int variable, const std::string& name) const;
     void close();
 
     [[nodiscard]] int root() const override { return id_; }
