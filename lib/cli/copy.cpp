@@ -93,7 +93,7 @@ void copy(MPI_Comm parent, const CopyOptions& options) {
     format = static_cast<Format>(comm.allreduce(static_cast<std::uint64_t>(format), MPI_MAX));
     CopyPlan plan;
     comm.all_or_none([&] { plan = plan_copy(reader, format); });
-    comm.on_root([&] { check_can_copy(*original, plan, format, options); });
+    comm.on_root([&] { check_can_copy(*original, plan, options); });
     if (original && options.skip_unreadable) {
         original->leave_out = [&](const std::string& thing) { plan.left_out.push_back(thing); };
     }

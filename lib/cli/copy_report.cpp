@@ -12,15 +12,18 @@ namespace {
 
 using namespace detail;
 
-bool is_netcdf(Format format) {
-    return format != Format::hdf5;
-}
-
 /// NetCDF's libraries write no `_FillValue` of another type than its variable's.
-std::vector<std::string> fill_values_to_convert(const Original& original, Format format) {
-    const bool stays_netcdf = is_netcdf(original.format) && is_netcdf(format);
-    const bool is_cloned = original.format == Format::netcdf4 && format == Format::netcdf4;
-    return stays_netcdf && !is_cloned ? original.contents.odd_fill_values : std::vector<std::string>();
+void tell_of_odd_fill_values(const Original& original, const Schema& copy) {
+    for (const auto& [name, value] : original.contents.odd_fill_values) {
+        const std::string title = attribute_title(fill_attribute, variable_title(name));
+        const VariableDefinition* variable = copy.find_variable(name);
+        if (variable != nullptr && variable->fill_value() != nullptr) {
+            say("{} has its variable's type in the copy", title);
+        } else if (variable != nullptr) {
+            say("left out {}: {} has no value {}, so it masks nothing", title, to_string(variable->type),
+                to_string(value));
+        }
+    }
 }
 
 void tell_what_form_is_lost(const Reader& reader, const Original& original, Format format) {
@@ -51,7 +54,7 @@ void tell_what_form_is_lost(const Reader& reader, const Original& original, Form
 
 }  // namespace
 
-void check_can_copy(const Original& original, const CopyPlan& plan, Format format,
+void check_can_copy(const Original& original, const CopyPlan& plan,
                     const CopyOptions& options) {
     const std::filesystem::path output = at(options.output, [&] { return real_path(options.output); });
     std::error_code absent;
@@ -61,16 +64,12 @@ void check_can_copy(const Original& original, const CopyPlan& plan, Format forma
     if (std::filesystem::equivalent(original.path, output, absent)) {
         fail(ErrorCode::invalid_argument, "{}: the output is the same file as the input", options.output);
     }
-    std::vector<std::string> refused = plan.left_out;
-    for (const std::string& attribute : fill_values_to_convert(original, format)) {
-        refused.push_back(attribute + ": its type is not its variable's");
-    }
-    if (!refused.empty() && !options.skip_unreadable) {
-        for (const std::string& thing : refused) {
+    if (!plan.left_out.empty() && !options.skip_unreadable) {
+        for (const std::string& thing : plan.left_out) {
             say("cannot copy {}", thing);
         }
         fail(ErrorCode::unsupported, "{}: cannot copy {} in it; --skip-unreadable copies the rest",
-             options.input, counted(refused.size(), "thing"));
+             options.input, counted(plan.left_out.size(), "thing"));
     }
 }
 
@@ -85,8 +84,8 @@ void tell_what_changed(const Reader& reader, const Original& original, const Cop
             say("{} refers to another file, which is not copied", thing);
         }
     }
-    for (const std::string& attribute : fill_values_to_convert(original, format)) {
-        say("{} has its variable's type in the copy", attribute);
+    if (!carries_all(original.format, format)) {
+        tell_of_odd_fill_values(original, plan.schema);
     }
     if (!keeps_form(original.format, format)) {
         tell_what_form_is_lost(reader, original, format);

@@ -10,10 +10,10 @@
 
 namespace slabio::cli {
 
-/// `format` is the copy's.
-void check_can_copy(const detail::Original& original, const CopyPlan& plan, Format format,
+void check_can_copy(const detail::Original& original, const CopyPlan& plan,
                     const CopyOptions& options);
 
+/// `format` is the copy's.
 void tell_what_changed(const Reader& reader, const detail::Original& original, const CopyPlan& plan,
                        Format format, const CopyOptions& options, bool complete);
 

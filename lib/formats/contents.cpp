@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "schema/access.hpp"
+#include "schema/fill_value.hpp"
 #include "schema/names.hpp"
 
 namespace slabio::detail {
@@ -116,9 +117,13 @@ void Contents::add_attributes(const AnyVariable& variable, const std::vector<std
                 own_ranges.emplace(variable.name, value);
                 return;
             }
-            schema.attribute(variable, name, value);
-            if (name == fill_attribute && part_type(value.type()) != part_type(variable.type)) {
-                odd_fill_values.push_back(attribute_title(name, variable_title(variable.name)));
+            const bool is_odd = name == fill_attribute && part_type(value.type()) != part_type(variable.type);
+            const bool is_number = value.size() == 1 && value.type() <= Type::float64;
+            if (!is_odd || !is_number || nearest_as(part_type(variable.type), value, 0)) {
+                schema.attribute(variable, name, value);
+            }
+            if (is_odd) {
+                odd_fill_values.emplace(variable.name, value);
             }
         });
     }

@@ -30,6 +30,16 @@ struct Recorded {
     bool may_lack_chunks = false;  ///< that have records, since the journal's patches no longer fit the file
 };
 
+/// How HDF5 stores a variable, beyond what slabio needs to know for reading it.
+struct DatasetForm {
+    std::vector<std::size_t> chunks;  ///< in the dataset's own dimensions
+    std::map<unsigned, std::vector<unsigned>> filter_parameters;
+    bool is_big_endian = false;
+    bool implies_boolean = false;  ///< the schema's attribute for booleans stands for its type
+    std::string enumeration;       ///< the name of its type, if that is one and has a name
+    std::vector<std::pair<std::string, AttributeValue>> members;  ///< of an enumeration
+};
+
 /// What a file holds. The schema is without slabio's own additions.
 struct Contents {
     Schema schema;
@@ -57,8 +67,10 @@ struct Contents {
     /// What slabio has added to the attributes: the label, and `actual_range` by variable.
     std::optional<AttributeValue> label;
     std::map<std::string, AttributeValue> own_ranges;
-    std::vector<std::string>
-        odd_fill_values;  ///< titles of those `_FillValue`s that lack their variable's type
+    /// By variable: the `_FillValue`s that lack its type. The schema has them converted, or not at all if
+    /// they do not fit, since they then mask nothing.
+    std::map<std::string, AttributeValue> odd_fill_values;
+    std::map<std::string, DatasetForm> forms;  ///< by variable, strings too; none in a classic file
 
     /// A variable's own fill value as one real number; empty if it has none, or its two parts differ.
     [[nodiscard]] Bytes own_fill(const std::string& variable) const;

@@ -37,18 +37,12 @@ AttributeValue as_fill_value(const AttributeValue& value, Type type) {
         (value.type() == Type::character && type != Type::character)) {
         fail(ErrorCode::invalid_argument, "a fill value is one real number, not {}", to_string(value));
     }
-    if (part_type(value.type()) == part) {
-        return {part, first};
+    const auto result = nearest_as(part, {part_type(value.type()), first}, 0);
+    if (!result) {
+        fail(ErrorCode::invalid_argument, "the fill value {} does not fit in {}", to_string(value),
+             to_string(type));
     }
-    return visit_part(type, [&]<class T>(T) {
-        const auto result = std::visit([](auto number) { return converted<T>(number); },
-                                       load_number(value.type(), first.data()));
-        if (!result) {
-            fail(ErrorCode::invalid_argument, "the fill value {} does not fit in {}", to_string(value),
-                 to_string(type));
-        }
-        return AttributeValue(part, std::as_bytes(std::span(&*result, 1)));
-    });
+    return *result;
 }
 
 AttributeValue fill_or_default(const VariableDefinition& variable) {
@@ -70,23 +64,28 @@ AttributeValue fill_or_default(const VariableDefinition& variable) {
     });
 }
 
-std::optional<AttributeValue> exactly_as(Type type, const AttributeValue& value, std::size_t index) {
+std::optional<AttributeValue> nearest_as(Type type, const AttributeValue& value, std::size_t index) {
     const ByteSpan bytes =
         ByteSpan(value.bytes()).subspan(index * size_of(value.type()), size_of(value.type()));
     if (value.type() == type) {
         return AttributeValue(type, bytes);
     }
-    return visit_part(type, [&]<class T>(T) {
-        const auto if_exact = [](auto number) -> std::optional<AttributeValue> {
-            const auto result = converted<T>(number);
-            const auto wanted = static_cast<long double>(number);
-            if (result && (static_cast<long double>(*result) == wanted || std::isnan(wanted))) {
-                return AttributeValue(type_of<T>, std::as_bytes(std::span(&*result, 1)));
-            }
-            return std::nullopt;
-        };
-        return std::visit(if_exact, load_number(value.type(), bytes.data()));
+    return visit_part(type, [&]<class T>(T) -> std::optional<AttributeValue> {
+        const auto result = std::visit([](auto number) { return converted<T>(number); },
+                                       load_number(value.type(), bytes.data()));
+        return result ? std::optional(AttributeValue(type, std::as_bytes(std::span(&*result, 1))))
+                      : std::nullopt;
     });
+}
+
+std::optional<AttributeValue> exactly_as(Type type, const AttributeValue& value, std::size_t index) {
+    const auto number_in = [](const AttributeValue& numbers, std::size_t place) {
+        return std::visit([](auto number) { return static_cast<long double>(number); },
+                          load_number(numbers.type(), &numbers.bytes()[place * size_of(numbers.type())]));
+    };
+    const std::optional<AttributeValue> result = nearest_as(type, value, index);
+    const long double wanted = number_in(value, index);
+    return result && (number_in(*result, 0) == wanted || std::isnan(wanted)) ? result : std::nullopt;
 }
 
 }  // namespace slabio::detail

@@ -13,7 +13,9 @@ AttributeValue as_fill_value(const AttributeValue& value, Type type);
 /// The variable's fill value, or else NetCDF's default for its type.
 AttributeValue fill_or_default(const VariableDefinition& variable);
 
-/// One number of `value` as a `type`, if that has it exactly.
+/// One real number of `value` as a real `type`. Floats are rounded; nothing if it would change otherwise.
+std::optional<AttributeValue> nearest_as(Type type, const AttributeValue& value, std::size_t index);
+/// The same, if the type has it exactly.
 std::optional<AttributeValue> exactly_as(Type type, const AttributeValue& value, std::size_t index);
 
 }  // namespace slabio::detail

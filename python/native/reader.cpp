@@ -35,6 +35,24 @@ nb::dict dict_of(const FileInfo& info) {
     return own;
 }
 
+/// None in a classic file.
+nb::object form_of(const Contents& contents, const std::string& variable) {
+    const auto found = contents.forms.find(variable);
+    if (found == contents.forms.end()) {
+        return nb::none();
+    }
+    const DatasetForm& form = found->second;
+    nb::dict own;
+    own["chunks"] = form.chunks;
+    own["filters"] = list_of(form.filter_parameters, [](auto& each) { return each; });
+    own["is_big_endian"] = form.is_big_endian;
+    own["implies_boolean"] = form.implies_boolean;
+    own["enumeration"] = form.enumeration;
+    own["members"] = list_of(
+        form.members, [](auto& each) { return nb::make_tuple(each.first, raw_value_of(each.second)); });
+    return own;
+}
+
 nb::dict describe_file(const Reader& reader) {
     const Contents& contents = ReaderAccess::contents_of(reader);
     nb::dict own = dict_of(reader.info());
@@ -46,9 +64,9 @@ nb::dict describe_file(const Reader& reader) {
         return nb::make_tuple(dimension.name, dimension.unlimited ? reader.info().steps : dimension.length);
     });
     own["variables"] = list_of(contents.schema.variables(), [](auto& variable) { return variable.name; });
-    own["strings"] = list_of(contents.strings, [](const StringVariable& variable) {
+    own["strings"] = list_of(contents.strings, [&](const StringVariable& variable) {
         return nb::make_tuple(variable.name, variable.dimensions, tuple_of(variable.shape),
-                              raw_attributes_of(variable.attributes));
+                              raw_attributes_of(variable.attributes), form_of(contents, variable.name));
     });
     return own;
 }
@@ -74,6 +92,10 @@ nb::dict describe_variable(const Reader& reader, const std::string& name) {
     own["is_boolean"] = variable.is_boolean();
     own["is_unsigned"] = is_declared_unsigned(variable);
     own["attributes"] = raw_attributes_of(variable.attributes);
+    if (const auto odd = contents.odd_fill_values.find(name); odd != contents.odd_fill_values.end()) {
+        own["attributes"][fill_attribute] = raw_value_of(odd->second);
+    }
+    own["form"] = form_of(contents, name);
     own["own_range"] = range != contents.own_ranges.end() ? raw_value_of(range->second) : nb::none();
     own["members"] = members != contents.compounds.end()
                          ? nb::object(nb::make_tuple(members->second[0], members->second[1]))

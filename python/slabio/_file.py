@@ -121,7 +121,9 @@ class File(Group):
         contents["described"] = {}
         for name, *parts in contents["strings"]:
             contents["members"][name] = StringVariable
-            contents["described"][name] = dict(zip(("dimensions", "shape", "attributes"), parts, strict=True))
+            contents["described"][name] = dict(
+                zip(("dimensions", "shape", "attributes", "form"), parts, strict=True)
+            )
         self._opened = reader, contents
 
     def close(self) -> None:

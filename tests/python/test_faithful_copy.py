@@ -9,7 +9,7 @@ import pytest
 
 from arrays import stored
 from likeness import differences, seen_by_h5py, seen_by_netcdf4
-from programs import info, run
+from programs import every_format, info, run
 
 DEFLATE = {"SLABIO_COMPRESSION_CODEC": "deflate"}
 
@@ -257,14 +257,53 @@ def test_a_variable_that_is_shorter_than_two_unlimited_dimensions_is_filled_up(t
     assert stored(copy, "corner").tolist() == [[5, 5, -1], [5, 5, -1], [-1, -1, -1], [-1, -1, -1]]
 
 
-def test_a_fill_value_of_another_type_is_refused_by_name(tmp_path):
-    with netCDF4.Dataset(tmp_path / "in.nc", "w", format="NETCDF3_CLASSIC") as file:
-        file.createVariable("v", "f4").setncattr("_FillVa1ue", -9999.0)
-    (tmp_path / "in.nc").write_bytes((tmp_path / "in.nc").read_bytes().replace(b"Va1ue", b"Value"))
-    message = run("slabio", "copy", "in.nc", "out.nc", cwd=tmp_path, status=1).stderr
-    assert 'attribute "_FillValue" of variable "v": its type' in message
-    assert not (tmp_path / "out.nc").exists()
-    assert "_FillValue" in run("slabio", "copy", "in.nc", "out.nc", "--skip-unreadable", cwd=tmp_path).stderr
+def with_odd_fill_values(path):
+    """As in ECMWF's older files, such as xarray's tutorial has."""
+    with netCDF4.Dataset(path, "w", format="NETCDF3_64BIT_OFFSET") as file:
+        file.createDimension("x", 2)
+        for name, kind, fill in [("packed", "i2", np.nan), ("x", "f4", np.nan), ("depth", "f4", -9999.0)]:
+            file.createVariable(name, kind, "x").setncattr("_FillVa1ue", fill)
+            file[name][:] = [0, -9999]
+    path.write_bytes(path.read_bytes().replace(b"Va1ue", b"Value"))
+    return path
+
+
+def masks(path):
+    with netCDF4.Dataset(path) as file:
+        return {name: variable[:].tolist() for name, variable in file.variables.items()}
+
+
+@every_format
+@pytest.mark.filterwarnings("ignore:WARNING", "ignore:invalid value")
+def test_a_fill_value_of_another_type_is_converted_or_left_out(tmp_path, extension):
+    original, copy = with_odd_fill_values(tmp_path / "in.nc"), tmp_path / f"out.{extension}"
+    lines = run("slabio", "copy", original, copy).stderr.splitlines()
+    assert [(line.split('"')[3], "left out" in line) for line in lines] == [
+        ("depth", False),
+        ("packed", True),
+        ("x", False),
+    ]
+    assert masks(copy) == masks(original) == {"packed": [0, -9999], "x": [0, -9999], "depth": [0, None]}
+
+
+@pytest.mark.parametrize("env", [{}, DEFLATE], ids=["plain", "deflate"])
+def test_bytes_keep_their_masks_across_families(tmp_path, env):
+    with netCDF4.Dataset(tmp_path / "in.nc", "w") as file:
+        bytes_with_and_without_a_fill_mode(file)
+    there = copied(tmp_path / "in.nc", tmp_path / "out.h5", env=env)
+    back = copied(there, tmp_path / "back.nc", env=env)
+    assert masks(there) == masks(back) == {"filled": [1, None, 3], "bare": [1, 255, 3]}
+
+
+def test_a_datasets_own_fill_value_stays_masked_or_is_told_of(tmp_path):
+    with h5py.File(tmp_path / "in.h5", "w") as file:
+        own_fill_values(file)
+        file["bytes"] = np.uint8([1, 255])
+        del file["never_written"]
+    assert info(copied(tmp_path / "in.h5", tmp_path / "out.nc"))["variables"]["v"]["stats"]["count"] == 1
+    told = run("slabio", "copy", "in.h5", "out.cdf5", cwd=tmp_path).stderr
+    assert '"v": cells that hold -99 are no longer masked' in told
+    assert '"bytes": cells that hold 255 are now masked' in told
 
 
 def test_what_cdf5_changes_is_told(tmp_path):

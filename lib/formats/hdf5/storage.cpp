@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "formats/hdf5/describe.hpp"
 #include "formats/hdf5/strings.hpp"
 #include "geometry/box_union.hpp"
 #include "geometry/cells.hpp"
 #include "geometry/tiling.hpp"
+#include "schema/names.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -40,6 +42,45 @@ std::optional<std::vector<Lengths>> chunks_unless_all(hid_t dataset, hid_t space
     return starts;
 }
 
+/// As NetCDF-C finds it: that of the first named type which is equal. Empty if there is none.
+std::string name_of_type(hid_t dataset, hid_t type) {
+    const Handle file(H5Iget_file_id(dataset));
+    for (const Link& link : all_links(file)) {
+        const Handle object = link.hard ? Handle(H5Oopen(file, link.path.c_str(), H5P_DEFAULT)) : Handle();
+        if (link.hard && H5Iget_type(object) == H5I_DATATYPE && H5Tequal(object, type) > 0) {
+            return leaf_of(link.path);
+        }
+    }
+    return "";
+}
+
+/// `known` has the enumerations that were met before, since it takes long to find a name.
+DatasetForm form_of(hid_t dataset, hid_t type, std::vector<std::pair<Handle, std::string>>& known) {
+    const Lengths chunk = chunk_storage_of(dataset).chunk;
+    DatasetForm form;
+    form.chunks.assign(chunk.begin(), chunk.end());
+    for (FilterStep& filter : chunk.empty() ? std::vector<FilterStep>() : filters_of(dataset)) {
+        form.filter_parameters[filter.id] = std::move(filter.parameters);
+    }
+    const H5T_class_t kind = H5Tget_class(type);
+    form.is_big_endian = (kind == H5T_INTEGER || kind == H5T_FLOAT) && H5Tget_order(type) == H5T_ORDER_BE;
+    if (kind != H5T_ENUM) {
+        return form;
+    }
+    const auto same = std::ranges::find_if(known, [&](auto& each) { return H5Tequal(each.first, type) > 0; });
+    form.enumeration = same != known.end()
+                           ? same->second
+                           : known.emplace_back(Handle(H5Tcopy(type)), name_of_type(dataset, type)).second;
+    const MemoryType memory = memory_type(type);
+    const auto members = static_cast<unsigned>(check_hdf5(H5Tget_nmembers(memory.handle)));
+    for (unsigned member = 0; member < members; ++member) {
+        Bytes value(H5Tget_size(memory.handle));
+        check_hdf5(H5Tget_member_value(memory.handle, member, value.data()));
+        form.members.emplace_back(member_name(memory.handle, member), AttributeValue(memory.type, value));
+    }
+    return form;
+}
+
 void describe_type(const VariableDefinition& variable, hid_t type, Contents& contents) {
     if (H5Tget_class(type) == H5T_COMPOUND) {
         contents.compounds[variable.name] = {member_name(type, 0), member_name(type, 1)};
@@ -47,6 +88,7 @@ void describe_type(const VariableDefinition& variable, hid_t type, Contents& con
         contents.enumerations.insert(variable.name);
     } else if (is_boolean_type(type) && find_attribute(variable.attributes, boolean_attribute) == nullptr) {
         contents.schema.attribute(variable, boolean_attribute, boolean_mark);
+        contents.forms[variable.name].implies_boolean = true;
     }
 }
 
@@ -118,9 +160,12 @@ bool is_never_filled(hid_t dataset) {
 }
 
 void describe_storage(const Datasets& datasets, const Recorded& recorded, Contents& contents) {
+    std::vector<std::pair<Handle, std::string>> enumerations;
     for (StringVariable& variable : contents.strings) {
-        variable.fixed_length =
-            fixed_length_of(Handle(H5Dget_type(datasets.open(datasets.path_of(variable.name)))));
+        const Handle dataset = datasets.open(datasets.path_of(variable.name));
+        const Handle type(H5Dget_type(dataset));
+        variable.fixed_length = fixed_length_of(type);
+        contents.forms[variable.name] = form_of(dataset, type, enumerations);
     }
     std::map<std::string, std::vector<std::string>> names;  // by identity
     for (const VariableDefinition& variable : contents.schema.variables()) {
@@ -130,6 +175,7 @@ void describe_storage(const Datasets& datasets, const Recorded& recorded, Conten
         const Handle creation(H5Dget_create_plist(dataset));
         const Handle type(H5Dget_type(dataset));
         const MemoryType memory = memory_type(type);
+        contents.forms[variable.name] = form_of(dataset, type, enumerations);
         describe_type(variable, type, contents);
         if (fill_status_of(creation) == H5D_FILL_VALUE_USER_DEFINED) {
             Bytes fill(size_of(memory.type));
