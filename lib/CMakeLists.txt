@@ -76,7 +76,6 @@ add_library(slabio_objects OBJECT
     pieces/piece.cpp
     pieces/rounding.cpp
     pieces/view.cpp
-    pieces/widen.cpp
     progress/catalogue.cpp
     progress/definitions.cpp
     progress/entries.cpp

@@ -77,7 +77,8 @@ public:
     [[nodiscard]] AnyVariable variable(const std::string& name, Type type) const;
 
     /// Like `variable`, but its values are converted to `T` when read. Throws unless `T` holds them all
-    /// exactly.
+    /// exactly, or the variable is packed: any type but the stored one then gets them unpacked, and masked
+    /// ones as NaN.
     template <Element T>
     [[nodiscard]] Variable<T> variable_as(const std::string& name) const {
         return {variable_as(name, type_of<T>)};

@@ -100,9 +100,9 @@ public:
         return {variable(name, type_of<T>)};
     }
     [[nodiscard]] AnyVariable variable(const std::string& name, Type type) const;
-    /// Like `variable`, but values of `T` are converted as they are copied. Floats go into integers by
-    /// `scale_factor` and `add_offset`, rounded, and a NaN becomes the fill value. A put with a value out of
-    /// range throws, and stores nothing.
+    /// Like `variable`, but values of `T` are converted as they are copied. Any type but the stored one is
+    /// packed by `scale_factor` and `add_offset`, and unpacked by `get`. A NaN becomes the fill value. A put
+    /// with a value out of range throws, and stores nothing.
     template <Element T>
     [[nodiscard]] Variable<T> variable_as(const std::string& name) const {
         return {variable_as(name, type_of<T>)};

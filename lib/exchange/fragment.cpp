@@ -26,7 +26,7 @@ void for_each_parcel(const Piece& piece, const Layout& layout,
                      const std::function<void(const Parcel&, const Box&)>& visit) {
     const auto hand_on = [&](std::size_t tile, const Box& tile_box, const Region& region, Memory memory) {
         visit({Fragment::of(piece.variable, tile, tile_box, region, layout.cell_bytes()), region.pattern,
-               std::move(memory), 0, piece.type, piece.passage, piece.loan, piece.loan != nullptr},
+               std::move(memory), 0, piece.passage, piece.loan, piece.loan != nullptr},
               tile_box);
     };
     if (!piece.map && piece.region.has_runs()) {

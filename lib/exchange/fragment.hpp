@@ -75,7 +75,6 @@ struct Parcel {
     SharedPattern pattern{};  ///< which cells of the fragment's box it has
     Memory memory{};
     std::size_t spilled_at = 0;  ///< if the memory is empty: the values' place in the scratch file
-    Type type{};                 ///< of the memory; only reading looks at it
     Passage* passage = nullptr;  ///< that the values have yet to go through
     SharedBytes owner{};         ///< of the memory, if that is the writer's buffer
     bool is_lent = false;        ///< the program made the values there, and they have not moved since

@@ -5,7 +5,6 @@
 #include "exchange/decisions.hpp"
 #include "exchange/load.hpp"
 #include "exchange/tile_buffer.hpp"
-#include "pieces/widen.hpp"
 
 namespace slabio::detail {
 
@@ -25,15 +24,6 @@ TwoPhaseReader::TwoPhaseReader(const Communicator& comm, const Nodes& nodes, std
       file_(std::move(file)),
       out_(comm, RoundLimit().bytes),
       in_(comm, RoundLimit().bytes) {}
-
-/// Where a parcel's values can go just as they are in the file, if anywhere.
-std::byte* TwoPhaseReader::place_for(const Parcel& parcel) const {
-    return parcel.type == layouts_[parcel.fragment.variable].type ? contiguous(parcel.memory) : nullptr;
-}
-
-void TwoPhaseReader::store(const Parcel& parcel, const std::byte* values) {
-    scatter_widened(values, layouts_[parcel.fragment.variable].type, parcel.memory, parcel.type);
-}
 
 // Blocks that are read one by one lie side by side as a rule, and so find their rows here.
 Cells TwoPhaseReader::slab_with(std::size_t variable, const Box& box, const Fragment* lone) {
@@ -63,7 +53,7 @@ void TwoPhaseReader::read_tile(std::span<const Parcel> parcels, bool is_lone) {
     const Fragment& fragment = parcels[0].fragment;
     const Layout& layout = layouts_[fragment.variable];
     const Box tile = layout.tiling.box(fragment.tile);
-    if (std::byte* place = parcels.size() == 1 ? place_for(parcels[0]) : nullptr) {
+    if (std::byte* place = parcels.size() == 1 ? contiguous(parcels[0].memory) : nullptr) {
         if (const Region region = parcels[0].region(tile);
             region.is_box() && is_read_in_place(layout, region.box)) {
             read_(fragment.variable, region.box, place);
@@ -76,11 +66,11 @@ void TwoPhaseReader::read_tile(std::span<const Parcel> parcels, bool is_lone) {
 void TwoPhaseReader::hand_out(const Cells& slab, std::span<const Parcel> parcels) {
     const Box tile = layouts_[parcels[0].fragment.variable].tiling.box(parcels[0].fragment.tile);
     for (const Parcel& parcel : parcels) {
-        std::byte* place = place_for(parcel);
+        std::byte* place = contiguous(parcel.memory);
         std::byte* values = place != nullptr ? place : packing_.get(tile_bytes_limit);
         gather_from_tile(slab, parcel.region(tile), values);
         if (place == nullptr) {
-            store(parcel, values);
+            scatter(values, parcel.memory);
         }
     }
 }
@@ -140,7 +130,6 @@ void TwoPhaseReader::run(std::vector<Parcel> parcels, FirstFailure& failure) {
             std::byte* values = out_.room_for(message);
             for (Parcel* parcel : message.parcels) {
                 parcel->memory = memory_at(values, parcel->fragment.bytes);
-                parcel->type = layouts_[parcel->fragment.variable].type;
                 values += parcel->fragment.bytes;
             }
         }
@@ -154,9 +143,10 @@ void TwoPhaseReader::run(std::vector<Parcel> parcels, FirstFailure& failure) {
                 continue;
             }
             std::byte* first = in_.room_for(message);
-            in_.receive(message, first, [this, message, values = first]() mutable {
+            in_.receive(message, first, [&failure, message, values = first]() mutable {
                 for (const Parcel* parcel : message.parcels) {
-                    store(*parcel, values);
+                    failure.unless_failed(
+                        [&] { scatter(values, parcel->memory); });  // A conversion may refuse.
                     values += parcel->fragment.bytes;
                 }
             });

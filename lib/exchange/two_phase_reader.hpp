@@ -44,8 +44,6 @@ private:
     void read_tile(std::span<const Parcel> parcels, bool is_lone = false);
     void hand_out(const Cells& slab, std::span<const Parcel> parcels);
     void read_tiles(std::span<const Parcel> parcels, ReadAhead& ahead);
-    [[nodiscard]] std::byte* place_for(const Parcel& parcel) const;
-    void store(const Parcel& parcel, const std::byte* values);
     void run(std::vector<Parcel> parcels, FirstFailure& failure);
 
     const Communicator& comm_;

@@ -278,6 +278,10 @@ std::optional<Piece> Source::piece_of(const Batch::Item& item, std::optional<std
         check_written(seen, piece->region);
         check_open();
     }
+    if (piece && piece->type != seen.narrow_type()) {
+        piece->memory = converted(piece->memory, seen.conversion(contents_.own_fill(item.variable.name)));
+        piece->type = seen.narrow_type();
+    }
     check_decodable(item.variable.name);
     return piece;
 }
@@ -298,7 +302,6 @@ std::optional<StoredChunks> Source::chunks_for(const Piece& piece) {
     const TypedView typed = view_of_number(piece.variable);
     const Box box = typed.to_stored(piece.region.box);
     if (!piece.region.is_box() || piece.map || contiguous(piece.memory) == nullptr ||
-        piece.type != typed.narrow_type() ||
         piece.memory.bytes != box.cells() * size_of(typed.stored().type)) {
         return std::nullopt;
     }
@@ -430,7 +433,7 @@ std::optional<StoredChunks> Source::locate(std::size_t number, const Box& box) {
                : std::nullopt;
 }
 
-/// A box in one tile of a variable or its twin, with no widening.
+/// A box in one tile of a variable or its twin, with no conversion.
 void Source::read(std::size_t number, const Box& box, std::byte* values) {
     const TypedView seen = view_of_number(number);
     const VariableDefinition& stored = seen.stored();

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "pieces/widen.hpp"
+#include "pieces/conversion.hpp"
 #include "progress/ranges.hpp"
 #include "schema/conventions.hpp"
 #include "schema/names.hpp"
@@ -38,7 +38,10 @@ TypedView::TypedView(const VariableDefinition& stored, Type type, bool may_widen
     : stored_(stored),
       seen_{stored.name, type, stored.shape, may_widen},
       narrow_type_(is_complex(type) == is_complex(stored.type) ? stored.type : twin_type(stored)) {
-    const bool holds = holds_all_of(type, narrow_type_);
+    const bool holds =
+        type == narrow_type_ ||
+        holds_all_of(type, is_declared_unsigned(stored) ? declared_type(stored) : narrow_type_) ||
+        (is_convertible(type, narrow_type_) && packing_of(stored));
     if (may_widen && !holds) {
         fail(ErrorCode::invalid_argument,
              "variable \"{}\" has the type {}, and {} cannot hold all its values", stored.name,
@@ -56,6 +59,11 @@ TypedView::TypedView(const VariableDefinition& stored, Type type, bool may_widen
     } else if (is_twin()) {
         seen_.shape.pop_back();
     }
+}
+
+Conversion TypedView::conversion(ByteSpan own_fill) const {
+    const Conversion full = conversion_for(seen_.type, stored_, own_fill);
+    return packing_of(stored_) ? full : Conversion{full.from, full.to};  // Masked values stay as they are.
 }
 
 Box TypedView::to_stored(const Box& box) const {
@@ -92,7 +100,7 @@ Statistics TypedView::to_seen(Statistics stats) const {
 }
 
 Number TypedView::to_seen(const Number& number) const {
-    if (is_declared_unsigned(stored_)) {
+    if (is_declared_unsigned(stored_) || packing_of(stored_)) {
         return number;
     }
     return visit_part(seen_.type, [&]<class T>(T) {

@@ -5,13 +5,15 @@
 #include <slabio/schema.hpp>
 #include <slabio/statistics.hpp>
 
+#include "pieces/conversion.hpp"
+
 namespace slabio::detail {
 
 /// The type of a variable's twin, or its own if it has none.
 Type twin_type(const VariableDefinition& stored);
 
 /// A variable of the file as the caller names it: as it is stored, or as its real or complex twin, which has
-/// the same bytes and one dimension more or less; and either of them with a wider type.
+/// the same bytes and one dimension more or less; and either of them with a wider type, or unpacked.
 class TypedView {
 public:
     /// Throws if the variable cannot be had as `type`.
@@ -23,6 +25,8 @@ public:
     /// The type that is seen, before any widening.
     [[nodiscard]] Type narrow_type() const { return narrow_type_; }
     [[nodiscard]] bool is_twin() const { return narrow_type_ != stored_.type; }
+    /// From that to the type that is seen, where they differ. `own_fill` is as for `masking_of`.
+    [[nodiscard]] Conversion conversion(ByteSpan own_fill) const;
 
     /// The stored cells that hold a box that is seen.
     [[nodiscard]] Box to_stored(const Box& box) const;

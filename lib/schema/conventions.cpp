@@ -12,12 +12,13 @@ const AttributeValue* real_attribute(const VariableDefinition& variable, const c
                                                                                               : nullptr;
 }
 
-/// None unless the variable's type has them all exactly.
-std::vector<AttributeValue> usable_numbers(const VariableDefinition& variable, const char* name) {
+/// None unless they all fit the variable's type.
+std::vector<AttributeValue> usable_numbers(const VariableDefinition& variable, const char* name, Fit fit) {
     const AttributeValue* value = real_attribute(variable, name);
     std::vector<AttributeValue> numbers;
     for (std::size_t i = 0; value != nullptr && i < value->size(); ++i) {
-        const auto number = exactly_as(part_type(variable.type), *value, i);
+        const auto number =
+            (fit == Fit::exact ? exactly_as : nearest_as)(part_type(variable.type), *value, i);
         if (!number) {
             return {};
         }
@@ -26,8 +27,8 @@ std::vector<AttributeValue> usable_numbers(const VariableDefinition& variable, c
     return numbers;
 }
 
-std::optional<AttributeValue> usable_number(const VariableDefinition& variable, const char* name) {
-    const auto numbers = usable_numbers(variable, name);
+std::optional<AttributeValue> usable_number(const VariableDefinition& variable, const char* name, Fit fit) {
+    const auto numbers = usable_numbers(variable, name, fit);
     return numbers.size() == 1 ? std::optional(numbers[0]) : std::nullopt;
 }
 
@@ -60,18 +61,17 @@ Type unsigned_type(Type type) {
     return static_cast<Type>(static_cast<int>(type) + 1);
 }
 
-Masking masking_of(const VariableDefinition& variable, ByteSpan own_fill) {
+Masking masking_of(const VariableDefinition& variable, ByteSpan own_fill, Fit fit) {
     if (variable.type == Type::character) {
         return {};
     }
-    Masking masking{usable_numbers(variable, "missing_value"), usable_number(variable, "valid_min"),
-                    usable_number(variable, "valid_max")};
-    if (const auto range = usable_numbers(variable, "valid_range"); range.size() == 2) {
+    Masking masking{{}, usable_number(variable, "valid_min", fit), usable_number(variable, "valid_max", fit)};
+    if (const auto range = usable_numbers(variable, "valid_range", fit); range.size() == 2) {
         masking.valid_min = range[0];
         masking.valid_max = range[1];
     }
     if (variable.fill_value() != nullptr) {
-        masking.values.insert(masking.values.begin(), *variable.fill_value());
+        masking.values.push_back(*variable.fill_value());
     } else if (!is_declared_unsigned(variable)) {
         if (!own_fill.empty()) {
             masking.values.emplace_back(part_type(variable.type), own_fill);
@@ -80,6 +80,9 @@ Masking masking_of(const VariableDefinition& variable, ByteSpan own_fill) {
             masking.values.push_back(fill_or_default(variable));
         }
     }
+    const std::vector<AttributeValue> missing = usable_numbers(variable, "missing_value", fit);
+    masking.values.insert(masking.values.end(), missing.begin(), missing.end());
+    masking.missing_values = missing.size();
     return masking;
 }
 

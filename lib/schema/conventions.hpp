@@ -22,10 +22,15 @@ struct Masking {
     std::vector<AttributeValue> values;
     std::optional<AttributeValue> valid_min;
     std::optional<AttributeValue> valid_max;
+    std::size_t missing_values = 0;  ///< how many of `values`, at their end, are the `missing_value`
 };
 
+/// Which attributes count: netCDF4-python takes only those that the variable's type has exactly, while C and
+/// Fortran programs round them to it.
+enum class Fit { exact, nearest };
+
 /// `own_fill` is the fill value that the format keeps outside the attributes; empty if there is none.
-Masking masking_of(const VariableDefinition& variable, ByteSpan own_fill);
+Masking masking_of(const VariableDefinition& variable, ByteSpan own_fill, Fit fit = Fit::exact);
 
 /// How stored numbers become physical ones.
 struct Packing {

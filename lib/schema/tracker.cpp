@@ -1,5 +1,7 @@
 #include "schema/tracker.hpp"
 
+#include <fmt/ranges.h>
+
 #include <numeric>
 #include <set>
 

@@ -1,9 +1,6 @@
 #include "writer/variable_table.hpp"
 
-#include <cmath>
-
 #include "pieces/conversion.hpp"
-#include "pieces/widen.hpp"
 #include "schema/access.hpp"
 #include "schema/fill_value.hpp"
 #include "schema/lookup.hpp"
@@ -15,29 +12,6 @@
 namespace slabio::detail {
 
 namespace {
-
-bool is_integer(Type type) {
-    return type <= Type::uint64;
-}
-
-Conversion conversion_for(Type from, const VariableDefinition& variable) {
-    Conversion conversion{from,
-                          is_declared_unsigned(variable) ? unsigned_type(variable.type) : variable.type};
-    if (is_integer(from) || !is_integer(variable.type)) {
-        return conversion;
-    }
-    std::ranges::copy(fill_or_default(variable).bytes(), conversion.fill.begin());
-    if (const std::optional<Packing> packing = packing_of(variable)) {
-        conversion.scale_factor = packing->scale_factor.value_or(1);
-        conversion.add_offset = packing->add_offset.value_or(0);
-        conversion.reserves_fill = variable.fill_value() != nullptr;
-    }
-    if (!std::isnormal(conversion.scale_factor) || !std::isfinite(conversion.add_offset)) {
-        fail(ErrorCode::invalid_argument, "nothing can be packed with scale_factor {} and add_offset {}",
-             conversion.scale_factor, conversion.add_offset);
-    }
-    return conversion;
-}
 
 SharedBytes download(const Piece& piece, Gpus& gpus) {
     SharedBytes copy = aligned_bytes(piece.memory.bytes);
@@ -137,9 +111,7 @@ OpenVariable VariableTable::opened(std::size_t number) const {
             stats.level,
             stats.threads.value_or(own_cores_),
             stats.actual_range,
-            bits == 0 ? nullptr
-                      : std::make_shared<Rounding>(part_type(variable.type), bits,
-                                                   masking_of(variable, opening_.own_fills[number]).values)};
+            bits == 0 ? nullptr : std::make_shared<Rounding>(variable, opening_.own_fills[number], bits)};
 }
 
 void VariableTable::define(const SchemaTracker::Proposal& proposal, const Schema* given) {
@@ -226,11 +198,12 @@ void VariableTable::convert(Piece& piece, Gpus& gpus, Direction direction) const
         return;
     }
     try {
-        Conversion conversion = conversion_for(piece.type, *tracker_.schema().find_variable(variable.name));
+        Conversion conversion = conversion_for(piece.type, *tracker_.schema().find_variable(variable.name),
+                                               opening_.own_fills[piece.variable]);
         conversion.rounding = variable.rounding;
         const SharedBytes on_host = piece.device ? download(piece, gpus) : nullptr;
         piece.memory = on_host ? memory_at(on_host.get(), piece.memory.bytes) : piece.memory;
-        if (direction == Direction::write && !holds_all_of(conversion.to, conversion.from)) {
+        if (direction == Direction::write) {
             check_range(piece.in_file_order(), conversion);
         }
         piece.memory = converted(piece.memory, conversion, on_host);

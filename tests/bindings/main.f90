@@ -20,6 +20,7 @@ program fortran_tests
   call steps_and_maps_count_from_one()
   call statistics_and_queries_are_in_fortran_order()
   call a_schema_can_be_read_back()
+  call only_the_stored_type_passes_unscaled()
   call a_reader_follows_a_running_job()
   call settings_and_chunks_are_in_reach()
   call kinds_and_logicals_are_converted()

@@ -9,7 +9,7 @@ module product_test
   private
   public :: a_resume_asks_only_for_what_is_missing, steps_and_maps_count_from_one, &
     statistics_and_queries_are_in_fortran_order, a_schema_can_be_read_back, settings_and_chunks_are_in_reach, &
-    a_reader_follows_a_running_job
+    a_reader_follows_a_running_job, only_the_stored_type_passes_unscaled
 
 contains
 
@@ -169,6 +169,28 @@ contains
     call check(size(found%re) == 0, 'no NaN in a box')
     found = reader%find(big, above=huge(0_int64) - 1)
     call check(size(found%integers) == 1 .and. all(found%integers == huge(0_int64)), '64-bit integers are exact')
+    call reader%close()
+    call schema%free()
+  end subroutine
+
+  subroutine only_the_stored_type_passes_unscaled()
+    type(slabio_schema) :: schema
+    type(slabio_variable) :: v
+    type(slabio_writer) :: writer
+    type(slabio_reader) :: reader
+    integer(int16) :: stored(3)
+    real(real64) :: unpacked(3)
+    v = schema%variable('v', slabio_int16, [schema%dimension('x', 3)])
+    call schema%attribute('scale_factor', 0.25, v)
+    call writer%open(MPI_COMM_WORLD, path('packed'), schema)
+    if (rank == 0) call writer%put(v, 20, start=[1])
+    if (rank == 0) call writer%put(v, 20.0, start=[2])
+    if (rank == 0) call writer%put(v, 20_int16, start=[3])
+    call writer%close()
+    call reader%open(MPI_COMM_WORLD, path('packed'))
+    call reader%get(reader%variable('v'), stored)
+    call reader%get(reader%variable('v', slabio_float64), unpacked)
+    call check(all(stored == [80, 80, 20]) .and. same(unpacked(1), 20d0) .and. same(unpacked(3), 5d0), 'packed values')
     call reader%close()
     call schema%free()
   end subroutine

@@ -76,6 +76,75 @@ TEST_P(Conversions, PackingRoundsAndANanBecomesTheFillValue) {
     EXPECT_EQ(stock_attribute(path, "p", "actual_range"), (std::vector{-16283.5, 16483.5}));
 }
 
+TEST_P(Conversions, OnlyTheStoredTypePassesUnscaledInBothDirections) {
+    const auto stored = packed("p", 5);
+    schema.attribute(stored, "missing_value", -9);
+    const auto floats = define<float>("floats", {2});
+    schema.attribute(floats, "scale_factor", 4.0F);
+    const auto bytes = define<signed char>("bytes", {2});
+    schema.attribute(bytes, "_Unsigned", "true");
+    schema.attribute(bytes, "add_offset", 1000);
+    const auto expect_unpacked = [&](auto&& file) {
+        EXPECT_EQ(file.read(file.template variable_as<int>("p"), {{0}, {2}}), (std::vector{20, 20}));
+        const auto p = file.read(file.template variable_as<float>("p"), whole(stored.shape));
+        EXPECT_TRUE(p[0] == 20 && p[1] == 20 && p[2] == 110.5 && std::isnan(p[3]) && std::isnan(p[4]));
+        EXPECT_EQ(file.read(file.template variable_as<short>("p"), {{2}, {2}}), (std::vector<short>{21, -9}));
+        EXPECT_EQ(file.read(file.template variable_as<double>("floats"), {{0}, {2}}),
+                  (std::vector{20.0, 80.0}));
+        EXPECT_EQ(file.read(file.template variable_as<int>("bytes"), {{0}, {2}}), (std::vector{1200, 1201}));
+        for (const std::size_t cell : {2U, 3U}) {
+            EXPECT_TRUE(throws(ErrorCode::invalid_argument, {"int32", "is masked, or no whole number"}, [&] {
+                return file.read(file.template variable_as<int>("p"), {{cell}, {1}});
+            }));
+        }
+    };
+    Writer writer = open();
+    on_root([&] {
+        writer.put(writer.variable_as<int>("p"), {{0}, {1}}, std::vector{20});
+        writer.put(writer.variable_as<double>("p"), {{1}, {1}}, std::vector{20.0});
+        writer.put(writer.variable_as<short>("p"), {{2}, {3}}, std::vector<short>{21, -9, -32768});
+        writer.put(writer.variable_as<double>("floats"), {{0}, {1}}, std::vector{20.0});
+        writer.put(floats, {{1}, {1}}, std::vector{20.0F});
+        writer.put(writer.variable_as<int>("bytes"), {{0}, {1}}, std::vector{1200});
+        writer.put(writer.variable_as<unsigned char>("bytes"), {{1}, {1}}, std::vector<unsigned char>{201});
+    });
+    writer.checkpoint();
+    expect_unpacked(writer);
+    writer.close();
+    EXPECT_EQ(stock(stored), (std::vector<short>{-160, -160, 21, -9, -32768}));
+    EXPECT_EQ(stock(floats), (std::vector{5.0F, 20.0F}));
+    EXPECT_EQ(stock(bytes), (std::vector<signed char>{-56, -55}));
+    expect_unpacked(read());
+
+    const Reader reader = read();
+    std::vector<int> values(2);
+    Batch batch;
+    batch.add(reader.variable_as<int>("p"), {{is_last_rank() ? 1 : 0}, {2}}, values);
+    EXPECT_TRUE(throws(ErrorCode::invalid_argument, {"no whole number"}, [&] { reader.get_all(batch); }));
+}
+
+TEST_P(Conversions, OnlyANanEndsUpMaskedAndItAlwaysDoes) {
+    const auto gappy = define<short>("gappy", {2});
+    schema.attribute(gappy, "missing_value", -999);
+    const auto bytes = define<signed char>("bytes", {2});
+    schema.attribute(bytes, "_Unsigned", "true");
+    Writer writer = open();
+    const auto put_two = [&](const char* name, double first, double second) {
+        writer.put(writer.variable_as<double>(name), {{0}, {2}}, std::vector{first, second});
+    };
+    EXPECT_TRUE(throws(ErrorCode::invalid_argument, {"-998.7", "missing_value"},
+                       [&] { put_two("gappy", 1, -998.7); }));
+    EXPECT_TRUE(throws(ErrorCode::invalid_argument, {"NaN", "needs a fill value"},
+                       [&] { put_two("bytes", 1, nan); }));
+    on_root([&] {
+        put_two("gappy", -999, nan);
+        put_two("bytes", 129, 255);
+    });
+    writer.close();
+    EXPECT_EQ(stock(gappy), (std::vector<short>{-999, -999}));
+    EXPECT_EQ(read().read(read().variable_as<double>("bytes")), (std::vector{129.0, 255.0}));
+}
+
 TEST_P(Conversions, AValueOutOfRangeIsNamedAndNothingIsStored) {
     const auto stored = packed("p", 5000);
     schema.variable<float>("f");

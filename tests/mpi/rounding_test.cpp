@@ -68,8 +68,9 @@ protected:
         on_root([&] { writer.put(variable, whole(variable.shape), numbers); });
         EXPECT_TRUE(writer.close().complete);
         std::vector<T> expected = as_netcdf_rounds(numbers, bits, &fill);
-        for (std::size_t i = 0; i < numbers.size(); ++i) {  // NetCDF-C before 4.9.3 rounds those too.
-            expected[i] = std::isnan(numbers[i]) ? numbers[i] : expected[i];
+        for (std::size_t i = 0; i < numbers.size(); ++i) {  // NetCDF-C loses these, NaNs only before 4.9.3.
+            const bool is_lost = std::isnan(numbers[i]) || std::isinf(expected[i]) || expected[i] == fill;
+            expected[i] = is_lost ? numbers[i] : expected[i];
         }
         EXPECT_TRUE(have_same_bits(stock(variable), expected))
             << bits << " bits of " << sizeof(T) << " bytes";
@@ -94,6 +95,26 @@ TEST_P(Rounding, GivesNetcdfsBits) {
     for (const std::size_t bits : {1U, 30U, 52U}) {
         expect_netcdfs_bits<double>(bits);
     }
+}
+
+TEST_P(Rounding, NeitherMakesNorUnmakesAMaskedValue) {
+    const auto depth = define<float>("depth", {6}, {.fill_value = -1024});
+    schema.attribute(depth, "missing_value", {0.0F, 96.0F, 77.0F});
+    const auto bounded = define<double>("bounded", {5});
+    schema.attribute(bounded, "valid_range", {-99.5, 99.5});
+    const auto loose = define<float>("loose", {2});
+    schema.attribute(loose, "missing_value", 1e20);  // a double, as C programs often have it
+    constexpr float tiny = -std::numeric_limits<float>::denorm_min();
+    Writer writer = open(keeping(4));
+    on_root([&] {
+        writer.put(depth, whole(depth.shape), std::vector{-1025.0F, -1024.0F, 97.0F, 77.0F, tiny, 101.0F});
+        writer.put(bounded, whole(bounded.shape), std::vector{99.0, -99.0, 101.0, -1e9, 97.0});
+        writer.put(loose, whole(loose.shape), std::vector{1e20F, 97.0F});
+    });
+    writer.close();
+    EXPECT_EQ(stock(depth), (std::vector{-1025.0F, -1024.0F, 97.0F, 77.0F, tiny, 100.0F}));
+    EXPECT_EQ(stock(bounded), (std::vector{99.0, -99.0, 101.0, -1e9, 96.0}));
+    EXPECT_EQ(stock(loose), (std::vector{1e20F, 96.0F}));
 }
 
 TEST_P(Rounding, EveryKindOfPutIsRoundedAndStatisticsAreOfWhatIsStored) {

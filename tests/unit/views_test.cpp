@@ -2,8 +2,8 @@
 
 #include <slabio/batch.hpp>
 
+#include "pieces/conversion.hpp"
 #include "pieces/piece.hpp"
-#include "pieces/widen.hpp"
 #include "support/drawn.hpp"
 #include "support/expect_error.hpp"
 

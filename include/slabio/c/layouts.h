@@ -42,7 +42,8 @@ typedef struct slabio_selection {
     const slabio_map* map;  ///< in place of those two
     bool has_step;          ///< for a map, or a box that leaves out the steps' dimension
     size_t step;
-    bool convert;  ///< the memory may have another type than the variable: for a reader, a wider one
+    bool convert;  ///< the memory may have another type than the variable: for a reader, a wider one, or any
+                   ///< if it is packed
 } slabio_selection;
 
 /// Pieces of any variables. It refers to the caller's memory, and counts as the writer or reader that takes

@@ -1,6 +1,6 @@
 // Looking into a schema from C.
 #include "bindings/c/convert.hpp"
-#include "pieces/widen.hpp"
+#include "pieces/conversion.hpp"
 #include "schema/access.hpp"
 #include "schema/lookup.hpp"
 #include "schema/names.hpp"
@@ -138,7 +138,7 @@ slabio_status slabio_schema_get_attribute(const slabio_schema* schema, const cha
         if (to == value.type()) {
             std::ranges::copy(value.bytes(), room.begin());
         } else if (count > 0) {
-            scatter_widened(value.bytes().data(), value.type(), memory_at(values, room.size()), to);
+            scatter(value.bytes().data(), converted(memory_at(values, room.size()), {to, value.type()}));
         }
     });
 }

@@ -150,7 +150,7 @@ contains
     self%schema%handle = c_null_ptr
   end subroutine
 
-  !> With a `type`, which must hold all its values exactly, they are converted when read.
+  !> With a `type`, its values are converted when read. It must hold them all exactly, unless they are unpacked.
   type(slabio_variable) function file_variable(self, name, type, stat, errmsg) result(own)
     class(slabio_reader), intent(in) :: self
     character(*), intent(in) :: name

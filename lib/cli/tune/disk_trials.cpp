@@ -67,9 +67,7 @@ std::optional<detail::Rounding> rounding_of(const Schema& schema, const std::str
                                             const Settings& settings) {
     const VariableDefinition& variable = *schema.find_variable(name);
     const std::size_t bits = detail::significant_bits_for({&variable, 1}, schema, settings)[0];
-    return bits == 0 ? std::nullopt
-                     : std::optional(detail::Rounding(part_type(variable.type), bits,
-                                                      detail::masking_of(variable, {}).values));
+    return bits == 0 ? std::nullopt : std::optional(detail::Rounding(variable, {}, bits));
 }
 
 }  // namespace
