@@ -14,8 +14,8 @@ struct Lookup {
         bool has_steps;
     };
     struct Values {
-        AttributeValue fill_value;
-        bool are_boolean;
+        VariableDefinition definition;
+        std::vector<std::byte> own_fill;  ///< as for `masking_of`
     };
 
     static std::optional<Found> find(const Writer& writer, const std::string& name);

@@ -103,8 +103,9 @@ std::optional<detail::Lookup::Found> detail::Lookup::find(const Writer& writer, 
 detail::Lookup::Values detail::Lookup::values_of(const Writer& writer, const std::string& name) {
     return writer.session().call([&] {
         const VariableTable& variables = *writer.session_->variables;
-        const AttributeValue& fill_value = variables[variables.number_of(name)].fill_value;
-        return Values{fill_value, variables.tracker().schema().find_variable(name)->is_boolean()};
+        const std::size_t number = variables.number_of(name);
+        return Values{*variables.tracker().schema().find_variable(name),
+                      writer.session_->opening.own_fills[number]};
     });
 }
 

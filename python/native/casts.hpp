@@ -80,6 +80,8 @@ Type type_named(const std::string& name);
 nb::object raw_value_of(const AttributeValue& value);
 AttributeValue value_from(nb::handle raw);
 nb::dict raw_attributes_of(const std::vector<Attribute>& attributes);
+/// What a variable's stored values mean. `own_fill` is as for `masking_of`.
+nb::dict describe_values(const VariableDefinition& variable, std::span<const std::byte> own_fill);
 
 void bind_arrays(nb::module_& module);
 void bind_schema(nb::module_& module);

@@ -5,8 +5,6 @@
 #include "cli/drawing.hpp"
 #include "geometry/boxes.hpp"
 #include "reader/access.hpp"
-#include "schema/conventions.hpp"
-#include "schema/fill_value.hpp"
 #include "schema/names.hpp"
 
 namespace slabio::python {
@@ -71,27 +69,17 @@ nb::dict describe_file(const Reader& reader) {
     return own;
 }
 
-nb::object raw_or_none(const std::optional<AttributeValue>& value) {
-    return value ? raw_value_of(*value) : nb::none();
-}
-
 nb::dict describe_variable(const Reader& reader, const std::string& name) {
     const Contents& contents = ReaderAccess::contents_of(reader);
     const VariableDefinition& variable = definition_of(reader, name);
-    const Masking masking = masking_of(variable, contents.own_fill(name));
     const auto range = contents.own_ranges.find(name);
     const auto members = contents.compounds.find(name);
-    nb::dict own;
-    own["type"] = std::string(to_string(variable.type));
-    own["dimensions"] = variable.dimensions;
+    nb::dict own = describe_values(variable, contents.own_fill(name));
     own["shape"] = tuple_of(reader.all_of(variable).count);
     own["chunks"] = tuple_of(reader.chunks(variable));
     own["compression"] = reader.compression(variable);
     own["written_fraction"] = reader.written_fraction(variable);
     own["has_triangle"] = variable.triangle() != Triangle::none;
-    own["is_boolean"] = variable.is_boolean();
-    own["is_unsigned"] = is_declared_unsigned(variable);
-    own["attributes"] = raw_attributes_of(variable.attributes);
     if (const auto odd = contents.odd_fill_values.find(name); odd != contents.odd_fill_values.end()) {
         own["attributes"][fill_attribute] = raw_value_of(odd->second);
     }
@@ -100,9 +88,6 @@ nb::dict describe_variable(const Reader& reader, const std::string& name) {
     own["members"] = members != contents.compounds.end()
                          ? nb::object(nb::make_tuple(members->second[0], members->second[1]))
                          : nb::none();
-    own["fill_value"] = raw_value_of(fill_or_default(variable));
-    own["masked_values"] = list_of(masking.values, raw_value_of);
-    own["valid_range"] = nb::make_tuple(raw_or_none(masking.valid_min), raw_or_none(masking.valid_max));
     return own;
 }
 

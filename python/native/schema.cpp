@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "casts.hpp"
+#include "schema/conventions.hpp"
+#include "schema/fill_value.hpp"
 #include "schema/lookup.hpp"
 #include "support/bytes.hpp"
 #include "support/fail.hpp"
@@ -92,6 +94,24 @@ nb::dict raw_attributes_of(const std::vector<Attribute>& attributes) {
         all[nb::cast(name)] = raw_value_of(value);
     }
     return all;
+}
+
+nb::dict describe_values(const VariableDefinition& variable, std::span<const std::byte> own_fill) {
+    const auto raw_or_none = [](const std::optional<AttributeValue>& value) {
+        return value ? raw_value_of(*value) : nb::none();
+    };
+    const detail::Masking masking = detail::masking_of(variable, own_fill);
+    nb::dict own;
+    own["type"] = std::string(to_string(variable.type));
+    own["dimensions"] = variable.dimensions;
+    own["is_boolean"] = variable.is_boolean();
+    own["is_unsigned"] = detail::is_declared_unsigned(variable);
+    own["attributes"] = raw_attributes_of(variable.attributes);
+    own["fill_value"] = raw_value_of(detail::fill_or_default(variable));
+    own["masked_values"] = list_of(masking.values, raw_value_of);
+    own["missing_values"] = list_of(std::span(masking.values).last(masking.missing_values), raw_value_of);
+    own["valid_range"] = nb::make_tuple(raw_or_none(masking.valid_min), raw_or_none(masking.valid_max));
+    return own;
 }
 
 void bind_schema(nb::module_& module) {

@@ -183,14 +183,18 @@ nb::tuple close(Writer& writer) {
                           }));
 }
 
-nb::tuple describe(const Writer& writer, const std::string& name, nb::handle key) {
+/// Of what a key selects.
+nb::tuple shape_of(const Writer& writer, const std::string& name, nb::handle key) {
     const Lookup::Found found = found_in(writer, name);
     const std::vector<std::size_t> shape = nb::isinstance<IndexMap>(key)
                                                ? std::vector{nb::cast<const IndexMap&>(key).size()}
                                                : index_into(name, shape_for(found, key), key).result_shape;
-    const auto [fill_value, are_boolean] = Lookup::values_of(writer, name);
-    return nb::make_tuple(std::string(to_string(found.variable.type)), shape, raw_value_of(fill_value),
-                          are_boolean);
+    return nb::tuple(nb::cast(shape));
+}
+
+nb::dict describe(const Writer& writer, const std::string& name) {
+    const auto [definition, own_fill] = Lookup::values_of(writer, name);
+    return describe_values(definition, own_fill);
 }
 
 }  // namespace
@@ -209,7 +213,8 @@ void bind_writer(nb::module_& module) {
     nb::class_<Writer>(module, "Writer")
         .def("__init__", open_writer, "comm"_a.none(), "path"_a, "schema"_a.none(), "options"_a.none(),
              "fault"_a.none(), without_gil)
-        .def("describe", describe, "name"_a, "key"_a.none())
+        .def("describe", describe)
+        .def("shape_of", shape_of, "name"_a, "key"_a.none())
         .def("put", put, "name"_a, "key"_a.none(), "values"_a, "step"_a.none())
         .def("get", get, "name"_a, "key"_a.none(), "values"_a, "step"_a.none())
         .def("add_piece", add_piece, "pieces"_a, "name"_a, "key"_a.none(), "values"_a, "step"_a.none())

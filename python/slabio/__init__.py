@@ -25,8 +25,9 @@ from ._results import (
     Verification,
 )
 from ._schema import Definition, Schema
+from ._sources import IndexMap
 from ._variable import StringVariable, Variable
-from ._writer import IndexMap, Writer
+from ._writer import Writer
 
 __version__: str = _native.version
 __all__ = [

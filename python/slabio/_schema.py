@@ -99,6 +99,8 @@ class Schema:
             names.append(f"string{own.itemsize}")
             if not self._native.has_dimension(names[-1]):
                 self.dimension(names[-1], own.itemsize)
+        if fill_value is False and own.kind != "b":  # netCDF4-python's word for none
+            fill_value = None
         self._native.variable(
             name,
             type_name_of("S1" if own.kind == "S" else own),

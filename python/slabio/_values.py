@@ -27,12 +27,18 @@ def type_name_of(dtype: DTypeLike) -> str:
     return _native.type_names[TYPE_NUMBERS[own]]
 
 
-def encoded(text: str | bytes) -> bytes:
-    return text if isinstance(text, bytes) else text.encode(errors="surrogateescape")
+def encoded(text: str | bytes, encoding: str = "utf-8") -> bytes:
+    try:
+        return text if isinstance(text, bytes) else text.encode(encoding, "surrogateescape")
+    except (UnicodeError, LookupError) as error:
+        raise InvalidArgumentError(f"cannot encode {text!r}: {error}") from None
 
 
-def decoded(text: bytes) -> str:
-    return text.decode(errors="replace")
+def decoded(text: bytes, encoding: str = "utf-8") -> str:
+    try:
+        return text.decode(encoding, "replace")
+    except LookupError as error:
+        raise InvalidArgumentError(f"cannot decode {text!r}: {error}") from None
 
 
 def raw_value_of(value: object) -> RawValue:
@@ -48,12 +54,12 @@ def raw_value_of(value: object) -> RawValue:
     return (name, data, True) if array.ndim == 1 else (name, data)
 
 
-def raw_strings_of(array: Array) -> list[bytes]:
+def raw_strings_of(array: Array, encoding: str = "utf-8") -> list[bytes]:
     strings = array.ravel().tolist()
     for each in strings:
         if not isinstance(each, str | bytes):
             raise InvalidArgumentError(f"{each!r} is no string")
-    return [encoded(each) for each in strings]
+    return [encoded(each, encoding) for each in strings]
 
 
 def numbers_of(raw: RawValue) -> Array:

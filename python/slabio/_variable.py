@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _native
+from ._coding import Coding, encoding_of
 from ._errors import InvalidArgumentError
 from ._results import BlockStatistics, Matches, Statistics, statistics_of
-from ._values import DTYPES, Array, Box, attributes_of, decoded, native_array, numbers_of
+from ._values import Array, Box, attributes_of, decoded, native_array
 
 if TYPE_CHECKING:
     from ._file import File
@@ -64,9 +65,13 @@ class Member:
         return operator.getitem, (self._file, self.name)
 
     def strings(self) -> Array:
-        """All values as an array of `str`. The last dimension of characters is the strings' length."""
+        """All values as an array of `str`, decoded by `_Encoding` or else from UTF-8.
+
+        The last dimension of characters is the strings' length.
+        """
         shape = self.shape if isinstance(self, StringVariable) else self.shape[:-1]
-        strings = [decoded(each) for each in self._file._reader.strings(self.name)]
+        encoding = encoding_of(self._description["attributes"])
+        strings = [decoded(each, encoding) for each in self._file._reader.strings(self.name)]
         return np.array(strings, object).reshape(shape)
 
     def _signature(self, type_name: str) -> str:
@@ -105,14 +110,17 @@ class Variable(Member):
     """
 
     @property
+    def _coding(self) -> Coding:
+        description = self._description
+        if "coding" not in description:
+            description["coding"] = Coding(self.name, description)
+        coding: Coding = description["coding"]
+        return coding
+
+    @property
     def dtype(self) -> np.dtype[Any]:
         """NumPy's type for its values."""
-        description = self._description
-        if description["is_boolean"]:
-            return np.dtype(bool)
-        return (
-            np.dtype(f"u{description['type']}") if description["is_unsigned"] else DTYPES[description["type"]]
-        )
+        return self._coding.dtype
 
     @property
     def chunks(self) -> tuple[int, ...] | None:
@@ -131,43 +139,34 @@ class Variable(Member):
 
     def _read(self, key: Any, only_written: bool) -> tuple[Array, Array | None]:
         """The stored values, and where they are left unset, if anywhere."""
-        description = self._description
-        shape = _native.shape_of(self.name, description["shape"], key)
-        values = np.empty(shape, DTYPES[description["type"]])
+        shape = _native.shape_of(self.name, self._description["shape"], key)
+        values = np.empty(shape, self._coding.stored)
         gaps = self._file._reader.read(self.name, key, native_array(values), only_written)
         return values, None if gaps is None else np.frombuffer(gaps, bool).reshape(shape)
 
-    def _typed(self, stored: Array) -> Array:
-        return stored.astype(bool) if self.dtype == bool else stored.view(self.dtype)
-
-    def _no_data(self, stored: Array) -> Array:
-        description = self._description
-        is_unsigned = description["is_unsigned"]
-        parts = [stored.real, stored.imag] if stored.dtype.kind == "c" else [stored]
-        mask = np.zeros(stored.shape, bool)
-        tests = [(np.equal, raw) for raw in description["masked_values"]]
-        for test, raw in [*tests, *zip((np.less, np.greater), description["valid_range"], strict=True)]:
-            for part in parts if raw is not None else []:
-                number = numbers_of(raw).view(self.dtype if is_unsigned else part.dtype)[0]
-                own = part.view(number.dtype)
-                mask |= np.isnan(own) if test is np.equal and np.isnan(number) else test(own, number)
-        return mask
-
     def __getitem__(self, key: Any) -> Any:
-        stored, gaps = self._read(key, only_written=True)
-        fill = numbers_of(self._description["fill_value"])
-        if gaps is not None:
-            stored[gaps] = fill[0]
-        mask = self._no_data(stored)
-        if gaps is not None:
-            mask |= gaps
-        typed_fill = self._typed(fill.astype(stored.dtype))[0]
-        masked = np.ma.MaskedArray(self._typed(stored), mask, fill_value=typed_fill)
+        masked = self._coding.with_mask(*self._read(key, only_written=True))
         return masked if masked.ndim else masked[()]
 
+    def unpacked(self, key: Any = ...) -> Any:
+        """What the key selects, times `scale_factor` and plus `add_offset`, as netCDF4-python gives it."""
+        values = self[key]
+        return values if values is np.ma.masked else self._coding.unpacked(values)
+
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
-        """All values, with no mask. It raises if a cell is missing."""
-        return np.asarray(self._typed(self._read(..., only_written=False)[0]), dtype)
+        """All values, with no mask. It raises if a cell is missing.
+
+        A packed variable is unpacked for any type but the stored one, and its masked values are then NaN.
+        """
+        coding, stored = self._coding, self._read(..., only_written=False)[0]
+        if dtype is None or not coding.is_packed or coding.is_own(np.dtype(dtype)):
+            return np.asarray(coding.typed(stored), dtype)
+        if np.dtype(dtype).kind not in "fc":
+            raise coding.refusal(
+                f"it is packed, and so gives {coding.dtype} or floats, but not {np.dtype(dtype)}"
+            )
+        masked = coding.with_mask(stored)
+        return np.where(masked.mask, np.nan, coding.unpacked(masked.data)).astype(dtype, copy=False)
 
     def stats(self, step: int | None = None) -> Statistics:
         """The range and the counts of the written cells, or of those in one step. It reads no data."""

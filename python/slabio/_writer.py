@@ -12,30 +12,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _mpi, _native
+from ._coding import Coding, encoding_of
 from ._errors import Error, ErrorCode, InvalidArgumentError
 from ._results import CloseReport, Overlap
 from ._schema import Named, Schema, attribute_arguments, name_of, names_of
 from ._sources import source_of
-from ._values import DTYPES, Array, Box, native_array, raw_strings_of, raw_value_of
+from ._values import Array, Box, native_array, raw_strings_of, raw_value_of
 
 Key = TypeVar("Key")
 MODES = ("create", "resume", "create_new", "append")
 FOUND: tuple[Literal["new_file", "partial", "complete"], ...] = ("new_file", "partial", "complete")
 ALL: Any = object()
-
-
-class IndexMap(_native.IndexMap):
-    """Says for each element of an array which cell it is, in place of a box.
-
-    The indices are flat, in C order, in a variable or in one step of it; -1 skips an element. A map is
-    analysed once, and serves any number of variables and steps.
-    """
-
-    def __init__(self, indices: ArrayLike) -> None:
-        array = np.asarray(indices)
-        if array.size > 0 and array.dtype.kind not in "iu":
-            raise InvalidArgumentError(f"the indices of a map are integers, not {array.dtype}")
-        super().__init__(np.ascontiguousarray(array, np.int64).reshape(-1))
 
 
 def setting_text(value: object) -> str:
@@ -107,6 +94,8 @@ class Writer:
             self._native = _native.Writer(
                 handle, self._path, schema._native if options else None, options, fault
             )
+        self._codings: dict[str, Coding] = {}
+        self._encodings: dict[str, str] = {}  # of the variables of strings
         _mpi.unclosed[self._native] = comm is not None and comm.Get_size() > 1
 
     @contextlib.contextmanager
@@ -117,6 +106,12 @@ class Writer:
         except Exception as error:
             code, message = fault_of(error)
             self._native.refuse(call, code, message.removeprefix(f"{self._path}: "))
+
+    def _coding(self, variable: Named) -> Coding:
+        name = name_of(variable)
+        if name not in self._codings:
+            self._codings[name] = Coding(name, self._native.describe(name))
+        return self._codings[name]
 
     @property
     def found(self) -> Literal["new_file", "partial", "complete"]:
@@ -137,13 +132,13 @@ class Writer:
     def put(self, variable: Named, box: Any, values: Any = ALL, *, step: int | None = None) -> None:
         """Stores values in a box or by an IndexMap. `put(variable, values)` stores all, or the current step.
 
-        They are any strided array, which is not copied first, or a device array with DLPack or
-        `__cuda_array_interface__`. Another type than the variable's is converted, and a value out of range
-        is refused. Only the put of a planned box can communicate.
+        They are any strided array, or a device array with DLPack or `__cuda_array_interface__`. They are
+        stored as netCDF4-python would store them, but an array of the stored type is never packed, and a
+        value out of range is refused. Only the put of a planned box can communicate.
         """
-        name = name_of(variable)
-        key, array = source_of(self._native, name, *((..., box) if values is ALL else (box, values)))
-        self._native.put(name, key, array, step)
+        coding = self._coding(variable)
+        key, array = source_of(self._native, coding, *((..., box) if values is ALL else (box, values)))
+        self._native.put(coding.name, key, array, step)
 
     def put_all(self, batch: Iterable[Sequence[Any]] = (), *, step: int | None = None) -> None:
         """Collective. Stores pieces of any variables, each a tuple of the arguments of a `put`.
@@ -153,9 +148,9 @@ class Writer:
         pieces = _native.Pieces()
         with self._preparing("put_all"):
             for variable, *rest in batch:
-                name = name_of(variable)
-                key, array = source_of(self._native, name, *(rest if len(rest) != 1 else (..., rest[0])))
-                self._native.add_piece(pieces, name, key, array, step)
+                coding = self._coding(variable)
+                key, array = source_of(self._native, coding, *(rest if len(rest) != 1 else (..., rest[0])))
+                self._native.add_piece(pieces, coding.name, key, array, step)
         self._native.put_all(pieces)
 
     def put_strings(
@@ -174,18 +169,25 @@ class Writer:
         """
         with self._preparing("put_strings"):
             raw = {name_of(key): raw_value_of(value) for key, value in (attrs or {}).items()}
-            strings = raw_strings_of(np.asarray(values, object))
+            if np.ma.is_masked(values):
+                raise InvalidArgumentError("strings of varying length cannot be masked")
+            if "_Encoding" in raw:
+                self._encodings[name_of(name)] = encoding_of(raw)
+            strings = raw_strings_of(np.asarray(values, object), self._encodings.get(name_of(name), "utf-8"))
             numbers = natural(first, "first"), natural(fixed_length, "fixed_length")
             arguments = name_of(name), names_of(dimensions), raw, strings, *numbers
         self._native.put_strings(*arguments)
 
     def get(self, variable: Named, box: Any = ..., *, step: int | None = None) -> Array:
-        """Reads written cells back. It raises if one of them is missing."""
-        name = name_of(variable)
-        type_name, shape, _, is_boolean = self._native.describe(name, box)
-        values = np.empty(shape, DTYPES[type_name])
-        self._native.get(name, box, native_array(values), step)
-        return values.astype(bool) if is_boolean else values
+        """Reads written cells back as they are stored, in a masked array if any of them is masked.
+
+        It raises if one is missing.
+        """
+        coding = self._coding(variable)
+        stored = np.empty(self._native.shape_of(coding.name, box), coding.stored)
+        self._native.get(coding.name, box, native_array(stored), step)
+        values = coding.with_mask(stored)
+        return values if np.ma.is_masked(values) else np.ma.getdata(values)
 
     def missing(self, variable: Named, box: Any = ...) -> list[Box]:
         """The cells that are not written, in all steps, for all that this rank knows."""
@@ -227,6 +229,7 @@ class Writer:
         """Collective. Takes in what the file lacks of a schema, and the attributes that have changed."""
         with self._preparing("define"):
             own = schema._native
+        self._codings.clear()
         self._native.define(own)
 
     def attribute(self, *owner_name_value: Any) -> None:
@@ -234,6 +237,7 @@ class Writer:
         with self._preparing("define"):
             owner, name, value = attribute_arguments(owner_name_value)
             raw = raw_value_of(value)
+        self._codings.pop(owner, None)
         self._native.attribute(owner, name, raw)
 
     def checkpoint(self) -> None:

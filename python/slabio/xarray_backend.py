@@ -3,9 +3,10 @@
 A finished file gives what the engine "netcdf4" does. In any other, cells that nobody wrote are NaN.
 """
 
+import itertools
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -28,11 +29,70 @@ from ._variable import StringVariable, Variable
 # xarray's other engines may be in the same libraries, on other threads.
 LIBRARIES = combine_locks([NETCDFC_LOCK, HDF5_LOCK])
 STRINGS = np.dtype(object, metadata={"element_type": str})  # as xarray marks those of varying length
+DEFLATE, SHUFFLE, FLETCHER32, SZIP, BZIP2, BLOSC, ZSTD = 1, 2, 3, 4, 307, 32001, 32015  # HDF5's filters
+BLOSC_CODECS = ("blosc_lz", "blosc_lz4", "blosc_lz4hc", "blosc_snappy", "blosc_zlib", "blosc_zstd")
+SZIP_NEAREST_NEIGHBOUR = 32
 
 
 def open_file(path: str, mode: str = "r") -> File:
     with LIBRARIES:
         return File(path)
+
+
+def slice_of(indices: Array) -> slice | None:
+    """None unless they ascend in equal steps."""
+    if len(indices) < 2:
+        return slice(int(indices[0]), int(indices[0]) + 1) if len(indices) else slice(0, 0)
+    steps = np.diff(indices)
+    is_even = steps[0] > 0 and (steps == steps[0]).all()
+    return slice(int(indices[0]), int(indices[-1]) + 1, int(steps[0])) if is_even else None
+
+
+def reads_along(indices: Array, chunk: int) -> list[tuple[slice, slice, Array | None]]:
+    """For sorted indices: their places in the result, what to read, and what to pick of it unless all.
+
+    Those in one compressed `chunk` are read together, so that it is unpacked once; with 0, in runs.
+    """
+    cuts = np.flatnonzero(np.diff(indices // chunk) != 0 if chunk else np.diff(indices) != 1) + 1
+    reads: list[tuple[slice, slice, Array | None]] = []
+    for start, end in itertools.pairwise([0, *cuts.tolist(), len(indices)]):
+        own = indices[start:end]
+        hull = slice(int(own[0]), int(own[-1]) + 1)
+        even = slice_of(own) if chunk else hull
+        reads.append((slice(start, end), even or hull, None if even else own - own[0]))
+    return reads
+
+
+def read_outer(
+    read: Callable[[tuple[slice, ...]], Array],
+    axes: list[Any],
+    chunks: list[int] | None,
+    dtype: np.dtype[Any],
+) -> Array:
+    """Each axis is a range, or sorted indices. Beyond the result, it holds one run or one chunk at a time."""
+    slices = [
+        slice(each.start, each.stop, each.step) if isinstance(each, range) else slice_of(each)
+        for each in axes
+    ]
+    if None not in slices:
+        return read(tuple(each for each in slices if each))
+    result = np.empty([len(each) for each in axes], dtype)
+    if result.size == 0:
+        return result
+    lengths = chunks or [0] * len(axes)
+    reads = [
+        [(slice(None), whole, None)] if whole else reads_along(each, chunk)
+        for each, whole, chunk in zip(axes, slices, lengths, strict=True)
+    ]
+    if any(picks is not None for along in reads for *_, picks in along):
+        reads = [reads_along(np.asarray(each), chunk) for each, chunk in zip(axes, lengths, strict=True)]
+    for parts in itertools.product(*reads):
+        places, key, picks = zip(*parts, strict=True)
+        values = read(key)
+        for axis, own in enumerate(picks):
+            values = values if own is None else values.take(own, axis)
+        result[places] = values
+    return result
 
 
 class LazyValues(BackendArray):
@@ -43,18 +103,25 @@ class LazyValues(BackendArray):
 
     def __getitem__(self, key: indexing.ExplicitIndexer) -> Any:
         return indexing.explicit_indexing_adapter(
-            key, self.shape, indexing.IndexingSupport.BASIC, self.select
+            key, self.shape, indexing.IndexingSupport.OUTER, self.select
         )
 
     def select(self, key: tuple[Any, ...]) -> Array:
         # The file may have been opened anew, and have more steps by now.
-        ranges = (range(length)[each] for each, length in zip(key, self.shape, strict=True))
-        own = tuple(
-            slice(each.start, each.stop, each.step) if isinstance(each, range) else each for each in ranges
-        )
+        axes = [
+            each if isinstance(each, np.ndarray) else range(length)[each]
+            for each, length in zip(key, self.shape, strict=True)
+        ]
         with self.files.acquire_context() as file:
             variable = file[self.name]
-        return self.read(variable, own)
+        form = variable._description["form"]
+        values = read_outer(
+            lambda slices: self.read(variable, slices),
+            [range(each, each + 1) if isinstance(each, int) else each for each in axes],
+            form["chunks"][: len(axes)] if form and form["filters"] else None,
+            self.dtype,
+        )
+        return values.reshape([len(each) for each in axes if not isinstance(each, int)])
 
     def read(self, variable: Any, key: tuple[Any, ...]) -> Array:
         return np.asarray(variable[key], self.dtype)
@@ -71,7 +138,7 @@ class LazyNumbers(LazyValues):
     def read(self, variable: Variable, key: tuple[Any, ...]) -> Array:
         values, gaps = variable._read(key[:-1] if self.splits else key, only_written=self.gap is not None)
         if self.is_promoted:
-            values = variable._typed(values).astype(self.dtype)
+            values = variable._coding.typed(values).astype(self.dtype)
         if gaps is not None:
             values[gaps] = self.gap
         if self.splits:
@@ -112,13 +179,21 @@ class Store(AbstractDataStore):
         own = leaf_of(variable.name)
         dimensions = [leaf_of(name) or f"{own}_dim_{axis}" for axis, name in enumerate(variable.dimensions)]
         values = LazyValues(self.files, variable.name, variable.shape, STRINGS)
-        encoding = {"dtype": str, "source": file.path, "original_shape": variable.shape}
+        encoding = {
+            "dtype": str,
+            "source": file.path,
+            "original_shape": variable.shape,
+            **storage_encoding(variable._description["form"], dimensions),
+        }
         return xarray.Variable(dimensions, indexing.LazilyIndexedArray(values), variable.attrs, encoding)
 
     def numbers(self, file: File, variable: Variable) -> xarray.Variable:
         description, attrs = variable._description, variable.attrs
         if description["own_range"]:
             attrs["actual_range"] = value_of("actual_range", description["own_range"])
+        form = description["form"]
+        if form and form["implies_boolean"]:
+            del attrs["dtype"]
         values = LazyNumbers(self.files, variable.name, variable.shape, DTYPES[description["type"]])
         if values.dtype.kind == "S" and "_FillValue" in attrs:
             attrs["_FillValue"] = np.bytes_(attrs["_FillValue"])
@@ -127,19 +202,19 @@ class Store(AbstractDataStore):
         )
         if has_holes and 0 not in variable.shape:
             prepare_for_holes(values, variable, attrs)
-        dimensions, chunks = [leaf_of(name) for name in variable.dimensions], variable.chunks
+        dimensions = [leaf_of(name) for name in variable.dimensions]
         if values.dtype.kind == "c" and not self.auto_complex:
             part = np.finfo(values.dtype).dtype
             if description["members"]:
-                values.dtype = np.dtype([(name, part) for name in description["members"]])
+                values.dtype = np.dtype([(name, part) for name in description["members"]], align=True)
             else:
                 values.dtype, values.shape, values.splits = part, (*values.shape, 2), True
-                dimensions, chunks = [*dimensions, "complex"], chunks and (*chunks, 2)
+                dimensions = [*dimensions, "complex"]
         encoding = {
-            "dtype": values.dtype,
+            "dtype": values.dtype if values.is_promoted else type_encoding(form, values.dtype),
             "source": file.path,
             "original_shape": values.shape,
-            **storage_encoding(variable.compression, dimensions, chunks),
+            **storage_encoding(form, dimensions),
         }
         if "least_significant_digit" in attrs:
             encoding["least_significant_digit"] = attrs.pop("least_significant_digit")
@@ -163,18 +238,37 @@ def prepare_for_holes(values: LazyNumbers, variable: Variable, attrs: dict[str, 
             attrs.pop(name, None)
 
 
-def storage_encoding(
-    compression: str, dimensions: list[str], chunks: tuple[int, ...] | None
-) -> dict[str, Any]:
-    filters = compression.split(", ")
-    encoding: dict[str, Any] = {"contiguous": chunks is None, "chunksizes": chunks}
+def type_encoding(form: dict[str, Any] | None, dtype: np.dtype[Any]) -> np.dtype[Any]:
+    if form and form["members"]:
+        members = {name: int(numbers_of(raw)[0]) for name, raw in form["members"]}
+        return np.dtype(
+            dtype, metadata={"enum": members, "enum_name": form["enumeration"] or "_AnonymousEnum1"}
+        )
+    return dtype.newbyteorder(">") if form and form["is_big_endian"] else dtype
+
+
+def storage_encoding(form: dict[str, Any] | None, dimensions: list[str]) -> dict[str, Any]:
+    """As netCDF4-python's `filters` and `chunking` have it. A classic file has neither."""
+    if form is None:
+        return {}
+    filters = {number: [*parameters, *[0] * 7] for number, parameters in form["filters"]}
+    flags = {"zlib": DEFLATE, "zstd": ZSTD, "bzip2": BZIP2, "shuffle": SHUFFLE, "fletcher32": FLETCHER32}
+    encoding: dict[str, Any] = {name: number in filters for name, number in flags.items()}
+    levels = [filters[number][0] for number in (BZIP2, ZSTD, DEFLATE) if number in filters]
+    encoding |= {"complevel": levels[0] if levels else 0, "szip": False, "blosc": False}
+    if szip := filters.get(SZIP):
+        encoding["szip"] = {
+            "coding": "nn" if szip[0] & SZIP_NEAREST_NEIGHBOUR else "ec",
+            "pixels_per_block": szip[1],
+        }
+    if blosc := filters.get(BLOSC):
+        encoding["blosc"] = {"compressor": dict(enumerate(BLOSC_CODECS)).get(blosc[6]), "shuffle": blosc[5]}
+        encoding["complevel"] = blosc[4]
+    chunks = tuple(form["chunks"][: len(dimensions)])
+    encoding |= {"contiguous": not chunks, "chunksizes": chunks or None}
     if chunks:
         encoding["preferred_chunks"] = dict(zip(dimensions, chunks, strict=True))
-    return (
-        encoding
-        | {"zlib": "deflate" in filters}
-        | {name: name in filters for name in ("shuffle", "fletcher32")}
-    )
+    return encoding
 
 
 class SlabioBackendEntrypoint(BackendEntrypoint):

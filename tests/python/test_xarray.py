@@ -1,7 +1,12 @@
 """The engine "slabio"."""
 
+import os
 import pickle
+import re
+import tracemalloc
+from pathlib import Path
 
+import h5py
 import netCDF4
 import numpy as np
 import pandas as pd
@@ -10,6 +15,13 @@ import xarray
 
 from programs import KILLED, every_format, run
 from scripts import run_script
+from test_faithful_copy import with_odd_fill_values
+from test_like_netcdf4 import NUMBERS, attribute_sets, stock_variable
+
+
+def described(mapping):
+    """With the types, which `==` passes over."""
+    return {key: (repr(value), getattr(value, "metadata", None)) for key, value in mapping.items()}
 
 
 def assert_same(path, **options):
@@ -18,11 +30,11 @@ def assert_same(path, **options):
         xarray.open_dataset(path, engine="netcdf4", **options) as theirs,
     ):
         xarray.testing.assert_identical(ours, theirs)
-        assert ours.encoding["unlimited_dims"] == theirs.encoding["unlimited_dims"]
+        assert ours.encoding == theirs.encoding
         for name, variable in theirs.variables.items():
             assert (ours[name].dtype, ours[name].chunks) == (variable.dtype, variable.chunks)
-            for key in ("dtype", "chunksizes", "scale_factor", "units"):
-                assert ours[name].encoding.get(key) == variable.encoding.get(key)
+            assert described(ours[name].attrs) == described(variable.attrs), name
+            assert described(ours[name].encoding) == described(variable.encoding), name
 
 
 def weather():
@@ -70,6 +82,92 @@ def test_it_gives_what_the_netcdf4_engine_does(tmp_path, kind):
         xarray.testing.assert_equal(
             lazy.isel(key).drop_vars("packed"), weather().isel(key).drop_vars("packed")
         )
+
+
+@pytest.mark.filterwarnings("ignore::xarray.SerializationWarning")
+@pytest.mark.parametrize("kind", ["NETCDF4", "NETCDF3_64BIT_DATA"])
+def test_every_type_with_every_attribute(tmp_path, kind):
+    with netCDF4.Dataset(tmp_path / "in.nc", "w", format=kind) as file:
+        file.createDimension("x", 10)
+        for dtype in NUMBERS:
+            for number, attrs in enumerate(attribute_sets(dtype)):
+                variable = stock_variable(file, f"{dtype}_{number}", dtype, "x", attrs, "cdf5")
+                variable.set_auto_maskandscale(False)
+                variable[:9] = np.array([0, 1, 3, 7, 9, 51, 126, 127, -1]).astype(dtype)
+    assert_same(tmp_path / "in.nc")
+
+
+@pytest.mark.filterwarnings("ignore::xarray.SerializationWarning")
+def test_every_form_of_storage(tmp_path):
+    with netCDF4.Dataset(tmp_path / "in.nc", "w") as file:
+        file.createDimension("x", 500)
+        file.createDimension("t", None)
+        forms = [
+            {"compression": "zlib", "complevel": 7, "shuffle": False, "fletcher32": True},
+            {"chunksizes": (7,), "least_significant_digit": 2},
+            {"significant_digits": 3},
+        ]
+        forms += [{"compression": "zstd", "complevel": 5}] * file.has_zstd_filter()
+        forms += [{"compression": "bzip2"}] * file.has_bzip2_filter()
+        forms += [{"compression": "blosc_zstd", "blosc_shuffle": 2}] * file.has_blosc_filter()
+        forms += [{"compression": "szip", "szip_coding": "nn"}] * file.has_szip_filter()
+        for number, options in enumerate(forms):
+            file.createVariable(f"v{number}", "f4", "x", **options)[:] = np.arange(500) // 50
+        file.createVariable("big", ">i4", "x", endian="big")[:] = 3
+        cloud = file.createEnumType("u1", "cloud", {"clear": 0, "grey": 1, "unknown": 255})
+        file.createGroup("g").createVariable("sky", cloud, "x", fill_value=255)[:9] = 1
+        file.createVariable("log", str, "t")[1] = "second"
+        file.createVariable("latin", str, "t").setncattr("_Encoding", "latin-1")
+        file["latin"][0] = "é"
+    with h5py.File(tmp_path / "in.h5", "w") as file:
+        file["truths"], file["z"] = [True, False], np.float32([1, 2])
+    for options in [{}, {"decode_cf": False}]:
+        assert_same(tmp_path / "in.nc", group="g", **options)
+        assert_same(with_odd_fill_values(tmp_path / "odd.nc"), **options)
+    assert_same(tmp_path / "in.nc", decode_cf=False)
+    assert_same(tmp_path / "in.h5")
+
+
+def bytes_read():
+    return int(re.search(r"rchar: (\d+)", Path("/proc/self/io").read_text())[1])
+
+
+@pytest.mark.parametrize(
+    "storage", [{}, {"chunksizes": (1, 30, 200)}, {"chunksizes": (2, 30, 50), "zlib": True}], ids=str
+)
+def test_lists_of_indices_take_no_more_than_they_select(tmp_path, storage):
+    rng = np.random.default_rng(5)
+    whole = xarray.DataArray(rng.random((100, 100, 200), "f4"), dims=("t", "y", "x"), name="v")
+    whole.to_netcdf(tmp_path / "in.nc", encoding={"v": storage})
+    lazy = xarray.open_dataset(tmp_path / "in.nc", engine="slabio", cache=False)["v"]
+
+    def drawn(length):
+        some = rng.integers(-length, length, rng.integers(6))
+        return [some, np.sort(some % length), int(rng.integers(length)), slice(5, 70, 3), slice(40, 20, -1)][
+            rng.integers(5)
+        ]
+
+    keys = [tuple(map(drawn, whole.shape)) for _ in range(100)]
+    for key in [*keys, (xarray.DataArray([7, 1, 90]), xarray.DataArray([3, 3, 50]))]:
+        xarray.testing.assert_equal(lazy[key], whole[key])
+    for key in [{"t": [0, 99]}, {"t": [0, 1, 50, 99]}, {"x": [0, 3, 4, 199]}]:
+        before = bytes_read()
+        tracemalloc.start()
+        size = lazy.isel(key).values.nbytes
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert peak < 3 * size, key
+        assert "x" in key or bytes_read() - before < 3 * size, key
+
+
+@every_format
+def test_an_open_file_holds_one_descriptor(tmp_path, extension):
+    weather()[["one"]].to_netcdf(tmp_path / "in.nc")
+    run("slabio", "copy", "in.nc", f"own.{extension}", cwd=tmp_path)
+    before = len(os.listdir("/proc/self/fd"))
+    with xarray.open_dataset(tmp_path / f"own.{extension}", engine="slabio") as data:
+        assert (int(data["one"]), len(os.listdir("/proc/self/fd"))) == (3, before + 1)
+    assert len(os.listdir("/proc/self/fd")) == before
 
 
 @every_format
