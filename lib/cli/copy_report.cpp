@@ -3,6 +3,8 @@
 #include "cli/counted.hpp"
 #include "cli/printing.hpp"
 #include "progress/journal.hpp"
+#include "schema/conventions.hpp"
+#include "schema/fill_value.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"
 #include "support/paths.hpp"
@@ -26,6 +28,25 @@ void tell_of_odd_fill_values(const Original& original, const Schema& copy) {
     }
 }
 
+/// CDF-5 has no fill value outside the attributes but NetCDF's default, and always has that.
+void tell_of_masks_in_cdf5(const Original& original, const Schema& copy) {
+    for (const VariableDefinition& variable : copy.variables()) {
+        const auto before = masking_of(variable, original.contents.own_fill(variable.name)).values;
+        const auto after = masking_of(variable, fill_or_default(variable).bytes()).values;
+        const auto tell = [&](const auto& these, const auto& those, const char* change) {
+            for (const AttributeValue& value : these) {
+                if (std::ranges::count(those, value) == 0) {
+                    say("{}: cells that hold {} are {}", variable_title(variable.name), to_string(value),
+                        change);
+                }
+            }
+        };
+        tell(before, after,
+             "no longer masked, since CDF-5 has no fill value but `_FillValue` and the default");
+        tell(after, before, "now masked, since CDF-5 takes that for the default fill value");
+    }
+}
+
 void tell_what_form_is_lost(const Reader& reader, const Original& original, Format format) {
     for (const std::string& dimension : reader.info().unlimited) {
         const Dimension* own = reader.schema().find_dimension(dimension);
@@ -40,13 +61,8 @@ void tell_what_form_is_lost(const Reader& reader, const Original& original, Form
         return;
     }
     for (const VariableDefinition& variable : reader.schema().variables()) {
-        const bool is_byte = variable.type == Type::int8 || variable.type == Type::uint8;
         if (original.contents.compounds.contains(variable.name)) {
             say("{} has a last dimension \"complex\" in place of its compound type",
-                variable_title(variable.name));
-        } else if (is_byte && variable.fill_value() == nullptr &&
-                   !original.contents.own_fills.contains(variable.name)) {
-            say("{} has no fill value, but in CDF-5 NetCDF's default counts as one",
                 variable_title(variable.name));
         }
     }
@@ -86,6 +102,9 @@ void tell_what_changed(const Reader& reader, const Original& original, const Cop
     }
     if (!carries_all(original.format, format)) {
         tell_of_odd_fill_values(original, plan.schema);
+    }
+    if (format == Format::cdf5) {
+        tell_of_masks_in_cdf5(original, plan.schema);
     }
     if (!keeps_form(original.format, format)) {
         tell_what_form_is_lost(reader, original, format);

@@ -62,10 +62,11 @@ struct Blueprint {
     bool has_scales = true;       ///< only an HDF5 file can do without
     std::size_t header_room = 0;  ///< of a CDF-5 file
     const StringRows* strings = nullptr;
+    const Contents* masks_of = nullptr;  ///< the original of any copy, whose masks it is to have
 };
 
 /// A new variable's fill value outside its attributes, as `Contents::own_fill` would give it.
-Bytes own_fill_for(Format format, const VariableDefinition& variable, bool is_compressed);
+Bytes own_fill_for(Format format, const Blueprint& blueprint, std::size_t index);
 
 /// A value for each variable's `actual_range`, or none to remove it.
 using RangeAttributes = std::vector<std::pair<std::string, std::optional<AttributeValue>>>;

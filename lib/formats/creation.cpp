@@ -80,9 +80,7 @@ std::vector<Bytes> own_fills_of(Format format, const std::filesystem::path& path
     }
     std::vector<Bytes> fills;
     for (std::size_t i = 0; i < variables.size(); ++i) {
-        fills.push_back(
-            clone ? clone->own_fill(variables[i].name)
-                  : own_fill_for(format, variables[i], blueprint.compression[i].codec != Codec::none));
+        fills.push_back(clone ? clone->own_fill(variables[i].name) : own_fill_for(format, blueprint, i));
     }
     return fills;
 }
@@ -109,8 +107,16 @@ void copy_to_disk(const PosixFile& image, const std::filesystem::path& path, con
 
 }  // namespace
 
-Bytes own_fill_for(Format format, const VariableDefinition& variable, bool is_compressed) {
-    const bool has_one = is_compressed || format == Format::cdf5 ||
+Bytes own_fill_for(Format format, const Blueprint& blueprint, std::size_t index) {
+    const VariableDefinition& variable = blueprint.parts.variables[index];
+    if (blueprint.masks_of != nullptr && format != Format::cdf5 && variable.fill_value() == nullptr) {
+        // A byte's default is masked only where it is the own fill value. A longer number's always is.
+        if (Bytes own = blueprint.masks_of->own_fill(variable.name);
+            !own.empty() || size_of(variable.type) == 1) {
+            return own;
+        }
+    }
+    const bool has_one = blueprint.compression[index].codec != Codec::none || format == Format::cdf5 ||
                          (format == Format::hdf5 && variable.fill_value() != nullptr);
     return has_one ? fill_or_default(variable).bytes() : Bytes();
 }

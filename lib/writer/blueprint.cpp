@@ -76,6 +76,7 @@ Blueprint blueprint_of(const Schema& schema, const SchemaParts& parts, Format fo
                         parts,
                         format != Format::hdf5 || settings.file.dimension_scales,
                         settings.file.header_room};
+    blueprint.masks_of = original != nullptr ? &original->contents : nullptr;
     for (const VariableDefinition& variable : parts.variables) {
         const Settings own = settings_for(settings, variable.name);
         ChunkHints hints = variable.chunking;

@@ -97,10 +97,9 @@ void extend_tables(Session& session, const Blueprint& blueprint, const Definitio
     }
     definitions.add_to(opening.table);
     for (std::size_t i = 0; i < blueprint.parts.variables.size(); ++i) {
-        const VariableDefinition& variable = blueprint.parts.variables[i];
         opening.chunks.push_back(blueprint.chunks[i]);
         opening.filters.push_back(filters_for(blueprint.compression[i]));
-        opening.own_fills.push_back(own_fill_for(opening.format, variable, !opening.filters.back().empty()));
+        opening.own_fills.push_back(own_fill_for(opening.format, blueprint, i));
     }
 }
 

@@ -140,9 +140,9 @@ Handle Hdf5Definer::make_variable(std::size_t index, const std::string& path) {
     const Handle list = creation_list(H5P_DATASET_CREATE);
     set_storage(list, chunk, compression);
     const Handle truths = !is_netcdf() && variable.is_boolean() ? make_boolean_type() : Handle();
-    if (!own_fill_for(format_, variable, compression.codec != Codec::none).empty()) {
+    if (const Bytes fill = own_fill_for(format_, *blueprint_, index); !fill.empty()) {
         check_hdf5(H5Pset_fill_value(list, truths >= 0 ? Handle(H5Tcopy(truths)) : make_type(type, format_),
-                                     as_cell(fill_or_default(variable), type).bytes().data()));
+                                     as_cell({part_type(type), fill}, type).bytes().data()));
     }
     return make_dataset(truths >= 0 ? truths : type_for(type), dimensions, list, path);
 }
