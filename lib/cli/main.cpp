@@ -9,6 +9,8 @@
 #include "cli/arguments.hpp"
 #include "cli/commands.hpp"
 #include "cli/printing.hpp"
+#include "settings/layers.hpp"
+#include "settings/print.hpp"
 
 namespace {
 
@@ -83,7 +85,11 @@ int run(int argc, char** argv) {
         return status_of([&] { cli::chunks(given.shape, given.type, given.hints, given.json); });
     }
     if (app.got_subcommand("config")) {
-        return status_of([&] { fmt::print("{}", to_toml(load_settings({}, given.file))); });
+        return status_of([&] {
+            Settings settings;
+            const std::set<std::string> chosen = detail::override_settings(settings, given.file);
+            fmt::print("{}", detail::toml_to_start_from(settings, chosen));
+        });
     }
     fmt::print(stderr, "{}", app.help());
     return exit_wrong_call;

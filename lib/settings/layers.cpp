@@ -61,6 +61,13 @@ public:
         }
     }
 
+    /// The keys that it has set.
+    void add_keys_to(std::set<std::string>& keys) const {
+        for (const auto& [key, place] : seen_) {
+            keys.insert(key);
+        }
+    }
+
 private:
     void claim(const std::string& name, const Entry& entry) {
         const auto [earlier, fresh] = seen_.emplace(name, entry.place);
@@ -166,14 +173,25 @@ void set_key(Settings& settings, const std::optional<std::string>& pattern, cons
     Layer(settings).apply({entry});
 }
 
+std::set<std::string> override_settings(Settings& settings, const std::filesystem::path& config_file) {
+    std::set<std::string> keys;
+    const auto lay_over = [&](const Entries& entries) {
+        Layer layer(settings);
+        layer.apply(entries);
+        layer.add_keys_to(keys);
+    };
+    if (const auto file = settings_file(config_file); !file.empty()) {
+        lay_over(read_settings_file(file));
+    }
+    lay_over(read_environment());
+    return keys;
+}
+
 }  // namespace detail
 
 Settings load_settings(const Settings& base, const std::filesystem::path& config_file) {
     Settings settings = detail::checked(base);
-    if (const auto file = detail::settings_file(config_file); !file.empty()) {
-        detail::Layer(settings).apply(detail::read_settings_file(file));
-    }
-    detail::Layer(settings).apply(detail::read_environment());
+    detail::override_settings(settings, config_file);
     return settings;
 }
 

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 
 #include <slabio/settings.hpp>
@@ -18,5 +19,8 @@ Settings from_toml(const std::string& text);
 /// there is one.
 void set_key(Settings& settings, const std::optional<std::string>& pattern, const std::string& key,
              const std::string& value);
+
+/// Lays the settings file and the environment over them. Returns the keys that those have set.
+std::set<std::string> override_settings(Settings& settings, const std::filesystem::path& config_file);
 
 }  // namespace slabio::detail

@@ -37,12 +37,17 @@ std::string hints_as_toml(const Settings& settings, const Comments& comments) {
     return text;
 }
 
-std::string as_toml(const Settings& settings, const Comments& comments, bool has_defaults) {
+/// What becomes of a key that has its default value, unless it has a comment, which may be empty.
+enum class Defaults { printed, commented_out, left_out };
+
+std::string as_toml(const Settings& settings, const Comments& comments, Defaults defaults) {
     std::string text;
     std::string_view section;
     for (const Key& key : keys()) {
         const auto comment = comments.find(key.name);
-        if (!has_defaults && comment == comments.end() && key.print(settings) == key.print({})) {
+        const bool is_default = defaults != Defaults::printed && comment == comments.end() &&
+                                key.print(settings) == key.print({});
+        if (is_default && defaults == Defaults::left_out) {
             continue;
         }
         if (key.section() != section) {
@@ -50,7 +55,7 @@ std::string as_toml(const Settings& settings, const Comments& comments, bool has
             text += fmt::format("{}[{}]\n", text.empty() ? "" : "\n", section);
         }
         text += comment == comments.end() ? "" : as_comment(comment->second);
-        text += fmt::format("{} = {}\n", key.leaf(), key.print(settings));
+        text += fmt::format("{}{} = {}\n", is_default ? "# " : "", key.leaf(), key.print(settings));
     }
     text += hints_as_toml(settings, comments);
     for (const auto& [pattern, values] : settings.variables) {
@@ -80,13 +85,21 @@ std::string as_comment(std::string_view text) {
 }
 
 std::string commented_toml(const Settings& settings, const Comments& comments) {
-    return as_toml(settings, comments, false);
+    return as_toml(settings, comments, Defaults::left_out);
+}
+
+std::string toml_to_start_from(const Settings& settings, const std::set<std::string>& chosen) {
+    Comments comments;
+    for (const std::string& key : chosen) {
+        comments[key];
+    }
+    return as_toml(settings, comments, Defaults::commented_out);
 }
 
 }  // namespace detail
 
 std::string to_toml(const Settings& settings) {
-    return detail::as_toml(settings, {}, true);
+    return detail::as_toml(settings, {}, detail::Defaults::printed);
 }
 
 }  // namespace slabio

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -17,5 +18,8 @@ std::string as_comment(std::string_view text);
 /// Like `to_toml`, with each comment above its key. It leaves out the keys that have their default and no
 /// comment, so that a program's own choices for those still hold.
 std::string commented_toml(const Settings& settings, const Comments& comments);
+
+/// Like `to_toml`, but a key that has its default and was not `chosen` is a comment, for the same reason.
+std::string toml_to_start_from(const Settings& settings, const std::set<std::string>& chosen);
 
 }  // namespace slabio::detail

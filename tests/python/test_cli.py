@@ -59,8 +59,10 @@ def test_chunks_gives_the_shape_and_the_reason():
     assert run("slabio", "chunks", "--shape", "576x576", "--type", "float").stdout.startswith("288 × 288: ")
 
 
-def test_config_prints_the_defaults():
-    assert tomllib.loads(run("slabio", "config").stdout) == {
+def test_config_prints_the_defaults_as_comments():
+    text = run("slabio", "config").stdout
+    assert not any(tomllib.loads(text).values())
+    assert tomllib.loads(text.replace("# ", "")) == {
         "file": {
             "format": "auto",
             "fill": "auto",
@@ -81,9 +83,11 @@ def test_config_prints_the_defaults():
 
 def test_config_lays_the_environment_over_the_file(tmp_path):
     file = tmp_path / "slabio.toml"
-    file.write_text('[sync]\nmode = "off"\ncheckpoints = 3\n[variables."BSE_*"]\nchunking.size = [8, 4]\n')
+    file.write_text(
+        '[sync]\nchecksums = true\ncheckpoints = 3\n[variables."BSE_*"]\nchunking.size = [8, 4]\n'
+    )
     settings = tomllib.loads(run("slabio", "config", file, env={"SLABIO_SYNC_CHECKPOINTS": "9"}).stdout)
-    assert settings["sync"] == SYNC_DEFAULTS | {"mode": "off", "checkpoints": 9}
+    assert settings["sync"] == {"checksums": True, "checkpoints": 9}
     assert settings["variables"] == {"BSE_*": {"chunking": {"size": [8, 4]}}}
 
 

@@ -116,7 +116,7 @@ def test_settings_load(tmp_path, block):
 
 
 def test_the_table_of_settings_has_every_key_with_its_default():
-    sections = tomllib.loads(run("slabio", "config").stdout)
+    sections = tomllib.loads(run("slabio", "config").stdout.replace("# ", ""))
     defaults = {
         f"{section}.{key}": str(value).lower()
         for section, keys in sections.items()

@@ -36,7 +36,7 @@ def test_comparison_and_commented_settings_under_mpiexec(folder):
     for words in ["[72, 72] (bands_sqrt_k)", "write.aggregators: ", "16 MiB", "striping_unit: ", "2 ranks"]:
         assert words in done.stdout
         assert words in text
-    in_force = tomllib.loads(run("slabio", "config", folder / "slabio.toml").stdout)
+    in_force = tomllib.loads(run("slabio", "config", folder / "slabio.toml").stdout.replace("# ", ""))
     assert in_force["chunking"] == tomllib.loads(text)["chunking"]
     assert in_force["sync"]["checkpoints"] == 20
     bars = [line for line in done.stderr.splitlines() if line.startswith("tuning [")]
@@ -53,7 +53,8 @@ def test_huge_shape_is_sampled_and_what_was_not_tried_is_named(folder, seconds):
     assert "sample is too small" in candidates(report, "chunking.size")["contiguous"]["remark"]
     if seconds < 1:
         assert candidates(report, "write.buffer")["16 MiB"]["remark"] == "not tried: no time"
-        assert run("slabio", "config", folder / "slabio.toml").stdout == run("slabio", "config").stdout
+        tuned, defaults = run("slabio", "config", folder / "slabio.toml"), run("slabio", "config")
+        assert tuned.stdout.replace("# ", "") == defaults.stdout.replace("# ", "")
 
 
 @pytest.mark.parametrize("kind", ["NETCDF4", "NETCDF3_64BIT_DATA"])
