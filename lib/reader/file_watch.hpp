@@ -24,6 +24,12 @@ public:
     };
 
     explicit FileWatch(const std::filesystem::path& path);
+    /// Another that shares its descriptor, and has no baseline yet.
+    [[nodiscard]] std::unique_ptr<FileWatch> on_same_file() const {
+        return std::make_unique<FileWatch>(is_remote_, file_);
+    }
+    FileWatch(bool is_remote, std::shared_ptr<PosixFile> file)
+        : is_remote_(is_remote), file_(std::move(file)) {}
 
     /// Takes the file as it is now for the baseline.
     Look look(const MakeScratch& make_scratch = {});

@@ -100,8 +100,9 @@ void Source::open_as_shared(ByteSpan shared, RecoveredFile* found, const Nodes& 
     records_.decode(decoder, stored);
 
     std::optional<FileImage> image;
+    const auto first = found != nullptr ? found->watch->on_same_file() : std::make_unique<FileWatch>(path_);
     const auto watch = [&] {
-        auto made = std::make_unique<FileWatch>(path_);
+        auto made = first->on_same_file();
         Decoder own(baseline);
         image = made->adopt(own);
         return stored.label.state != FileState::foreign ? std::move(made) : nullptr;
