@@ -1,6 +1,10 @@
 #include "schema/conventions.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "schema/fill_value.hpp"
+#include "schema/names.hpp"
 #include "support/visit_type.hpp"
 
 namespace slabio::detail {
@@ -46,6 +50,13 @@ AttributeValue unpacked_range(const Range& range, const Packing& packing) {
 }
 
 }  // namespace
+
+bool describes_values(std::string_view attribute) {
+    constexpr std::array<std::string_view, 9> names{fill_attribute, "missing_value", "valid_min",
+                                                    "valid_max",    "valid_range",   "scale_factor",
+                                                    "add_offset",   "_Unsigned",     triangle_attribute};
+    return std::ranges::count(names, attribute) > 0;
+}
 
 bool is_declared_unsigned(const VariableDefinition& variable) {
     const AttributeValue* value = find_attribute(variable.attributes, "_Unsigned");

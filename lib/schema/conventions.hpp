@@ -12,6 +12,9 @@
 
 namespace slabio::detail {
 
+/// Whether an attribute of this name has a say in what a variable's stored values mean.
+bool describes_values(std::string_view attribute);
+
 /// Whether it has signed integers that `_Unsigned` declares to be unsigned.
 bool is_declared_unsigned(const VariableDefinition& variable);
 /// Of a signed integer type.

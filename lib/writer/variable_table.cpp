@@ -122,7 +122,7 @@ void VariableTable::define(const SchemaTracker::Proposal& proposal, const Schema
     };
     std::ranges::for_each(proposal.change.masked, renew);
     for (const AttributeChange& each : proposal.change.attributes) {
-        if (each.of_variable) {
+        if (each.of_variable && describes_values(each.attribute.name)) {
             renew(each.owner);
         }
     }
