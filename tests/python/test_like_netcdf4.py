@@ -142,6 +142,19 @@ def test_reading_netcdf4s_own_files(tmp_path, model):
                 )
 
 
+def test_zeros_in_compounds_and_enumerations_are_data(tmp_path):
+    with netCDF4.Dataset(tmp_path / "in.nc", "w") as file:
+        file.createDimension("x", 2)
+        pair = file.createCompoundType(np.dtype([("r", "f4"), ("i", "f4")]), "pair")
+        file.createVariable("z", pair, "x")[:] = np.array([(1, 0), (0, 2)], pair.dtype)
+        file.createVariable("sky", file.createEnumType("u1", "cloud", {"clear": 0, "grey": 1}), "x")[:] = [
+            0,
+            1,
+        ]
+    file = slabio.open(tmp_path / "in.nc")
+    assert (file["z"][:].tolist(), file["sky"][:].tolist()) == ([1, 2j], [0, 1])
+
+
 def test_packing_in_single_precision_rounds_as_numpy_does(tmp_path):
     values = np.random.default_rng(1).uniform(250, 310, 100_000).astype("f4")
     attrs = {"scale_factor": np.float32(0.001), "add_offset": np.float32(280)}
