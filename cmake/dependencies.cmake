@@ -74,8 +74,6 @@ slabio_find_library(xxHash xxhash.h NAMES xxhash)
 slabio_find_library(Deflate libdeflate.h NAMES deflate)
 slabio_find_library(IsaL isa-l/igzip_lib.h NAMES isal)
 slabio_find_library(Zstd zstd.h NAMES zstd)
-# The C library has iconv, but a stack may bring GNU's, whose header then comes first.
-find_library(Iconv_LIBRARY iconv)
 find_package(fmt 9 REQUIRED)
 find_package(tomlplusplus 3 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)

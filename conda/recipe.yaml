@@ -41,7 +41,6 @@ outputs:
         - isa-l
         - libdeflate
         - zstd
-        - libiconv
         - libgomp
       run_exports:
         - ${{ pin_subpackage('libslabio', upper_bound='x') }}
@@ -79,7 +78,6 @@ outputs:
         - isa-l
         - libdeflate
         - zstd
-        - libiconv
         - libgomp
       run:
         - python

@@ -201,9 +201,6 @@ target_link_libraries(slabio_objects PRIVATE slabio_internal MPI::MPI_CXX xxHash
                                              nlohmann_json::nlohmann_json)
 
 set(needed ${format_libraries} Highway fmt::fmt tomlplusplus::tomlplusplus OpenMP::OpenMP_CXX)
-if(Iconv_LIBRARY)
-    list(APPEND needed ${Iconv_LIBRARY})
-endif()
 if(SLABIO_HAS_CUDA)
     list(APPEND needed CUDA::cudart_static ${CMAKE_DL_LIBS})
 endif()
