@@ -70,8 +70,7 @@ void tell_what_form_is_lost(const Reader& reader, const Original& original, Form
 
 }  // namespace
 
-void check_can_copy(const Original& original, const CopyPlan& plan,
-                    const CopyOptions& options) {
+void check_can_copy(const Original& original, const CopyPlan& plan, const CopyOptions& options) {
     const std::filesystem::path output = at(options.output, [&] { return real_path(options.output); });
     std::error_code absent;
     if (std::filesystem::equivalent(journal_path(original.path), output, absent)) {

@@ -10,8 +10,7 @@
 
 namespace slabio::cli {
 
-void check_can_copy(const detail::Original& original, const CopyPlan& plan,
-                    const CopyOptions& options);
+void check_can_copy(const detail::Original& original, const CopyPlan& plan, const CopyOptions& options);
 
 /// `format` is the copy's.
 void tell_what_changed(const Reader& reader, const detail::Original& original, const CopyPlan& plan,

@@ -17,7 +17,8 @@ Bytes Contents::own_fill(const std::string& variable) const {
     const ByteSpan part = bytes.first(size_of(part_type(found->second.type())));
     // Zeros are what HDF5 has where nobody chose, and what NetCDF-C gives to compounds and enumerations.
     const bool is_chosen = std::ranges::any_of(part, [](std::byte each) { return each != std::byte{0}; });
-    return is_chosen && std::ranges::equal(part, bytes.last(part.size())) ? Bytes(part.begin(), part.end()) : Bytes();
+    return is_chosen && std::ranges::equal(part, bytes.last(part.size())) ? Bytes(part.begin(), part.end())
+                                                                          : Bytes();
 }
 
 const std::string* Contents::why_unreadable(const std::string& title) const {

@@ -72,7 +72,8 @@ struct Contents {
     std::map<std::string, AttributeValue> odd_fill_values;
     std::map<std::string, DatasetForm> forms;  ///< by variable, strings too; none in a classic file
 
-    /// A variable's own fill value as one real number; empty if it has none, that is zero, or its two parts differ.
+    /// A variable's own fill value as one real number; empty if it has none, that is zero, or its two parts
+    /// differ.
     [[nodiscard]] Bytes own_fill(const std::string& variable) const;
 
     /// The line of `unreadable` for the thing with this title; null if there is none.

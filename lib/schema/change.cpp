@@ -164,9 +164,10 @@ SchemaChange decode_schema_change(Decoder& decoder) {
                                 decode_each(from, [](Decoder& list) { return list.text(); }),
                                 decode_each(from, decode_attribute)};
                         }),
-            decode_each(decoder, [](Decoder& from) {
-                return AttributeChange{from.text(), from.number() == 1, decode_attribute(from)};
-            }),
+            decode_each(decoder,
+                        [](Decoder& from) {
+                            return AttributeChange{from.text(), from.number() == 1, decode_attribute(from)};
+                        }),
             decode_each(decoder, [](Decoder& from) { return from.text(); })};
 }
 

@@ -42,7 +42,8 @@ struct SchemaChange {
     [[nodiscard]] SchemaParts parts() const { return {groups, dimensions, variables, attributes}; }
     /// Whether the file gets nothing from it.
     [[nodiscard]] bool leaves_file() const {
-        return groups.empty() && dimensions.empty() && variables.empty() && attributes.empty() && masked.empty();
+        return groups.empty() && dimensions.empty() && variables.empty() && attributes.empty() &&
+               masked.empty();
     }
     void apply_to(Schema& schema) const;
 };

@@ -4,12 +4,12 @@
 
 #include "schema/access.hpp"
 #include "schema/fill_value.hpp"
+#include "schema/meaning.hpp"
 #include "schema/names.hpp"
 #include "schema/quantization.hpp"
 #include "writer/agreement.hpp"
 #include "writer/blueprint.hpp"
 #include "writer/calls.hpp"
-#include "schema/meaning.hpp"
 
 namespace slabio::detail {
 namespace {

@@ -186,7 +186,8 @@ void describe_storage(const Datasets& datasets, const Recorded& recorded, Conten
             contents.extendible.insert(variable.name);
         }
         const bool lacks_records = recorded.hinted || !recorded.has_steps.contains(variable.name);
-        if (variable.shape.cells() > 0 && (lacks_records ? is_never_filled(dataset) : recorded.may_lack_chunks)) {
+        if (variable.shape.cells() > 0 &&
+            (lacks_records ? is_never_filled(dataset) : recorded.may_lack_chunks)) {
             if (auto cells = allocated_cells(dataset, space, variable.shape)) {
                 contents.allocated[variable.name] = std::move(*cells);
             }
