@@ -28,6 +28,8 @@ def cluster():
 @pytest.fixture(params=[(mount, first) for mount in VERSIONS for first in (NODES[0], SERVER)], ids="-".join)
 def mount(request, cluster):
     """With rank 0 on a client and on the server."""
+    if request.param[1] == SERVER and request.node.name.startswith(("test_traps", "test_random_layouts")):
+        pytest.skip("a rank of mpi_tests that sees a local file system puts its model of a client over it")
     cluster.nodes_of_jobs = request.param[1], NODES[1]
     return request.param[0]
 
