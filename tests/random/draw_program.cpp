@@ -230,7 +230,7 @@ private:
     void add_values(std::size_t number, std::vector<Piece>& pieces) {
         const Type type = design_.fields[number].type;
         const bool is_converted = !is_complex(type) && chance_.one_in(4);
-        const std::size_t bits = chance_.one_of<std::size_t>({0, 2, 6, type == Type::int8 ? 6U : 14U});
+        const auto bits = chance_.one_of<std::size_t>({0, 2, 6, type == Type::int8 ? 6U : 14U});
         for (Piece& piece : pieces) {
             piece.field = number;
             piece.id = ++pieces_;

@@ -59,6 +59,18 @@ void require_no_wrong_cell(const Field& field, std::size_t cells,
     }
 }
 
+/// A map of `count` cells from `first` on, with holes for those that are missing.
+std::vector<Run> written_runs(const std::vector<bool>& is_missing, std::size_t first, std::size_t count) {
+    std::vector<Run> runs;
+    for (std::size_t i = 0; i < count; ++i) {
+        if (i == 0 || is_missing[first + i] != is_missing[first + i - 1]) {
+            runs.push_back({is_missing[first + i] ? no_cell : i, 0});
+        }
+        ++runs.back().length;
+    }
+    return runs;
+}
+
 std::vector<Code> read_cells(const Reader& reader, const Field& field, const Shape& shape) {
     std::vector<Code> cells(shape.cells(), missing_code);
     with_type(field.type, [&]<class T>(T) {
@@ -69,17 +81,11 @@ std::vector<Code> read_cells(const Reader& reader, const Field& field, const Sha
         for (const Box& box : reader.missing(variable)) {
             for_each_cell(field, {.box = box}, [&](std::size_t cell) { is_missing[cell] = true; });
         }
-        // A map leaves the missing cells out. That of a variable with steps is for one step.
+        // The map of a variable with steps is for one step.
         const std::size_t frame = field.axis == step_axis ? field.inner.cells() : cells.size();
         std::vector<T> values(cells.size());
         for (std::size_t first = 0; first < cells.size(); first += frame) {
-            std::vector<Run> runs;
-            for (std::size_t i = 0; i < frame; ++i) {
-                if (i == 0 || is_missing[first + i] != is_missing[first + i - 1]) {
-                    runs.push_back({is_missing[first + i] ? no_cell : i, 0});
-                }
-                ++runs.back().length;
-            }
+            const std::vector<Run> runs = written_runs(is_missing, first, frame);
             const Box box = field.axis == step_axis ? whole(field.inner) : whole(shape);
             const Selection selection = runs == std::vector{Run{0, frame}} ? Selection(box) : IndexMap(runs);
             reader.get(variable, field.axis == step_axis ? at_step(first / frame, selection) : selection,

@@ -52,7 +52,7 @@ private:
     void add_fields(std::size_t fields);
     void grow(Axis axis, std::size_t added);
     void rewind(std::size_t step);
-    void fill_holes(std::size_t field);
+    void fill_holes(std::size_t number);
 
     const Design& design_;
     Contents contents_;

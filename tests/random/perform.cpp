@@ -137,19 +137,25 @@ private:
     }
 
     Selection selection_of(const Piece& piece) {
-        Selection selection(piece.box);
-        if (piece.map && piece.keeps_map) {
-            selection = maps_.try_emplace(piece.map.get(), *piece.map).first->second;
-        } else if (piece.map) {
-            selection = IndexMap(*piece.map);
+        const auto named = [&](const Shape& shape) {
+            return piece.step == Piece::Step::in_box ? shape : without_step(shape);
+        };
+        Selection selection(Box{});
+        if (piece.map) {
+            const IndexMap map = piece.keeps_map
+                                     ? maps_.try_emplace(piece.map.get(), *piece.map).first->second
+                                     : IndexMap(*piece.map);
+            selection.map = map.analysis();
         } else {
-            const auto named = [&](const Shape& shape) {
-                return piece.step == Piece::Step::in_box ? shape : without_step(shape);
-            };
             selection.box = {named(piece.box.start), named(piece.box.count)};
-            selection.stride = piece.stride.empty() ? std::nullopt : std::optional(named(piece.stride));
         }
-        return piece.step == Piece::Step::by_at_step ? at_step(piece.box.start[0], selection) : selection;
+        if (!piece.stride.empty()) {
+            selection.stride = named(piece.stride);
+        }
+        if (piece.step == Piece::Step::by_at_step) {
+            selection.step = piece.box.start[0];
+        }
+        return selection;
     }
 
     /// Calls `use(variable)` with the variable for the type of the piece's values.
