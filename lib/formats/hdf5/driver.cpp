@@ -89,4 +89,15 @@ Handle Medium::access() {
     return access;
 }
 
+Handle Medium::access_to_read() {
+    const QuietHdf5 quiet;
+    Handle list = access();
+    H5AC_cache_config_t cache{};
+    cache.version = H5AC__CURR_CACHE_CONFIG_VERSION;
+    check_hdf5(H5Pget_mdc_config(list, &cache));
+    cache.initial_size = cache.max_size / 4;
+    check_hdf5(H5Pset_mdc_config(list, &cache));
+    return list;
+}
+
 }  // namespace slabio::detail

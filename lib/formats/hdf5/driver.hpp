@@ -17,6 +17,8 @@ public:
 
     /// File access that sends all of HDF5's reads and writes here. This object must outlive the file.
     [[nodiscard]] Handle access();
+    /// The same for reading all metadata, with a cache that holds the index of an object's many attributes.
+    [[nodiscard]] Handle access_to_read();
 
     /// False if it failed.
     virtual bool read(std::size_t offset, std::span<std::byte> bytes, bool is_raw_data) noexcept = 0;

@@ -12,7 +12,7 @@ constexpr std::size_t heap_header_bytes = 16;
 }  // namespace
 
 Handle HeapGuard::open() {
-    Handle file(H5Fopen(image_.file().path().c_str(), H5F_ACC_RDONLY, access()), ErrorCode::bad_file);
+    Handle file(H5Fopen(image_.file().path().c_str(), H5F_ACC_RDONLY, access_to_read()), ErrorCode::bad_file);
     std::size_t length_bytes = 0;
     check_hdf5(H5Pget_sizes(Handle(H5Fget_create_plist(file)), nullptr, &length_bytes));
     has_usual_heaps_ = length_bytes == 8;

@@ -17,8 +17,8 @@ namespace {
 Handle open_to_read(StagedFile& stage, const FileImage& image) {
     Handle file;
     stage.run([&] {
-        file =
-            Handle(H5Fopen(image.file().path().c_str(), H5F_ACC_RDONLY, stage.access()), ErrorCode::bad_file);
+        file = Handle(H5Fopen(image.file().path().c_str(), H5F_ACC_RDONLY, stage.access_to_read()),
+                      ErrorCode::bad_file);
     });
     return file;
 }

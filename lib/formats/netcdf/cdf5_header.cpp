@@ -3,6 +3,7 @@
 #include <pnetcdf.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "formats/libraries.hpp"
 #include "formats/netcdf/cdf5_marks.hpp"
@@ -48,6 +49,23 @@ Bytes amended_header(Pnetcdf& file, const Placement& placement, const Amendment&
     return file.copy().read(0, size);
 }
 
+/// PnetCDF finds attributes in hash tables that never grow. Each variable that has any gets one of the same
+/// size.
+Hints with_hash_sizes(const Schema& schema, Hints hints) {
+    constexpr std::size_t usual_size = 8;
+    constexpr std::size_t names_an_entry = 64;
+    const auto size_for = [&](const auto& owners) {
+        std::size_t size = usual_size;
+        for (const auto& owner : owners) {
+            size = std::max(size, std::bit_ceil(owner.attributes.size() / names_an_entry));
+        }
+        return std::to_string(size);
+    };
+    hints.try_emplace("nc_hash_size_vattr", size_for(schema.variables()));
+    hints.try_emplace("nc_hash_size_gattr", size_for(schema.groups()));
+    return hints;
+}
+
 /// PnetCDF cannot take steps away. Their number follows the four bytes that tell the format.
 Patch with_fewer_steps(const PosixFile& raw, const Amendment& amendment) {
     Patch patch;
@@ -76,7 +94,7 @@ void add_mark(PosixFile& raw, const Placement& placement, std::size_t new_header
 }  // namespace
 
 void create_cdf5(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints) {
-    Pnetcdf file(path, hints);
+    Pnetcdf file(path, with_hash_sizes(blueprint.schema, hints));
     define_netcdf(file, blueprint);
     file.put_attribute(file.root(), NC_GLOBAL, label_attribute, blueprint.label);
     end_first_definitions(file, blueprint, hints);
