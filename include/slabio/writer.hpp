@@ -209,7 +209,8 @@ public:
 
     /// Collective. Makes a checkpoint and adds a step, which becomes the current one. Returns its index.
     std::size_t next_step();
-    /// Collective. Revokes this step and all later ones, so that `next_step` returns `step`.
+    /// Collective. Revokes this step and all later ones, so that `next_step` returns `step`. `close`
+    /// cuts off those that are not added again.
     void rewind_to_step(std::size_t step);
     /// The number of steps so far, an earlier run's included. The last of them is the current one.
     [[nodiscard]] std::size_t steps() const;

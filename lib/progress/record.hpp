@@ -106,7 +106,7 @@ RecordedVariable decode_recorded_variable(Decoder& decoder);
 void encode(Encoder& encoder, const RecordedTable& table);
 RecordedTable decode_table(Decoder& decoder);
 
-/// How many steps count. The file may have more, since it cannot shrink.
+/// How many steps count. The file may have more, until it is closed.
 struct StepCount {
     std::size_t steps = 0;
     std::uint64_t epoch = 0;  ///< of two, the later holds

@@ -184,11 +184,6 @@ void failing_disk(const std::string& path) {
     writer.close();
 }
 
-void rewind(const std::string& path, std::size_t step) {
-    const slabio::Schema schema = slabio::Reader(MPI_COMM_WORLD, path).schema();
-    slabio::Writer(MPI_COMM_WORLD, path, schema, {.mode = slabio::Mode::resume}).rewind_to_step(step);
-}
-
 void outlive_mpi(const std::string& path) {
     const Job job(small_side, 4);
     slabio::Writer writer(MPI_COMM_WORLD, path, job.schema);
@@ -292,8 +287,7 @@ int main(int argc, char** argv) {
             {"memory", memory},
             {"failing_disk", failing_disk},
             {"batch_memory", batch_memory},
-            {"steps", [&](auto& path) { steps(path, std::stoul(words.at(2))); }},
-            {"rewind", [&](auto& path) { rewind(path, std::stoul(words.at(2))); }}};
+            {"steps", [&](auto& path) { steps(path, std::stoul(words.at(2))); }}};
         scenarios.at(words.at(0))(words.at(1));
     } catch (const std::exception& error) {
         std::cerr << error.what() << '\n';

@@ -1,4 +1,4 @@
-"""Appending to a file never changes what its cells read as, and works on what stock libraries make by default."""
+"""Appending to a file never changes what its cells read as, and takes what stock libraries make."""
 
 import h5py
 import netCDF4
@@ -31,9 +31,9 @@ def test_an_attribute_that_gives_the_values_their_meaning_cannot_change(tmp_path
     with pytest.raises(slabio.Error, match=f'attribute "{name}" of variable "v" is .* in the file'):
         add_step(path, FIRST | {name: OTHER[name]})
     assert path.read_bytes() == before
-    with slabio.Writer(None, path, slabio.Schema(), "append") as writer:
-        with pytest.raises(slabio.Error, match=name):
-            writer.attribute("v", name, OTHER[name])
+    writer = slabio.Writer(None, path, slabio.Schema(), "append")
+    with writer, pytest.raises(slabio.Error, match=name):
+        writer.attribute("v", name, OTHER[name])
     add_step(path, FIRST | {"calendar": "365_day", "long_name": "may change"})
     with netCDF4.Dataset(path) as file:
         assert file["v"][:].tolist() == [20, 20]
@@ -66,7 +66,9 @@ def test_the_records_that_a_variable_lacks_stay_masked(tmp_path, zlib, fills, fi
         file.createDimension("t", None)
         file.createDimension("x", 4)
         file.createVariable("long", "f8", ("t", "x"))[:5] = 1
-        short = file.createVariable("short", "f8", ("t", "x"), zlib=zlib, fill_value=fill_value, chunksizes=(2, 4))
+        short = file.createVariable(
+            "short", "f8", ("t", "x"), zlib=zlib, fill_value=fill_value, chunksizes=(2, 4)
+        )
         short[:records] = np.full((records, 4), 5)
     with slabio.Writer(None, path, slabio.Schema(), "append") as writer:
         writer.next_step()
@@ -86,7 +88,9 @@ def write_stock(path, kind, values):
         file.filler = 200 * " "
         file.createDimension("n", 4)
         fill_value = {"default": None, "nan": np.nan}.get(kind, -9)
-        file.createVariable("v", "f8", ("n", "n"), zlib=kind == "deflated", fill_value=fill_value)[:3] = values
+        file.createVariable("v", "f8", ("n", "n"), zlib=kind == "deflated", fill_value=fill_value)[:3] = (
+            values
+        )
     with netCDF4.Dataset(path, "a") as file:
         file.delncattr("filler")
 
@@ -148,7 +152,9 @@ def test_compressed_chunks_may_be_larger_than_a_new_files(tmp_path):
     with netCDF4.Dataset(path, "w") as file:
         file.createDimension("t", None)
         file.createDimension("n", 2500)
-        file.createVariable("v", "f4", ("t", "n", "n"), zlib=True, complevel=1, chunksizes=(1, 2500, 2500))[0] = 1
+        file.createVariable("v", "f4", ("t", "n", "n"), zlib=True, complevel=1, chunksizes=(1, 2500, 2500))[
+            0
+        ] = 1
     with slabio.Writer(None, path, slabio.Schema(), "append") as writer:
         writer.next_step()
         writer.put("v", np.s_[:1000], 2.0)

@@ -81,7 +81,8 @@ def test_a_block_that_lost_its_values_is_done_again(tmp_path, extension, ending)
                 comm.barrier()
                 open("again", "w").close()
                 os.kill(os.getpid(), 9)
-            for box in writer.plan("v", [np.s_[first : first + 2] for first in range(2 * rank, 8, 2 * comm.size)]):
+            boxes = [np.s_[first : first + 2] for first in range(2 * rank, 8, 2 * comm.size)]
+            for box in writer.plan("v", boxes):
                 writer.put("v", box, np.arange(0.5, 8)[box])
         """
     assert 'box [2:4] of variable "v"' in run_script(tmp_path, text, ranks=2, status=KILLED).stderr
