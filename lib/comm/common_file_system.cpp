@@ -19,7 +19,7 @@ CommonFileSystem common_file_system(const Communicator& comm, const Nodes& nodes
             return {own, true};
         }
     }
-    if (!is_same_on_all(static_cast<std::uint64_t>(own))) {
+    if (!is_same_on_all(static_cast<std::uint64_t>(own)) || is_local(own)) {
         return {};
     }
     return {own, is_known_to_be_coherent(own)};
