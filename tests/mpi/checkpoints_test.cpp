@@ -69,7 +69,7 @@ TEST_P(Checkpoints, RanksMayPutFewerOrMoreThanTheyPlannedAndInAnyOrder) {
 TEST_P(Checkpoints, ThereAreAsManyAsAskedForAndTheLastCoversEverything) {
     for (const Counts& counts : {Counts{50, 33, 21, 64}, {50, 3, 21, 64}, {7, 0, 21, 64}}) {
         const std::vector<Box> mine = deal(counts);
-        Writer writer = open();
+        Writer writer = open({.file = {.coherent = true}});
         syncs() = {};
         plan_and_put(writer, rows, mine);
         EXPECT_EQ(syncs().of_journal, std::min<std::size_t>(20, mine.size()));
