@@ -56,7 +56,7 @@ struct SyncSettings {
 struct StatsSettings {
     StatsLevel level = StatsLevel::on;
     std::optional<std::size_t> threads{};  ///< empty: "auto"
-    bool actual_range = false;  ///< whether `close` writes that attribute
+    bool actual_range = false;             ///< whether `close` writes that attribute
 };
 
 struct WriteSettings {

@@ -44,7 +44,8 @@ PosixFile open_under_lease(const std::filesystem::path& file) {
     look_up_anew(journal_path(file));
     PosixFile journal = PosixFile::side_file(journal_path(file), PosixFile::Access::write_or_create);
     journal.refresh();
-    if (file_system_of(file.parent_path()) == FileSystem::nfs ? journal.runs_into_flag(local_writer_flag) : journal.sees_flag(local_writer_flag)) {
+    if (file_system_of(file.parent_path()) == FileSystem::nfs ? journal.runs_into_flag(local_writer_flag)
+                                                              : journal.sees_flag(local_writer_flag)) {
         fail_locked(journal.path());
     }
     return journal;

@@ -26,7 +26,10 @@ RecordedVariable entry_for(const VariableDefinition& variable, bool has_scales) 
             is_declared_unsigned(variable),
             variable.chunking.growing,
             false,
-            has_scales ? std::nullopt : std::optional(variable.dimensions), 0, 0, variable.masked};
+            has_scales ? std::nullopt : std::optional(variable.dimensions),
+            0,
+            0,
+            variable.masked};
 }
 
 void check_variable_count(std::size_t count) {

@@ -22,7 +22,8 @@ std::vector<Box> cells_without(ByteSpan mark, const Box& box, ByteSpan values) {
     std::vector<Run> runs;
     for (std::size_t cell = 0; cell < cells; ++cell) {
         const ByteSpan own = values.subspan(cell * cell_bytes, cell_bytes);
-        if (!std::ranges::equal(own.first(mark.size()), mark) && !std::ranges::equal(own.last(mark.size()), mark)) {
+        if (!std::ranges::equal(own.first(mark.size()), mark) &&
+            !std::ranges::equal(own.last(mark.size()), mark)) {
             append(runs, {cell, 1});
         }
     }

@@ -1,7 +1,7 @@
 #pragma once
 
-// Programs that know nothing of slabio's records take a cell that holds the fill value for one that nobody has
-// written.
+// Programs that know nothing of slabio's records take a cell that holds the fill value for one that nobody
+// has written.
 
 #include <optional>
 #include <vector>

@@ -28,7 +28,9 @@ constexpr std::array<Meaningful, 9> meaningful{{{"scale_factor", "1", true},
 /// CF has two names for some calendars.
 std::string in_one_spelling(const std::string& text) {
     constexpr std::array<std::pair<std::string_view, std::string_view>, 3> synonyms{
-        {{R"("gregorian")", R"("standard")"}, {R"("365_day")", R"("noleap")"}, {R"("366_day")", R"("all_leap")"}}};
+        {{R"("gregorian")", R"("standard")"},
+         {R"("365_day")", R"("noleap")"},
+         {R"("366_day")", R"("all_leap")"}}};
     const auto* found = std::ranges::find_if(synonyms, [&](const auto& each) { return each.first == text; });
     return found != synonyms.end() ? std::string(found->second) : text;
 }
@@ -45,11 +47,12 @@ void check_keeps_meaning(const VariableDefinition& variable, const Attribute& at
                                          : !rule->implied.empty() && held == Held::before_appending;
     const std::string before = old != nullptr ? to_string(*old) : std::string(rule->implied);
     if (is_bound && in_one_spelling(before) != in_one_spelling(to_string(attribute.value))) {
-        fail(ErrorCode::schema_mismatch,
-             "{} is {} in the file, and cannot become {}, since that would change what the values in the file "
-             "mean",
-             attribute_title(attribute.name, variable_title(variable.name)), old != nullptr ? before : "absent",
-             to_string(attribute.value));
+        fail(
+            ErrorCode::schema_mismatch,
+            "{} is {} in the file, and cannot become {}, since that would change what the values in the file "
+            "mean",
+            attribute_title(attribute.name, variable_title(variable.name)),
+            old != nullptr ? before : "absent", to_string(attribute.value));
     }
 }
 

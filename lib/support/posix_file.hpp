@@ -111,8 +111,8 @@ public:
     void set_flag(std::uint64_t number, bool is_raised) const;
     /// Whether another descriptor has raised it.
     [[nodiscard]] bool sees_flag(std::uint64_t number) const;
-    /// The same, by taking a write lock on the byte for a moment. Over NFS 3, Linux may not tell of a lock when
-    /// it is only asked.
+    /// The same, by taking a write lock on the byte for a moment. Over NFS 3, Linux may not tell of a lock
+    /// when it is only asked.
     [[nodiscard]] bool runs_into_flag(std::uint64_t number) const;
     /// Whether these bytes are in the page cache, by their middle one. Linux says yes of a file that this
     /// user may not write.

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "progress/plan.hpp"
 #include "progress/scheduler.hpp"
 #include "writer/masks.hpp"
-#include "progress/plan.hpp"
 
 namespace slabio::detail {
 
@@ -10,13 +10,15 @@ namespace slabio::detail {
 class Checkpointer {
 public:
     Checkpointer(const Communicator& comm, Coordinator& coordinator, DataPath& path,
-                 CheckpointScheduler& scheduler, const VariableTable& variables, Masks& masks, const Plan& plan)
+                 CheckpointScheduler& scheduler, const VariableTable& variables, Masks& masks,
+                 const Plan& plan)
         : comm_(comm),
           coordinator_(coordinator),
           path_(path),
           scheduler_(scheduler),
           variables_(variables),
-          masks_(masks), plan_(plan) {}
+          masks_(masks),
+          plan_(plan) {}
 
     /// Starts an independent checkpoint, and waits until it is durable if it `waits`. Never communicates.
     void save_alone(bool waits);

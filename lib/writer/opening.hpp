@@ -11,8 +11,8 @@
 #include "formats/backend.hpp"
 #include "progress/index_builder.hpp"
 #include "progress/journal.hpp"
-#include "storage/commit_pipeline.hpp"
 #include "schema/meaning.hpp"
+#include "storage/commit_pipeline.hpp"
 
 namespace slabio::detail {
 

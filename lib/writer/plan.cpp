@@ -1,8 +1,8 @@
 // plan: which of a rank's boxes the file lacks, and the schedule of checkpoints among their puts.
-#include "geometry/triangle.hpp"
-#include "writer/calls.hpp"
 #include "geometry/sweep.hpp"
+#include "geometry/triangle.hpp"
 #include "schema/fill_cells.hpp"
+#include "writer/calls.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -42,8 +42,9 @@ void start_afresh(Session& session) {
 /// The cells of a box that another program has left at the fill value. Never communicates.
 std::vector<Box> left_at_fill(Session& session, std::size_t number, const Coverage& adopted, const Box& box) {
     const OpenVariable& variable = (*session.variables)[number];
-    const std::optional<Bytes> mark = unwritten_mark_of(
-        *session.variables->tracker().schema().find_variable(variable.name), session.opening.own_fills[number]);
+    const std::optional<Bytes> mark =
+        unwritten_mark_of(*session.variables->tracker().schema().find_variable(variable.name),
+                          session.opening.own_fills[number]);
     if (!mark || box.cells() == 0 || !adopted.may_overlap(box)) {
         return {};
     }
@@ -105,7 +106,8 @@ std::vector<Box> plan_boxes(Session& session, const AnyVariable& variable, const
             const Box box = checked_box(extent, boxes[i]);
             Plan::Block block{recorder.known(number).uncovered(box), 0};
             if (!adopted.empty()) {
-                std::ranges::move(left_at_fill(session, number, adopted, box), std::back_inserter(block.missing));
+                std::ranges::move(left_at_fill(session, number, adopted, box),
+                                  std::back_inserter(block.missing));
             }
             bool wanted = false;
             for (const Box& part : block.missing) {

@@ -35,7 +35,7 @@ struct OpenVariable : AnyVariable {
     bool takes_checksums;
     StatsLevel stats_level;
     std::size_t threads;
-    bool wants_range;  ///< as the attribute `actual_range`
+    bool wants_range;                          ///< as the attribute `actual_range`
     std::shared_ptr<const Rounding> rounding;  ///< null if its values keep all their bits
 };
 

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <random>
 
+#include "formats/chunk_codec.hpp"
 #include "formats/hdf5/staged_hdf5.hpp"
 #include "formats/hdf5/storage.hpp"
 #include "formats/libraries.hpp"
@@ -12,7 +13,6 @@
 #include "geometry/tiling.hpp"
 #include "schema/fill_value.hpp"
 #include "support/fail.hpp"
-#include "formats/chunk_codec.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -38,13 +38,15 @@ void check_superblock(const FileImage& image) {
 /// Either would end the run at some later put.
 void check_filters_take_noise(const StoredForm& form) {
     Bytes noise(form.chunk_bytes());
-    std::ranges::generate(noise, [draw = std::mt19937()]() mutable { return static_cast<std::byte>(draw()); });
+    std::ranges::generate(noise,
+                          [draw = std::mt19937()]() mutable { return static_cast<std::byte>(draw()); });
     try {
         static_cast<void>(hdf5_compressor()->compress(form, noise.data()));
     } catch (const Error&) {
         Filters filters(form.filters.size());
         std::ranges::transform(form.filters, filters.begin(), &FilterStep::id);
-        fail(ErrorCode::unsupported, "slabio cannot pass every chunk through its filters ({})", names_of(filters));
+        fail(ErrorCode::unsupported, "slabio cannot pass every chunk through its filters ({})",
+             names_of(filters));
     }
 }
 
@@ -126,9 +128,11 @@ void adopt_hdf5(const std::shared_ptr<PosixFile>& file, const Contents& contents
     haddr_t end = 0;
     check_hdf5(H5Fget_eoa(hdf5.file(), &end));
     file->resize(std::min<std::size_t>(end, file->size()));  // What lay behind would show in new chunks.
-    // Plain values go where nothing refers to yet, and so need no patch. A compressed chunk may take the place
-    // of the one that it replaces, or free that for others. So those are in the patch, and come last.
-    const StagedFile::RawWrite write = [&](std::size_t offset, ByteSpan bytes) { file->write(offset, bytes); };
+    // Plain values go where nothing refers to yet, and so need no patch. A compressed chunk may take the
+    // place of the one that it replaces, or free that for others. So those are in the patch, and come last.
+    const StagedFile::RawWrite write = [&](std::size_t offset, ByteSpan bytes) {
+        file->write(offset, bytes);
+    };
     for (const bool compressed : {false, true}) {
         for (const VariableDefinition& variable : contents.schema.variables()) {
             const auto filters = contents.filters.find(variable.name);

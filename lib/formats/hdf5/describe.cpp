@@ -152,11 +152,10 @@ private:
                 scale != nullptr && (scale->length == extent[axis] ||
                                      (axis == 0 && recorded_.is_open && has_recorded_steps(name)));
             const auto recorded = usable ? std::nullopt : recorded_dimension(name, extent, axis);
-            dimensions.push_back(usable ? *scale
-                                 : recorded
-                                     ? *recorded
-                                     : phony_dimension(parent_of(name), extent[axis],
-                                                       growth_of(name, space, axis), dimensions));
+            dimensions.push_back(usable     ? *scale
+                                 : recorded ? *recorded
+                                            : phony_dimension(parent_of(name), extent[axis],
+                                                              growth_of(name, space, axis), dimensions));
             note_if_unlimited(dimensions[axis], space, axis);
         }
         const AnyVariable variable = contents_.schema.variable(name, type, dimensions);
