@@ -41,14 +41,19 @@ bool Contents::attempt(const std::string& title, const std::function<void()>& ad
     }
 }
 
-void Contents::find_steps(const Recorded& recorded) {
-    struct Uses {
-        bool come_first = true;
-        bool are_growing = false;
-        bool may_be_steps = true;
-        bool is_hinted = false;
-        std::pair<std::size_t, std::size_t> count;  ///< those known to have steps, and all
-    };
+namespace {
+
+/// What is known of a dimension that can grow.
+struct Uses {
+    bool come_first = true;
+    bool are_growing = false;
+    bool may_be_steps = true;
+    bool is_hinted = false;
+    std::pair<std::size_t, std::size_t> count;  ///< those known to have steps, and all
+};
+
+std::map<std::string_view, Uses> uses_of(const std::vector<std::string>& unlimited, const Schema& schema,
+                                         const Recorded& recorded) {
     std::map<std::string_view, Uses> all;
     for (const std::string& name : unlimited) {
         all[name].come_first = schema.find_dimension(name) != nullptr;
@@ -75,6 +80,13 @@ void Contents::find_steps(const Recorded& recorded) {
             uses.count.first += hint.unlimited ? schema.variables().size() + 1 : 0;
         }
     }
+    return all;
+}
+
+}  // namespace
+
+void Contents::find_steps(const Recorded& recorded) {
+    std::map<std::string_view, Uses> all = uses_of(unlimited, schema, recorded);
     std::vector<Dimension> growing;
     const std::string* best = nullptr;
     for (const std::string& name : unlimited) {

@@ -82,7 +82,7 @@ Agenda SyncPoints::serve(Flags all, Flags own) {
         if (has(all, has_unsaved)) {
             checkpointer.start(cut);
         } else if (agenda == Agenda::checkpoint && comm.is_root()) {
-            coordinator.attempt([&] { path.pipeline.confirm_files(); });
+            coordinator.attempt([&] { parts_.path.pipeline.confirm_files(); });
         }
         if (agenda == Agenda::checkpoint || has(all, waits_for_disk)) {
             checkpointer.finish(agenda == Agenda::checkpoint);

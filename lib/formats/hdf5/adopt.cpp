@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <random>
 
 #include "formats/chunk_codec.hpp"
 #include "formats/hdf5/staged_hdf5.hpp"
@@ -12,6 +11,7 @@
 #include "geometry/sweep.hpp"
 #include "geometry/tiling.hpp"
 #include "schema/fill_value.hpp"
+#include "support/checksum.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
@@ -38,8 +38,9 @@ void check_superblock(const FileImage& image) {
 /// Either would end the run at some later put.
 void check_filters_take_noise(const StoredForm& form) {
     Bytes noise(form.chunk_bytes());
-    std::ranges::generate(noise,
-                          [draw = std::mt19937()]() mutable { return static_cast<std::byte>(draw()); });
+    for (std::size_t i = 0; i < noise.size(); ++i) {
+        noise[i] = static_cast<std::byte>(checksum({}, i));
+    }
     try {
         static_cast<void>(hdf5_compressor()->compress(form, noise.data()));
     } catch (const Error&) {

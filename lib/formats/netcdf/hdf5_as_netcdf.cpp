@@ -185,8 +185,8 @@ private:
     }
 
     /// An unlimited dimension is as long as its longest variable.
-    void find_dimensions(
-        OwnGroup& group) {  // NOLINT(misc-no-recursion): as deep as the groups, which are limited
+    // NOLINTNEXTLINE(misc-no-recursion): as deep as the groups, which are limited
+    void find_dimensions(OwnGroup& group) {
         for (const std::size_t child : group.children) {
             find_dimensions(groups_[child]);
         }
