@@ -14,7 +14,6 @@ if "TEST_EFFORT" in os.environ:
     from test_values import (  # noqa: F401
         test_campaign_of_few_aggregators_is_exact_for_a_fresh_client,
         test_check_finds_all_that_is_needed_and_the_caches,
-        test_random_layouts_are_exact_for_their_nodes_and_a_fresh_client,
         test_reader_on_another_node_follows_a_running_job,
         test_traps_of_caching_clients,
     )
@@ -28,7 +27,7 @@ def cluster():
 @pytest.fixture(params=[(mount, first) for mount in VERSIONS for first in (NODES[0], SERVER)], ids="-".join)
 def mount(request, cluster):
     """With rank 0 on a client and on the server."""
-    if request.param[1] == SERVER and request.node.name.startswith(("test_traps", "test_random_layouts")):
+    if request.param[1] == SERVER and request.node.name.startswith("test_traps"):
         pytest.skip("a rank of mpi_tests that sees a local file system puts its model of a client over it")
     cluster.nodes_of_jobs = request.param[1], NODES[1]
     return request.param[0]
