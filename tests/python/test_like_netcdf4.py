@@ -73,6 +73,16 @@ def stock_variable(file, name, kind, dimensions, attrs, extension):
     return variable
 
 
+def add_every_type_with_every_attribute(file):
+    """Along a dimension x of ten cells, of which the last stays unwritten."""
+    file.createDimension("x", 10)
+    for kind in NUMBERS:
+        for number, attrs in enumerate(attribute_sets(kind)):
+            variable = stock_variable(file, f"{kind}_{number}", kind, "x", attrs, "cdf5")
+            variable.set_auto_maskandscale(False)
+            variable[:9] = np.array([0, 1, 3, 7, 9, 51, 126, 127, -1]).astype(kind)
+
+
 def comes_back(variable, values):
     """Whether netCDF4-python has kept the values, to within a step of the packing, and just their mask."""
     back, wanted = variable[:], np.ma.array(values) + np.zeros(6)
@@ -124,12 +134,7 @@ def test_numbers(tmp_path, kind, extension):
 @pytest.mark.parametrize("model", ["NETCDF4", "NETCDF3_64BIT_DATA"])
 def test_reading_netcdf4s_own_files(tmp_path, model):
     with netCDF4.Dataset(tmp_path / "in.nc", "w", format=model) as file:
-        file.createDimension("x", 10)
-        for kind in NUMBERS:
-            for number, attrs in enumerate(attribute_sets(kind)):
-                variable = stock_variable(file, f"{kind}_{number}", kind, "x", attrs, "cdf5")
-                variable.set_auto_maskandscale(False)
-                variable[:9] = np.array([0, 1, 3, 7, 9, 51, 126, 127, -1]).astype(kind)
+        add_every_type_with_every_attribute(file)
         for name, fill in [("letters", None), ("dashes", b"-")]:
             file.createVariable(name, "S1", "x", fill_value=fill)[:3] = np.array([b"a", b"", b"-"])
     with netCDF4.Dataset(tmp_path / "in.nc") as theirs, slabio.open(tmp_path / "in.nc") as ours:

@@ -16,7 +16,7 @@ import xarray
 from programs import KILLED, every_format, run
 from scripts import run_script
 from test_faithful_copy import with_odd_fill_values
-from test_like_netcdf4 import NUMBERS, attribute_sets, stock_variable
+from test_like_netcdf4 import add_every_type_with_every_attribute
 
 
 def described(mapping):
@@ -88,12 +88,7 @@ def test_it_gives_what_the_netcdf4_engine_does(tmp_path, kind):
 @pytest.mark.parametrize("kind", ["NETCDF4", "NETCDF3_64BIT_DATA"])
 def test_every_type_with_every_attribute(tmp_path, kind):
     with netCDF4.Dataset(tmp_path / "in.nc", "w", format=kind) as file:
-        file.createDimension("x", 10)
-        for dtype in NUMBERS:
-            for number, attrs in enumerate(attribute_sets(dtype)):
-                variable = stock_variable(file, f"{dtype}_{number}", dtype, "x", attrs, "cdf5")
-                variable.set_auto_maskandscale(False)
-                variable[:9] = np.array([0, 1, 3, 7, 9, 51, 126, 127, -1]).astype(dtype)
+        add_every_type_with_every_attribute(file)
     assert_same(tmp_path / "in.nc")
 
 
