@@ -41,6 +41,8 @@ add_executable(slabio-bench
     scale/heap_meter.cpp
     scale/scale.cpp
     scale/simulation.cpp
+    shapes/cuts.cpp
+    shapes/shapes.cpp
     stats/bare_read.cpp
     stats/find.cpp
     stats/scans.cpp
@@ -51,7 +53,7 @@ target_link_libraries(slabio-bench PRIVATE slabio_bench_main slabio_bench_harnes
                                            OpenMP::OpenMP_CXX NetCDF PnetCDF hdf5::hdf5)
 
 set_source_files_properties(climate/pnetcdf_varn.cpp matrix/pnetcdf.cpp scale/heap_meter.cpp scale/simulation.cpp
-                            stats/bare_read.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+                            shapes/cuts.cpp shapes/shapes.cpp stats/bare_read.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 target_compile_definitions(slabio-bench PRIVATE $<$<BOOL:${SLABIO_HAS_CUDA}>:SLABIO_HAS_CUDA>)
 

@@ -18,11 +18,12 @@ std::vector<Report> one_report(const Options& options) {
     return {run(options)};
 }
 
-constexpr std::array<Case, 17> cases{{{"loop", one_report<run_loop>},
+constexpr std::array<Case, 18> cases{{{"loop", one_report<run_loop>},
                                       {"uneven", one_report<run_uneven>},
                                       {"matrix", one_report<run_matrix>, true},
                                       {"interleaved", one_report<run_interleaved>, true},
                                       {"climate", one_report<run_climate>, true},
+                                      {"shapes", run_shapes},
                                       {"compress", run_compress},
                                       {"series", one_report<run_series>},
                                       {"small", one_report<run_small>},

@@ -34,7 +34,8 @@ struct Options {
     std::vector<std::size_t> simulated_ranks{1000, 10'000, 100'000};
     std::size_t largest = SIZE_MAX;  ///< side in the experiment with chunks
     std::size_t repeats = 5;
-    std::string only;  ///< a shell pattern for the contenders' names
+    std::string only;          ///< a shell pattern for the contenders' names
+    std::string shapes = "*";  ///< the same for those of the case `shapes`
     std::filesystem::path tmpfs = "/dev/shm";
     Places on = Places::by_case;
 

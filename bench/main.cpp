@@ -82,6 +82,7 @@ int run(int argc, char** argv) {
         ->capture_default_str()
         ->check(CLI::Range(1, 1000));
     app.add_option("--only", options.only, "A shell pattern for the contenders, such as '@(raw|slabio*)'");
+    app.add_option("--shapes", options.shapes, "Only the shapes whose names match this shell pattern");
     try {
         app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {

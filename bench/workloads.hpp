@@ -14,6 +14,9 @@ Report run_interleaved(const Options& options);
 Report run_climate(const Options& options);
 /// A noisy field, compressed and read back; and the matrix, compressed from blocks and from whole chunks.
 std::vector<Report> run_compress(const Options& options);
+/// The ways in which codes cut their arrays, each written with one put for each part.
+std::vector<Report> run_shapes(const Options& options);
+
 /// Three scalars in each of many steps.
 Report run_series(const Options& options);
 /// Small files, many variables and many definitions, from one rank on tmpfs.

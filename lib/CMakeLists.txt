@@ -24,35 +24,31 @@ add_library(slabio_objects OBJECT
     comm/box_types.cpp
     comm/builtin.cpp
     comm/butterfly.cpp
+    comm/common_file_system.cpp
     comm/communicator.cpp
     comm/coordinator.cpp
     comm/epochs.cpp
-    comm/common_file_system.cpp
     comm/finalize_hook.cpp
     comm/info.cpp
     comm/mpi_call.cpp
-    comm/mpi_link.cpp
     comm/neighbours.cpp
     comm/nodes.cpp
     comm/pair_handshake.cpp
+    comm/posted_syncs.cpp
     comm/sparse_exchange.cpp
     comm/twin.cpp
     comm/two_mpis.cpp
-    exchange/band_copy.cpp
     exchange/buffer.cpp
     exchange/decisions.cpp
     exchange/exchange_schedule.cpp
     exchange/fragment.cpp
     exchange/load.cpp
-    exchange/merger.cpp
+    exchange/mail.cpp
+    exchange/outbox.cpp
     exchange/read_ahead.cpp
     exchange/round_buffer.cpp
-    exchange/router.cpp
-    exchange/spill.cpp
-    exchange/spread.cpp
-    exchange/tile_buffer.cpp
+    exchange/small_puts.cpp
     exchange/two_phase_reader.cpp
-    exchange/two_phase_writer.cpp
     geometry/box_index.cpp
     geometry/box_union.cpp
     geometry/boxes.cpp
@@ -65,6 +61,7 @@ add_library(slabio_objects OBJECT
     geometry/region_pile.cpp
     geometry/region_sets.cpp
     geometry/sweep.cpp
+    geometry/tile_buffer.cpp
     geometry/tiling.cpp
     geometry/triangle.cpp
     pieces/batch.cpp
@@ -97,12 +94,15 @@ add_library(slabio_objects OBJECT
     progress/settling.cpp
     progress/stored.cpp
     progress/summary.cpp
+    progress/value_log.cpp
     reader/blocks.cpp
     reader/checker.cpp
     reader/criterion.cpp
     reader/file_watch.cpp
     reader/holdings.cpp
+    reader/journaled_values.cpp
     reader/old_records.cpp
+    reader/open_records.cpp
     reader/overwrites.cpp
     reader/queries.cpp
     reader/reader.cpp
@@ -133,15 +133,11 @@ add_library(slabio_objects OBJECT
     settings/toml_source.cpp
     settings/values.cpp
     storage/commit_pipeline.cpp
-    storage/compressed_chunks.cpp
     storage/file_space.cpp
-    storage/group_commit.cpp
     storage/patch_applier.cpp
-    storage/record_funnel.cpp
     storage/run_files.cpp
-    storage/staged_box.cpp
-    storage/tile_file.cpp
-    storage/write_order.cpp
+    storage/tile_cache.cpp
+    storage/tile_writer.cpp
     support/arena.cpp
     support/bulk_copy.cpp
     support/bytes.cpp
@@ -154,13 +150,13 @@ add_library(slabio_objects OBJECT
     support/spelling.cpp
     support/spool.cpp
     transport/io_threads.cpp
+    transport/keeper.cpp
     transport/library_path.cpp
     transport/mpi_file.cpp
     transport/mpi_opening.cpp
     transport/stripes.cpp
     transport/transport.cpp
     writer/adoption.cpp
-    writer/agenda.cpp
     writer/agreement.cpp
     writer/block_scanner.cpp
     writer/blueprint.cpp
@@ -170,15 +166,14 @@ add_library(slabio_objects OBJECT
     writer/define.cpp
     writer/growth.cpp
     writer/masks.cpp
-    writer/open_files.cpp
     writer/opening.cpp
     writer/plan.cpp
     writer/profile_file.cpp
+    writer/publishing.cpp
     writer/puts.cpp
     writer/read_back.cpp
     writer/reduced_put.cpp
     writer/resuming.cpp
-    writer/roles.cpp
     writer/room.cpp
     writer/sealing.cpp
     writer/series.cpp

@@ -7,14 +7,15 @@
 
 #include "bench/matrix/kernel.hpp"
 #include "bench/scale/heap_meter.hpp"
-#include "exchange/exchange_schedule.hpp"
-#include "exchange/load.hpp"
+#include "exchange/decisions.hpp"
+#include "exchange/outbox.hpp"
 #include "geometry/sweep.hpp"
+#include "geometry/triangle.hpp"
 #include "progress/index_builder.hpp"
 #include "progress/plan.hpp"
+#include "progress/record_list.hpp"
 #include "progress/recorder.hpp"
-#include "writer/agenda.hpp"
-#include "writer/roles.hpp"
+#include "progress/scheduler.hpp"
 
 namespace slabio::bench {
 namespace {
@@ -23,61 +24,31 @@ using namespace detail;
 
 constexpr std::size_t ranks_on_a_node = 128;
 
-/// All ranks' reductions, by their numbers.
-struct Reductions {
-    struct Sum {
-        Flags flags = 0;
-        std::size_t arrivals = 0;
-    };
-
-    std::size_t ranks;
-    std::vector<Sum> sums{};
-    Profile profile{};  ///< which is off, so that all ranks can share it
-};
-
-/// A coordinator's network, in memory.
-class SimulatedLink final : public RankLink {
-public:
-    SimulatedLink(Reductions& all, int rank) : all_(all), rank_(rank) {}
-
-    [[nodiscard]] int rank() const override { return rank_; }
-    Reduction start(Flags own) override {
-        const HeapMeter::Use nobody(nullptr);
-        all_.sums.resize(std::max<std::size_t>(all_.sums.size(), started_ + 1));
-        all_.sums[started_].flags |= own;
-        ++all_.sums[started_].arrivals;
-        return started_++;
-    }
-    std::optional<Flags> result(Reduction reduction) override {
-        const Reductions::Sum& sum = all_.sums[reduction];
-        return sum.arrivals == all_.ranks ? std::optional(sum.flags) : std::nullopt;
-    }
-    Error first_error(const std::optional<Error>& own) override { return own.value(); }
-
-private:
-    Reductions& all_;
-    int rank_;
-    Reduction started_ = 0;
-};
-
 struct SimulatedRank {
-    SimulatedRank(Reductions& reductions, int rank, const Settings& settings, const RecordedTable& table)
-        : link(reductions, rank),
-          coordinator(link, reductions.profile),
-          scheduler(settings, {}),
-          recorder(table, 1, rank) {}
+    SimulatedRank(int rank, const RecordedTable& table, const Outbox::Log& log, const Seat& own_seat)
+        : seat(own_seat), recorder(table, 1, rank), outbox(table, log, 4 * mebibyte), written(table) {}
 
-    SimulatedLink link;
-    Coordinator coordinator;
+    Seat seat;
     std::vector<const Box*> blocks;  ///< the program's, and so not metered
     std::size_t next = 0;
     HeapMeter heap;
     Plan plan;
-    CheckpointScheduler scheduler;
+    Schedule schedule;
     Recorder recorder;
-    bool has_files_open = false;
-    bool has_unsynced_writes = false;
-    std::optional<ExchangeSchedule> schedule;
+    Outbox outbox;
+    std::set<int> partners;
+
+    // As an owner.
+    struct Tile {
+        RecordList records;
+        std::size_t cells = 0;  ///< of the triangle
+        std::size_t unlogged_bytes = 0;
+    };
+    std::map<std::size_t, Tile> tiles;
+    std::map<int, std::optional<EntryReader>> streams;
+    std::uint64_t taken = 0;
+    RecordList written;
+    bool is_due = false;  ///< for a save
 };
 
 class Simulation {
@@ -85,21 +56,21 @@ public:
     Simulation(std::size_t side, const std::vector<Box>& blocks, std::size_t ranks)
         : shape_(side, side),
           table_{{{"kernel", type_of<Value>, shape_}}},
-          roles_(Nodes{ranks, std::min(ranks_on_a_node, ranks), {}, divide_up(ranks, ranks_on_a_node)},
-                 settings_, true),
-          layouts_{writing_layout_of(shape_, type_of<Value>,
-                                     {.chunks = choose_chunks(shape_, type_of<Value>).chunks,
-                                      .has_few_writers = roles_.has_few_writers},
-                                     ranks)},
-          reductions_{ranks} {
-        while (ranks_.size() < ranks) {
-            ranks_.emplace_back(reductions_, static_cast<int>(ranks_.size()), settings_, table_);
+          nodes_{ranks, std::min(ranks_on_a_node, ranks), {}, divide_up(ranks, ranks_on_a_node)},
+          aggregators_(nodes_, aggregator_count(nodes_, settings_)),
+          layout_(writing_layout_of(shape_, type_of<Value>,
+                                    {.chunks = choose_chunks(shape_, type_of<Value>).chunks}, ranks)) {
+        std::map<int, std::size_t> committers;
+        for (std::size_t number = 0; number < aggregators_.count(); ++number) {
+            committers[aggregators_.rank_of(number)] = number;
         }
-        const Committers committers = roles_.post_of(0).committers;
-        for (std::size_t number = 0; number < committers.count; ++number) {
-            committers_.push_back(&ranks_[committers.rank(number)]);
-            open_files(*committers_.back());
+        const Seat first = seat_of(0, nodes_, aggregators_, true);
+        for (int rank = 0; ranks_.size() < ranks; ++rank) {
+            const bool is_committer = first.committers == ranks || committers.contains(rank);
+            ranks_.emplace_back(rank, table_, Outbox::Log(),
+                                Seat{ranks_.size(), ranks, first.committers, is_committer ? 0 : ranks});
         }
+        result_.opens = 2 * first.committers;  // the file and its journal
         for (std::size_t number = 0; number < blocks.size(); ++number) {
             ranks_[Kernel::owner(number, ranks)].blocks.push_back(&blocks[number]);
             result_.bytes += blocks[number].cells() * sizeof(Value);
@@ -108,16 +79,21 @@ public:
 
     Simulated run() {
         plan();
-        for (Agenda agenda{}; (agenda = meet()) != Agenda::own_call;) {
-            exchange();
-            if (agenda == Agenda::scheduled_checkpoint) {
-                checkpoint();
-            }
+        while (put_until_stops()) {
+            save(false);
         }
-        count_writes();
+        save(true);
+        std::size_t all = 0;
+        std::ranges::for_each(writes_, [&](const auto& each) { all += each.first * each.second; });
+        for (std::size_t bytes = 0; const auto& [size, count] : writes_) {
+            result_.median_write_bytes = 2 * bytes < all ? size : result_.median_write_bytes;
+            result_.writes += count;
+            bytes += size * count;
+        }
         for (const SimulatedRank& rank : ranks_) {
             result_.most_blocks = std::max(result_.most_blocks, rank.blocks.size());
             result_.most_heap_bytes = std::max(result_.most_heap_bytes, rank.heap.peak());
+            result_.most_partners = std::max(result_.most_partners, rank.partners.size());
         }
         close();
         return result_;
@@ -134,173 +110,123 @@ private:
 
     void plan() {
         std::size_t fewest_blocks = SIZE_MAX;
-        std::size_t most_bytes = 0;
         on_each_rank([&](SimulatedRank& rank, int /*number*/) {
             for (const Box* box : rank.blocks) {
-                rank.plan.add(0, *box,
-                              {rank.recorder.known(0).uncovered(*box),
-                               buffered_bytes(settings_.write.route, layouts_[0], *box)});
+                rank.plan.add(0, *box, rank.recorder.known(0).uncovered(*box));
             }
             fewest_blocks = std::min(fewest_blocks, rank.plan.blocks_left());
-            most_bytes = std::max(most_bytes, rank.plan.buffered_bytes_left());
         });
         on_each_rank([&](SimulatedRank& rank, int /*number*/) {
-            rank.scheduler.start(rank.plan.blocks_left(), fewest_blocks, most_bytes);
+            rank.schedule = Schedule(
+                checkpoint_schedule(rank.plan.blocks_left(), fewest_blocks, settings_.sync.checkpoints));
         });
     }
 
-    /// Puts blocks until a stop of all ranks is due, and gives the parcels that wait then.
-    std::vector<Parcel> put_until_stop(SimulatedRank& rank) {
-        std::vector<Piece> pieces;
-        for (; rank.scheduler.due().empty() && rank.next < rank.blocks.size(); ++rank.next) {
-            const Box& box = *rank.blocks[rank.next];
-            pieces.push_back({0, {box}, memory_at(nullptr, box.cells() * sizeof(Value)), type_of<Value>});
-            const Range range{.min = 0.0, .max = 1.0, .count = box.cells()};
-            rank.recorder.add({0, box, Knowledge::exact, {range, range}, rank.next});
-            rank.plan.take(0, box);
-            if (rank.scheduler.count_block({})) {
-                write_merged(rank, parcels_of(rank, std::exchange(pieces, {})));
-                commit_alone(rank);
+    void put(SimulatedRank& rank, int number, const Box& box) {
+        const Record stamp = rank.recorder.stamp(0);
+        layout_.tiling.for_each_fragment(
+            box, [&](std::size_t tile, const Box& /*tile_box*/, const Box& part) {
+                const Range range{.min = 0.0, .max = 1.0, .count = part.cells()};
+                Parcel parcel{stamp, {values_, values_.get()}, part.cells() * sizeof(Value)};
+                parcel.record.box = part;
+                parcel.record.knowledge = Knowledge::exact;
+                parcel.record.ranges = {range, range};
+                parcel.record.checksum = tile;
+                const int owner = aggregators_.owner(layout_, 0, tile);
+                owner == number ? take(rank, parcel) : rank.outbox.add(owner, tile, std::move(parcel));
+            });
+        rank.recorder.add(0, {box});
+        rank.plan.take(0, box);
+        deliver(rank, number);
+    }
+
+    /// Each rank goes on to its next stop. False if none has a block left.
+    bool put_until_stops() {
+        bool has_any = false;
+        on_each_rank([&](SimulatedRank& rank, int number) {
+            std::optional<Stop> stop;
+            for (; !stop && rank.next < rank.blocks.size(); ++rank.next) {
+                put(rank, number, *rank.blocks[rank.next]);
+                stop = rank.schedule.count_block();
             }
-        }
-        return parcels_of(rank, pieces);
-    }
-
-    /// Each rank goes on to its next stop, or to `close`. Returns what their coordinators make of that.
-    Agenda meet() {
-        on_each_rank([&](SimulatedRank& rank, int number) {
-            rank.schedule.emplace(number, roles_.aggregators, layouts_, put_until_stop(rank));
-            rank.coordinator.arrive(rank.scheduler.due().empty() ? wants_close : request_for(rank.scheduler));
+            if (stop) {
+                rank.outbox.close_batches(!stop->is_collective);
+                deliver(rank, number);
+                rank.is_due = has_any = true;
+            }
         });
-        std::set<Agenda> agendas;
-        for (SimulatedRank& rank : ranks_) {
-            agendas.insert(agenda_of(rank.coordinator.poll().value()));
-        }
-        if (agendas.size() != 1 || *agendas.begin() == Agenda::break_up) {
-            throw std::runtime_error("the simulated ranks do not agree on what to do");
-        }
-        return *agendas.begin();
+        return has_any;
     }
 
-    std::vector<Parcel> parcels_of(SimulatedRank& rank, std::span<const Piece> pieces) {
-        std::vector<Parcel> parcels;
-        while (!pieces.empty()) {
-            std::ranges::move(next_load(pieces, layouts_, settings_.write.route,
-                                        [&](const Parcel& parcel) {
-                                            write_merged(rank, {&parcel, 1});
-                                        }),
-                              std::back_inserter(parcels));
-        }
-        sort_by_tile(parcels);
-        return parcels;
-    }
-
-    /// Copies a rank's messages into their receivers' boxes, which belong to no rank.
-    template <class Message>
-    static void post(const std::map<int, Message>& messages, int sender,
-                     std::vector<std::map<int, Message>>& boxes) {
-        const HeapMeter::Use nobody(nullptr);
-        for (const auto& [receiver, message] : messages) {
-            boxes[static_cast<std::size_t>(receiver)][sender] = message;
-        }
-    }
-
-    void exchange() {
-        std::vector<std::map<int, Bytes>> announced(ranks_.size());
-        std::vector<ExchangeSchedule::Rounds> answers(ranks_.size());
-        on_each_rank([&](SimulatedRank& rank, int number) {
-            post(rank.schedule->announcements(), number, announced);
-        });
-        on_each_rank([&](SimulatedRank& rank, int number) {
-            post(
-                rank.schedule->decide(announced[static_cast<std::size_t>(number)], round_limit_for(layouts_)),
-                number, answers);
-        });
-        on_each_rank([&](SimulatedRank& rank, int number) {
-            ExchangeSchedule& schedule = *rank.schedule;
-            schedule.learn(answers[static_cast<std::size_t>(number)]);
-            std::set<int> partners{number};
-            for (std::size_t round = 0; round < schedule.rounds(); ++round) {
-                for (const auto& messages :
-                     {schedule.with_aggregators(round), schedule.with_clients(round)}) {
-                    std::ranges::for_each(messages,
-                                          [&](const Message& message) { partners.insert(message.rank); });
+    /// An owner takes each batch at once, as one does that is in a call.
+    void deliver(SimulatedRank& sender, int number) {
+        for (auto messages = sender.outbox.take_messages(); !messages.empty();
+             messages = sender.outbox.take_messages()) {
+            for (const Outbox::Message& message : messages) {
+                SimulatedRank& owner = ranks_[static_cast<std::size_t>(message.rank)];
+                sender.partners.insert(message.rank);
+                const Bytes letter = message.header.encode();
+                {
+                    const HeapMeter::Use use(&owner.heap);
+                    const Outbox::Header header = Outbox::Header::decode(letter);
+                    std::optional<EntryReader>& stream = owner.streams[number];
+                    for (const Parcel& parcel :
+                         unpack_parcels(header.starts_stream ? stream.emplace(table_) : stream.value(),
+                                        header.records, values_, header.value_bytes, table_)) {
+                        take(owner, parcel);
+                    }
+                    owner.is_due = true;
                 }
-                write_merged(rank, schedule.aggregated(round));
+                sender.outbox.note_taken(message.rank, ++owner.taken, 0);
             }
-            result_.most_partners = std::max(result_.most_partners, partners.size() - 1);
-            rank.schedule.reset();
-            rank.scheduler.note_stop_made();
-            rank.recorder.note_exchange(rank.recorder.position());
-        });
-        ++result_.exchanges;
+        }
     }
 
-    /// The file and its journal.
-    void open_files(SimulatedRank& rank) {
-        result_.opens += std::exchange(rank.has_files_open, true) ? 0U : 2U;
+    void take(SimulatedRank& owner, const Parcel& parcel) {
+        const std::size_t number = layout_.tiling.tile_of(parcel.record.box.start);
+        SimulatedRank::Tile& tile =
+            owner.tiles.try_emplace(number, SimulatedRank::Tile{RecordList(table_)}).first->second;
+        tile.records.add(parcel.record);
+        tile.unlogged_bytes += parcel.bytes;
+        tile.cells += cells_in(Triangle::lower, parcel.record.box);
+        if (tile.cells == cells_in(Triangle::lower, layout_.tiling.box(number))) {
+            write(owner, number);
+        }
     }
 
-    void sync_values(SimulatedRank& rank) {
-        result_.syncs += std::exchange(rank.has_unsynced_writes, false) ? 1U : 0U;
+    void write(SimulatedRank& owner, std::size_t number) {
+        const ChunkRun room{0, 0, 0, chunk_count(shape_, layout_.tiling.chunk_shape())};
+        owner.tiles.extract(number).mapped().records.for_each(
+            [&](const Record& record) { owner.written.add(record, &room); });
+        const HeapMeter::Use nobody(nullptr);
+        ++writes_[layout_.tiling.box(number).cells() * sizeof(Value)];
     }
 
-    /// Its frames, and their sync.
-    void journal(const RecordList& records) {
-        EntryWriter entries(table_);
-        records.pour(entries, [&](ByteSpan /*part*/) { ++result_.journal_writes; });
-        ++result_.syncs;
-    }
-
-    void commit_alone(SimulatedRank& rank) {
-        sync_values(rank);
-        journal(rank.recorder.take_own([](const Record& /*record*/) { return true; }));
-    }
-
-    void checkpoint() {
-        std::vector<RecordList> groups(committers_.size(), RecordList(table_));
-        on_each_rank([&](SimulatedRank& rank, int number) {
-            sync_values(rank);
-            const std::size_t group = roles_.group_of(number).value_or(number);
-            rank.recorder.take_unsaved(rank.recorder.position()).for_each([&](const Record& record) {
-                const HeapMeter::Use committer(&committers_[group]->heap);
-                groups[group].add(record);
+    /// Of each committer that has reached a stop or been sent anything. At the end all tiles are written, and
+    /// else those that are incomplete are logged.
+    void save(bool is_the_end) {
+        on_each_rank([&](SimulatedRank& rank, int /*number*/) {
+            if (!rank.seat.is_committer() || !(std::exchange(rank.is_due, false) || is_the_end)) {
+                return;
+            }
+            while (is_the_end && !rank.tiles.empty()) {
+                write(rank, rank.tiles.begin()->first);
+            }
+            std::size_t bundles = 0;
+            for (auto& [number, tile] : rank.tiles) {
+                bundles += tile.unlogged_bytes > 0 ? 1 : 0;
+                result_.logged_bytes += std::exchange(tile.unlogged_bytes, 0);
+            }
+            result_.syncs += rank.written.empty() ? 1U : 2U;
+            result_.journal_writes += bundles + (bundles > 0 ? 1 : 0) + 1;  // with their frame, and the mark
+            EntryWriter entries(table_);
+            std::exchange(rank.written, RecordList(table_)).pour(entries, [&](ByteSpan part) {
+                const HeapMeter::Use nobody(nullptr);
+                journal_.emplace_back(part.begin(), part.end());
+                ++result_.journal_writes;
             });
         });
-        for (std::size_t group = 0; group < groups.size(); ++group) {
-            const HeapMeter::Use committer(&committers_[group]->heap);
-            journal(std::exchange(groups[group], {}));
-            result_.journal_writes += 2;  // the mark, before and after the sync
-        }
         ++result_.checkpoints;
-    }
-
-    void write_merged(SimulatedRank& rank, std::span<const Parcel> parcels) {
-        for_each_tile(parcels, [&](std::span<const Parcel> group) {
-            open_files(rank);
-            rank.has_unsynced_writes = true;
-            const Tiling& tiling = layouts_[0].tiling;
-            const Box tile = tiling.box(group[0].fragment.tile);
-            std::vector<Box> boxes;
-            std::ranges::transform(group, std::back_inserter(boxes),
-                                   [&](auto& each) { return each.fragment.box(tile); });
-            for (const Box& box : covered_by(tile, boxes)) {
-                const HeapMeter::Use nobody(nullptr);
-                writes_[tiling.run_length(box) * sizeof(Value)] += box.cells() / tiling.run_length(box);
-            }
-        });
-    }
-
-    void count_writes() {
-        std::size_t bytes = 0;
-        for (const auto& [size, count] : writes_) {
-            result_.median_write_bytes = 2 * bytes < result_.bytes ? size : result_.median_write_bytes;
-            result_.writes += count;
-            bytes += size * count;
-        }
-        if (bytes != result_.bytes) {
-            throw std::runtime_error("the simulated writes do not add up to the blocks");
-        }
     }
 
     void close() {
@@ -308,14 +234,7 @@ private:
         const HeapMeter::Use use(&root);
         IndexBuilder index(table_, "", {Triangle::none}, PosixFile::in_memory);
         Spool parts = index.ledger().parts.another();
-        for (SimulatedRank& rank : ranks_) {
-            const HeapMeter::Use sender(&rank.heap);
-            EntryWriter entries(table_);
-            rank.recorder.records().pour(entries, [&](ByteSpan part) {
-                const HeapMeter::Use receiver(&root);
-                parts.add(Bytes(part.begin(), part.end()));
-            });
-        }
+        std::ranges::for_each(journal_, [&](const Bytes& part) { parts.add(part); });
         index.add(std::move(parts), 0);
         if (!index.resolve_overlaps().empty() ||
             index.summary(0, shape_).written_cells * sizeof(Value) != result_.bytes) {
@@ -327,11 +246,13 @@ private:
     Shape shape_;
     Settings settings_;
     RecordedTable table_;
-    Roles roles_;
-    std::vector<Layout> layouts_;
-    Reductions reductions_;
+    Nodes nodes_;
+    Aggregators aggregators_;
+    Layout layout_;
+    SharedBytes values_ =
+        Arena(tile_bytes_limit).take(tile_bytes_limit);  ///< stands for all, and is never touched
     std::deque<SimulatedRank> ranks_;
-    std::vector<SimulatedRank*> committers_;
+    std::vector<Bytes> journal_;
     std::map<std::size_t, std::size_t> writes_;  ///< how many there are of each size
     Simulated result_;
 };

@@ -19,7 +19,7 @@ enum class SyncMode { min_blocks, independent, off };
 /// `next_step` too, or none.
 enum class Background { automatic, on, off };
 enum class StatsLevel { on, gpu_only, off };
-enum class Route { automatic, direct, exchange, collective };
+enum class Route { automatic, exchange, collective };
 enum class Transport { automatic, posix, direct, mpiio };
 enum class Codec { none, deflate, zstd };
 

@@ -23,7 +23,9 @@ enum Tag : int {
     reduce_tag,
     handshake_tag,
     posted_tag,
-    closed_tag
+    closed_tag,
+    letter_tag,
+    values_tag
 };
 
 /// A duplicate of the caller's communicator, so that slabio's messages never meet the program's.

@@ -7,62 +7,51 @@
 
 namespace slabio::detail {
 
-void Coordinator::arrive(Flags own) {
-    ++sync_points_;
-    arrival_ = {own, link_.start(own | flag_if(failure_.has_value(), has_failed))};
+void Coordinator::start(Flags own) {
+    Reduction& reduction = reductions_.emplace_back(Reduction{own});
+    check_mpi(MPI_Iallreduce(MPI_IN_PLACE, &reduction.flags, 1, MPI_UINT64_T, MPI_BOR, comm_.handle(),
+                             &reduction.request));
 }
 
-std::optional<Flags> Coordinator::poll() {
-    Arrival& arrival = arrival_.value();
-    if (!arrival.all && !(arrival.all = link_.result(arrival.reduction))) {
+std::optional<Flags> Coordinator::result() {
+    if (!is_done({&reductions_.front().request, 1})) {
         return std::nullopt;
     }
-    Flags all = *arrival.all;
-    if (has(all, may_withdraw | is_leaving)) {
-        if (!arrival.presence) {
-            arrival.presence = link_.start(0);
-        }
-        const std::optional<Flags> absences = link_.result(*arrival.presence);
-        if (!absences) {
-            return std::nullopt;
-        }
-        all |= *absences;
-    }
-    arrival_.reset();
+    const Flags all = reductions_.front().flags;
+    reductions_.pop_front();
     return all;
 }
 
-std::optional<Flags> Coordinator::await(const Warn& warn, std::optional<Clock::time_point> deadline) {
+std::optional<Flags> Coordinator::meet(Flags own, const Warn& warn, Clock::time_point deadline) {
     // MPI moves a reduction on only a step at a time, so one look does not find that the others are there.
     constexpr int least_looks = 16;
+    const bool may_go = has(own, is_leaving);
+    start(own | flag_if(failure_.has_value(), has_failed));
     int looks = 0;
     std::optional<Flags> all;
-    const auto is_over = [&] {
-        if ((all = poll())) {
-            return true;
-        }
-        if (!deadline) {  // A rank that may yet go must not call others here, and leave them waiting.
-            link_.summon(sync_points_);
-            return false;
-        }
-        const bool has_had_enough =
-            Clock::now() >= *deadline || (!has(arrival_->own, is_leaving) && link_.is_awaited_elsewhere());
-        // One that has said that it is there must stay.
-        return ++looks >= least_looks && has_had_enough && (!arrival_->presence || arrival_->has_withdrawn);
-    };
-    wait_until(is_over, deadline ? Warn() : warn);
-    if (!all && !arrival_->presence) {
-        arrival_->presence = link_.start(has(arrival_->own, is_leaving) ? is_gone : withdrew);
-        arrival_->has_withdrawn = true;
+    wait_until(
+        [&] {
+            if (!may_go) {  // A rank that may yet go must not call others here, and leave them waiting.
+                handshake_.summon_callers(sync_points_ + 1);
+            }
+            return (all = result()) || (may_go && ++looks >= least_looks && Clock::now() >= deadline);
+        },
+        may_go ? Warn() : warn);
+    ++sync_points_;
+    if (all && !has(*all, is_leaving)) {
+        return all;
     }
-    return all;
+    start(flag_if(!all, is_gone));
+    std::optional<Flags> absences;
+    wait_until([&] { return !all || (absences = result()); }, {});
+    return all ? std::optional(*all | absences.value()) : std::nullopt;
 }
 
-void Coordinator::leave() {
-    if (!has(arrival_.value().own, is_leaving)) {  // It had withdrawn from an earlier sync point.
-        link_.start(is_leaving);
-        link_.start(is_gone);
+void Coordinator::close() {
+    for (Reduction& reduction : reductions_) {
+        poll_until([&] { return handshake_.summon_callers(UINT64_MAX), is_done({&reduction.request, 1}); });
     }
+    comm_.free();
 }
 
 void Coordinator::wait_until(const std::function<bool()>& is_over, const Warn& warn) {
@@ -70,15 +59,19 @@ void Coordinator::wait_until(const std::function<bool()>& is_over, const Warn& w
     const auto waiting = profile_.phase(Activity::waiting);
     const auto start = Clock::now();
     const auto waited = [&] { return duration_cast<milliseconds>(Clock::now() - start); };
-    if (!warn || unusual_wait_ == milliseconds::zero()) {
-        poll_until(is_over);
-        return;
+    const bool warns = warn && unusual_wait_ != milliseconds::zero();
+    for (Backoff backoff; !is_over();) {
+        if (while_waiting()) {
+            backoff = {};
+        } else {
+            backoff.pause();
+        }
+        if (warns && waited() >= unusual_wait_) {
+            warn(duration_cast<seconds>(waited()));
+            unusual_wait_ = 2 * waited();
+        }
     }
-    while (!poll_until(is_over, unusual_wait_ - waited())) {
-        warn(duration_cast<seconds>(waited()));
-        unusual_wait_ = 2 * waited();
-    }
-    unusual_wait_ = std::max(unusual_wait_, 2 * waited());
+    unusual_wait_ = warns ? std::max(unusual_wait_, 2 * waited()) : unusual_wait_;
 }
 
 void Coordinator::attempt(const std::function<void()>& work) {
@@ -91,7 +84,7 @@ void Coordinator::insist(const std::function<void()>& work) {
     try {
         work();
     } catch (const std::exception&) {
-        failure_ = failure_ ? failure_ : rank_error(link_.rank());
+        failure_ = failure_ ? failure_ : rank_error(comm_.rank());
     }
 }
 
@@ -107,9 +100,9 @@ void Coordinator::throw_if_failed() const {
 }
 
 Flags Coordinator::agree(Flags own) {
-    const RankLink::Reduction reduction = link_.start(own | flag_if(failure_.has_value(), has_failed));
+    start(own | flag_if(failure_.has_value(), has_failed));
     std::optional<Flags> all;
-    wait_until([&] { return (all = link_.result(reduction)).has_value(); }, {});
+    wait_until([&] { return (all = result()).has_value(); }, {});
     if (has(*all, has_failed)) {
         end_with(first_error());
     }

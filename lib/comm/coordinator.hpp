@@ -5,8 +5,11 @@
 #include <functional>
 #include <optional>
 
+#include <deque>
 #include <slabio/error.hpp>
 
+#include "comm/communicator.hpp"
+#include "comm/pair_handshake.hpp"
 #include "support/profile.hpp"
 
 namespace slabio::detail {
@@ -24,41 +27,16 @@ constexpr Flags flag_if(bool holds, Flags flag) {
 
 // The coordinator's own. Its users have the bits from `first_free_flag` on.
 inline constexpr Flags has_failed = 1U << 0U;
-inline constexpr Flags may_withdraw = 1U << 1U;  ///< it may stop waiting at this sync point, and come again
-inline constexpr Flags is_leaving = 1U << 2U;    ///< it may stop waiting for good: an exception is unwinding
-inline constexpr Flags withdrew = 1U << 3U;      ///< so this sync point counts for nothing
-inline constexpr Flags is_gone = 1U << 4U;       ///< so there will be no other
-inline constexpr Flags first_free_flag = 1U << 5U;
-
-/// What the coordinator needs of the network. `MpiLink` is the real one, and a simulation has its own.
-class RankLink {
-public:
-    using Reduction = std::uint64_t;
-
-    RankLink() = default;
-    virtual ~RankLink() = default;
-    RankLink(const RankLink&) = delete;
-    RankLink& operator=(const RankLink&) = delete;
-
-    [[nodiscard]] virtual int rank() const = 0;
-    /// Starts a reduction over all ranks. They match in the order in which each rank starts them.
-    virtual Reduction start(Flags own) = 0;
-    /// Never waits. A result can be had only until a later reduction's is asked for.
-    virtual std::optional<Flags> result(Reduction reduction) = 0;
-    /// Collective. The error of the lowest rank that has one.
-    virtual Error first_error(const std::optional<Error>& own) = 0;
-    /// Calls any rank that is waiting for this one elsewhere to a sync point.
-    virtual void summon(std::uint64_t /*sync_point*/) {}
-    /// Whether there is such a rank.
-    virtual bool is_awaited_elsewhere() { return false; }
-};
+inline constexpr Flags is_leaving = 1U << 1U;  ///< it may stop waiting for good: an exception is unwinding
+inline constexpr Flags is_gone = 1U << 2U;     ///< it has, so there will be no other sync point
+inline constexpr Flags first_free_flag = 1U << 3U;
 
 /// The ranks' sync points, and the one way in which a failure reaches all of them.
 ///
 /// Every collective call of a writer starts at a sync point, which is one and the same reduction of what each
 /// rank wants. So ranks that are in different calls still meet, and can serve one another instead of hanging.
 ///
-/// MPI cannot withdraw from a reduction. So where a rank has said that it might stop waiting, a second
+/// MPI cannot withdraw from a reduction. So where a rank has said that it is leaving, a second
 /// reduction follows, in which each says whether it is still there. One that goes starts that on its way out.
 ///
 /// A rank keeps its first failure, and skips its work from then on. The next sync point or agreement tells
@@ -68,25 +46,19 @@ public:
     using Clock = std::chrono::steady_clock;
     using Warn = std::function<void(std::chrono::seconds waited)>;
 
-    Coordinator(RankLink& link, Profile& profile) : link_(link), profile_(profile) {}
+    /// Collective.
+    Coordinator(const Communicator& comm, Profile& profile)
+        : comm_(comm.handle()), handshake_(comm_), profile_(profile) {}
 
-    // A sync point, without waiting.
+    /// All its waits call this again and again, which returns whether it has done something.
+    std::function<bool()> while_waiting = [] { return false; };
 
-    void arrive(Flags own);
-    /// All ranks' flags, once all have arrived.
-    [[nodiscard]] std::optional<Flags> poll();
-    /// Whether `poll` has yet to give the result of this rank's last arrival.
-    [[nodiscard]] bool is_at_sync_point() const { return arrival_.has_value(); }
-    /// One that this rank has withdrawn from does not count yet: MPI may need its help to finish that.
-    [[nodiscard]] std::uint64_t sync_points_passed() const { return sync_points_ - (arrival_ ? 1 : 0); }
+    /// A sync point. Gives all ranks' flags, once all have arrived. A rank that `is_leaving` gives up at the
+    /// `deadline`, and gets nothing.
+    std::optional<Flags> meet(Flags own, const Warn& warn, Clock::time_point deadline);
+    [[nodiscard]] std::uint64_t sync_points_passed() const { return sync_points_; }
+    PairHandshake& handshake() { return handshake_; }
 
-    // The same, with waiting.
-
-    /// Polls until there is a result. After the `deadline`, a rank that may withdraw or is leaving does so,
-    /// and gets nothing for now.
-    std::optional<Flags> await(const Warn& warn, std::optional<Clock::time_point> deadline = {});
-    /// For a rank that is leaving, and that has waited in vain: tells those that come later.
-    void leave();
     /// Calls `warn` each time that a wait has become unusually long: twice as long as any before.
     void wait_until(const std::function<bool()>& is_over, const Warn& warn);
     /// The shortest wait that is unusual; 0 if none is.
@@ -106,7 +78,7 @@ public:
     /// Collective. A step that must succeed on all ranks before any goes on. It must not communicate.
     void agree_on(const std::function<void()>& work);
     /// Collective, after a sync point that says `has_failed`.
-    [[nodiscard]] Error first_error() { return link_.first_error(failure_); }
+    [[nodiscard]] Error first_error() { return comm_.first_error(failure_).value(); }
     /// Throws `error`, as every later call of the writer will.
     [[noreturn]] void end_with(const Error& error);
 
@@ -114,18 +86,24 @@ public:
     [[nodiscard]] const std::optional<Error>& failure() const { return failure_; }
     [[nodiscard]] bool has_ended() const { return has_ended_; }
 
+    /// Collective. Waits for the reductions that this rank gave up on, and lets go of MPI. Until then, this
+    /// object must stay where it is.
+    void close();
+
 private:
-    struct Arrival {
-        Flags own;
-        RankLink::Reduction reduction;
-        std::optional<Flags> all{};
-        std::optional<RankLink::Reduction> presence{};
-        bool has_withdrawn = false;
+    struct Reduction {
+        Flags flags;
+        MPI_Request request = MPI_REQUEST_NULL;
     };
 
-    RankLink& link_;
+    void start(Flags own);
+    /// Of the oldest reduction, which is then forgotten.
+    std::optional<Flags> result();
+
+    Communicator comm_;  ///< its own, since a reduction that a rank has given up on is still under way
+    PairHandshake handshake_;
     Profile& profile_;
-    std::optional<Arrival> arrival_;
+    std::deque<Reduction> reductions_;
     std::uint64_t sync_points_ = 0;
     std::chrono::milliseconds unusual_wait_{};
     std::optional<Error> failure_;

@@ -28,6 +28,17 @@ void check_usable(MPI_Comm comm) {
     }
 }
 
+bool may_call_mpi() {
+    thread_local const bool may = [] {
+        int level = MPI_THREAD_SINGLE;
+        int is_main = 0;
+        MPI_Query_thread(&level);
+        MPI_Is_thread_main(&is_main);
+        return is_main != 0 || level == MPI_THREAD_MULTIPLE;
+    }();
+    return may;
+}
+
 void Backoff::pause() {
     if (std::chrono::steady_clock::now() - start_ < 20ms) {
         std::this_thread::yield();

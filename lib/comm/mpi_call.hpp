@@ -25,6 +25,9 @@ void check_mpi(int status, ErrorCode code = ErrorCode::internal);
 /// Throws unless MPI is running, and `comm` is an intracommunicator.
 void check_usable(MPI_Comm comm);
 
+/// Whether this thread may, whatever the program's other threads are doing.
+bool may_call_mpi();
+
 /// Paces a polling loop. MPICH's own waits spin, which starves the rank or the disk that is waited for
 /// whenever cores are short; this yields the core, and sleeps once the wait is long.
 class Backoff {

@@ -23,11 +23,6 @@ public:
     /// The latest sync point that this rank was summoned to.
     [[nodiscard]] std::uint64_t summons() const { return summons_; }
 
-    /// Whether any rank is waiting for this one's greeting.
-    [[nodiscard]] bool has_callers() {
-        receive_all();
-        return !callers_.empty();
-    }
     /// To be called again and again while this rank waits at a sync point.
     void summon_callers(std::uint64_t sync_point);
 

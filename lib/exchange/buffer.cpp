@@ -2,45 +2,37 @@
 
 #include <algorithm>
 
-#include "exchange/decisions.hpp"
+#include "support/arithmetic.hpp"
+#include "support/scratch.hpp"
+#include "transport/transport.hpp"
 
 namespace slabio::detail {
-namespace {
 
-/// Keeps the list of fragments for one aggregator within an MPI message.
-constexpr std::size_t fragments_limit = gibibyte / sizeof(Fragment);
+ParcelBuffer::ParcelBuffer(std::size_t capacity, std::size_t destinations)
+    : memory_(capacity), block_bytes_(std::clamp(capacity / 8 / destinations, kibibyte, 256 * kibibyte)) {}
 
-}  // namespace
-
-std::size_t FragmentBuffer::free_bytes() const {
-    return capacity() - std::min(capacity(), memory_.used() + parcels_.size() * fragment_overhead);
-}
-
-bool FragmentBuffer::has_room_for(std::size_t bytes) const {
-    return bytes + fragment_overhead <= free_bytes() && parcels_.size() < fragments_limit;
-}
-
-SharedBytes FragmentBuffer::take_room(std::size_t bytes, std::size_t alignment) {
-    return has_room_for(bytes) ? memory_.take(bytes, alignment) : nullptr;
-}
-
-void FragmentBuffer::add(Parcel parcel) {
-    ++tiles_[{parcel.fragment.variable, parcel.fragment.tile}];
-    parcel.passage = nullptr;
-    parcels_.push_back(std::move(parcel));
-}
-
-std::vector<Parcel> FragmentBuffer::take(std::size_t position) {
-    std::vector<Parcel> taken;
-    taken.reserve(std::min(parcels_.size(), position - std::min(position, taken_)));
-    for (; has_any_before(position); ++taken_, parcels_.pop_front()) {
-        const Fragment& fragment = taken.emplace_back(std::move(parcels_.front())).fragment;
-        if (const auto tile = tiles_.find({fragment.variable, fragment.tile}); --tile->second == 0) {
-            tiles_.erase(tile);
-        }
+SharedBytes ParcelBuffer::take(std::size_t bytes, std::size_t spare, std::size_t phase) {
+    if (memory_.used() + bytes + spare > capacity()) {
+        return nullptr;
     }
-    sort_by_tile(taken);
-    return taken;
+    return bytes > 256 * kibibyte ? memory_.take(bytes, system_page_bytes(), phase % system_page_bytes())
+                                  : memory_.take(bytes, cache_line_bytes);
+}
+
+SharedBytes ParcelBuffer::take_for(int rank, std::size_t bytes, std::size_t spare) {
+    if (bytes > block_bytes_ / 4) {
+        return take(bytes, spare);
+    }
+    Block& block = blocks_[rank];
+    if (!block.memory || block.used + bytes > block_bytes_) {
+        block = {};
+        block.memory = take(block_bytes_, spare);
+    }
+    if (!block.memory) {
+        blocks_.erase(rank);
+        return nullptr;
+    }
+    return {block.memory, block.memory.get() + std::exchange(block.used, block.used + bytes)};
 }
 
 }  // namespace slabio::detail

@@ -1,47 +1,38 @@
 #pragma once
 
-#include <cstddef>
-#include <deque>
 #include <map>
-#include <utility>
-#include <vector>
 
-#include "exchange/fragment.hpp"
+#include "support/arena.hpp"
 
 namespace slabio::detail {
 
-/// Fragments that wait to be written, in memory of bounded size. It also lends that memory, so that values
-/// can be made where they will wait.
-class FragmentBuffer {
+/// The memory, of bounded size, in which a rank's parcels wait. Small ones that go to one rank lie end to
+/// end, and so make one message.
+class ParcelBuffer {
 public:
-    explicit FragmentBuffer(std::size_t capacity) : memory_(capacity) {}
+    /// `destinations`: how many ranks parcels may go to.
+    ParcelBuffer(std::size_t capacity, std::size_t destinations);
 
     [[nodiscard]] std::size_t capacity() const { return memory_.capacity(); }
-    [[nodiscard]] std::size_t free_bytes() const;
-    [[nodiscard]] bool empty() const { return parcels_.empty(); }
-    [[nodiscard]] bool holds_part_of(const Fragment& fragment) const {
-        return tiles_.contains({fragment.variable, fragment.tile});
-    }
-    /// How many parcels have been added so far.
-    [[nodiscard]] std::size_t position() const { return taken_ + parcels_.size(); }
-    [[nodiscard]] bool has_any_before(std::size_t position) const { return !empty() && taken_ < position; }
-
-    /// Whether there is room to keep track of one more parcel, and for `bytes` beside it.
-    [[nodiscard]] bool has_room_for(std::size_t bytes) const;
-    /// Room for at least one byte, which nothing else gets while the result lives; null if there is none.
-    [[nodiscard]] SharedBytes take_room(std::size_t bytes, std::size_t alignment = 1);
-    [[nodiscard]] bool has_lent(const std::byte* memory) const { return memory_.holds(memory); }
-
-    /// The parcel's values are in such room.
-    void add(Parcel parcel);
-    /// Removes the parcels before a position, and gives them in the file's order.
-    std::vector<Parcel> take(std::size_t position = SIZE_MAX);
+    [[nodiscard]] bool holds(const std::byte* values) const { return memory_.holds(values); }
+    /// Room that leaves `spare` bytes free; null if there is none. It is `phase` bytes into a page if it is
+    /// large.
+    [[nodiscard]] SharedBytes take(std::size_t bytes, std::size_t spare, std::size_t phase = 0);
+    /// The same, behind the last parcel for that rank if it is small.
+    [[nodiscard]] SharedBytes take_for(int rank, std::size_t bytes, std::size_t spare);
+    /// Gives up the room that it keeps for those. False if there was none.
+    bool release_blocks() { return !std::exchange(blocks_, {}).empty(); }
+    void prefault(std::size_t bytes) const { memory_.prefault(bytes); }
 
 private:
+    struct Block {
+        SharedBytes memory;
+        std::size_t used = 0;
+    };
+
     Arena memory_;
-    std::deque<Parcel> parcels_;
-    std::size_t taken_ = 0;
-    std::map<std::pair<std::size_t, std::size_t>, std::size_t> tiles_;  ///< how many parcels each has
+    std::size_t block_bytes_;
+    std::map<int, Block> blocks_;
 };
 
 }  // namespace slabio::detail

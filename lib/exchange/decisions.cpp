@@ -6,20 +6,14 @@
 namespace slabio::detail {
 namespace {
 
-/// From this length on, merging runs saves less than the copies cost. Below it, the exchange also wins by
-/// evening out the ranks' shares of the writing.
+/// From this length on, reading runs together saves less than the copies cost.
 constexpr std::size_t long_run_bytes = 256 * kibibyte;
-/// With no disk, a short write costs only its call.
-constexpr std::size_t long_run_bytes_in_memory = 32 * kibibyte;
-
 /// Smaller stripes than this make too many writes, so several then go to a tile.
 constexpr std::size_t least_tile_bytes = 256 * kibibyte;
 /// Chunks that lie end to end are written this much at a time.
 constexpr std::size_t write_domain_bytes = 2 * mebibyte;
 /// A short write or read takes about as long as reading and writing this much.
 constexpr std::size_t call_cost_bytes = 16 * kibibyte;
-/// The same, for a request to a server.
-constexpr std::size_t request_cost_bytes = 96 * kibibyte;
 
 }  // namespace
 
@@ -32,17 +26,8 @@ Layout layout_of(const Shape& shape, Type type, const Storage& storage) {
     if (chunks.empty() && storage.has_steps) {
         chunks = steps_of(shape, 0, 1).count;
     }
-    const bool collective = storage.compressed || storage.route == Route::collective;
-    return {Tiling(shape, chunks, storage.compressed ? chunks.cells() : bytes / size_of(type)),
-            type,
-            storage.has_steps,
-            collective,
-            storage.compressed,
-            storage.stripe_bytes,
-            storage.is_in_memory,
-            storage.has_few_writers,
-            storage.is_incoherent,
-            storage.starts_blank};
+    return {Tiling(shape, chunks, storage.compressed ? chunks.cells() : bytes / size_of(type)), type,
+            storage.has_steps, storage.compressed, storage.stripe_bytes};
 }
 
 Layout writing_layout_of(Shape shape, Type type, const Storage& storage, std::size_t ranks) {
@@ -81,25 +66,10 @@ std::size_t compressed_chunk_limit(std::size_t buffer_bytes) {
     return std::min(tile_bytes_limit + buffer_bytes / 8, gibibyte);
 }
 
-bool goes_direct(Route route, const Layout& layout, const Box& tile, const Region& fragment) {
-    if (route != Route::automatic || layout.compressed) {
-        return route == Route::direct && !layout.compressed;
-    }
-    return fragment.is_box() && !layout.has_few_writers &&
-           (fragment.box == tile || (layout.has_cheap_steps && fragment.box.count[0] == 1) ||
-            layout.tiling.run_length(fragment.box) * layout.cell_bytes() >=
-                (layout.is_in_memory ? long_run_bytes_in_memory : long_run_bytes));
-}
-
-std::size_t buffered_bytes(Route route, const Layout& layout, const Box& box) {
-    std::size_t bytes = 0;
-    layout.tiling.for_each_fragment(box, [&](std::size_t /*tile*/, const Box& tile_box, const Box& part) {
-        // Compressed ones count for nothing: more exchanges would only compress their chunks more often.
-        if (!layout.compressed && !goes_direct(route, layout, tile_box, {part})) {
-            bytes += part.cells() * layout.cell_bytes() + fragment_overhead;
-        }
-    });
-    return bytes;
+bool is_read_alone(const Layout& layout, const Box& tile, const Region& fragment) {
+    return fragment.is_box() &&
+           (fragment.box == tile ||
+            layout.tiling.run_length(fragment.box) * layout.cell_bytes() >= long_run_bytes);
 }
 
 bool is_read_in_place(const Layout& layout, const Box& box) {
@@ -110,10 +80,6 @@ bool is_read_in_place(const Layout& layout, const Box& box) {
 std::size_t read_domain_bytes(std::size_t variable_bytes, std::size_t ranks) {
     const std::size_t bytes = std::min(variable_bytes / ranks / 8, 32 * mebibyte);
     return bytes > tile_bytes_limit ? bytes : 0;
-}
-
-bool fills_holes(const Layout& layout, std::size_t runs, std::size_t bytes) {
-    return runs > 4 + bytes / (layout.is_incoherent ? request_cost_bytes : call_cost_bytes);
 }
 
 std::size_t aggregator_count(const Nodes& nodes, const Settings& settings) {
@@ -169,27 +135,23 @@ int Aggregators::rank_of(std::size_t number) const {
                             number / nodes_ * ranks_a_node_ / divide_up(count_, nodes_));
 }
 
-RoundLimit round_limit_for(std::span<const Layout> layouts) {
-    RoundLimit limit{.bytes = mebibyte};
-    for (const Layout& layout : layouts) {
-        limit.bytes = std::max({limit.bytes, layout.collective ? tile_bytes_limit : 0,
-                                layout.tiling.tile_shape().cells() * layout.cell_bytes()});
+Seat seat_of(int rank, const Nodes& nodes, const Aggregators& aggregators, bool is_coherent) {
+    const auto own = static_cast<std::size_t>(rank);
+    if (aggregators.count() == nodes.ranks || (nodes.count == 1 && is_coherent)) {
+        return {own, nodes.ranks, nodes.ranks, own};
     }
-    return limit;
+    return {own, nodes.ranks, aggregators.count(),
+            aggregators.number_of(rank).value_or(aggregators.count() + own)};
 }
 
-bool travels_alone(const Fragment& fragment) {
-    return fragment.bytes >= 16 * kibibyte;
-}
-
-std::vector<std::size_t> round_ends(std::span<const Parcel> parcels, const RoundLimit& limit) {
+std::vector<std::size_t> round_ends(std::span<const Slice> slices, const RoundLimit& limit) {
     std::vector<std::size_t> ends;
-    for (std::size_t begin = 0; begin < parcels.size(); begin = ends.back()) {
+    for (std::size_t begin = 0; begin < slices.size(); begin = ends.back()) {
         std::size_t end = begin + 1;
         std::size_t tile_begin = begin;
-        for (std::size_t bytes = parcels[begin].fragment.bytes; end < parcels.size(); ++end) {
-            const Fragment& next = parcels[end].fragment;
-            tile_begin = next.in_tile_of(parcels[end - 1].fragment) ? tile_begin : end;
+        for (std::size_t bytes = slices[begin].fragment.bytes; end < slices.size(); ++end) {
+            const Fragment& next = slices[end].fragment;
+            tile_begin = next.in_tile_of(slices[end - 1].fragment) ? tile_begin : end;
             bytes += next.bytes;
             if (bytes > limit.bytes || end - begin >= limit.fragments) {
                 end = tile_begin > begin ? tile_begin : end;

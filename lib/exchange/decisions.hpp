@@ -10,15 +10,13 @@
 
 #include "comm/nodes.hpp"
 #include "exchange/fragment.hpp"
+#include "storage/run_files.hpp"
+#include "storage/tile_writer.hpp"
 #include "support/arithmetic.hpp"
 
 namespace slabio::detail {
 
-/// No tile but a compressed chunk is larger, which bounds every write and the memory for merging.
-inline constexpr std::size_t tile_bytes_limit = 4 * mebibyte;
-/// What keeping track of a buffered fragment takes, on its rank and its aggregator; charged to the buffer.
-inline constexpr std::size_t fragment_overhead = 320;
-/// A batch is exchanged in loads of about this many fragments, which bounds their lists.
+/// A batch is read in loads of about this many fragments, which bounds their lists.
 inline constexpr std::size_t load_fragments = 32768;
 
 /// How a variable is stored.
@@ -27,11 +25,6 @@ struct Storage {
     bool has_steps = false;
     bool compressed = false;
     std::size_t stripe_bytes = 0;  ///< the file system's; 0 if unknown
-    Route route = Route::automatic;
-    bool is_in_memory = false;     ///< the file system is
-    bool has_few_writers = false;  ///< only the aggregators are to open the file
-    bool is_incoherent = false;
-    bool starts_blank = false;  ///< a cell that this run has not written holds nothing worth keeping
     bool is_growing = false;
 };
 
@@ -48,22 +41,14 @@ void join_small_variables(std::span<Layout> layouts, std::size_t first_turn = 0)
 /// The largest chunk that can be compressed within the memory that `write.buffer` allows.
 std::size_t compressed_chunk_limit(std::size_t buffer_bytes);
 
-/// Whether a fragment is written or read at once, or waits to be merged with its neighbours.
-bool goes_direct(Route route, const Layout& layout, const Box& tile, const Region& fragment);
-
-/// What a put of `box` is expected to take of the buffer.
-std::size_t buffered_bytes(Route route, const Layout& layout, const Box& box);
-
+/// Whether a rank reads a fragment by itself, and not through its tile's aggregator.
+bool is_read_alone(const Layout& layout, const Box& tile, const Region& fragment);
 /// Whether a fragment is left to the library to read into the caller's memory: it is one run, or has long
 /// ones.
 bool is_read_in_place(const Layout& layout, const Box& box);
 
 /// How much of a variable one aggregator reads in a row, so that the system's reading ahead pays off.
 std::size_t read_domain_bytes(std::size_t variable_bytes, std::size_t ranks);
-
-/// Whether a tile's only writer, given `runs` runs that span `bytes`, does better to fill the holes between
-/// them and write one run.
-bool fills_holes(const Layout& layout, std::size_t runs, std::size_t bytes);
 
 /// How many ranks are aggregators. On several nodes, a few on each are enough to keep its network busy; but a
 /// step that is to be written in the background needs all ranks' buffers.
@@ -91,21 +76,18 @@ private:
     std::vector<int> listed_;  ///< only where the nodes are irregular
 };
 
+/// On one coherent machine all ranks talk to the file system. Otherwise each opening and each sync goes to a
+/// server, so only the aggregators do.
+Seat seat_of(int rank, const Nodes& nodes, const Aggregators& aggregators, bool is_coherent);
+
 /// The most that an aggregator takes in one round.
 struct RoundLimit {
     std::size_t bytes = tile_bytes_limit;
     std::size_t fragments = 16384;
 };
 
-/// For writing. Small rounds stay in the cache from their message to their write, but a collective one costs
-/// much whatever its size.
-RoundLimit round_limit_for(std::span<const Layout> layouts);
-
-/// Whether a fragment gets a message of its own, which then costs less than a copy beside the others.
-bool travels_alone(const Fragment& fragment);
-
 /// Cuts fragments in the file's order into rounds, and gives where each ends.
 /// A tile is cut only if it is over the limit by itself, since its parts could not be merged.
-std::vector<std::size_t> round_ends(std::span<const Parcel> parcels, const RoundLimit& limit = {});
+std::vector<std::size_t> round_ends(std::span<const Slice> slices, const RoundLimit& limit = {});
 
 }  // namespace slabio::detail

@@ -11,23 +11,23 @@ namespace slabio::detail {
 namespace {
 
 /// Each pattern goes once, however many variables have it.
-Bytes list_of(std::span<const Parcel> parcels) {
+Bytes list_of(std::span<const Slice> slices) {
     Encoder encoder;
     std::map<const Pattern*, std::size_t> numbers{{nullptr, 0}};
-    for (const Parcel& parcel : parcels) {
-        encoder.raw(std::as_bytes(std::span(&parcel.fragment, 1)));
-        const auto [known, fresh] = numbers.try_emplace(parcel.pattern.get(), numbers.size());
+    for (const Slice& slice : slices) {
+        encoder.raw(std::as_bytes(std::span(&slice.fragment, 1)));
+        const auto [known, fresh] = numbers.try_emplace(slice.pattern.get(), numbers.size());
         encoder.number(known->second);
         if (fresh) {
-            encoder.shape(parcel.pattern->stride);
-            encoder.number(parcel.pattern->runs.size());
-            encoder.raw(std::as_bytes(std::span(parcel.pattern->runs)));
+            encoder.shape(slice.pattern->stride);
+            encoder.number(slice.pattern->runs.size());
+            encoder.raw(std::as_bytes(std::span(slice.pattern->runs)));
         }
     }
     return encoder.take();
 }
 
-void add_listed(ByteSpan list, std::vector<Parcel>& parcels) {
+void add_listed(ByteSpan list, std::vector<Slice>& slices) {
     std::vector<SharedPattern> patterns(1);
     for (Decoder decoder(list); !decoder.done();) {
         const auto fragment = load<Fragment>(decoder.raw(sizeof(Fragment)).data());
@@ -39,41 +39,41 @@ void add_listed(ByteSpan list, std::vector<Parcel>& parcels) {
             std::copy_n(decoder.raw(bytes.size()).data(), bytes.size(), bytes.data());
             patterns.push_back(runs.empty() ? pattern_of(stride) : pattern_of(std::move(runs)));
         }
-        parcels.push_back({fragment, patterns[number]});
+        slices.push_back({fragment, patterns[number]});
     }
 }
 
 }  // namespace
 
 ExchangeSchedule::ExchangeSchedule(const Communicator& comm, const Aggregators& aggregators,
-                                   const std::vector<Layout>& layouts, std::vector<Parcel> parcels,
+                                   const std::vector<Layout>& layouts, std::vector<Slice> slices,
                                    const RoundLimit& limit)
-    : ExchangeSchedule(comm.rank(), aggregators, layouts, std::move(parcels)) {
+    : ExchangeSchedule(comm.rank(), aggregators, layouts, std::move(slices)) {
     std::map<int, Bytes> announced = sparse_exchange(comm, announcements());
     learn(swap_answers(comm, decide(std::move(announced), limit)));
 }
 
 ExchangeSchedule::ExchangeSchedule(int rank, const Aggregators& aggregators,
-                                   const std::vector<Layout>& layouts, std::vector<Parcel> parcels)
+                                   const std::vector<Layout>& layouts, std::vector<Slice> slices)
     : rank_(rank) {
-    for (Parcel& parcel : parcels) {
-        const int owner = aggregators.owner(layouts[parcel.fragment.variable], parcel.fragment.variable,
-                                            parcel.fragment.tile);
-        (owner == rank ? inbox_ : outboxes_[owner].parcels).push_back(std::move(parcel));
+    for (Slice& slice : slices) {
+        const int owner =
+            aggregators.owner(layouts[slice.fragment.variable], slice.fragment.variable, slice.fragment.tile);
+        (owner == rank ? inbox_ : outboxes_[owner].slices).push_back(std::move(slice));
     }
-    parcels = std::vector<Parcel>();
+    slices = std::vector<Slice>();
 }
 
 std::map<int, Bytes> ExchangeSchedule::announcements() const {
     std::map<int, Bytes> lists;
     for (const auto& [rank, outbox] : outboxes_) {
-        lists[rank] = list_of(outbox.parcels);
+        lists[rank] = list_of(outbox.slices);
     }
     return lists;
 }
 
 ExchangeSchedule::Rounds ExchangeSchedule::decide(std::map<int, Bytes> announced, const RoundLimit& limit) {
-    std::vector<Parcel> own = std::exchange(inbox_, {});
+    std::vector<Slice> own = std::exchange(inbox_, {});
     std::vector<int> ranks(own.size(), rank_);
     for (; !announced.empty(); announced.erase(announced.begin())) {
         add_listed(announced.begin()->second, own);
@@ -108,7 +108,7 @@ ExchangeSchedule::Rounds ExchangeSchedule::swap_answers(const Communicator& comm
     std::vector<MPI_Request> requests;
     for (const auto& [rank, outbox] : outboxes_) {
         std::vector<std::uint32_t>& rounds = theirs[rank];
-        rounds.resize(outbox.parcels.size());
+        rounds.resize(outbox.slices.size());
         check_mpi(MPI_Irecv(rounds.data(), static_cast<int>(rounds.size()), MPI_UINT32_T, rank, rounds_tag,
                             comm.handle(), &requests.emplace_back()));
     }
@@ -135,13 +135,13 @@ std::vector<Message> ExchangeSchedule::with_aggregators(std::size_t round) {
             messages.push_back({rank});
         }
         for (auto each = begin; each != end; ++each) {
-            messages.back().add(outbox.parcels[static_cast<std::size_t>(each - outbox.rounds.begin())]);
+            messages.back().add(outbox.slices[static_cast<std::size_t>(each - outbox.rounds.begin())]);
         }
     }
     return messages;
 }
 
-std::span<Parcel> ExchangeSchedule::aggregated(std::size_t round) {
+std::span<Slice> ExchangeSchedule::aggregated(std::size_t round) {
     if (round >= round_ends_.size()) {
         return {};
     }
@@ -152,13 +152,13 @@ std::span<Parcel> ExchangeSchedule::aggregated(std::size_t round) {
 std::vector<Message> ExchangeSchedule::with_clients(std::size_t round) {
     std::vector<Message> messages;
     std::map<int, std::size_t> places;
-    for (Parcel& parcel : aggregated(round)) {
-        const int rank = clients_[static_cast<std::size_t>(&parcel - inbox_.data())];
+    for (Slice& slice : aggregated(round)) {
+        const int rank = clients_[static_cast<std::size_t>(&slice - inbox_.data())];
         const auto [place, fresh] = places.try_emplace(rank, messages.size());
         if (fresh) {
             messages.push_back({rank});
         }
-        messages[place->second].add(parcel);
+        messages[place->second].add(slice);
     }
     return messages;
 }

@@ -4,29 +4,11 @@
 
 namespace slabio::detail {
 
-std::byte* Parcel::place() const {
-    const bool at_hand = memory.bytes == fragment.bytes && (passage == nullptr || passage->is_on_host());
-    return at_hand ? contiguous(memory) : nullptr;
-}
-
-void Parcel::move_to(std::byte* room, Profile& profile) {
-    const auto copying = profile.copying(fragment.bytes);
-    const Memory values = std::exchange(memory, memory_at(room, fragment.bytes));
-    is_lent = false;
-    passage != nullptr ? std::exchange(passage, nullptr)->pass(values, room) : gather(values, room);
-}
-
-void Parcel::leave_in_place() {
-    if (passage != nullptr) {
-        std::exchange(passage, nullptr)->pass(memory, nullptr);
-    }
-}
-
-void for_each_parcel(const Piece& piece, const Layout& layout,
-                     const std::function<void(const Parcel&, const Box&)>& visit) {
+void for_each_slice(const Piece& piece, const Layout& layout,
+                    const std::function<void(const Slice&, const Box&)>& visit) {
     const auto hand_on = [&](std::size_t tile, const Box& tile_box, const Region& region, Memory memory) {
         visit({Fragment::of(piece.variable, tile, tile_box, region, layout.cell_bytes()), region.pattern,
-               std::move(memory), 0, piece.passage, piece.loan, piece.loan != nullptr},
+               std::move(memory)},
               tile_box);
     };
     if (!piece.map && piece.region.has_runs()) {
@@ -57,23 +39,22 @@ void for_each_parcel(const Piece& piece, const Layout& layout,
     }
 }
 
-void sort_by_tile(std::vector<Parcel>& parcels) {
-    std::stable_sort(parcels.begin(), parcels.end(),
-                     [](const Parcel& a, const Parcel& b) { return a.fragment.in_tile_before(b.fragment); });
+void sort_by_tile(std::vector<Slice>& slices) {
+    std::stable_sort(slices.begin(), slices.end(),
+                     [](const Slice& a, const Slice& b) { return a.fragment.in_tile_before(b.fragment); });
 }
 
-std::span<const Parcel> first_tile_of(std::span<const Parcel> parcels) {
-    return {parcels.begin(), std::ranges::find_if_not(parcels, [&](const Parcel& each) {
-                return each.fragment.in_tile_of(parcels[0].fragment);
+std::span<const Slice> first_tile_of(std::span<const Slice> slices) {
+    return {slices.begin(), std::ranges::find_if_not(slices, [&](const Slice& each) {
+                return each.fragment.in_tile_of(slices[0].fragment);
             })};
 }
 
-void for_each_tile(std::span<const Parcel> parcels,
-                   const std::function<void(std::span<const Parcel>)>& visit) {
-    while (!parcels.empty()) {
-        const std::span<const Parcel> tile = first_tile_of(parcels);
+void for_each_tile(std::span<const Slice> slices, const std::function<void(std::span<const Slice>)>& visit) {
+    while (!slices.empty()) {
+        const std::span<const Slice> tile = first_tile_of(slices);
         visit(tile);
-        parcels = parcels.subspan(tile.size());
+        slices = slices.subspan(tile.size());
     }
 }
 

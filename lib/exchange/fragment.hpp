@@ -16,15 +16,9 @@ struct Layout {
     Tiling tiling;
     Type type;
     bool has_steps = false;
-    bool collective = false;  ///< its aggregators write together, through MPI-IO or because it is compressed
-    bool compressed = false;  ///< then a tile is a chunk, and is written only whole
-    std::size_t domain_bytes = 0;  ///< 0: a tile
-    bool is_in_memory = false;     ///< the file system is
-    bool has_few_writers = false;  ///< only the aggregators are to open the file
-    bool is_incoherent = false;
-    bool starts_blank = false;          ///< a cell that this run has not written holds nothing worth keeping
+    bool compressed = false;            ///< then a tile is a chunk
+    std::size_t domain_bytes = 0;       ///< 0: a tile
     std::optional<std::size_t> turn{};  ///< where the dealing of its domains starts; by default, its number
-    bool has_cheap_steps = false;       ///< writing one costs less than an exchange would
 
     [[nodiscard]] std::size_t cell_bytes() const { return size_of(type); }
     /// Tiles of one domain have one aggregator: those that start in one stripe, say.
@@ -70,36 +64,24 @@ struct Fragment {
 };
 
 /// A fragment, and where its values are, in C order.
-struct Parcel {
+struct Slice {
     Fragment fragment;
     SharedPattern pattern{};  ///< which cells of the fragment's box it has
     Memory memory{};
-    std::size_t spilled_at = 0;  ///< if the memory is empty: the values' place in the scratch file
-    Passage* passage = nullptr;  ///< that the values have yet to go through
-    SharedBytes owner{};         ///< of the memory, if that is the writer's buffer
-    bool is_lent = false;        ///< the program made the values there, and they have not moved since
 
     [[nodiscard]] Region region(const Box& tile_box) const { return {fragment.box(tile_box), pattern}; }
-
-    /// Where its values are if they lie end to end in the host's memory, or else null.
-    [[nodiscard]] std::byte* place() const;
-    /// Copies its values, which are then there.
-    void move_to(std::byte* room, Profile& profile);
-    /// To be called before values that have a `place` are used there.
-    void leave_in_place();
 };
 
-/// Calls `visit(parcel, its tile's box)` for each fragment of a piece. The parcels refer to its memory.
-void for_each_parcel(const Piece& piece, const Layout& layout,
-                     const std::function<void(const Parcel&, const Box&)>& visit);
+/// Calls `visit(slice, its tile's box)` for each fragment of a piece. The slices refer to its memory.
+void for_each_slice(const Piece& piece, const Layout& layout,
+                    const std::function<void(const Slice&, const Box&)>& visit);
 
 /// Into the file's order. Those of one tile stay in the order in which they came.
-void sort_by_tile(std::vector<Parcel>& parcels);
+void sort_by_tile(std::vector<Slice>& slices);
 
-/// The stretch of parcels, which are not none, that lie in the first one's tile.
-std::span<const Parcel> first_tile_of(std::span<const Parcel> parcels);
-/// Calls `visit` with each stretch of parcels that lie in one tile.
-void for_each_tile(std::span<const Parcel> parcels,
-                   const std::function<void(std::span<const Parcel>)>& visit);
+/// The stretch of slices, which are not none, that lie in the first one's tile.
+std::span<const Slice> first_tile_of(std::span<const Slice> slices);
+/// Calls `visit` with each stretch of slices that lie in one tile.
+void for_each_tile(std::span<const Slice> slices, const std::function<void(std::span<const Slice>)>& visit);
 
 }  // namespace slabio::detail

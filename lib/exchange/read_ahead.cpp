@@ -18,22 +18,22 @@ constexpr std::size_t usual_bytes_ahead = 2 * tile_bytes_limit + 256 * kibibyte;
 constexpr std::size_t least_bytes_ahead = 256 * kibibyte;
 
 /// A long read gets more, so that the disk does not run dry while the ranks wait for one another.
-std::size_t room_for(std::span<const Parcel> parcels) {
+std::size_t room_for(std::span<const Slice> slices) {
     std::size_t bytes = 0;
-    for (const Parcel& parcel : parcels) {
-        bytes += parcel.fragment.bytes;
+    for (const Slice& slice : slices) {
+        bytes += slice.fragment.bytes;
     }
     return std::clamp(bytes / 8, usual_bytes_ahead, 32 * mebibyte);
 }
 
 }  // namespace
 
-Box slab_of(const Layout& layout, std::span<const Parcel> tile) {
+Box slab_of(const Layout& layout, std::span<const Slice> tile) {
     std::uint32_t first = UINT32_MAX;
     std::uint32_t last = 0;
-    for (const Parcel& parcel : tile) {
-        first = std::min(first, parcel.fragment.first);
-        last = std::max(last, parcel.fragment.last);
+    for (const Slice& slice : tile) {
+        first = std::min(first, slice.fragment.first);
+        last = std::max(last, slice.fragment.last);
     }
     return slab_around(layout.tiling.box(tile[0].fragment.tile), first, last);
 }
@@ -46,7 +46,7 @@ const PosixFile* ReadAhead::uncached(const PosixFile& file) {
     return *uncached_ ? &**uncached_ : nullptr;
 }
 
-bool ReadAhead::start(std::span<const Parcel> tile) {
+bool ReadAhead::start(std::span<const Slice> tile) {
     const std::size_t variable = tile[0].fragment.variable;
     const Box slab = slab_of(layouts_[variable], tile);
     const std::size_t bytes = slab.cells() * layouts_[variable].cell_bytes();
@@ -81,16 +81,16 @@ bool ReadAhead::start(std::span<const Parcel> tile) {
     return true;
 }
 
-SharedBytes ReadAhead::take(std::span<const Parcel> tile) {
+SharedBytes ReadAhead::take(std::span<const Slice> tile) {
     constexpr std::ptrdiff_t most_parcels_ahead = 1 << 14;
     while (!unstarted_.empty() && unstarted_.data() - tile.data() < most_parcels_ahead) {
-        const std::span<const Parcel> next = first_tile_of(unstarted_);
+        const std::span<const Slice> next = first_tile_of(unstarted_);
         if (!start(next)) {
             break;
         }
         unstarted_ = unstarted_.subspan(next.size());
     }
-    // A tile's parcels may come in more than one round.
+    // A tile's slices may come in more than one round.
     while (!fetches_.empty() && &fetches_.front().tile.back() < tile.data()) {
         threads_.wait_for_writes(fetches_.front().ticket);
         fetches_.pop_front();

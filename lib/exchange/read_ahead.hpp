@@ -14,8 +14,8 @@
 
 namespace slabio::detail {
 
-/// The least part of their tile that holds some parcels, and is one run.
-Box slab_of(const Layout& layout, std::span<const Parcel> tile);
+/// The least part of their tile that holds some slices, and is one run.
+Box slab_of(const Layout& layout, std::span<const Slice> tile);
 
 /// A reader's file, as far as it can be read without its library.
 struct LocatedFile {
@@ -30,29 +30,29 @@ struct LocatedFile {
 /// does.
 class ReadAhead {
 public:
-    /// The `parcels` will be read in this order. All references outlive this.
-    ReadAhead(const std::vector<Layout>& layouts, const LocatedFile& file, std::span<const Parcel> parcels)
-        : layouts_(layouts), file_(file), unstarted_(file.locate ? parcels : parcels.first(0)) {}
+    /// The `slices` will be read in this order. All references outlive this.
+    ReadAhead(const std::vector<Layout>& layouts, const LocatedFile& file, std::span<const Slice> slices)
+        : layouts_(layouts), file_(file), unstarted_(file.locate ? slices : slices.first(0)) {}
 
-    /// The `slab_of` the next parcels, which lie in one tile. Null if the caller has to read them: they are
+    /// The `slab_of` the next slices, which lie in one tile. Null if the caller has to read them: they are
     /// few or cached, say, or the read has failed.
-    SharedBytes take(std::span<const Parcel> tile);
+    SharedBytes take(std::span<const Slice> tile);
 
 private:
     struct Fetch {
-        std::span<const Parcel> tile;
+        std::span<const Slice> tile;
         StoredChunks chunks;
         SharedBytes values{};  ///< null after a failure
         IoThreads::Ticket ticket = 0;
     };
 
     /// False if there is no room for it now.
-    bool start(std::span<const Parcel> tile);
+    bool start(std::span<const Slice> tile);
     const PosixFile* uncached(const PosixFile& file);
 
     const std::vector<Layout>& layouts_;
     const LocatedFile& file_;
-    std::span<const Parcel> unstarted_;
+    std::span<const Slice> unstarted_;
     std::optional<Arena> memory_;
     std::optional<std::optional<PosixFile>> uncached_;  ///< once it has been looked for
     std::deque<Fetch> fetches_;

@@ -7,13 +7,14 @@ namespace slabio::detail {
 std::byte* in_place(const Message& message) {
     std::byte* first = nullptr;
     std::size_t bytes = 0;
-    for (const Parcel* parcel : message.parcels) {
-        std::byte* values = parcel->place();
+    for (const Slice* slice : message.slices) {
+        std::byte* values =
+            slice->memory.bytes == slice->fragment.bytes ? contiguous(slice->memory) : nullptr;
         first = bytes == 0 ? values : first;
         if (values == nullptr || values != first + bytes) {
             return nullptr;
         }
-        bytes += parcel->fragment.bytes;
+        bytes += slice->fragment.bytes;
     }
     return first;
 }

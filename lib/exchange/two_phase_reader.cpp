@@ -4,7 +4,7 @@
 
 #include "exchange/decisions.hpp"
 #include "exchange/load.hpp"
-#include "exchange/tile_buffer.hpp"
+#include "geometry/tile_buffer.hpp"
 
 namespace slabio::detail {
 
@@ -28,6 +28,7 @@ TwoPhaseReader::TwoPhaseReader(const Communicator& comm, const Nodes& nodes, std
 // Blocks that are read one by one lie side by side as a rule, and so find their rows here.
 Cells TwoPhaseReader::slab_with(std::size_t variable, const Box& box, const Fragment* lone) {
     const std::size_t cell_bytes = layouts_[variable].cell_bytes();
+    const std::size_t room = std::max(tile_bytes_limit, box.cells() * cell_bytes);
     auto slab = std::find_if(slabs_.begin(), slabs_.end(), [&](const Slab& each) {
         return each.variable == variable && contains(each.box, box);
     });
@@ -40,49 +41,51 @@ Cells TwoPhaseReader::slab_with(std::size_t variable, const Box& box, const Frag
         if (lone != nullptr) {
             next_tiles_.guess_from(*lone, box.cells() * cell_bytes, layouts_[variable], file_);
         }
-        read_(variable, box, slab->memory.get(tile_bytes_limit));
+        read_(variable, box, slab->memory.get(room));
         slab->variable = variable;
         slab->box = box;
     }
     slabs_.splice(slabs_.begin(), slabs_, slab);
-    return {slab->memory.get(tile_bytes_limit), slab->box, cell_bytes};
+    return {slab->memory.get(room), slab->box, cell_bytes};
 }
 
 // The libraries would read a box row by row, so short rows are taken out of one read around them.
-void TwoPhaseReader::read_tile(std::span<const Parcel> parcels, bool is_lone) {
-    const Fragment& fragment = parcels[0].fragment;
+void TwoPhaseReader::read_tile(std::span<const Slice> slices, bool is_lone) {
+    const Fragment& fragment = slices[0].fragment;
     const Layout& layout = layouts_[fragment.variable];
     const Box tile = layout.tiling.box(fragment.tile);
-    if (std::byte* place = parcels.size() == 1 ? contiguous(parcels[0].memory) : nullptr) {
-        if (const Region region = parcels[0].region(tile);
+    if (std::byte* place = slices.size() == 1 ? contiguous(slices[0].memory) : nullptr) {
+        if (const Region region = slices[0].region(tile);
             region.is_box() && is_read_in_place(layout, region.box)) {
             read_(fragment.variable, region.box, place);
             return;
         }
     }
-    hand_out(slab_with(fragment.variable, slab_of(layout, parcels), is_lone ? &fragment : nullptr), parcels);
+    hand_out(slab_with(fragment.variable, slab_of(layout, slices), is_lone ? &fragment : nullptr), slices);
 }
 
-void TwoPhaseReader::hand_out(const Cells& slab, std::span<const Parcel> parcels) {
-    const Box tile = layouts_[parcels[0].fragment.variable].tiling.box(parcels[0].fragment.tile);
-    for (const Parcel& parcel : parcels) {
-        std::byte* place = contiguous(parcel.memory);
-        std::byte* values = place != nullptr ? place : packing_.get(tile_bytes_limit);
-        gather_from_tile(slab, parcel.region(tile), values);
+void TwoPhaseReader::hand_out(const Cells& slab, std::span<const Slice> slices) {
+    const Box tile = layouts_[slices[0].fragment.variable].tiling.box(slices[0].fragment.tile);
+    for (const Slice& slice : slices) {
+        std::byte* place = contiguous(slice.memory);
+        std::byte* values = place != nullptr
+                                ? place
+                                : packing_.get(std::max<std::size_t>(tile_bytes_limit, slice.fragment.bytes));
+        gather_from_tile(slab, slice.region(tile), values);
         if (place == nullptr) {
-            scatter(values, parcel.memory);
+            scatter(values, slice.memory);
         }
     }
 }
 
 void TwoPhaseReader::get(const Piece& piece) {
-    for_each_parcel(piece, layouts_[piece.variable], [&](const Parcel& parcel, const Box&) {
-        read_tile({&parcel, 1}, true);
+    for_each_slice(piece, layouts_[piece.variable], [&](const Slice& slice, const Box&) {
+        read_tile({&slice, 1}, true);
     });
 }
 
-void TwoPhaseReader::read_tiles(std::span<const Parcel> parcels, ReadAhead& ahead) {
-    for_each_tile(parcels, [&](std::span<const Parcel> tile) {
+void TwoPhaseReader::read_tiles(std::span<const Slice> slices, ReadAhead& ahead) {
+    for_each_tile(slices, [&](std::span<const Slice> tile) {
         const Layout& layout = layouts_[tile[0].fragment.variable];
         if (const SharedBytes values = ahead.take(tile)) {
             hand_out({values.get(), slab_of(layout, tile), layout.cell_bytes()}, tile);
@@ -94,22 +97,22 @@ void TwoPhaseReader::read_tiles(std::span<const Parcel> parcels, ReadAhead& ahea
 
 void TwoPhaseReader::get_all(std::span<const Piece> pieces) {
     FirstFailure failure;
-    std::vector<Parcel> own;
+    std::vector<Slice> own;
     const auto read_own = [&] {
         ReadAhead ahead(layouts_, file_, own);
         read_tiles(own, ahead);
     };
-    const auto read_alone = [&](const Parcel& parcel) {
-        own.push_back(parcel);
+    const auto read_alone = [&](const Slice& slice) {
+        own.push_back(slice);
         if (own.size() == load_fragments) {
             read_own();
             own.clear();
         }
     };
     do {  // A rank that has no more, or has failed, goes on with empty loads until all are through.
-        std::vector<Parcel> load;
+        std::vector<Slice> load;
         failure.unless_failed([&] {
-            load = next_load(pieces, layouts_, Route::automatic, read_alone);
+            load = next_load(pieces, layouts_, read_alone);
             read_own();
         });
         own.clear();
@@ -120,17 +123,17 @@ void TwoPhaseReader::get_all(std::span<const Piece> pieces) {
 
 // Sends are posted before any receive can wait for room, so the rank that is furthest behind always finds its
 // partners ready.
-void TwoPhaseReader::run(std::vector<Parcel> parcels, FirstFailure& failure) {
-    ExchangeSchedule schedule(comm_, aggregators_, layouts_, std::move(parcels), {});
+void TwoPhaseReader::run(std::vector<Slice> slices, FirstFailure& failure) {
+    ExchangeSchedule schedule(comm_, aggregators_, layouts_, std::move(slices), {});
     ReadAhead ahead(layouts_, file_, schedule.aggregated());
     for (std::size_t round = 0; round < schedule.rounds(); ++round) {
         std::vector<Message> answers = schedule.with_clients(round);
         std::erase_if(answers, [&](const Message& message) { return message.rank == comm_.rank(); });
         for (const Message& message : answers) {
             std::byte* values = out_.room_for(message);
-            for (Parcel* parcel : message.parcels) {
-                parcel->memory = memory_at(values, parcel->fragment.bytes);
-                values += parcel->fragment.bytes;
+            for (Slice* slice : message.slices) {
+                slice->memory = memory_at(values, slice->fragment.bytes);
+                values += slice->fragment.bytes;
             }
         }
         failure.unless_failed([&] { read_tiles(schedule.aggregated(round), ahead); });
@@ -144,10 +147,10 @@ void TwoPhaseReader::run(std::vector<Parcel> parcels, FirstFailure& failure) {
             }
             std::byte* first = in_.room_for(message);
             in_.receive(message, first, [&failure, message, values = first]() mutable {
-                for (const Parcel* parcel : message.parcels) {
+                for (const Slice* slice : message.slices) {
                     failure.unless_failed(
-                        [&] { scatter(values, parcel->memory); });  // A conversion may refuse.
-                    values += parcel->fragment.bytes;
+                        [&] { scatter(values, slice->memory); });  // A conversion may refuse.
+                    values += slice->fragment.bytes;
                 }
             });
         }

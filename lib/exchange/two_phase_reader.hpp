@@ -41,10 +41,10 @@ private:
     };
 
     Cells slab_with(std::size_t variable, const Box& box, const Fragment* lone);
-    void read_tile(std::span<const Parcel> parcels, bool is_lone = false);
-    void hand_out(const Cells& slab, std::span<const Parcel> parcels);
-    void read_tiles(std::span<const Parcel> parcels, ReadAhead& ahead);
-    void run(std::vector<Parcel> parcels, FirstFailure& failure);
+    void read_tile(std::span<const Slice> slices, bool is_lone = false);
+    void hand_out(const Cells& slab, std::span<const Slice> slices);
+    void read_tiles(std::span<const Slice> slices, ReadAhead& ahead);
+    void run(std::vector<Slice> slices, FirstFailure& failure);
 
     const Communicator& comm_;
     Aggregators aggregators_;

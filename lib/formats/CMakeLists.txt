@@ -2,6 +2,7 @@ add_library(slabio_formats OBJECT
     address_map.cpp
     built.cpp
     chunk_codec.cpp
+    chunk_reading.cpp
     contents.cpp
     creation.cpp
     file_image.cpp

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "geometry/tiling.hpp"
 #include "support/arithmetic.hpp"
 
 namespace slabio::detail {
@@ -22,11 +23,29 @@ Box StoredForm::chunk_box(const Shape& cell) const {
     return box;
 }
 
+Box StoredForm::chunk_box(std::size_t number) const {
+    Box box{chunk, chunk};
+    for (std::size_t d = chunk.size(); d-- > 0;) {
+        const std::size_t chunks = d == 0 ? SIZE_MAX : divide_up(shape[d], chunk[d]);
+        box.start[d] = number % chunks * chunk[d];
+        number /= chunks;
+    }
+    return box;
+}
+
+std::size_t StoredForm::chunks_in(std::size_t rows) const {
+    if (shape.empty()) {
+        return 1;
+    }
+    const Shape lengths = with_first(rows, without_first(shape));
+    return lengths.cells() == 0 ? 0 : chunk_count(lengths, chunk);
+}
+
 void encode(Encoder& encoder, const StoredForm& form) {
     encoder.shape(form.shape);
     encoder.shape(form.chunk);
-    for (const std::size_t number :
-         {form.cell_bytes, form.swapped_bytes, form.element_bytes, form.filters.size()}) {
+    for (const std::size_t number : {form.cell_bytes, form.swapped_bytes, form.element_bytes,
+                                     std::size_t{form.is_early}, form.filters.size()}) {
         encoder.number(number);
     }
     for (const FilterStep& filter : form.filters) {
@@ -39,6 +58,7 @@ void encode(Encoder& encoder, const StoredForm& form) {
 StoredForm decode_stored_form(Decoder& decoder) {
     StoredForm form{decoder.shape(), decoder.shape(), decoder.number(), decoder.number()};
     form.element_bytes = decoder.number();
+    form.is_early = decoder.number() == 1;
     form.filters.resize(decoder.number());
     for (FilterStep& filter : form.filters) {
         filter.id = static_cast<unsigned>(decoder.number());
@@ -78,24 +98,61 @@ std::vector<ChunkRun> decode_chunk_runs(Decoder& decoder) {
     return runs;
 }
 
-void AddressMap::add(const ChunkRun& run) {
-    auto& runs = runs_[run.variable];
-    if (runs.empty() || !runs.rbegin()->second.absorb(run)) {
-        runs.insert_or_assign(run.first, run);
+std::optional<ChunkRun> AddressMap::add(const ChunkRun& run) {
+    if (run.compressed_bytes > 0) {
+        const auto [held, is_new] = runs_.try_emplace({run.variable, run.first}, run);
+        if (is_new || held->second.address == run.address) {
+            held->second = run.serial > held->second.serial ? run : held->second;
+            return std::nullopt;
+        }
+        return run.serial > held->second.serial ? std::exchange(held->second, run) : run;
     }
+    for (const Run& gap : gaps(run.variable, {run.first, run.count})) {
+        const ChunkRun part = run.part(gap.start, gap.length);
+        const auto after = runs_.upper_bound({run.variable, gap.start});
+        if (after == runs_.begin() || !std::prev(after)->second.absorb(part)) {
+            runs_.emplace_hint(after, std::pair(run.variable, gap.start), part);
+        }
+    }
+    return std::nullopt;
+}
+
+const ChunkRun* AddressMap::run_of(std::size_t variable, std::size_t chunk) const {
+    const auto after = runs_.upper_bound({variable, chunk});
+    const ChunkRun* run = after == runs_.begin() ? nullptr : &std::prev(after)->second;
+    return run != nullptr && run->variable == variable && chunk - run->first < run->count ? run : nullptr;
 }
 
 std::optional<ChunkRun> AddressMap::find(std::size_t variable, std::size_t chunk) const {
-    const auto after = runs_[variable].upper_bound(chunk);
-    if (after == runs_[variable].begin()) {
-        return std::nullopt;
+    const ChunkRun* run = run_of(variable, chunk);
+    return run != nullptr ? std::optional(run->part(chunk)) : std::nullopt;
+}
+
+std::vector<Run> AddressMap::gaps(std::size_t variable, Run chunks) const {
+    const std::size_t end = chunks.start + chunks.length;
+    const ChunkRun* first = run_of(variable, chunks.start);
+    std::size_t next = first != nullptr ? first->first + first->count : chunks.start;
+    std::vector<Run> found;
+    for (auto each = runs_.lower_bound({variable, next}); next < end; ++each) {
+        const bool is_last = each == runs_.end() || each->first >= std::pair(variable, end);
+        if (const std::size_t stop = is_last ? end : each->second.first; next < stop) {
+            found.push_back({next, stop - next});
+        }
+        if (is_last) {
+            break;
+        }
+        next = each->second.first + each->second.count;
     }
-    const ChunkRun& run = std::prev(after)->second;
-    if (chunk - run.first >= run.count) {
-        return std::nullopt;
+    return found;
+}
+
+std::vector<ChunkRun> AddressMap::runs() const {
+    std::vector<ChunkRun> all;
+    all.reserve(runs_.size());
+    for (const auto& [key, run] : runs_) {
+        all.push_back(run);
     }
-    return ChunkRun{variable, chunk, run.address + (chunk - run.first) * run.stride,
-                    1,        0,     run.compressed_bytes};
+    return all;
 }
 
 }  // namespace slabio::detail

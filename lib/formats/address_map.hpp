@@ -6,8 +6,10 @@
 #include <optional>
 #include <vector>
 
+#include <algorithm>
 #include <slabio/shape.hpp>
 
+#include "geometry/boxes.hpp"
 #include "support/bytes.hpp"
 
 namespace slabio::detail {
@@ -30,11 +32,18 @@ struct StoredForm {
     std::vector<FilterStep> filters{};
     std::size_t element_bytes = 0;  ///< as the filters take them, which may be half of a complex cell
 
+    /// Its chunks have their places from when the array has their cells, and nothing fills them. Any other
+    /// enters the file's index only once it is written, and reads as the fill value until then.
+    bool is_early = false;
+
     [[nodiscard]] bool is_compressed() const { return !filters.empty(); }
     [[nodiscard]] std::size_t chunk_bytes() const { return chunk.cells() * cell_bytes; }
     /// The chunk that holds a cell: its place in the C order of the chunks, and its cells with the padding.
     [[nodiscard]] std::size_t chunk_number(const Shape& cell) const;
     [[nodiscard]] Box chunk_box(const Shape& cell) const;
+    [[nodiscard]] Box chunk_box(std::size_t number) const;
+    /// How many chunks have cells in the first `rows` of the first dimension; of a scalar, one.
+    [[nodiscard]] std::size_t chunks_in(std::size_t rows) const;
 };
 
 void encode(Encoder& encoder, const StoredForm& form);
@@ -50,8 +59,22 @@ struct ChunkRun {
     std::uint64_t stride = 0;
     std::uint64_t compressed_bytes = 0;  ///< a compressed chunk is a run by itself
 
+    /// Of a compressed chunk: of two places that it has had, the one with the greater serial is the later.
+    std::uint64_t serial = 0;
+
     /// Takes in `next` if that goes on where this one ends.
     bool absorb(const ChunkRun& next);
+    /// The `length` chunks from the one with this number on.
+    [[nodiscard]] ChunkRun part(std::size_t chunk, std::size_t length = 1) const {
+        return {variable,         chunk, address + (chunk - first) * stride, length, stride,
+                compressed_bytes, serial};
+    }
+    /// Where its last chunk in the file ends, if a plain one has `chunk_bytes`.
+    [[nodiscard]] std::size_t end(std::size_t chunk_bytes) const {
+        return std::max(address, part(first + count - 1).address) +
+               (compressed_bytes > 0 ? compressed_bytes : chunk_bytes);
+    }
+    friend bool operator==(const ChunkRun&, const ChunkRun&) = default;
 };
 
 /// Adds a run to a list, as a part of the last one if it can be.
@@ -62,16 +85,24 @@ std::vector<ChunkRun> decode_chunk_runs(Decoder& decoder);
 /// Where each chunk is in the file. Regular placements take one entry, however many chunks they have.
 class AddressMap {
 public:
-    explicit AddressMap(std::size_t variables = 0) : runs_(variables) {}
-    void add_variable() { runs_.emplace_back(); }
-
-    /// Replaces an earlier place of a compressed chunk. Other chunks never move.
-    void add(const ChunkRun& run);
-    /// The one chunk as a run; nothing if it has no place.
+    /// A compressed chunk keeps the later of two places, and this returns the other. Plain chunks never move,
+    /// so of those it takes only the ones that have no place yet.
+    std::optional<ChunkRun> add(const ChunkRun& run);
+    /// The run that has a chunk; null if it has no place.
+    [[nodiscard]] const ChunkRun* run_of(std::size_t variable, std::size_t chunk) const;
+    /// The one chunk as a run.
     [[nodiscard]] std::optional<ChunkRun> find(std::size_t variable, std::size_t chunk) const;
+    /// The numbers, among some, of the chunks that have no place.
+    [[nodiscard]] std::vector<Run> gaps(std::size_t variable, Run chunks) const;
+    [[nodiscard]] bool has_any(std::size_t variable) const {
+        const auto first = runs_.lower_bound({variable, 0});
+        return first != runs_.end() && first->first.first == variable;
+    }
+    [[nodiscard]] bool empty() const { return runs_.empty(); }
+    [[nodiscard]] std::vector<ChunkRun> runs() const;
 
 private:
-    std::vector<std::map<std::size_t, ChunkRun>> runs_;  ///< by variable and first chunk
+    std::map<std::pair<std::size_t, std::size_t>, ChunkRun> runs_;  ///< by variable and first chunk
 };
 
 }  // namespace slabio::detail

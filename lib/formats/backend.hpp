@@ -77,8 +77,7 @@ struct Amendment {
     RangeAttributes ranges{};
     Stream index{};                             ///< empty: the file is opened for writing, and marked so
     std::vector<std::string> late_variables{};  ///< that their dimensions may not list yet
-    /// A run of format version 1 or 2 that was killed in a flush may have left chunks beyond the end that
-    /// HDF5 knows.
+    /// A run that was killed may have left chunks beyond the end that the metadata tells.
     bool keeps_tail = false;
     /// A dimension that is longer in the file than counts: after a rewind, or by the steps or rows of a
     /// killed run that no checkpoint covered.
@@ -106,6 +105,8 @@ public:
     virtual void read(const AnyVariable& variable, const Box& box, std::byte* values) = 0;
     /// The same box, for the caller to read. Nothing if it takes the library to read it.
     virtual std::optional<StoredChunks> locate(const AnyVariable& variable, const Box& box) = 0;
+    /// Throws unless slabio could have written it.
+    virtual StoredForm form(const AnyVariable& variable) = 0;
     /// What its values take in the file.
     virtual std::size_t stored_bytes(const AnyVariable& variable) {
         return variable.shape.cells() * size_of(variable.type);
@@ -140,6 +141,10 @@ OwnMarks own_marks_of(const FileImage& image);
 /// Whether the image's patches are for the file as it is. They are not once another program's HDF5 has moved
 /// the file's end, or if the file is an earlier copy than its journal.
 bool fits_its_patches(const FileImage& image);
+
+/// Of a file that a writer has left open, and so longer than its metadata tells: whether another program's
+/// HDF5 has had it open for writing since, which cuts that off.
+bool was_trimmed(const FileImage& image);
 
 /// What `file.format = "auto"` means for a new file.
 Format format_for_name(const std::filesystem::path& path);

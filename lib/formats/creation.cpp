@@ -116,9 +116,8 @@ Bytes own_fill_for(Format format, const Blueprint& blueprint, std::size_t index)
             return own;
         }
     }
-    const bool has_one = blueprint.compression[index].codec != Codec::none || format == Format::cdf5 ||
-                         (format == Format::hdf5 && variable.fill_value() != nullptr);
-    return has_one ? fill_or_default(variable).bytes() : Bytes();
+    // HDF5's type for booleans has no number to spare.
+    return format == Format::hdf5 && variable.is_boolean() ? Bytes() : fill_or_default(variable).bytes();
 }
 
 void check_blueprint(Format format, const Blueprint& blueprint) {

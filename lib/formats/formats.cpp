@@ -51,6 +51,13 @@ bool fits_its_patches(const FileImage& image) {
     return true;
 }
 
+bool was_trimmed(const FileImage& image) {
+    if constexpr (has_hdf5_library) {
+        return !is_classic(image) && is_hdf5(image) && hdf5_was_trimmed(image);
+    }
+    return false;
+}
+
 Format detect_format(const FileImage& image) {
     if (is_classic(image)) {
         return Format::cdf5;

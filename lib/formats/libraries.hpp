@@ -43,6 +43,7 @@ Format look_at_hdf5(const FileImage& image);
 /// Reads nothing but the superblock and the root group.
 OwnMarks hdf5_own_marks(const FileImage& image);
 bool hdf5_fits_its_patches(const FileImage& image);
+bool hdf5_was_trimmed(const FileImage& image);
 
 std::unique_ptr<ChunkCompressor> hdf5_compressor();
 /// Whether HDF5 has a filter, built in or as a plugin, which this loads. slabio gives it one for zstd.

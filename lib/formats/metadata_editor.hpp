@@ -17,7 +17,7 @@ namespace slabio::detail {
 
 /// The metadata of a file that is being written, open in its format's library on rank 0 alone.
 ///
-/// The library changes it in memory. What comes out is the addresses that the ranks write values to, and
+/// The library changes it in memory. What comes out is room that the ranks write values to, and
 /// patches, which the caller commits when it is safe to. Variables are numbered as they are added.
 class MetadataEditor {
 public:
@@ -29,16 +29,6 @@ public:
         std::size_t changing_variables = 0;  ///< those that grow or are compressed
     };
 
-    /// What became of a compressed chunk.
-    struct Placed {
-        ChunkRun place;
-        /// It replaces one that a patch has named. The next patch must be carried out before anything but
-        /// `hold` puts bytes where that was.
-        bool replaces = false;
-        /// It lies on such a place, so its bytes must go to `hold`.
-        bool is_held = false;
-    };
-
     MetadataEditor() = default;
     virtual ~MetadataEditor() = default;
     MetadataEditor(const MetadataEditor&) = delete;
@@ -46,11 +36,16 @@ public:
 
     /// Takes in a variable that the file has.
     virtual StoredForm add(const AnyVariable& variable, bool grows) = 0;
-    /// Adds the places of the chunks under `cells` to `runs`. One that has none gets one, unless it is
-    /// compressed.
-    virtual void locate(std::size_t variable, const Box& cells, std::vector<ChunkRun>& runs) = 0;
+    /// Adds the places of the chunks that the file has, in a variable's first `rows`, to `runs`.
+    virtual void locate(std::size_t variable, std::size_t rows, std::vector<ChunkRun>& runs) = 0;
+    /// Room for some plain chunks, by their numbers, which the metadata does not name yet.
+    virtual ChunkRun reserve(std::size_t variable, Run chunks) = 0;
+    /// The same for compressed ones. Returns its address.
+    virtual std::size_t reserve(std::size_t bytes) = 0;
     /// Where the space ends that has been given out. The file must be made that long.
     [[nodiscard]] virtual std::size_t end() = 0;
+    /// The same, as the patches so far tell it to other programs.
+    [[nodiscard]] virtual std::size_t declared_end() { return end(); }
     /// How much of the file's start other programs can rewrite without changing the file's size.
     [[nodiscard]] virtual std::size_t header_bytes() const { return 0; }
 
@@ -61,18 +56,15 @@ public:
     /// Stores `id` in the file where no patch will touch it, and gives its offset; 0 if there is no such
     /// place.
     virtual std::size_t add_anchor(std::uint64_t id) = 0;
-    /// Afterwards a dimension, and these variables of it, are at least so long.
+    /// Afterwards a dimension, and these variables of it, are at least so long. The chunks that an early
+    /// variable gains are where the `places` say.
     virtual void grow(const std::string& dimension, std::span<const std::size_t> variables,
-                      std::size_t length) = 0;
-    /// Gives the compressed chunk that holds `cell` a place of `bytes`.
-    virtual Placed place(std::size_t variable, const Shape& cell, std::size_t bytes) = 0;
-    /// Makes bytes a part of the next patch.
-    virtual void hold(std::size_t address, ByteSpan bytes) = 0;
+                      std::size_t length, const AddressMap& places) = 0;
+    /// Enters chunks that have been written into their variable's index, in the place of any that it has.
+    virtual void enter(const ChunkRun& chunks) = 0;
 
-    [[nodiscard]] virtual bool has_changes() const = 0;
-    /// The changes since the last call; empty if there are none. If it `only_adds_steps`, nobody will read
-    /// the compressed chunks of those before the next patch.
-    virtual Patch take_patch(bool only_adds_steps) = 0;
+    /// The changes since the last call; empty if there are none.
+    virtual Patch take_patch() = 0;
     /// The file now has the first `count` patches that were not empty.
     virtual void note_carried_out(std::size_t count) = 0;
 };

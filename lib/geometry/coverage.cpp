@@ -20,16 +20,31 @@ void Coverage::insert(const Region& region) {
 }
 
 void Coverage::insert_unless_held(const Region& region) {
-    // The exact answer costs a pass over the cells, so it is asked only where many regions have piled up.
-    constexpr std::size_t pile = 16;
-    const std::vector<std::size_t> over = index_.find(region.box, pile);
+    constexpr std::size_t most_compared = 16;
+    const std::vector<std::size_t> over = index_.find(region.box, most_compared);
     const auto holds = [&](std::size_t number) {
         return patterns_[number] ? Region{index_[number], patterns_[number]} == region
                                  : contains(index_[number], region.box);
     };
-    if (std::ranges::none_of(over, holds) && (over.size() < pile || !holes_in(region).empty())) {
+    if (std::ranges::none_of(over, holds)) {
         insert(region);
     }
+}
+
+void Coverage::unite_if_scattered(Unions& unions) {
+    if (constexpr std::size_t few = 16; index_.size() > std::max(few, 2 * united_)) {
+        *this = Coverage(unions.of(regions()).regions);
+        united_ = index_.size();
+    }
+}
+
+std::vector<Region> Coverage::regions() const {
+    std::vector<Region> all;
+    all.reserve(index_.size());
+    for (std::size_t number = 0; number < index_.size(); ++number) {
+        all.push_back({index_[number], patterns_[number]});
+    }
+    return all;
 }
 
 void Coverage::drop_from_step(std::size_t step) {

@@ -6,6 +6,7 @@
 
 #include "geometry/box_index.hpp"
 #include "geometry/region.hpp"
+#include "geometry/region_sets.hpp"
 
 namespace slabio::detail {
 
@@ -18,6 +19,8 @@ public:
     void insert(const Region& region);
     /// The same, but a set to which the same cells keep coming stops growing.
     void insert_unless_held(const Region& region);
+    /// Takes fewer regions for the same cells, if their number has doubled since it last did.
+    void unite_if_scattered(Unions& unions);
     /// Drops the cells whose first index is `step` or more.
     void drop_from_step(std::size_t step);
 
@@ -33,8 +36,12 @@ public:
     [[nodiscard]] std::vector<Box> covered(const Box& box) const;
     [[nodiscard]] std::vector<Box> uncovered(const Box& box) const;
 
-private:
+    /// Regions that make up the set, and may overlap: all, or those whose boxes overlap one.
+    [[nodiscard]] std::vector<Region> regions() const;
     [[nodiscard]] std::vector<Region> regions_over(const Box& box) const;
+
+private:
+    std::size_t united_ = 0;  ///< how many regions that left
 
     BoxIndex index_;
     PackedPatterns patterns_;              ///< by the index's numbers

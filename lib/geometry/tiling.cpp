@@ -44,18 +44,6 @@ std::size_t Tiling::cells_before(std::size_t tile) const {
     return chunks * chunk_.cells() + within;
 }
 
-bool Tiling::keeps_order(const Box& piece) const {
-    const Box touched = tiles_under(piece);
-    bool has_lines = false;  // whether an earlier dimension has several indices
-    for (std::size_t d = 0; d < piece.count.size(); ++d) {
-        if (has_lines && touched.count[d] > 1) {
-            return false;
-        }
-        has_lines = has_lines || piece.count[d] > 1;
-    }
-    return true;
-}
-
 Box Tiling::tiles_under(const Box& piece) const {
     Box touched = piece;
     for (std::size_t d = 0; d < shape_.size(); ++d) {

@@ -34,6 +34,7 @@ public:
     [[nodiscard]] const Shape& shape() const { return shape_; }
     [[nodiscard]] const Shape& chunk_shape() const { return chunk_; }
     [[nodiscard]] const Shape& tile_shape() const { return tile_; }
+    [[nodiscard]] bool has_whole_chunks() const { return tile_ == chunk_; }
     /// The tile that holds a cell.
     [[nodiscard]] std::size_t tile_of(const Shape& cell) const;
     /// How many cells come before a tile where the chunks are stored in C order.
@@ -45,8 +46,6 @@ public:
     }
 
     [[nodiscard]] bool is_in_one_tile(const Box& piece) const { return tiles_under(piece).cells() == 1; }
-    /// Whether the fragments of a piece follow one another in its C order.
-    [[nodiscard]] bool keeps_order(const Box& piece) const;
 
     /// Calls `visit(tile, tile's box, fragment)` for each fragment of `piece`: its part in one tile.
     template <class Visit>

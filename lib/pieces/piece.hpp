@@ -16,20 +16,6 @@
 
 namespace slabio::detail {
 
-/// What the fragments of a piece that is put go through, each once, on their way out of the caller's memory.
-class Passage {
-public:
-    Passage() = default;
-    virtual ~Passage() = default;
-    Passage(const Passage&) = delete;
-    Passage& operator=(const Passage&) = delete;
-
-    /// Copies a fragment's values to `to`. That is null if they are used where they are.
-    virtual void pass(const Memory& values, std::byte* to) = 0;
-    /// If not, nothing else can read them.
-    [[nodiscard]] virtual bool is_on_host() const = 0;
-};
-
 /// Cells of a variable, and the memory that they come from or go to.
 struct Piece {
     std::size_t variable = 0;
@@ -39,7 +25,6 @@ struct Piece {
     std::shared_ptr<const MapAnalysis> map{};  ///< keeps its cuts alive
     std::optional<OnDevice> device{};
     SharedBytes loan{};  ///< if its memory is the writer's own buffer: what keeps that from being used again
-    Passage* passage = nullptr;
 
     [[nodiscard]] std::size_t cell_bytes() const { return size_of(type); }
     /// The values in the region's C order. Not for a map with repeats.

@@ -22,6 +22,8 @@ enum EntryKind : std::uint8_t {
     steps_entry,
     late_entry,
     rows_entry,
+    place_entry,
+    appended_entry,
     entry_kinds
 };
 
@@ -120,6 +122,10 @@ std::size_t first_variables_of(const RecordedTable& table) {
 }
 
 void EntryWriter::add(const Pattern& pattern) {
+    if (!written_.insert(pattern.id).second) {
+        return;
+    }
+    runs_sent_ += pattern.runs.size() + 8;
     std::size_t end = 0;
     for (std::size_t first = 0; first < pattern.runs.size(); first += runs_an_entry) {
         const std::size_t count = std::min(runs_an_entry, pattern.runs.size() - first);
@@ -139,9 +145,7 @@ void EntryWriter::add(const Pattern& pattern) {
 
 void EntryWriter::add(const Record& record) {
     if (record.region().has_runs()) {
-        if (written_.insert(record.pattern->id).second) {
-            add(*record.pattern);
-        }
+        add(*record.pattern);
         encoder_.number(first_variables_ + runs_entry);
         encoder_.fixed(record.pattern->id);
     } else if (record.pattern) {
@@ -158,6 +162,37 @@ void EntryWriter::add(std::span<const Record> records) {
     for (const Record& record : records) {
         add(record);
     }
+}
+
+void EntryWriter::add(const Record& record, const ChunkRun& place) {
+    if (record.region().has_runs()) {
+        add(*record.pattern);
+    }
+    if (encoder_.size() == 0 || place != last_place_) {
+        add_place(place);
+    }
+    add(record);
+}
+
+void EntryWriter::add(const ChunkRun& place) {
+    add_place(place);
+    end_entry();
+}
+
+void EntryWriter::add_place(const ChunkRun& place) {
+    encoder_.number(first_variables_ + place_entry);
+    for (const std::uint64_t field : {place.variable, place.first, place.address, place.count, place.stride,
+                                      place.compressed_bytes, place.serial}) {
+        encoder_.number(field);
+    }
+    last_place_ = place;
+}
+
+void EntryWriter::add(const AppendedRows& rows) {
+    encoder_.number(first_variables_ + appended_entry);
+    encoder_.number(rows.variable);
+    encoder_.number(rows.length);
+    end_entry();
 }
 
 void EntryWriter::add(const StepCount& steps) {
@@ -183,11 +218,13 @@ void EntryWriter::add(std::size_t variable, std::span<const Region> regions) {
 
 void EntryWriter::end_entry() {
     if (encoder_.size() >= part_bytes) {
+        last_place_.reset();
         parts_.push_back(encoder_.take());
     }
 }
 
 std::vector<Bytes> EntryWriter::take_parts() {
+    last_place_.reset();
     if (encoder_.size() > 0) {
         parts_.push_back(encoder_.take());
     }
@@ -224,6 +261,21 @@ void EntryReader::read_pattern(Decoder& decoder) {
     }
 }
 
+void EntryReader::read_place(Decoder& decoder) {
+    constexpr std::uint64_t limit = INT64_MAX / 2;
+    const ChunkRun place{decoder.below(table_.size()),
+                         decoder.below(limit),
+                         decoder.below(limit),
+                         decoder.below(limit),
+                         decoder.number(),
+                         decoder.below(4 * gibibyte),
+                         decoder.number()};
+    if (place.count == 0) {
+        places_ = {};
+    }
+    places_.add(place);
+}
+
 void EntryReader::read_steps(Decoder& decoder, bool has_rows) {
     StepCount count{decoder.below(INT64_MAX), decoder.below(INT64_MAX), has_rows ? decoder.number() : 0};
     for (std::size_t left = has_rows ? decoder.number() : 0; left > 0; --left) {
@@ -243,6 +295,14 @@ void EntryReader::read(ByteSpan bytes, const Visit& visit) {
         const std::size_t start = decoder.below(variables + entry_kinds);
         if (start == variables + pattern_entry) {
             read_pattern(decoder);
+            continue;
+        }
+        if (start == variables + place_entry) {
+            read_place(decoder);
+            continue;
+        }
+        if (start == variables + appended_entry) {
+            appended_.insert({decoder.below(table_.size()), decoder.below(INT64_MAX)});
             continue;
         }
         if (start == variables + steps_entry || start == variables + rows_entry) {

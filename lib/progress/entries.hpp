@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "formats/address_map.hpp"
 #include "progress/record.hpp"
 #include "support/arithmetic.hpp"
 
@@ -19,6 +20,9 @@ namespace slabio::detail {
 /// A part of a stream ends with the entry that brings it to this size.
 inline constexpr std::size_t part_bytes = 52 * kibibyte;
 inline constexpr std::size_t entry_bytes_limit = 11 * kibibyte;
+
+/// Beyond this, a stream between ranks starts anew, so that maps which are no longer used can go.
+inline constexpr std::size_t most_runs_a_stream = 1U << 20U;
 
 void encode(Encoder& encoder, const Range& range);
 /// Of a variable of `type`.
@@ -39,7 +43,12 @@ public:
 
     void add(const Record& record);
     void add(std::span<const Record> records);
+    /// With the place of its chunk, which comes in the same part.
+    void add(const Record& record, const ChunkRun& place);
+    /// One of no chunks cancels all before it.
+    void add(const ChunkRun& place);
     void add(const StepCount& steps);
+    void add(const AppendedRows& rows);
     /// As records that say nothing but their cells.
     void add(std::size_t variable, std::span<const Region> regions);
 
@@ -48,14 +57,19 @@ public:
     [[nodiscard]] Bytes take();
     /// Only the parts to which no more will be added.
     [[nodiscard]] std::vector<Bytes> take_full_parts() { return std::exchange(parts_, {}); }
+    /// How many runs the maps have that this stream's reader has to keep.
+    [[nodiscard]] std::size_t runs_sent() const { return runs_sent_; }
 
 private:
     void add(const Pattern& pattern);
+    void add_place(const ChunkRun& place);
     void end_entry();
 
     const RecordedTable& table_;
     std::size_t first_variables_;
     std::set<std::uint64_t> written_;
+    std::size_t runs_sent_ = 0;
+    std::optional<ChunkRun> last_place_;
     Encoder encoder_;
     std::vector<Bytes> parts_;
 };
@@ -74,15 +88,20 @@ public:
     [[nodiscard]] ByteSpan entry() const { return entry_; }
     /// The latest so far.
     [[nodiscard]] const StepCount& steps() const { return steps_; }
+    [[nodiscard]] const AddressMap& places() const { return places_; }
+    [[nodiscard]] const std::set<AppendedRows>& appended() const { return appended_; }
 
 private:
     void read_pattern(Decoder& decoder);
+    void read_place(Decoder& decoder);
     void read_steps(Decoder& decoder, bool has_rows);
 
     const RecordedTable& table_;
     std::map<std::uint64_t, std::vector<Run>> drafts_;
     std::map<std::uint64_t, SharedPattern> patterns_;
     StepCount steps_;
+    AddressMap places_;
+    std::set<AppendedRows> appended_;
     ByteSpan entry_;
 };
 

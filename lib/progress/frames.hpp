@@ -14,8 +14,8 @@ namespace slabio::detail {
 // Records are stored in checksummed frames, in the journal and in the file alike (docs/format.md).
 // The checksum is seeded with the file's id, so another file's frames are never believed.
 
-/// The numbers are stored in files. Those from `conditional_records` to `identity`, and `failed_sync`, are
-/// only in journals.
+/// The numbers are stored in files. Those from `conditional_records` to `identity`, and from `failed_sync`
+/// on, are only in journals.
 enum class FrameKind : std::uint8_t {
     table = 1,
     records,
@@ -28,7 +28,10 @@ enum class FrameKind : std::uint8_t {
     definitions,
     identity,
     summary,
-    failed_sync
+    failed_sync,
+    request,
+    value_extent,
+    logged_values
 };
 
 /// No frame is larger, but the table's and the summary's.

@@ -129,10 +129,14 @@ void IndexBuilder::correct(std::span<const Record> records) {
     resolve_overlaps();
 }
 
-StepCount IndexBuilder::recount(std::size_t steps, std::uint64_t epoch) const {
-    StepCount count{steps, epoch, 1, counted_rows()};
-    std::erase_if(count.rows, [&](const auto& rows) { return rows.second >= rows_in_file(rows.first); });
-    return count;
+void IndexBuilder::keep_only_records(std::size_t steps, const std::vector<ChunkRun>& rooms) {
+    if (!entries_->places().empty() || !entries_->appended().empty()) {
+        rewrite([&](const EntryReader::Visit& keep) { for_each(keep); });
+    }
+    EntryWriter entries(ledger_.table);
+    entries.add(StepCount{steps, next_epoch_});
+    std::ranges::for_each(rooms, [&](const ChunkRun& room) { entries.add(room); });
+    add(entries.take_parts(), StoredLengths(lengths_));
 }
 
 void IndexBuilder::for_each(const EntryReader::Visit& visit) const {

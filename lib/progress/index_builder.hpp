@@ -36,6 +36,9 @@ public:
     void replace(const std::function<bool(const Record&)>& drops, std::span<const Record> others);
     /// Leaves no record whose box reaches beyond so many steps. None has a cell there.
     void drop_empty_steps(std::size_t steps);
+    /// For a closed file, whose metadata names all its chunks and has the lengths that count: leaves out all
+    /// entries but the records, the number of `steps`, and the `rooms` of chunks that it lacks.
+    void keep_only_records(std::size_t steps, const std::vector<ChunkRun>& rooms);
     /// Adds records of a later epoch than all others, and resolves the overlaps again.
     void correct(std::span<const Record> records);
     void for_each(const EntryReader::Visit& visit) const;
@@ -44,13 +47,13 @@ public:
     [[nodiscard]] Summary summary(std::size_t variable, const Shape& shape) const {
         return tallies_[variable].summary(shape);
     }
-    /// The latest count. A new step is counted only at the next collective checkpoint, and independent ones
-    /// may come first, so later steps with written cells count too.
-    [[nodiscard]] std::size_t steps() const { return std::max(entries_->steps().steps, written_steps_); }
+    /// Those that count, and later ones that have written cells.
+    [[nodiscard]] std::size_t steps() const { return std::max(counted_steps(), written_steps_); }
+    [[nodiscard]] std::size_t counted_steps() const { return entries_->steps().steps; }
     /// Up to the last that has a written cell.
     [[nodiscard]] std::size_t written_steps() const { return written_steps_; }
-    /// A count to follow the latest, with those of its rows that the file has more of.
-    [[nodiscard]] StepCount recount(std::size_t steps, std::uint64_t epoch) const;
+    /// As the entries have them, until `resolve_overlaps`.
+    [[nodiscard]] const AddressMap& places() const { return entries_->places(); }
     /// As in `StepCount`.
     [[nodiscard]] const std::map<std::size_t, std::size_t>& counted_rows() const {
         return entries_->steps().rows;

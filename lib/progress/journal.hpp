@@ -28,8 +28,12 @@ public:
 
     /// Makes `ledger` all that the journal holds, durably.
     void restart(const Ledger& ledger, std::uint64_t id);
-    /// Makes durable what a killed run left, which that may not have synced.
-    void take_over() { file_.sync(); }
+    /// Makes durable what a killed run left, which that may not have synced, and leaves it the rest of its
+    /// last extent.
+    void take_over() {
+        file_.resize(file_.size() + long_extent_bytes);
+        file_.sync();
+    }
     /// Notes how far its patches are about to be carried out.
     void note(const RunState& state, std::uint64_t id) { write_in_place(file_, state.run, state, id); }
     /// Notes, durably, that the killed run has ended, if it had got as far as a `state`; and adds `entries`.

@@ -4,6 +4,7 @@
 // runs wrote. Each run then adds a header, and extents that are dealt to its ranks in turn: appending is not
 // atomic on NFS, so each rank has extents of its own.
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -19,7 +20,9 @@ namespace slabio::detail {
 std::filesystem::path journal_path(const std::filesystem::path& file);
 
 inline constexpr std::size_t extent_bytes = frame_limit;
-/// Each extent starts with this much room, where a rank's first one has its mark.
+/// Of a committer, after its first.
+inline constexpr std::size_t long_extent_bytes = 16 * extent_bytes;
+/// Each extent starts with this much room, where a committer's first one has its mark.
 inline constexpr std::size_t mark_room = 512;
 /// What a frame takes beside a part of entries or of a patch is less than this.
 inline constexpr std::size_t frame_overhead = 128;
@@ -36,6 +39,7 @@ inline constexpr std::uint64_t local_writer_flag = INT64_MAX - 4;
 struct RunLayout {
     std::size_t run = 0;
     std::size_t ranks = 1;
+    std::size_t committers = 1;
 
     // Each in a page of its own, since different nodes write them.
     [[nodiscard]] std::size_t state() const { return run; }
@@ -46,20 +50,31 @@ struct RunLayout {
     [[nodiscard]] std::size_t identity() const { return run + 3 * page_bytes; }
     [[nodiscard]] std::size_t failed_sync() const { return run + 4 * page_bytes; }
 
-    [[nodiscard]] std::size_t extent(std::size_t rank, std::size_t number) const {
-        return run + (1 + number * ranks + rank) * extent_bytes;
+    /// Changes when a rank wants to read what the others hold back.
+    [[nodiscard]] std::size_t request() const { return run + 5 * page_bytes; }
+
+    /// The bytes of a rank's extent. The ranks have *seats*: a committer's is its number, and any other's is
+    /// its rank beyond those. The committers' first extents lie together, so that the others' leave no hole
+    /// in a short journal.
+    [[nodiscard]] Run extent(std::size_t seat, std::size_t number) const {
+        const std::size_t rounds = run + (1 + committers) * extent_bytes;
+        const std::size_t round_bytes =
+            committers * long_extent_bytes + (committers < ranks ? ranks * extent_bytes : 0);
+        if (seat >= committers) {
+            return {rounds + number * round_bytes + committers * long_extent_bytes +
+                        (seat - committers) * extent_bytes,
+                    extent_bytes};
+        }
+        return number == 0
+                   ? Run{run + (1 + seat) * extent_bytes, extent_bytes}
+                   : Run{rounds + (number - 1) * round_bytes + seat * long_extent_bytes, long_extent_bytes};
     }
 };
 
-/// The ranks that write a collective checkpoint into the journal, and have marks. Rank 0 is the first.
-struct Committers {
-    std::size_t count = 1;
-    std::function<std::size_t(std::size_t number)> rank = std::identity();
-};
+// These six are overwritten in place. Each lies in one sector, and so survives a crash whole, old or new.
 
-// These five are overwritten in place. Each lies in one sector, and so survives a crash whole, old or new.
-
-/// How far a rank has come. Collective checkpoints are numbered from 1 in each run, and so are its patches.
+/// How far a committer has come. Collective checkpoints are numbered from 1 in each run, and so are its
+/// patches.
 struct Mark {
     static constexpr FrameKind kind = FrameKind::mark;
 
@@ -71,8 +86,11 @@ struct Mark {
     std::uint64_t known_complete = 0;   ///< so are all ranks', and their marks
     std::uint64_t patches = 0;          ///< rank 0's, up to `checkpoint`
     std::uint64_t earlier_patches = 0;  ///< up to the checkpoint before
-    std::uint64_t fence = 0;            ///< its writes up to this one have been made, though not synced
-    std::uint64_t has_failed = 0;
+    std::uint64_t fence = 0;            ///< all that it held at this fence is in the file, though not synced
+    std::uint64_t batches = 0;          ///< so are the values of so many batches that it has taken
+    /// How many checkpoints lie between this mark's and the one before, modulo 2^64.
+    std::uint64_t skipped = 0;
+    std::array<char, 320> failure{};  ///< text, padded with zeros; empty unless it has failed
 };
 
 /// What rank 0 has done with the run's patches.
@@ -85,6 +103,7 @@ struct RunState {
     /// That of the last retired patch. Once the run has ended: the last that is complete.
     std::uint64_t checkpoint = 0;
     std::uint64_t has_ended = 0;  ///< the file is being closed or resumed, and no patch of the run counts
+    std::uint64_t end = 0;        ///< up to here, other programs know that the file's space is taken
 };
 
 /// A value that never comes twice.
@@ -95,6 +114,11 @@ struct Stamp {
     std::uint64_t count = 0;
 
     friend bool operator==(const Stamp&, const Stamp&) = default;
+};
+
+/// The same, at `RunLayout::request`.
+struct Request : Stamp {
+    static constexpr FrameKind kind = FrameKind::request;
 };
 
 /// Whose journal it is. A run says so before its first definitions, since a patch of those that is half done
@@ -116,11 +140,13 @@ struct FailedSync {
 
 /// A change of the file's metadata, which counts once its checkpoint is complete.
 struct JournaledPatch {
-    std::size_t earlier_steps = 0;  ///< that the file has without it, if it only adds steps; or else `steps`
-    std::size_t steps = 0;          ///< and with it
+    // Only in format version 4 do these differ: the patch adds steps that no checkpoint had covered yet.
+    std::size_t earlier_steps = 0;
+    std::size_t steps = 0;
     Patch patch{};
     std::uint64_t number = 0;
     std::uint64_t checkpoint = 0;
+    std::size_t end = 0;  ///< as in `RunState`, afterwards; not journaled
 };
 
 /// What a frame of a patch starts with. A part of the encoded patch follows.
@@ -134,18 +160,20 @@ struct PatchPart {
     std::uint64_t offset;
 };
 
-/// What a frame of conditional records or of definitions starts with. They count once that checkpoint is
-/// complete.
+/// What a frame of conditional records, of logged values or of definitions starts with. They count once that
+/// checkpoint is complete.
 struct Condition {
     std::uint64_t run;
     std::uint64_t checkpoint;
 };
 
-/// Takes one of the structs above off the front of a payload.
+/// Takes one of the structs above off the front of a payload. Those of earlier format versions lack their
+/// last fields.
 template <class Fields>
 Fields take_fields(Decoder& decoder) {
     Fields fields{};
-    std::memcpy(static_cast<void*>(&fields), decoder.raw(sizeof fields).data(), sizeof fields);
+    const ByteSpan bytes = decoder.raw(std::min(sizeof fields, decoder.unread().size()));
+    std::ranges::copy(bytes, std::as_writable_bytes(std::span(&fields, 1)).begin());
     return fields;
 }
 
@@ -167,7 +195,7 @@ void write_in_place(PosixFile& journal, std::size_t offset, const Fields& fields
 /// Nothing if it has never been written, is damaged, or is just being written.
 template <class Fields>
 std::optional<Fields> read_in_place(const PosixFile& journal, std::size_t offset, std::uint64_t id) {
-    const Extract bytes{frame_overhead, [&](std::size_t start, std::span<std::byte> room) {
+    const Extract bytes{mark_room, [&](std::size_t start, std::span<std::byte> room) {
                             journal.read_or_zeros(offset + start, room);
                         }};
     FrameReader reader(bytes, id);

@@ -61,7 +61,7 @@ JournalContents::Run outcome_of(std::uint64_t run, const RunFrames& frames) {
             // The last checkpoint's patches share a sync with the mark, and may not have arrived. Others are
             // damaged.
             const std::uint64_t spoilt =
-                number > root.earlier_patches ? root.checkpoint : previous_checkpoint;
+                number > root.earlier_patches ? root.checkpoint - root.skipped : previous_checkpoint;
             outcome.complete = std::min(outcome.complete, std::max<std::uint64_t>(spoilt, 1) - 1);
         }
         if (!bytes) {
@@ -88,6 +88,10 @@ public:
                                                                    : take_fields<Condition>(decoder));
             const ByteSpan part = decoder.rest();
             contents_.ledger.parts.add(Bytes(part.begin(), part.end()));
+        } else if (frame.kind == FrameKind::logged_values) {
+            for (const auto condition = take_fields<Condition>(decoder); !decoder.done();) {
+                bundles_.emplace_back(condition, decode_bundle(decoder));
+            }
         } else if (frame.kind == FrameKind::definitions) {
             const auto condition = take_fields<Condition>(decoder);
             runs_[condition.run].definitions[condition.checkpoint].merge(decoder.rest());
@@ -105,6 +109,7 @@ public:
         } else if (frame.kind == FrameKind::run_state) {
             const auto state = take_fields<RunState>(decoder);
             runs_[state.run].state = state;
+            contents_.declared_end = std::max<std::size_t>(contents_.declared_end, state.end);
         } else if (frame.kind == FrameKind::stamp) {
             const RunLayout layout{offset - offset % extent_bytes};
             RunFrames& run = runs_[layout.run];
@@ -128,12 +133,18 @@ public:
         }
         contents_.ledger.parts.keep_only(
             [&](std::size_t i) { return conditions_[i].checkpoint <= complete[conditions_[i].run]; });
+        for (auto& [condition, bundle] : bundles_) {
+            if (condition.checkpoint <= complete[condition.run]) {
+                contents_.bundles.push_back(std::move(bundle));
+            }
+        }
         return std::move(contents_);
     }
 
 private:
     JournalContents contents_;
     std::vector<Condition> conditions_;  ///< of each part
+    std::vector<std::pair<Condition, Bundle>> bundles_;
     std::map<std::uint64_t, RunFrames> runs_;
 };
 
@@ -148,7 +159,9 @@ std::optional<JournalContents> scan(const Extract& bytes, std::uint64_t id, cons
     JournalScan found(std::move(*ledger));
     while (!reader.done() || (grow(), !reader.done())) {
         const std::size_t offset = reader.offset();
-        if (const auto next = reader.frame()) {
+        if (const auto next = reader.frame(); next && next->kind == FrameKind::value_extent) {
+            reader.skip_to(offset + std::min<std::size_t>(Decoder(next->payload).fixed(), long_extent_bytes));
+        } else if (next) {
             found.add(*next, offset);
         } else if (!reader.skip_word()) {
             found.note_garbage();

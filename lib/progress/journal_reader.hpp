@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "progress/journal_layout.hpp"
+#include "progress/value_log.hpp"
 
 namespace slabio::detail {
 
@@ -17,14 +18,16 @@ struct JournalContents {
         Stamp compactions{};
         std::vector<JournaledPatch> patches{};  ///< that count, and that the file may lack; in order
 
-        /// Whether the last patch only adds steps that no checkpoint has covered. Then it has not touched
-        /// the file.
+        /// Of format version 4: whether the last patch only adds steps that no checkpoint has covered. Then
+        /// it has not touched the file.
         [[nodiscard]] bool ends_in_hidden_patch(std::size_t recorded_steps) const;
     };
 
     Ledger ledger;
     bool dropped_bytes = false;  ///< there were some that are neither a frame nor zeros
     std::optional<Run> last_run{};
+    std::vector<Bundle> bundles{};  ///< some may be torn, or gone
+    std::size_t declared_end = 0;   ///< the greatest `RunState::end`
 };
 
 /// Nothing unless a run has made definitions.

@@ -25,7 +25,7 @@ std::vector<Record> without_overlaps(std::vector<Record> records, const std::str
 /// For going through records from the latest to the earliest.
 class LaterRecords {
 public:
-    void add(const Record& record) { cells_[record.variable].insert(record.region()); }
+    void add(const Record& record) { cells_[record.variable].insert_unless_held(record.region()); }
     /// Whether they name all cells of an earlier one.
     [[nodiscard]] bool supersede(const Record& record) const;
 

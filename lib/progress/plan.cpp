@@ -17,13 +17,7 @@ std::string key_of(std::size_t variable, const Box& box) {
 }  // namespace
 
 void Plan::add(std::size_t variable, const Box& box, Block block) {
-    take(variable, box);
-    largest_buffered_bytes_ = std::max(largest_buffered_bytes_, block.buffered_bytes);
-    buffered_bytes_ += block.buffered_bytes;
-    if (block.missing.size() == 1 && block.missing[0] == box) {
-        block.missing = std::vector<Box>();
-    }
-    blocks_.emplace(key_of(variable, box), std::move(block));
+    blocks_[key_of(variable, box)] = block.size() == 1 && block[0] == box ? Block() : std::move(block);
 }
 
 std::optional<Plan::Block> Plan::find(std::size_t variable, const Region& region) const {
@@ -32,14 +26,11 @@ std::optional<Plan::Block> Plan::find(std::size_t variable, const Region& region
     if (found == blocks_.end()) {
         return std::nullopt;
     }
-    const Block& block = found->second;
-    return block.missing.empty() ? Block{{region.box}, block.buffered_bytes} : block;
+    return found->second.empty() ? Block{region.box} : found->second;
 }
 
 bool Plan::take(std::size_t variable, const Box& box) {
-    const auto node = blocks_.extract(key_of(variable, box));
-    buffered_bytes_ -= node.empty() ? 0 : node.mapped().buffered_bytes;
-    return !node.empty();
+    return blocks_.erase(key_of(variable, box)) > 0;
 }
 
 void Plan::for_each(const std::function<void(std::size_t, const Box&)>& visit) const {

@@ -14,10 +14,8 @@ namespace slabio::detail {
 /// The boxes that one rank has planned and not yet put.
 class Plan {
 public:
-    struct Block {
-        std::vector<Box> missing;    ///< the parts of the box that the file lacks
-        std::size_t buffered_bytes;  ///< what they will take of the buffer
-    };
+    /// The parts of a box that the file lacks.
+    using Block = std::vector<Box>;
 
     /// The file lacks some of it.
     void add(std::size_t variable, const Box& box, Block block);
@@ -30,15 +28,10 @@ public:
 
     void for_each(const std::function<void(std::size_t variable, const Box& box)>& visit) const;
     [[nodiscard]] std::size_t blocks_left() const { return blocks_.size(); }
-    [[nodiscard]] std::size_t buffered_bytes_left() const { return buffered_bytes_; }
-    /// The most that any block so far has needed.
-    [[nodiscard]] std::size_t largest_buffered_bytes() const { return largest_buffered_bytes_; }
 
 private:
     /// By variable and box, encoded. A block that the file lacks whole lists no parts.
     std::map<std::string, Block> blocks_;
-    std::size_t buffered_bytes_ = 0;
-    std::size_t largest_buffered_bytes_ = 0;
 };
 
 }  // namespace slabio::detail

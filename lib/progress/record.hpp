@@ -106,16 +106,24 @@ RecordedVariable decode_recorded_variable(Decoder& decoder);
 void encode(Encoder& encoder, const RecordedTable& table);
 RecordedTable decode_table(Decoder& decoder);
 
-/// How many steps count. The file may have more, until it is closed.
+/// How many steps and rows count. Until it is closed, the file may have more or fewer.
 struct StepCount {
     std::size_t steps = 0;
-    std::uint64_t epoch = 0;  ///< of two, the later holds
-    // A patch that replaces a compressed chunk also has the rows that no checkpoint has covered yet.
-    std::uint64_t serial = 0;  ///< orders those of one epoch; 0 if the run has never had `rows`
-    /// For a variable of each growing dimension that is longer in the file: the rows that count.
+    std::uint64_t epoch = 0;   ///< of two, the later holds
+    std::uint64_t serial = 0;  ///< orders those of one epoch; 0 if there are no `rows`
+    /// For a variable of each growing dimension. One that has none counts all rows that the file has.
     std::map<std::size_t, std::size_t> rows{};
 
     friend bool operator==(const StepCount&, const StepCount&) = default;
+};
+
+/// A length that `append` gave a variable's dimension. It counts without a checkpoint once all its rows are
+/// written.
+struct AppendedRows {
+    std::size_t variable;
+    std::size_t length;
+
+    friend auto operator<=>(const AppendedRows&, const AppendedRows&) = default;
 };
 
 /// How far a file's variables have grown.

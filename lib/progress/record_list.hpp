@@ -19,7 +19,8 @@ public:
     /// `table` outlives it.
     explicit RecordList(const RecordedTable& table) : table_(&table) {}
 
-    void add(const Record& record);
+    /// Either all have a `place`, or none.
+    void add(const Record& record, const ChunkRun* place = nullptr);
 
     [[nodiscard]] std::size_t size() const { return size_; }
     [[nodiscard]] bool empty() const { return size_ == 0; }
@@ -28,28 +29,10 @@ public:
     /// Adds them to a stream of entries, and hands on all its parts as they fill.
     void pour(EntryWriter& entries, const std::function<void(ByteSpan)>& take) const;
 
-    // These three are for one rank's records, in the order in which it made them.
-
-    /// Those whose sequence numbers are from `begin` on, and under `end`.
-    void for_each_between(std::uint64_t begin, std::uint64_t end, const Visit& visit) const;
-    [[nodiscard]] bool has_any_between(std::uint64_t begin, std::uint64_t end) const;
-    /// Drops each whose cells are all named by later ones.
-    void drop_superseded();
-
 private:
-    /// A few records in a row.
-    struct Page {
-        std::uint64_t first_sequence;
-        std::uint64_t last_sequence = 0;
-        Bytes bytes{};
-    };
-
-    void read(std::size_t page, const Visit& visit) const;
-    [[nodiscard]] std::size_t first_page_reaching(std::uint64_t sequence) const;
-
     const RecordedTable* table_ = nullptr;
-    std::vector<Page> pages_;
-    Encoder last_page_;  ///< its bytes, until it is full
+    Encoder bytes_;
+    std::vector<std::pair<std::size_t, ChunkRun>> places_;  ///< each from the record of that number on
     PackedPatterns patterns_;
     std::size_t size_ = 0;
 };

@@ -14,16 +14,33 @@ Recorder::Recorder(const RecordedTable& table, std::uint64_t epoch, int rank)
 void Recorder::learn(const std::vector<std::vector<Region>>& regions) {
     for (std::size_t variable = 0; variable < regions.size(); ++variable) {
         for (const Region& region : regions[variable]) {
-            known_[variable].insert_unless_held(region);
+            known_[variable].insert(region);
         }
     }
 }
 
 void Recorder::learn(ByteSpan merged_delta) {
-    from_root_.read(merged_delta, [&](const Record& record) {
+    streams_->from_root.read(merged_delta, [&](const Record& record) {
         known_[record.variable].insert_unless_held(record.region());
+        known_[record.variable].unite_if_scattered(streams_->unions);
         note_touched(record);
     });
+}
+
+const Coverage& Recorder::own(std::size_t variable) const {
+    static const Coverage nothing;
+    const auto found = own_.find(variable);
+    return found != own_.end() ? found->second : nothing;
+}
+
+Coverage Recorder::written_around(std::size_t variable, const Box& box) const {
+    Coverage both;
+    for (const Coverage* each : {&known(variable), &own(variable)}) {
+        for (const Region& region : box.cells() > 0 ? each->regions_over(box) : std::vector<Region>()) {
+            both.insert(region);
+        }
+    }
+    return both;
 }
 
 void Recorder::note_touched(const Record& record) {
@@ -47,91 +64,40 @@ std::vector<Box> Recorder::take_touched(std::size_t variable) {
     return covered_by(whole({watched.rows}), std::exchange(watched.touched, {}));
 }
 
+void Recorder::drop_steps(std::size_t first) {
+    for (std::size_t variable = 0; variable < table_.size(); ++variable) {
+        if (table_[variable].has_steps) {
+            known_[variable].drop_from_step(first);
+        }
+    }
+}
+
 Bytes Recorder::take_delta() {
-    records_.for_each_between(std::exchange(told_, sequence_), sequence_, [&](const Record& record) {
-        const Region region = record.region();
-        own_delta_.add(record.variable, {&region, 1});
-    });
-    return own_delta_.take();
+    for (const auto& [variable, cells] : std::exchange(own_, {})) {
+        streams_->own.add(variable, cells.regions());
+    }
+    return streams_->own.take();
 }
 
 Bytes Recorder::merge_deltas(ByteSpan deltas) {
-    std::map<std::size_t, RegionPile> piles;
-    from_below_.read(deltas,
-                     [&](const Record& record) { piles[record.variable].add(record.box, record.pattern); });
-    for (const auto& [variable, pile] : piles) {
-        merged_delta_.add(variable, pile.united(unions_).regions);
-    }
-    return merged_delta_.take();
-}
-
-Record& Recorder::stamped(Record& record) {
-    record.epoch = epoch_;
-    record.rank = rank_;
-    record.sequence = sequence_++;
-    return record;
-}
-
-std::optional<Record> Recorder::revocation_for(std::size_t variable, const Region& region) {
-    if (!known_[variable].may_overlap(region.box)) {
-        return std::nullopt;
-    }
-    ++overwrites_;
-    Record revocation{.variable = variable, .box = region.box, .pattern = region.pattern};
-    return stamped(revocation);
-}
-
-void Recorder::add(Record record) {
-    Coverage& known = known_[record.variable];
-    overwrites_ > 0 ? known.insert_unless_held(record.region()) : known.insert(record.region());
-    note_touched(record);
-    records_.add(stamped(record));
-    if (constexpr std::size_t least = 1024; overwrites_ > std::max(least, records_.size() / 2)) {
-        records_.drop_superseded();
-        overwrites_ = 1;
-    }
-}
-
-void Recorder::revoke_steps(std::size_t first, std::size_t end) {
-    for (std::size_t variable = 0; variable < table_.size(); ++variable) {
-        if (!table_[variable].has_steps) {
-            continue;
-        }
-        known_[variable].drop_from_step(first);
-        Record revocation{variable, steps_of(table_[variable].shape, first, end - first)};
-        if (rank_ == 0 && revocation.box.cells() > 0) {
-            records_.add(stamped(revocation));
-            ++overwrites_;
-        }
-    }
-    told_ = sequence_;
-}
-
-RecordList Recorder::take_unsaved(Position until) {
-    RecordList unsaved(table_);
-    records_.for_each_between(saved_, until, [&](const Record& record) { unsaved.add(record); });
-    saved_ = std::max(saved_, until);
-    own_ = std::max(own_, until);
-    return unsaved;
-}
-
-RecordList Recorder::take_own(const std::function<bool(const Record&)>& can_save) {
-    RecordList taken(table_);
-    bool leaves_some = records_.has_any_between(saved_, own_);
-    records_.for_each_between(own_, sequence_, [&](const Record& record) {
-        if (can_save(record)) {
-            taken.add(record);
+    struct Pile {
+        std::optional<Region> first;  // Most variables have no other.
+        std::optional<RegionPile> others;
+    };
+    std::map<std::size_t, Pile> piles;
+    streams_->from_below.read(deltas, [&](const Record& record) {
+        if (Pile& pile = piles[record.variable]; pile.first) {
+            (pile.others ? *pile.others : pile.others.emplace()).add(record.box, record.pattern);
         } else {
-            leaves_some = true;
+            pile.first = record.region();
         }
     });
-    // Any that stay unsaved take the later ones with them into the journal again; a record read twice does no
-    // harm.
-    if (!leaves_some) {
-        saved_ = sequence_;
+    for (const auto& [variable, pile] : piles) {
+        const std::span<const Region> first(&pile.first.value(), 1);
+        pile.others ? streams_->merged.add(variable, pile.others->united(streams_->unions, first).regions)
+                    : streams_->merged.add(variable, first);
     }
-    own_ = sequence_;
-    return taken;
+    return streams_->merged.take();
 }
 
 }  // namespace slabio::detail

@@ -1,93 +1,71 @@
 #include "progress/scheduler.hpp"
 
 #include <algorithm>
-#include <utility>
+#include <cmath>
 
 #include "support/arithmetic.hpp"
 
 namespace slabio::detail {
+namespace {
 
-std::vector<Stop> checkpoint_schedule(std::size_t own_blocks, std::size_t min_blocks, std::size_t wanted,
-                                      std::size_t buffer_loads) {
+/// A disk is not synced more often than this for checkpoints that nobody waits for.
+constexpr double least_seconds_between_saves = 0.25;
+
+SaveTimer::Time seconds_after(SaveTimer::Time time, double seconds) {
+    constexpr double for_ever = 1e9;
+    return time + std::chrono::duration_cast<SaveTimer::Clock::duration>(
+                      std::chrono::duration<double>(std::min(seconds, for_ever)));
+}
+
+/// How long the puts must pause. The first save of a step comes at once, so that `next_step` finds it done;
+/// the next few within two seconds; and then each wait is twice the last.
+double pause_after(int saves) {
+    constexpr int last_quick_one = 7;
+    return 0.02 * std::pow(8, std::min(saves, 2)) * std::exp2(std::max(saves - last_quick_one, 0));
+}
+
+}  // namespace
+
+std::vector<Stop> checkpoint_schedule(std::size_t own_blocks, std::size_t min_blocks, std::size_t wanted) {
     const std::size_t collective = std::min(wanted, min_blocks);
-    const std::size_t parts = std::max<std::size_t>(1, std::min(buffer_loads, min_blocks / wanted));
-    const std::size_t count = std::min(wanted, own_blocks) * parts;
+    const std::size_t count = std::min(wanted, own_blocks);
     std::vector<Stop> stops;
     for (std::size_t i = 1; i <= count; ++i) {
-        const bool joins = i * collective / count > (i - 1) * collective / count;
-        const Stop::Kind otherwise = parts > 1 ? Stop::Kind::exchange : Stop::Kind::independent;
-        stops.push_back({divide_up(i * own_blocks, count), joins ? Stop::Kind::collective : otherwise});
+        stops.push_back(
+            {divide_up(i * own_blocks, count), i * collective / count > (i - 1) * collective / count});
     }
     return stops;
 }
 
-std::size_t buffer_loads(std::size_t most_buffered_bytes, std::size_t buffer_bytes, std::size_t checkpoints) {
-    // Stops are spread by the number of blocks, whose sizes vary: plan on a third of the buffer to spare.
-    return divide_up(most_buffered_bytes / checkpoints, buffer_bytes - buffer_bytes / 3);
-}
-
-void CheckpointScheduler::start(std::size_t own_blocks, std::size_t min_blocks,
-                                std::size_t most_buffered_bytes) {
-    stops_ = checkpoint_schedule(own_blocks, min_blocks, sync_.checkpoints,
-                                 buffer_loads(most_buffered_bytes, buffer_bytes_, sync_.checkpoints));
-    has_started_ = true;
-    due_.clear();
-    next_stop_ = puts_ = collective_reached_ = collective_made_ = checkpoints_reached_ = furthest_ = 0;
-    collective_stops_ = stops_.size() - static_cast<std::size_t>(
-                                            std::ranges::count(stops_, Stop::Kind::independent, &Stop::kind));
-}
-
-bool CheckpointScheduler::count_block(const Cut& cut) {
-    if (is_at_end() || stops_[next_stop_].after_blocks > ++puts_) {
-        return false;
-    }
-    const Stop::Kind kind = stops_[next_stop_++].kind;
-    const std::size_t checkpoint = checkpoints_reached_ + 1;
-    checkpoints_reached_ += kind == Stop::Kind::exchange ? 0 : 1;
-    if (kind != Stop::Kind::independent && ++collective_reached_ > collective_made_) {
-        due_.push_back({kind, cut, checkpoint});
-        return false;
-    }
-    // A collective one was served early, inside another call, and so covered fewer blocks than it should.
-    return kind != Stop::Kind::exchange;
-}
-
-std::size_t CheckpointScheduler::checkpoints() const {
-    return stops_.size() -
-           static_cast<std::size_t>(std::ranges::count(stops_, Stop::Kind::exchange, &Stop::kind));
-}
-
-void CheckpointScheduler::note_stops_made(std::size_t count) {
-    for (; collective_made_ < count; ++collective_made_) {
-        if (!due_.empty()) {
-            due_.pop_front();
-        }
+// Values may wait first on the rank that put them and then on their owner, so each gets half of the interval.
+void SaveTimer::note_unsaved(Time now, bool is_of_a_step) {
+    deadline_ = std::min(deadline_, seconds_after(now, sync_.max_interval / 2));
+    if (is_of_a_step) {
+        end_of_pause_ = seconds_after(now, pause_after(pauses_));
     }
 }
 
-bool CheckpointScheduler::note_furthest(std::size_t checkpoints) {
-    return std::exchange(furthest_, checkpoints) < checkpoints;
+void SaveTimer::request(Time now) {
+    note_unsaved(now);
+    deadline_ = std::min(
+        deadline_, seconds_after(last_save_, std::max(least_seconds_between_saves, sync_.min_interval)));
 }
 
-void CheckpointScheduler::note_checkpoint(Time now, bool is_collective) {
-    last_any_ = now;
-    last_collective_ = is_collective ? now : last_collective_;
+void SaveTimer::note_save(Time now) {
+    pauses_ += end_of_pause_ <= now ? 1 : 0;
+    last_save_ = now;
+    deadline_ = end_of_pause_ = Time::max();
 }
 
-bool CheckpointScheduler::is_time_for_step_checkpoint(Time now) const {
-    return sync_.mode != SyncMode::off && std::chrono::duration<double>(now - last_collective_).count() >=
-                                              std::min(sync_.min_interval, sync_.max_interval);
+SaveTimer::Time SaveTimer::due() const {
+    return sync_.mode == SyncMode::off
+               ? Time::max()
+               : std::min(deadline_, std::max(end_of_pause_, seconds_after(last_save_, sync_.min_interval)));
 }
 
-bool CheckpointScheduler::is_overdue(Time now) const {
+bool SaveTimer::is_time_for_step_checkpoint(Time now) const {
     return sync_.mode != SyncMode::off &&
-           std::chrono::duration<double>(now - last_any_).count() > sync_.max_interval;
-}
-
-// Ranks that are in step meet at once, and a wait costs a long calculation no more than a fiftieth.
-std::chrono::steady_clock::duration CheckpointScheduler::patience(Time now) const {
-    return std::max<std::chrono::steady_clock::duration>(std::chrono::milliseconds(20),
-                                                         (now - last_collective_) / 50);
+           now >= seconds_after(last_checkpoint_, std::min(sync_.min_interval, sync_.max_interval));
 }
 
 }  // namespace slabio::detail

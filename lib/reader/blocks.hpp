@@ -6,6 +6,7 @@
 
 #include "comm/communicator.hpp"
 #include "progress/catalogue.hpp"
+#include "reader/recovery.hpp"
 #include "reader/steady_file.hpp"
 
 namespace slabio::detail {

@@ -44,6 +44,12 @@ std::optional<PosixFile> FileWatch::present_journal() const {
     return PosixFile::side_file(journal_path(*path), PosixFile::Access::read);
 }
 
+std::shared_ptr<PosixFile> FileWatch::journal() const {
+    std::optional<PosixFile> journal =
+        journal_ ? journal_->reopened(PosixFile::Access::read) : present_journal();
+    return journal ? std::make_shared<PosixFile>(std::move(*journal)) : nullptr;
+}
+
 void FileWatch::open_journal() {
     journal_.reset();
     if (std::optional<PosixFile> journal = present_journal()) {

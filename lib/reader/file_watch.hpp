@@ -52,6 +52,9 @@ public:
             file_->set_time(time);
         }
     }
+    [[nodiscard]] const PosixFile& file() const { return *file_; }
+    /// Another descriptor of the journal; null if there is none.
+    [[nodiscard]] std::shared_ptr<PosixFile> journal() const;
     /// Where the file is now; nothing if it has been removed or replaced.
     [[nodiscard]] std::optional<std::filesystem::path> present_path() const;
 

@@ -25,6 +25,7 @@ bool Overwrites::catch_up(bool anyway) {
     }
     RecoveredFile found = recover(*path, Sampling::skipped);
     watch_ = std::move(found.watch);
+    journaled_ = std::move(found.journaled);
     watch_->ask_for_pause(false);
     if (found.index) {
         records_ = std::make_unique<Records>(found);

@@ -16,7 +16,13 @@ namespace slabio::detail {
 class Overwrites {
 public:
     /// `watch` has the reader's own baseline.
-    explicit Overwrites(std::unique_ptr<FileWatch> watch) : watch_(std::move(watch)) {}
+    Overwrites(std::unique_ptr<FileWatch> watch, std::optional<JournaledValues> journaled)
+        : watch_(std::move(watch)), journaled_(std::move(journaled)) {}
+
+    /// As of the last time that it read the records. Null if the file has all values.
+    [[nodiscard]] JournaledValues* journaled() { return journaled_ ? &*journaled_ : nullptr; }
+    /// Whether a compressed chunk may have left the place that those give it.
+    [[nodiscard]] bool has_metadata_changed() const { return watch_ && watch_->has_metadata_changed(); }
 
     [[nodiscard]] bool may_be_behind() const { return watch_ && watch_->have_cells_changed(); }
     /// Reads the records anew if cells may have been overwritten, or `anyway`. Returns whether it has.
@@ -42,6 +48,7 @@ private:
     };
 
     std::unique_ptr<FileWatch> watch_;  ///< null once the file has lost its name
+    std::optional<JournaledValues> journaled_;
     std::unique_ptr<Records> records_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "geometry/triangle.hpp"
 #include "stats/host/scan.hpp"
+#include "support/checksum.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -55,6 +56,53 @@ void for_each_block_in(Source& source, const TypedView& typed, const Box& scope,
         for (const Box& box : holding.written.covered(stored)) {
             visit({box}, holding.stats);
         }
+    }
+}
+
+void for_each_put_in(Source& source, const TypedView& typed, const Box& scope,
+                     const std::function<void(const Box&, std::size_t, const Statistics&)>& visit) {
+    const Box stored = typed.to_stored(scope);
+    const Triangle triangle = typed.stored().triangle();
+    const auto stamp_of = [](const Record& record) {
+        const std::array<std::uint64_t, 3> fields{record.epoch, static_cast<std::uint64_t>(record.rank),
+                                                  record.sequence};
+        return checksum(std::as_bytes(std::span(fields)));
+    };
+    std::vector<std::uint64_t> stamps;
+    if (!for_each_record_in(source, typed, stored,
+                            [&](const Record& record) { stamps.push_back(stamp_of(record)); })) {
+        for_each_block_in(source, typed, scope, [&](const Region& region, const Statistics& stats) {
+            visit(region.box, cells_in(triangle, region), stats);
+        });
+        return;
+    }
+    std::ranges::sort(stamps);
+    const auto has_several = [&](std::uint64_t stamp) {
+        const auto [first, end] = std::equal_range(stamps.begin(), stamps.end(), stamp);
+        return end - first > 1;
+    };
+    std::map<std::uint64_t, std::pair<Box, RecordSum>> puts;
+    const auto give = [&](const Box& box, const RecordSum& sum) {
+        if (sum.cells > 0) {
+            visit(box, sum.cells, typed.to_seen(sum.statistics.statistics()));
+        }
+    };
+    for_each_record_in(source, typed, stored, [&](const Record& record) {
+        const bool is_part = record.knowledge != Knowledge::bounds &&
+                             record.knowledge != Knowledge::adopted &&
+                             record.knowledge != Knowledge::outdated;
+        if (is_part && has_several(stamp_of(record))) {
+            auto& [box, sum] = puts.try_emplace(stamp_of(record), record.box, RecordSum()).first->second;
+            box = bounding_box(box, record.box);
+            sum.add(record, triangle);
+        } else {
+            RecordSum sum;
+            sum.add(record, triangle);
+            give(record.box, sum);
+        }
+    });
+    for (const auto& [stamp, put] : puts) {
+        give(put.first, put.second);
     }
 }
 

@@ -17,6 +17,10 @@ Box scope_of(const TypedView& typed, std::optional<std::size_t> step, const std:
 /// Visits the blocks that have cells in `scope`: their stored cells, and their statistics as they are seen.
 void for_each_block_in(Source& source, const TypedView& typed, const Box& scope,
                        const std::function<void(const Region&, const Statistics&)>& visit);
+/// The same, with the records of a put's fragments joined again: it gives the box around them, and how many
+/// cells count.
+void for_each_put_in(Source& source, const TypedView& typed, const Box& scope,
+                     const std::function<void(const Box&, std::size_t, const Statistics&)>& visit);
 
 Statistics step_statistics(Source& source, const TypedView& typed, std::size_t step);
 

@@ -142,12 +142,12 @@ void Reader::for_each_block(const AnyVariable& variable, std::optional<std::size
                             const std::function<void(const BlockStatistics&)>& visit) const {
     source().here_visiting(visit, [&](const auto& guarded) {
         const TypedView typed = source_->typed_view(variable);
-        const Triangle triangle = typed.stored().triangle();
-        for_each_block_in(
-            *source_, typed, scope_of(typed, step), [&](const Region& region, const Statistics& stats) {
-                const std::size_t bytes = cells_in(triangle, region) * size_of(typed.stored().type);
-                guarded(
-                    {typed.seen_around(region.box), divide_up(bytes, size_of(typed.narrow_type())), stats});
+        for_each_put_in(
+            *source_, typed, scope_of(typed, step),
+            [&](const Box& box, std::size_t cells, const Statistics& stats) {
+                guarded({typed.seen_around(box),
+                         divide_up(cells * size_of(typed.stored().type), size_of(typed.narrow_type())),
+                         stats});
             });
     });
 }

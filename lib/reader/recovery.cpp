@@ -5,6 +5,7 @@
 #include "geometry/sweep.hpp"
 #include "reader/holdings.hpp"
 #include "reader/old_records.hpp"
+#include "reader/open_records.hpp"
 #include "schema/access.hpp"
 #include "schema/conventions.hpp"
 #include "schema/lookup.hpp"
@@ -38,7 +39,7 @@ std::optional<Ledger> ledger_in_journal(FileWatch::Look& look, Stored& stored) {
 
 /// Of the records whose cells the file has no place for. Those beyond its steps and rows would count again
 /// once it has grown.
-std::vector<Record> revoke_what_is_cut_off(const RecoveredFile& found) {
+std::vector<Record> revoke_what_is_cut_off(const RecoveredFile& found, OpenRecords* open) {
     const Contents& contents = found.contents;
     const RecordedTable& table = found.stored.table;
     const std::uint64_t epoch = found.index->next_epoch();
@@ -46,7 +47,7 @@ std::vector<Record> revoke_what_is_cut_off(const RecoveredFile& found) {
     for (const Record& record : found.index->beyond_file()) {
         revocations.push_back(revocation_of(record, epoch));
     }
-    for (std::size_t i = 0; i < table.size(); ++i) {
+    for (std::size_t i = 0; open == nullptr && i < table.size(); ++i) {
         if (const VariableDefinition* variable = find_recorded(contents.schema, table[i]);
             variable != nullptr &&
             (contents.cut_short.contains(variable->name) || contents.allocated.contains(variable->name))) {
@@ -110,7 +111,7 @@ bool take_summary(const Extract& index, RecoveredFile& found) {
         !at(bad_records, [&] { return decode_summary(head->summary, outlines, stored); })) {
         return false;
     }
-    found.stored_rows = take_recorded_lengths(contents.schema, stored);
+    found.stored_rows = take_recorded_lengths(contents.schema, stored, false);
     found.stored = std::move(stored);
     found.contents = std::move(contents);
     found.unread_index = index;
@@ -132,7 +133,8 @@ void distrust_statistics(RecoveredFile& found) {
 }
 
 /// False if the file is not the one that its label was written for.
-bool take_records(FileWatch::Look& look, RecoveredFile& found, const Recovery& recovery) {
+bool take_records(FileWatch::Look& look, const FileWatch& watch, RecoveredFile& found,
+                  const Recovery& recovery) {
     const Sampling sampling = recovery.sampling;
     const MakeScratch& make_scratch = recovery.make_scratch;
     const Label& label = found.stored.label;
@@ -161,11 +163,21 @@ bool take_records(FileWatch::Look& look, RecoveredFile& found, const Recovery& r
         });
         found.stored.problem = ledger ? "" : "the records in the file are damaged";
     }
-    describe_contents(found, ledger ? ledger->table : RecordedTable(), look.has_lost_patches);
+    const bool has_open_records = ledger && label.state == FileState::open && label.version >= 5;
+    const bool is_intact = !look.has_lost_patches &&
+                           !(has_open_records && (look.image.size() < look.journal.value().declared_end ||
+                                                  was_trimmed(look.image)));
+    describe_contents(found, ledger ? ledger->table : RecordedTable(), !is_intact);
     if (!ledger) {
         return is_original || !found.contents.cut_short.empty();  // Its index was cut off with its data.
     }
-    at(bad_records, [&] { index_records(std::move(*ledger), found, make_scratch); });
+    at(bad_records, [&] {
+        std::optional<OpenRecords> open;
+        if (has_open_records) {
+            open.emplace(*ledger, found, *look.journal, watch.journal(), look.image, is_intact);
+        }
+        index_records(std::move(*ledger), found, make_scratch, open ? &*open : nullptr);
+    });
     if (found.lost_time_of_close && sampling == Sampling::checked) {
         distrust_statistics(found);
     }
@@ -198,7 +210,8 @@ void describe_foreign(RecoveredFile& found, const FileImage& image) {
     failure.rethrow();
 }
 
-RecoveredFile recover_from(FileWatch::Look look, const Recovery& recovery) {
+RecoveredFile recover_from(FileWatch& watch, const Recovery& recovery) {
+    FileWatch::Look look = watch.look(recovery.make_scratch);
     const Format format = detect_format(look.image);
     RecoveredFile found{format, open_for_reading(format, look.image)};
     const auto text = found.file->label();
@@ -206,7 +219,7 @@ RecoveredFile recover_from(FileWatch::Look look, const Recovery& recovery) {
     if (label) {
         found.stored.label = *label;
         found.overlay = look.image.overlay();
-        if (take_records(look, found, recovery)) {
+        if (take_records(look, watch, found, recovery)) {
             return found;
         }
         found = {format, std::move(found.file)};
@@ -222,7 +235,7 @@ RecoveredFile recover_steadily(const std::filesystem::path& path, const Recovery
         watch->ask_for_pause(true);
         const auto is_last_word = [&] { return looks == most_looks || !watch->has_metadata_changed(); };
         try {
-            RecoveredFile found = recover_from(watch->look(recovery.make_scratch), recovery);
+            RecoveredFile found = recover_from(*watch, recovery);
             if (!found.file->label() || is_last_word()) {
                 found.watch = std::move(watch);
                 return found;
@@ -237,7 +250,7 @@ RecoveredFile recover_steadily(const std::filesystem::path& path, const Recovery
 
 }  // namespace
 
-void index_records(Ledger ledger, RecoveredFile& found, const MakeScratch& make_scratch) {
+void index_records(Ledger ledger, RecoveredFile& found, const MakeScratch& make_scratch, OpenRecords* open) {
     Schema& schema = found.contents.schema;
     std::vector<std::optional<Triangle>> triangles;
     for (RecordedVariable& recorded : ledger.table) {
@@ -253,8 +266,18 @@ void index_records(Ledger ledger, RecoveredFile& found, const MakeScratch& make_
     found.index =
         std::make_unique<IndexBuilder>(ledger.table, ledger.fingerprint, std::move(triangles), make_scratch);
     found.index->define({.late = std::move(ledger.late)});
-    found.index->add(std::move(ledger.parts), lengths_in(schema, stored.table));
-    add_corrections(found, revoke_what_is_cut_off(found));
+    const StoredLengths in_file = lengths_in(schema, stored.table);
+    found.shown_steps = in_file.steps;
+    found.index->add(std::move(ledger.parts), open != nullptr ? open->extended(in_file) : in_file);
+    if (open == nullptr) {
+        found.rooms = found.index->places().runs();
+    }
+    add_corrections(found, revoke_what_is_cut_off(found, open));
+    if (const std::vector<Record> lost =
+            open != nullptr ? open->locate_values(in_file) : std::vector<Record>();
+        !lost.empty()) {
+        add_corrections(found, lost);
+    }
     if (stored.label.state == FileState::open && !found.index->beyond_file().empty()) {
         stored.damage.emplace_back(
             "the journal names steps or rows that the file lacks: another program has cut them off, or the "
@@ -266,8 +289,9 @@ void index_records(Ledger ledger, RecoveredFile& found, const MakeScratch& make_
     }
     stored.next_epoch = found.index->next_epoch();
     stored.steps = found.index->steps();
-    stored.counted_rows = found.index->counted_rows();
-    found.stored_rows = take_recorded_lengths(schema, stored);
+    stored.counted_rows = open != nullptr ? open->counted_rows() : found.index->counted_rows();
+    stored.steps = open != nullptr ? std::min(stored.steps, open->extended(in_file).steps) : stored.steps;
+    found.stored_rows = take_recorded_lengths(schema, stored, open != nullptr);
     for (std::size_t i = 0; i < stored.table.size(); ++i) {
         const VariableDefinition* variable = find_recorded(schema, stored.table[i]);
         stored.summaries.push_back(variable != nullptr ? found.index->summary(i, variable->shape)
@@ -298,17 +322,19 @@ void drop_statistics(RecoveredFile& found, const RecordFilter& which) {
     add_corrections(found, replacements);
 }
 
-std::map<std::string, std::size_t> take_recorded_lengths(Schema& in_file, const Stored& stored) {
+std::map<std::string, std::size_t> take_recorded_lengths(Schema& in_file, const Stored& stored,
+                                                         bool is_open) {
     const Dimension* unlimited = in_file.find_unlimited();
     if (unlimited != nullptr && unlimited->length < stored.steps &&
-        std::ranges::none_of(in_file.variables(), &VariableDefinition::has_steps)) {
+        (is_open || std::ranges::none_of(in_file.variables(), &VariableDefinition::has_steps))) {
         in_file.set_steps(std::string(unlimited->name), stored.steps);
     }
     std::map<std::string, std::size_t> own_lengths;
     std::vector<Dimension> shorter;
     for (const auto& [number, rows] : stored.counted_rows) {
         if (const VariableDefinition* variable = find_recorded(in_file, stored.table[number]);
-            variable != nullptr && variable->chunking.growing && variable->shape[0] > rows) {
+            variable != nullptr && variable->chunking.growing &&
+            (variable->shape[0] > rows || (is_open && variable->shape[0] < rows))) {
             own_lengths[variable->dimensions[0]] = variable->shape[0];
             shorter.push_back({variable->dimensions[0], rows, false, true});
         }

@@ -69,6 +69,10 @@ bool Source::try_to_open(const std::filesystem::path& path, bool verifies, const
         found->watch->encode(baseline, found->overlay);
         encoder.blob(baseline.bytes());
         encode(encoder, found->stored);
+        encoder.number(found->journaled ? 1 : 0);
+        if (found->journaled) {
+            found->journaled->encode(encoder);
+        }
         records_.keep(*found, verifies, encoder);
         return encoder.take();
     });
@@ -97,7 +101,6 @@ void Source::open_as_shared(ByteSpan shared, RecoveredFile* found, const Nodes& 
     info_.format = static_cast<Format>(decoder.number());
     const ByteSpan baseline = decoder.blob();
     const Stored stored = decode_stored(decoder);
-    records_.decode(decoder, stored);
 
     std::optional<FileImage> image;
     const auto first = found != nullptr ? found->watch->on_same_file() : std::make_unique<FileWatch>(path_);
@@ -107,7 +110,15 @@ void Source::open_as_shared(ByteSpan shared, RecoveredFile* found, const Nodes& 
         image = made->adopt(own);
         return stored.label.state != FileState::foreign ? std::move(made) : nullptr;
     };
-    overwrites_.emplace(watch());
+    std::unique_ptr<FileWatch> cells_watch = watch();
+    std::optional<JournaledValues> journaled;
+    if (decoder.number() == 1) {
+        journaled = JournaledValues::decode(
+            decoder, (found != nullptr ? found->watch : cells_watch)->journal(), stored.table);
+    }
+    const bool is_open = journaled.has_value();
+    records_.decode(decoder, stored);
+    overwrites_.emplace(std::move(cells_watch), std::move(journaled));
     auto metadata_watch = watch();
     std::unique_ptr<Backend> backend =
         found != nullptr ? std::move(found->file) : open_for_reading(info_.format, *image);
@@ -116,7 +127,7 @@ void Source::open_as_shared(ByteSpan shared, RecoveredFile* found, const Nodes& 
         lost_time_of_close_ = found->lost_time_of_close;
     } else {
         contents_ = describe(*backend, stored.table, stored.label.state);
-        take_recorded_lengths(contents_.schema, stored);
+        take_recorded_lengths(contents_.schema, stored, is_open);
     }
     file_.emplace(std::move(backend), std::move(metadata_watch));
     take_stock(stored, nodes);
@@ -261,7 +272,7 @@ void Source::read_unchecked(const VariableDefinition& variable, const Box& box, 
 }
 
 bool Source::read_ahead(const VariableDefinition& variable, const Box& box) {
-    const std::optional<StoredChunks> chunks = file_->locate(variable, box);
+    const std::optional<StoredChunks> chunks = locate_stored(variable, box);
     if (!chunks || chunks->is_cached()) {
         return false;
     }
@@ -311,7 +322,7 @@ std::optional<StoredChunks> Source::chunks_for(const Piece& piece) {
         return std::nullopt;
     }
     check_not_revoked(piece);
-    std::optional<StoredChunks> chunks = file_->locate(typed.stored(), box);
+    std::optional<StoredChunks> chunks = locate_stored(typed.stored(), box);
     return chunks && chunks->is_worthwhile() ? std::move(chunks) : std::nullopt;
 }
 
@@ -359,7 +370,7 @@ void Source::check_not_revoked(const Piece& piece) {
     if (!a_gap()) {
         return;
     }
-    overwrites_->catch_up(true);
+    catch_up(true);
     two_phase_->forget();
     if (const std::optional<Box> gap = a_gap()) {
         fail(ErrorCode::missing_data,
@@ -383,14 +394,14 @@ void Source::get_undisturbed(const Piece& piece) {
             return;
         }
         const std::optional<std::uint64_t> before = overwrites_->digest(recorded, box);
-        overwrites_->catch_up();
+        catch_up();
         two_phase_->forget();
         is_right = before && before == overwrites_->digest(recorded, box);
     }
 }
 
 bool Source::was_overwritten(const Record& record) {
-    overwrites_->catch_up();
+    catch_up();
     return overwrites_->has_changed(record);
 }
 
@@ -408,7 +419,7 @@ void Source::get_all(const Batch& batch, std::optional<std::size_t> step, const 
                 }
             }
             pieces = list.finish();
-            if (overwrites_->catch_up()) {
+            if (catch_up()) {
                 two_phase_->forget();
             }
             std::ranges::for_each(pieces, [&](const Piece& piece) { check_not_revoked(piece); });
@@ -430,7 +441,7 @@ std::optional<StoredChunks> Source::locate(std::size_t number, const Box& box) {
     const TypedView seen = view_of_number(number);
     const Box cells = seen.to_stored(box);
     return !seen.splits_cells(box) && holding(seen).written.may_overlap(cells)
-               ? file_->locate(seen.stored(), cells)
+               ? locate_stored(seen.stored(), cells)
                : std::nullopt;
 }
 
@@ -451,8 +462,41 @@ void Source::read(std::size_t number, const Box& box, std::byte* values) {
               values, static_cast<std::ptrdiff_t>(part_bytes), cells.cells(), part_bytes);
 }
 
-void Source::read_stored(const AnyVariable& variable, const Box& box, std::byte* values) {
+/// Null if the file alone gives the box.
+JournaledValues* Source::journaled_for(const VariableDefinition& variable, const Box& box) {
+    JournaledValues* journaled = overwrites_->journaled();
+    const std::optional<std::size_t>& number = holdings_[index_of(variable)].recorded;
+    return journaled != nullptr && number && journaled->concerns(*number, box) ? journaled : nullptr;
+}
+
+std::optional<StoredChunks> Source::locate_stored(const VariableDefinition& variable, const Box& box) {
+    return journaled_for(variable, box) == nullptr ? file_->locate(variable, box) : std::nullopt;
+}
+
+bool Source::catch_up(bool anyway) {
+    const bool has_read_anew = overwrites_->catch_up(anyway);
+    if (has_read_anew) {
+        file_->forget_metadata();
+    }
+    return has_read_anew;
+}
+
+/// A running writer reuses the room of logged values and of compressed chunks once the file has them
+/// elsewhere.
+void Source::read_stored(const VariableDefinition& variable, const Box& box, std::byte* values) {
     try {
+        for (int looks = 1; JournaledValues* journaled = journaled_for(variable, box); ++looks) {
+            FirstFailure failure;
+            failure.keep([&] {
+                journaled->read(*file_, holdings_[index_of(variable)].recorded.value(), variable, box,
+                                values);
+            });
+            const bool may_have_moved =
+                !contents_.filters[variable.name].empty() && overwrites_->has_metadata_changed();
+            if ((!failure.happened() && !may_have_moved) || looks == most_looks || !catch_up(true)) {
+                return failure.rethrow();
+            }
+        }
         file_->read(variable, box, values);
     } catch (const Error&) {
         throw current_error(fmt::format("cannot read box {} of \"{}\"", to_string(box), variable.name));

@@ -121,7 +121,10 @@ private:
     void get_undisturbed(const Piece& piece);
     std::optional<StoredChunks> locate(std::size_t number, const Box& box);
     void read(std::size_t number, const Box& box, std::byte* values);
-    void read_stored(const AnyVariable& variable, const Box& box, std::byte* values);
+    JournaledValues* journaled_for(const VariableDefinition& variable, const Box& box);
+    std::optional<StoredChunks> locate_stored(const VariableDefinition& variable, const Box& box);
+    bool catch_up(bool anyway = false);
+    void read_stored(const VariableDefinition& variable, const Box& box, std::byte* values);
 
     mutable std::recursive_mutex mutex_;
     std::string name_;

@@ -1,5 +1,6 @@
 #include "reader/steady_file.hpp"
 
+#include "reader/recovery.hpp"
 #include "support/first_failure.hpp"
 
 namespace slabio::detail {
@@ -18,6 +19,12 @@ std::size_t SteadyFile::stored_bytes(const AnyVariable& variable) {
     std::size_t bytes = 0;
     steadily([&] { bytes = backend_->stored_bytes(variable); });
     return bytes;
+}
+
+StoredForm SteadyFile::form(const AnyVariable& variable) {
+    StoredForm form;
+    steadily([&] { form = backend_->form(variable); });
+    return form;
 }
 
 std::optional<StoredChunks> SteadyFile::locate(const AnyVariable& variable, const Box& box) {

@@ -2,7 +2,8 @@
 
 #include <memory>
 
-#include "reader/recovery.hpp"
+#include "formats/backend.hpp"
+#include "reader/file_watch.hpp"
 
 namespace slabio::detail {
 
@@ -18,6 +19,13 @@ public:
     void read(const AnyVariable& variable, const Box& box, std::byte* values);
     [[nodiscard]] std::vector<std::string> read_strings(const StringVariable& variable);
     [[nodiscard]] std::size_t stored_bytes(const AnyVariable& variable);
+    [[nodiscard]] StoredForm form(const AnyVariable& variable);
+    /// Of one of slabio's files, as they are now.
+    void read_bytes(std::size_t offset, std::span<std::byte> bytes) const {
+        watch_->file().read_or_zeros(offset, bytes);
+    }
+    /// The next read looks at the file anew.
+    void forget_metadata() { is_stale_ = watch_ != nullptr; }
     /// Of one of slabio's files: its index as it is now, and its path, unless it has lost its name.
     [[nodiscard]] Extract index() { return backend_->index(Sampling::skipped); }
     [[nodiscard]] std::optional<std::filesystem::path> present_path() const { return watch_->present_path(); }

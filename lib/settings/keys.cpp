@@ -20,7 +20,7 @@ constexpr Names<4> format_names{"auto", "netcdf4", "hdf5", "cdf5"};
 constexpr Names<4> fill_names{"auto", "none", "unwritten", "first"};
 constexpr Names<3> sync_names{"min_blocks", "independent", "off"};
 constexpr Names<3> level_names{"on", "gpu_only", "off"};
-constexpr Names<4> route_names{"auto", "direct", "exchange", "collective"};
+constexpr Names<3> route_names{"auto", "exchange", "collective"};
 constexpr Names<3> background_names{"auto", "true", "false"};
 constexpr Names<4> transport_names{"auto", "posix", "direct", "mpiio"};
 constexpr Names<3> codec_names{"none", "deflate", "zstd"};

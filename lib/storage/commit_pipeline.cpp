@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "geometry/tiling.hpp"
 #include "support/fail.hpp"
 #include "support/first_failure.hpp"
 #include "support/notation.hpp"
@@ -10,39 +9,36 @@
 namespace slabio::detail {
 namespace {
 
-/// Two of the largest tiles, so that one can be filled while the other is written.
-constexpr std::size_t least_buffer_bytes = 8 * mebibyte + 128 * kibibyte;
-/// Less than this is never written past the page cache, and so may lie anywhere.
-constexpr std::size_t least_aligned_bytes = page_bytes;
 /// A program that checkpoints faster than its disk waits once so many are under way.
 constexpr std::size_t most_commits_under_way = 4;
+/// Until the file is synced, patches and logged values pile up.
+constexpr std::size_t most_commits_without_sync = 32;
 
 }  // namespace
 
+struct CommitPipeline::Commit {
+    std::optional<std::uint64_t> checkpoint{};  ///< nothing if the mark stays
+    MetadataCommit metadata{};
+    bool syncs_values = true;
+    bool overwrites = false;
+    Logged logged{};
+    std::optional<Written> written{};  ///< if the program's thread has synced the values
+    Ticket writes = 0;
+};
+
 CommitPipeline::CommitPipeline(const Destination& destination, const std::shared_ptr<PosixFile>& file,
-                               Post post, const RecordedTable& table, const Settings& settings,
+                               Seat seat, const RecordedTable& table, const Settings& settings,
                                Profile& profile)
     : destination_(destination),
-      post_(std::move(post)),
+      seat_(seat),
       table_(table),
       settings_(settings),
       profile_(profile),
       chosen_(choose_transport(settings.write, destination.file_system, !destination.driver_prefix.empty())),
-      may_fall_back_(chosen_ == Transport::direct && settings.write.transport == Transport::automatic &&
-                     settings.sync.background != Background::on),
-      writes_at_once_(chosen_ == Transport::mpiio || (destination.file_system == FileSystem::memory &&
-                                                      settings.sync.background != Background::on)),
       held_(destination, file),
-      buffer_(std::max(settings.write.buffer, least_buffer_bytes)),
-      threads_(
-          [this] {
-              if (post_.is_committer) {
-                  files_->journal.mark().has_failed = 1;
-                  publish_mark();
-              }
-          },
-          [this] { return do_chores(); }) {
-    if (post_.is_committer) {
+      threads_([this] { tell_of_failure(); },
+               [this] { return seat_.rank == 0 && (confirm_lease(), files_->applier->do_what_is_ready()); }) {
+    if (seat_.is_committer()) {
         files();
     }
 }
@@ -50,7 +46,7 @@ CommitPipeline::CommitPipeline(const Destination& destination, const std::shared
 RunFiles& CommitPipeline::files() {
     if (!files_) {
         confirm_lease();
-        files_ = std::make_unique<RunFiles>(destination_, held_, post_, chosen_, table_, settings_);
+        files_ = std::make_unique<RunFiles>(destination_, held_, seat_, chosen_, table_, settings_);
         watch_syncs_of(files_->posix);
         watch_syncs_of(files_->transport());
     }
@@ -90,90 +86,70 @@ void CommitPipeline::watch_syncs_of(ByteTransport& transport) {
     };
 }
 
-/// Returns whether some are left.
-bool CommitPipeline::do_chores() {
-    if (has_unpublished_mark_ && !threads_.has_waiting_tasks()) {  // A commit would take it along.
-        publish_mark();
-    }
-    if (!post_.is_committer || !files_->applier) {
-        return false;
-    }
-    confirm_lease();
-    return files_->applier->do_what_is_ready();
+void CommitPipeline::give_up(const Error& cause) {
+    FirstFailure().keep([&] { threads_.after_tasks([cause] { throw cause; }); });
 }
 
-void CommitPipeline::publish_mark() {
-    confirm_lease();
-    has_unpublished_mark_ = false;
-    files_->journal.write_mark();
-    if (!is_coherent()) {
-        files_->journal.sync();
+/// For the ranks that wait to read what this one holds.
+void CommitPipeline::tell_of_failure() {
+    try {
+        rethrow_failure();
+    } catch (const std::exception& cause) {
+        if (seat_.is_committer()) {
+            confirm_lease();
+            auto& text = files_->journal.mark().failure;
+            std::string_view(cause.what()).copy(text.data(), text.size() - 1);
+            files_->journal.write_mark();
+            files_->journal.flush();
+        }
     }
 }
 
-void CommitPipeline::prefault(std::size_t bytes) {
-    threads_.after_tasks([this, bytes] { buffer_.prefault(bytes); });
-}
-
-SharedBytes CommitPipeline::buffer_for(std::size_t offset, std::size_t bytes) {
-    const std::size_t alignment = bytes >= least_aligned_bytes ? system_page_bytes() : 1;
-    SharedBytes memory;
-    for (bool was_writing = true;
-         !(memory = buffer_.take(bytes, alignment, offset % alignment)) && was_writing;) {
-        was_writing = finish_a_write();
-    }
-    return memory;
-}
-
-bool CommitPipeline::finish_a_write() {
-    const auto waiting = profile_.phase(Activity::writing);
-    const Ticket done = threads_.writes_done();
-    threads_.wait_for_writes(std::min(done + 1, threads_.writes_queued()));
-    return done < threads_.writes_queued();
-}
-
-/// O_DIRECT spares the processor, but holds its memory until the disk is done. So while the disk is behind,
-/// the page cache takes over, and the program does not stand still.
-ByteTransport& CommitPipeline::transport_for_now() {
-    return may_fall_back_ && buffer_.used() > buffer_.capacity() / 4 ? files_->posix : files_->transport();
-}
-
-bool CommitPipeline::writes_tiny_steps_at_once() const {
-    return is_local(destination_.file_system) && is_coherent() && settings_.sync.background != Background::on;
-}
-
-void CommitPipeline::write(std::size_t begin, std::size_t end, std::function<void(ByteTransport&)> work) {
+CommitPipeline::Ticket CommitPipeline::write(Run bytes, Haste haste, std::function<void()> work) {
     const auto writing = profile_.phase(Activity::writing);
     files();
-    ++writes_;
-    if (writes_at_once_) {
-        threads_.wait_for_tasks(last_revocation_);
-        confirm_lease();
-        work(transport());
-        return;
-    }
     IoThreads::Work whole = [this, work = std::move(work), notation = Speaking::now()] {
         const Speaking speaking(notation);
         confirm_lease();
-        IoTotals::time(profile_.io.writing, [&] { work(transport_for_now()); });
+        IoTotals::time(profile_.io.writing, work);
     };
-    if (end - begin <= tiny_step_bytes && writes_tiny_steps_at_once()) {
-        threads_.write_here_if_idle(begin, end, std::move(whole));
-    } else {
-        threads_.write(begin, end, std::move(whole));
+    if (haste == Haste::needs_this_thread) {
+        finish_writes();
+        threads_.wait_for_barrier();
     }
+    const bool is_quick = haste == Haste::quick && is_local(destination_.file_system) &&
+                          destination_.is_coherent && settings_.sync.background != Background::on;
+    const std::size_t end = bytes.start + bytes.length;
+    return is_quick || haste == Haste::needs_this_thread
+               ? threads_.write_here_if_idle(bytes.start, end, std::move(whole))
+               : threads_.write(bytes.start, end, std::move(whole));
 }
 
-CommitPipeline::Ticket CommitPipeline::compute(std::function<void()> work) {
-    files();
-    ++writes_;
-    return threads_.write(0, 0,
-                          [this, work = std::move(work)] { IoTotals::time(profile_.io.compressing, work); });
+void CommitPipeline::note_written(std::span<const Record> records, const ChunkRun& place,
+                                  std::span<const SharedBundle> bundles) {
+    const std::lock_guard lock(written_mutex_);
+    for (const Record& record : records) {
+        written_.records.try_emplace(condition_for(record.variable), table_)
+            .first->second.add(record, &place);
+    }
+    written_.bundles.insert(written_.bundles.end(), bundles.begin(), bundles.end());
+    written_records_ += records.size();
 }
 
-void CommitPipeline::extend(std::size_t end) {
-    has_extended_ = true;
-    posix().extend(end);
+SharedBundle CommitPipeline::log(std::span<const Parcel> parcels) {
+    auto [bundle, work] = journal().log().append(parcels);
+    profile_.counts.logged.add(bundle->value_bytes);
+    write({}, bundle->value_bytes <= page_bytes ? Haste::quick : Haste::none, std::move(work));
+    if (logged_.size() == logged_.capacity()) {
+        std::erase_if(logged_, [](const auto& each) { return each.second.expired(); });
+        logged_.reserve(2 * logged_.size());
+    }
+    logged_.emplace_back(
+        condition_for(
+            std::ranges::max_element(parcels, {}, [](const Parcel& each) { return each.record.variable; })
+                ->record.variable),
+        bundle);
+    return bundle;
 }
 
 void CommitPipeline::finish_writes(Ticket last) {
@@ -181,173 +157,196 @@ void CommitPipeline::finish_writes(Ticket last) {
     threads_.wait_for_writes(std::min(last, threads_.writes_queued()));
 }
 
-bool CommitPipeline::has_published(Ticket ticket) const {
-    return is_coherent() ? writes_at_once_ || threads_.writes_done() >= ticket : synced_writes_ >= ticket;
+void CommitPipeline::wait_for_progress(std::chrono::microseconds most) {
+    const auto writing = profile_.phase(Activity::writing);
+    threads_.wait_for_progress(most);
+    rethrow_failure();
+}
+
+/// The `writes` have been made.
+void CommitPipeline::sync_transport(Ticket writes, bool through_mpi) {
+    bool has_synced = (!has_mpi_transport() || through_mpi) && files_->transport().sync();
+    has_synced = (has_mpi_transport() && files_->posix.sync()) || has_synced;
+    profile_.io.syncs += has_synced ? 1 : 0;
+    synced_writes_ = std::max<Ticket>(synced_writes_, writes);
 }
 
 void CommitPipeline::publish_writes() {
-    is_coherent() ? finish_writes() : finish_syncing_values();
+    finish_writes();
+    if (!has_published(writes_queued())) {
+        finish_commits();
+        const auto syncing = profile_.phase(Activity::sync);
+        sync_transport(writes_queued(), uses_mpi());
+    }
 }
 
-void CommitPipeline::prepare_to_read() {
-    finish_writes();
+void CommitPipeline::announce(std::uint64_t fence, std::uint64_t batches) {
+    if (uses_mpi()) {
+        publish_writes();
+    }
+    threads_.after_writes([this, fence, batches, writes = writes_queued()] {
+        confirm_lease();
+        if (!has_published(writes)) {
+            sync_transport(writes, false);
+        }
+        files_->journal.mark().fence = fence;
+        files_->journal.mark().batches = batches;
+        files_->journal.write_mark();
+        if (!destination_.is_coherent) {
+            files_->journal.flush();
+        }
+    });
+}
+
+void CommitPipeline::catch_up_with_news() {
     if (std::exchange(has_news_, false)) {
         publish_writes();  // A page that is waiting to be written would stay, with its stale parts.
         posix().file().refresh();
     }
 }
 
-void CommitPipeline::save_revocations() {
-    if (revocations_.empty()) {
-        return;
+Mark CommitPipeline::mark_of(std::size_t committer) {
+    if (!destination_.is_coherent) {
+        journal().file().refresh();
     }
-    JournalWriter& journal = files().journal;
-    last_revocation_ = threads_.before_writes([this, &journal, records = take_revocations()] {
-        IoTotals::time(profile_.io.committing, [&] {
-            confirm_lease();
-            journal.add_revocations(records);
-            journal.sync();
-            journal.compact_if_due(retired_patches());
-        });
-    });
+    return journal().mark_of(committer);
 }
 
-void CommitPipeline::finish_revocations() {
+CommitPipeline::Ticket CommitPipeline::commit(std::uint64_t checkpoint, MetadataCommit metadata,
+                                              bool is_logged) {
+    const bool syncs = !is_logged || has_extended_ || !destination_.is_coherent ||
+                       commits_without_sync_ == most_commits_without_sync;
+    return queue({checkpoint, std::move(metadata), syncs});
+}
+
+void CommitPipeline::commit_values(bool overwrites) {
+    queue({.syncs_values = may_call_mpi_ || !has_mpi_transport(), .overwrites = overwrites});
+}
+
+CommitPipeline::Ticket CommitPipeline::queue(Commit commit) {
     const auto syncing = profile_.phase(Activity::sync);
-    threads_.wait_for_tasks(last_revocation_);
-}
-
-/// The `writes` have been made.
-void CommitPipeline::sync_transport(Ticket writes) {
-    if (files_->transport().sync()) {
-        ++profile_.io.syncs;
-    }
-    synced_writes_ = writes;
-}
-
-void CommitPipeline::queue_commit(std::function<void(JournalWriter&)> add_frames) {
-    const auto syncing = profile_.phase(Activity::sync);
-    JournalWriter& journal = files().journal;
+    files();
     if (commits_.size() == most_commits_under_way) {
         threads_.wait_for_tasks(commits_.front());
         commits_.pop_front();
     }
-    if (chosen_ == Transport::mpiio) {
-        rethrow_failure();
-        sync_transport(writes_);
-    }
-    last_commit_ = commits_.emplace_back(threads_.after_writes(
-        [this, &journal, writes = writes_, known_complete = known_complete_,
-         has_extended = std::exchange(has_extended_, false), add_frames = std::move(add_frames)] {
-            IoTotals::time(profile_.io.committing, [&] {
-                if (chosen_ != Transport::mpiio &&
-                    (is_coherent() || has_extended || synced_writes_ < writes)) {  // A fence may have.
-                    sync_transport(writes);
-                } else if (files_->applier || chosen_ == Transport::mpiio) {
-                    files_->posix.sync();  // for the file's size, its anchor and its patches
-                }
-                if (files_->applier) {
-                    files_->applier->note_synced();
-                }
-                if (add_frames) {
-                    confirm_files();
-                    journal.mark().known_complete = known_complete;
-                    add_frames(journal);
-                    journal.sync();
-                    journal.compact_if_due(retired_patches());
-                }
-            });
-        }));
-}
-
-void CommitPipeline::commit_alone(RecordList records, std::uint64_t checkpoint) {
-    if (!records.empty()) {
-        queue_commit([this, records = std::move(records), checkpoint](JournalWriter& journal) {
-            if (post_.ranks > 1) {
-                journal.confirm_no_sync_failed();
-            }
-            journal.add(records, {}, checkpoint);
-        });
-    }
-}
-
-void CommitPipeline::commit_part(std::uint64_t checkpoint, RecordList records, std::optional<StepCount> steps,
-                                 MetadataCommit metadata) {
-    queue_commit([this, checkpoint, records = std::move(records), steps = std::move(steps),
-                  metadata = std::move(metadata)](JournalWriter& journal) mutable {
-        if (metadata.definitions) {  // Without them, neither the patch nor any later record could be read.
-            journal.add(*metadata.definitions, checkpoint, metadata.anchor);
-            journal.sync();
-        }
-        Mark mark = journal.mark();
-        mark.earlier_patches = mark.patches;
-        for (JournaledPatch& patch : metadata.patches) {
-            patch.number = ++mark.patches;
-            patch.checkpoint = checkpoint;
-            journal.add(patch);
-            files_->applier->add(std::move(patch));
-        }
-        journal.add(records, steps, checkpoint);
-        mark.checkpoint = checkpoint;
-        journal.mark() = mark;
-        journal.write_mark();
-        has_unpublished_mark_ = false;
-    });
-}
-
-void CommitPipeline::sync_values() {
-    if (files_) {
-        queue_commit({});
-    }
-}
-
-void CommitPipeline::finish_syncing_values() {
-    rethrow_failure();
-    if (synced_writes_ < writes_) {
-        sync_values();
+    commits_without_sync_ = commit.syncs_values ? 0 : commits_without_sync_ + 1;
+    has_extended_ = has_extended_ && !commit.syncs_values;
+    commit.logged = std::exchange(logged_, {});
+    commit.writes = writes_queued();
+    if (uses_mpi() && commit.syncs_values) {
         finish_commits();
+        finish_writes();
+        sync_transport(commit.writes, true);
+        commit.written = take_written();
     }
+    const bool is_barrier = commit.overwrites;
+    IoThreads::Work task = [this, own = std::make_shared<Commit>(std::move(commit))] {
+        IoTotals::time(profile_.io.committing, [&] { carry_out(*own); });
+    };
+    last_commit_ =
+        is_barrier ? threads_.between_writes(std::move(task)) : threads_.after_writes(std::move(task));
+    return commits_.emplace_back(last_commit_);
+}
+
+CommitPipeline::Written CommitPipeline::take_written() {
+    const std::lock_guard lock(written_mutex_);
+    written_records_ = 0;
+    return std::exchange(written_, {});
+}
+
+void CommitPipeline::carry_out(Commit& commit) {
+    JournalWriter& journal = files_->journal;
+    if (commit.syncs_values) {
+        if (!commit.written) {
+            commit.written = take_written();
+        }
+        sync_transport(commit.writes, false);
+        if (files_->applier) {
+            files_->applier->note_synced();
+        }
+    }
+    confirm_files();
+    if (seat_.ranks > 1) {
+        journal.confirm_no_sync_failed();
+    }
+    journal_values(commit);
+    if (commit.overwrites) {
+        journal.announce_overwrites();
+    }
+    if (commit.checkpoint && seat_.is_committer()) {
+        journal_metadata(commit);
+    }
+    journal.sync();
+    journal.compact_if_due(retired_patches(), defined_at_.empty() ? 0 : defined_at_.back());
+}
+
+void CommitPipeline::journal_values(Commit& commit) {
+    JournalWriter& journal = files_->journal;
+    std::map<std::uint64_t, std::vector<SharedBundle>> bundles;
+    for (const auto& [condition, each] : commit.logged) {
+        if (SharedBundle bundle = each.lock()) {
+            bundles[condition].push_back(std::move(bundle));
+        }
+    }
+    for (const auto& [condition, some] : bundles) {
+        journal.add(some, condition);
+    }
+    for (const auto& [condition, records] :
+         (commit.written ? *commit.written : commit.written.emplace()).records) {
+        journal.add(records, condition);
+    }
+    for (const AppendedRows& rows : commit.metadata.appended) {
+        journal.add({}, condition_for(rows.variable), [&](EntryWriter& entries) { entries.add(rows); });
+    }
+}
+
+/// And the mark.
+void CommitPipeline::journal_metadata(Commit& commit) {
+    JournalWriter& journal = files_->journal;
+    MetadataCommit& metadata = commit.metadata;
+    for (const auto& [checkpoint, definitions] : metadata.definitions) {
+        journal.add(definitions, checkpoint, metadata.anchor);
+    }
+    if (!metadata.definitions
+             .empty()) {  // Without them, neither the patch nor any later record could be read.
+        journal.sync();
+    }
+    Mark mark = journal.mark();
+    mark.earlier_patches = mark.patches;
+    for (JournaledPatch& patch : metadata.patches) {
+        patch.number = ++mark.patches;
+        journal.add(patch);
+        files_->applier->add(std::move(patch));
+    }
+    if (metadata.count) {
+        RecordList revocations(table_);
+        std::ranges::for_each(metadata.revocations, [&](const Record& each) { revocations.add(each); });
+        journal.add(revocations, metadata.count_checkpoint,
+                    [&](EntryWriter& entries) { entries.add(*metadata.count); });
+    }
+    if (!metadata.revocations.empty()) {
+        journal.announce_overwrites();
+    }
+    mark.skipped = commit.checkpoint.value() - mark.checkpoint - 1;
+    mark.checkpoint = *commit.checkpoint;
+    mark.known_complete = known_complete_;
+    journal.mark() = mark;
+    journal.write_mark();
 }
 
 void CommitPipeline::finish_commits() {
     const auto syncing = profile_.phase(Activity::sync);
-    threads_.wait_for_tasks(last_commit_);
-}
-
-void CommitPipeline::note_complete(std::uint64_t checkpoint) {
-    known_complete_ = checkpoint;
+    threads_.wait_for_tasks(threads_.tasks_queued());
 }
 
 void CommitPipeline::with_patches(std::function<void(PatchApplier&)> change) {
-    if (post_.rank == 0) {
-        last_commit_ = threads_.after_tasks([this, change = std::move(change)] {
+    if (seat_.rank == 0) {
+        threads_.after_tasks([this, change = std::move(change)] {
             confirm_lease();
             change(*files_->applier);
         });
     }
-}
-
-void CommitPipeline::publish_fence(std::uint64_t fence) {
-    if (!is_coherent() && chosen_ == Transport::mpiio) {
-        publish_writes();
-    }
-    threads_.after_writes([this, fence, writes = writes_] {
-        if (!is_coherent() && synced_writes_ < writes) {
-            IoTotals::time(profile_.io.committing, [&] { sync_transport(writes); });
-        }
-        files_->journal.mark().fence = fence;
-        has_unpublished_mark_ = true;
-        if (is_coherent()) {
-            publish_mark();
-        }
-    });
-}
-
-Mark CommitPipeline::mark_of(std::size_t committer) {
-    if (!is_coherent()) {
-        files().journal.file().refresh();
-    }
-    return files().journal.mark_of(committer);
 }
 
 }  // namespace slabio::detail

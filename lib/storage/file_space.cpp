@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "schema/names.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
@@ -11,109 +12,31 @@ Bytes as_it_is(ByteSpan bytes) {
     return {bytes.begin(), bytes.end()};
 }
 
+/// Collective. On rank 0: all ranks' runs.
+std::vector<ChunkRun> gathered(const Communicator& comm, const std::vector<ChunkRun>& own) {
+    const Bytes all = comm.fold(as_it_is(std::as_bytes(std::span(own))), as_it_is);
+    std::vector<ChunkRun> runs(all.size() / sizeof(ChunkRun));
+    std::ranges::copy(all, std::as_writable_bytes(std::span(runs)).begin());
+    return runs;
+}
+
 }  // namespace
 
 FileSpace::FileSpace(const Communicator& comm, Coordinator& coordinator, CommitPipeline& pipeline,
                      Format format, const MetadataEditor::Request& request, const Additions& contents,
-                     const std::vector<std::vector<Region>>& written, Profile& profile)
-    : comm_(comm), coordinator_(coordinator), pipeline_(pipeline), profile_(profile) {
-    take_in(contents, &written, [&] {
+                     const Inheritance* inheritance, std::uint64_t epoch, Profile& profile)
+    : comm_(comm),
+      coordinator_(coordinator),
+      pipeline_(pipeline),
+      profile_(profile),
+      reserves_ahead_(format != Format::cdf5),
+      serial_(epoch << 32U) {
+    take_in(contents, inheritance, [&] {
         editor_ = open_editor(format, request);
-        pipeline_.watch_header(editor_->header_bytes());
+        pipeline_.with_patches([header = editor_->header_bytes(), end = editor_->declared_end()](
+                                   PatchApplier& patches) { patches.begin(header, end); });
     });
-    note_all_defined();
     coordinator_.agree();
-}
-
-/// On rank 0. Appends the addresses of the variable's chunks to `runs`.
-StoredForm FileSpace::add_to_editor(std::size_t number, const Variable& variable,
-                                    const std::vector<std::vector<Region>>* written,
-                                    std::vector<ChunkRun>& runs) {
-    StoredForm form = editor_->add(variable, variable.axis.has_value());
-    const AxisSpace* axis = variable.axis ? &axes_[*variable.axis] : nullptr;
-    if (axis != nullptr && written == nullptr && axis->stored > 0) {
-        editor_->grow(axis->dimension, {&number, 1}, axis->stored);
-    }
-    const Box all = axis != nullptr ? steps_of(form.shape, 0, axis->stored) : whole(form.shape);
-    if (!form.is_compressed() && all.cells() > 0) {
-        editor_->locate(number, all, runs);
-    }
-    // A chunk without recorded cells is never read: a killed run may have left it in pieces.
-    if (form.is_compressed() && written != nullptr) {
-        for (const Region& region : (*written)[number]) {
-            for_each_box_of(region, [&](const Box& box) { editor_->locate(number, box, runs); });
-        }
-    }
-    return form;
-}
-
-/// Without `written`, the variables have just been defined, and are as long as their axes are to be.
-void FileSpace::take_in(const Additions& additions, const std::vector<std::vector<Region>>* written,
-                        const std::function<void()>& first_on_root) {
-    for (const Axis& axis : additions.axes) {
-        if (axis.counts_steps) {
-            steps_axis_ = axes_.size();
-        } else if (axis.stored > axis.length) {
-            ahead_.insert(axes_.size());
-        }
-        axes_.push_back({axis, axis.counts_steps ? axis.stored : std::min(axis.stored, axis.length)});
-    }
-    const std::size_t first = forms_.size();
-    const Bytes shared = from_root([&](Encoder& encoder) {
-        first_on_root();
-        std::vector<ChunkRun> runs;
-        for (std::size_t number = first; const Variable& variable : additions.variables) {
-            encode(encoder, add_to_editor(number++, variable, written, runs));
-        }
-        encode(encoder, runs);
-        encoder.number(editor_->has_changes() ? 1 : 0);
-    });
-    if (shared.empty()) {
-        return;  // Rank 0 has failed.
-    }
-    coordinator_.attempt([&] {
-        Decoder decoder(shared);
-        for (const Variable& variable : additions.variables) {
-            if (variable.axis) {
-                axes_[*variable.axis].variables.push_back(forms_.size());
-            }
-            axis_of_.push_back(variable.axis);
-            forms_.push_back(decode_stored_form(decoder));
-            addresses_.add_variable();
-        }
-        learn_addresses(decoder);
-        has_changes_ = decoder.number() == 1 || has_changes_;
-    });
-}
-
-void FileSpace::define(const Blueprint& blueprint, const Additions& additions,
-                       const Definitions& definitions) {
-    has_changes_ = true;
-    take_in(additions, nullptr, [&] {
-        if (!anchor_ || !definitions.variables.empty() || !definitions.late.empty()) {
-            commit_.anchor = *(anchor_ = anchor_ ? *anchor_ : editor_->add_anchor(pipeline_.id()));
-            (commit_.definitions ? *commit_.definitions : commit_.definitions.emplace()).merge(definitions);
-        }
-        editor_->define(blueprint);
-    });
-}
-
-StoredLengths FileSpace::lengths() const {
-    StoredLengths lengths(steps());
-    for (const AxisSpace& axis : axes_) {
-        for (std::size_t i = 0; !axis.counts_steps && i < axis.variables.size(); ++i) {
-            lengths.rows[axis.variables[i]] = axis.stored;
-        }
-    }
-    return lengths;
-}
-
-bool FileSpace::has_committed(const Record& record) const {
-    if (!is_defined(record.variable)) {
-        return false;
-    }
-    const std::optional<std::size_t>& axis = axis_of_[record.variable];
-    return !axis || end_of(record.box, 0) <= axes_[*axis].committed;
 }
 
 /// Collective. What `work` has encoded on rank 0; nothing if it failed.
@@ -133,145 +56,311 @@ Bytes FileSpace::from_root(const std::function<void(Encoder&)>& work) {
     return comm_.broadcast(std::move(bytes));
 }
 
-void FileSpace::learn_addresses(Decoder& decoder) {
-    for (const ChunkRun& run : decode_chunk_runs(decoder)) {
-        addresses_.add(run);
+void FileSpace::take_in(const Additions& additions, const Inheritance* inheritance,
+                        const std::function<void()>& first_on_root) {
+    axes_.insert(axes_.end(), additions.axes.begin(), additions.axes.end());
+    const std::size_t first = forms_.size();
+    for (const Variable& variable : additions.variables) {
+        if (variable.axis) {
+            axes_[*variable.axis].variables.push_back(axis_of_.size());
+        }
+        axis_of_.push_back(variable.axis);
+    }
+    const Bytes shared = from_root([&](Encoder& encoder) {
+        first_on_root();
+        for (const Variable& variable : additions.variables) {
+            encode(encoder, forms_.emplace_back(editor_->add(variable, variable.axis.has_value())));
+        }
+        if (inheritance != nullptr) {
+            inherit(*inheritance);
+        }
+        std::vector<ChunkRun> runs = inheritance != nullptr ? addresses_.runs() : std::vector<ChunkRun>();
+        for (std::size_t number = first; number < forms_.size(); ++number) {
+            const std::optional<std::size_t>& axis = axis_of_[number];
+            const Shape& shape = forms_[number].shape;
+            reserve(number, axis ? axes_[*axis].room : shape.empty() ? 1 : shape[0], runs);
+            if (axis && inheritance == nullptr && axes_[*axis].shown > 0) {
+                editor_->grow(axes_[*axis].dimension, {&number, 1}, axes_[*axis].shown, addresses_);
+            }
+        }
+        encode(encoder, runs);
+    });
+    if (!comm_.is_root() && !shared.empty()) {
+        coordinator_.attempt([&] {
+            Decoder decoder(shared);
+            while (forms_.size() < axis_of_.size()) {
+                forms_.push_back(decode_stored_form(decoder));
+            }
+            std::ranges::for_each(decode_chunk_runs(decoder),
+                                  [&](const ChunkRun& run) { addresses_.add(run); });
+        });
     }
 }
 
-/// The cells, from the row `first` up to `end`, that lie in chunks which the rows before have not begun.
-std::optional<Box> FileSpace::new_chunks(std::size_t variable, std::size_t first, std::size_t end) const {
+/// Where the index has a plain chunk, that counts.
+void FileSpace::inherit(const Inheritance& inheritance) {
+    std::vector<ChunkRun> runs;
+    for (std::size_t number = 0; number < forms_.size(); ++number) {
+        const Shape& shape = forms_[number].shape;
+        const std::size_t rows = axis_of_[number] ? axes_[*axis_of_[number]].shown
+                                 : shape.empty()  ? 1
+                                                  : shape[0];
+        if (forms_[number].chunks_in(rows) > 0) {
+            editor_->locate(number, rows, runs);
+        }
+    }
+    for (const ChunkRun& run : runs) {
+        entered_.add(run);
+    }
+    addresses_ = entered_;
+    for (const auto* list : {&inheritance.rooms, &inheritance.unentered}) {
+        for (const ChunkRun& run : *list) {
+            // A classic file's places follow from its header.
+            if (reserves_ahead_ && run.end(forms_[run.variable].chunk_bytes()) <= editor_->end()) {
+                addresses_.add(run);
+            }
+        }
+    }
+    unentered_ = inheritance.unentered;
+}
+
+/// On rank 0. Adds the new room for a plain variable's first `rows` to `runs`.
+void FileSpace::reserve(std::size_t variable, std::size_t rows, std::vector<ChunkRun>& runs) {
     const StoredForm& form = forms_[variable];
-    const std::size_t begin = round_up(first, form.chunk[0]);
-    if (form.is_compressed() || begin >= end || without_first(form.shape).cells() == 0) {
-        return std::nullopt;
+    const std::size_t count = form.is_compressed() ? 0 : form.chunks_in(rows);
+    const std::size_t first = reserved_[variable];
+    if (count > first) {
+        for (const Run& gap : addresses_.gaps(variable, {first, count - first})) {
+            addresses_.add(runs.emplace_back(editor_->reserve(variable, gap)));
+        }
+        reserved_[variable] = count;
     }
-    return steps_of(form.shape, begin, end - begin);
 }
 
+void FileSpace::define(const Blueprint& blueprint, const Additions& additions,
+                       const Definitions& definitions) {
+    has_definitions_ = true;
+    take_in(additions, nullptr, [&] {
+        if (!anchor_ || !definitions.variables.empty() || !definitions.late.empty()) {
+            anchor_ = anchor_ ? *anchor_ : editor_->add_anchor(pipeline_.destination().id);
+            (definitions_ ? *definitions_ : definitions_.emplace()).merge(definitions);
+        }
+        editor_->define(blueprint);
+    });
+}
+
+// Room is taken a sixteenth ahead, so that a long run has few runs of addresses.
 void FileSpace::grow(std::size_t number, std::size_t length) {
-    AxisSpace& axis = axes_[number];
-    axis.length = length;
-    if (!axis.counts_steps && length != axis.committed) {
-        ahead_.insert(number);
-        has_changes_ = true;
-    }
-    const std::size_t first = axis.stored;
-    if (length <= first) {
+    Axis& axis = axes_[number];
+    if (length <= axis.room) {
         return;
     }
-    axis.stored = length;
-    has_changes_ = true;
-    if (editor_) {
-        coordinator_.attempt([&] { editor_->grow(axis.dimension, axis.variables, length); });
-    }
-    if (std::ranges::none_of(axis.variables,
-                             [&](auto each) { return new_chunks(each, first, length).has_value(); })) {
+    const std::size_t before = std::exchange(axis.room, length + (reserves_ahead_ ? axis.room / 16 : 0));
+    if (std::ranges::none_of(axis.variables, [&](std::size_t each) {
+            return each >= forms_.size() ||
+                   (!forms_[each].is_compressed() &&
+                    forms_[each].chunks_in(axis.room) > forms_[each].chunks_in(before));
+        })) {
         return;
     }
     const Bytes shared = from_root([&](Encoder& encoder) {
-        at(axis.counts_steps ? "cannot add a step" : "cannot add rows", [&] {
-            std::vector<ChunkRun> runs;
-            for (const std::size_t variable : axis.variables) {
-                if (const std::optional<Box> cells = new_chunks(variable, first, length)) {
-                    editor_->locate(variable, *cells, runs);
-                }
-            }
-            encode(encoder, runs);
+        std::vector<ChunkRun> runs;
+        at(fmt::format("cannot lengthen {}", dimension_title(axis.dimension)), [&] {
+            std::ranges::for_each(axis.variables, [&](std::size_t each) { reserve(each, axis.room, runs); });
         });
+        encode(encoder, runs);
     });
     if (Decoder decoder(shared); !decoder.done()) {
-        coordinator_.attempt([&] { learn_addresses(decoder); });
+        std::ranges::for_each(decode_chunk_runs(decoder), [&](const ChunkRun& run) { addresses_.add(run); });
     }
 }
 
-FileSpace::Placed FileSpace::place(const std::vector<Chunk>& chunks) {
-    Encoder own;
-    for (const Chunk& chunk : chunks) {
-        own.number(static_cast<std::uint64_t>(comm_.rank()));
-        own.number(chunk.variable);
-        own.shape(chunk.corner);
-        own.number(chunk.bytes);
+void FileSpace::learn(const ChunkRun& run) {
+    if (const std::optional<ChunkRun> old = addresses_.add(run); old && editor_) {
+        replaced_.push_back({old->address, old->compressed_bytes});
     }
-    const Bytes requests = comm_.fold(own.take(), as_it_is);
+}
+
+void FileSpace::note_written(const ChunkRun& chunk) {
+    if (chunk.compressed_bytes > 0) {
+        learn(unshared_.emplace_back(chunk));
+    }
+    if (!forms_[chunk.variable].is_early && (written_.empty() || written_.back() != chunk)) {
+        append(written_, chunk);
+    }
+}
+
+void FileSpace::share_places() {
+    const std::vector<ChunkRun> own = std::exchange(unshared_, {});
+    const std::vector<ChunkRun> others = gathered(comm_, comm_.is_root() ? std::vector<ChunkRun>() : own);
+    std::ranges::for_each(others, [&](const ChunkRun& run) { learn(run); });
+    Encoder encoder;
+    encode(encoder, own);
+    encode(encoder, others);
+    const Bytes all = comm_.broadcast(encoder.take());
+    for (Decoder decoder(all); !comm_.is_root() && !decoder.done();) {
+        std::ranges::for_each(decode_chunk_runs(decoder), [&](const ChunkRun& run) { learn(run); });
+    }
+}
+
+void FileSpace::report(const std::vector<ChunkRun>& written) {
+    std::ranges::copy(gathered(comm_, written), std::back_inserter(unentered_));
+}
+
+std::vector<ChunkRun> FileSpace::chunks(bool have_entered, const std::function<bool(std::size_t)>& wanted) {
     const Bytes shared = from_root([&](Encoder& encoder) {
-        for (Decoder decoder(requests); !decoder.done();) {
-            encoder.number(decoder.number());
-            const Chunk chunk{decoder.number(), decoder.shape(), decoder.number()};
-            const auto [place, replaces, is_held] = editor_->place(chunk.variable, chunk.corner, chunk.bytes);
-            encoder.raw(std::as_bytes(std::span(&place, 1)));
-            encoder.number(replaces ? 1 : 0);
-            encoder.number(is_held ? 1 : 0);
+        AddressMap found;
+        for (const ChunkRun& run : have_entered ? entered_.runs() : unentered_) {
+            if (wanted(run.variable)) {
+                for (const Run& part : have_entered ? std::vector{Run{run.first, run.count}}
+                                                    : entered_.gaps(run.variable, {run.first, run.count})) {
+                    found.add(run.part(part.start, part.length));
+                }
+            }
         }
+        encode(encoder, found.runs());
     });
-    Placed placed;
-    for (Decoder decoder(shared); !decoder.done();) {
-        const bool is_own = decoder.number() == static_cast<std::uint64_t>(comm_.rank());
-        const MetadataEditor::Placed each{take_fields<ChunkRun>(decoder), decoder.number() == 1,
-                                          decoder.number() == 1};
-        has_changes_ = true;
-        placed.replaces = placed.replaces || each.replaces;
-        placed.held_bytes += each.is_held ? each.place.compressed_bytes : 0;
+    Decoder decoder(shared);
+    return decoder.done() ? std::vector<ChunkRun>() : decode_chunk_runs(decoder);
+}
+
+void FileSpace::show(std::size_t number, std::size_t length) {
+    Axis& axis = axes_[number];
+    if (length > axis.shown) {
+        axis.shown = length;
         coordinator_.attempt([&] {
-            addresses_.add(each.place);
-            if (is_own) {
-                placed.own.push_back(each);
+            const auto editing = profile_.phase(Activity::metadata);
+            if (editor_) {
+                at(fmt::format("cannot lengthen {}", dimension_title(axis.dimension)),
+                   [&] { editor_->grow(axis.dimension, axis.variables, length, addresses_); });
             }
         });
     }
-    return placed;
 }
 
-void FileSpace::hold(const Patch& own) {
-    const Bytes all = comm_.fold(own.encode(), as_it_is);
-    coordinator_.attempt([&] {
-        Patch held;
-        held.merge(all);
-        for (const auto& [address, bytes] : held.edits()) {
-            editor_->hold(address, bytes);
+/// False if some of them are not shown yet.
+bool FileSpace::enter(const ChunkRun& written) {
+    const StoredForm& form = forms_[written.variable];
+    const std::optional<std::size_t>& axis = axis_of_[written.variable];
+    const std::size_t end =
+        std::min(written.first + written.count, axis ? form.chunks_in(axes_[*axis].shown) : SIZE_MAX);
+    if (written.first < end && form.is_compressed()) {
+        const ChunkRun latest =
+            std::max(written, addresses_.find(written.variable, written.first).value_or(written),
+                     [](auto& a, auto& b) { return a.serial < b.serial; });
+        if (const auto old = entered_.find(written.variable, written.first);
+            !old || old->address != latest.address || old->compressed_bytes != latest.compressed_bytes) {
+            editor_->enter(latest);
+            entered_.add(latest);
         }
-    });
+    } else if (written.first < end && !form.is_early) {
+        for (const Run& gap : entered_.gaps(written.variable, {written.first, end - written.first})) {
+            editor_->enter(written.part(gap.start, gap.length));
+            entered_.add(written.part(gap.start, gap.length));
+        }
+    }
+    return end == written.first + written.count;
 }
 
-void FileSpace::end_patch(bool only_adds_steps) {
-    has_patches_ = std::exchange(has_changes_, false) || has_patches_;
-    const std::size_t earlier_steps = steps_axis_ ? std::exchange(axes_[*steps_axis_].committed, steps()) : 0;
+void FileSpace::take_patch(std::uint64_t checkpoint) {
+    has_entered_early_ = false;
+    editor_->note_carried_out(pipeline_.retired_patches());
+    if (Patch patch = editor_->take_patch(); !patch.empty()) {
+        pipeline_.extend(editor_->end());
+        commit_.patches.push_back(
+            {.patch = std::move(patch), .checkpoint = checkpoint, .end = editor_->declared_end()});
+        ++patches_;
+    }
+}
+
+void FileSpace::end_patch(std::uint64_t checkpoint, bool enters) {
+    has_definitions_ = false;
     if (!editor_) {
         return;
     }
     coordinator_.attempt([&] {
         const auto editing = profile_.phase(Activity::metadata);
-        editor_->note_carried_out(pipeline_.retired_patches());
-        Patch patch =
-            at("cannot change the file's metadata", [&] { return editor_->take_patch(only_adds_steps); });
-        if (!patch.empty()) {
-            pipeline_.extend(editor_->end());
-            commit_.patches.push_back({only_adds_steps ? earlier_steps : steps(), steps(), std::move(patch)});
+        at("cannot change the file's metadata", [&] {
+            std::ranges::sort(unentered_, {},
+                              [](const ChunkRun& run) { return std::pair(run.variable, run.first); });
+            std::erase_if(unentered_, [&](const ChunkRun& run) { return enters && enter(run); });
+            take_patch(checkpoint);
+        });
+        if (definitions_) {
+            commit_.definitions[checkpoint] = *std::exchange(definitions_, std::nullopt);
+            commit_.anchor = anchor_.value();
+        }
+        if (enters && !commit_.patches.empty() && commit_.patches.back().checkpoint == checkpoint) {
+            std::ranges::for_each(std::exchange(replaced_, {}),
+                                  [&](const Run& place) { retiring_.emplace_back(patches_, place); });
         }
     });
 }
 
-void FileSpace::count_rows() {
-    std::erase_if(ahead_, [&](std::size_t number) {
-        AxisSpace& axis = axes_[number];
-        axis.committed = axis.length;
-        return axis.committed == axis.stored;
-    });
+ChunkRun FileSpace::allocate(std::size_t bytes) {
+    for (; !retiring_.empty() && retiring_.front().first <= pipeline_.retired_patches();
+         retiring_.pop_front()) {
+        const Run& place = retiring_.front().second;
+        const auto next = free_.extract(place.start + place.length);
+        const std::size_t end = next ? next.mapped() : place.start + place.length;
+        const auto after = free_.lower_bound(place.start);
+        (after != free_.begin() && std::prev(after)->second == place.start ? std::prev(after)->second
+                                                                           : free_[place.start]) = end;
+    }
+    // The search is kept short, and starts with the latest.
+    auto place = free_.rbegin();
+    for (int tries = 64; place != free_.rend() && place->second - place->first < bytes && --tries > 0;) {
+        ++place;
+    }
+    if (place == free_.rend() || place->second - place->first < bytes) {
+        const std::size_t address = editor_->reserve(bytes);
+        pipeline_.extend(editor_->end());
+        return {.variable = 0, .first = 0, .address = address, .serial = ++serial_};
+    }
+    const auto [address, end] = std::pair(*place);
+    free_.erase(address);
+    if (address + bytes < end) {
+        free_.emplace(address + bytes, end);
+    }
+    return {.variable = 0, .first = 0, .address = address, .serial = ++serial_};
 }
 
-std::map<std::size_t, std::size_t> FileSpace::counted_rows() const {
-    std::map<std::size_t, std::size_t> rows;
-    for (const std::size_t number : ahead_) {
-        if (!axes_[number].variables.empty()) {
-            rows[axes_[number].variables[0]] = axes_[number].committed;
+void FileSpace::enter_early(const std::vector<ChunkRun>& durable,
+                            const std::function<bool(std::size_t)>& may_enter) {
+    const auto editing = profile_.phase(Activity::metadata);
+    for (const ChunkRun& run : durable) {
+        // A later place of a compressed chunk may not be durable yet.
+        const bool is_early = may_enter(run.variable) && run.compressed_bytes == 0;
+        has_entered_early_ = has_entered_early_ || is_early;
+        if (!is_early || !enter(run)) {
+            unentered_.push_back(run);
         }
     }
-    return rows;
 }
 
-MetadataCommit FileSpace::take_commit() {
-    has_patches_ = false;
-    return std::exchange(commit_, {});
+bool FileSpace::end_early_patch(std::uint64_t checkpoint) {
+    if (!has_entered_early_ || has_definitions_) {
+        return false;
+    }
+    const auto editing = profile_.phase(Activity::metadata);
+    take_patch(checkpoint);
+    return true;
+}
+
+std::vector<ChunkRun> FileSpace::unused_rooms() const {
+    std::vector<ChunkRun> rooms;
+    for (const ChunkRun& run : addresses_.runs()) {
+        const StoredForm& form = forms_[run.variable];
+        for (const Run& gap : form.is_compressed() || form.is_early
+                                  ? std::vector<Run>()
+                                  : entered_.gaps(run.variable, {run.first, run.count})) {
+            if (const ChunkRun room = run.part(gap.start, gap.length);
+                room.end(form.chunk_bytes()) <= editor_->declared_end()) {
+                rooms.push_back(room);
+            }
+        }
+    }
+    return rooms;
 }
 
 }  // namespace slabio::detail

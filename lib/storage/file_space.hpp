@@ -1,6 +1,11 @@
 #pragma once
 
+#include <deque>
+#include <functional>
+#include <map>
 #include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "comm/communicator.hpp"
@@ -10,19 +15,19 @@
 
 namespace slabio::detail {
 
-/// Where each chunk goes. Rank 0 has the format's library give out the space, and every rank keeps the
-/// addresses.
+/// Where each chunk goes. Rank 0 gives out the room, and every rank keeps the addresses.
 ///
-/// New space can be written to at once. The change of metadata that names it is only *staged*, and becomes a
-/// patch of a later checkpoint.
+/// Room can be written to at once. A chunk *enters* the file's index only when it has been written, and a
+/// step is *shown* only when a checkpoint covers it. Both are changes of the metadata, which become a patch
+/// of that checkpoint.
 class FileSpace {
 public:
     /// A dimension that grows.
     struct Axis {
         std::string dimension;
-        bool counts_steps;
-        std::size_t stored;  ///< the length that has space
-        std::size_t length;  ///< the part of that which is in use
+        std::size_t shown;     ///< its length in the metadata
+        std::size_t room = 0;  ///< the length that has room
+        std::vector<std::size_t> variables{};
     };
     struct Variable : AnyVariable {
         std::optional<std::size_t> axis;
@@ -32,100 +37,115 @@ public:
         std::vector<Axis> axes;
         std::vector<Variable> variables;
     };
-    /// A compressed chunk that needs a place.
-    struct Chunk {
-        std::size_t variable;
-        Shape corner;
-        std::size_t bytes;
-    };
-    struct Placed {
-        std::vector<MetadataEditor::Placed> own;  ///< in the order of the chunks
-        std::size_t held_bytes = 0;               ///< of all ranks
-        bool replaces = false;                    ///< any rank's chunk does
+    /// What rank 0 takes over from earlier runs.
+    struct Inheritance {
+        std::vector<ChunkRun> rooms{};  ///< of plain chunks, written or not
+        std::vector<ChunkRun>
+            unentered{};  ///< chunks with saved cells, where the file's index has none or others
     };
 
-    /// Collective. `written` is by variable.
+    /// Collective. Only rank 0 needs the `inheritance`, which is null for a new file.
     FileSpace(const Communicator& comm, Coordinator& coordinator, CommitPipeline& pipeline, Format format,
               const MetadataEditor::Request& request, const Additions& contents,
-              const std::vector<std::vector<Region>>& written, Profile& profile);
+              const Inheritance* inheritance, std::uint64_t epoch, Profile& profile);
 
     [[nodiscard]] const StoredForm& form(std::size_t variable) const { return forms_[variable]; }
-    /// Of the chunk that holds a cell. Nothing only for a compressed chunk in which nothing was ever
-    /// recorded.
-    [[nodiscard]] std::optional<ChunkRun> place_of(std::size_t variable, const Shape& cell) const {
-        return addresses_.find(variable, forms_[variable].chunk_number(cell));
-    }
-    /// The steps that have space, revoked ones included.
-    [[nodiscard]] std::size_t steps() const { return steps_axis_ ? axes_[*steps_axis_].stored : 0; }
-    [[nodiscard]] StoredLengths lengths() const;
-    /// Whether a checkpoint has the variable's definition.
-    [[nodiscard]] bool is_defined(std::size_t variable) const { return variable < defined_variables_; }
-    /// Whether the checkpoints that have started name a record's cells.
-    [[nodiscard]] bool has_committed(const Record& record) const;
-    /// Whether there is something for the next checkpoint; the same on all ranks.
-    [[nodiscard]] bool has_changes() const { return has_changes_ || has_patches_; }
+    /// They lack only the compressed chunks that were never written, or by another rank since the last fence.
+    [[nodiscard]] const AddressMap& addresses() const { return addresses_; }
+    [[nodiscard]] const std::vector<Axis>& axes() const { return axes_; }
+    /// Whether there are definitions that no patch has yet; the same on all ranks.
+    [[nodiscard]] bool has_definitions() const { return has_definitions_; }
 
-    /// On rank 0. Throws if `define` would refuse, and changes nothing.
-    void check(const Blueprint& blueprint) { editor_->check(blueprint); }
+    /// This rank has queued a write of the whole chunk, or of a tile of it.
+    void note_written(const ChunkRun& chunk);
+    /// Those since the last call. Rank 0 is to hear of each.
+    [[nodiscard]] std::vector<ChunkRun> take_written() { return std::exchange(written_, {}); }
+    [[nodiscard]] bool has_places_to_share() const { return !unshared_.empty(); }
 
-    // These four are collective. A failure is kept for the next agreement.
+    // These are collective. A failure is kept for the next agreement.
 
     /// Only rank 0 needs the `definitions`, which the next checkpoint saves.
     void define(const Blueprint& blueprint, const Additions& additions, const Definitions& definitions);
-    /// Afterwards the axis of this number has this length, and at least so much space.
+    /// Afterwards the axis of this number has room for this length.
     void grow(std::size_t number, std::size_t length);
-    /// The writes of the chunks that these replace must have been published, since others may get their
-    /// places.
-    Placed place(const std::vector<Chunk>& chunks);
-    /// Hands rank 0 the bytes of held chunks, by their addresses.
-    void hold(const Patch& own);
+    /// Tells all ranks where compressed chunks have gone.
+    void share_places();
+    /// Tells rank 0 of chunks that are written.
+    void report(const std::vector<ChunkRun>& written);
+    /// Those of rank 0's chunks that `wanted` accepts: of the ones that wait to enter the index or, if they
+    /// `have_entered`, that are in it.
+    [[nodiscard]] std::vector<ChunkRun> chunks(bool have_entered,
+                                               const std::function<bool(std::size_t variable)>& wanted);
 
     // All ranks call these alike, but they do not communicate.
 
-    /// Makes a patch of the changes so far. See `MetadataEditor::take_patch`.
-    void end_patch(bool only_adds_steps = false);
-    /// The next checkpoint has the records of all rows so far, and so they count.
-    void count_rows();
-    /// As in `StepCount`.
-    [[nodiscard]] std::map<std::size_t, std::size_t> counted_rows() const;
-    /// What the next checkpoint is to save of the metadata; nothing but on rank 0.
-    MetadataCommit take_commit();
-    [[nodiscard]] bool has_new_variables() const { return defined_variables_ < forms_.size(); }
-    /// The last checkpoint is complete, and had all variables.
-    void note_all_defined() { defined_variables_ = forms_.size(); }
+    /// Has the metadata give an axis at least this length.
+    void show(std::size_t number, std::size_t length);
+    /// Makes a patch of the changes so far, with all reported chunks that are shown if it `enters` them.
+    void end_patch(std::uint64_t checkpoint, bool enters);
+
+    // On rank 0.
+
+    /// Throws if `define` would refuse, and changes nothing.
+    void check(const Blueprint& blueprint) { editor_->check(blueprint); }
+    /// Room for a compressed chunk. Only the address and the serial of the result count.
+    ChunkRun allocate(std::size_t bytes);
+    /// Between checkpoints: enters at once the `durable` chunks that are plain, and that it `may_enter`. The
+    /// others wait like those that are reported.
+    void enter_early(const std::vector<ChunkRun>& durable,
+                     const std::function<bool(std::size_t variable)>& may_enter);
+    /// Makes a patch of those, which needs nothing but a checkpoint that has been made. False if there is
+    /// none.
+    bool end_early_patch(std::uint64_t checkpoint);
+    void note_appended(const AppendedRows& rows) {
+        std::erase_if(commit_.appended,
+                      [&](const AppendedRows& each) { return each.variable == rows.variable; });
+        commit_.appended.push_back(rows);
+    }
+    /// What the next commit is to save; nothing but on rank 0.
+    MetadataCommit& next_commit() { return commit_; }
+    /// The room that a later run can use, since the metadata leaves it alone.
+    [[nodiscard]] std::vector<ChunkRun> unused_rooms() const;
+
     /// Lets go of the format's library.
     void close() { editor_.reset(); }
 
 private:
-    struct AxisSpace : Axis {
-        std::size_t committed = 0;  ///< the steps that patches name, or the rows that count
-        std::vector<std::size_t> variables{};
-    };
-
     Bytes from_root(const std::function<void(Encoder&)>& work);
-    StoredForm add_to_editor(std::size_t number, const Variable& variable,
-                             const std::vector<std::vector<Region>>* written, std::vector<ChunkRun>& runs);
-    void take_in(const Additions& additions, const std::vector<std::vector<Region>>* written,
+    void take_in(const Additions& additions, const Inheritance* inheritance,
                  const std::function<void()>& first_on_root);
-    [[nodiscard]] std::optional<Box> new_chunks(std::size_t variable, std::size_t first,
-                                                std::size_t end) const;
-    void learn_addresses(Decoder& decoder);
+    void inherit(const Inheritance& inheritance);
+    void reserve(std::size_t variable, std::size_t rows, std::vector<ChunkRun>& runs);
+    void learn(const ChunkRun& run);
+    bool enter(const ChunkRun& written);
+    void take_patch(std::uint64_t checkpoint);
 
     const Communicator& comm_;
     Coordinator& coordinator_;
     CommitPipeline& pipeline_;
     Profile& profile_;
+    bool reserves_ahead_;
     std::vector<StoredForm> forms_;
     std::vector<std::optional<std::size_t>> axis_of_;  ///< by variable
-    std::vector<AxisSpace> axes_;
-    std::optional<std::size_t> steps_axis_;
-    std::set<std::size_t> ahead_;  ///< the axes of rows that have more space than counts
+    std::vector<Axis> axes_;
     AddressMap addresses_;
-    std::size_t defined_variables_ = 0;
-    bool has_changes_ = false;
-    bool has_patches_ = false;
+    std::vector<ChunkRun> written_;
+    std::vector<ChunkRun> unshared_;
+    bool has_definitions_ = false;
+
     // On rank 0.
     std::unique_ptr<MetadataEditor> editor_;
+    AddressMap entered_;
+    std::map<std::size_t, std::size_t> reserved_;  ///< by variable: how many of its first chunks have room
+    std::vector<ChunkRun> unentered_;
+    bool has_entered_early_ = false;
+    std::uint64_t serial_;
+    std::size_t patches_ = 0;
+    /// The places of compressed chunks that were replaced, with the patch after which nothing names them.
+    std::vector<Run> replaced_;
+    std::deque<std::pair<std::size_t, Run>> retiring_;
+    std::map<std::size_t, std::size_t> free_;  ///< from each place's begin to its end
+    std::optional<Definitions> definitions_;
     MetadataCommit commit_;
     std::optional<std::size_t> anchor_;
 };

@@ -5,29 +5,21 @@
 
 namespace slabio::detail {
 
-void PatchApplier::add(JournaledPatch patch) {
-    const std::uint64_t shown_with = patch.steps <= shown_steps_ ? patch.checkpoint : 0;
-    waiting_.push_back({std::move(patch), shown_with});
-}
-
-void PatchApplier::show(std::size_t steps, std::uint64_t checkpoint) {
-    shown_steps_ = std::max(shown_steps_, steps);
-    for (Waiting& each : waiting_) {
-        if (each.shown_with == 0 && each.patch.steps <= steps) {
-            each.shown_with = checkpoint;
-        }
-    }
+void PatchApplier::begin(std::size_t header_bytes, std::size_t end) {
+    header_ = file_.read(0, header_bytes);
+    state_.end = end;
+    journal_.write_state(state_);
 }
 
 bool PatchApplier::is_complete(std::uint64_t checkpoint) {
     if (complete_ >= checkpoint || !sees_marks_) {
         return complete_ >= checkpoint;
     }
-    while (awaited_committer_ < journal_.committers() &&
+    while (awaited_committer_ < journal_.layout().committers &&
            journal_.mark_of(awaited_committer_).synced >= checkpoint) {
         ++awaited_committer_;
     }
-    complete_ = awaited_committer_ == journal_.committers() ? checkpoint : complete_;
+    complete_ = awaited_committer_ == journal_.layout().committers ? checkpoint : complete_;
     return complete_ >= checkpoint;
 }
 
@@ -47,7 +39,7 @@ void PatchApplier::confirm_header() const {
 void PatchApplier::write_ready(bool insists) {
     using namespace std::chrono_literals;
     const auto deadline = std::chrono::steady_clock::now() + 1s;
-    while (has_shown_patch() && is_complete(waiting_.front().shown_with)) {
+    while (!waiting_.empty() && is_complete(waiting_.front().checkpoint)) {
         if (journal_.file().sees_flag(pause_flag) &&
             (!insists || std::chrono::steady_clock::now() < deadline)) {
             if (!insists) {
@@ -56,7 +48,7 @@ void PatchApplier::write_ready(bool insists) {
             std::this_thread::sleep_for(1ms);
             continue;
         }
-        const JournaledPatch& next = waiting_.front().patch;
+        const JournaledPatch& next = waiting_.front();
         confirm_header();
         state_.begun = next.number;
         tell_readers();
@@ -69,6 +61,7 @@ void PatchApplier::write_ready(bool insists) {
         transport_.note_unsynced();
         written_at_ = std::chrono::steady_clock::now();
         written_checkpoint_ = next.checkpoint;
+        state_.end = next.end;
         waiting_.pop_front();
         awaited_committer_ = 0;
     }
@@ -96,7 +89,7 @@ bool PatchApplier::do_what_is_ready() {
         retire();
     }
     return state_.retired < state_.begun ||
-           (has_shown_patch() && (sees_marks_ || complete_ >= waiting_.front().shown_with));
+           (!waiting_.empty() && (sees_marks_ || complete_ >= waiting_.front().checkpoint));
 }
 
 void PatchApplier::end_run() {

@@ -11,9 +11,7 @@
 namespace slabio::detail {
 
 /// Carries the journal's patches out in the file, on rank 0's task thread.
-///
-/// For slabio, a patch counts as soon as its checkpoint is complete. Other programs see only the file, so a
-/// patch that adds a step waits here until that step is *shown*, which is when a checkpoint has covered it.
+/// A patch waits here until its checkpoint is complete, since it names chunks that other ranks write.
 class PatchApplier {
 public:
     /// Unless it `sees_marks` of other ranks as they are written, it relies on `note_complete`.
@@ -25,12 +23,10 @@ public:
           sees_marks_(sees_marks),
           is_coherent_(is_coherent) {}
 
-    /// Before any patch. Each later one, and `end_run`, throws if another program has changed these first
-    /// bytes.
-    void watch_header(std::size_t bytes) { header_ = file_.read(0, bytes); }
-    void add(JournaledPatch patch);
-    /// The patches so far that have no more than `steps` are shown once `checkpoint` is complete.
-    void show(std::size_t steps, std::uint64_t checkpoint);
+    /// Before any patch. Each later one, and `end_run`, throws if another program has changed the first
+    /// `header_bytes`. `end` is as in `RunState`.
+    void begin(std::size_t header_bytes, std::size_t end);
+    void add(JournaledPatch patch) { waiting_.push_back(std::move(patch)); }
     void note_complete(std::uint64_t checkpoint) { complete_ = std::max(complete_, checkpoint); }
 
     /// Writes the patches that are ready, and leaves their sync for later. While a reader asks for a pause it
@@ -43,12 +39,6 @@ public:
     void retire();
     /// The same, just after a sync of the file.
     void note_synced();
-    /// The same, and that no recovery will carry them out again: values may get the places that they wrote
-    /// to.
-    void retire_for_good() {
-        retire();
-        journal_.sync();
-    }
     /// Tells readers that the file is about to change in other ways. No patch may be waiting.
     void end_run();
 
@@ -56,14 +46,6 @@ public:
     [[nodiscard]] std::uint64_t retired() const { return retired_; }
 
 private:
-    struct Waiting {
-        JournaledPatch patch;
-        std::uint64_t shown_with = 0;  ///< a checkpoint; 0 while it is hidden
-    };
-
-    [[nodiscard]] bool has_shown_patch() const {
-        return !waiting_.empty() && waiting_.front().shown_with > 0;
-    }
     bool is_complete(std::uint64_t checkpoint);
     void tell_readers();
     void confirm_header() const;
@@ -74,8 +56,7 @@ private:
     bool sees_marks_;
     bool is_coherent_;
     Bytes header_;  ///< as it should be in the file
-    std::deque<Waiting> waiting_;
-    std::size_t shown_steps_ = 0;
+    std::deque<JournaledPatch> waiting_;
     std::uint64_t complete_ = 0;
     std::size_t awaited_committer_ =
         0;  ///< those before it have finished the first waiting patch's checkpoint

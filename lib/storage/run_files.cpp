@@ -14,12 +14,12 @@ HeldFiles::HeldFiles(const Destination& destination, const std::shared_ptr<Posix
     }
 }
 
-RunFiles::RunFiles(const Destination& destination, const HeldFiles& held, const Post& post, Transport chosen,
+RunFiles::RunFiles(const Destination& destination, const HeldFiles& held, const Seat& seat, Transport chosen,
                    const RecordedTable& table, const Settings& settings)
-    : posix(post.rank == 0 ? held.file
+    : posix(seat.rank == 0 ? held.file
                            : std::make_shared<PosixFile>(held.file->reopened(PosixFile::Access::write))),
-      journal(held.journal.reopened(PosixFile::Access::write), destination.id, {destination.run, post.ranks},
-              post.committers, post.rank, table),
+      journal(held.journal.reopened(PosixFile::Access::write), destination.id,
+              {destination.run, seat.ranks, seat.committers}, seat.number, seat.rank, table),
       other_transport_(open_transport(settings, chosen, posix, destination.driver_prefix,
                                       is_local(destination.file_system) && destination.is_coherent)) {
     if (!destination.is_coherent) {
@@ -28,10 +28,10 @@ RunFiles::RunFiles(const Destination& destination, const HeldFiles& held, const 
             file->bypass_cache();
         }
     }
-    if (post.is_committer) {
+    if (seat.is_committer()) {
         journal.write_mark();  // A later one then needs no room on a full disk.
     }
-    if (post.rank == 0) {
+    if (seat.rank == 0) {
         applier.emplace(posix, journal, destination.is_coherent,
                         settings.file.coherent.value_or(is_known_to_be_coherent(destination.file_system)));
     }

@@ -27,12 +27,15 @@ struct Destination {
     LeaseTerms lease{};
 };
 
-/// A rank's place among those that write.
-struct Post {
+/// A rank's place among those that write. The *committers* are the ranks that own tiles, and have a mark in
+/// the journal.
+struct Seat {
     std::size_t rank = 0;
     std::size_t ranks = 1;
-    Committers committers{};
-    bool is_committer = true;
+    std::size_t committers = 1;
+    std::size_t number = 0;  ///< as `RunLayout::extent` takes it
+
+    [[nodiscard]] bool is_committer() const { return number < committers; }
 };
 
 /// A rank's hold on the files of a run, wherever they are moved. No server hears of it.
@@ -50,7 +53,7 @@ struct HeldFiles {
 class RunFiles {
 public:
     /// `table` outlives this.
-    RunFiles(const Destination& destination, const HeldFiles& held, const Post& post, Transport chosen,
+    RunFiles(const Destination& destination, const HeldFiles& held, const Seat& seat, Transport chosen,
              const RecordedTable& table, const Settings& settings);
 
     [[nodiscard]] ByteTransport& transport() { return other_transport_ ? *other_transport_ : posix; }

@@ -42,15 +42,11 @@ struct Counts {
     Count copies;
     Count sends;
     Count receives;
-    Count writes;
-    Count read_backs;
 
-    // Fragments, by the route that they took from this rank.
-    Count direct;
-    Count merged_alone;
+    Count logged;
+    // Fragments, by where they went from this rank.
+    Count own;
     Count exchanged;
-    Count collective;
-    Count spilled;  ///< of the collective ones
 };
 
 /// What the I/O threads add up, beside the caller's own times.
@@ -69,7 +65,10 @@ struct IoTotals {
     Nanoseconds compressing = 0;
     Nanoseconds writing = 0;
     Nanoseconds committing = 0;
-    std::atomic<std::uint64_t> syncs = 0;  ///< of the values
+    std::atomic<std::uint64_t> write_calls = 0;
+    std::atomic<std::uint64_t> written = 0;    ///< bytes
+    std::atomic<std::uint64_t> read_back = 0;  ///< bytes
+    std::atomic<std::uint64_t> syncs = 0;      ///< of the values
 };
 
 /// One rank's counts and times. It reads the clock only once it is switched on.

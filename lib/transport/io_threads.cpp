@@ -19,14 +19,14 @@ constexpr std::size_t most_queued_writes = 1024;
 
 }  // namespace
 
-IoThreads::~IoThreads() {
+void IoThreads::stop() {
     {
         const std::lock_guard lock(mutex_);
         is_stopping_ = true;
     }
     for_writers_.notify_all();
     for_tasks_.notify_all();
-    for (std::thread& thread : threads_) {
+    for (std::thread& thread : std::exchange(threads_, {})) {
         thread.join();
     }
 }
@@ -85,10 +85,6 @@ IoThreads::Ticket IoThreads::after_writes(Work task) {
     return add_task(writes_queued_, std::move(task));
 }
 
-IoThreads::Ticket IoThreads::before_writes(Work task) {
-    return last_barrier_ = add_task(0, std::move(task));
-}
-
 IoThreads::Ticket IoThreads::writes_done() const {
     const std::lock_guard lock(mutex_);
     return writes_done_;
@@ -99,9 +95,9 @@ IoThreads::Ticket IoThreads::tasks_done() const {
     return tasks_done_;
 }
 
-bool IoThreads::has_waiting_tasks() const {
-    const std::lock_guard lock(mutex_);
-    return !tasks_.empty();
+void IoThreads::wait_for_progress(std::chrono::microseconds most) const {
+    std::unique_lock lock(mutex_);
+    progress_.wait_for(lock, most);
 }
 
 void IoThreads::wait_for_writes(Ticket ticket) const {

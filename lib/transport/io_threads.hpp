@@ -30,7 +30,8 @@ public:
     IoThreads(Work on_failure, std::function<bool()> chore)
         : on_failure_(std::move(on_failure)), chore_(std::move(chore)) {}
     /// Waits for the work that is running, and drops the rest.
-    ~IoThreads();
+    ~IoThreads() { stop(); }
+    void stop();
     IoThreads(const IoThreads&) = delete;
     IoThreads& operator=(const IoThreads&) = delete;
 
@@ -42,18 +43,19 @@ public:
     Ticket after_writes(Work task);
     /// A task that waits for no write of its own accord.
     Ticket after_tasks(Work task) { return add_task(0, std::move(task)); }
-    /// The same, and all later writes wait for it.
-    Ticket before_writes(Work task);
+    /// Like `after_writes`, and all later writes wait for it.
+    Ticket between_writes(Work task) { return last_barrier_ = after_writes(std::move(task)); }
 
     [[nodiscard]] Ticket writes_queued() const { return writes_queued_; }
     [[nodiscard]] Ticket tasks_queued() const { return tasks_queued_; }
     [[nodiscard]] Ticket writes_done() const;
     [[nodiscard]] Ticket tasks_done() const;
-    /// Any thread may ask.
-    [[nodiscard]] bool has_waiting_tasks() const;
 
     void wait_for_writes(Ticket ticket) const;
+    /// Until the next write or task is done, or for so long.
+    void wait_for_progress(std::chrono::microseconds most) const;
     void wait_for_tasks(Ticket ticket) const;
+    void wait_for_barrier() const { wait_for_tasks(last_barrier_); }
     /// Returns at once.
     void rethrow_failure() const { wait_for_writes(0); }
 

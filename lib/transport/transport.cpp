@@ -61,9 +61,9 @@ bool PosixTransport::sync_writes() {
     return true;
 }
 
-void PosixTransport::extend(std::size_t end) {
+bool PosixTransport::extend(std::size_t end) {
     if (size_ > end) {
-        return;
+        return false;
     }
     const std::lock_guard lock(size_mutex_);
     confirm_size();
@@ -73,6 +73,7 @@ void PosixTransport::extend(std::size_t end) {
         is_unsynced_ = true;
     }
     size_ = std::max(size, end + 1);
+    return size <= end;
 }
 
 void PosixTransport::confirm_size() {
@@ -105,6 +106,9 @@ void DirectTransport::write(std::size_t offset, ByteSpan bytes) {
     if (body < least_bytes_ || (reinterpret_cast<std::uintptr_t>(bytes.data()) + head) % page != 0) {
         cached_.write(offset, bytes);
         return;
+    }
+    if (is_local_) {  // Writes that need new room run one at a time.
+        file_.reserve(offset + head, body);
     }
     file_.write(offset + head, bytes.subspan(head, body));
     if (is_local_) {

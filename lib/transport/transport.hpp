@@ -57,7 +57,8 @@ public:
     ///
     /// Nobody ever writes the last byte. So if another program cuts the file, as HDF5 does whenever it closes
     /// one that it may write to, no later write gives the file back its size.
-    void extend(std::size_t end);
+    /// Returns whether that has changed its size.
+    bool extend(std::size_t end);
     /// Throws if the file no longer has the size that `extend` gave it.
     void confirm_size();
     [[nodiscard]] PosixFile& file() const { return *file_; }

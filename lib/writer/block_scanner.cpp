@@ -4,6 +4,7 @@
 
 #include "geometry/triangle.hpp"
 #include "stats/host/scan.hpp"
+#include "support/bulk_copy.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
@@ -23,36 +24,42 @@ std::byte* moved_by(std::byte* to, std::size_t bytes) {
     return to != nullptr ? to + bytes : nullptr;
 }
 
-}  // namespace
+class BlockScanner {
+public:
+    struct Tasks {
+        bool scan = false;
+        bool hash = false;
+    };
 
-BlockScanner::BlockScanner(const OpenVariable& variable, const Piece& piece, ScanTools& tools, bool in_order)
-    : variable_(variable),
-      piece_(piece),
-      tools_(tools),
-      bytes_(piece.region.cells() * piece.cell_bytes()),
-      team_(stats::team_for(bytes_, variable.threads)),
-      in_passing_{variable.knowledge_of(piece) == Knowledge::exact, variable.takes_checksums} {
-    Counts& counts = tools.profile.counts;
-    counts.puts.add(bytes_);
-    if (piece.device) {
-        counts.from_device.add(bytes_);
-    }
-    if (in_passing_.scan) {
-        counts.scans.add(bytes_);
-    }
-    if (in_passing_.scan && cells_in(variable.triangle, piece.region.box) < piece.region.box.cells()) {
-        in_passing_.scan = false;
-        scan_triangle();
-    }
-    // A fragment has work for a few threads only, which a copy would have to make up for.
-    const bool wants_all_threads =
-        in_passing_.scan && team_ > 1 && is_on_host() && contiguous(piece.in_file_order()) != nullptr;
-    if (piece.loan) {  // The I/O threads may change it.
-        run(piece.in_file_order(), nullptr, std::exchange(in_passing_, {}));
-    } else if (wants_all_threads || (in_passing_.hash && !in_order)) {
-        afterwards_ = std::exchange(in_passing_, {});
-    }
-}
+    BlockScanner(const OpenVariable& variable, const Piece& piece, const Destined& destined, ScanTools& tools)
+        : variable_(variable),
+          piece_(piece),
+          tools_(tools),
+          bytes_(piece.memory.bytes),
+          team_(destined.team),
+          passes_cache_(destined.passes_cache) {}
+
+    void scan_triangle();
+    void run(const Memory& values, std::byte* to, Tasks tasks);
+    [[nodiscard]] const stats::Tallies& tallies() const { return tallies_; }
+    [[nodiscard]] const std::optional<std::uint64_t>& sum() const { return checksum_; }
+
+private:
+    void run_on_this_thread(const Memory& values, std::byte* to, Tasks tasks);
+    void run_in_threads(const Memory& values, std::byte* to, bool hashes);
+    void run_on_device(const Memory& values, std::byte* to, Tasks tasks);
+    void hash(ByteSpan bytes);
+
+    const OpenVariable& variable_;
+    const Piece& piece_;
+    ScanTools& tools_;
+    std::size_t bytes_;
+    std::size_t team_;
+    bool passes_cache_;
+    stats::Tallies tallies_;
+    std::size_t hashed_ = 0;
+    std::optional<std::uint64_t> checksum_;
+};
 
 void BlockScanner::scan_triangle() {
     constexpr std::size_t rows_at_once = 4096;
@@ -76,10 +83,6 @@ void BlockScanner::scan_triangle() {
     run(inside.finish(), nullptr, {.scan = true});
 }
 
-void BlockScanner::pass(const Memory& values, std::byte* to) {
-    run(values, to, in_passing_);
-}
-
 void BlockScanner::run(const Memory& values, std::byte* to, Tasks tasks) {
     if (values.bytes == 0 || (to == nullptr && !tasks.scan && !tasks.hash)) {
         return;
@@ -95,16 +98,19 @@ void BlockScanner::run(const Memory& values, std::byte* to, Tasks tasks) {
 
 void BlockScanner::run_on_this_thread(const Memory& values, std::byte* to, Tasks tasks) {
     Profile& profile = tools_.profile;
-    const std::size_t most = tasks.scan || tasks.hash ? stats::stretch_bytes : values.bytes;
+    const std::size_t most = tasks.scan || tasks.hash || passes_cache_ ? stats::stretch_bytes : values.bytes;
     std::byte* room = tools_.room.get(stats::stretch_bytes);
     for (std::size_t done = 0; done < values.bytes; done += most) {
         const Memory stretch = slice(values, done, std::min(most, values.bytes - done));
         const std::byte* bytes = nullptr;
         {
             const auto packing = profile.phase(Activity::packing);
-            bytes = fetched(stretch, moved_by(to, done), room);
+            bytes = fetched(stretch, passes_cache_ ? nullptr : moved_by(to, done), room);
+            if (passes_cache_ && to != nullptr) {
+                stream_rows(bytes, 0, to + done, 0, 1, stretch.bytes, 0);
+            }
         }
-        if (bytes == room) {
+        if (bytes == room && to == nullptr) {
             profile.counts.copies.add(stretch.bytes);
         }
         if (tasks.scan) {  // first, since it fetches ahead and the checksum does not
@@ -176,16 +182,25 @@ void BlockScanner::hash(ByteSpan bytes) {
     }
 }
 
-Record BlockScanner::finish() {
-    if (afterwards_.scan || afterwards_.hash) {
-        run(piece_.in_file_order(), nullptr, afterwards_);
+}  // namespace
+
+void scan_fragment(const OpenVariable& variable, const Piece& fragment, const Destined& destined,
+                   ScanTools& tools, Record& record) {
+    BlockScanner scanner(variable, fragment, destined, tools);
+    record.box = fragment.region.box;
+    record.pattern = fragment.region.pattern;
+    record.knowledge = variable.knowledge_of(fragment);
+    const bool scans = record.knowledge == Knowledge::exact;
+    const bool is_inside = cells_in(variable.triangle, record.box) == record.box.cells();
+    scanner.run(fragment.memory, destined.to, {scans && is_inside, variable.takes_checksums});
+    if (scans && !is_inside) {
+        scanner.scan_triangle();
     }
-    return {.variable = piece_.variable,
-            .box = piece_.region.box,
-            .knowledge = variable_.knowledge_of(piece_),
-            .ranges = ranges_of(variable_.numbers.kind, tallies_),
-            .checksum = checksum_,
-            .pattern = piece_.region.pattern};
+    if (destined.passes_cache) {
+        finish_streaming();
+    }
+    record.ranges = ranges_of(variable.numbers.kind, scanner.tallies());
+    record.checksum = scanner.sum();
 }
 
 }  // namespace slabio::detail

@@ -54,10 +54,14 @@ void start_file(Session& session);
 std::size_t append_rows(Session& session, const Dimension& dimension, std::size_t mine,
                         const Error* fault = nullptr);
 std::size_t add_step(Session& session);
+/// While no rank holds a tile: forgets the steps from `first` on, and gives the records that say so.
+std::vector<Record> revoke_steps(Session& session, std::size_t first);
 void rewind_steps(Session& session, std::size_t step, const Error* fault = nullptr);
 
 // read_back.cpp
-/// Of the whole variable, if there is no box.
+
+/// Its cells are written. Never waits for another rank's program.
+void read_piece(Session& session, const Piece& piece);  /// Of the whole variable, if there is no box.
 std::vector<Box> missing_cells(Session& session, const AnyVariable& variable, const std::optional<Box>& box);
 std::size_t selection_size(Session& session, const AnyVariable& variable, const Selection& selection);
 void get_values(Session& session, const AnyVariable& variable, const Selection& selection,
@@ -66,7 +70,7 @@ void get_values(Session& session, const AnyVariable& variable, const Selection& 
 // close.cpp
 /// Unless the program has `called` for it on all ranks, its work may be unfinished, and no hole is filled.
 CloseReport close_writer(Session& session, bool called = true);
-/// Collective, after a sync point.
+/// Collective, after a fence.
 void close_file(Session& session);
 
 }  // namespace slabio::detail

@@ -1,63 +1,83 @@
 #pragma once
 
+#include <functional>
+
 #include "progress/plan.hpp"
-#include "progress/scheduler.hpp"
+#include "writer/data_path.hpp"
 #include "writer/masks.hpp"
 
 namespace slabio::detail {
 
-/// Makes checkpoints, and starts epochs. When that is to happen is not its concern.
+/// What the ranks do together with their values: fences and checkpoints. When that is to happen is not its
+/// concern. All its functions are collective.
 class Checkpointer {
 public:
     Checkpointer(const Communicator& comm, Coordinator& coordinator, DataPath& path,
-                 CheckpointScheduler& scheduler, const VariableTable& variables, Masks& masks,
-                 const Plan& plan)
-        : comm_(comm),
-          coordinator_(coordinator),
-          path_(path),
-          scheduler_(scheduler),
-          variables_(variables),
-          masks_(masks),
-          plan_(plan) {}
+                 const VariableTable& variables, Masks& masks, const Plan& plan);
 
-    /// Starts an independent checkpoint, and waits until it is durable if it `waits`. Never communicates.
-    void save_alone(bool waits);
+    /// Afterwards each parcel is with its tile's owner, every rank knows what all have put, and whatever
+    /// follows is later. It leaves the disk to work in the background.
+    void fence();
+    /// After a fence: puts the holes of masked variables (see `Masks::put_holes`), and fences again.
+    /// `any_plans` is whether any rank has planned blocks left.
+    void finish_masks(bool is_the_end, bool any_plans);
 
-    // These are collective. Until `finish`, they leave the disk to work in the background.
+    // These follow a fence.
 
-    /// Empties the ranks' buffers, each up to its `cut`.
-    void exchange(const Cut& cut = {});
-    /// The same for all that waits, with the holes of masked variables: see `Masks::put_holes`. `any_waits`
-    /// is whether any rank has anything in its buffer.
-    void exchange_finished(bool any_waits, bool is_the_end);
-    /// While nothing waits: see `Masks::fill_holes`.
-    void prepare_to_show();
-    /// Starts a checkpoint of what has been exchanged up to there, and of the metadata as it is.
-    void start(const Cut& cut = {});
-    void start_with_patches_so_far(const Cut& cut = {});
-    /// The same without records, and also if there are to be no checkpoints.
-    void start_for_metadata();
-    /// Waits until all checkpoints are durable. If it `shows_steps`, other programs then see all that there
-    /// are.
-    void finish(bool shows_steps);
+    /// Whether anything was put or defined since the last checkpoint that `write_all` began, or would count
+    /// anew with so many `steps`.
+    [[nodiscard]] bool has_news(std::size_t steps) const;
+    /// Has all tiles written, and makes a patch that shows them to other programs, with so many `steps`. A
+    /// `count` must follow.
+    void write_all(std::size_t steps);
+    /// Makes a checkpoint, in which so many `steps` and all rows count. Each rank's next save is its part in
+    /// that. Rank 0 adds the `revocations`.
+    void count(std::size_t steps, std::vector<Record> revocations = {});
+    /// The same, for the definitions so far, and with no new count.
+    void save_definitions();
+    /// Starts that save now.
+    void start();
+    /// Waits until all checkpoints that were started are durable, and their patches are in the file; but
+    /// unless it `insists`, that is left for later while a reader asks for a pause.
+    void finish(bool insists = false);
+    /// All four.
+    void make(std::size_t steps, bool insists = false);
 
-    /// While nothing waits. From here on any rank may plan, read or overwrite what another has put, so all
-    /// learn of it.
-    void next_epoch();
-    /// The exchange, if `any_waits`, and then that.
-    void end_epoch(bool any_waits);
+    /// Gives the cells of some boxes that are not written the fill value, in each tile that has any. `choose`
+    /// calls its argument for each box, alike on all ranks.
+    using FillBox = std::function<void(std::size_t variable, const Box& box)>;
+    void fill(const std::function<void(const FillBox&)>& choose);
+
+    /// Whether no checkpoint waits for the ranks' next saves.
+    [[nodiscard]] bool has_started_all() const { return started_ == path_.checkpoint; }
+    /// Not collective. Whether this rank's part in the last checkpoint is still to be done.
+    [[nodiscard]] bool is_committing() const;
+    /// The ranks have found that none is.
+    void note_all_finished();
+    /// After the last `finish`. Then no rank but rank 0 touches the file or the journal any more.
+    void end_run();
 
 private:
-    void share_coverage();
+    void share_coverage(bool forgets_maps);
     Masks::Planned share_plans(bool is_the_end);
+    Flags finish_compressed();
+    void publish();
+    void flush();
+    void fill_what_will_show(std::size_t steps);
+    [[nodiscard]] StepCount count_of(std::size_t steps) const;
 
     const Communicator& comm_;
     Coordinator& coordinator_;
     DataPath& path_;
-    CheckpointScheduler& scheduler_;
     const VariableTable& variables_;
     Masks& masks_;
     const Plan& plan_;
+    bool has_puts_ = false;  ///< of any rank, since the last `write_all`
+    StepCount counted_;      ///< as last saved
+    std::uint64_t started_ = 0;
+    std::uint64_t complete_ = 0;  ///< the last checkpoint that is known to be
+    std::uint64_t batches_ = 0;   ///< that this rank had sent at the last checkpoint
+    bool has_patches_ = false;    ///< since the last `finish`
 };
 
 }  // namespace slabio::detail

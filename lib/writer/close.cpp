@@ -1,27 +1,99 @@
 // close: the last checkpoint, and then the records move from the journal into the file.
+#include <set>
 #include "combine/reduction.hpp"
+#include "geometry/triangle.hpp"
 #include "writer/calls.hpp"
 #include "writer/profile_file.hpp"
+#include "writer/room.hpp"
 #include "writer/sealing.hpp"
 #include "writer/series.hpp"
 
 namespace slabio::detail {
 namespace {
 
-/// Collective. Afterwards all values are durable, and the file has all patches.
-void make_last_checkpoint(Session& session) {
+/// Collective. Gives the fill value to the cells that nobody has written, where other programs would see
+/// something else.
+void fill_holes(Session& session) {
     Engine& engine = session.engine();
     DataPath& path = engine.path;
-    engine.checkpointer.exchange();
-    if (session.settings.sync.mode != SyncMode::off &&
-        has(session.coordinator.agree(flag_if(path.recorder.has_unsaved(UINT64_MAX), has_unsaved)),
-            has_unsaved)) {
-        engine.checkpointer.start();
-    } else if (path.space.has_changes() || session.settings.sync.mode == SyncMode::off) {
-        engine.checkpointer.start_for_metadata();
+    const VariableTable& variables = *session.variables;
+    std::vector<std::pair<std::size_t, Box>> boxes;
+    std::set<std::size_t> stale;  // They may hold values that were revoked, or never saved.
+    std::size_t bytes = 0;
+    for (std::size_t number = 0; number < variables.size(); ++number) {
+        const OpenVariable& variable = variables[number];
+        const StoredVariable& stored = path.cache.variable(number);
+        const Bytes& own = session.opening.own_fills[number];
+        const bool is_absent_filled =
+            !stored.form.is_early &&
+            (own.empty() ? stored.fill_cell == Bytes(stored.fill_cell.size()) : own == stored.fill_cell);
+        const bool may_be_stale = engine.has_rewound || session.opening.found == Found::partial;
+        if (variable.fill == Fill::none || variable.shape.cells() == 0 ||
+            (!may_be_stale && (is_absent_filled || variable.fill == Fill::first))) {
+            continue;
+        }
+        const Triangle triangle = variable.has_fill_attribute ? Triangle::none : variable.triangle;
+        std::size_t cells = 0;
+        for (const Region& hole : path.recorder.known(number).holes_in({whole(variable.shape)})) {
+            cells += cells_in(triangle, hole);
+        }
+        if (cells > 0 && (is_absent_filled || variable.compressed)) {
+            stale.insert(number);
+        } else if (cells > 0) {
+            boxes.emplace_back(number, whole(variable.shape));
+            bytes += cells * size_of(variable.type);
+        }
     }
-    path.commits.show(path.space.steps());
-    path.commits.finish(true);
+    if (bytes > 0 && session.comm
+                         .from_root([&] {
+                             const FillVerdict verdict = weigh_filling(*session.root.file, bytes);
+                             if (!verdict.warning.empty()) {
+                                 session.warn(verdict.warning);
+                             }
+                             return Bytes(verdict.fits ? 1 : 0);
+                         })
+                         .empty()) {
+        boxes.clear();
+    }
+    if (!stale.empty()) {
+        engine.checkpointer.write_all(variables.steps());
+        engine.checkpointer.count(variables.steps());
+        for (const ChunkRun& run :
+             path.space.chunks(true, [&](std::size_t each) { return stale.contains(each); })) {
+            const Box array = whole(variables[run.variable].shape);
+            for (std::size_t number = run.first; number < run.first + run.count; ++number) {
+                if (const Box chunk = path.space.form(run.variable).chunk_box(number);
+                    overlap(chunk, array)) {
+                    boxes.emplace_back(run.variable, intersection(chunk, array));
+                }
+            }
+        }
+    }
+    engine.checkpointer.fill([&](const Checkpointer::FillBox& fill) {
+        for (const auto& [number, box] : boxes) {
+            fill(number, box);
+        }
+    });
+}
+
+/// Collective. Afterwards all values are durable, and the file has all patches. The cells of a step that an
+/// earlier run began, and this one has not, no longer count.
+void make_last_checkpoint(Session& session) {
+    Checkpointer& checkpointer = session.engine().checkpointer;
+    const std::size_t steps = session.variables->steps();
+    fill_holes(session);
+    checkpointer.write_all(steps);
+    checkpointer.count(steps, revoke_steps(session, steps));
+    session.engine().path.pipeline.sync_with_next_commit();
+    checkpointer.start();
+    checkpointer.finish(true);
+}
+
+/// This rank's records of this run. Only a committer has any.
+void for_each_own_record(DataPath& path, const EntryReader::Visit& visit) {
+    if (path.seat.is_committer()) {
+        path.pipeline.journal().for_each_record(visit);
+    }
 }
 
 /// Collective. On rank 0, by variable: what all ranks' records of this run add up to.
@@ -30,7 +102,7 @@ std::vector<RecordSum> sum_of_records(Session& session) {
     std::vector<RecordSum> sums;
     session.coordinator.agree_on([&] {
         sums.resize(variables.size());
-        session.engine().path.recorder.records().for_each([&](const Record& record) {
+        for_each_own_record(session.engine().path, [&](const Record& record) {
             sums[record.variable].add(record, variables[record.variable].triangle);
         });
     });
@@ -54,7 +126,13 @@ Spool gather_records(Session& session) {
     }
     session.comm.gather(
         [&](const Communicator::Take& take) {
-            coordinator.attempt([&] { recorder.records().pour(entries, take); });
+            coordinator.attempt([&] {
+                for_each_own_record(session.engine().path, [&](const Record& record) {
+                    entries.add(record);
+                    std::ranges::for_each(entries.take_full_parts(), take);
+                });
+                std::ranges::for_each(entries.take_parts(), take);
+            });
         },
         [&](ByteSpan part) { coordinator.attempt([&] { parts.add(Bytes(part.begin(), part.end())); }); });
     return parts;
@@ -89,8 +167,14 @@ void close_file(Session& session) {
     const auto sealing_phase = session.profile.phase(Activity::metadata);
     DataPath& path = session.engine().path;
     const VariableTable& variables = *session.variables;
-    const RecordedTable& table = session.opening.table;
-    const StoredLengths lengths = path.space.lengths();
+    StoredLengths lengths;
+    for (std::size_t number = 0; number < variables.axes().size(); ++number) {
+        const std::size_t shown = path.space.axes()[number].shown;
+        lengths.steps = number == variables.steps_axis() ? shown : lengths.steps;
+        for (const std::size_t variable : variables.axes()[number].variables) {
+            lengths.rows[variable] = shown;
+        }
+    }
 
     const std::vector<RecordSum> sums = sum_of_records(session);
     Spool parts = gather_records(session);
@@ -101,36 +185,26 @@ void close_file(Session& session) {
             index.add(std::move(parts), lengths, sums);
             std::vector<Overlap> overlaps = index.resolve_overlaps();
             index.drop_empty_steps(variables.steps());
-            path.pipeline.note_news();
-            join_series(index, variables, path);
-            if (!sealing.emplace(session.root, variables, lengths, std::move(overlaps)).warning().empty()) {
-                session.warn(sealing->warning());
-            }
+            join_series(session);
+            sealing.emplace(session.root, variables, lengths, std::move(overlaps), path.space.unused_rooms());
         }
     });
-    const Outcome outcome =
-        decode_outcome(session.comm.broadcast(sealing ? encode(sealing->outcome(), table) : Bytes()), table);
-    if (!outcome.to_fill.empty()) {
-        path.fill([&](const DataPath::FillBox& fill) {
-            for (const auto& [variable, written] : outcome.to_fill) {
-                fill(variable, whole(variables[variable].shape), Coverage(written));
-            }
-        });
-    }
-    path.close();
+    const CloseReport report =
+        decode_report(session.comm.broadcast(sealing ? encode(sealing->report()) : Bytes()));
+    session.engine().checkpointer.end_run();
     session.coordinator.agree_on([&] {
         if (sealing) {
             path.pipeline.confirm_files();
             path.pipeline.note_news();
-            path.pipeline.prepare_to_read();  // The seal takes a sample of the values.
+            path.pipeline.catch_up_with_news();  // The seal takes a sample of the values.
             sealing->seal(session.opening, session.settings.mpi_hints);
             session.root.journal.reset();
             session.root.lock.reset();
         }
     });
-    session.report = outcome.report;
+    session.report = report;
     save_profile(session);
-    warn_of_overlaps(session, outcome.report);
+    warn_of_overlaps(session, report);
 }
 
 CloseReport close_writer(Session& session, bool called) {
@@ -139,7 +213,7 @@ CloseReport close_writer(Session& session, bool called) {
         const Flags all = engine.sync_points.join(wants_close | flag_if(!called, may_be_unfinished));
         const bool leaves_holes = has(all, may_be_unfinished) && !engine.masks.empty();
         if (!leaves_holes) {
-            engine.checkpointer.exchange_finished(false, true);
+            engine.checkpointer.finish_masks(true, has(all, has_planned_blocks));
         }
         close_file(session);
         if (session.comm.is_root() && leaves_holes && !session.report.value().complete) {

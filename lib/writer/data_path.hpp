@@ -1,46 +1,139 @@
 #pragma once
 
+#include <deque>
+#include <memory>
 #include <optional>
 
-#include "exchange/router.hpp"
-#include "exchange/two_phase_reader.hpp"
+#include "comm/coordinator.hpp"
+#include "comm/nodes.hpp"
+#include "comm/posted_syncs.hpp"
+#include "exchange/buffer.hpp"
+#include "exchange/decisions.hpp"
+#include "exchange/mail.hpp"
+#include "exchange/small_puts.hpp"
 #include "progress/recorder.hpp"
+#include "progress/scheduler.hpp"
+#include "storage/tile_cache.hpp"
 #include "writer/block_scanner.hpp"
 #include "writer/opening.hpp"
-#include "writer/roles.hpp"
+#include "writer/variable_table.hpp"
 
 namespace slabio::detail {
 
-/// One rank's way from values to the disk, and back: the parts, in the order in which they depend on one
-/// another.
+/// One rank's way from a put to the disk. Only where it says so is a function collective; no other waits long
+/// for another rank.
+///
+/// A put is cut into fragments, each its part in one tile. A fragment is copied, scanned and hashed in one
+/// pass, and is then a *parcel*, which goes to its tile's owner: into this rank's `cache`, or through its
+/// `outbox`.
 class DataPath {
 public:
-    /// Collective. `file` is rank 0's descriptor, and null elsewhere. All references outlive this.
+    using Clock = SaveTimer::Clock;
+
+    /// Collective. `root` is empty but on rank 0. All references outlive this.
     DataPath(const Communicator& comm, Coordinator& coordinator, const Nodes& nodes, const Opening& opening,
-             std::shared_ptr<PosixFile> file, const VariableTable& variables, const Settings& settings,
+             const RootState& root, const VariableTable& variables, const Settings& settings,
              Profile& profile);
+    ~DataPath();
+    DataPath(const DataPath&) = delete;
+    DataPath& operator=(const DataPath&) = delete;
 
     /// Collective. The table has the new variables and axes by now. Only rank 0 needs the `definitions`.
     void define(const Blueprint& blueprint, const Definitions& definitions);
+    /// After a change of a variable's attributes.
+    void renew(std::size_t variable);
 
-    /// Scans, routes and records a piece. If it `is_fresh`, nobody has written its cells. Never communicates.
-    void put(Piece piece, bool is_fresh = false);
-    /// Collective, while nothing waits and after a fence. The pieces are recorded together or not at all.
-    void put_all(std::span<Piece> pieces);
-    /// Never communicates. The piece's cells are written, and none of them waits in the buffer.
-    void get(const Piece& piece);
-    /// Collective. Sets the cells of some boxes that are not written to the fill value, durably. `choose`
-    /// calls its argument for each box.
-    using FillBox = std::function<void(std::size_t variable, const Box& box, const Coverage& written)>;
-    void fill(const std::function<void(const FillBox&)>& choose);
-    /// Collective, after the last checkpoint. Then no rank but rank 0 touches the file or the journal any
-    /// more.
-    void close();
+    [[nodiscard]] const Layout& layout(std::size_t variable) const { return layouts_[variable]; }
+    /// The rank that a tile is dealt to.
+    [[nodiscard]] int owner_of(std::size_t variable, std::size_t tile) const {
+        return aggregators.owner(layouts_[variable], variable, tile);
+    }
+
+    void put(const Piece& piece);
+    /// For a parcel that has its record, from an earlier run.
+    void put_again(const Record& record, const std::byte* values);
+    /// Room in the buffer for values that will be put from there; null if there is none.
+    SharedBytes lend(std::size_t bytes);
+    [[nodiscard]] bool has_lent(const std::byte* memory) const { return buffer_->holds(memory); }
+    /// Hands on the small puts and short batches that wait for more. If it `wants_saves`, their owners are to
+    /// save them.
+    void send_all(bool wants_saves = false);
+
+    /// Sends and takes messages, and moves compressed tiles on. Returns whether anything has come.
+    bool exchange();
+    /// That, and a save if one is due. For a rank that is in a call, between two of its steps.
+    bool advance();
+    /// Until `is_over`, or the other ranks stop coming, or for a fifth of a second at most.
+    bool linger(const std::function<bool()>& is_over);
+
+    /// Starts to save all that this rank holds, and moves its mark on to `checkpoint`. After a fence its
+    /// outbox is `delivered`.
+    void save(bool is_delivered = false);
+    void save_and_wait() {
+        save();
+        pipeline.finish_commits();
+    }
+    /// The chunks that it has written, and that rank 0 has not been told of.
+    [[nodiscard]] std::vector<ChunkRun> take_unreported();
+    /// Has the collective sync of a stop posted, once what was put so far is delivered.
+    void post_sync() { unposted_.push_back(outbox.batches()); }
+    /// Collective. Ends a series of those, and starts one of so many.
+    void start_syncs(std::size_t count);
+
+    // Reading back: see publishing.cpp.
+
+    void begin_epoch() {
+        recorder.next_epoch();
+        small_puts_.begin_epoch();
+    }
+    /// At a fence: whether all ranks' values are published.
+    void note_fence(bool is_published);
+    /// Waits until all committers have published what they held at the last fence. Never waits for their
+    /// programs.
+    void await_fence();
+    /// The same, for the batches that one has taken from this rank.
+    void await_batches(int owner);
+    /// Waits until the file has what this rank holds, of plain variables.
+    void publish_own();
+
+    /// For the keeper's thread: does what is due, without MPI.
+    void tend();
+    [[nodiscard]] Clock::time_point next_due(bool is_for_keeper = false) const;
+
+    /// Collective. Lets go of MPI. Messages may be under way unless it is `closed` in order.
+    void hang_up(bool is_closed);
 
 private:
+    /// What one rank asks of another.
+    enum class Question : std::uint8_t { places, durable_chunks, publish };
+    struct Save {
+        CommitPipeline::Ticket commit;
+        std::uint64_t batches;  ///< that it had taken
+        std::vector<ChunkRun> chunks;
+    };
+
     FileSpace::Additions take_additions();
-    void add_layouts(std::size_t first, bool start_blank);
-    void revoke_if_known(const Piece& piece);
+    void add_layouts();
+    [[nodiscard]] StoredVariable stored_variable(std::size_t number) const;
+    void store(const Piece& piece);
+    [[nodiscard]] bool may_claim(std::size_t variable, const Box& tile, const Region& fragment) const;
+    void hand_on(Parcel parcel, std::size_t tile, int owner, bool claims);
+    SharedBytes room_for(std::size_t bytes, const std::function<SharedBytes()>& take, bool is_for_others);
+    bool make_room(bool is_for_others, Clock::time_point since);
+    [[nodiscard]] bool others_keep_coming(Clock::time_point since);
+    Mail::Recipient recipient();
+    Bytes answer(ByteSpan question);
+    void place_packed_tiles();
+    void ask_root(const Encoder& question, const std::function<void(ByteSpan)>& take_answer);
+    void do_what_is_due(Clock::time_point now);
+    void follow_saves(Clock::time_point now);
+    void answer_requests();
+    [[nodiscard]] bool have_all_passed_fence();
+    void await_mark(std::size_t committer, const std::function<bool(const Mark&)>& suffices);
+    [[nodiscard]] bool holds_back() const {
+        return comm_.size() > 1 && seat.is_committer() &&
+               (announced_fence_ < fence_ || announced_batches_ < mail.taken());
+    }
 
     const Communicator& comm_;
     Coordinator& coordinator_;
@@ -48,28 +141,59 @@ private:
     const Nodes& nodes_;
     const Opening& opening_;
     const Settings& settings_;
+    Profile& profile_;
     std::size_t axes_seen_ = 0;
     std::size_t variables_seen_ = 0;
-    Roles roles_;
+    std::vector<Layout> layouts_;
+
+public:
+    const Aggregators aggregators;
+    const Seat seat;
+
+private:
     std::unique_ptr<CommitPipeline> pipeline_;
-    std::unique_ptr<MpiFile> shared_file_;  ///< of the collective route
-    RecordFunnel funnel_;
 
 public:
     CommitPipeline& pipeline;
+    std::unique_ptr<MpiFile> shared_file;  ///< of the collective route
     FileSpace space;
-    GroupCommit commits;
-    WriteOrder order;
-    TileFile tiles;
-    CompressedChunks chunks;
-    std::unique_ptr<Router> router;
     Recorder recorder;
+    TileCache cache;
+    Outbox outbox;
+    Mail mail;
+    PostedSyncs syncs;
+    SaveTimer timer;
     ScanTools scan_tools;
+    std::uint64_t checkpoint = 0;        ///< the number of the last collective one
+    std::uint64_t saved_checkpoint = 0;  ///< the last that a save of this rank has covered
 
 private:
-    /// It keeps what it last read, which holds only until something is put or the ranks have met.
-    std::optional<TwoPhaseReader> reader_;
-    std::pair<std::uint64_t, Recorder::Position> read_at_;
+    std::optional<ParcelBuffer> buffer_;
+    SmallPuts small_puts_{layouts_};
+    std::size_t bytes_since_exchange_ = 0;
+    std::deque<Save> saves_;
+    std::vector<ChunkRun> durable_chunks_;
+    std::deque<std::uint64_t> unposted_;  ///< for each: the batches that must be delivered first
+    Clock::time_point last_news_{};
+    Clock::duration patience_;
+    bool has_waited_in_vain_ = false;  ///< since the last news
+    Clock::time_point starved_since_ = Clock::time_point::max();
+    Clock::time_point last_early_patch_{};
+    bool must_take_ = false;  ///< the next batch, though there is no room
+    std::uint64_t batches_in_saves_ = 0;
+    bool has_given_up_ = false;
+
+    // What other ranks can read of what this one has held.
+    std::uint64_t fence_;         ///< the last, by the epoch that it began
+    std::uint64_t passed_fence_;  ///< by all ranks, for all this one knows
+    std::uint64_t announced_fence_;
+    std::uint64_t announced_batches_ = 0;
+    std::map<int, std::uint64_t> published_batches_;  ///< by other ranks, for all this one knows
+    std::uint64_t requests_ = 0;
+    Stamp last_request_{};
+    bool is_asked_ = false;
+    Clock::duration between_looks_{};
+    Clock::time_point next_look_{};  ///< at the journal's request
 };
 
 }  // namespace slabio::detail

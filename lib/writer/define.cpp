@@ -38,8 +38,7 @@ bool changes_masking(Session& session, const Attribute& attribute, std::size_t n
     if (attribute.value == variable.fill_value) {
         return size_of(variable.type) == 1;  // A byte's default masks nothing.
     }
-    if (variable.compressed || variable.fill == Fill::first ||
-        !session.engine().path.recorder.known(number).empty()) {
+    if (variable.fill == Fill::first || !session.engine().path.recorder.known(number).empty()) {
         fail(ErrorCode::schema_mismatch, "{} cannot change any more, since cells may hold the old fill value",
              title);
     }
@@ -93,7 +92,7 @@ void extend_tables(Session& session, const Blueprint& blueprint, const Definitio
     Opening& opening = session.opening;
     if (!definitions.variables.empty()) {  // The I/O threads read the table.
         session.engine().path.pipeline.finish_writes();
-        session.engine().path.pipeline.finish_all();
+        session.engine().path.pipeline.finish_commits();
     }
     definitions.add_to(opening.table);
     for (std::size_t i = 0; i < blueprint.parts.variables.size(); ++i) {
@@ -118,9 +117,6 @@ void start_new_parts(Session& session, const SchemaChange& change, std::size_t f
         engine.masks.add(numbers.emplace_back(variables.number_of(name)), false);
     }
     start_parts(session, first_axis, numbers);
-    if (variables.steps_axis() >= first_axis && session.comm.is_root()) {
-        engine.path.recorder.note_steps(variables.steps());
-    }
 }
 
 /// Collective. `given` is null if the change comes from no schema.
@@ -128,8 +124,7 @@ void make_change(Session& session, const Schema* given, const std::function<Prop
     Engine& engine = session.engine();
     const Communicator& comm = session.comm;
     VariableTable& variables = *session.variables;
-    const Flags all = engine.sync_points.join(wants_define);
-    engine.checkpointer.end_epoch(has(all, has_waiting));
+    engine.sync_points.join(wants_define);
 
     Proposal proposal;
     const SchemaChange& change = proposal.change;
@@ -178,12 +173,18 @@ void make_change(Session& session, const Schema* given, const std::function<Prop
     if (!change.leaves_file()) {
         engine.path.define(*blueprint, definitions);
     }
+    for (const auto& [number, entry] : definitions.variables) {
+        engine.path.renew(number);
+    }
+    // No rank can save the records of a variable, or its new statistics, before the journal has its
+    // definition.
+    if (masking_changes || !change.variables.empty()) {
+        engine.checkpointer.save_definitions();
+    }
     start_new_parts(session, change, first_axis);
-    // A rank that saves records by itself, or only those up to a stop, needs the file to be as they assume.
-    if (masking_changes || (!change.variables.empty() && has(all, has_planned_blocks))) {
-        session.settings.sync.mode == SyncMode::off ? engine.checkpointer.start_for_metadata()
-                                                    : engine.checkpointer.start();
-        engine.checkpointer.finish(false);
+    if (masking_changes) {
+        engine.checkpointer.start();
+        engine.checkpointer.finish();
     }
     session.coordinator.agree();
 }
@@ -222,8 +223,9 @@ void write_quantization_variable(Session& session) {
     session.coordinator.attempt([&] {
         DataPath& path = session.engine().path;
         const std::size_t number = session.variables->number_of(info->name);
-        if (const char nothing = 0;
-            session.opening.table[number].is_late && path.recorder.known(number).empty()) {
+        if (const char nothing = 0; session.opening.table[number].is_late &&
+                                    path.recorder.known(number).empty() &&
+                                    path.recorder.own(number).empty()) {
             path.put({number, {whole(info->shape)}, memory_at(&nothing, 1), Type::character});
         }
     });

@@ -1,5 +1,6 @@
 // next_step, append and rewind_to_step: how dimensions grow, and how steps are taken back.
 #include <numeric>
+#include <set>
 
 #include "formats/limits.hpp"
 #include "schema/names.hpp"
@@ -16,20 +17,21 @@ Engine& engine_with_steps(Session& session) {
     return engine;
 }
 
-/// Collective. Fills the cells that were not put, in those of the variables that ask for it before any data,
-/// and there from a step or row on.
-void fill_first(Session& session, const std::vector<std::size_t>& numbers, std::size_t first) {
-    const VariableTable& variables = *session.variables;
-    const auto asks = [&](std::size_t number) { return variables[number].fill == Fill::first; };
-    if (std::ranges::none_of(numbers, asks)) {
-        return;
-    }
-    DataPath& path = session.engine().path;
-    path.fill([&](const DataPath::FillBox& fill) {
+/// Collective. Fills the cells that were not put, in those of the variables that ask for it before any data
+/// and whose room other programs see already.
+void fill_first(Session& session, const std::vector<std::size_t>& numbers) {
+    Engine& engine = session.engine();
+    engine.checkpointer.fill([&](const Checkpointer::FillBox& fill) {
         for (const std::size_t number : numbers) {
-            if (const Shape& shape = variables[number].shape; asks(number)) {
-                fill(number, variables[number].axis ? steps_of(shape, first, shape[0] - first) : whole(shape),
-                     path.recorder.known(number));
+            const OpenVariable& variable = (*session.variables)[number];
+            const Box shown =
+                variable.axis
+                    ? steps_of(variable.shape, 0,
+                               std::min(variable.shape[0], engine.path.space.axes()[*variable.axis].shown))
+                    : whole(variable.shape);
+            if (variable.fill == Fill::first && engine.path.space.form(number).is_early &&
+                shown.cells() > 0) {
+                fill(number, shown);
             }
         }
     });
@@ -39,46 +41,70 @@ void fill_first(Session& session, const std::vector<std::size_t>& numbers, std::
 Flags join_to_grow(Session& session, Flags intent) {
     Engine& engine = session.engine();
     const bool is_time =
-        session.comm.is_root() && engine.scheduler.is_time_for_step_checkpoint(Coordinator::Clock::now());
+        session.comm.is_root() && engine.path.timer.is_time_for_step_checkpoint(DataPath::Clock::now());
     return engine.sync_points.join(intent | flag_if(is_time, is_time_to_save));
 }
 
-/// Collective, once the space is there.
-void use_new_length(Session& session, std::size_t axis, std::size_t length) {
-    const VariableTable::Axis& grown = session.variables->axes()[axis];
-    const std::size_t first = grown.length;
+/// Collective.
+void lengthen(Session& session, std::size_t axis, std::size_t length) {
+    session.engine().path.space.grow(axis, length);
     session.variables->set_length(axis, length);
-    session.engine().checkpointer.next_epoch();
-    fill_first(session, grown.variables, first);
+    session.coordinator.agree();
 }
 
-// The new steps' space is a patch of its own in the same checkpoint, and other programs see it only with the
-// next one. So any rank can save its part of those steps alone.
 void add_steps(Session& session, Flags all, std::size_t count) {
     Engine& engine = session.engine();
-    DataPath& path = engine.path;
-    engine.checkpointer.exchange_finished(has(all, has_waiting), false);
-    const bool saves = has(all, is_time_to_save);
-    const std::size_t axis = session.variables->steps_axis().value();
-    const std::size_t steps = session.variables->steps() + count;
-    const std::size_t finished_steps = path.space.steps();
-    if (saves) {
-        path.space.end_patch();
+    Checkpointer& checkpointer = engine.checkpointer;
+    const std::size_t finished = session.variables->steps();
+    checkpointer.finish_masks(false, has(all, has_planned_blocks));
+    const bool has_news = session.settings.sync.mode != SyncMode::off && checkpointer.has_news(finished);
+    if (has_news && has(all, is_time_to_save)) {
+        checkpointer.write_all(finished);
     }
-    path.space.grow(axis, steps);
-    if (saves) {
-        path.space.end_patch(true);
-        engine.checkpointer.start_with_patches_so_far();
-        path.commits.show(finished_steps);
-        // A planned block's last checkpoint may rest on this one, and is durable when its put returns.
-        if (session.settings.sync.background != Background::on || has(all, has_planned_blocks)) {
-            engine.checkpointer.finish(false);
+    if (has_news) {
+        checkpointer.count(finished);
+    }
+    if (has(all, is_time_to_save) && !checkpointer.has_started_all()) {
+        checkpointer.start();
+        if (session.settings.sync.background != Background::on) {
+            checkpointer.finish();
         }
     }
-    use_new_length(session, axis, steps);
-    if (session.comm.is_root()) {
-        path.recorder.note_steps(steps);
+    engine.path.timer.note_new_step();
+    lengthen(session, session.variables->steps_axis().value(), finished + count);
+}
+
+/// Collective. Puts the values that a killed run has only logged, and has the file show all that it has
+/// saved.
+void finish_inherited_writes(Session& session) {
+    Engine& engine = session.engine();
+    Encoder boxes;
+    session.coordinator.attempt([&] {
+        if (session.comm.is_root() && session.root.logged) {
+            session.root.logged->for_each_parcel(*session.root.index,
+                                                 [&](const Record& record, const std::byte* values) {
+                                                     engine.path.put_again(record, values);
+                                                     boxes.number(record.variable);
+                                                     boxes.box(record.box);
+                                                 });
+        }
+    });
+    engine.checkpointer.fence();
+    // Those cells were known already, so their tiles have not been given the fill value around them.
+    const Bytes all = session.comm.broadcast(boxes.take());
+    std::set<std::pair<std::size_t, std::size_t>> tiles;
+    for (Decoder decoder(all); !decoder.done();) {
+        const std::size_t variable = decoder.number();
+        tiles.emplace(variable, engine.path.layout(variable).tiling.tile_of(decoder.box().start));
     }
+    engine.checkpointer.fill([&](const Checkpointer::FillBox& fill) {
+        for (const auto& [variable, tile] : tiles) {
+            if (engine.path.cache.variable(variable).is_filled) {
+                fill(variable, engine.path.layout(variable).tiling.box(tile));
+            }
+        }
+    });
+    session.root.logged.reset();
 }
 
 void check_can_grow(const VariableTable& variables, const VariableTable::Axis& axis, std::size_t added) {
@@ -103,18 +129,42 @@ void start_parts(Session& session, std::size_t first_axis, const std::vector<std
     for (std::size_t axis = first_axis; axis < axes.size(); ++axis) {
         session.engine().path.space.grow(axis, axes[axis].length);
     }
-    fill_first(session, variables, 0);
+    fill_first(session, variables);
 }
 
 void start_file(Session& session) {
     Engine& engine = session.engine();
+    const Opening& opening = session.opening;
+    if (const std::optional<std::size_t>& axis = session.variables->steps_axis()) {
+        engine.path.space.grow(*axis, opening.reached_steps);
+    }
+    if (opening.was_killed) {
+        finish_inherited_writes(session);
+    }
     std::vector<std::size_t> all(session.variables->size());
     std::iota(all.begin(), all.end(), std::size_t{0});
     start_parts(session, 0, all);
-    if (engine.path.space.has_changes()) {
-        engine.checkpointer.start_for_metadata();
-        engine.checkpointer.finish(true);
+    if (opening.was_killed || engine.checkpointer.has_news(session.variables->steps())) {
+        engine.checkpointer.make(session.variables->steps(), true);
     }
+}
+
+std::vector<Record> revoke_steps(Session& session, std::size_t first) {
+    DataPath& path = session.engine().path;
+    const std::optional<std::size_t>& axis = session.variables->steps_axis();
+    const std::size_t end = axis ? path.space.axes()[*axis].room : 0;
+    std::vector<Record> revocations;
+    for (const std::size_t number :
+         end > first ? session.variables->axes()[*axis].variables : std::vector<std::size_t>()) {
+        const Box box = steps_of((*session.variables)[number].shape, first, end - first);
+        if (box.cells() > 0 && path.recorder.known(number).may_overlap(box)) {
+            revocations.emplace_back(path.recorder.stamp(number)).box = box;
+        }
+    }
+    if (!revocations.empty()) {
+        path.recorder.drop_steps(first);
+    }
+    return revocations;
 }
 
 std::size_t add_step(Session& session) {
@@ -146,16 +196,16 @@ std::size_t append_rows(Session& session, const Dimension& dimension, std::size_
     const std::size_t first = length + comm.sum_before(mine);
     check_can_grow(variables, variables.axes()[axis], added);
 
-    Engine& engine = session.engine();
     if (axis == variables.steps_axis() && added > 0) {
         add_steps(session, all, added);
         return first;
     }
-    if (has(all, has_waiting)) {
-        engine.checkpointer.exchange();
+    lengthen(session, axis, length + added);
+    if (DataPath& path = session.engine().path;
+        comm.is_root() && added > 0 && !variables.axes()[axis].variables.empty()) {
+        path.space.note_appended({variables.axes()[axis].variables[0], length + added});
+        path.timer.note_unsaved(DataPath::Clock::now());
     }
-    engine.path.space.grow(axis, length + added);
-    use_new_length(session, axis, length + added);
     return first;
 }
 
@@ -176,21 +226,17 @@ void rewind_steps(Session& session, std::size_t step, const Error* fault) {
                  spoken_index(step), variables.steps());
         }
     });
-    engine.checkpointer.end_epoch(true);
-    session.coordinator.attempt([&] {
-        engine.path.recorder.revoke_steps(step, engine.path.space.steps());
-        if (comm.is_root()) {
-            engine.path.recorder.note_steps(step);
+    for (std::size_t i = 0; i < variables.size(); ++i) {
+        if (variables[i].has_steps) {
+            engine.plan.drop_from_step(i, step);
         }
-        for (std::size_t i = 0; i < variables.size(); ++i) {
-            if (variables[i].has_steps) {
-                engine.plan.drop_from_step(i, step);
-            }
-        }
-    });
+    }
+    engine.checkpointer.write_all(step);
+    engine.checkpointer.count(step, revoke_steps(session, step));
     engine.checkpointer.start();
     engine.checkpointer.finish(true);
-    engine.checkpointer.next_epoch();
+    engine.checkpointer.fence();
+    engine.has_rewound = true;
     variables.set_length(variables.steps_axis().value(), step);
     engine.masks.rewind(step);
 }

@@ -23,7 +23,6 @@ void Masks::add(std::size_t variable, bool is_new) {
         path_.recorder.watch_rows(variable, inherited);
     }
     any_has_steps_ = any_has_steps_ || variables_[variable].has_steps;
-    any_grows_ = any_grows_ || axis;
 }
 
 void Masks::rewind(std::size_t step) {
@@ -46,6 +45,9 @@ Region Masks::as_one(const Box& frame, const std::vector<Region>& holes) {
         region = region_of(frame, std::move(runs));
     }
     if (region.pattern) {
+        if (constexpr std::size_t most_patterns = 4096; patterns_.size() == most_patterns) {
+            patterns_.clear();
+        }
         region.pattern = patterns_.try_emplace(region.pattern->id, region.pattern).first->second;
     }
     return region;
@@ -55,8 +57,8 @@ void Masks::put_holes(std::size_t variable, const Box& box, const Planned& plann
     const auto to_do = planned.find(variable);
     const OpenVariable& open = variables_[variable];
     const Bytes& fill = open.fill_value.bytes();
-    path_.router->tiling(variable).for_each_fragment(box, [&](std::size_t tile, const Box&, const Box& part) {
-        if (!path_.router->aggregates(variable, tile)) {
+    path_.layout(variable).tiling.for_each_fragment(box, [&](std::size_t tile, const Box&, const Box& part) {
+        if (path_.owner_of(variable, tile) != static_cast<int>(path_.seat.rank)) {
             return;
         }
         std::vector<Region> holes = path_.recorder.known(variable).holes_in({part});
@@ -72,7 +74,7 @@ void Masks::put_holes(std::size_t variable, const Box& box, const Planned& plann
         const std::size_t bytes = region.cells() * size_of(open.type);
         std::byte* values = values_.get(bytes);
         repeat(fill.data(), fill.size(), values, bytes);
-        path_.put({variable, region, memory_at(values, bytes), open.type}, true);
+        path_.put({variable, region, memory_at(values, bytes), open.type});
     });
 }
 
@@ -94,18 +96,6 @@ void Masks::put_holes(bool is_the_end, const Planned& planned) {
         put_holes(number, steps_of(variable.shape, first_open, variable.shape[0] - first_open), planned);
         first_open = variable.shape[0];
     }
-}
-
-void Masks::fill_holes() {
-    path_.fill([&](const DataPath::FillBox& fill) {
-        for (const Masked& each : masked_) {
-            if (const OpenVariable& variable = variables_[each.variable]; variable.fill == Fill::unwritten) {
-                fill(each.variable,
-                     steps_of(variable.shape, each.first_open, variable.shape[0] - each.first_open),
-                     path_.recorder.known(each.variable));
-            }
-        }
-    });
 }
 
 }  // namespace slabio::detail

@@ -9,7 +9,7 @@ namespace slabio::detail {
 
 /// Gives masked variables their fill value wherever nobody has written.
 ///
-/// Once a step is finished, each tile's aggregator puts the fill value into its holes, as the program might
+/// Once a step is finished, each tile's owner puts the fill value into its holes, as the program might
 /// have. So those cells have records and checksums like any others, and no reader need know of masks. Steps
 /// that an earlier run left may have been cut short, and are left alone unless this run puts to them.
 ///
@@ -25,15 +25,11 @@ public:
     /// After a variable has become masked. One that `is_new` has no rows of earlier runs.
     void add(std::size_t variable, bool is_new);
     [[nodiscard]] bool empty() const { return masked_.empty(); }
-    [[nodiscard]] bool any_grows() const { return any_grows_; }
     [[nodiscard]] bool any_has_steps() const { return any_has_steps_; }
     void rewind(std::size_t step);
 
     /// Finishes the steps so far and, if it `is_the_end`, all else. Does not communicate.
     void put_holes(bool is_the_end, const Planned& planned);
-    /// Collective, while nothing waits. For other programs to see: the holes in unfinished steps and rows get
-    /// the fill value, and stay missing.
-    void fill_holes();
 
 private:
     struct Masked {
@@ -47,7 +43,6 @@ private:
     DataPath& path_;
     const VariableTable& variables_;
     std::vector<Masked> masked_;
-    bool any_grows_ = false;
     bool any_has_steps_ = false;
     std::map<std::uint64_t, SharedPattern> patterns_;  ///< by id, since each step has the same land
     Scratch values_;

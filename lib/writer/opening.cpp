@@ -212,6 +212,8 @@ Bytes encode(const Opening& opening) {
     encoder.raw(std::as_bytes(std::span(&opening.destination.lease, 1)));
     encoder.number(opening.steps);
     encoder.number(opening.stored_steps);
+    encoder.number(opening.reached_steps);
+    encoder.number(opening.was_killed ? 1 : 0);
     encoder.number(opening.rows.size());
     for (const auto& [dimension, rows] : opening.rows) {
         encoder.text(dimension);
@@ -257,6 +259,8 @@ Opening decode_opening(ByteSpan bytes) {
     opening.destination.lease = take_fields<LeaseTerms>(decoder);
     opening.steps = decoder.number();
     opening.stored_steps = decoder.number();
+    opening.reached_steps = decoder.number();
+    opening.was_killed = decoder.number() == 1;
     for (std::size_t left = decoder.number(); left > 0; --left) {
         const std::string dimension = decoder.text();
         const Shape rows = decoder.shape();

@@ -11,8 +11,10 @@
 #include "formats/backend.hpp"
 #include "progress/index_builder.hpp"
 #include "progress/journal.hpp"
+#include "reader/journaled_values.hpp"
 #include "schema/meaning.hpp"
 #include "storage/commit_pipeline.hpp"
+#include "storage/file_space.hpp"
 
 namespace slabio::detail {
 
@@ -38,12 +40,15 @@ struct Opening {
     /// By variable: the part of those cells that another program has written.
     std::vector<std::vector<Region>> adopted;
     std::size_t steps = 0;
-    std::size_t stored_steps = 0;  ///< what the file has room for, revoked ones included
-    /// Of the growing dimensions that an earlier run left: the rows that count, and those that have room.
+    std::size_t stored_steps = 0;   ///< that the file shows, revoked ones included
+    std::size_t reached_steps = 0;  ///< that have cells, counted or not
+    /// Of the growing dimensions that an earlier run left: the rows that count, and those that the file
+    /// shows.
     std::map<std::string, std::pair<std::size_t, std::size_t>> rows;
     bool has_scales = true;
     /// The values may no longer be those that the records were made for: see `check_values_taken_over`.
     bool has_doubtful_values = false;
+    bool was_killed = false;
     bool was_complete = false;  ///< and closed
     /// The program's schema has yet to be defined, and the file's is all in `beyond`.
     bool appends = false;
@@ -62,6 +67,8 @@ struct RootState {
     std::unique_ptr<FileLock> lock;       ///< on the file, against other programs
     std::shared_ptr<PosixFile> file;      ///< which may be moved, and its name given to another
     std::unique_ptr<IndexBuilder> index;  ///< of earlier runs' records
+    FileSpace::Inheritance inheritance;
+    std::optional<JournaledValues> logged;  ///< of a killed run, until they are in the file
     std::vector<std::string> warnings;
     std::filesystem::path profile_path;
 };

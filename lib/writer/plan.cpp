@@ -10,33 +10,24 @@ namespace {
 /// Collective.
 void reschedule(Session& session) {
     Engine& engine = session.engine();
-    const SyncMode mode = session.settings.sync.mode;
-    if (mode == SyncMode::off) {
+    const SyncSettings& sync = session.settings.sync;
+    if (sync.mode == SyncMode::off) {
         return;
     }
-    const bool alone = mode == SyncMode::independent || (engine.note && engine.note->another_will_wait());
-    const std::size_t min_blocks = session.comm.allreduce(alone ? 0 : engine.plan.blocks_left(), MPI_MIN);
-    const std::size_t most_bytes = session.comm.allreduce(engine.plan.buffered_bytes_left(), MPI_MAX);
-    engine.scheduler.start(engine.plan.blocks_left(), min_blocks, most_bytes);
-}
+    const bool is_alone = sync.mode == SyncMode::independent;
+    const std::size_t min_blocks = session.comm.allreduce(is_alone ? 0 : engine.plan.blocks_left(), MPI_MIN);
+    engine.schedule = Schedule(checkpoint_schedule(engine.plan.blocks_left(), min_blocks, sync.checkpoints));
+    engine.path.start_syncs(std::min(min_blocks, sync.checkpoints));
+    engine.has_planned = true;
 
-/// Collective. Saves what came before. An independent checkpoint of a planned box then needs nothing of other
-/// ranks, since the box's step is in the journal.
-void start_afresh(Session& session) {
-    Engine& engine = session.engine();
-    const Flags all = engine.sync_points.join(wants_plan);
-    if (has(all, has_waiting)) {
-        engine.checkpointer.exchange();
-    }
-    if (session.settings.sync.mode != SyncMode::off) {
-        if (has(all, has_unsaved)) {
-            engine.checkpointer.start();
-        }
-        if (has(all, has_unsaved | is_committing)) {
-            engine.checkpointer.finish(false);
-        }
-    }
-    engine.checkpointer.next_epoch();
+    // A rank's checkpoint covers what it has sent only if it logs that too, which costs little if it is
+    // little.
+    std::size_t bytes = 0;
+    engine.plan.for_each([&](std::size_t variable, const Box& box) {
+        bytes += box.cells() * size_of((*session.variables)[variable].type);
+    });
+    engine.path.outbox.keep_copies(is_alone || sync.background == Background::off ||
+                                   (bytes <= tile_bytes_limit && engine.path.seat.is_committer()));
 }
 
 /// The cells of a box that another program has left at the fill value. Never communicates.
@@ -49,12 +40,11 @@ std::vector<Box> left_at_fill(Session& session, std::size_t number, const Covera
         return {};
     }
     DataPath& path = session.engine().path;
-    path.order.before_reading();
     std::vector<Box> left;
     Bytes values;
     const auto look_at = [&](const Box& slab) {
         values.resize(slab.cells() * size_of(variable.type));
-        path.get({number, {slab}, memory_at(values.data(), values.size()), variable.type});
+        read_piece(session, {number, {slab}, memory_at(values.data(), values.size()), variable.type});
         std::ranges::move(not_covered_by(slab, cells_without(*mark, slab, values)), std::back_inserter(left));
     };
     for (const Box& part : adopted.covered(box)) {
@@ -69,8 +59,8 @@ std::vector<Box> left_at_fill(Session& session, std::size_t number, const Covera
 
 std::vector<Box> plan_boxes(Session& session, const AnyVariable& variable, const std::vector<Box>& boxes,
                             const Error* fault) {
-    start_afresh(session);
     Engine& engine = session.engine();
+    engine.sync_points.join(wants_plan);
     const VariableTable& variables = *session.variables;
     const Recorder& recorder = engine.path.recorder;
 
@@ -104,15 +94,13 @@ std::vector<Box> plan_boxes(Session& session, const AnyVariable& variable, const
         lacking.reserve(gappy.size());
         for (const std::size_t i : gappy) {
             const Box box = checked_box(extent, boxes[i]);
-            Plan::Block block{recorder.known(number).uncovered(box), 0};
+            Plan::Block block = recorder.known(number).uncovered(box);
             if (!adopted.empty()) {
-                std::ranges::move(left_at_fill(session, number, adopted, box),
-                                  std::back_inserter(block.missing));
+                std::ranges::move(left_at_fill(session, number, adopted, box), std::back_inserter(block));
             }
             bool wanted = false;
-            for (const Box& part : block.missing) {
+            for (const Box& part : block) {
                 wanted = wanted || cells_in(variables[number].triangle, part) > 0;
-                block.buffered_bytes += engine.path.router->buffered_bytes(number, part);
             }
             if (wanted) {
                 engine.plan.add(number, box, std::move(block));

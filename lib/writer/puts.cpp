@@ -32,7 +32,7 @@ struct CheckedBatch {
         for (const auto& [variable, selection, values] : batch.items()) {
             const auto piece = variables.piece_of(variable, selection, values, gpus);
             if (const auto block = piece ? plan.find(piece->variable, piece->region) : std::nullopt) {
-                for (const Box& part : block->missing) {
+                for (const Box& part : *block) {
                     add(piece->part(part));
                 }
                 planned.emplace_back(piece->variable, piece->region.box);
@@ -47,32 +47,30 @@ struct CheckedBatch {
     std::vector<std::pair<std::size_t, Box>> planned;
 };
 
-/// Collective. Planned boxes in a batch pass the schedule's stops without making them. So no rank makes those
-/// later, and one checkpoint stands in for them.
-void catch_up_with_schedule(Session& session) {
-    Engine& engine = session.engine();
-    CheckpointScheduler& scheduler = engine.scheduler;
-    scheduler.note_stops_made(session.comm.allreduce(scheduler.collective_stops_reached(), MPI_MAX));
-    if (!scheduler.note_furthest(session.comm.allreduce(scheduler.checkpoints_reached(), MPI_MAX))) {
-        return;
-    }
-    engine.checkpointer.start();
-    const bool waits = session.settings.sync.background == Background::off || scheduler.is_at_end();
-    if (has(session.coordinator.agree(flag_if(waits, waits_for_disk)), waits_for_disk)) {
-        engine.checkpointer.finish(false);
-    }
+/// Whether a scheduled checkpoint is durable when its put returns.
+bool waits_at_stop(Session& session) {
+    return session.settings.sync.background == Background::off || session.engine().schedule.is_at_end();
 }
 
-/// Collective. A batch has been through other ranks, so its checkpoint by the clock is one of all.
-void save_if_overdue(Session& session) {
-    Engine& engine = session.engine();
-    const bool is_overdue = engine.scheduler.is_overdue(Coordinator::Clock::now()) &&
-                            engine.path.recorder.has_unsaved(UINT64_MAX);
-    if (has(session.coordinator.agree(flag_if(is_overdue, is_time_to_save)), is_time_to_save)) {
-        engine.checkpointer.start();
-        if (session.settings.sync.background == Background::off) {
-            engine.checkpointer.finish(false);
+/// This rank's part in a scheduled checkpoint. The owners of what it has sent save that once the collective
+/// sync is complete, or else when it asks them to.
+void make_stop(Session& session, const Stop& stop) {
+    DataPath& path = session.engine().path;
+    path.send_all(!stop.is_collective && !path.outbox.keeps_copies());
+    if (stop.is_collective) {
+        path.post_sync();
+    }
+    if (path.seat.is_committer() || path.outbox.keeps_copies()) {
+        path.timer.request(DataPath::Clock::now());
+    }
+    path.advance();
+    if (waits_at_stop(session)) {
+        if (!path.outbox.keeps_copies()) {  // What the others send meanwhile completes tiles, which then need
+                                            // not be logged.
+            path.linger([&] { return path.outbox.has_delivered() && path.syncs.are_complete(); });
         }
+        session.coordinator.throw_if_failed();
+        path.save_and_wait();
     }
 }
 
@@ -87,7 +85,7 @@ void store_lacking(DataPath& path, const Piece& piece, const std::optional<Plan:
         path.put(piece);
         return;
     }
-    for (const Box& part : block->missing) {
+    for (const Box& part : *block) {
         if (overlap(part, piece.region.box)) {
             path.put(piece.part(intersection(part, piece.region.box)));
         }
@@ -97,20 +95,14 @@ void store_lacking(DataPath& path, const Piece& piece, const std::optional<Plan:
 void count_put(Session& session, const Piece& piece, const std::function<void()>& store) {
     Engine& engine = session.engine();
     Coordinator& coordinator = session.coordinator;
-    const bool is_planned = engine.plan.find(piece.variable, piece.region).has_value();
-    if (is_planned) {
-        engine.sync_points.note_block_done();
-    }
     coordinator.attempt([&] { engine.path.pipeline.rethrow_failure(); });
     store();
     coordinator.throw_if_failed();
-    if (is_planned) {
-        engine.plan.take(piece.variable, piece.region.box);
-        engine.sync_points.after_planned_put();
-    }
-    if (engine.scheduler.is_overdue(Coordinator::Clock::now())) {
-        coordinator.attempt_or_throw(
-            [&] { engine.checkpointer.save_alone(session.settings.sync.background == Background::off); });
+    if (piece.region.is_box() && engine.plan.blocks_left() > 0 &&
+        engine.plan.take(piece.variable, piece.region.box)) {
+        if (const std::optional<Stop> stop = engine.schedule.count_block()) {
+            coordinator.attempt_or_throw([&] { make_stop(session, *stop); });
+        }
     }
 }
 
@@ -135,7 +127,7 @@ AnySpan lend_span(Session& session, const AnyVariable& variable, Selection selec
     SharedBytes memory;
     session.coordinator.attempt_or_throw([&] {
         path.pipeline.rethrow_failure();
-        memory = path.router->lend(bytes);
+        memory = path.lend(bytes);
     });
     AnySpan span;
     Loan::in(span) = session.checked([&] {
@@ -157,7 +149,7 @@ void put_span(Session& session, AnySpan& span) {
     });
     const std::unique_ptr<Loan> taken = std::move(Loan::in(span));
     if (piece && piece->type == taken->variable.type && !(*session.variables)[piece->variable].rounding &&
-        session.engine().path.router->buffer().has_lent(taken->memory.get())) {
+        session.engine().path.has_lent(taken->memory.get())) {
         piece->loan = taken->memory;
     }
     put_piece(session, piece);
@@ -165,28 +157,36 @@ void put_span(Session& session, AnySpan& span) {
 
 void put_batch(Session& session, const Batch& batch, const Error* fault) {
     Engine& engine = session.engine();
-    const Flags all = engine.sync_points.join(wants_put_all);
+    // A collective call orders what came before it against its batch, and that against what follows.
+    engine.sync_points.join(wants_put_all);
     CheckedBatch checked;
     session.comm.all_or_none([&] {
         throw_if_any(fault);
         checked = {batch, *session.variables, engine.plan, engine.path.scan_tools.gpus};
     });
 
-    // A collective call orders what came before it against its batch, and that against what follows.
-    engine.checkpointer.end_epoch(has(all, has_waiting));
+    constexpr Flags has_stop = first_free_flag;
+    constexpr Flags waits = first_free_flag << 1U;
+    Flags own = 0;
     session.coordinator.attempt([&] {
         for (const auto& [variable, box] : checked.planned) {
-            if (engine.plan.take(variable, box)) {
-                engine.sync_points.skip_block();
+            if (const auto stop =
+                    engine.plan.take(variable, box) ? engine.schedule.count_block() : std::nullopt) {
+                own |= has_stop | flag_if(waits_at_stop(session), waits);
+                stop->is_collective ? engine.path.post_sync() : void();
             }
         }
+        std::ranges::for_each(checked.pieces, [&](const Piece& piece) { engine.path.put(piece); });
     });
-    engine.path.put_all(checked.pieces);
-    engine.checkpointer.next_epoch();
-    if (engine.scheduler.has_started()) {
-        catch_up_with_schedule(session);
+    engine.checkpointer.fence();
+
+    // One checkpoint of all ranks stands in for the stops that any has passed.
+    if (const Flags all = engine.has_planned ? session.coordinator.agree(own) : 0; has(all, has_stop)) {
+        engine.checkpointer.start();
+        if (has(all, waits)) {
+            engine.checkpointer.finish();
+        }
     }
-    save_if_overdue(session);
 }
 
 }  // namespace slabio::detail

@@ -14,7 +14,7 @@ namespace {
 
 /// Waits until `partner` does the same for this rank, and comes to any sync point that holds it up.
 void await_partner(Session& session, int partner) {
-    PairHandshake& handshake = session.link.handshake();
+    PairHandshake& handshake = session.coordinator.handshake();
     Coordinator& coordinator = session.coordinator;
     const auto warn = [&](std::chrono::seconds waited) {
         session.warn(
@@ -22,6 +22,8 @@ void await_partner(Session& session, int partner) {
                         "call, with the same group",
                         session.comm.rank(), waited.count(), partner));
     };
+    session.engine().path.pipeline.allow_mpi(true);
+    session.engine().path.mail.pause(false);
     handshake.greet(partner);
     for (bool answered = false;; session.engine().sync_points.join(wants_reduced)) {
         coordinator.wait_until(
@@ -62,7 +64,7 @@ void reduce_slab(Session& session, const Communicator& members, const Combiner& 
     if (members.is_root()) {
         coordinator.attempt([&] {
             const std::size_t bytes = slab.cells() * piece.cell_bytes();
-            result.loan = engine.path.router->lend(bytes);
+            result.loan = engine.path.lend(bytes);
             room = result.loan ? result.loan : aligned_bytes(bytes);
             result.memory = memory_at(room.get(), bytes);
         });

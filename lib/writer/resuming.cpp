@@ -87,7 +87,7 @@ void check_goes_on(const RecoveredFile& found, const WriterOptions& options) {
 /// Carries out the patches that a killed run left in the journal, but for a hidden one. Returns the steps
 /// that the file has then, and notes that the run has ended.
 std::size_t finish_killed_run(RecoveredFile& found, const RootState& root) {
-    std::size_t steps = steps_in(found.contents.schema);
+    std::size_t steps = found.shown_steps;
     root.journal->take_over();
     if (!found.last_run || found.last_run->state.has_ended != 0) {
         return steps;
@@ -119,8 +119,10 @@ void mark_open(Opening& opening, const RecoveredFile& found, const Hints& hints,
         opening.destination.id = found.stored.label.id;
         EntryWriter entries(opening.table);
         entries.add(found.corrections);
-        if (opening.steps < found.stored.steps || !found.index->beyond_file().empty()) {
-            entries.add(found.index->recount(opening.steps, opening.epoch++));
+        entries.add(StepCount{opening.steps, opening.epoch++, 1, found.stored.counted_rows});
+        if (found.has_lost_places) {
+            entries.add(ChunkRun{0, 0, 0, 0});
+            std::ranges::for_each(found.rooms, [&](const ChunkRun& room) { entries.add(room); });
         }
         journal.go_on(found.last_run ? std::optional(found.last_run->state) : std::nullopt, entries,
                       opening.destination.id);
@@ -128,8 +130,12 @@ void mark_open(Opening& opening, const RecoveredFile& found, const Hints& hints,
         opening.destination.id = random_id();
         journal.restart(found.index->ledger(), opening.destination.id);
     }
-    Amendment amendment{.label = to_text(Label{opening.destination.id}),
-                        .keeps_tail = was_killed && found.stored.label.version <= 2};
+    Amendment amendment{
+        .label = to_text(Label{opening.destination.id}),
+        .keeps_tail = was_killed && (found.stored.label.version <= 2 || found.end_of_places > 0)};
+    if (was_killed && found.end_of_places > root.file->size()) {
+        root.file->resize(found.end_of_places);
+    }
     for (const RecordedVariable& variable : opening.table) {
         if (variable.owns_range) {
             amendment.ranges.emplace_back(variable.name, std::nullopt);
@@ -145,6 +151,24 @@ Found state_of(const Stored& stored) {
         std::ranges::any_of(stored.summaries, [](auto& each) { return each.written_cells > 0; });
     return has_begun && std::ranges::all_of(stored.summaries, &Summary::complete) ? Found::complete
                                                                                   : Found::partial;
+}
+
+/// The steps that a killed run's checkpoints count, and those after them whose cells are all written. Where
+/// rows may belong to a step, only a checkpoint tells that it has them all.
+std::size_t ended_steps(const RecoveredFile& found, const std::vector<std::vector<Region>>& written) {
+    const RecordedTable& table = found.stored.table;
+    const std::size_t counted = found.index->counted_steps();
+    std::size_t ended =
+        std::ranges::any_of(table, &RecordedVariable::is_growing) ? counted : found.stored.steps;
+    for (std::size_t i = 0; i < table.size() && ended > counted; ++i) {
+        if (table[i].has_steps && without_first(table[i].shape).cells() > 0) {
+            for (const Box& hole :
+                 Coverage(written[i]).uncovered(steps_of(table[i].shape, counted, ended - counted))) {
+                ended = std::min(ended, hole.start[0]);
+            }
+        }
+    }
+    return ended;
 }
 
 /// A dataset is written by the name that has its records.
@@ -302,13 +326,21 @@ void resume(Opening& opening, const Schema& schema, const WriterOptions& options
     if (adopts) {
         prepare_layout(found, settings.mpi_hints, root);
     }
-    opening.stored_steps =
-        found.stored.label.state == FileState::open ? finish_killed_run(found, root) : steps_in(in_file);
-    // Only a run that was killed while it added its first steps counts more than the file has.
-    opening.steps = std::min(found.stored.steps, std::max(opening.stored_steps, steps_in(schema)));
+    opening.was_killed = found.stored.label.state == FileState::open;
+    opening.stored_steps = opening.was_killed ? finish_killed_run(found, root) : steps_in(in_file);
+    // A run that was killed while it added its first steps counts more than the file has.
+    const bool shows_all_steps = !opening.was_killed || found.stored.label.version < 5;
+    opening.reached_steps =
+        std::min(found.stored.steps,
+                 std::max(shows_all_steps ? opening.stored_steps : steps_in(in_file), steps_in(schema)));
+    opening.steps = shows_all_steps ? opening.reached_steps
+                                    : std::min(opening.reached_steps, ended_steps(found, opening.written));
+    root.inheritance = {found.rooms,
+                        found.journaled ? found.journaled->places().runs() : std::vector<ChunkRun>()};
     opening.epoch = found.index->next_epoch();
     mark_open(opening, found, settings.mpi_hints, root);
     root.index = std::move(found.index);
+    root.logged = std::move(found.journaled);
     for (const std::string& damage : found.stored.damage) {
         root.warnings.push_back(damage + "; cells that were lost count as missing");
     }

@@ -20,7 +20,11 @@ std::string check_room_to_fill(const PosixFile& file, const Schema& schema, cons
     std::size_t bytes = 0;
     for (std::size_t i = 0; i < opening.table.size(); ++i) {
         const VariableDefinition& variable = *schema.find_variable(opening.table[i].name);
-        if (fill_mode_of(variable, !opening.filters[i].empty(), settings) != Fill::none) {
+        // Only a classic file has no way to leave out what nobody writes.
+        if (const Fill fill = fill_mode_of(variable, false, settings);
+            opening.format == Format::cdf5 && fill != Fill::none &&
+            (fill == Fill::first || variable.fill_value() != nullptr ||
+             variable.triangle() == Triangle::none)) {
             bytes += variable.shape.cells() * size_of(variable.type);
         }
     }

@@ -4,7 +4,6 @@
 
 #include "progress/label.hpp"
 #include "progress/stored.hpp"
-#include "writer/room.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -22,10 +21,21 @@ std::optional<AttributeValue> range_attribute_of(const Statistics& stats, const 
 }  // namespace
 
 Sealing::Sealing(const RootState& root, const VariableTable& variables, const StoredLengths& lengths,
-                 std::vector<Overlap> overlaps)
+                 std::vector<Overlap> overlaps, const std::vector<ChunkRun>& unused_rooms)
     : root_(root) {
-    const IndexBuilder& index = *root.index;
-    CloseReport& report = outcome_.report;
+    IndexBuilder& index = *root.index;
+    for (const VariableTable::Axis& axis : variables.axes()) {
+        if (!axis.variables.empty() &&
+            lengths.shape_of(index.ledger().table, axis.variables[0])[0] > axis.length) {
+            Amendment::Cut& cut = cuts_.emplace_back(Amendment::Cut{axis.name, {}, axis.length});
+            for (const std::size_t number : axis.variables) {
+                cut.variables.push_back(variables[number].name);
+            }
+        }
+    }
+    // A cut frees chunks, and HDF5 may then move the file's end.
+    index.keep_only_records(variables.steps(), cuts_.empty() ? unused_rooms : std::vector<ChunkRun>());
+    CloseReport& report = report_;
     report.overlaps = std::move(overlaps);
     report.overlap_count = report.overlaps.size();
     std::stable_partition(report.overlaps.begin(), report.overlaps.end(),
@@ -38,41 +48,21 @@ Sealing::Sealing(const RootState& root, const VariableTable& variables, const St
                   .table = index.ledger().table,
                   .next_epoch = index.next_epoch()};
     Outlines outlines;
-    std::size_t bytes_to_fill = 0;
     for (std::size_t i = 0; i < variables.size(); ++i) {
         const OpenVariable& variable = variables[i];
         const Shape& shape = variable.shape;
         const Summary& summary = stored.summaries.emplace_back(index.summary(i, shape));
         outlines.emplace_back(shape, variable.triangle);
         report.complete = report.complete && summary.complete();
-        if (variable.fill == Fill::unwritten && summary.written_cells < shape.cells()) {
-            outcome_.to_fill[i] = summary.written;
-            bytes_to_fill += (shape.cells() - summary.written_cells) * size_of(variable.type);
-        }
         if (variable.wants_range && index.ledger().table[i].owns_range) {
             ranges_.emplace_back(variable.name, range_attribute_of(summary.stats, variable));
         }
     }
-    for (const VariableTable::Axis& axis : variables.axes()) {
-        if (!axis.variables.empty() &&
-            lengths.shape_of(index.ledger().table, axis.variables[0])[0] > axis.length) {
-            Amendment::Cut& cut = cuts_.emplace_back(Amendment::Cut{axis.name, {}, axis.length});
-            for (const std::size_t number : axis.variables) {
-                cut.variables.push_back(variables[number].name);
-            }
-        }
-    }
     summary_ = encode_summary(stored, outlines);
-    const FillVerdict verdict = weigh_filling(*root.file, bytes_to_fill);
-    warning_ = verdict.warning;
-    if (!verdict.fits) {
-        outcome_.to_fill.clear();
-    }
 }
 
 void Sealing::seal(const Opening& opening, const Hints& hints) const {
-    const Label label{opening.destination.id,
-                      outcome_.report.complete ? FileState::complete : FileState::partial};
+    const Label label{opening.destination.id, report_.complete ? FileState::complete : FileState::partial};
     Amendment amendment{to_text(label), ranges_,
                         index_of(root_.index->ledger(), opening.destination.id, summary_)};
     amendment.cuts = cuts_;
@@ -85,48 +75,34 @@ void Sealing::seal(const Opening& opening, const Hints& hints) const {
     root_.journal->remove();
 }
 
-Bytes encode(const Outcome& outcome, const RecordedTable& table) {
+Bytes encode(const CloseReport& report) {
     Encoder encoder;
-    encoder.number(outcome.report.complete ? 1 : 0);
-    encoder.number(outcome.report.overlap_count);
-    for (const Overlap& overlap : outcome.report.overlaps) {
+    encoder.number(report.complete ? 1 : 0);
+    encoder.number(report.overlap_count);
+    for (const Overlap& overlap : report.overlaps) {
         encoder.text(overlap.variable);
         encoder.box(overlap.box);
         encoder.number(static_cast<std::uint64_t>(overlap.rank));
         encoder.number(static_cast<std::uint64_t>(overlap.other_rank));
         encoder.number(overlap.same_values ? 1 : 0);
     }
-    encoder.number(outcome.to_fill.size());
-    EntryWriter entries(table);
-    for (const auto& [variable, written] : outcome.to_fill) {
-        encoder.number(variable);
-        entries.add(variable, written);
-    }
-    encoder.raw(entries.take());
     return encoder.take();
 }
 
-Outcome decode_outcome(ByteSpan bytes, const RecordedTable& table) {
+CloseReport decode_report(ByteSpan bytes) {
     Decoder decoder(bytes);
-    Outcome outcome;
-    outcome.report.complete = decoder.number() == 1;
-    outcome.report.overlap_count = decoder.number();
-    outcome.report.overlaps.resize(std::min(outcome.report.overlap_count, overlaps_listed));
-    for (Overlap& overlap : outcome.report.overlaps) {
+    CloseReport report;
+    report.complete = decoder.number() == 1;
+    report.overlap_count = decoder.number();
+    report.overlaps.resize(std::min(report.overlap_count, overlaps_listed));
+    for (Overlap& overlap : report.overlaps) {
         overlap.variable = decoder.text();
         overlap.box = decoder.box();
         overlap.rank = static_cast<int>(decoder.number());
         overlap.other_rank = static_cast<int>(decoder.number());
         overlap.same_values = decoder.number() == 1;
     }
-    for (std::size_t left = decoder.number(); left > 0; --left) {
-        outcome.to_fill[decoder.number()] = {};
-    }
-    auto regions = EntryReader(table).read_regions(decoder.rest());
-    for (auto& [variable, written] : outcome.to_fill) {
-        written = std::move(regions[variable]);
-    }
-    return outcome;
+    return report;
 }
 
 }  // namespace slabio::detail

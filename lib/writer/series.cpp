@@ -4,6 +4,7 @@
 #include <map>
 
 #include "stats/host/scan.hpp"
+#include "writer/calls.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -12,10 +13,10 @@ constexpr std::size_t stretch_bytes = 32 * kibibyte;
 
 class Series {
 public:
-    Series(std::size_t number, const OpenVariable& variable, DataPath& path)
+    Series(std::size_t number, const OpenVariable& variable, Session& session)
         : number_(number),
           variable_(variable),
-          path_(path),
+          session_(session),
           steps_a_stretch_(stretch_bytes / (without_first(variable.shape).cells() * size_of(variable.type))),
           stretches_(divide_up(variable.shape[0], steps_a_stretch_)) {}
 
@@ -64,6 +65,7 @@ public:
             }
             record.checksum = variable_.takes_checksums ? std::optional(checksum(values)) : std::nullopt;
             record.epoch = stretches_[index].epoch;
+            record.sequence = UINT32_MAX + index;  // so that it is taken for no part of a put
         }
     }
 
@@ -96,14 +98,15 @@ private:
     ByteSpan values_of(std::size_t index) {
         if (std::exchange(loaded_, index) != index) {
             values_.resize(box_of(index).cells() * size_of(variable_.type));
-            path_.get({number_, {box_of(index)}, memory_at(values_.data(), values_.size()), variable_.type});
+            read_piece(session_,
+                       {number_, {box_of(index)}, memory_at(values_.data(), values_.size()), variable_.type});
         }
         return values_;
     }
 
     std::size_t number_;
     const OpenVariable& variable_;
-    DataPath& path_;
+    Session& session_;
     std::size_t steps_a_stretch_;
     std::vector<Stretch> stretches_;
     std::size_t loaded_ = SIZE_MAX;
@@ -113,12 +116,13 @@ private:
 
 }  // namespace
 
-void join_series(IndexBuilder& index, const VariableTable& variables, DataPath& path) {
+void join_series(Session& session) {
+    IndexBuilder& index = *session.root.index;
+    const VariableTable& variables = *session.variables;
     std::map<std::size_t, Series> all;
     for (std::size_t number = 0; number < variables.size(); ++number) {
-        if (const OpenVariable& variable = variables[number];
-            variable.has_steps && !variable.compressed && is_series(variable)) {
-            all.try_emplace(number, number, variable, path);
+        if (const OpenVariable& variable = variables[number]; variable.has_steps && is_series(variable)) {
+            all.try_emplace(number, number, variable, session);
         }
     }
     if (all.empty()) {
@@ -131,7 +135,6 @@ void join_series(IndexBuilder& index, const VariableTable& variables, DataPath& 
             }
         });
     };
-    path.order.before_reading();
     visit_own(&Series::count);
     visit_own(&Series::check);
     std::vector<Record> joined;

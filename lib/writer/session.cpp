@@ -1,5 +1,6 @@
 #include "writer/session.hpp"
 
+#include "comm/mpi_call.hpp"
 #include "comm/nodes.hpp"
 #include "support/first_failure.hpp"
 #include "support/paths.hpp"
@@ -13,21 +14,16 @@
 namespace slabio::detail {
 
 Engine::Engine(Session& session, std::chrono::milliseconds unwind_wait)
-    : path(session.comm, session.coordinator, session.nodes, session.opening, session.root.file,
+    : path(session.comm, session.coordinator, session.nodes, session.opening, session.root,
            *session.variables, session.settings, session.profile),
-      scheduler(session.settings, Coordinator::Clock::now()),
       masks(path, *session.variables),
-      checkpointer(session.comm, session.coordinator, path, scheduler, *session.variables, masks, plan),
-      sync_points({session.comm, session.coordinator, path, checkpointer, scheduler, plan},
-                  session.settings.sync, session.name, unwind_wait, [&session] { close_file(session); }) {
-    if (session.comm.size() > 1) {
-        note.emplace();
-    }
-}
+      checkpointer(session.comm, session.coordinator, path, *session.variables, masks, plan),
+      sync_points({session.comm, session.coordinator, path, checkpointer, *session.variables, plan},
+                  session.settings.sync, session.name, unwind_wait, [&session] { close_file(session); }) {}
 
 Session::Session(MPI_Comm callers, const std::filesystem::path& path, const Schema& schema,
                  const WriterOptions& options, const Original* original)
-    : name(path.string()), comm(callers), link(comm), coordinator(link, profile) {
+    : name(path.string()), comm(callers), coordinator(comm, profile) {
     const auto opening_phase = profile.phase(Activity::metadata);
     comm.all_or_none(check_descriptors_are_left);
     check_same_arguments(comm, path, schema, options);
@@ -46,7 +42,7 @@ Session::Session(MPI_Comm callers, const std::filesystem::path& path, const Sche
         if (comm.is_root() && !settings.profile.path.empty()) {
             root.profile_path = profile_path(settings.profile.path, path);
         }
-        at("write.buffer", [&] { Scratch().get(2 * settings.write.buffer); });
+        at("write.buffer", [&] { Scratch().get(settings.write.buffer); });
         for (const VariableDefinition& variable : schema.variables()) {
             if (options.mode != Mode::resume && options.mode != Mode::append) {
                 check_has_filters(variable, filters_for(settings_for(settings, variable.name).compression));
@@ -71,6 +67,11 @@ Session::Session(MPI_Comm callers, const std::filesystem::path& path, const Sche
     if (opening.appends) {
         define_or_close(*this, schema);
     }
+    keeper_.emplace(mutex_, [this] {
+        engine_->path.tend();
+        return engine_->path.next_due(true);
+    });
+    { const Call first(*this); }  // which sets the keeper's time
     hook_.emplace([this] {
         end();
         release();
@@ -78,17 +79,32 @@ Session::Session(MPI_Comm callers, const std::filesystem::path& path, const Sche
 }
 
 Session::Call::Call(Session& session)
-    : session_(session), lock_(session.mutex_), phase_(session.profile, Activity::other) {}
+    : session_(session), lock_(session.mutex_), phase_(session.profile, Activity::other) {
+    if (session.engine_) {
+        session.engine_->path.pipeline.allow_mpi(may_call_mpi());
+    }
+}
 
 Session::Call::~Call() {
     std::optional<Engine>& engine = session_.engine_;
-    const bool is_over = session_.report || session_.coordinator.has_ended();
-    if (engine && engine->note) {
-        engine->note->set_will_wait(!is_over && engine->scheduler.has_collective_stops_left());
+    if (!engine || session_.is_abandoned()) {
+        return;
     }
-    if (engine && is_over && !session_.is_abandoned()) {
+    if (session_.report || session_.coordinator.has_ended()) {
         session_.release();
+        return;
     }
+    session_.coordinator.insist([&] {
+        // The keeper cannot sync what MPI has written, and other ranks may need that to read it.
+        if (CommitPipeline& pipeline = engine->path.pipeline; pipeline.uses_mpi() &&
+                                                              !session_.opening.destination.is_coherent &&
+                                                              !session_.coordinator.failure()) {
+            pipeline.publish_writes();
+        }
+        if (session_.keeper_) {
+            session_.keeper_->wake_by(engine->path.next_due(true));
+        }
+    });
 }
 
 Engine& Session::engine() {
@@ -116,7 +132,7 @@ void Session::end(bool has_foreign_exception) noexcept {
         if (unwinding) {
             warn(fmt::format("rank {}: an exception is destroying the writer; saving what was put",
                              comm.rank()));
-            coordinator.attempt([&] { engine_->checkpointer.save_alone(true); });
+            coordinator.attempt([&] { engine_->path.save_and_wait(); });
             engine_->sync_points.join(is_leaving);
         } else {
             close_writer(*this, false);
@@ -130,9 +146,12 @@ void Session::end(bool has_foreign_exception) noexcept {
 
 /// Collective if the file is still open. Gives up all that needs MPI, and the lock.
 void Session::release() noexcept {
+    const std::lock_guard lock(mutex_);
+    keeper_.reset();
     try {
-        link.close();
+        coordinator.close();
         if (engine_) {
+            engine_->path.hang_up(report.has_value());
             engine_->path.pipeline.finish_commits();  // Checkpoints that are under way still count.
         }
     } catch (const std::exception& error) {

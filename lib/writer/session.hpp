@@ -14,10 +14,10 @@
 #include <slabio/writer.hpp>
 
 #include "comm/finalize_hook.hpp"
-#include "comm/mpi_link.hpp"
+#include "exchange/two_phase_reader.hpp"
 #include "support/fail.hpp"
 #include "support/notation.hpp"
-#include "writer/open_files.hpp"
+#include "transport/keeper.hpp"
 #include "writer/sync_points.hpp"
 
 namespace slabio::detail {
@@ -29,11 +29,18 @@ struct Engine {
 
     DataPath path;
     Plan plan;
-    CheckpointScheduler scheduler;
+    Schedule schedule;
     Masks masks;
     Checkpointer checkpointer;
     SyncPoints sync_points;
-    std::optional<OpenFileNote> note;  ///< if there are other ranks
+    bool has_planned = false;
+    bool has_rewound = false;
+
+    // For reading back. The reader keeps what it last read, which holds until the epoch, the puts or the
+    // variables change.
+    PlacedChunkReader chunk_reader;
+    std::optional<TwoPhaseReader> reader;
+    std::tuple<std::uint64_t, std::uint64_t, std::size_t> read_at;
 };
 
 class Session {
@@ -82,7 +89,6 @@ public:
     std::string name;  ///< the path as the caller gave it
     Profile profile;
     Communicator comm;
-    MpiLink link;
     Coordinator coordinator;
     Nodes nodes;
     Settings settings;
@@ -112,6 +118,7 @@ private:
     int exceptions_at_start_ = std::uncaught_exceptions();
     Notation notation_ = Speaking::now();  ///< of its opener, for the messages of `end`
     std::optional<Engine> engine_;
+    std::optional<Keeper> keeper_;
     std::optional<FinalizeHook> hook_;
 };
 

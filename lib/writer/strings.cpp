@@ -34,7 +34,7 @@ StringRows rows_in(const Session& session, const StringVariable& variable,
 void put_string_rows(Session& session, const StringVariable& variable, std::span<const std::string> values,
                      std::size_t first, const Error* fault) {
     Engine& engine = session.engine();
-    engine.checkpointer.end_epoch(has(engine.sync_points.join(wants_define), has_waiting));
+    engine.sync_points.join(wants_define);
     check_same_facts(session.comm, "changes of the schema", [] { return Facts{{"a put of strings", ""}}; });
 
     std::optional<StringRows> rows;
@@ -51,7 +51,6 @@ void put_string_rows(Session& session, const StringVariable& variable, std::span
         }
     });
     engine.path.define(blueprint, {});
-    session.coordinator.agree();
 }
 
 }  // namespace slabio::detail

@@ -30,7 +30,7 @@ void give_up(std::vector<Record> failing, Opening& opening, RootState& root) {
     entries.add(failing);
     if (index.written_steps() < written_steps) {  // The last steps have lost all their cells.
         opening.steps = std::min(opening.steps, index.written_steps());
-        entries.add(index.recount(opening.steps, opening.epoch));
+        entries.add(StepCount{opening.steps, opening.epoch, 1, index.counted_rows()});
     }
     root.journal->go_on(std::nullopt, entries, opening.destination.id);
     opening.destination.run = root.journal->first_free_offset();

@@ -30,16 +30,10 @@ SharedBytes download(const Piece& piece, Gpus& gpus) {
 }  // namespace
 
 Fill fill_mode_of(const VariableDefinition& variable, bool is_compressed, const Settings& settings) {
-    if (is_compressed) {
-        return Fill::none;  // Its chunks are written whole, and those that are absent read as the fill value.
+    if (variable.masked || is_compressed) {
+        return Fill::first;
     }
-    if (variable.masked) {  // What grows is filled whenever other programs get to see more of it.
-        return !variable.grows() || settings.file.fill == Fill::first ? Fill::first : Fill::unwritten;
-    }
-    if (settings.file.fill == Fill::automatic) {
-        return variable.fill_value() != nullptr ? Fill::unwritten : Fill::none;
-    }
-    return settings.file.fill;
+    return settings.file.fill == Fill::automatic ? Fill::unwritten : settings.file.fill;
 }
 
 Knowledge OpenVariable::knowledge_of(const Piece& piece) const {
@@ -105,6 +99,7 @@ OpenVariable VariableTable::opened(std::size_t number) const {
             variable.triangle(),
             fill_mode_of(variable, compressed, settings_),
             fill_or_default(variable),
+            variable.fill_value() != nullptr || variable.masked,
             numbers_of(variable, opening_.own_fills[number]),
             packing_of(variable),
             settings_.sync.checksums,

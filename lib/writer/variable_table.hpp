@@ -30,6 +30,7 @@ struct OpenVariable : AnyVariable {
     Triangle triangle;
     Fill fill;  ///< never `automatic`
     AttributeValue fill_value;
+    bool has_fill_attribute;  ///< or is masked, and so has one in effect
     stats::Numbers numbers;
     std::optional<Packing> packing;
     bool takes_checksums;

@@ -140,7 +140,7 @@ TEST_P(Batches, MissingCellOnOneRankIsAnErrorOnAll) {
 
 TEST_P(Batches, CallOrdersRanksAndARaceWithinItIsReported) {
     const auto raced = define<int>("raced", {6});
-    for (const Route route : {Route::automatic, Route::direct, Route::exchange, Route::collective}) {
+    for (const Route route : {Route::automatic, Route::exchange, Route::collective}) {
         Writer writer = open({.write = {.route = route}});
         if (is_last_rank()) {
             put(writer, field, {{0, 1}, {12, 2}}, 1);
@@ -175,12 +175,12 @@ TEST_P(Batches, ContiguousValuesAreSentFromTheCallersMemoryAndTheRouteIsAsSet) {
     const std::vector<float> own = values_of<float>(wide.shape, box);
     Batch batch;
     batch.add(wide, box, own);
-    for (const Route route : {Route::direct, Route::exchange, Route::collective}) {
+    for (const Route route : {Route::automatic, Route::exchange, Route::collective}) {
         Writer writer = open({.write = {.route = route}});
         traffic = {};
         writer.put_all(batch);
         const auto sent = static_cast<std::size_t>(std::ranges::count(traffic.sent_from, own.data()));
-        EXPECT_EQ(sum_over_ranks(sent), route == Route::direct ? 0 : ranks() - 1);
+        EXPECT_EQ(sum_over_ranks(sent), route == Route::automatic ? 0 : ranks() - 1);
         EXPECT_TRUE(ranks() == 1 ||
                     (sum_over_ranks(traffic.collective_writes) > 0) == (route == Route::collective));
         writer.close();
@@ -315,7 +315,7 @@ TEST_P(Batches, FailedWriteReachesEveryRankOnEveryRoute) {
     const std::vector<double> own = values_of<double>(large.shape, box);
     Batch batch;
     batch.add(large, box, own);
-    for (const Route route : {Route::direct, Route::exchange, Route::collective}) {
+    for (const Route route : {Route::automatic, Route::exchange, Route::collective}) {
         Writer writer = open({.write = {.route = route}});
         EXPECT_TRUE(throws(ErrorCode::io, {path}, [&] {
             const FileSizeLimit limit(true, 100'000);

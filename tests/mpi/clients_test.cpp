@@ -179,7 +179,7 @@ TEST_P(Clients, NothingIsSavedOnceAnotherRankHasTakenTheErrorOfALostWrite) {
     for (const bool saves_alone : {false, true}) {
         // With no plan, a rank's puts are saved only by a later call. MPI-IO writes before a put returns.
         Writer writer = open({.sync = {.mode = SyncMode::independent, .background = Background::off},
-                              .write = {.route = Route::direct, .transport = Transport::mpiio}});
+                              .write = {.transport = Transport::mpiio}});
         const Box own = block_of(rank());
         const Box second{{block_cells * (ranks() + rank())}, {block_cells}};
         static_cast<void>(writer.plan(line, {second}));

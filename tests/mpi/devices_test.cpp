@@ -137,7 +137,7 @@ TEST_P(Devices, AFailingGpuStopsAllRanksAndLosesNoCheckpoint) {
     const auto columns = define<int>("columns", {30, 2 * ranks()});
     const Box saved{{0, rank()}, {30, 1}};
     const Box lost{{0, ranks() + rank()}, {30, 1}};
-    for (const Route route : {Route::direct, Route::exchange, Route::collective}) {
+    for (const Route route : {Route::automatic, Route::exchange, Route::collective}) {
         Writer writer = open({.write = {.route = route}});
         writer.put(columns, saved, uploaded(columns, saved));
         writer.checkpoint();

@@ -176,7 +176,7 @@ TEST_P(Errors, BadReadsAreNamed) {
 
 TEST_P(Errors, FailedSyncReachesEveryRankAndWhatWasCheckpointedStays) {
     for (const SyncMode mode : {SyncMode::min_blocks, SyncMode::independent}) {
-        Writer writer = open({.sync = {.mode = mode}, .write = {.route = Route::direct}});
+        Writer writer = open({.sync = {.mode = mode}});
         put(writer, variable, mine[0]);
         writer.checkpoint();
         syncs().fail = is_last_rank();
@@ -198,7 +198,7 @@ TEST_P(Errors, FailedSyncReachesEveryRankAndWhatWasCheckpointedStays) {
 }
 
 TEST_P(Errors, FailedWriteNamesItsCauseAndIsNotRecorded) {
-    Writer writer = open({.write = {.route = Route::direct}});
+    Writer writer = open();
     if (is_last_rank()) {
         EXPECT_TRUE(throws(ErrorCode::io, {"\"kernel\"", "File too large"}, [&] {
             const FileSizeLimit limit(true, 1);

@@ -69,7 +69,7 @@ protected:
     /// Rank 0 alone runs `work`, and the file and its journal are left as a kill at that moment would leave
     /// them.
     void crash_after(const std::function<void(Writer&)>& work, Mode mode = Mode::create,
-                     Settings settings = {.write = {.route = Route::direct}}) const;
+                     Settings settings = {}) const;
     [[nodiscard]] Reader read() const { return {MPI_COMM_WORLD, path}; }
 
     template <class T>

@@ -74,7 +74,7 @@ TEST_P(LiveFiles, ReaderNeverTakesCellsThatAreBeingOverwrittenForWrittenOnes) {
         return values;
     };
     const Box first_half{{1, 0}, {1, width / 2}};
-    Writer writer = open({.write = {.route = Route::direct, .transport = Transport::mpiio}});
+    Writer writer = open({.write = {.transport = Transport::mpiio}});
     add_steps(writer, 3);
     const Reader reader = read();
     on_root([&] { writer.put(series, first_half, half(values_of_steps(1, 1, 7))); });

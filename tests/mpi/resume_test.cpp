@@ -74,7 +74,7 @@ TEST_P(Resume, CellsBeingOverwrittenAtACrashAreMissing) {
 
 TEST_P(Resume, AnotherRanksCellsAreRevokedBeforeTheyAreOverwritten) {
     const auto variable = define<float>("v", {6});
-    Writer writer = open({.write = {.route = Route::direct}});
+    Writer writer = open();
     if (rank() == 0) {
         put(writer, variable, whole(variable.shape));
     }

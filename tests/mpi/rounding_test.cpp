@@ -169,7 +169,6 @@ TEST_P(Rounding, TheFileKeepsItsBitsWhenItIsResumed) {
     const auto field = define<float>("field", {40, 50});
     const std::vector<Box> rows = rows_of(field.shape);
     Settings settings = keeping(4);
-    settings.write.route = Route::direct;
     crash_after(
         [&](Writer& writer) {
             put(writer, field, rows[0]);

@@ -49,7 +49,7 @@ TEST_P(Routes, CloseReportsCellsThatTwoRanksRacedFor) {
 TEST_P(Routes, InterleavedIndependentPutsLoseNothingWhateverTheHints) {
     setenv("PNETCDF_HINTS", "romio_ds_write=enable", 1);
     const auto variable = define<float>("v", {300, 48});
-    Writer writer = open({.write = {.route = Route::direct}, .mpi_hints = {{"romio_ds_write", "enable"}}});
+    Writer writer = open({.mpi_hints = {{"romio_ds_write", "enable"}}});
     for (std::size_t column = rank(); column < 48; column += ranks()) {
         if (rank() % 2 == 0) {
             put(writer, variable, {{0, column}, {300, 1}});
@@ -71,8 +71,8 @@ TEST_P(Routes, CallersMemoryIsNeverChangedAndIsFreeOnReturn) {
     void* memory = mmap(nullptr, length * sizeof(double), PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     const std::span buffer(static_cast<double*>(memory), length);
     const char* const swap = "nc_in_place_swap=enable";
-    for (const auto& [route, hints] : {std::pair(Route::direct, "nc_ibuf_size=1048576"),
-                                       {Route::direct, swap},
+    for (const auto& [route, hints] : {std::pair(Route::automatic, "nc_ibuf_size=1048576"),
+                                       {Route::automatic, swap},
                                        {Route::exchange, swap},
                                        {Route::collective, swap}}) {
         setenv("PNETCDF_HINTS", hints, 1);
@@ -110,7 +110,7 @@ TEST_P(Routes, LargeAndSmallFragmentsOfATileApplyInCallOrder) {
 
 TEST_P(Routes, RowsOfAChunkThatJutsOutAreWrittenWithoutTouchingTheOthers) {
     const auto variable = define<std::complex<float>>("v", {1100, 1000}, {.chunks = {600, 512}});
-    Writer writer = open({.write = {.route = Route::direct}});
+    Writer writer = open();
     // From the last band to the first, and over a MiB at once.
     for (const Box& band : own_share({{{650, 0}, {450, 1000}}, {{5, 0}, {645, 1000}}, {{0, 0}, {5, 1000}}})) {
         put(writer, variable, band);

@@ -36,7 +36,7 @@ TEST_P(Scans, OnlyLargeBlocksStartThreads) {
 TEST_P(Scans, AStridedBlockIsCopiedOnceForItsStatisticsItsChecksumAndTheFile) {
     const auto rows = define<float>("rows", {ranks(), 100'000});
     const std::vector<float> memory(200'000, 1);
-    Writer writer = open(profiled({.write = {.route = Route::direct}}));
+    Writer writer = open(profiled({}));
     writer.put(rows, {{rank(), 0}, {1, 100'000}}, strided(memory.data(), 100'000, 2));
     writer.close();
     const nlohmann::json own = profile();

@@ -123,7 +123,7 @@ TEST_P(Spans, SpansKeepTheirValuesWhateverTheWriterDoesMeanwhile) {
 
 TEST_P(Spans, RoomThatWentStraightToTheFileIsLentAgain) {
     const auto rows = define<float>("rows", {2 * ranks(), 1000});
-    Writer writer = open({.write = {.route = Route::direct}});
+    Writer writer = open();
     Span<float> first = filled(writer, rows, {{2 * rank(), 0}, {1, 1000}});
     const float* room = first.data();
     writer.put(std::move(first));

@@ -20,7 +20,7 @@ Settings draw_settings(Chance& chance, const Design& design) {
     }
     settings.write.buffer = chance.one_of<std::size_t>({16, 64, 256, 1000, 4096, 16384}) << 10U;
     if (chance.one_in(3)) {
-        settings.write.route = chance.one_of({Route::direct, Route::exchange, Route::collective});
+        settings.write.route = chance.one_of({Route::automatic, Route::exchange, Route::collective});
     }
     if (chance.one_in(3)) {
         settings.write.transport = chance.one_of({Transport::posix, Transport::direct, Transport::mpiio});

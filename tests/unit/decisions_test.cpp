@@ -5,66 +5,38 @@
 #include <algorithm>
 #include <map>
 
-#include "exchange/spread.hpp"
 #include "progress/scheduler.hpp"
-#include "storage/staged_box.hpp"
 
 namespace slabio::test {
 namespace {
 
 using namespace detail;
-using Kind = Stop::Kind;
+using namespace std::chrono_literals;
 
-std::vector<Kind> collective_kinds(const std::vector<Stop>& stops) {
-    std::vector<Kind> kinds;
-    for (const Stop& stop : stops) {
-        if (stop.kind != Kind::independent) {
-            kinds.push_back(stop.kind);
-        }
-    }
-    return kinds;
-}
-
-std::size_t count(const std::vector<Stop>& stops, Kind kind) {
-    return static_cast<std::size_t>(
-        std::count_if(stops.begin(), stops.end(), [&](auto& s) { return s.kind == kind; }));
+std::size_t collective(const std::vector<Stop>& stops) {
+    return static_cast<std::size_t>(std::ranges::count_if(stops, &Stop::is_collective));
 }
 
 TEST(Schedule, SpreadsCheckpointsEvenlyUpToTheLastBlock) {
-    EXPECT_EQ(
-        checkpoint_schedule(10, 4, 4),
-        (std::vector<Stop>{
-            {3, Kind::collective}, {5, Kind::collective}, {8, Kind::collective}, {10, Kind::collective}}));
+    EXPECT_EQ(checkpoint_schedule(10, 4, 4),
+              (std::vector<Stop>{{3, true}, {5, true}, {8, true}, {10, true}}));
 }
 
 TEST(Schedule, IndependentCheckpointsMakeUpForASmallMinimum) {
-    EXPECT_EQ(
-        checkpoint_schedule(8, 2, 4),
-        (std::vector<Stop>{
-            {2, Kind::independent}, {4, Kind::collective}, {6, Kind::independent}, {8, Kind::collective}}));
-    EXPECT_EQ(count(checkpoint_schedule(100, 0, 20), Kind::independent), 20);
+    EXPECT_EQ(checkpoint_schedule(8, 2, 4),
+              (std::vector<Stop>{{2, false}, {4, true}, {6, false}, {8, true}}));
+    EXPECT_EQ(collective(checkpoint_schedule(100, 0, 20)), 0);
     EXPECT_TRUE(checkpoint_schedule(0, 0, 20).empty());
 }
 
-TEST(Schedule, ExchangesKeepTheBufferFromOverflowing) {
-    EXPECT_EQ(buffer_loads(800 * mebibyte, 64 * mebibyte, 20), 1);
-    EXPECT_EQ(buffer_loads(2000 * mebibyte, 64 * mebibyte, 20), 3);
-    const auto stops = checkpoint_schedule(1000, 500, 20, 3);
-    EXPECT_EQ(count(stops, Kind::collective), 20);
-    EXPECT_EQ(count(stops, Kind::exchange), 40);
-}
-
-TEST(Schedule, AllRanksGetTheSameCollectiveStopsWhateverTheirCounts) {
+TEST(Schedule, AllRanksGetEquallyManyCollectiveStopsWhateverTheirCounts) {
     for (std::size_t trial = 0; trial < 3000; ++trial) {
         const std::size_t minimum = trial % 70;
         const std::size_t wanted = 1 + trial % 23;
-        const std::size_t loads = trial % 6;
         const std::size_t own = minimum + trial * trial % 1009;
-        const auto stops = checkpoint_schedule(own, minimum, wanted, loads);
-        ASSERT_EQ(collective_kinds(stops),
-                  collective_kinds(checkpoint_schedule(minimum, minimum, wanted, loads)));
-        ASSERT_EQ(count(stops, Kind::collective), std::min(wanted, minimum));
-        ASSERT_EQ(stops.size() - count(stops, Kind::exchange), std::min(wanted, own));
+        const auto stops = checkpoint_schedule(own, minimum, wanted);
+        ASSERT_EQ(collective(stops), std::min(wanted, minimum));
+        ASSERT_EQ(stops.size(), std::min(wanted, own));
         ASSERT_EQ(stops.empty() ? 0 : stops.back().after_blocks, own);
         for (std::size_t i = 1; i < stops.size(); ++i) {
             ASSERT_LT(stops[i - 1].after_blocks, stops[i].after_blocks);
@@ -72,104 +44,50 @@ TEST(Schedule, AllRanksGetTheSameCollectiveStopsWhateverTheirCounts) {
     }
 }
 
-TEST(Routing, LongRunsAndWholeTilesGoDirect) {
+TEST(SaveTimers, PausesInOneStepLeadToFewSavesAndTheFirstOnesWithinTwoSeconds) {
+    SaveTimer::Time now{};
+    SaveTimer timer({}, now);
+    EXPECT_EQ(timer.due(), SaveTimer::Time::max());
+    std::size_t saves = 0;
+    for (int put = 0; put < 100; ++put, now += 3s) {
+        timer.note_unsaved(now, true);
+        EXPECT_TRUE(saves > 7 || timer.due() < now + 1500ms);
+        if (timer.due() < now + 3s) {
+            timer.note_save(timer.due());
+            ++saves;
+        }
+    }
+    EXPECT_LT(saves, 12);
+    timer.note_new_step();
+    timer.note_unsaved(now, true);
+    EXPECT_LT(timer.due(), now + 100ms);
+}
+
+TEST(SaveTimers, NothingWaitsLongerThanTheLongestIntervalUnlessSavingIsOff) {
+    for (const SyncMode mode : {SyncMode::min_blocks, SyncMode::off}) {
+        const SaveTimer::Time start{};
+        SaveTimer timer({.mode = mode, .min_interval = 1000, .max_interval = 60}, start);
+        for (SaveTimer::Time now = start; now < start + 25s; now += 1ms) {
+            timer.note_unsaved(now, true);
+            timer.request(now);
+        }
+        EXPECT_EQ(timer.due(), mode == SyncMode::off ? SaveTimer::Time::max() : start + 30s);
+    }
+}
+
+TEST(Routing, LongRunsAndWholeTilesAreReadAlone) {
     const Layout square = layout_of({12288, 12288}, Type::complex64, {{512, 512}});
     const Box tile{{0, 0}, {512, 512}};
-    const Region block{{{0, 0}, {96, 96}}};
-    EXPECT_TRUE(goes_direct(Route::automatic, square, tile, {tile}));
-    EXPECT_TRUE(goes_direct(Route::automatic, square, tile, {{{0, 0}, {96, 512}}}));
-    EXPECT_FALSE(goes_direct(Route::automatic, square, tile, block));
-    EXPECT_FALSE(goes_direct(Route::automatic, square, tile, strided_region({{0, 0}, {512, 256}}, {1, 2})));
-    EXPECT_TRUE(goes_direct(Route::direct, square, tile, block));
-    EXPECT_FALSE(goes_direct(Route::exchange, square, tile, {tile}));
-    EXPECT_FALSE(goes_direct(Route::collective, square, tile, {tile}));
+    EXPECT_TRUE(is_read_alone(square, tile, {tile}));
+    EXPECT_TRUE(is_read_alone(square, tile, {{{0, 0}, {96, 512}}}));
+    EXPECT_FALSE(is_read_alone(square, tile, {{{0, 0}, {96, 96}}}));
+    EXPECT_FALSE(is_read_alone(square, tile, strided_region({{0, 0}, {512, 256}}, {1, 2})));
 }
 
-TEST(Routing, ShorterRunsGoDirectToAFileInMemory) {
-    const Box tile{{0, 0}, {2688, 96}};
-    for (const bool is_in_memory : {false, true}) {
-        const Layout layout =
-            layout_of({12288, 12288}, Type::complex64, {.chunks = tile.count, .is_in_memory = is_in_memory});
-        EXPECT_EQ(goes_direct(Route::automatic, layout, tile, {{{0, 0}, {96, 96}}}), is_in_memory);
-        EXPECT_FALSE(goes_direct(Route::automatic, layout, tile, {{{0, 0}, {96, 48}}}));
-    }
-}
-
-TEST(Routing, RoundHoldsTheLargestTileAndIsLongerWhereItEndsInACollectiveWrite) {
-    const auto bytes_for = [](const Storage& storage) {
-        return round_limit_for(std::array{layout_of({64}, Type::int8, {}),
-                                          layout_of({8192, 8192}, Type::float64, storage)})
-            .bytes;
-    };
-    EXPECT_EQ(bytes_for({.chunks = {64, 64}}), mebibyte);
-    EXPECT_EQ(bytes_for({.chunks = {512, 512}}), 2 * mebibyte);
-    EXPECT_EQ(bytes_for({.chunks = {64, 64}, .route = Route::collective}), 4 * mebibyte);
-    EXPECT_EQ(bytes_for({.chunks = {1024, 1024}, .compressed = true}), 8 * mebibyte);
-}
-
-TEST(Routing, RememberedSpreadIsNotTakenForAnother) {
-    Spreads spreads;
-    const auto spread_of = [&](const Box& tile, const std::vector<Region>& regions) {
-        const auto [cells, runs] = spreads.of(tile, regions);
-        return std::array{cells, runs};
-    };
-    using Expected = std::array<std::size_t, 2>;
-    const Box tile{{0, 0}, {12, 10}};
-    const Box row{{1, 0}, {1, 10}};
-    SharedPattern pattern = pattern_of(std::vector<slabio::Run>{{1, 2}, {8, 2}});
-    for (int again = 0; again < 2; ++again) {
-        EXPECT_EQ(spread_of(tile, {{row, pattern}}), (Expected{4, 2}));
-        EXPECT_EQ(spread_of({{12, 0}, {12, 10}}, {{{{13, 0}, {1, 10}}, pattern}}), (Expected{4, 2}));
-        EXPECT_EQ(spread_of(tile, {{{{2, 0}, {1, 10}}, pattern}}), (Expected{4, 2}));
-        EXPECT_EQ(spread_of(tile, {{{{1, 0}, {10, 1}}, pattern}}), (Expected{4, 4}));
-        EXPECT_EQ(spread_of(tile, {{row, pattern}, {{{2, 0}, {1, 10}}}}), (Expected{14, 2}));
-    }
-    pattern.reset();
-    EXPECT_EQ(spread_of(tile, {{row}}), (Expected{10, 1}));
-    EXPECT_EQ(spread_of(tile, {{row, pattern_of(std::vector<slabio::Run>{{3, 1}})}}), (Expected{1, 1}));
-}
-
-TEST(Routing, OnlyPaddingIsEverWrittenBetweenTheRunsOfABox) {
-    const Shape shape{5, 6, 7};
-    const StoredForm form{shape, {3, 4, 5}, 4};
-    const auto span = [](std::size_t pair, std::size_t length) {  // The pair's number holds both ends.
-        return std::minmax({pair / length, pair % length});
-    };
-    std::size_t padded = 0;
-    const Box pairs = whole({25, 36, 49});
-    for (std::size_t number = 0; number < pairs.cells(); ++number) {
-        Box box = whole(shape);
-        for (std::size_t d = 0; d < 3; ++d) {
-            const auto [first, last] = span(cell_at(pairs, number)[d], shape[d]);
-            box.start[d] = first;
-            box.count[d] = last + 1 - first;
-        }
-        const Box frame = form.chunk_box(box.start);
-        if (!contains(frame, box) || with_padding(form, box) == box) {
-            continue;
-        }
-        ++padded;
-        const Box written = with_padding(form, box);
-        ASSERT_TRUE(contains(frame, written)) << to_string(box);
-        ASSERT_EQ(run_length(written.count, frame.count), written.cells()) << to_string(box);
-        for (std::size_t at = 0; at < written.cells(); ++at) {
-            const Box cell{cell_at(written, at), {1, 1, 1}};
-            ASSERT_TRUE(contains(box, cell) || !fits(cell, shape)) << to_string(box);
-        }
-    }
-    EXPECT_GT(padded, 0);
-    // Not where the padding would take longer than the calls.
-    EXPECT_EQ(with_padding({{1000, 1000}, {512, 512}, 16}, {{0, 512}, {512, 488}}).count, (Shape{512, 512}));
-    EXPECT_EQ(with_padding({{1000, 520}, {512, 512}, 16}, {{0, 512}, {512, 8}}).count, (Shape{512, 8}));
-}
-
-TEST(Routing, CompressedChunkIsOneTileAndNeverGoesDirect) {
+TEST(Routing, CompressedChunkIsOneTile) {
     const Layout layout =
         layout_of({4096, 4096}, Type::float64, {.chunks = {1024, 1024}, .compressed = true});
-    const Box chunk{{0, 1024}, {1024, 1024}};
-    EXPECT_EQ(layout.tiling.box(1), chunk);
-    EXPECT_FALSE(goes_direct(Route::automatic, layout, chunk, {chunk}));
-    EXPECT_FALSE(goes_direct(Route::direct, layout, chunk, {chunk}));
+    EXPECT_EQ(layout.tiling.box(1), (Box{{0, 1024}, {1024, 1024}}));
 }
 
 TEST(Routing, DomainsFollowTheStripeSize) {
@@ -229,7 +147,7 @@ TEST(Routing, NeighbouringDomainsGoToDifferentNodes) {
 }
 
 TEST(Routing, RoundsAreBoundedAndCutATileOnlyIfItIsTooLargeAlone) {
-    std::vector<Parcel> parcels;
+    std::vector<Slice> parcels;
     for (const std::uint64_t tile : {0U, 0U, 1U, 1U, 2U, 3U, 3U, 3U, 3U, 4U}) {
         parcels.push_back({{tile, 0, 10, 0, 0}});
     }

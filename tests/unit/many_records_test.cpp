@@ -23,17 +23,15 @@ TEST(ManyRecords, TakeARankAHundredBytesEachAtMost) {
     const auto heap = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
     const std::size_t before = heap();
     Recorder recorder(table, 1, 99'999);
-    const Range range{.min = -1.5, .max = 2.5, .count = std::size_t{96} * 96};
     for (std::size_t i = 0; i < side * side; ++i) {
-        recorder.add({0, {{i / side * 96, i % side * 96}, {96, 96}}, Knowledge::exact, {range, range}, ~i});
+        recorder.add(0, {{{i / side * 96, i % side * 96}, {96, 96}}});
     }
     EXPECT_LE(heap() - before, 100 * side * side);
-    const std::vector<Record> first = recorder.take_unsaved(70).unpacked();
-    ASSERT_EQ(first.size(), 70);
-    EXPECT_EQ(first[69],
-              (Record{0, {{0, 69 * 96}, {96, 96}}, Knowledge::exact, {range, range}, ~69UL, 1, 99'999, 69}));
-    EXPECT_FALSE(recorder.has_unsaved(70));
-    EXPECT_TRUE(recorder.has_unsaved(71));
+
+    // A fence leaves only their union.
+    recorder.learn(recorder.merge_deltas(recorder.take_delta()));
+    EXPECT_EQ(recorder.known(0).regions(), std::vector{Region{whole(table[0].shape)}});
+    EXPECT_LE(heap() - before, 100 * side * side / 10);
 }
 
 TEST(ManyRecords, BoxesKeepIndicesBeyond32Bits) {

@@ -48,13 +48,14 @@ TEST(AddressMaps, RegularChunksTakeOneRunAndACompressedOneMayMove) {
         append(runs, {0, chunk, 4096 + 100 * chunk + (chunk < 600 ? 0 : 7)});
     }
     EXPECT_EQ(runs.size(), 2);
-    AddressMap addresses(2);
+    AddressMap addresses;
     std::ranges::for_each(runs, [&](const ChunkRun& run) { addresses.add(run); });
     EXPECT_EQ(addresses.find(0, 599).value().address, 4096 + 59'900);
     EXPECT_EQ(addresses.find(0, 600).value().address, 4096 + 60'007);
     EXPECT_FALSE(addresses.find(0, 1000) || addresses.find(1, 0));
-    addresses.add({1, 5, 300, 1, 0, 20});
-    addresses.add({1, 5, 900, 1, 0, 25});
+    addresses.add({1, 5, 300, 1, 0, 20, 1});
+    EXPECT_EQ(addresses.add({1, 5, 900, 1, 0, 25, 3}).value().address, 300);
+    EXPECT_EQ(addresses.add({1, 5, 600, 1, 0, 25, 2}).value().address, 600);
     EXPECT_EQ(addresses.find(1, 5).value().address, 900);
     EXPECT_FALSE(addresses.find(1, 6));
 }
@@ -76,7 +77,7 @@ TEST(IoThreadsOrder, OverlappingWritesKeepTheirOrderAndTasksTheirPlace) {
         if (turn % 7 == 0) {
             threads.after_writes([&, cell, turn] { faults += cells.at(cell) < turn ? 1 : 0; });
         } else if (turn % 11 == 0) {
-            threads.before_writes([&, number = ++barriers] { barrier = number; });
+            threads.between_writes([&, number = ++barriers] { barrier = number; });
         }
     }
     threads.wait_for_writes(threads.writes_queued());

@@ -163,7 +163,7 @@ TEST_F(SettingsFile, SizesInHintsReachMpiInBytes) {
 
 TEST_F(SettingsFile, LaterSourcesWin) {
     const Settings program{.sync = {.mode = SyncMode::off, .checkpoints = 3},
-                           .write = {.route = Route::direct}};
+                           .write = {.route = Route::exchange}};
     set("SLABIO_CONFIG",
         saved("sync.checkpoints = 4\nwrite.route = \"exchange\"\nvariables.v.stats.level = \"on\""));
     set("SLABIO_WRITE_ROUTE", "Auto");

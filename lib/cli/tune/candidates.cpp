@@ -168,7 +168,7 @@ void add_transports(std::vector<Candidate>& all, const Settings& base, const Sit
 void add_routes(std::vector<Candidate>& all, const Settings& base) {
     Offers offers(all, "write.route", base,
                   [](const Settings& settings) { return value_in(settings, "write.route"); });
-    for (const char* route : {"auto", "exchange", "direct", "collective"}) {
+    for (const char* route : {"auto", "collective"}) {
         offers.add(route);
     }
 }

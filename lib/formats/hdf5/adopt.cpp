@@ -63,7 +63,7 @@ void check_variables(const std::shared_ptr<PosixFile>& file, const Contents& con
                 check_filters_take_noise(form);
             }
             if (form.is_compressed() && variable.shape.cells() > 0) {
-                editor->locate(number, whole(variable.shape), runs);
+                editor->locate(number, variable.shape[0], runs);
             }
         });
         ++number;
@@ -104,9 +104,6 @@ void store_implied_cells(const Datasets::Dataset& dataset, const VariableDefinit
             for (const Box& absent : not_covered_by(whole(stored), *present)) {
                 write_fill(dataset, absent, own->second);
             }
-        } else if (present && dataset.chunk.empty()) {  // One cell gives it its place.
-            write_fill(dataset, leading_box(whole(stored), 0, 1),
-                       {dataset.memory.type, Bytes(size_of(dataset.memory.type))});
         }
     }
     if (stored != variable.shape) {

@@ -91,7 +91,7 @@ void amend_hdf5(const std::shared_ptr<PosixFile>& file, const Amendment& amendme
     if (closes) {
         write_index(stage, *file, amendment.index);
     }
-    commit(*file, stage.changes(), stage.end);
+    commit(*file, stage.changes(), stage.end + (closes ? 0 : 1));  // see `was_trimmed`
 }
 
 }  // namespace slabio::detail

@@ -167,8 +167,7 @@ private:
         const auto& own_fills = blueprint_.original->contents.own_fills;
         if (const auto own = own_fills.find(variable.name); own != own_fills.end()) {
             check_hdf5(H5Pset_fill_value(list, memory.handle, own->second.bytes().data()));
-        } else if (blueprint_.original->has_holes && variable.fill_value() != nullptr &&
-                   blueprint_.compression[index].codec != Codec::none) {
+        } else if (blueprint_.original->has_holes && variable.fill_value() != nullptr) {
             // Chunks that stay absent are to read as the fill value.
             check_hdf5(H5Pset_fill_value(list, memory.handle,
                                          as_cell(*variable.fill_value(), memory.type).bytes().data()));
@@ -188,8 +187,7 @@ private:
         const Lengths extent{std::min<hsize_t>(extent_of(original)[0], length)};
         const hsize_t limit = limits_of(original)[0];
         const Handle list = list_like(Handle(H5Dget_create_plist(scale)), H5P_DATASET_CREATE);
-        set_bare_storage(list,
-                         extent[0] == limit ? Lengths() : Lengths{std::min<hsize_t>(page_bytes, limit)});
+        set_storage(list, extent[0] == limit ? Lengths() : Lengths{std::min<hsize_t>(page_bytes, limit)});
         return Handle(H5Dcreate2(file_, path.c_str(), Handle(H5Tcopy(scale)), make_space(extent, &limit),
                                  H5P_DEFAULT, list, H5P_DEFAULT));
     }

@@ -155,7 +155,18 @@ std::optional<StoredForm> stored_form_of(const Datasets::Dataset& dataset, const
                       size_of(variable.type),
                       *swapped,
                       filters_of(dataset.handle),
-                      H5Tget_size(type)};
+                      H5Tget_size(type),
+                      dataset.is_early && !dataset.compressed};
+}
+
+StoredForm writable_form_of(const Datasets::Dataset& dataset, const AnyVariable& variable) {
+    std::optional<StoredForm> form = stored_form_of(dataset, variable);
+    if (!form) {
+        fail(ErrorCode::unsupported,
+             "slabio cannot write its type or its chunks, or its values lie among the metadata or in other "
+             "files");
+    }
+    return std::move(*form);
 }
 
 std::size_t stored_chunk_bytes(hid_t dataset, const Lengths& start) {

@@ -49,6 +49,9 @@ private:
 /// Nothing unless its values lie in the file as whole cells of the variable's type, in either byte order.
 std::optional<StoredForm> stored_form_of(const Datasets::Dataset& dataset, const AnyVariable& variable);
 
+/// The same, or it throws.
+StoredForm writable_form_of(const Datasets::Dataset& dataset, const AnyVariable& variable);
+
 /// Makes a dataset's first dimension at least this long, in its `space` too.
 void extend(hid_t dataset, hid_t space, std::size_t length);
 

@@ -174,7 +174,7 @@ const Scale& Hdf5Definer::scale_for(const Dimension& dimension) {
             H5Lmove(file_, name.c_str(), file_, non_coordinate_path(name).c_str(), H5P_DEFAULT, H5P_DEFAULT));
     }
     const Handle list = creation_list(H5P_DATASET_CREATE);
-    set_bare_storage(list, is_open_ended(dimension) ? Lengths{page_bytes} : Lengths());
+    set_storage(list, is_open_ended(dimension) ? Lengths{page_bytes} : Lengths());
     const Handle scale =
         make_dataset(is_netcdf() ? H5T_IEEE_F32BE : H5T_NATIVE_INT8, {dimension}, list, name);
     make_bare_dimension(scale, dimension.length);

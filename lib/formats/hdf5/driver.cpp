@@ -1,6 +1,7 @@
 #include "formats/hdf5/driver.hpp"
 
 #include <new>
+#include <utility>
 
 namespace slabio::detail {
 namespace {
@@ -44,10 +45,29 @@ H5FD_class_t driver_class() {
     };
     driver.query = [](const H5FD_t* /*file*/, unsigned long* features) {
         // H5Fincrement_filesize insists on the last.
-        *features = H5FD_FEAT_AGGREGATE_METADATA | H5FD_FEAT_AGGREGATE_SMALLDATA | H5FD_FEAT_SUPPORTS_SWMR_IO;
+        *features = H5FD_FEAT_AGGREGATE_METADATA | H5FD_FEAT_SUPPORTS_SWMR_IO;
         return 0;
     };
-    driver.get_eoa = [](const H5FD_t* file, H5FD_mem_t /*kind*/) { return own(file).end_in_use; };
+    driver.get_eoa = [](const H5FD_t* file, H5FD_mem_t kind) {
+        const auto& steering = own(file).medium->steering;
+        return kind == H5FD_MEM_DRAW && steering && steering->replaced_end > 0
+                   ? haddr_t{steering->replaced_end}
+                   : own(file).end_in_use;
+    };
+    driver.alloc = [](H5FD_t* file, H5FD_mem_t kind, hid_t /*transfer*/, hsize_t size) {
+        const auto& steering = own(file).medium->steering;
+        return kind == H5FD_MEM_DRAW && steering
+                   ? haddr_t{steering->next_address()}
+                   : std::exchange(own(file).end_in_use, own(file).end_in_use + size);
+    };
+    driver.free = [](H5FD_t* file, H5FD_mem_t kind, hid_t /*transfer*/, haddr_t offset, hsize_t size) {
+        if (auto& steering = own(file).medium->steering; kind == H5FD_MEM_DRAW && steering) {
+            steering->replaced_end = 0;
+        } else if (offset + size == own(file).end_in_use) {
+            own(file).end_in_use = std::max<haddr_t>(offset, own(file).medium->least_end);
+        }
+        return 0;
+    };
     driver.set_eoa = [](H5FD_t* file, H5FD_mem_t /*kind*/, haddr_t end) {
         own(file).end_in_use = std::max<haddr_t>(end, own(file).medium->least_end);
         return 0;
@@ -65,11 +85,15 @@ H5FD_class_t driver_class() {
     };
     driver.write = [](H5FD_t* file, H5FD_mem_t kind, hid_t /*transfer*/, haddr_t offset, std::size_t size,
                       const void* bytes) {
+        if (kind == H5FD_MEM_SUPER) {
+            own(file).medium->declared_end = own(file).end_in_use;
+        }
         own(file).medium->write(offset, {static_cast<const std::byte*>(bytes), size}, kind == H5FD_MEM_DRAW);
         return 0;
     };
     const H5FD_mem_t free_lists[] = H5FD_FLMAP_DICHOTOMY;  // NOLINT(modernize-avoid-c-arrays): HDF5's macro
     std::ranges::copy(free_lists, std::begin(driver.fl_map));
+    driver.fl_map[H5FD_MEM_GHEAP] = H5FD_MEM_GHEAP;  // so that no chunk is given a heap's place
     return driver;
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <optional>
 #include <span>
 
 #include "formats/hdf5/handle.hpp"
@@ -31,6 +33,18 @@ public:
     /// metadata in it. Up to here that has no effect.
     std::size_t least_end = 0;
     bool is_open = false;
+    /// Where the file ends by the last superblock that HDF5 has written.
+    std::size_t declared_end = 0;
+
+    /// While it is set, values get the places that slabio has given them, and HDF5 keeps no list of those
+    /// that it frees.
+    struct Steering {
+        std::function<std::size_t()> next_address;
+        /// Of a chunk that HDF5 is about to free. Told that the file ends there, it gives the space back to
+        /// the driver.
+        std::size_t replaced_end = 0;
+    };
+    std::optional<Steering> steering;
 
 private:
     /// Each has its own, since the program may close HDF5 between files. HDF5 still uses it while it closes a

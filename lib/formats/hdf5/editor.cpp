@@ -20,7 +20,7 @@ public:
     Hdf5Editor(const Request& request, Format format)
         : request_(request), format_(format), definer_(format, false), stage_(FileImage(request.file)) {
         open();
-        stage_.end = end();
+        stage_.declared_end = stage_.end = end();
         stage_.keep_space();
     }
 
@@ -34,34 +34,51 @@ public:
 
     StoredForm add(const AnyVariable& variable, bool grows) override {
         StoredForm form;
-        stage_.run([&] { form = at(variable_title(variable.name), [&] { return form_of(variable); }); });
+        stage_.run([&] {
+            form = at(variable_title(variable.name),
+                      [&] { return writable_form_of(hdf5_->datasets()[variable.name], variable); });
+        });
         return variables_.emplace_back(Edited{variable.name, std::move(form), grows}).form;
     }
 
-    void locate(std::size_t variable, const Box& cells, std::vector<ChunkRun>& runs) override {
+    void locate(std::size_t variable, std::size_t rows, std::vector<ChunkRun>& runs) override {
         const QuietHdf5 quiet;
         const StoredForm& form = variables_[variable].form;
         const Datasets::Dataset& dataset = dataset_of(variable);
-        if (!dataset.chunk.empty()) {
-            Shape shape = form.shape;
-            shape[0] = end_of(cells, 0);
-            Tiling(shape, form.chunk, form.chunk.cells())
-                .for_each_fragment(cells, [&](std::size_t number, const Box& chunk, const Box& /*part*/) {
-                    if (const auto place = place_of(variable, chunk.start)) {
-                        append(runs, {variable, number, place->offset, 1, 0,
-                                      form.is_compressed() ? place->size : 0});
-                    } else if (!form.is_compressed()) {
-                        append(runs,
-                               {variable, number, allocate(dataset, chunk.start, form.chunk_bytes()).offset});
-                    }
-                });
-        } else if (const haddr_t address = H5Dget_offset(dataset.handle); address != HADDR_UNDEF) {
-            runs.push_back({variable, 0, address});
+        if (dataset.chunk.empty()) {
+            if (H5Dget_storage_size(dataset.handle) > 0) {
+                runs.push_back({variable, 0, H5Dget_offset(dataset.handle)});
+            }
+        } else if (dataset.is_early || H5Dget_storage_size(dataset.handle) > 0) {
+            for (std::size_t number = 0, count = form.chunks_in(rows); number < count; ++number) {
+                if (const auto place = place_of(variable, form.chunk_box(number).start)) {
+                    append(runs,
+                           {variable, number, place->offset, 1, 0, form.is_compressed() ? place->size : 0});
+                }
+            }
         }
         if (!variables_[variable].grows && !form.is_compressed()) {
             hdf5_->datasets().close(variables_[variable].name);
         }
     }
+
+    ChunkRun reserve(std::size_t variable, Run chunks) override {
+        const std::size_t bytes = variables_[variable].form.chunk_bytes();
+        const Alignment alignment = alignment_for(request_.hints);
+        const std::size_t boundary = bytes >= alignment.from_bytes ? alignment.boundary : 1;
+        const std::size_t stride = round_up(bytes, boundary);
+        const std::size_t gap = round_up(end(), boundary) - end();
+        return {variable, chunks.start, reserve(gap + chunks.length * stride) + gap, chunks.length, stride};
+    }
+
+    std::size_t reserve(std::size_t bytes) override {
+        const std::size_t address = stage_.end = end();
+        stage_.run([&] { check_hdf5(H5Fincrement_filesize(hdf5_->file(), bytes)); });
+        stage_.least_end = address + bytes;
+        return address;
+    }
+
+    std::size_t declared_end() override { return stage_.declared_end; }
 
     std::size_t end() override {
         const QuietHdf5 quiet;
@@ -91,58 +108,61 @@ public:
     }
 
     std::size_t add_anchor(std::uint64_t id) override {
-        stage_.run([&] { check_hdf5(H5Fincrement_filesize(hdf5_->file(), sizeof id)); });
-        stage_.least_end = end();
-        request_.transport->write(end() - sizeof id, std::as_bytes(std::span(&id, 1)));
-        has_changes_ = true;
-        return end() - sizeof id;
+        const std::size_t address = reserve(sizeof id);
+        request_.transport->write(address, std::as_bytes(std::span(&id, 1)));
+        return address;
     }
 
-    // Tiny steps come far more often than their chunks, so HDF5 hears of a length only when it must.
-    void grow(const std::string& dimension, std::span<const std::size_t> variables,
-              std::size_t length) override {
+    void grow(const std::string& dimension, std::span<const std::size_t> variables, std::size_t length,
+              const AddressMap& places) override {
+        const QuietHdf5 quiet;
         has_changes_ = true;
         for (const std::size_t variable : variables) {
-            if (std::exchange(variables_[variable].wanted_length, length) == 0) {
-                outgrown_.push_back(variable);
+            const StoredForm& form = variables_[variable].form;
+            const Datasets::Dataset& dataset = dataset_of(variable);
+            if (!form.is_early) {
+                extend_filled(dataset.handle, dataset.space, length);
+                continue;
+            }
+            std::size_t next = form.chunks_in(extent_of(dataset.space)[0]);
+            stage_.run_steered(
+                {[&] {
+                    return places.find(variable, next++).value_or(ChunkRun{0, 0, HADDR_UNDEF}).address;
+                }},
+                [&] { extend(dataset.handle, dataset.space, length); });
+        }
+        // NetCDF takes the length from the variables.
+        if (format_ == Format::hdf5 && hdf5_->datasets().has(dimension)) {
+            if (const Handle scale = hdf5_->datasets().open(dimension); is_scale(scale)) {
+                extend_filled(scale, Handle(H5Dget_space(scale)), length);
             }
         }
-        if (format_ == Format::hdf5) {  // NetCDF takes the length from the variables.
-            outgrown_scales_[dimension] = length;
-        }
     }
 
-    // HDF5 frees a replaced chunk's place and uses it again at once, while the file may still point there.
-    Placed place(std::size_t variable, const Shape& cell, std::size_t bytes) override {
+    void enter(const ChunkRun& chunks) override {
         const QuietHdf5 quiet;
-        const StoredForm& form = variables_[variable].form;
-        const Shape corner = form.chunk_box(cell).start;
-        const auto old = place_of(variable, corner);
-        const bool replaces = old && unnamed_.erase(old->offset) == 0;
-        if (replaces) {
-            still_named_[old->offset] = old->offset + old->size;
+        has_changes_ = true;
+        const StoredForm& form = variables_[chunks.variable].form;
+        const Datasets::Dataset& dataset = dataset_of(chunks.variable);
+        if (dataset.chunk.empty()) {
+            enter_contiguous(dataset, chunks.address);
+            hdf5_->datasets().close(variables_[chunks.variable].name);
+            return;
         }
-        if (old) {
-            stage_.changes().erase(old->offset, old->size);  // if it was held
+        const std::size_t bytes = form.is_compressed() ? chunks.compressed_bytes : form.chunk_bytes();
+        for (std::size_t number = chunks.first; number < chunks.first + chunks.count; ++number) {
+            const Shape corner = form.chunk_box(number).start;
+            const std::size_t address = chunks.part(number).address;
+            auto old = form.is_compressed() ? place_of(chunks.variable, corner) : std::nullopt;
+            if (old && old->size == bytes) {  // HDF5 moves a chunk only if its size changes.
+                const StagedFile::Range longer{old->offset - 1, bytes + 1};
+                enter_chunk(dataset, corner, longer, std::exchange(old, longer));
+            }
+            enter_chunk(dataset, corner, {address, bytes}, old);
         }
-        const auto [address, size] = allocate(dataset_of(variable), corner, bytes);
-        unnamed_.insert(address);
-        const auto after = still_named_.lower_bound(address + size);
-        return {{variable, form.chunk_number(cell), address, 1, 0, size},
-                replaces,
-                after != still_named_.begin() && std::prev(after)->second > address};
     }
 
-    void hold(std::size_t address, ByteSpan bytes) override { stage_.changes().put(address, bytes); }
-
-    [[nodiscard]] bool has_changes() const override { return has_changes_; }
-
-    Patch take_patch(bool only_adds_steps) override {
-        catch_up();
-        still_named_.clear();
-        if (!only_adds_steps) {
-            unnamed_.clear();
-        }
+    Patch take_patch() override {
         if (!std::exchange(has_changes_, false)) {
             return {};
         }
@@ -150,19 +170,16 @@ public:
             hdf5_->datasets().close_idle();
             check_hdf5(H5Fflush(hdf5_->file(), H5F_SCOPE_LOCAL));
         });
-        Patch patch = stage_.take_changes();
-        patches_ += patch.empty() ? 0U : 1U;
-        return patch;
+        return stage_.take_changes();
     }
 
-    void note_carried_out(std::size_t count) override { stage_.keep_only(patches_ - count); }
+    void note_carried_out(std::size_t count) override { stage_.note_carried_out(count); }
 
 private:
     struct Edited {
         std::string name;
         StoredForm form;
         bool grows;
-        std::size_t wanted_length = 0;  ///< until its dataset has that
     };
 
     void open() { hdf5_.emplace(stage_, request_.hints, request_.changing_variables); }
@@ -178,22 +195,15 @@ private:
         check_hdf5(H5Fset_mdc_config(hdf5_->file(), &cache));
     }
 
-    /// It has its full length.
     const Datasets::Dataset& dataset_of(std::size_t variable) {
-        const Datasets::Dataset& dataset = hdf5_->datasets()[variables_[variable].name];
-        if (const std::size_t length = std::exchange(variables_[variable].wanted_length, 0); length > 0) {
-            extend_filled(dataset.handle, dataset.space, length);
-        }
-        return dataset;
+        return hdf5_->datasets()[variables_[variable].name];
     }
 
-    /// HDF5 fills new chunks by itself in some files of other programs, and in compressed ones of
-    /// version 1.10.
+    /// HDF5 fills new chunks by itself in compressed datasets that its parallel mode has made.
     void extend_filled(hid_t dataset, hid_t space, std::size_t length) {
         bool has_filled = false;
         const auto write = [&](std::size_t offset, ByteSpan bytes) {
             request_.transport->write(offset, bytes);
-            unnamed_.insert(offset);
             has_filled = true;
         };
         stage_.run_writing(write, [&] { extend(dataset, space, length); });
@@ -202,37 +212,32 @@ private:
         }
     }
 
-    void catch_up() {
-        const QuietHdf5 quiet;
-        for (const std::size_t variable : std::exchange(outgrown_, {})) {
-            dataset_of(variable);
-        }
-        for (const auto& [name, length] : std::exchange(outgrown_scales_, {})) {
-            const Handle scale = hdf5_->datasets().has(name) ? hdf5_->datasets().open(name) : Handle();
-            if (scale >= 0 && is_scale(scale)) {
-                extend_filled(scale, Handle(H5Dget_space(scale)), length);
-            }
-        }
-    }
-
-    StagedFile::Range allocate(const Datasets::Dataset& dataset, const Shape& corner, std::size_t bytes) {
-        has_changes_ = true;
-        return stage_.trace([&] {
-            check_hdf5(H5Dwrite_chunk(dataset.handle, H5P_DEFAULT, 0, dataset.start_of(corner).data(), bytes,
-                                      untouched_.get(bytes)));
+    void enter_chunk(const Datasets::Dataset& dataset, const Shape& corner, StagedFile::Range place,
+                     std::optional<StagedFile::Range> old) {
+        steer(place.offset, old ? old->offset + old->size : 0, [&] {
+            check_hdf5(H5Dwrite_chunk(dataset.handle, H5P_DEFAULT, 0, dataset.start_of(corner).data(),
+                                      place.size, untouched_.get(place.size)));
         });
     }
 
-    StoredForm form_of(const AnyVariable& variable) {
-        const Datasets::Dataset& dataset = hdf5_->datasets()[variable.name];
-        std::optional<StoredForm> form = stored_form_of(dataset, variable);
-        if (!form) {
-            fail(ErrorCode::unsupported,
-                 "slabio cannot write its type or its chunks, or its values lie among the metadata or in "
-                 "other "
-                 "files");
+    /// Writing one cell gives it its place.
+    void enter_contiguous(const Datasets::Dataset& dataset, std::size_t address) {
+        const Lengths first(extent_of(dataset.space).size());
+        const Handle cell(H5Scopy(dataset.space));
+        check_hdf5(first.empty() ? 0 : H5Sselect_elements(cell, H5S_SELECT_SET, 1, first.data()));
+        const Handle type(H5Dget_type(dataset.handle));
+        steer(address, 0, [&] {
+            check_hdf5(H5Dwrite(dataset.handle, type, make_space({}), cell, H5P_DEFAULT,
+                                Bytes(H5Tget_size(type)).data()));
+        });
+    }
+
+    void steer(std::size_t address, std::size_t replaced_end, const std::function<void()>& call) {
+        std::size_t asked = 0;
+        stage_.run_steered({[&] { return ++asked, address; }, replaced_end}, call);
+        if (asked != 1) {
+            fail(ErrorCode::internal, "HDF5 did not take the place that a chunk was given");
         }
-        return std::move(*form);
     }
 
     std::optional<StagedFile::Range> place_of(std::size_t variable, const Shape& corner) {
@@ -253,17 +258,10 @@ private:
     Format format_;
     Hdf5Definer definer_;
     std::vector<Edited> variables_;
-    std::vector<std::size_t> outgrown_;  ///< the variables that may have a wanted length
-    std::map<std::string, std::size_t> outgrown_scales_;
-    /// The addresses of the compressed chunks that no patch has named yet.
-    std::set<std::size_t> unnamed_;
-    /// The places of replaced chunks that the last patch still names, from begin to end.
-    std::map<std::size_t, std::size_t> still_named_;
     StagedFile stage_;
     std::optional<StagedHdf5> hdf5_;
     Scratch untouched_;  ///< stands in for a chunk's bytes
     bool has_changes_ = false;
-    std::size_t patches_ = 0;
 };
 
 }  // namespace

@@ -48,6 +48,10 @@ std::optional<std::size_t> declared_end(const FileImage& image) {
 }  // namespace
 
 // A writer makes the file long enough before a patch counts, and no patch makes it shorter.
+bool hdf5_was_trimmed(const FileImage& image) {
+    return declared_end(image.unpatched()) == image.size();
+}
+
 bool hdf5_fits_its_patches(const FileImage& image) {
     const std::optional<std::size_t> end = declared_end(image);
     return !end || (*end <= image.size() && declared_end(image.unpatched()).value_or(0) <= *end);

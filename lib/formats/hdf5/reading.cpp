@@ -106,6 +106,12 @@ std::optional<StoredChunks> Hdf5Reading::locate(const AnyVariable& variable, con
     return has_all ? std::optional(std::move(stored)) : std::nullopt;
 }
 
+StoredForm Hdf5Reading::form(const AnyVariable& variable) {
+    StoredForm form;
+    open_->stage.run([&] { form = writable_form_of(open_->datasets[variable.name], variable); });
+    return form;
+}
+
 std::size_t Hdf5Reading::stored_bytes(const AnyVariable& variable) {
     std::size_t bytes = 0;
     open_->stage.run([&] { bytes = H5Dget_storage_size(open_->datasets[variable.name].handle); });

@@ -15,6 +15,7 @@ public:
     void add_storage(const Recorded& recorded, Contents& contents);
     void read(const AnyVariable& variable, const Box& box, std::byte* values) override;
     std::optional<StoredChunks> locate(const AnyVariable& variable, const Box& box) override;
+    StoredForm form(const AnyVariable& variable) override;
     std::size_t stored_bytes(const AnyVariable& variable) override;
     std::vector<std::string> read_strings(const StringVariable& variable) override;
     [[nodiscard]] hid_t file() const { return open_->file; }

@@ -12,6 +12,7 @@ void StagedFile::run(const std::function<void()>& calls) {
     failure_.keep(calls);
     is_tracing_ = false;
     raw_write_ = nullptr;
+    steering.reset();
     std::exchange(failure_, {}).rethrow();
 }
 
@@ -30,13 +31,22 @@ StagedFile::Range StagedFile::trace(const std::function<void()>& call) {
     return *traced_;
 }
 
-Patch StagedFile::take_changes() {
-    return changes_.empty() ? Patch() : taken_.emplace_back(std::exchange(changes_, {}));
+void StagedFile::run_steered(Steering steered, const std::function<void()>& calls) {
+    steering = std::move(steered);
+    is_tracing_ = true;
+    run(calls);
 }
 
-void StagedFile::keep_only(std::size_t count) {
-    while (taken_.size() > count) {
-        taken_.pop_front();
+Patch StagedFile::take_changes() {
+    count_ += changes_.empty() ? 0U : 1U;
+    later_.merge(changes_);
+    return std::exchange(changes_, {});
+}
+
+void StagedFile::note_carried_out(std::size_t count) {
+    if (count >= earlier_count_ && earlier_count_ < count_) {
+        earlier_ = std::exchange(later_, {});
+        earlier_count_ = count_;
         blocks_.clear();
     }
 }
@@ -69,10 +79,9 @@ bool StagedFile::read(std::size_t offset, std::span<std::byte> bytes, bool is_ra
         return true;
     }
     failure_.unless_failed([&] { is_raw_data ? image_.read(offset, bytes) : read_metadata(offset, bytes); });
-    for (const Patch& patch : taken_) {
-        patch.lay_over(offset, bytes);
+    for (const Patch* patch : {&earlier_, &later_, &changes_}) {
+        patch->lay_over(offset, bytes);
     }
-    changes_.lay_over(offset, bytes);
     return !failure_.happened();
 }
 

@@ -32,6 +32,10 @@ public:
     /// it is moved, so HDF5 1.10 too tells an address in logarithmic time.
     Range trace(const std::function<void()>& call);
 
+    /// Runs calls that give values their places, which are those that the `steering` tells. No byte of them
+    /// is moved.
+    void run_steered(Steering steered, const std::function<void()>& calls);
+
     /// For a file that nobody knows yet: has the changes go into it whenever they take much memory.
     void spill_to(PosixFile& file) { spill_ = &file; }
     /// From here on, the space that HDF5 has written to is never given back: see `least_end`.
@@ -41,10 +45,11 @@ public:
     }
 
     Patch& changes() { return changes_; }
-    /// Gives the changes. HDF5 goes on seeing them until `keep_only` has dropped them.
+    /// Gives the changes as the next patch, unless there are none. HDF5 goes on seeing them until the file
+    /// has them.
     Patch take_changes();
-    /// The file has all the patches that were taken, but for the last `count`.
-    void keep_only(std::size_t count);
+    /// The file has the first `count` patches.
+    void note_carried_out(std::size_t count);
 
     bool read(std::size_t offset, std::span<std::byte> bytes, bool is_raw_data) noexcept override;
     void write(std::size_t offset, ByteSpan bytes, bool is_raw_data) noexcept override;
@@ -59,7 +64,10 @@ private:
     bool keeps_space_ = false;
     FirstFailure failure_;
     std::map<std::size_t, Bytes> blocks_;  ///< of the image, by offset
-    std::deque<Patch> taken_;
+    Patch earlier_;                        ///< the patches up to `earlier_count_` that the file may lack
+    Patch later_;                          ///< those after them
+    std::size_t earlier_count_ = 0;
+    std::size_t count_ = 0;
     Patch changes_;
     bool is_tracing_ = false;
     std::optional<Range> traced_;

@@ -7,6 +7,7 @@ Handle open_staged(StagedFile& stage, const Hints& hints, std::size_t changing_v
     const QuietHdf5 quiet;
     const Handle access = stage.access();
     set_layout(access, hints);
+    check_hdf5(H5Pset_alignment(access, 1, 1));  // The editor aligns values itself.
     // Keeps the chunk indexes, which every step rewrites, side by side on the disk.
     check_hdf5(H5Pset_meta_block_size(access, (changing_variables + 2) * kibibyte));
     Handle file;

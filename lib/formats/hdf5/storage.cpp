@@ -117,11 +117,6 @@ std::optional<std::vector<Box>> allocated_cells(hid_t dataset, hid_t space, cons
     return cells.size() > 0 ? cells.united() : std::vector<Box>();
 }
 
-void set_bare_storage(hid_t creation, const Lengths& chunk) {
-    set_storage(creation, chunk, {});
-    check_hdf5(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_DEFAULT));
-}
-
 void set_storage(hid_t creation, const Lengths& chunk, const CompressionSettings& compression) {
     if (!chunk.empty()) {
         check_hdf5(H5Pset_chunk(creation, static_cast<int>(chunk.size()), chunk.data()));
@@ -133,11 +128,8 @@ void set_storage(hid_t creation, const Lengths& chunk, const CompressionSettings
                                             : H5Pset_filter(creation, static_cast<H5Z_filter_t>(filter),
                                                             H5Z_FLAG_MANDATORY, 1, &level));
     }
-    if (filters.empty()) {  // Ranks write at its addresses.
-        check_hdf5(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
-    }
-    // A compressed chunk that was never written has no bytes in the file, and must read as something.
-    check_hdf5(H5Pset_fill_time(creation, filters.empty() ? H5D_FILL_TIME_NEVER : H5D_FILL_TIME_IFSET));
+    check_hdf5(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_DEFAULT));
+    check_hdf5(H5Pset_fill_time(creation, H5D_FILL_TIME_IFSET));
 }
 
 AttributeValue as_cell(const AttributeValue& fill, Type type) {

@@ -5,10 +5,8 @@
 
 namespace slabio::detail {
 
-/// Sets a new dataset's chunks and filters. It is never filled in advance.
-void set_storage(hid_t creation, const Lengths& chunk, const CompressionSettings& compression);
-/// The same for a dimension's scale that holds no values, and so takes no space.
-void set_bare_storage(hid_t creation, const Lengths& chunk);
+/// Sets a new dataset's chunks and filters. It takes no space until it is written.
+void set_storage(hid_t creation, const Lengths& chunk, const CompressionSettings& compression = {});
 
 /// A fill value as a whole cell of `type`: a complex one has both parts alike.
 AttributeValue as_cell(const AttributeValue& fill, Type type);

@@ -48,6 +48,12 @@ public:
         }
     }
 
+    StoredForm form(const AnyVariable& variable) override {
+        const bool has_steps = placement_[variable.name].record_stride > 0;
+        return {variable.shape, has_steps ? steps_of(variable.shape, 0, 1).count : variable.shape,
+                size_of(variable.type), size_of(part_type(variable.type))};
+    }
+
     std::optional<StoredChunks> locate(const AnyVariable& variable, const Box& box) override {
         const bool has_steps = placement_[variable.name].record_stride > 0;
         const std::size_t cell_bytes = size_of(variable.type);
@@ -56,8 +62,7 @@ public:
             return std::nullopt;
         }
         const Box run = has_steps ? steps_of(variable.shape, box.start[0], 1) : whole(variable.shape);
-        StoredChunks stored{
-            image_, nullptr, {variable.shape, run.count, cell_bytes, size_of(part_type(variable.type))}, box};
+        StoredChunks stored{image_, nullptr, form(variable), box};
         stored.add(run, placement_.offset_of(variable, run.start), run.cells() * cell_bytes);
         return stored;
     }

@@ -20,23 +20,36 @@ public:
         : hints_(request.hints),
           header_(FileImage(request.file)),
           placement_(header_),
-          steps_in_header_(placement_.steps()) {}
+          steps_(placement_.steps()),
+          steps_in_header_(steps_) {}
 
     StoredForm add(const AnyVariable& variable, bool grows) override {
         stepped_ = grows ? std::optional(variables_.size()) : stepped_;
         variables_.emplace_back(variable, grows);
-        return {variable.shape, grows ? steps_of(variable.shape, 0, 1).count : variable.shape,
-                size_of(variable.type), size_of(part_type(variable.type))};
+        return {variable.shape,
+                grows ? steps_of(variable.shape, 0, 1).count : variable.shape,
+                size_of(variable.type),
+                size_of(part_type(variable.type)),
+                {},
+                0,
+                true};
     }
 
-    void locate(std::size_t variable, const Box& cells, std::vector<ChunkRun>& runs) override {
+    void locate(std::size_t variable, std::size_t rows, std::vector<ChunkRun>& runs) override {
+        runs.push_back(reserve(variable, {0, variables_[variable].second ? rows : 1}));
+    }
+
+    ChunkRun reserve(std::size_t variable, Run chunks) override {
         const Placement::Place& place = placement_[variables_[variable].first.name];
         if (variables_[variable].second) {
-            runs.push_back({variable, cells.start[0], place.begin + cells.start[0] * place.record_stride,
-                            cells.count[0], place.record_stride});
-        } else {
-            runs.push_back({variable, 0, place.begin});
+            placement_.set_steps(std::max(chunks.start + chunks.length, placement_.steps()));
         }
+        return {variable, chunks.start, place.begin + chunks.start * place.record_stride, chunks.length,
+                place.record_stride};
+    }
+
+    std::size_t reserve(std::size_t /*bytes*/) override {
+        fail(ErrorCode::unsupported, "CDF-5 has no compression");
     }
 
     std::size_t end() override { return std::max(placement_.index_offset(), header_bytes()); }
@@ -77,20 +90,15 @@ public:
     std::size_t add_anchor(std::uint64_t /*id*/) override { return 0; }
 
     void grow(const std::string& /*dimension*/, std::span<const std::size_t> /*variables*/,
-              std::size_t length) override {
-        placement_.set_steps(std::max(length, placement_.steps()));
+              std::size_t length, const AddressMap& /*places*/) override {
+        steps_ = std::max(length, steps_);
     }
 
-    Placed place(std::size_t /*variable*/, const Shape& /*cell*/, std::size_t /*bytes*/) override {
-        refuse();
-    }
-    void hold(std::size_t /*address*/, ByteSpan /*bytes*/) override { refuse(); }
+    void enter(const ChunkRun& /*chunks*/) override {}
 
-    [[nodiscard]] bool has_changes() const override { return has_new_header_ || has_new_steps(); }
-
-    Patch take_patch(bool /*only_adds_steps*/) override {
+    Patch take_patch() override {
         Patch patch;
-        if (!has_changes()) {
+        if (!has_new_header_ && !has_new_steps()) {
             return patch;
         }
         if (has_new_steps()) {
@@ -108,14 +116,12 @@ public:
     void note_carried_out(std::size_t /*count*/) override {}
 
 private:
-    [[noreturn]] static void refuse() { fail(ErrorCode::unsupported, "CDF-5 has no compression"); }
-
-    [[nodiscard]] bool has_new_steps() const { return stepped_ && placement_.steps() != steps_in_header_; }
+    [[nodiscard]] bool has_new_steps() const { return stepped_ && steps_ != steps_in_header_; }
 
     /// PnetCDF has no other way to add a step than to write to it. It writes one zero, to its copy.
     void count_steps() {
         const AnyVariable& variable = variables_[stepped_.value()].first;
-        steps_in_header_ = placement_.steps();
+        steps_in_header_ = steps_;
         const NetcdfBox<MPI_Offset> cell(
             leading_box(steps_of(variable.shape, steps_in_header_ - 1, 1), 0, 1));
         std::array<std::byte, size_of(Type::complex128)> zero{};
@@ -144,7 +150,8 @@ private:
     std::vector<std::pair<AnyVariable, bool>> variables_;  ///< with whether each has steps
     std::optional<std::size_t> stepped_;                   ///< any that has
     Pnetcdf header_;
-    Placement placement_;
+    Placement placement_;  ///< with the steps that have room
+    std::size_t steps_;
     std::size_t steps_in_header_;
     bool has_new_header_ = false;
     bool needs_mark_ = false;

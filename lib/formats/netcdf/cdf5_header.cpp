@@ -133,7 +133,8 @@ void amend_cdf5(const std::shared_ptr<PosixFile>& file, const Amendment& amendme
     Patch patch;
     patch.put(0, header);
     // What lies behind would show in the holes of new steps.
-    std::size_t size = std::max(placement.index_offset(), header.size());
+    std::size_t size =
+        std::max({placement.index_offset(), header.size(), amendment.keeps_tail ? raw.size() : 0});
     // Any later change then falls into another second, even by a clock that ticks coarsely.
     const auto time = std::chrono::system_clock::now().time_since_epoch() - std::chrono::milliseconds(1100);
     const bool is_timed = amendment.index.size > 0 && is_only_sampled(placement);

@@ -61,6 +61,7 @@ public:
                                                                   : std::nullopt;
     }
 
+    StoredForm form(const AnyVariable& variable) override { return hdf5_.form(variable); }
     std::size_t stored_bytes(const AnyVariable& variable) override { return hdf5_.stored_bytes(variable); }
 
     std::vector<std::string> read_strings(const StringVariable& variable) override {

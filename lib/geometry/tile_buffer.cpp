@@ -1,4 +1,4 @@
-#include "exchange/tile_buffer.hpp"
+#include "geometry/tile_buffer.hpp"
 
 namespace slabio::detail {
 namespace {

@@ -1,0 +1,192 @@
+#include <fmt/format.h>
+#include <fnmatch.h>
+#include <netcdf.h>
+#include <netcdf_par.h>
+
+#include "bench/raw.hpp"
+#include "bench/shapes/cuts.hpp"
+#include "bench/workloads.hpp"
+#include "formats/netcdf/netcdf_c.hpp"
+#include "geometry/boxes.hpp"
+
+namespace slabio::bench {
+namespace {
+
+using detail::check_netcdf;
+using Path = std::filesystem::path;
+
+/// A cut with this rank's values, which are computed before any timing.
+class Parts {
+public:
+    struct Put {
+        std::size_t step;
+        std::size_t variable;
+        const Box& box;
+        std::span<const float> values;
+    };
+
+    explicit Parts(const Cut& cut) : cut_(cut) {
+        for (std::size_t field = 0; field < cut.variables * std::max<std::size_t>(cut.steps, 1); ++field) {
+            for (const Box& box : cut.parts) {
+                detail::for_each_run(box, cut.shape, [&](const Box& run) {
+                    const std::size_t first = field * 7919 + detail::offset_in(whole(cut.shape), run.start);
+                    for (std::size_t i = 0; i < run.cells(); ++i) {
+                        values_.push_back(static_cast<float>((first + i) % 1'000'003));
+                    }
+                });
+            }
+        }
+    }
+
+    [[nodiscard]] std::span<const float> values() const { return values_; }
+
+    /// `begin(step)` comes before each step, and `end()` after each variable in it.
+    template <class Visit>
+    void for_each(const std::function<void()>& begin, Visit visit,
+                  const std::function<void(const Put&)>& end = {}) const {
+        std::span<const float> rest = values_;
+        for (std::size_t step = 0; step < std::max<std::size_t>(cut_.steps, 1); ++step) {
+            if (cut_.steps > 0 && begin) {
+                begin();
+            }
+            for (std::size_t variable = 0; variable < cut_.variables; ++variable) {
+                for (const Box& box : cut_.parts) {
+                    visit(Put{step, variable, box, rest.first(box.cells())});
+                    rest = rest.subspan(box.cells());
+                }
+                if (end) {
+                    end(Put{step, variable, whole(cut_.shape), {}});
+                }
+            }
+        }
+    }
+
+    /// As NetCDF takes it.
+    [[nodiscard]] detail::NetcdfBox<std::size_t> box_of(const Put& put) const {
+        return detail::NetcdfBox<std::size_t>(
+            cut_.steps == 0
+                ? put.box
+                : Box{detail::with_first(put.step, put.box.start), detail::with_first(1, put.box.count)});
+    }
+
+    /// Reads each field whole, since a read for each small part would take minutes.
+    void check(const Path& path) const {
+        int file = 0;
+        check_netcdf(nc_open(path.c_str(), NC_NOWRITE, &file));
+        std::vector<float> field(cut_.shape.cells());
+        std::pair loaded(SIZE_MAX, SIZE_MAX);
+        for_each({}, [&](const Put& put) {
+            if (std::exchange(loaded, {put.step, put.variable}) != std::pair(put.step, put.variable)) {
+                int variable = 0;
+                check_netcdf(nc_inq_varid(file, name_of(put.variable).c_str(), &variable));
+                const auto all = box_of({put.step, put.variable, whole(cut_.shape), {}});
+                check_netcdf(
+                    nc_get_vara_float(file, variable, all.start.data(), all.count.data(), field.data()));
+            }
+            const float* next = put.values.data();
+            detail::for_each_run(put.box, cut_.shape, [&](const Box& run) {
+                if (!std::equal(next, next + run.cells(),
+                                &field[detail::offset_in(whole(cut_.shape), run.start)])) {
+                    throw std::runtime_error(
+                        fmt::format("{} differs in {}", name_of(put.variable), to_string(run)));
+                }
+                next += run.cells();
+            });
+        });
+        check_netcdf(nc_close(file));
+    }
+
+    static std::string name_of(std::size_t variable) { return fmt::format("v{}", variable); }
+
+private:
+    const Cut& cut_;
+    std::vector<float> values_;
+};
+
+/// As a first program would: one put for each part, and no plan.
+void write_with_slabio(const Path& path, const Cut& cut, const Parts& parts) {
+    Schema schema;
+    std::vector<Dimension> dimensions;
+    if (cut.steps > 0) {
+        dimensions.push_back(schema.unlimited_dimension("time"));
+    }
+    for (const std::size_t length : cut.shape) {
+        dimensions.push_back(schema.dimension(fmt::format("d{}", dimensions.size()), length));
+    }
+    std::vector<Variable<float>> variables;
+    while (variables.size() < cut.variables) {
+        variables.push_back(schema.variable<float>(Parts::name_of(variables.size()), dimensions));
+    }
+    Writer writer(MPI_COMM_WORLD, path, schema);
+    parts.for_each([&] { writer.next_step(); },
+                   [&](const Parts::Put& put) { writer.put(variables[put.variable], put.box, put.values); });
+    writer.close();
+}
+
+/// Parallel NetCDF-4 with collective puts and no filling. A rank with fewer parts joins with empty ones.
+void write_with_netcdf(const Path& path, const Cut& cut, const Parts& parts) {
+    std::uint64_t most_parts = cut.parts.size();
+    MPI_Allreduce(MPI_IN_PLACE, &most_parts, 1, MPI_UINT64_T, MPI_MAX, MPI_COMM_WORLD);
+    int file = 0;
+    check_netcdf(nc_create_par(path.c_str(), NC_NETCDF4, MPI_COMM_WORLD, MPI_INFO_NULL, &file));
+    check_netcdf(nc_set_fill(file, NC_NOFILL, nullptr));
+    std::vector<int> dimensions;
+    if (cut.steps > 0) {
+        check_netcdf(nc_def_dim(file, "time", NC_UNLIMITED, &dimensions.emplace_back()));
+    }
+    for (const std::size_t length : cut.shape) {
+        const std::string name = fmt::format("d{}", dimensions.size());
+        check_netcdf(nc_def_dim(file, name.c_str(), length, &dimensions.emplace_back()));
+    }
+    std::vector<int> variables(cut.variables);
+    for (std::size_t i = 0; i < variables.size(); ++i) {
+        check_netcdf(nc_def_var(file, Parts::name_of(i).c_str(), NC_FLOAT,
+                                static_cast<int>(dimensions.size()), dimensions.data(), &variables[i]));
+        check_netcdf(nc_var_par_access(file, variables[i], NC_COLLECTIVE));
+    }
+    check_netcdf(nc_enddef(file));
+    const auto put_box = [&](const Parts::Put& put) {
+        auto box = parts.box_of(put);
+        box.count[box.count.size() - 1] *= put.values.empty() ? 0 : 1;
+        check_netcdf(nc_put_vara_float(file, variables[put.variable], box.start.data(), box.count.data(),
+                                       put.values.data()));
+    };
+    parts.for_each({}, put_box, [&](const Parts::Put& nothing) {
+        for (std::size_t i = cut.parts.size(); i < most_parts; ++i) {
+            put_box(nothing);
+        }
+    });
+    check_netcdf(nc_close(file));
+    detail::PosixFile(path, detail::PosixFile::Access::write).sync();
+}
+
+Report run_cut(const Cut& cut, const Options& options) {
+    const Parts parts(cut);
+    const auto check = [&](const Path& path) { parts.check(path); };
+    std::vector<Contender> contenders = raw_writers(std::as_bytes(parts.values()));
+    contenders.push_back(
+        {"netcdf4", ".nc", [&](const Path& path) { write_with_netcdf(path, cut, parts); }, check});
+    contenders.push_back(
+        {"slabio", ".nc", [&](const Path& path) { write_with_slabio(path, cut, parts); }, check});
+    const bool is_large = cut.bytes() >= 100 * detail::mebibyte;
+    return {"shapes-" + cut.name,
+            fmt::format("{}: {} floats, {:.1f} MiB, on {} ranks, medians of {}", cut.description,
+                        to_string(cut.shape), static_cast<double>(cut.bytes()) / detail::mebibyte,
+                        world_size(), options.repeats),
+            race(contenders, cut.bytes(), options),
+            {is_large ? Goal{"slabio", fastest_raw, 1.3, true} : Goal{"netcdf4", "slabio", 2, false}}};
+}
+
+}  // namespace
+
+std::vector<Report> run_shapes(const Options& options) {
+    std::vector<Report> reports;
+    for (const Cut& cut : everyday_cuts(std::max<std::size_t>(Options().size / options.size, 1))) {
+        if (fnmatch(options.shapes.c_str(), cut.name.c_str(), 0) == 0) {
+            reports.push_back(run_cut(cut, options));
+        }
+    }
+    return reports;
+}
+
+}  // namespace slabio::bench
