@@ -63,6 +63,7 @@ struct Blueprint {
     std::size_t header_room = 0;  ///< of a CDF-5 file
     const StringRows* strings = nullptr;
     const Contents* masks_of = nullptr;  ///< the original of any copy, whose masks it is to have
+    bool fills = true;                   ///< or else unwritten cells are zeros, unless they are masked
 };
 
 /// A new variable's fill value outside its attributes, as `Contents::own_fill` would give it.

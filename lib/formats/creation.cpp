@@ -117,7 +117,9 @@ Bytes own_fill_for(Format format, const Blueprint& blueprint, std::size_t index)
         }
     }
     // HDF5's type for booleans has no number to spare.
-    return format == Format::hdf5 && variable.is_boolean() ? Bytes() : fill_or_default(variable).bytes();
+    const bool has_none = (format == Format::hdf5 && variable.is_boolean()) ||
+                          (format != Format::cdf5 && !blueprint.fills && !variable.masked);
+    return has_none ? Bytes() : fill_or_default(variable).bytes();
 }
 
 void check_blueprint(Format format, const Blueprint& blueprint) {

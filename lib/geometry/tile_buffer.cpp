@@ -7,13 +7,14 @@ namespace {
 template <class Copy>
 void for_each_place(const Region& region, const Cells& tile_buffer, Copy copy) {
     with_known_size(tile_buffer.cell_bytes, [&](auto size) {
-        if (!region.has_runs()) {
-            for_each_strided_run(region, tile_buffer.frame, [&, data = tile_buffer.data](const Run& run) {
+        if (!region.has_runs() ||
+            run_length(region.box.count, tile_buffer.frame.count) < region.box.cells()) {
+            for_each_run_in(region, tile_buffer.frame, [&, data = tile_buffer.data](const Run& run) {
                 copy(data + run.start * size, run.length, size);
             });
             return;
         }
-        // The box of runs is itself one run of the tile.
+        // The box of runs is itself one run of the buffer.
         std::byte* first = tile_buffer.data + offset_in(tile_buffer.frame, region.box.start) * size;
         for (const Run& run : region.pattern->runs) {
             copy(first + run.start * size, run.length, size);

@@ -104,6 +104,7 @@ struct RunState {
     std::uint64_t checkpoint = 0;
     std::uint64_t has_ended = 0;  ///< the file is being closed or resumed, and no patch of the run counts
     std::uint64_t end = 0;        ///< up to here, other programs know that the file's space is taken
+    std::uint64_t rows = 0;       ///< of all variables that grow, as the retired patches leave them
 };
 
 /// A value that never comes twice.
@@ -146,7 +147,9 @@ struct JournaledPatch {
     Patch patch{};
     std::uint64_t number = 0;
     std::uint64_t checkpoint = 0;
-    std::size_t end = 0;  ///< as in `RunState`, afterwards; not journaled
+    // As in `RunState`, afterwards; not journaled.
+    std::size_t end = 0;
+    std::size_t rows = 0;
 };
 
 /// What a frame of a patch starts with. A part of the encoded patch follows.

@@ -63,16 +63,16 @@ StoredLengths OpenRecords::extended(StoredLengths lengths) const {
     return lengths;
 }
 
-bool OpenRecords::find_place(const Record& record, const VariableDefinition& variable) {
+std::optional<bool> OpenRecords::find_place(const Record& record, const VariableDefinition& variable) {
     const auto known = forms_.find(record.variable);
     if (known == forms_.end()) {
-        return false;
+        return std::nullopt;
     }
     const StoredForm& form = known->second;
     const Box chunk = form.chunk_box(record.box.start);
     const std::optional<ChunkRun> place = places_.find(record.variable, form.chunk_number(record.box.start));
     if (!place || !contains(chunk, record.box)) {
-        return false;
+        return std::nullopt;
     }
     const Region region = record.region();
     const Shape last =
@@ -82,7 +82,7 @@ bool OpenRecords::find_place(const Record& record, const VariableDefinition& var
     if (place->address + (form.is_compressed() ? place->compressed_bytes
                                                : (offset_in(chunk, last) + 1) * form.cell_bytes) >
         file_bytes_) {
-        return false;
+        return form.is_early ? std::nullopt : std::optional(false);
     }
     const auto [entered, is_new] = is_entered_.try_emplace({record.variable, place->first});
     if (is_new && fits(leading_box(chunk, 0, 1), variable.shape)) {
@@ -162,11 +162,13 @@ std::vector<Record> OpenRecords::locate_values(const StoredLengths& in_file) {
     }
     found_.index->for_each([&](const Record& record) {
         const VariableDefinition* variable = variables[record.variable];
-        if (variable == nullptr || values.keep(record) || find_place(record, *variable) ||
-            present[record.variable].surely_covers(record.box)) {
+        const std::optional<bool> is_there =
+            variable == nullptr || values.keep(record) ? true : find_place(record, *variable);
+        if (is_there ? *is_there : present[record.variable].surely_covers(record.box)) {
             return;
         }
-        for (const Region& lost : present[record.variable].holes_in(record.region())) {
+        for (const Region& lost :
+             is_there ? std::vector{record.region()} : present[record.variable].holes_in(record.region())) {
             revocations.push_back(
                 {.variable = record.variable, .box = lost.box, .epoch = epoch, .pattern = lost.pattern});
         }

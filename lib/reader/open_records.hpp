@@ -27,8 +27,9 @@ public:
     [[nodiscard]] const std::map<std::size_t, std::size_t>& counted_rows() const { return counted_rows_; }
 
 private:
-    /// Whether the journal knows the place of the record's chunk, and the file has bytes there.
-    [[nodiscard]] bool find_place(const Record& record, const VariableDefinition& variable);
+    /// Whether the file has bytes where the journal places the record's chunk; nothing if only its metadata
+    /// can tell.
+    [[nodiscard]] std::optional<bool> find_place(const Record& record, const VariableDefinition& variable);
     void count_rows(const StoredLengths& in_file);
 
     RecoveredFile& found_;

@@ -84,6 +84,16 @@ void describe_contents(RecoveredFile& found, const RecordedTable& table, bool ma
     }
 }
 
+bool is_earlier_copy(const RecoveredFile& found, const RecordedTable& table) {
+    std::size_t rows = 0;
+    for (const RecordedVariable& recorded : table) {
+        const VariableDefinition* variable =
+            recorded.grows() ? find_recorded(found.contents.schema, recorded) : nullptr;
+        rows += variable != nullptr ? variable->shape[0] : 0;
+    }
+    return found.last_run && found.last_run->state.has_ended == 0 && rows < found.last_run->state.rows;
+}
+
 struct Recovery {
     Sampling sampling = Sampling::checked;
     MakeScratch make_scratch{};
@@ -164,10 +174,14 @@ bool take_records(FileWatch::Look& look, const FileWatch& watch, RecoveredFile& 
         found.stored.problem = ledger ? "" : "the records in the file are damaged";
     }
     const bool has_open_records = ledger && label.state == FileState::open && label.version >= 5;
-    const bool is_intact = !look.has_lost_patches &&
-                           !(has_open_records && (look.image.size() < look.journal.value().declared_end ||
-                                                  was_trimmed(look.image)));
+    bool is_intact = !look.has_lost_patches &&
+                     !(has_open_records &&
+                       (look.image.size() < look.journal.value().declared_end || was_trimmed(look.image)));
     describe_contents(found, ledger ? ledger->table : RecordedTable(), !is_intact);
+    if (has_open_records && is_intact && is_earlier_copy(found, ledger->table)) {
+        is_intact = false;
+        found.contents = describe(*found.file, ledger->table, label.state, true);
+    }
     if (!ledger) {
         return is_original || !found.contents.cut_short.empty();  // Its index was cut off with its data.
     }

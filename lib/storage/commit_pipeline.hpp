@@ -17,7 +17,7 @@
 
 namespace slabio::detail {
 
-/// What rank 0 saves beside values. All of it counts only with its checkpoint.
+/// What is saved beside values: by rank 0, but for the last. It counts only with its checkpoint.
 struct MetadataCommit {
     std::vector<JournaledPatch> patches{};
     std::map<std::uint64_t, Definitions> definitions{};  ///< by checkpoint
@@ -26,6 +26,7 @@ struct MetadataCommit {
     std::vector<Record> revocations{};     ///< of the steps that `count` takes back
     std::uint64_t count_checkpoint = 0;    ///< for those two
     std::vector<AppendedRows> appended{};  ///< which count at once
+    std::optional<std::pair<std::uint64_t, std::uint64_t>> announcement{};  ///< as for `announce`
 };
 
 /// One rank's way to the disk, on its I/O threads: it writes values, syncs them, and only then journals their

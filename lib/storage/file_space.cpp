@@ -267,8 +267,12 @@ void FileSpace::take_patch(std::uint64_t checkpoint) {
     editor_->note_carried_out(pipeline_.retired_patches());
     if (Patch patch = editor_->take_patch(); !patch.empty()) {
         pipeline_.extend(editor_->end());
-        commit_.patches.push_back(
-            {.patch = std::move(patch), .checkpoint = checkpoint, .end = editor_->declared_end()});
+        std::size_t rows = 0;
+        std::ranges::for_each(axes_, [&](const Axis& axis) { rows += axis.shown * axis.variables.size(); });
+        commit_.patches.push_back({.patch = std::move(patch),
+                                   .checkpoint = checkpoint,
+                                   .end = editor_->declared_end(),
+                                   .rows = rows});
         ++patches_;
     }
 }

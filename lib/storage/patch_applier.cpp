@@ -62,6 +62,7 @@ void PatchApplier::write_ready(bool insists) {
         written_at_ = std::chrono::steady_clock::now();
         written_checkpoint_ = next.checkpoint;
         state_.end = next.end;
+        written_rows_ = next.rows;
         waiting_.pop_front();
         awaited_committer_ = 0;
     }
@@ -78,6 +79,7 @@ void PatchApplier::note_synced() {
     if (state_.retired < state_.begun) {
         state_.retired = state_.begun;
         state_.checkpoint = written_checkpoint_;
+        state_.rows = written_rows_;
         journal_.write_state(state_);
         retired_ = state_.retired;
     }

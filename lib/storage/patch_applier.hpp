@@ -62,6 +62,7 @@ private:
         0;  ///< those before it have finished the first waiting patch's checkpoint
     RunState state_;
     std::chrono::steady_clock::time_point written_at_;
+    std::uint64_t written_rows_ = 0;
     std::uint64_t written_checkpoint_ = 0;  ///< that of the last patch that was begun
     std::atomic<std::uint64_t> retired_ = 0;
 };

@@ -77,6 +77,7 @@ Blueprint blueprint_of(const Schema& schema, const SchemaParts& parts, Format fo
                         format != Format::hdf5 || settings.file.dimension_scales,
                         settings.file.header_room};
     blueprint.masks_of = original != nullptr ? &original->contents : nullptr;
+    blueprint.fills = settings.file.fill != Fill::none;
     for (const VariableDefinition& variable : parts.variables) {
         const Settings own = settings_for(settings, variable.name);
         ChunkHints hints = variable.chunking;

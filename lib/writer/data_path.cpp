@@ -46,6 +46,9 @@ std::unique_ptr<MpiFile> open_shared_file(const Communicator& comm, Coordinator&
 /// What a cell holds that nobody writes. An HDF5 dataset has a fill value of its own, zero if none is set,
 /// and an absent compressed chunk reads as that whatever the attributes say.
 Bytes fill_cell_of(const OpenVariable& variable, const Bytes& own_fill, Format format, bool is_late) {
+    if (variable.fill == Fill::none) {
+        return Bytes(1);
+    }
     if ((variable.compressed && is_late) ||
         (!variable.has_fill_attribute && (format == Format::hdf5 || !own_fill.empty()))) {
         return own_fill.empty() ? Bytes(1) : own_fill;
@@ -485,6 +488,10 @@ void DataPath::save(bool is_delivered) {
     saved_checkpoint = checkpoint;
     batches_in_saves_ = mail.taken();
     if (seat.is_committer() || pipeline.has_unsaved_log()) {
+        if (cache.empty()) {
+            space.next_commit().announcement.emplace(announced_fence_ = fence_,
+                                                     announced_batches_ = mail.taken());
+        }
         const CommitPipeline::Ticket commit =
             pipeline.commit(checkpoint, std::exchange(space.next_commit(), {}), is_logged);
         saves_.push_back({commit, mail.taken(), space.take_written()});

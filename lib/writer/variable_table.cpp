@@ -30,7 +30,7 @@ SharedBytes download(const Piece& piece, Gpus& gpus) {
 }  // namespace
 
 Fill fill_mode_of(const VariableDefinition& variable, bool is_compressed, const Settings& settings) {
-    if (variable.masked || is_compressed) {
+    if (variable.masked || (is_compressed && settings.file.fill != Fill::none)) {
         return Fill::first;
     }
     return settings.file.fill == Fill::automatic ? Fill::unwritten : settings.file.fill;

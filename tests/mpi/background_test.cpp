@@ -91,9 +91,8 @@ TEST_P(InBackground, NextStepIsDurableOnReturnByDefault) {
 }
 
 TEST_P(InBackground, FailureIsThrownByTheRanksNextCallAndThenReachesAll) {
+    const auto large = define<float>("large", {1024, 1024}, {.chunks = 1024});
     Writer writer = open(background);
-    writer.next_step();
-    writer.checkpoint();
     std::atomic<bool> has_failed = false;
     std::atomic<bool> has_said_so = false;
     const HookedDisk disk([&](const DiskCall& call, const MakeCall& make) {
@@ -104,15 +103,16 @@ TEST_P(InBackground, FailureIsThrownByTheRanksNextCallAndThenReachesAll) {
         has_said_so = has_failed && call.path == journal();
         return make();
     });
-    put(writer, field_of(1), own_row(0));
     if (is_last_rank()) {
-        ASSERT_TRUE(eventually([&] { return has_said_so.load(); }));
-        EXPECT_TRUE(
-            throws(ErrorCode::io, {"\"field\"", "No space left"}, [&] { put(writer, matrix, rows[0]); }));
+        EXPECT_TRUE(throws(ErrorCode::io, {"\"large\"", "No space left"}, [&] {
+            put(writer, large, whole(large.shape));
+            EXPECT_TRUE(eventually([&] { return has_said_so.load(); }));
+            put(writer, matrix, rows[0]);
+        }));
     }
     const std::string culprit = "rank " + std::to_string(ranks() - 1);
     EXPECT_TRUE(throws(ErrorCode::io, {culprit, "No space left"}, [&] { writer.close(); }));
-    EXPECT_FALSE(look().is_written(field, {{0, ranks() - 1, 0}, {1, 1, 1}}));
+    EXPECT_FALSE(look().is_written(large, {{0, 0}, {1, 1}}));
 }
 
 TEST_P(InBackground, NextStepMakesNoCheckpointSoonerThanTheLeastInterval) {

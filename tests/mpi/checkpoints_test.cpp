@@ -69,13 +69,18 @@ TEST_P(Checkpoints, RanksMayPutFewerOrMoreThanTheyPlannedAndInAnyOrder) {
 TEST_P(Checkpoints, ThereAreAsManyAsAskedForAndTheLastCoversEverything) {
     for (const Counts& counts : {Counts{50, 33, 21, 64}, {50, 3, 21, 64}, {7, 0, 21, 64}}) {
         const std::vector<Box> mine = deal(counts);
-        Writer writer = open({.file = {.coherent = true}});
-        syncs() = {};
-        plan_and_put(writer, rows, mine);
-        EXPECT_EQ(syncs().of_journal, std::min<std::size_t>(20, mine.size()));
-        barrier();
-        EXPECT_EQ(rows_recorded(), rows.shape[0] - 1);
-        barrier();
+        for (const Background background : {Background::off, Background::automatic}) {
+            Writer writer = open({.file = {.coherent = true}, .sync = {.background = background}});
+            syncs() = {};
+            plan_and_put(writer, rows, mine);
+            const std::size_t scheduled = std::min<std::size_t>(20, mine.size());
+            EXPECT_LE(syncs().of_journal, scheduled);  // Time thins out those that nobody waits for.
+            EXPECT_GE(syncs().of_journal,
+                      background == Background::off ? scheduled : std::min(scheduled, 1UL));
+            barrier();
+            EXPECT_EQ(rows_recorded(), rows.shape[0] - 1);
+            barrier();
+        }
     }
 }
 
@@ -92,13 +97,12 @@ TEST_P(Checkpoints, CollectiveOneRecordsEveryRanksShare) {
     }
 }
 
-TEST_P(Checkpoints, PutsWaitForNobodyUnlessPlannedUnderMinBlocks) {
+TEST_P(Checkpoints, PutsWaitForNobody) {
     for (const SyncMode mode : {SyncMode::min_blocks, SyncMode::independent, SyncMode::off}) {
         const std::vector<Box> mine = deal({5, 5, 5, 5});
-        Writer writer = open({.sync = {.mode = mode}, .write = {.buffer = 400}});
-        if (mode != SyncMode::min_blocks) {
-            writer.plan(rows, mine);
-        }
+        Writer writer =
+            open({.sync = {.mode = mode, .background = Background::off}, .write = {.buffer = 400}});
+        writer.plan(rows, mine);
         syncs() = {};
         for (std::size_t turn = 0; turn < ranks(); ++turn) {
             for (const Box& box : turn == rank() ? mine : std::vector<Box>()) {
@@ -106,8 +110,9 @@ TEST_P(Checkpoints, PutsWaitForNobodyUnlessPlannedUnderMinBlocks) {
             }
             barrier();
         }
-        EXPECT_EQ(syncs().of_journal, mode == SyncMode::independent ? 5 : 0);
-        EXPECT_EQ(syncs().of_data > 0, mode == SyncMode::independent);
+        EXPECT_EQ(syncs().of_journal >= 5, mode != SyncMode::off);
+        EXPECT_EQ(rows_recorded(), mode == SyncMode::off ? 0 : 5 * ranks());
+        barrier();
         writer.checkpoint();
         EXPECT_EQ(rows_recorded(), mode == SyncMode::off ? 0 : 5 * ranks());
         writer.close();

@@ -90,14 +90,24 @@ TEST_P(Clients, BlocksThatWereWrittenAloneOutlastMapsAroundThem) {
     });
 }
 
-TEST_P(Clients, ModelLosesThoseBlocksIfItIsTakenForCoherent) {
+TEST_P(Clients, TileThatChangesHandsKeepsItsValuesUnlessTheModelIsTakenForCoherent) {
     if (!model || ranks() == 1) {
         GTEST_SKIP() << "needs two ranks, on the model";
     }
-    write_blocks_between_maps({.file = {.coherent = true},
-                               .sync = {.background = Background::off},
-                               .write = {.route = Route::exchange, .transport = Transport::mpiio}});
-    EXPECT_NE(stock(line), values_of<int>(line.shape, whole(line.shape)));
+    std::vector<int> expected = values_of<int>(line.shape, whole(line.shape), 1);
+    for (std::size_t cell = block_cells * ranks() + 1; cell < expected.size(); cell += 4) {
+        expected[cell] = values_of<int>(line.shape, {{cell}, {1}})[0];
+    }
+    for (const bool is_coherent : {false, true}) {
+        Writer writer = open({.file = {.coherent = is_coherent}});
+        if (is_last_rank()) {
+            put(writer, line, whole(line.shape), 1);
+        }
+        put_map(writer, 1);
+        writer.close();
+        EXPECT_EQ(stock(line) == expected, !is_coherent);
+        barrier();
+    }
 }
 
 // Trap: another rank reads zeros, and an earlier put wins over the batch.
@@ -149,9 +159,8 @@ TEST_P(Clients, CompressedChunksCanBeReplacedAndReadBack) {
     });
 }
 
-// An aggregator fills holes with zeros only where nothing can be: not its own cells, nor the fill value.
 TEST_P(Clients, HolesAreFilledWithoutLoss) {
-    for (const Fill fill : {Fill::none, Fill::first}) {
+    for (const Fill fill : {Fill::unwritten, Fill::first}) {
         const Settings settings{.file = {.fill = fill, .coherent = false}};
         Writer first = open(settings);
         put_map(first, 1);
@@ -163,7 +172,7 @@ TEST_P(Clients, HolesAreFilledWithoutLoss) {
         std::vector<int> expected = values_of<int>(line.shape, whole(line.shape));
         for (std::size_t cell = 0; cell < expected.size(); ++cell) {
             if (cell < block_cells * ranks() || cell % 4 == 0) {
-                expected[cell] = fill == Fill::first ? -2147483647 : 0;  // NetCDF's default
+                expected[cell] = -2147483647;  // NetCDF's default
             }
         }
         EXPECT_EQ(stock(line), expected);
@@ -176,25 +185,26 @@ TEST_P(Clients, NothingIsSavedOnceAnotherRankHasTakenTheErrorOfALostWrite) {
     if (!model || ranks() == 1) {
         GTEST_SKIP() << "needs two ranks, on the model";
     }
+    constexpr std::size_t tile_cells = 1U << 20U;
+    const auto tiles = define<int>("tiles", {2 * ranks() * tile_cells}, {.chunks = tile_cells});
     for (const bool saves_alone : {false, true}) {
         // With no plan, a rank's puts are saved only by a later call. MPI-IO writes before a put returns.
         Writer writer = open({.sync = {.mode = SyncMode::independent, .background = Background::off},
                               .write = {.transport = Transport::mpiio}});
-        const Box own = block_of(rank());
-        const Box second{{block_cells * (ranks() + rank())}, {block_cells}};
-        static_cast<void>(writer.plan(line, {second}));
-        put(writer, line, own);
+        const Box second{{tile_cells * (ranks() + rank())}, {tile_cells}};
+        static_cast<void>(writer.plan(tiles, {second}));
+        put(writer, tiles, {{tile_cells * rank()}, {tile_cells}});
         on_root([&] { model->fail_write_back(); });
         if (is_last_rank()) {
-            EXPECT_TRUE(throws(ErrorCode::io, {"Input/output error"}, [&] { put(writer, line, second); }));
+            EXPECT_TRUE(throws(ErrorCode::io, {"Input/output error"}, [&] { put(writer, tiles, second); }));
         }
         barrier();
         if (saves_alone && rank() == 0) {
             EXPECT_TRUE(throws(ErrorCode::io, {"could not sync", "Input/output error"},
-                               [&] { put(writer, line, second); }));
+                               [&] { put(writer, tiles, second); }));
         }
         EXPECT_TRUE(throws(ErrorCode::io, {"Input/output error"}, [&] { writer.close(); }));
-        EXPECT_EQ(read().written_fraction(line), 0);
+        EXPECT_EQ(read().written_fraction(tiles), 0);
         barrier();
     }
 }
@@ -239,8 +249,8 @@ TEST_P(Clients, FailedSyncOfTheDirectoryIsAnErrorUnlessThereIsNoSuchSync) {
 }
 
 TEST_P(Clients, FileIsClosedUnfilledWhereFillingWouldExceedAQuota) {
-    if (detail::file_system_of(folder) != detail::FileSystem::local_disk) {
-        GTEST_SKIP() << "needs a disk that tells of holes";
+    if (detail::file_system_of(folder) != detail::FileSystem::local_disk || !is_cdf5()) {
+        GTEST_SKIP() << "needs a disk that tells of holes, and a format that must be filled";
     }
     const auto large = define<float>("large", {1024, 1024}, {.fill_value = -1.0F});
     for (const bool has_quota : {true, false}) {

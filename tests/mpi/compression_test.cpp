@@ -60,7 +60,7 @@ TEST_P(Compression, ShrinksTheFileAndUnwrittenCellsReadAsTheFillValue) {
     EXPECT_EQ(read().compression(field), "deflate");
 }
 
-TEST_P(Compression, OnlyCollectiveCheckpointsRecordItsCells) {
+TEST_P(Compression, ARanksOwnCheckpointSavesItsCellsToo) {
     const auto plain = define<int>("plain", {4, 3});
     const Settings settings{.sync = {.mode = SyncMode::independent},
                             .variables = {{"field", {{"compression.codec", "deflate"}}}}};
@@ -74,7 +74,7 @@ TEST_P(Compression, OnlyCollectiveCheckpointsRecordItsCells) {
         },
         Mode::create, settings);
     EXPECT_EQ(std::pair(read().written_fraction(field), read().written_fraction(plain)),
-              std::pair(0.5, 0.25));
+              std::pair(1.0, 0.25));
     Writer writer = resume({.sync = {.checkpoints = 2}});
     plan_and_put(writer, field, own_share(rows_of(field.shape)));
     writer.close();

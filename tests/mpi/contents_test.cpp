@@ -182,7 +182,7 @@ TEST_P(Contents, FillValueIsStoredAndTakesThePlaceOfUnwrittenCells) {
     };
     const std::vector<short> with_fill{-9, 5, -9, -9};
     const std::complex<float> complex_fill(-9, -9);
-    EXPECT_EQ(write(Fill::automatic), std::tuple(with_fill, complex_fill, 0));
+    EXPECT_EQ(write(Fill::automatic), std::tuple(with_fill, complex_fill, -32767));
     EXPECT_EQ(write(Fill::none), std::tuple(std::vector<short>{0, 5, -9, 0}, std::complex<float>(), 0));
     EXPECT_EQ(write(Fill::unwritten), std::tuple(with_fill, complex_fill, -32767));
     EXPECT_EQ(write(Fill::first), std::tuple(with_fill, complex_fill, -32767));
@@ -206,7 +206,8 @@ TEST_P(Contents, CellsOutsideTheTriangleCountNeitherAsMissingNorInStatistics) {
     EXPECT_EQ(reader.written_fraction(upper), 1.0 / 3);
     EXPECT_EQ(reader.stats(lower).real, (Range{1.0, 5.0, 10, 0}));
     EXPECT_EQ(reader.stats(upper).real, (Range{1.0, 1.0, 1, 0}));
-    EXPECT_EQ(reader.read(lower, {{0, 0}, {1, 4}}), (std::vector{1.F, 100.F, 0.F, 0.F}));
+    const float outside = is_cdf5() ? 0 : 9.96921e36F;
+    EXPECT_EQ(reader.read(lower, {{0, 0}, {1, 4}}), (std::vector{1.F, 100.F, outside, outside}));
 }
 
 // Trap: a range that depends on where a NaN is.

@@ -2,6 +2,7 @@
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
+#include <sstream>
 
 #include "formats/patch.hpp"
 #include "mpi/fixture.hpp"
@@ -22,6 +23,15 @@ constexpr std::size_t sparseness = 1;
 /// Syncs do nothing for a test but take time.
 int without_syncs(const DiskCall& call, const MakeCall& make) {
     return call.kind == DiskCall::Kind::sync ? 0 : make();
+}
+
+std::string summary_of(const Settings& settings) {
+    std::string changed;
+    std::istringstream lines(to_toml(settings));
+    for (std::string line; std::getline(lines, line);) {
+        changed += to_toml({}).find(line + "\n") == std::string::npos ? line + "; " : "";
+    }
+    return changed;
 }
 
 class Crashes : public FileTest {
@@ -77,8 +87,7 @@ protected:
     static bool has_patch_under_way(const std::string& file) {
         const detail::RecoveredFile found = detail::recover(file);
         return detail::pending_patch({file, detail::PosixFile::Access::read}) ||
-               (found.last_run && found.last_run->patches.size() >
-                                      (found.last_run->ends_in_hidden_patch(found.stored.steps) ? 1 : 0));
+               (found.last_run && !found.last_run->patches.empty());
     }
 
     static void check_and_finish(const std::string& file, const std::vector<Promise>& promises,
@@ -86,15 +95,27 @@ protected:
         const HookedDisk disk(without_syncs);
         check_survivor(file, promises);
         if (std::filesystem::exists(file) && !has_patch_under_way(file)) {
-            // Replacing a compressed chunk that was checkpointed shows the current step too.
-            const std::size_t early = settings.compression.codec != Codec::none ? 1 : 0;
-            ASSERT_LE(stock_length(file, "time"), Reader(MPI_COMM_SELF, file).info().steps + early);
-            std::vector<double> values(std::size_t{36} * 36);
-            stock_read(file, "matrix", values.data());
+            const std::size_t steps = stock_length(file, "time");
+            ASSERT_LE(steps, Reader(MPI_COMM_SELF, file).info().steps);
+            // Only a classic file can show zeros for what nobody has written.
+            const auto is_fine = [&](auto value, std::size_t flat) {
+                return value == value_at<decltype(value)>(flat) || value > 9e36 ||
+                       (file.ends_with("cdf5") && value == 0);
+            };
+            std::vector<double> matrix(std::size_t{36} * 36);
+            std::vector<float> field(144 * steps);
+            stock_read(file, "matrix", matrix.data());
+            stock_read(file, "field", field.data());
+            for (std::size_t flat = 0; flat < matrix.size(); ++flat) {
+                ASSERT_TRUE(is_fine(matrix[flat], flat) &&
+                            (flat >= field.size() || is_fine(field[flat], flat)))
+                    << flat;
+            }
             for (const Promise& promise : promises) {
-                for (const std::size_t flat :
-                     promise.of_field ? std::vector<std::size_t>() : flat_cells({36, 36}, promise.box)) {
-                    ASSERT_EQ(values[flat], value_at<double>(flat));
+                for (const std::size_t flat : promise.of_field || !promise.is_shown
+                                                  ? std::vector<std::size_t>()
+                                                  : flat_cells({36, 36}, promise.box)) {
+                    ASSERT_EQ(matrix[flat], value_at<double>(flat));
                 }
             }
         }
@@ -178,7 +199,7 @@ TEST_P(Crashes, LossOfPowerOrKillAtAnyCallKeepsWhatWasCheckpointed) {
                 continue;
             }
             SCOPED_TRACE(testing::Message()
-                         << "call " << i / 3 << ", luck " << i % 3 << ", " << to_toml(settings));
+                         << "call " << i / 3 << ", luck " << i % 3 << ", " << summary_of(settings));
             // A promise holds from when it was made, which is before the next call has ended.
             const std::uint64_t until = i / 3 + 1 < moments.size() ? moments[i / 3 + 1] : UINT64_MAX;
             std::vector<Promise> made;
@@ -207,7 +228,7 @@ TEST_P(Crashes, FailureOfAnyCallOnOneRankReachesAllAndAResumeFinishes) {
                     continue;
                 }
                 SCOPED_TRACE(testing::Message()
-                             << "rank " << failing << ", call " << first << ", " << to_toml(settings));
+                             << "rank " << failing << ", call " << first << ", " << summary_of(settings));
                 std::vector<Promise> promises;
                 const Campaign campaign{
                     .path = path, .settings = settings, .seed = 5, .promise = [&](const Promise& promise) {

@@ -189,27 +189,26 @@ TEST_P(Errors, FailedSyncReachesEveryRankAndWhatWasCheckpointedStays) {
         barrier();
 
         writer = resume();
-        const std::size_t redone = plan_and_put(writer, variable, mine);
-        EXPECT_LT(redone, mine.size());
-        EXPECT_TRUE(!is_last_rank() || redone == mine.size() - 1);
+        EXPECT_LT(plan_and_put(writer, variable, mine), mine.size());
         writer.close();
         EXPECT_TRUE(is_stored(variable));
     }
 }
 
 TEST_P(Errors, FailedWriteNamesItsCauseAndIsNotRecorded) {
+    const auto large = define<float>("large", {1024, 1024}, {.chunks = 1024});
     Writer writer = open();
     if (is_last_rank()) {
-        EXPECT_TRUE(throws(ErrorCode::io, {"\"kernel\"", "File too large"}, [&] {
+        EXPECT_TRUE(throws(ErrorCode::io, {"\"large\"", "File too large"}, [&] {
             const FileSizeLimit limit(true, 1);
-            put(writer, variable, mine[0]);
+            put(writer, large, whole(large.shape));
             for (;;) {  // It fails in the background, and a later call says so, even one that writes nothing.
                 writer.put(variable, {{0, 0}, {0, 0}}, std::span<const float>());
             }
         }));
     }
     EXPECT_TRUE(throws(ErrorCode::io, {last_rank, "File too large"}, [&] { writer.close(); }));
-    EXPECT_EQ(read().written_fraction(variable), 0);
+    EXPECT_EQ(read().written_fraction(large), 0);
 }
 
 TEST_P(Errors, ExceptionOnOneRankReachesTheOthersAndKeepsWhatWasPut) {

@@ -56,7 +56,7 @@ protected:
         }
         Settings settings;
         settings.file.coherent = client ? std::optional(false) : std::nullopt;
-        settings.write = {std::size_t{1} << dice.between(6, 26), static_cast<Route>(dice.between(0, 3)),
+        settings.write = {std::size_t{1} << dice.between(6, 26), static_cast<Route>(dice.between(0, 2)),
                           dice.between(1, 4)};
         settings.write.transport = static_cast<Transport>(dice.between(0, 3));
         settings.sync.background = static_cast<Background>(dice.between(0, 2));

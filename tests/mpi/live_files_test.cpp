@@ -68,7 +68,7 @@ TEST_P(LiveFiles, ReaderKeepsItsStepsWhileMoreAreAddedAndCatchesUpWhenAsked) {
     }
 }
 
-TEST_P(LiveFiles, ReaderNeverTakesCellsThatAreBeingOverwrittenForWrittenOnes) {
+TEST_P(LiveFiles, ReaderGetsTheOldValuesOfCellsUntilTheNewOnesAreSaved) {
     const auto half = [](std::vector<float> values) {
         values.resize(width / 2);
         return values;
@@ -78,7 +78,8 @@ TEST_P(LiveFiles, ReaderNeverTakesCellsThatAreBeingOverwrittenForWrittenOnes) {
     add_steps(writer, 3);
     const Reader reader = read();
     on_root([&] { writer.put(series, first_half, half(values_of_steps(1, 1, 7))); });
-    EXPECT_TRUE(throws(ErrorCode::missing_data, {"[1:2, 0:32]"}, [&] { return reader.read(series); }));
+    const std::vector<float> found = reader.read(series, first_half);
+    EXPECT_TRUE(found == half(values_of_steps(1, 1)) || found == half(values_of_steps(1, 1, 7)));
     EXPECT_EQ(reader.read(series, steps(2, 1)), values_of_steps(2, 1));
     barrier();
     writer.checkpoint();

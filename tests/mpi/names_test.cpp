@@ -196,8 +196,8 @@ TEST_P(Names, SizesBeyondTheLimitsAreRefusedAtOnce) {
 TEST_P(Names, FillingThatTheDiskHasNoRoomForIsToldOfAndLeftOut) {
     const std::size_t side = 1 << 15U;
     const std::size_t layers = 2 * fs::space(folder).available / (side * side) + 1;
-    if (layers > 8000) {
-        GTEST_SKIP() << "a file of twice this disk's room may be beyond its file system";
+    if (layers > 8000 || !is_cdf5()) {
+        GTEST_SKIP() << "needs a format that must be filled, and a file of twice this disk's room";
     }
     const std::size_t agreed = sum_over_ranks(rank() == 0 ? layers : 0);
     const auto huge = define<std::int8_t>(

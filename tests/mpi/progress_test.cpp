@@ -227,8 +227,23 @@ TEST_P(Progress, VerifyCountsTheCellsThatHaveNoChecksum) {
 
 // Trap: a killed CDF-5 writer's file is short, and reads beyond its end succeed.
 TEST_P(Progress, CellsBeyondTheEndOfAShortFileAreMissingAndAreWrittenAgain) {
-    crash_after([&](Writer& writer) { plan_and_put(writer, matrix, rows); });
-    on_root([&] { std::filesystem::resize_file(path, place_of(76) + 4); });
+    const auto cut_after_a_kill = [&](bool has_checkpoint) {
+        crash_after([&](Writer& writer) {
+            for (const Box& row : writer.plan(matrix, rows)) {
+                put(writer, matrix, row);
+            }
+            has_checkpoint ? writer.checkpoint() : void();
+        });
+        on_root([&] { std::filesystem::resize_file(path, place_of(76) + 4); });
+    };
+    cut_after_a_kill(false);
+    for (const Box& row : rows) {
+        const Reader reader = read();
+        EXPECT_TRUE(!reader.is_written(matrix, row) ||
+                    reader.read(matrix, row) == values_of<double>(matrix.shape, row));
+    }
+    barrier();
+    cut_after_a_kill(true);
     if (!is_cdf5()) {
         EXPECT_TRUE(throws(ErrorCode::bad_file, {"truncated"}, [&] { return read(); }));
         EXPECT_TRUE(throws(ErrorCode::bad_file, {"truncated"}, [&] { return resume(); }));
@@ -253,6 +268,7 @@ TEST_P(Progress, CellsBeyondTheEndOfAShortFileAreMissingAndAreWrittenAgain) {
 
 TEST_P(Progress, JournalThatIsNewerThanItsFileCountsOnlyAsFarAsTheFileGoes) {
     const auto clock = schema.variable<int>("clock", {schema.unlimited_dimension("time")});
+    const auto large = define<float>("large", {100'000});  // too large for the journal to hold
     crash_after([&](Writer& writer) {
         for (int step = 0; step < 2; ++step) {
             std::filesystem::copy_file(path, folder + "/older",
@@ -261,6 +277,7 @@ TEST_P(Progress, JournalThatIsNewerThanItsFileCountsOnlyAsFarAsTheFileGoes) {
             for (int twice = 0; twice < 2;
                  ++twice) {  // The second takes the step's patch out of the journal.
                 writer.put(clock, step);
+                put(writer, large, {{25'000 * static_cast<std::size_t>(2 * step + twice)}, {25'000}});
                 writer.checkpoint();
             }
         }

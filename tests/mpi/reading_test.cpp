@@ -23,8 +23,11 @@ protected:
     Variable<int> write_many_blocks() {
         auto table = define<int>("table", {201, 200});
         Writer writer = open();
-        for (std::size_t cell = rank(); cell < 40'000; cell += ranks()) {
-            put(writer, table, {{cell / 200, cell % 200}, {1, 1}});
+        for (std::size_t row = 0; row < 200; ++row) {
+            for (std::size_t column = rank(); column < 200; column += ranks()) {
+                put(writer, table, {{row, column}, {1, 1}});
+            }
+            writer.put_all({});  // Many more small puts would share records.
         }
         writer.close();
         return table;

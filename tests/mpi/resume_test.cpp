@@ -56,13 +56,13 @@ TEST_P(Resume, ZerosAreDataAndHolesAreNot) {
     EXPECT_EQ(resume().plan(variable, rows), (std::vector{rows[1], rows[2]}));
 }
 
-TEST_P(Resume, CellsBeingOverwrittenAtACrashAreMissing) {
+TEST_P(Resume, CellsBeingOverwrittenAtACrashKeepTheirValues) {
     const auto variable = define<float>("v", {6});
     Writer writer = open({.stats = {.actual_range = true}});
     plan_and_put(writer, variable, own_share({whole(variable.shape)}));
     writer.close();
     crash_after([&](Writer& again) { put(again, variable, {{2}, {2}}, 1); }, Mode::resume);
-    EXPECT_EQ(read().written(variable, whole(variable.shape)), (std::vector<Box>{{{0}, {2}}, {{4}, {2}}}));
+    EXPECT_EQ(read().read(variable), values_of<float>(variable.shape, whole(variable.shape)));
     EXPECT_TRUE(stock_attribute(path, "v", "actual_range").empty());
     barrier();
 
@@ -72,7 +72,7 @@ TEST_P(Resume, CellsBeingOverwrittenAtACrashAreMissing) {
     EXPECT_TRUE(is_stored(variable));
 }
 
-TEST_P(Resume, AnotherRanksCellsAreRevokedBeforeTheyAreOverwritten) {
+TEST_P(Resume, AnotherRanksCellsHaveTheOldValuesOrTheNewWhileTheyAreOverwritten) {
     const auto variable = define<float>("v", {6});
     Writer writer = open();
     if (rank() == 0) {
@@ -85,7 +85,8 @@ TEST_P(Resume, AnotherRanksCellsAreRevokedBeforeTheyAreOverwritten) {
         writer.get(variable, Box{{0}, {2}}, overwritten);  // This waits for the write.
     }
     barrier();
-    EXPECT_EQ(read().written(variable, whole(variable.shape)), (std::vector<Box>{{{2}, {4}}}));
+    const std::vector<float> found = read().read(variable, {{0}, {2}});
+    EXPECT_TRUE(found == values_of<float>({6}, {{0}, {2}}) || found == values_of<float>({6}, {{0}, {2}}, 1));
 }
 
 TEST_P(Resume, AnotherSchemaIsRefusedAndTheFileStaysAsItWas) {

@@ -72,7 +72,7 @@ protected:
         const Shape chunks{dice.between(shape[0] / 4 + 1, shape[0]),
                            dice.between(0, 1) == 0 ? shape[1] : shape[1] / 3 + 1};
         const auto matrix = define<T>("matrix", shape, {.chunks = chunks, .triangle = triangle});
-        settings.write.route = static_cast<Route>(dice.between(0, 3));
+        settings.write.route = static_cast<Route>(dice.between(0, 2));
         settings.write.buffer =
             dice.between(0, 1) == 0 ? shape.cells() * sizeof(T) / 3 + 4096 : settings.write.buffer;
         settings.sync.checksums = dice.between(0, 3) > 0;

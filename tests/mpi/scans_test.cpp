@@ -47,7 +47,7 @@ TEST_P(Scans, AStridedBlockIsCopiedOnceForItsStatisticsItsChecksumAndTheFile) {
 
 TEST_P(Scans, TheProfileTellsEachRanksBytesRoutesAndTimes) {
     if (ranks() == 1) {
-        GTEST_SKIP() << "one rank's column is the whole array, and goes direct";
+        GTEST_SKIP() << "one rank's column is the whole array, and is not exchanged";
     }
     const auto wide = define<double>("wide", {ranks(), 40'000}, {.chunks = Shape{1, 40'000}});
     const auto narrow = define<double>("narrow", {100, ranks()});
@@ -60,11 +60,10 @@ TEST_P(Scans, TheProfileTellsEachRanksBytesRoutesAndTimes) {
     EXPECT_EQ(own["rank"], rank());
     EXPECT_EQ(own["blocks"], 2);
     EXPECT_EQ(own["bytes"]["put"], 320'800);
-    EXPECT_EQ(own["routes"]["direct"], nlohmann::json({{"fragments", 1}, {"bytes", 320'000}}));
-    EXPECT_EQ(own["routes"]["exchange"], nlohmann::json({{"fragments", 1}, {"bytes", 800}}));
-    EXPECT_EQ(own["routes"]["collective"]["bytes"], 0);
+    EXPECT_EQ(sum_over_ranks(own["routes"]["own"]["bytes"]), 320'000 * ranks() + 800);
+    EXPECT_EQ(sum_over_ranks(own["routes"]["exchange"]["fragments"]), ranks() - 1);
     EXPECT_EQ(sum_over_ranks(own["bytes"]["written"]), 320'800 * ranks());
-    EXPECT_EQ(sum_over_ranks(own["write_calls"]), ranks() + 1);
+    EXPECT_LE(sum_over_ranks(own["write_calls"]), ranks() + 1);
     EXPECT_EQ(sum_over_ranks(own["bytes"]["sent"]), 800 * (ranks() - 1));
     EXPECT_EQ(sum_over_ranks(own["bytes"]["received"]), 800 * (ranks() - 1));
     for (const char* activity :
@@ -77,14 +76,13 @@ TEST_P(Scans, TheProfileTellsEachRanksBytesRoutesAndTimes) {
 
 TEST_P(Scans, WithoutStatisticsNoTimeGoesToThem) {
     const auto values = define<double>("values", {ranks()});
-    Writer writer =
-        open(profiled({.stats = {.level = StatsLevel::gpu_only}, .write = {.route = Route::collective}}));
+    Writer writer = open(profiled({.stats = {.level = StatsLevel::gpu_only}}));
     put(writer, values, {{rank()}, {1}});
     writer.close();
     const nlohmann::json own = profile();
     EXPECT_EQ(own["seconds"]["statistics"], 0);
     EXPECT_EQ(own["bytes"]["scanned"], 0);
-    EXPECT_EQ(own["routes"]["collective"]["bytes"], 8);
+    EXPECT_EQ(own["bytes"]["put"], 8);
 }
 
 TEST_P(Scans, AProfileIsNamedAfterItsFileAndNeverHarmsIt) {

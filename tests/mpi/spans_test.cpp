@@ -24,16 +24,12 @@ TEST_P(Spans, ASpanSavesTheCopyAndIsScannedWhenItComesBack) {
     const std::string profile = folder + "/profile.json";
     const Box own{{rank(), 0}, {1, 1000}};
     for (const bool as_span : {false, true}) {
-        // A put is copied to wait for the exchange, and again for the disk. A span is copied only to merge
-        // it, which takes a format without chunks.
         Writer writer = open({.write = {.route = Route::exchange}, .profile = {profile}});
         Span<double> span = filled(writer, rows, own);
         span[7] = -5;
         as_span ? writer.put(std::move(span)) : writer.put(rows, own, span);
         writer.close();
-        const std::size_t merging = is_cdf5() && ranks() > 1 ? 1 : 0;
-        EXPECT_EQ(sum_over_ranks(own_profile(profile)["bytes"]["copied"]),
-                  8000 * ranks() * (as_span ? merging : 2));
+        EXPECT_EQ(own_profile(profile)["bytes"]["copied"], as_span ? 0 : 8000);
         EXPECT_EQ(read().stats(rows).real.min, Number(-5.0));
         EXPECT_EQ(read().read(rows, own)[7], -5);
     }
@@ -79,7 +75,7 @@ TEST_P(Spans, SpansKeepTheirValuesWhateverTheWriterDoesMeanwhile) {
         const auto matrix =
             define<int>("matrix", shape, {.chunks = Shape{dice.between(1, 40), dice.between(5, 90)}});
         Writer writer =
-            open({.write = {.buffer = dice.between(4096, 20'000), .route = static_cast<Route>(seed % 4)},
+            open({.write = {.buffer = dice.between(4096, 20'000), .route = static_cast<Route>(seed % 3)},
                   .compression = {.codec = seed % 5 == 4 && !is_cdf5() ? Codec::deflate : Codec::none}});
         std::vector<int> expected(shape.cells());
         const auto store = [&](const Box& box, std::size_t salt) {

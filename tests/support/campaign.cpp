@@ -70,7 +70,7 @@ public:
 
     void promise_steps(std::size_t steps) const {
         if (steps > 0) {
-            campaign_.promise({true, {{0, 0, 0}, {steps, 12, 12}}});
+            campaign_.promise({true, {{0, 0, 0}, {steps, 12, 12}}, true});
         }
     }
 
@@ -95,21 +95,18 @@ private:
         }
         const std::vector<Box> lacking = writer.plan(model_.matrix, mine);
         const std::size_t checkpoints = std::min(scheduled_checkpoints, lacking.size());
-        // An independent checkpoint does not save a compressed variable.
-        const bool all_save = campaign_.settings.compression.codec == Codec::none;
         const bool all_wait = campaign_.settings.sync.background == Background::off;
         for (std::size_t done = 0, made = 0, promised = 0; done < lacking.size();) {
             const Box& box = lacking[done++];
             writer.put(model_.matrix, box, values_of<double>(model_.matrix.shape, box));
-            if (all_save && (all_wait || done == lacking.size()) &&
-                done * checkpoints >= (made + 1) * lacking.size()) {
+            if ((all_wait || done == lacking.size()) && done * checkpoints >= (made + 1) * lacking.size()) {
                 for (++made; promised < done; ++promised) {
                     campaign_.promise({false, lacking[promised]});
                 }
             }
         }
         writer.checkpoint();
-        campaign_.promise({false, whole(part)});
+        campaign_.promise({false, whole(part), false, true});
     }
 
     /// In two batches, so that compressed chunks are replaced.
@@ -198,9 +195,9 @@ void check_survivor(const std::string& path, const std::vector<Promise>& promise
     require(reader.info().problem.empty(), reader.info().problem);
     const auto matrix = reader.variable<double>("matrix");
     const auto field = reader.variable<float>("field");
-    for (const auto& [of_field, box] : promises) {
-        require(reader.is_written(of_field ? AnyVariable(field) : AnyVariable(matrix), box),
-                to_string(box) + " was checkpointed, and is lost");
+    for (const Promise& promise : promises) {
+        require(reader.is_written(promise.of_field ? AnyVariable(field) : AnyVariable(matrix), promise.box),
+                to_string(promise.box) + " was checkpointed, and is lost");
     }
     check_written_values(reader, matrix, matrix.shape);
     check_written_values(reader, field, field_shape);
@@ -209,6 +206,13 @@ void check_survivor(const std::string& path, const std::vector<Promise>& promise
         require(promises.empty() || reader.is_written(pages, whole(pages.shape)),
                 "the pages were checkpointed, and are lost");
         check_written_values(reader, pages, pages.shape);
+    }
+    // Each step overwrites it whole.
+    if (std::ranges::any_of(promises, [](const Promise& each) { return each.has_state; })) {
+        const std::vector<int> state = reader.read(reader.variable<int>("state"));
+        require(
+            std::ranges::all_of(state, [](int step) { return step >= 0 && step < int{Campaign::all_steps}; }),
+            "the state has neither an old value nor a new one");
     }
     // The state's values change, but its checksum knows them.
     const Verification found = verify(MPI_COMM_SELF, path);

@@ -16,6 +16,8 @@ namespace slabio::test {
 struct Promise {
     bool of_field;  ///< or else of the matrix
     Box box;
+    bool has_state = false;  ///< too, though that is overwritten again and again
+    bool is_shown = false;   ///< to other programs, as after a collective checkpoint
 };
 
 struct Campaign {
