@@ -214,7 +214,9 @@ Mark CommitPipeline::mark_of(std::size_t committer) {
 
 CommitPipeline::Ticket CommitPipeline::commit(std::uint64_t checkpoint, MetadataCommit metadata,
                                               bool is_logged) {
+    // Rank 0 soon syncs the patch that shows the values, which on one machine syncs those too.
     const bool syncs = !is_logged || has_extended_ || !destination_.is_coherent ||
+                       (seat_.rank > 0 && !is_local(destination_.file_system)) ||
                        commits_without_sync_ == most_commits_without_sync;
     return queue({checkpoint, std::move(metadata), syncs});
 }

@@ -286,8 +286,8 @@ std::vector<SharedBundle> TileCache::close(const Key& key, TileWork* taken) {
     Tile tile = std::move(tiles_.extract(key).mapped());
     TileWork& work = tile.work;
     parcels_ -= work.parcels.size();
-    is_all_logged_ =
-        is_all_logged_ && tile.logged == work.parcels.size() && work.kind == TileWork::Kind::write;
+    is_all_logged_ = is_all_logged_ && tile.logged == work.parcels.size() &&
+                     work.kind == TileWork::Kind::write && !work.variable->form.is_compressed();
     if (!work.evicted.empty() ||
         work.variable->form.swapped_bytes > 1) {  // It reads the log, or changes what goes there.
         pipeline_.finish_writes(tile.log_written);

@@ -92,7 +92,9 @@ TEST_P(Checkpoints, CollectiveOneRecordsEveryRanksShare) {
     for (const Box& box : writer.plan(rows, mine)) {
         put(writer, rows, box);
         if (++done == mine.size() / 2) {
+            barrier();
             EXPECT_EQ(rows_recorded(), (rows.shape[0] - 1) / 2);
+            barrier();
         }
     }
 }

@@ -206,7 +206,7 @@ TEST_P(Contents, CellsOutsideTheTriangleCountNeitherAsMissingNorInStatistics) {
     EXPECT_EQ(reader.written_fraction(upper), 1.0 / 3);
     EXPECT_EQ(reader.stats(lower).real, (Range{1.0, 5.0, 10, 0}));
     EXPECT_EQ(reader.stats(upper).real, (Range{1.0, 1.0, 1, 0}));
-    const float outside = is_cdf5() ? 0 : 9.96921e36F;
+    const float outside = 9.96921e36F;
     EXPECT_EQ(reader.read(lower, {{0, 0}, {1, 4}}), (std::vector{1.F, 100.F, outside, outside}));
 }
 

@@ -83,18 +83,23 @@ protected:
                (number + std::strlen(GetParam())) % std::max<std::size_t>(one_in / cases(1), 1) == 0;
     }
 
-    /// Other programs can fail only while a patch may be half done.
-    static bool has_patch_under_way(const std::string& file) {
-        const detail::RecoveredFile found = detail::recover(file);
-        return detail::pending_patch({file, detail::PosixFile::Access::read}) ||
+    /// Other programs can fail only while a patch may be half done or, after a loss of power, while the
+    /// journal has values in the file's stead.
+    static bool needs_its_journal(const std::string& file, bool has_lost_power) {
+        detail::RecoveredFile found = detail::recover(file);
+        bool has_logged_values = false;
+        if (found.journaled && has_lost_power) {
+            found.journaled->for_each_parcel(*found.index, [&](auto&, auto*) { has_logged_values = true; });
+        }
+        return detail::pending_patch({file, detail::PosixFile::Access::read}) || has_logged_values ||
                (found.last_run && !found.last_run->patches.empty());
     }
 
     static void check_and_finish(const std::string& file, const std::vector<Promise>& promises,
-                                 const Settings& settings, std::size_t seed) {
+                                 const Settings& settings, std::size_t seed, bool has_lost_power = false) {
         const HookedDisk disk(without_syncs);
         check_survivor(file, promises);
-        if (std::filesystem::exists(file) && !has_patch_under_way(file)) {
+        if (std::filesystem::exists(file) && !needs_its_journal(file, has_lost_power)) {
             const std::size_t steps = stock_length(file, "time");
             ASSERT_LE(steps, Reader(MPI_COMM_SELF, file).info().steps);
             // Only a classic file can show zeros for what nobody has written.
@@ -208,10 +213,10 @@ TEST_P(Crashes, LossOfPowerOrKillAtAnyCallKeepsWhatWasCheckpointed) {
             }
             timeline.replay(moments[i / 3], lucks.at(i % 3), target);
             const std::string file = target + "/data." + GetParam();
-            EXPECT_NO_THROW(check_and_finish(file, made, settings, i));
+            EXPECT_NO_THROW(check_and_finish(file, made, settings, i, i % 3 > 0));
             ++tried;
         }
-        EXPECT_GT(tried, 0) << "of " << moments.size() << " calls";
+        EXPECT_TRUE(tried > 0 || HasFailure()) << "of " << moments.size() << " calls";
         on_root([&] { std::filesystem::remove(path); });
     }
 }

@@ -312,11 +312,11 @@ TEST_P(Progress, RankThatWaitsLongSaysAtWhichCheckpointAndForWhichCall) {
     const auto said_while = [&](const std::function<void(Writer&, const std::function<void()>&)>& work) {
         Writer writer = open({.sync = {.checkpoints = 3, .warn_after = 1}});
         testing::internal::CaptureStderr();
-        work(writer, [] { std::this_thread::sleep_for(std::chrono::milliseconds(1400 * rank())); });
+        work(writer, [] { std::this_thread::sleep_for(std::chrono::milliseconds(1500 * rank())); });
         writer.close();
         return testing::internal::GetCapturedStderr();
     };
-    const std::string in_put = said_while([&](Writer& writer, const auto& dawdle) {
+    const std::string after_puts = said_while([&](Writer& writer, const auto& dawdle) {
         for (const Box& box : writer.plan(matrix, own_share(rows))) {
             box == rows[5] ? dawdle() : void();
             put(writer, matrix, box);
@@ -328,9 +328,9 @@ TEST_P(Progress, RankThatWaitsLongSaysAtWhichCheckpointAndForWhichCall) {
         writer.checkpoint();
     });
     const std::string start = "slabio: " + path + ": rank 0 has waited 1 s at checkpoint";
-    EXPECT_TRUE(rank() == 1 ? in_put.empty()
-                            : in_put.starts_with(start + " 2 of 3; the other ranks should be in the put"))
-        << in_put;
+    const std::string in_close =
+        "slabio: " + path + ": rank 0 has waited 1 s at the last checkpoint, in close";
+    EXPECT_TRUE(rank() == 1 ? after_puts.empty() : after_puts.starts_with(in_close)) << after_puts;
     EXPECT_TRUE(rank() == 1
                     ? in_call.empty()
                     : in_call.starts_with(start + "() number 2; the other ranks should be in checkpoint"))

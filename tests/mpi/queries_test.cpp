@@ -224,9 +224,11 @@ TEST_P(Queries, StatisticsByStepAndByBlock) {
         EXPECT_EQ(reader.stats(field, step).real, range_of({{step, 0}, {1, shape[1]}}));
     }
     const Statistics spanning = reader.stats(field, 3);
-    EXPECT_EQ(spanning.quality, StatsQuality::bounds);
-    EXPECT_NE(spanning.reason.find("several steps"), std::string::npos);
-    EXPECT_EQ(spanning.real.min, range_of({{2, 0}, {2, shape[1]}}).min);
+    // In a classic file each step is a tile of its own, and so has its own record.
+    const std::size_t from = is_cdf5() ? 3 : 2;
+    EXPECT_EQ(spanning.quality, is_cdf5() ? StatsQuality::exact : StatsQuality::bounds);
+    EXPECT_EQ(spanning.reason.find("several steps") == std::string::npos, is_cdf5());
+    EXPECT_EQ(spanning.real.min, range_of({{from, 0}, {4 - from, shape[1]}}).min);
     EXPECT_EQ(reader.stats(field, 4).quality, StatsQuality::absent);
     EXPECT_TRUE(
         throws(ErrorCode::invalid_argument, {"step 5"}, [&] { static_cast<void>(reader.stats(field, 5)); }));
@@ -238,7 +240,7 @@ TEST_P(Queries, StatisticsByStepAndByBlock) {
         EXPECT_EQ(block.stats.real, range_of(block.box));
     }
     EXPECT_EQ(blocks[ranks() + rank()].box, own(1, 1));
-    EXPECT_EQ(reader.block_stats(field, 3).at(rank()).box, own(2, 2));
+    EXPECT_EQ(reader.block_stats(field, 3).at(rank()).box, own(from, 4 - from));
     EXPECT_EQ(flats_of(reader.find(field, {.above = 0, .step = 3}), shape),
               flat_cells(shape, {{3, 0}, {1, shape[1]}}));
     EXPECT_EQ(flats_of(reader.find(field, {.above = 0, .step = 1, .box = Box{{1}, {1}}}), shape),
@@ -269,8 +271,9 @@ TEST_P(Queries, ManyBlocksAreKnownOnEveryRankAlsoOnceTheFileIsReplaced) {
     }
     const auto values = define<double>("values", {30'000});
     Writer writer = open();
-    for (std::size_t i = 0; i < 30'000 && rank() == 0; ++i) {
-        put(writer, values, {{i}, {1}});
+    for (std::size_t i = 0; i < 30'000; ++i) {
+        rank() == 0 ? put(writer, values, {{i}, {1}}) : void();
+        i % 200 == 0 ? writer.put_all({}) : void();  // Many more small puts would share records.
     }
     writer.close();
     const Reader early = read();

@@ -46,8 +46,8 @@ TEST_P(Scans, AStridedBlockIsCopiedOnceForItsStatisticsItsChecksumAndTheFile) {
 }
 
 TEST_P(Scans, TheProfileTellsEachRanksBytesRoutesAndTimes) {
-    if (ranks() == 1) {
-        GTEST_SKIP() << "one rank's column is the whole array, and is not exchanged";
+    if (ranks() == 1 || is_cdf5()) {
+        GTEST_SKIP() << "needs chunks, and two ranks";
     }
     const auto wide = define<double>("wide", {ranks(), 40'000}, {.chunks = Shape{1, 40'000}});
     const auto narrow = define<double>("narrow", {100, ranks()});

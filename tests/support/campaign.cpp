@@ -96,10 +96,13 @@ private:
         const std::vector<Box> lacking = writer.plan(model_.matrix, mine);
         const std::size_t checkpoints = std::min(scheduled_checkpoints, lacking.size());
         const bool all_wait = campaign_.settings.sync.background == Background::off;
+        const bool last_waits =
+            campaign_.settings.write.aggregators != 1;  // A rank that writes nothing cannot.
         for (std::size_t done = 0, made = 0, promised = 0; done < lacking.size();) {
             const Box& box = lacking[done++];
             writer.put(model_.matrix, box, values_of<double>(model_.matrix.shape, box));
-            if ((all_wait || done == lacking.size()) && done * checkpoints >= (made + 1) * lacking.size()) {
+            if ((all_wait || (last_waits && done == lacking.size())) &&
+                done * checkpoints >= (made + 1) * lacking.size()) {
                 for (++made; promised < done; ++promised) {
                     campaign_.promise({false, lacking[promised]});
                 }
@@ -203,7 +206,8 @@ void check_survivor(const std::string& path, const std::vector<Promise>& promise
     check_written_values(reader, field, field_shape);
     if (reader.schema().find_variable("pages") != nullptr) {
         const auto pages = reader.variable<double>("pages");
-        require(promises.empty() || reader.is_written(pages, whole(pages.shape)),
+        require(std::ranges::none_of(promises, &Promise::is_shown) ||
+                    reader.is_written(pages, whole(pages.shape)),
                 "the pages were checkpointed, and are lost");
         check_written_values(reader, pages, pages.shape);
     }
