@@ -105,9 +105,11 @@ TileCache::Tile& TileCache::open(const Key& key) {
         return found->second;
     }
     const Box box = variables_[key.first]->tiling.box(key.second);
-    Tile tile{{.variable = variables_[key.first],
-               .box = box,
-               .stored = recorder_.known(key.first).regions_over(box)}};
+    Tile tile{
+        {.variable = variables_[key.first],
+         .box = box,
+         .kind = fills_ && variables_[key.first]->is_filled ? TileWork::Kind::fill : TileWork::Kind::write,
+         .stored = recorder_.known(key.first).regions_over(box)}};
     std::vector<Region>& stored = tile.work.stored;
     tile.follows_others = !stored.empty();
     if (const auto done = done_.find(key.first); done != done_.end()) {

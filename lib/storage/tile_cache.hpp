@@ -55,6 +55,8 @@ public:
     void add(Parcel parcel, std::size_t tile, bool claims = false);
     /// Sets the cells of a tile that are not known to the fill value. It holds no parcel of it.
     void fill(std::size_t variable, std::size_t tile, TileWork::Kind kind);
+    /// For parcels of cells that are known, though their tile may never have been written.
+    void fill_as_it_writes(bool fills) { fills_ = fills; }
     /// Starts the work on complete tiles that waits for more of its kind. False if there is none.
     bool submit();
     /// Frees some memory, once the I/O threads are done. False if it holds none.
@@ -150,6 +152,7 @@ private:
     std::size_t buffer_bytes_;
     std::size_t most_parcels_;
     bool together_;
+    bool fills_ = false;
     std::vector<std::shared_ptr<const StoredVariable>> variables_;
 
     std::map<Key, Tile> tiles_;

@@ -103,6 +103,7 @@ DataPath::DataPath(const Communicator& comm, Coordinator& coordinator, const Nod
         buffer_.emplace(settings.write.buffer, aggregators.count());
         add_layouts();
         recorder.learn(opening.written);
+        cache.fill_as_it_writes(opening.was_killed);
         std::size_t step_bytes = 0;
         for (const OpenVariable& variable : variables) {
             step_bytes += variable.has_steps

@@ -1,6 +1,5 @@
 // next_step, append and rewind_to_step: how dimensions grow, and how steps are taken back.
 #include <numeric>
-#include <set>
 
 #include "formats/limits.hpp"
 #include "schema/names.hpp"
@@ -78,32 +77,16 @@ void add_steps(Session& session, Flags all, std::size_t count) {
 /// saved.
 void finish_inherited_writes(Session& session) {
     Engine& engine = session.engine();
-    Encoder boxes;
     session.coordinator.attempt([&] {
         if (session.comm.is_root() && session.root.logged) {
             session.root.logged->for_each_parcel(*session.root.index,
                                                  [&](const Record& record, const std::byte* values) {
                                                      engine.path.put_again(record, values);
-                                                     boxes.number(record.variable);
-                                                     boxes.box(record.box);
                                                  });
         }
     });
     engine.checkpointer.fence();
-    // Those cells were known already, so their tiles have not been given the fill value around them.
-    const Bytes all = session.comm.broadcast(boxes.take());
-    std::set<std::pair<std::size_t, std::size_t>> tiles;
-    for (Decoder decoder(all); !decoder.done();) {
-        const std::size_t variable = decoder.number();
-        tiles.emplace(variable, engine.path.layout(variable).tiling.tile_of(decoder.box().start));
-    }
-    engine.checkpointer.fill([&](const Checkpointer::FillBox& fill) {
-        for (const auto& [variable, tile] : tiles) {
-            if (engine.path.cache.variable(variable).is_filled) {
-                fill(variable, engine.path.layout(variable).tiling.box(tile));
-            }
-        }
-    });
+    engine.path.cache.fill_as_it_writes(false);
     session.root.logged.reset();
 }
 

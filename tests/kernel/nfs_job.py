@@ -89,7 +89,7 @@ def write_blocks_between_maps(comm: MPI.Comm, path: Path, **settings: object) ->
 def values_are_exact(folder: Path, first: int, second: int) -> None:
     """The third node has never seen the files."""
     comm = WORLD.Split(WORLD.rank in (first, second), WORLD.rank != first)
-    ways = {"nc": {"compression.codec": "deflate"}, "h5": {"write.route": "direct"}, "cdf5": {}}
+    ways = {"nc": {"compression.codec": "deflate"}, "h5": {"write.aggregators": "1"}, "cdf5": {}}
     paths = {folder / f"values-{first}{second}.{extension}": way for extension, way in ways.items()}
     for path, way in paths.items():
         if comm.size == 2:

@@ -114,7 +114,8 @@ protected:
             for (std::size_t flat = 0; flat < matrix.size(); ++flat) {
                 ASSERT_TRUE(is_fine(matrix[flat], flat) &&
                             (flat >= field.size() || is_fine(field[flat], flat)))
-                    << flat;
+                    << "cell " << flat << " has " << matrix[flat] << " and "
+                    << (flat < field.size() ? field[flat] : 0);
             }
             for (const Promise& promise : promises) {
                 for (const std::size_t flat : promise.of_field || !promise.is_shown

@@ -298,9 +298,7 @@ private:
             if (chance_.one_in(4 * pieces.size())) {
                 add_meeting(true);
             }
-            if ((!piece.is_planned || promised::no_put_waits ||
-                 program_.settings.sync.mode != SyncMode::min_blocks) &&
-                chance_.one_in(4 * pieces.size())) {
+            if (chance_.one_in(4 * pieces.size())) {
                 add({Kind::barrier});
             }
             add_ordered(kind, piece);

@@ -38,7 +38,7 @@ std::size_t durable_calls(const Program& program, std::size_t returned) {
             return i;  // The new step itself need not count.
         }
     }
-    return std::min<std::size_t>(returned, 1);
+    return sync.mode == SyncMode::off ? 0 : std::min<std::size_t>(returned, 1);
 }
 
 void require_no_wrong_cell(const Field& field, std::size_t cells,
@@ -132,9 +132,14 @@ void compare_with_model(const Trial& trial, std::size_t furthest, Contents& foun
     const std::vector<Call>& calls = trial.program.calls;
     const std::size_t durable = durable_calls(trial.program, furthest);
     Model model(trial.design, trial.start);
-    for (const Call& call : std::span(calls).first(durable)) {
+    const auto apply = [&](const Call& call) {
         model.apply(call);
-    }
+        if (std::size_t ended = 0;
+            call.kind == Call::Kind::open && std::ifstream(trial.ended_file()) >> ended) {
+            model.take_up_steps(ended);
+        }
+    };
+    std::ranges::for_each(std::span(calls).first(durable), apply);
     Contents saved = model.contents();
     saved.arrays.resize(std::max(saved.arrays.size(), found.arrays.size()));
     std::vector<std::vector<bool>> is_explained;
@@ -148,14 +153,14 @@ void compare_with_model(const Trial& trial, std::size_t furthest, Contents& foun
     model.on_change = [&](std::size_t field, std::size_t cell, Code code) {
         if (field < found.arrays.size() && cell < found.arrays[field].cells.size()) {
             const Code has = found.arrays[field].cells[cell];
-            if (has == code || (has == missing_code && !promised::overwrites_lose_nothing)) {
+            if (has == code) {
                 is_explained[field][cell] = true;
             }
         }
     };
     std::vector<std::vector<std::size_t>> counts{counts_in(saved.growth)};
     for (std::size_t i = durable; i < std::min(furthest + 1, calls.size()); ++i) {
-        model.apply(calls[i]);
+        apply(calls[i]);
         counts.push_back(counts_in(model.contents().growth));
     }
 
@@ -286,7 +291,7 @@ void succeed(int status) {
 }
 
 /// NetCDF-C reads all three formats. In a closed file, it sees the fill value in the missing cells of a
-/// variable that has one; but a compressed chunk may keep values that were revoked.
+/// variable that has one.
 void compare_with_stock(const Trial& trial, const Contents& found) {
     int file = 0;
     succeed(nc_open(trial.path.c_str(), NC_NOWRITE, &file));
@@ -302,7 +307,7 @@ void compare_with_stock(const Trial& trial, const Contents& found) {
             std::vector<T> values(cells.size());
             succeed(cells.empty() ? NC_NOERR
                                   : nc_get_vara(file, id, box.start.data(), box.count.data(), values.data()));
-            const Code in_holes = field.has_fill && field.codec == Codec::none ? fill_code : missing_code;
+            const Code in_holes = field.has_fill ? fill_code : missing_code;
             const auto expected = [&](std::size_t cell) {
                 return cells[cell] == missing_code ? in_holes : cells[cell];
             };

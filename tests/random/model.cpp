@@ -97,6 +97,18 @@ void Model::apply(const Call& call) {
     }
 }
 
+void Model::take_up_steps(std::size_t first) {
+    for (std::size_t step = first; step < contents_.growth.lengths[step_axis]; ++step) {
+        for (std::size_t number = 0; number < contents_.arrays.size(); ++number) {
+            if (design_.fields[number].axis == step_axis) {
+                fill_holes(number);
+                own_rows_[number].resize(contents_.growth.lengths[step_axis]);
+                own_rows_[number][step] = true;
+            }
+        }
+    }
+}
+
 void Model::set(std::size_t field, std::size_t cell, Code code) {
     if (on_change) {
         on_change(field, cell, code);

@@ -35,6 +35,8 @@ public:
     Model(const Design& design, Contents start);
 
     void apply(const Call& call);
+    /// The program has begun again the steps from `first` on, which kept their cells.
+    void take_up_steps(std::size_t first);
 
     [[nodiscard]] const Contents& contents() const { return contents_; }
     [[nodiscard]] bool lacks_cells_of(const Piece& piece) const;

@@ -282,7 +282,7 @@ private:
             case Call::Kind::open:
                 writer_.emplace(MPI_COMM_WORLD, trial_.path, schema_of(trial_.design, program.schema_fields),
                                 WriterOptions{.mode = program.mode, .settings = program.settings});
-                return;
+                return take_up_steps();
             case Call::Kind::put_all:
                 writer_->put_all(std::exchange(batch_, {}));
                 return batch_memory_.clear();
@@ -311,6 +311,20 @@ private:
                 return writer_.reset();
             default:
                 return;
+        }
+    }
+
+    void take_up_steps() {
+        const std::size_t ended = writer_->steps();
+        const std::size_t seen = model_.contents().growth.lengths[step_axis];
+        if (ended < seen) {
+            if (rank_ == 0) {
+                std::ofstream(trial_.ended_file()) << ended;
+            }
+            while (writer_->next_step() + 1 < seen) {
+            }
+            writer_->checkpoint();
+            model_.take_up_steps(ended);
         }
     }
 

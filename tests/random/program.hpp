@@ -14,14 +14,6 @@
 
 namespace slabio::test {
 
-/// What slabio does not promise yet. Each one that becomes true makes the programs or the judge stricter.
-namespace promised {
-/// A saved cell that is being overwritten when the job dies has the old value or the new, and is not missing.
-inline constexpr bool overwrites_lose_nothing = false;
-/// Any MPI call may stand between two planned puts, whatever `sync.mode` is.
-inline constexpr bool no_put_waits = false;
-}  // namespace promised
-
 /// Stands for a value of any type (values.hpp). Those that are put are positive.
 using Code = std::int16_t;
 inline constexpr Code fill_code = -2;

@@ -19,6 +19,10 @@ struct Trial {
     /// Tells why, and ends the process.
     [[noreturn]] void fail(const std::string& cause) const;
 
+    /// Where rank 0 notes how many steps had ended, if the reader saw more.
+    [[nodiscard]] std::filesystem::path ended_file() const {
+        return path.parent_path() / ("ended." + std::to_string(job.number));
+    }
     /// Where a rank notes the number of each call before it makes it.
     [[nodiscard]] std::filesystem::path progress_file(std::size_t rank) const {
         return path.parent_path() / ("progress." + std::to_string(job.number) + "." + std::to_string(rank));
