@@ -26,7 +26,8 @@ constexpr std::size_t wanted_chunks_limit = 1'000'000;
 constexpr std::size_t chunks_limit = 20 * wanted_chunks_limit;
 /// An array that starts with more small steps than this is a table, and its chunks hold several.
 constexpr std::size_t small_chunks_limit = 4096;
-/// Tiny steps share a chunk of this size, since a chunk's entry in the index would outweigh one of them.
+/// Small steps share a chunk of this size, since a chunk's entry in the index would weigh as much as one of
+/// them.
 constexpr std::size_t series_chunk_bytes = 4 * detail::kibibyte;
 /// A growing array's last chunk takes its whole room, however few rows it has.
 constexpr std::size_t growing_chunk_bytes = 256 * detail::kibibyte;
@@ -251,7 +252,7 @@ Chunking by_step(const Shape& shape, Type type, ChunkHints hints) {
     }
     const auto [chunks, reason] = always_chunked(detail::without_first(shape), type, hints, "steps");
     if (const std::size_t bytes = detail::without_first(shape).cells() * size_of(type);
-        !asked && !hints.compressed && bytes > 0 && bytes <= detail::tiny_step_bytes) {
+        !asked && bytes > 0 && bytes <= series_chunk_bytes / 4) {
         steps = series_chunk_bytes / bytes;
     }
     while (!asked && shape[0] / steps > small_chunks_limit && 2 * steps * chunks.cells() <= default_cells) {

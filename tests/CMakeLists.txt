@@ -83,6 +83,7 @@ add_executable(mpi_tests
     mpi/errors_test.cpp
     mpi/fixture.cpp
     mpi/growth_crashes_test.cpp
+    mpi/guarantees_test.cpp
     mpi/scans_test.cpp
     mpi/large_test.cpp
     mpi/layouts_test.cpp
@@ -135,11 +136,11 @@ endif()
 # another. What is labelled "long" runs only in the long form, where every entry takes all formats.
 set(turn 0)
 foreach(suite Batches Checkpoints Clients Compression Contents Conversions Crashes Definitions Devices Errors
-              GrowthCrashes InBackground Layouts LiveFiles Masks Names Progress Queries Scans ReducedPuts Reductions Resume
+              GrowthCrashes Guarantees InBackground Layouts LiveFiles Masks Names Progress Queries Scans ReducedPuts Reductions Resume
               Reading Rounding Routes Rows Spans Steps Strings Windows)
     # MPI-IO's collective calls spin, which makes these suites slow where ranks outnumber the cores.
     set(most_ranks 4)
-    if(suite MATCHES "Clients|Compression|Definitions|InBackground|Layouts|Masks|Progress|Rows|Steps")
+    if(suite MATCHES "Clients|Compression|Definitions|Guarantees|InBackground|Layouts|Masks|Progress|Rows|Steps")
         set(most_ranks 3)
     elseif(suite MATCHES "Conversions|Devices|LiveFiles|Scans|Names|Queries|Reading|Rounding|Spans|Strings")
         set(most_ranks 2)

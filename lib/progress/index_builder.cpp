@@ -33,6 +33,7 @@ void IndexBuilder::start_anew(Spool parts) {
     }
     unsettled_.assign(tallies_.size(), false);
     written_steps_ = 0;
+    box_ends_.clear();
 }
 
 void IndexBuilder::define(const Definitions& definitions, const TriangleOf& triangle_of) {
@@ -68,6 +69,9 @@ void IndexBuilder::add(Spool parts, const StoredLengths& lengths, std::span<cons
             return;
         }
         tallies_[record.variable].add(record, !sums.empty());
+        if (ledger_.table[record.variable].grows()) {
+            box_ends_[record.variable] = std::max(box_ends_[record.variable], end_of(record.box, 0));
+        }
         if (ledger_.table[record.variable].has_steps) {
             written_steps_ = std::max(written_steps_, steps_reached_by(record.region()));
         }
@@ -106,14 +110,16 @@ void IndexBuilder::replace(const std::function<bool(const Record&)>& drops, std:
     });
 }
 
-void IndexBuilder::drop_empty_steps(std::size_t steps) {
-    if (steps >= lengths_.steps) {
+void IndexBuilder::trim(const StoredLengths& lengths) {
+    lengths_ = lengths;
+    if (std::ranges::all_of(box_ends_,
+                            [&](const auto& each) { return each.second <= rows_in_file(each.first); })) {
         return;
     }
     rewrite([&](const EntryReader::Visit& keep) {
         for_each([&](Record record) {
-            if (ledger_.table[record.variable].has_steps && end_of(record.box, 0) > steps) {
-                const Region rest = first_rows_of(record.region(), steps).value();
+            if (is_beyond_file(record)) {
+                const Region rest = first_rows_of(record.region(), rows_in_file(record.variable)).value();
                 record.box = rest.box;
                 record.pattern = rest.pattern;
             }

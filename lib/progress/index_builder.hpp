@@ -34,8 +34,8 @@ public:
 
     /// Puts `others`, which name the same cells, in the place of the records that it `drops`.
     void replace(const std::function<bool(const Record&)>& drops, std::span<const Record> others);
-    /// Leaves no record whose box reaches beyond so many steps. None has a cell there.
-    void drop_empty_steps(std::size_t steps);
+    /// Leaves no settled record whose box reaches beyond these lengths. None has a cell there.
+    void trim(const StoredLengths& lengths);
     /// For a closed file, whose metadata names all its chunks and has the lengths that count: leaves out all
     /// entries but the records, the number of `steps`, and the `rooms` of chunks that it lacks.
     void keep_only_records(std::size_t steps, const std::vector<ChunkRun>& rooms);
@@ -83,6 +83,7 @@ private:
     Unions unions_;
     StoredLengths lengths_;
     std::size_t written_steps_ = 0;
+    std::map<std::size_t, std::size_t> box_ends_;  ///< by variable that grows, along that dimension
     std::uint64_t next_epoch_ = 0;
     std::vector<Record> beyond_file_;
 };

@@ -168,11 +168,15 @@ void close_file(Session& session) {
     DataPath& path = session.engine().path;
     const VariableTable& variables = *session.variables;
     StoredLengths lengths;
+    StoredLengths counted(variables.steps());
+    StoredLengths any(SIZE_MAX);  // A killed run's records may reach further than the file has ever been.
     for (std::size_t number = 0; number < variables.axes().size(); ++number) {
         const std::size_t shown = path.space.axes()[number].shown;
         lengths.steps = number == variables.steps_axis() ? shown : lengths.steps;
         for (const std::size_t variable : variables.axes()[number].variables) {
             lengths.rows[variable] = shown;
+            counted.rows[variable] = variables.axes()[number].length;
+            any.rows[variable] = SIZE_MAX;
         }
     }
 
@@ -182,9 +186,9 @@ void close_file(Session& session) {
     session.coordinator.agree_on([&] {
         if (session.comm.is_root()) {
             IndexBuilder& index = *session.root.index;
-            index.add(std::move(parts), lengths, sums);
+            index.add(std::move(parts), any, sums);
             std::vector<Overlap> overlaps = index.resolve_overlaps();
-            index.drop_empty_steps(variables.steps());
+            index.trim(counted);
             join_series(session);
             sealing.emplace(session.root, variables, lengths, std::move(overlaps), path.space.unused_rooms());
         }

@@ -14,15 +14,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Whether `holds` becomes true within half a minute.
-bool eventually(const std::function<bool()>& holds) {
-    const auto deadline = std::chrono::steady_clock::now() + 30s;
-    while (!holds() && std::chrono::steady_clock::now() < deadline) {
-        std::this_thread::sleep_for(2ms);
-    }
-    return holds();
-}
-
 class InBackground : public FileTest {
 protected:
     [[nodiscard]] Reader look() const { return {MPI_COMM_SELF, path}; }

@@ -25,6 +25,9 @@ std::size_t sum_over_ranks(std::size_t value);
 /// Runs `work` on rank 0 while the others wait.
 void on_root(const std::function<void()>& work);
 
+/// Whether `holds` becomes true within half a minute.
+bool eventually(const std::function<bool()>& holds);
+
 /// How many cases a property test draws: `usual` times the environment's TEST_EFFORT, if that is set.
 std::size_t cases(std::size_t usual);
 
