@@ -13,6 +13,7 @@ public:
     /// `destinations`: how many ranks parcels may go to.
     ParcelBuffer(std::size_t capacity, std::size_t destinations);
 
+    [[nodiscard]] std::size_t used() const { return memory_.used(); }
     [[nodiscard]] std::size_t capacity() const { return memory_.capacity(); }
     [[nodiscard]] bool holds(const std::byte* values) const { return memory_.holds(values); }
     /// Room that leaves `spare` bytes free; null if there is none. It is `phase` bytes into a page if it is

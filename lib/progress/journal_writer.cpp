@@ -9,7 +9,11 @@ namespace slabio::detail {
 namespace {
 
 /// A compaction costs a sync, so there is none for less than this.
-constexpr std::size_t least_compacted_bytes = 256 * kibibyte;
+constexpr std::size_t least_compacted_bytes = 768 * kibibyte;
+
+/// A sync takes a third of the time if its blocks have been written before. So a journal that has had this
+/// many writes each new extent through with zeros.
+constexpr std::size_t many_syncs = 4;
 
 /// A record that another rank's may have raced with stays, so that the race is found.
 RecordList without_superseded(std::vector<Record> records, const RecordedTable& table) {
@@ -72,7 +76,9 @@ void JournalWriter::append(ByteSpan frame) {
     if (used_.empty() || used_.back().used + frame.size() > used_.back().bytes.length) {
         const auto free = used_.empty() ? free_.begin() : free_.upper_bound(used_.back().bytes.start);
         used_.push_back({free != free_.end() ? Run{free->first, free->second} : extents_.take()});
-        free_.erase(used_.back().bytes.start);
+        if (const Run bytes = used_.back().bytes; free_.erase(bytes.start) == 0 && syncs_ >= many_syncs) {
+            file_.write(bytes.start, Bytes(bytes.length));
+        }
     }
     Extent& extent = used_.back();
     file_.write(extent.bytes.start + extent.used, frame);
@@ -170,6 +176,7 @@ std::uint64_t JournalWriter::last_durable_checkpoint() const {
 }
 
 void JournalWriter::sync() {
+    ++syncs_;
     file_.sync();
     if (mark_.synced < mark_.checkpoint) {
         mark_.synced = mark_.checkpoint;

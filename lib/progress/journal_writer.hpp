@@ -96,6 +96,7 @@ private:
     bool has_overwritten_ = false;
     std::size_t bytes_ = 0;
     std::size_t bytes_after_compaction_ = 0;
+    std::size_t syncs_ = 0;
     bool may_have_waste_ = false;
     ValueLog log_{file_, id_, extents_, table_};
 };

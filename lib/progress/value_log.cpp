@@ -188,12 +188,16 @@ ValueLog::Appending ValueLog::append(std::span<const Parcel> parcels) {
         used_ += size;
         left -= size;
     }
+    // Many small bundles are each synced, which is quicker in blocks that have been written before.
+    constexpr std::size_t many_bundles = 4;
+    const bool is_small = held->bundle.value_bytes <= extent_bytes && ++small_bundles_ > many_bundles;
     return {{held, &held->bundle},
-            [this, held, new_extents, records = std::move(records),
+            [this, held, new_extents, is_small, records = std::move(records),
              own = std::vector(parcels.begin(), parcels.end())] {
                 for (const Run& extent : new_extents) {  // so that no reader looks for frames there
-                    journal_.write(extent.start,
-                                   frame_of(FrameKind::value_extent, std::uint64_t{extent.length}, {}, id_));
+                    Bytes head = frame_of(FrameKind::value_extent, std::uint64_t{extent.length}, {}, id_);
+                    head.resize(is_small ? extent.length : head.size());
+                    journal_.write(extent.start, head);
                 }
                 write_bundle(held->bundle, journal_, own, records);
             }};

@@ -89,6 +89,7 @@ private:
     const RecordedTable& table_;
     std::shared_ptr<FreeExtents> free_ = std::make_shared<FreeExtents>();
     std::shared_ptr<const Run> last_;  ///< the extent that is being filled
+    std::size_t small_bundles_ = 0;
     std::size_t used_ = 0;
 };
 

@@ -37,7 +37,8 @@ CommitPipeline::CommitPipeline(const Destination& destination, const std::shared
       chosen_(choose_transport(settings.write, destination.file_system, !destination.driver_prefix.empty())),
       held_(destination, file),
       threads_([this] { tell_of_failure(); },
-               [this] { return seat_.rank == 0 && (confirm_lease(), files_->applier->do_what_is_ready()); }) {
+               [this] { return seat_.rank == 0 && (confirm_lease(), files_->applier->do_what_is_ready()); },
+               [this] { files_->transport().settle(); }) {
     if (seat_.is_committer()) {
         files();
     }
@@ -139,7 +140,8 @@ void CommitPipeline::note_written(std::span<const Record> records, const ChunkRu
 SharedBundle CommitPipeline::log(std::span<const Parcel> parcels) {
     auto [bundle, work] = journal().log().append(parcels);
     profile_.counts.logged.add(bundle->value_bytes);
-    write({}, bundle->value_bytes <= page_bytes ? Haste::quick : Haste::none, std::move(work));
+    constexpr Run beyond_the_file{INT64_MAX, 1};  // so that the log's writes keep their order
+    write(beyond_the_file, bundle->value_bytes <= page_bytes ? Haste::quick : Haste::none, std::move(work));
     if (logged_.size() == logged_.capacity()) {
         std::erase_if(logged_, [](const auto& each) { return each.second.expired(); });
         logged_.reserve(2 * logged_.size());

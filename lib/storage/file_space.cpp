@@ -91,8 +91,7 @@ void FileSpace::take_in(const Additions& additions, const Inheritance* inheritan
             while (forms_.size() < axis_of_.size()) {
                 forms_.push_back(decode_stored_form(decoder));
             }
-            std::ranges::for_each(decode_chunk_runs(decoder),
-                                  [&](const ChunkRun& run) { addresses_.add(run); });
+            std::ranges::for_each(decode_chunk_runs(decoder), [&](const ChunkRun& run) { add_room(run); });
         });
     }
 }
@@ -124,6 +123,34 @@ void FileSpace::inherit(const Inheritance& inheritance) {
     unentered_ = inheritance.unentered;
 }
 
+void FileSpace::add_room(const ChunkRun& run) {
+    addresses_.add(run);
+    end_of_rooms_ = std::max(end_of_rooms_, run.end(forms_[run.variable].chunk_bytes()));
+}
+
+/// On rank 0. The variables whose rows from `first` on are one small chunk each take turns, as in a classic
+/// file, so that a step of theirs is one write.
+void FileSpace::reserve_as_records(const Axis& axis, std::size_t first, std::vector<ChunkRun>& runs) {
+    std::vector<ChunkRun> records;
+    std::size_t bytes = 0;
+    for (const std::size_t variable : axis.variables) {
+        const StoredForm& form = forms_[variable];
+        if (!form.is_compressed() && form.chunk_bytes() < mebibyte &&
+            form.chunks_in(axis.room) == axis.room && form.chunk[0] == 1 &&
+            addresses_.gaps(variable, {first, axis.room - first}) ==
+                std::vector{Run{first, axis.room - first}}) {
+            records.push_back(
+                {variable, first, std::exchange(bytes, bytes + form.chunk_bytes()), axis.room - first});
+        }
+    }
+    const std::size_t address = records.size() > 1 ? editor_->reserve(bytes * (axis.room - first)) : 0;
+    for (std::size_t i = 0; records.size() > 1 && i < records.size(); ++i) {
+        records[i].address += address;
+        records[i].stride = bytes;
+        add_room(runs.emplace_back(records[i]));
+    }
+}
+
 /// On rank 0. Adds the new room for a plain variable's first `rows` to `runs`.
 void FileSpace::reserve(std::size_t variable, std::size_t rows, std::vector<ChunkRun>& runs) {
     const StoredForm& form = forms_[variable];
@@ -131,7 +158,7 @@ void FileSpace::reserve(std::size_t variable, std::size_t rows, std::vector<Chun
     const std::size_t first = reserved_[variable];
     if (count > first) {
         for (const Run& gap : addresses_.gaps(variable, {first, count - first})) {
-            addresses_.add(runs.emplace_back(editor_->reserve(variable, gap)));
+            add_room(runs.emplace_back(editor_->reserve(variable, gap)));
         }
         reserved_[variable] = count;
     }
@@ -166,12 +193,15 @@ void FileSpace::grow(std::size_t number, std::size_t length) {
     const Bytes shared = from_root([&](Encoder& encoder) {
         std::vector<ChunkRun> runs;
         at(fmt::format("cannot lengthen {}", dimension_title(axis.dimension)), [&] {
+            if (reserves_ahead_) {
+                reserve_as_records(axis, before, runs);
+            }
             std::ranges::for_each(axis.variables, [&](std::size_t each) { reserve(each, axis.room, runs); });
         });
         encode(encoder, runs);
     });
     if (Decoder decoder(shared); !decoder.done()) {
-        std::ranges::for_each(decode_chunk_runs(decoder), [&](const ChunkRun& run) { addresses_.add(run); });
+        std::ranges::for_each(decode_chunk_runs(decoder), [&](const ChunkRun& run) { add_room(run); });
     }
 }
 

@@ -52,6 +52,8 @@ public:
     [[nodiscard]] const StoredForm& form(std::size_t variable) const { return forms_[variable]; }
     /// They lack only the compressed chunks that were never written, or by another rank since the last fence.
     [[nodiscard]] const AddressMap& addresses() const { return addresses_; }
+    /// Of the plain chunks that it has given room.
+    [[nodiscard]] std::size_t end_of_rooms() const { return end_of_rooms_; }
     [[nodiscard]] const std::vector<Axis>& axes() const { return axes_; }
     /// Whether there are definitions that no patch has yet; the same on all ranks.
     [[nodiscard]] bool has_definitions() const { return has_definitions_; }
@@ -115,6 +117,8 @@ private:
     void take_in(const Additions& additions, const Inheritance* inheritance,
                  const std::function<void()>& first_on_root);
     void inherit(const Inheritance& inheritance);
+    void add_room(const ChunkRun& run);
+    void reserve_as_records(const Axis& axis, std::size_t first, std::vector<ChunkRun>& runs);
     void reserve(std::size_t variable, std::size_t rows, std::vector<ChunkRun>& runs);
     void learn(const ChunkRun& run);
     bool enter(const ChunkRun& written);
@@ -129,6 +133,7 @@ private:
     std::vector<std::optional<std::size_t>> axis_of_;  ///< by variable
     std::vector<Axis> axes_;
     AddressMap addresses_;
+    std::size_t end_of_rooms_ = 0;
     std::vector<ChunkRun> written_;
     std::vector<ChunkRun> unshared_;
     bool has_definitions_ = false;

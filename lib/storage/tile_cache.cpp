@@ -15,6 +15,10 @@ constexpr std::size_t enough_to_write = 2 * mebibyte - 256 * kibibyte;
 constexpr std::size_t most_tiles_a_group = 256;
 /// Up to this much is written faster than a thread wakes, and logged faster than a file is synced.
 constexpr std::size_t few_bytes = 64 * kibibyte;
+/// Runs of this length are written faster than they are logged, read back and written.
+constexpr std::size_t short_run_bytes = 32 * kibibyte;
+/// And of this length, hardly slower than whole tiles.
+constexpr std::size_t long_run_bytes = 512 * kibibyte;
 
 /// About how many of a box's cells the regions have.
 std::size_t cells_within(const Box& box, std::span<const Region> regions) {
@@ -189,6 +193,9 @@ void TileCache::check_if_complete(Tile& tile) {
     holes.add({work.box});
     std::ranges::for_each(regions, [&](const Region& each) { holes.remove(each); });
     work.is_covered = holes.count() == 0;
+    if (tile.is_fresh) {
+        std::ranges::for_each(work.stored, [&](const Region& each) { holes.remove(each); });
+    }
     if (constexpr std::size_t most_forms = 4096; work.is_covered && complete_forms_.size() < most_forms) {
         complete_forms_.insert(form);
     }
@@ -235,6 +242,37 @@ void TileCache::log(Tile& tile) {
         tile.log_written = pipeline_.writes_queued();
         tile.commits_before_log = tile.commits_before_log.value_or(pipeline_.commits_queued());
     }
+}
+
+/// Writes what a fresh tile has so far, if its runs are so long on average. It stays open for the rest.
+bool TileCache::write_part(const Key& key, Tile& tile, std::size_t run_bytes) {
+    TileWork& work = tile.work;
+    if (!tile.is_fresh || tile.bytes < std::max(2 * few_bytes, run_bytes) || !work.evicted.empty() ||
+        work.variable->form.is_compressed() || overwrites(work)) {
+        return false;
+    }
+    Mask cells(work.frame());
+    std::ranges::for_each(work.parcels, [&](const Parcel& each) { cells.add(each.record.region()); });
+    std::size_t runs = 0;
+    cells.for_each_run([&](const Run& /*run*/) { ++runs; });
+    if (tile.bytes < runs * run_bytes) {
+        return false;
+    }
+    pipeline_.finish_writes(tile.log_written);
+    TileWork part{work.variable, work.box, TileWork::Kind::part};
+    part.parcels = std::exchange(work.parcels, {});
+    for (const Parcel& parcel : part.parcels) {
+        work.stored.push_back(parcel.record.region());
+        if (parcel.record.epoch == recorder_.epoch()) {
+            done_[key.first].insert_unless_held(work.stored.back());
+        }
+    }
+    work.kind = work.variable->is_filled ? TileWork::Kind::fill : work.kind;
+    parcels_ -= part.parcels.size();
+    tile.logged = tile.bytes = 0;
+    is_all_logged_ = false;
+    queue(key, std::move(part), std::exchange(tile.copies, {}));
+    return true;
 }
 
 /// None of those tiles is evicted later, since they are about to be written.
@@ -325,18 +363,20 @@ void TileCache::queue(const Key& key, TileWork work, std::vector<SharedBundle> h
              work.variable->name);
     }
     work.place = room->part(chunk);
-    if (work.kind != TileWork::Kind::preview) {
+    if (!work.is_partial()) {
         space_.note_written(*work.place);
     }
-    if (!work.stored.empty() && !work.is_covered) {
+    if (!work.stored.empty() && !work.is_covered && !work.is_partial()) {
         pipeline_.catch_up_with_news();
     }
     std::size_t bytes = 0;
     for (const Parcel& parcel : work.parcels) {
         bytes += parcel.bytes;
     }
-    group_bytes_ +=
-        work.stored.empty() || !work.evicted.empty() || work.parcels.empty() ? work.bytes().length : bytes;
+    group_bytes_ += (work.stored.empty() && work.kind != TileWork::Kind::part) || !work.evicted.empty() ||
+                            work.parcels.empty()
+                        ? work.bytes().length
+                        : bytes;
     const std::size_t address = work.bytes().start;
     group_.push_back({address, std::move(work), *room, std::move(held)});
     if (!is_collecting_ && (group_bytes_ >= enough_to_write || group_.size() == most_tiles_a_group)) {
@@ -374,6 +414,25 @@ void TileCache::write_group(std::span<Queued> group, ByteTransport& file, const 
     });
 }
 
+/// The bytes around a tile's that will be written too: all, or those up to the edge of its triangle.
+Run TileCache::likely_bytes(const Queued& tile, std::size_t end_of_rooms) {
+    const StoredVariable& variable = *tile.work.variable;
+    if (variable.triangle == Triangle::none) {
+        return {0, end_of_rooms};
+    }
+    const auto is_wanted = [&](std::size_t chunk) {
+        return chunk - tile.room.first < tile.room.count &&
+               cells_in(variable.triangle, variable.form.chunk_box(chunk)) > 0;
+    };
+    std::size_t last = tile.work.place.value().first;
+    for (const std::size_t most = last + most_tiles_a_group; last < most && is_wanted(last + 1);) {
+        ++last;
+    }
+    return {tile.address, variable.tiling.has_whole_chunks() && tile.room.stride < INT64_MAX
+                              ? tile.room.part(last).end(variable.form.chunk_bytes()) - tile.address
+                              : 0};
+}
+
 void TileCache::submit_group() {
     if (group_.empty() || is_collecting_) {
         return;
@@ -384,16 +443,23 @@ void TileCache::submit_group() {
         begin = std::min(begin, each.address);
         end = std::max(end, each.address + each.work.bytes().length);
     }
+    // No more than a few times what all ranks may have written, so that a sparse file stays so.
+    const std::size_t ahead = 4 * pipeline_.seat().committers * (submitted_bytes_ += group_bytes_);
+    const Run likely = group_bytes_ > few_bytes ? likely_bytes(group_[0], space_.end_of_rooms()) : Run();
     using Haste = CommitPipeline::Haste;
     const bool is_quick = std::exchange(group_bytes_, 0) <= few_bytes;
-    pipeline_.write({begin, end - begin},
-                    pipeline_.uses_mpi() ? Haste::needs_this_thread
-                    : is_quick           ? Haste::quick
-                                         : Haste::none,
-                    [this, &file = pipeline_.transport(), group = std::exchange(group_, {})]() mutable {
-                        write_group(group, file,
-                                    [&](std::size_t address, ByteSpan bytes) { file.write(address, bytes); });
-                    });
+    pipeline_.write(
+        {begin, end - begin},
+        pipeline_.uses_mpi() ? Haste::needs_this_thread
+        : is_quick           ? Haste::quick
+                             : Haste::none,
+        [this, &file = pipeline_.transport(), likely, ahead, group = std::exchange(group_, {})]() mutable {
+            if (likely.length > 0) {
+                file.expect(group[0].address, likely, ahead);
+            }
+            write_group(group, file,
+                        [&](std::size_t address, ByteSpan bytes) { file.write(address, bytes); });
+        });
 }
 
 bool TileCache::submit() {
@@ -413,6 +479,18 @@ void TileCache::fill(std::size_t variable, std::size_t tile_number, TileWork::Ki
     write({key});
 }
 
+bool TileCache::write_long_runs() {
+    if (std::exchange(without_long_runs_, uses_) == uses_) {
+        return false;
+    }
+    const std::size_t before = parcels_;
+    for (auto& [key, tile] : tiles_) {
+        write_part(key, tile, long_run_bytes);
+    }
+    submit_group();
+    return parcels_ < before;
+}
+
 bool TileCache::evict() {
     std::vector<Key> keys =
         keys_where([](const Key&, const Tile& tile) { return !tile.work.parcels.empty(); });
@@ -429,6 +507,9 @@ bool TileCache::evict() {
             written.push_back(keys[i]);
             continue;
         }
+        if (write_part(keys[i], tile, short_run_bytes)) {
+            continue;
+        }
         stop_packing(tile);
         log(tile);
         std::ranges::move(std::exchange(tile.copies, {}), std::back_inserter(tile.work.evicted));
@@ -442,10 +523,12 @@ bool TileCache::evict() {
 
 bool TileCache::prepare_to_save() {
     write(writable());
-    submit();
     for (auto& [key, tile] : tiles_) {
-        log(tile);
+        if (!write_part(key, tile, short_run_bytes)) {
+            log(tile);
+        }
     }
+    submit();
     small_bytes_ = 0;
     return std::exchange(is_all_logged_, true);
 }
@@ -469,7 +552,7 @@ bool TileCache::preview() {
     bool shows_all = true;
     for (auto& [key, tile] : tiles_) {
         if (!tile.work.variable->form.is_compressed() && !is_blocked(key, tile) &&
-            tile.last_use > previewed_) {
+            tile.last_use > previewed_ && !(tile.work.parcels.empty() && tile.work.evicted.empty())) {
             pipeline_.finish_writes(tile.log_written);
             TileWork work = tile.work;
             work.kind = TileWork::Kind::preview;

@@ -18,9 +18,9 @@ namespace slabio::detail {
 /// The tiles that a rank owns, from their first parcel until they are written. It never communicates.
 ///
 /// A *fresh* tile had no known cell at the last fence, so another rank that has all of it may be writing it.
-/// It goes to the file only once it is complete; until then, what must leave memory or be saved goes to the
-/// log. Any other tile is its owner's alone, and can be written at any time after the writes of its earlier
-/// owner.
+/// Until it is complete, what must leave memory or be saved goes to the file cell for cell if it lies in long
+/// runs, and otherwise to the log. Any other tile is its owner's alone, and can be written at any time after
+/// the writes of its earlier owner.
 ///
 /// Parcels that change cells which the file holds are saved in the log before they are written.
 class TileCache {
@@ -59,6 +59,8 @@ public:
     void fill_as_it_writes(bool fills) { fills_ = fills; }
     /// Starts the work on complete tiles that waits for more of its kind. False if there is none.
     bool submit();
+    /// Starts to write the incomplete tiles that would gain little by waiting. False if there are none.
+    bool write_long_runs();
     /// Frees some memory, once the I/O threads are done. False if it holds none.
     bool evict();
     /// Has the next commit save all parcels. Returns whether all that it has written since the last call is
@@ -135,11 +137,13 @@ private:
     [[nodiscard]] bool can_write(const Key& key, const Tile& tile) const;
     [[nodiscard]] std::vector<Key> writable() const;
     void log(Tile& tile);
+    bool write_part(const Key& key, Tile& tile, std::size_t run_bytes);
     void log_in_one_bundle();
     void write(const std::vector<Key>& keys);
     void queue(const Key& key, TileWork work, std::vector<SharedBundle> held);
     std::vector<SharedBundle> close(const Key& key, TileWork* work);
     void stop_packing(Tile& tile);
+    static Run likely_bytes(const Queued& tile, std::size_t end_of_rooms);
     void submit_group();
     void write_group(std::span<Queued> group, ByteTransport& file, const TileWriter::Write& write);
     void run(const std::function<void(TileWriter&)>& work);
@@ -158,6 +162,7 @@ private:
     std::map<Key, Tile> tiles_;
     std::size_t parcels_ = 0;
     std::uint64_t uses_ = 0;
+    std::uint64_t without_long_runs_ = 0;  ///< at this use
     std::map<std::size_t, Coverage>
         done_;  ///< by variable: the cells that it has written since the last fence, and were put since
     std::set<std::uint64_t> complete_forms_;  ///< hashes of lists of regions that make up a tile
@@ -168,6 +173,7 @@ private:
 
     std::vector<Queued> group_;
     std::size_t group_bytes_ = 0;
+    std::size_t submitted_bytes_ = 0;
     bool is_collecting_ = false;   ///< for `write_together`
     std::uint64_t previewed_ = 0;  ///< up to this use
 

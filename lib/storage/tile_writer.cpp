@@ -125,8 +125,7 @@ void TileWriter::write_tile(const TileWork& tile, std::span<const Record> record
     if (!tile.is_covered) {
         const Mask holes = holes_of(tile, frame);
         const bool has_stored = tile.kind == TileWork::Kind::fill_wanted || holes.count() < frame.cells();
-        if (has_stored || tile.kind == TileWork::Kind::preview ||
-            !(fills(tile) || tile.variable->is_filled)) {
+        if (has_stored || tile.is_partial() || !(fills(tile) || tile.variable->is_filled)) {
             Mask changed = fills(tile) ? holes : Mask(frame);
             std::ranges::for_each(records, [&](const Record& record) { changed.add(record.region()); });
             write_parts(tile, changed, has_stored);
@@ -147,8 +146,7 @@ void TileWriter::write_parts(const TileWork& tile, const Mask& changed, bool has
     flush();
     const Run bytes = tile.bytes();
     const Cells cells{room_for(bytes), tile.frame(), tile.variable->form.cell_bytes};
-    const std::size_t longest_gap =
-        tile.kind == TileWork::Kind::preview ? 0 : longest_gap_bytes / cells.cell_bytes;
+    const std::size_t longest_gap = tile.is_partial() ? 0 : longest_gap_bytes / cells.cell_bytes;
     std::vector<std::pair<Run, bool>> parts;  // each with whether it has gaps
     changed.for_each_run([&](const Run& run) {
         if (parts.empty() || run.start > parts.back().first.start + parts.back().first.length + longest_gap) {

@@ -32,7 +32,8 @@ struct TileWork {
         write,        ///< its parcels; the tile is the writer's alone, or they are all of it
         fill,         ///< all cells that are not stored get the fill value
         fill_wanted,  ///< the same, but only within its triangle
-        preview,      ///< just its parcels' cells, since another rank may be writing the rest
+        part,         ///< just its parcels' cells, since another rank may be writing the rest
+        preview,      ///< the same, but they are not recorded, and will be written again
     };
 
     std::shared_ptr<const StoredVariable> variable;
@@ -44,6 +45,7 @@ struct TileWork {
     std::vector<Parcel> parcels{};
     bool is_covered = false;  ///< by those
 
+    [[nodiscard]] bool is_partial() const { return kind == Kind::part || kind == Kind::preview; }
     /// The box, with as much of the chunk's padding as makes it one run of the file.
     [[nodiscard]] Box frame() const;
     /// Of a plain one: where that is.

@@ -1,5 +1,6 @@
 #include "support/bytes.hpp"
 
+#include <bit>
 #include "support/fail.hpp"
 
 namespace slabio::detail {
@@ -12,9 +13,8 @@ void Encoder::number(std::uint64_t value) {
 }
 
 void Encoder::fixed(std::uint64_t value) {
-    for (unsigned shift = 0; shift < 64; shift += 8) {
-        bytes_.push_back(static_cast<std::byte>(value >> shift));
-    }
+    static_assert(std::endian::native == std::endian::little);
+    raw(std::as_bytes(std::span(&value, 1)));
 }
 
 void Encoder::raw(ByteSpan bytes) {

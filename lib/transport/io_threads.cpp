@@ -16,6 +16,7 @@ namespace {
 constexpr std::size_t writer_threads = 2;
 /// Bounds what the queue itself takes of the memory, where writes are tiny.
 constexpr std::size_t most_queued_writes = 1024;
+constexpr std::size_t most_unsettled_writes = 32;
 
 }  // namespace
 
@@ -65,6 +66,7 @@ IoThreads::Ticket IoThreads::write_here_if_idle(std::size_t begin, std::size_t e
         return write(begin, end, std::move(work));
     }
     run_unlocked(lock, std::move(work));
+    run_unlocked(lock, settle_);
     writes_done_ += failure_ ? 0U : 1U;
     wake_those_with_work();
     return ++writes_queued_;
@@ -163,8 +165,14 @@ void IoThreads::run_writes() {
             return;
         }
         Write& write = writes_[started_++];
+        ++running_;
         run_unlocked(lock, std::exchange(write.work, nullptr));
-        write.is_done = !failure_;
+        unsettled_.push_back(&write);
+        if ((--running_ == 0 && !can_start_a_write()) || unsettled_.size() >= most_unsettled_writes) {
+            const std::vector<Write*> settling = std::exchange(unsettled_, {});
+            run_unlocked(lock, settle_);
+            std::ranges::for_each(settling, [&](Write* each) { each->is_done = !failure_; });
+        }
         for (; !writes_.empty() && writes_.front().is_done; writes_.pop_front()) {
             --started_;
             ++writes_done_;

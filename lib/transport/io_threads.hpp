@@ -26,9 +26,11 @@ public:
     using Ticket = std::uint64_t;
 
     /// The task thread runs `on_failure` once, if it comes to that. After each task it runs `chore`, and
-    /// again and again for as long as that returns true.
-    IoThreads(Work on_failure, std::function<bool()> chore)
-        : on_failure_(std::move(on_failure)), chore_(std::move(chore)) {}
+    /// again and again for as long as that returns true. A write is done once `settle` has run after it,
+    /// which serves several where they follow one another closely.
+    IoThreads(
+        Work on_failure, std::function<bool()> chore, Work settle = [] {})
+        : on_failure_(std::move(on_failure)), chore_(std::move(chore)), settle_(std::move(settle)) {}
     /// Waits for the work that is running, and drops the rest.
     ~IoThreads() { stop(); }
     void stop();
@@ -83,6 +85,7 @@ private:
 
     Work on_failure_;
     std::function<bool()> chore_;
+    Work settle_;
     Ticket writes_queued_ = 0;
     Ticket tasks_queued_ = 0;
     Ticket last_barrier_ = 0;  ///< the task that new writes wait for
@@ -93,6 +96,8 @@ private:
     std::condition_variable for_tasks_;
     std::deque<Write> writes_;  ///< from the first that is not done
     std::size_t started_ = 0;   ///< of those
+    std::size_t running_ = 0;
+    std::vector<Write*> unsettled_;
     Ticket writes_done_ = 0;
     std::deque<Task> tasks_;
     Ticket tasks_done_ = 0;

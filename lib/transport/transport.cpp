@@ -2,10 +2,13 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <bit>
 #include <cstdint>
 
 #include "support/arithmetic.hpp"
 #include "support/fail.hpp"
+#include "support/first_failure.hpp"
 #include "transport/mpi_file.hpp"
 
 namespace slabio::detail {
@@ -107,7 +110,8 @@ void DirectTransport::write(std::size_t offset, ByteSpan bytes) {
         cached_.write(offset, bytes);
         return;
     }
-    if (is_local_) {  // Writes that need new room run one at a time.
+    if (std::unique_lock lock(mutex_); is_local_ && !has_room(offset + head, offset + head + body)) {
+        lock.unlock();
         file_.reserve(offset + head, body);
     }
     file_.write(offset + head, bytes.subspan(head, body));
@@ -116,15 +120,51 @@ void DirectTransport::write(std::size_t offset, ByteSpan bytes) {
     } else {
         is_unsynced_ = true;
     }
-    if (head > 0) {
-        cached_.write(offset, bytes.first(head));
-    }
-    if (head + body < bytes.size()) {
-        cached_.write(offset + head + body, bytes.subspan(head + body));
+    const std::lock_guard lock(mutex_);
+    for (const ByteSpan end : {bytes.first(head), bytes.subspan(head + body)}) {
+        if (!end.empty()) {
+            ends_.emplace_back(offset + static_cast<std::size_t>(end.data() - bytes.data()),
+                               Bytes(end.begin(), end.end()));
+        }
     }
 }
 
+void DirectTransport::settle() {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [offset, bytes] : ends_) {
+        cached_.write(offset, bytes);
+    }
+    ends_.clear();
+}
+
+bool DirectTransport::has_room(std::size_t begin, std::size_t end) const {
+    return std::ranges::any_of(
+        rooms_, [&](const Run& room) { return room.start <= begin && end <= room.start + room.length; });
+}
+
+void DirectTransport::expect(std::size_t offset, Run bytes, std::size_t allowed) {
+    constexpr std::size_t longest_write = 4 * mebibyte;
+    constexpr std::size_t most_ahead = 64 * mebibyte;
+    constexpr std::size_t most_rooms = 256;
+    const std::lock_guard lock(mutex_);
+    const std::size_t end = bytes.start + bytes.length;
+    if (!is_local_ || allowed < reserved_ + longest_write ||
+        has_room(offset, std::min(offset + longest_write, end))) {
+        return;
+    }
+    const std::size_t window = std::bit_floor(std::min(allowed - reserved_, most_ahead));
+    const std::size_t begin = std::max(bytes.start, offset / window * window);
+    const Run room{begin, std::min(end, round_up(offset + 1, window) + longest_write) - begin};
+    reserved_ += room.length;
+    FirstFailure().keep([&] {  // The write itself tells if the disk is full.
+        file_.reserve(room.start, room.length);
+        rooms_.push_front(room);
+        rooms_.resize(std::min(rooms_.size(), most_rooms));
+    });
+}
+
 bool DirectTransport::sync_writes() {
+    settle();
     const bool had_cached = cached_.sync();
     if (!is_unsynced_.exchange(false)) {
         return had_cached;

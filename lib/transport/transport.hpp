@@ -11,8 +11,10 @@
 #include <span>
 #include <string_view>
 
+#include <deque>
 #include <slabio/settings.hpp>
 
+#include "geometry/boxes.hpp"
 #include "support/file_system.hpp"
 #include "support/posix_file.hpp"
 
@@ -32,6 +34,11 @@ public:
     /// Gives zeros beyond the end of the file.
     virtual void read(std::size_t offset, std::span<std::byte> bytes) = 0;
     virtual void write(std::size_t offset, ByteSpan bytes) = 0;
+    /// A write at `offset` follows, and all of these `bytes` are likely to. All such calls together
+    /// take about so much room ahead as is `allowed`.
+    virtual void expect(std::size_t /*offset*/, Run /*bytes*/, std::size_t /*allowed*/) {}
+    /// Until this or a sync, the file may lack the ends of some writes.
+    virtual void settle() {}
     /// Makes the finished writes durable, through the descriptors that made them. False if there were none.
     bool sync();
 
@@ -76,6 +83,9 @@ private:
 /// Writes whole pages straight from their memory (O_DIRECT), which takes a tenth of the processor's time.
 /// What is short, or does not lie in its memory's pages as it does in the file's, goes through the page
 /// cache.
+///
+/// On a local file system, writes run side by side only while none needs new room or goes through the page
+/// cache. So it reserves room ahead, and keeps the ends of writes until it is to `settle`.
 class DirectTransport final : public ByteTransport {
 public:
     /// `uncached` is another descriptor of the file that `cached` writes to. If it `is_local`, one sync
@@ -85,15 +95,22 @@ public:
 
     void read(std::size_t offset, std::span<std::byte> bytes) override { cached_.read(offset, bytes); }
     void write(std::size_t offset, ByteSpan bytes) override;
+    void expect(std::size_t offset, Run bytes, std::size_t allowed) override;
+    void settle() override;
 
 private:
     bool sync_writes() override;
+    [[nodiscard]] bool has_room(std::size_t begin, std::size_t end) const;
 
     PosixFile file_;
     PosixTransport& cached_;
     std::size_t least_bytes_;
     bool is_local_;
     std::atomic<bool> is_unsynced_ = false;
+    std::mutex mutex_;  ///< for all that follows
+    std::vector<std::pair<std::size_t, Bytes>> ends_;
+    std::deque<Run> rooms_;  ///< the last that it has reserved ahead
+    std::size_t reserved_ = 0;
 };
 
 /// Throws the error for a file that is no longer as its writer left it. `how` says what differs.

@@ -21,13 +21,15 @@ constexpr unsigned first_variable_bit = 32;
 }  // namespace
 
 Checkpointer::Checkpointer(const Communicator& comm, Coordinator& coordinator, DataPath& path,
-                           const VariableTable& variables, Masks& masks, const Plan& plan)
+                           const VariableTable& variables, Masks& masks, const Plan& plan,
+                           bool follows_a_kill)
     : comm_(comm),
       coordinator_(coordinator),
       path_(path),
       variables_(variables),
       masks_(masks),
       plan_(plan),
+      is_taking_over_(follows_a_kill),
       counted_(count_of(variables.steps())) {}
 
 void Checkpointer::fence() {
@@ -211,18 +213,21 @@ void Checkpointer::fill(const std::function<void(const FillBox&)>& choose) {
     }
 }
 
-/// A chunk of several tiles enters the index as a whole, and an early one as soon as its rows do.
+/// A chunk of several tiles enters the index as a whole, and an early one as soon as its rows do. A killed
+/// run may have written any in part.
 void Checkpointer::fill_what_will_show(std::size_t steps) {
-    const auto has_several_tiles = [&](std::size_t variable) {
+    const bool is_taking_over = std::exchange(is_taking_over_, false);
+    const auto may_lack_cells = [&](std::size_t variable) {
         const StoredVariable& stored = path_.cache.variable(variable);
-        return stored.is_filled && !stored.form.is_early && !stored.tiling.has_whole_chunks();
+        return stored.is_filled && !stored.form.is_early &&
+               (!stored.tiling.has_whole_chunks() || is_taking_over);
     };
     bool asks_root = false;
     for (std::size_t variable = 0; variable < variables_.size(); ++variable) {
-        asks_root = asks_root || (has_several_tiles(variable) && variables_[variable].shape.cells() > 0);
+        asks_root = asks_root || (may_lack_cells(variable) && variables_[variable].shape.cells() > 0);
     }
     const std::vector<ChunkRun> entering =
-        asks_root ? path_.space.chunks(false, has_several_tiles) : std::vector<ChunkRun>();
+        asks_root ? path_.space.chunks(false, may_lack_cells) : std::vector<ChunkRun>();
     fill([&](const FillBox& fill) {
         const auto fill_if_lacking = [&](std::size_t variable, const Box& box) {
             if (box.cells() > 0 && !path_.recorder.known(variable).holes_in({box}).empty()) {

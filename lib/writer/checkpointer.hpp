@@ -13,7 +13,7 @@ namespace slabio::detail {
 class Checkpointer {
 public:
     Checkpointer(const Communicator& comm, Coordinator& coordinator, DataPath& path,
-                 const VariableTable& variables, Masks& masks, const Plan& plan);
+                 const VariableTable& variables, Masks& masks, const Plan& plan, bool follows_a_kill);
 
     /// Afterwards each parcel is with its tile's owner, every rank knows what all have put, and whatever
     /// follows is later. It leaves the disk to work in the background.
@@ -73,7 +73,8 @@ private:
     Masks& masks_;
     const Plan& plan_;
     bool has_puts_ = false;  ///< of any rank, since the last `write_all`
-    StepCount counted_;      ///< as last saved
+    bool is_taking_over_;
+    StepCount counted_;  ///< as last saved
     std::uint64_t started_ = 0;
     std::uint64_t complete_ = 0;  ///< the last checkpoint that is known to be
     std::uint64_t batches_ = 0;   ///< that this rank had sent at the last checkpoint

@@ -317,11 +317,8 @@ bool DataPath::make_room(bool is_for_others, Clock::time_point since) {
         return true;
     }
     coordinator_.throw_if_failed();
-    if (!is_for_others && !pipeline.has_written(pipeline.writes_queued())) {
+    if (!is_for_others && (!pipeline.has_written(pipeline.writes_queued()) || cache.submit())) {
         pipeline.wait_for_progress(200us);
-        return true;
-    }
-    if (!is_for_others && cache.submit()) {
         return true;
     }
     outbox.close_batches();
@@ -446,6 +443,10 @@ bool DataPath::exchange() {
                         : std::min<Clock::duration>(patience_ + patience_ / 8 + 1us, longest_patience);
     }
     const CommitPipeline::Ticket writes = pipeline.writes_queued();
+    // Before the buffer is full, so that the disk works meanwhile.
+    if (buffer_->used() > buffer_->capacity() / 2 && pipeline.has_written(writes)) {
+        coordinator_.attempt([&] { cache.write_long_runs(); });
+    }
     if (cache.is_packing()) {
         coordinator_.attempt([&] { place_packed_tiles(); });
     }

@@ -17,7 +17,8 @@ Engine::Engine(Session& session, std::chrono::milliseconds unwind_wait)
     : path(session.comm, session.coordinator, session.nodes, session.opening, session.root,
            *session.variables, session.settings, session.profile),
       masks(path, *session.variables),
-      checkpointer(session.comm, session.coordinator, path, *session.variables, masks, plan),
+      checkpointer(session.comm, session.coordinator, path, *session.variables, masks, plan,
+                   session.opening.was_killed),
       sync_points({session.comm, session.coordinator, path, checkpointer, *session.variables, plan},
                   session.settings.sync, session.name, unwind_wait, [&session] { close_file(session); }) {}
 

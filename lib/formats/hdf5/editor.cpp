@@ -1,6 +1,7 @@
 // The metadata editor for NetCDF-4 and HDF5. HDF5 is not in its parallel mode, in which it changes metadata
 // in place and hangs if that fails on some ranks. It runs on a staged file, and never sees a write fail.
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include "formats/hdf5/definer.hpp"
@@ -67,7 +68,9 @@ public:
         const Alignment alignment = alignment_for(request_.hints);
         const std::size_t boundary = bytes >= alignment.from_bytes ? alignment.boundary : 1;
         const std::size_t stride = round_up(bytes, boundary);
-        const std::size_t gap = round_up(end(), boundary) - end();
+        // Whole pages can be written past the page cache.
+        const std::size_t start = bytes >= 64 * page_bytes ? std::lcm(boundary, page_bytes) : boundary;
+        const std::size_t gap = round_up(end(), start) - end();
         return {variable, chunks.start, reserve(gap + chunks.length * stride) + gap, chunks.length, stride};
     }
 
