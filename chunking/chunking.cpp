@@ -29,7 +29,8 @@ constexpr std::size_t small_chunks_limit = 4096;
 /// Small steps share a chunk of this size, since a chunk's entry in the index would weigh as much as one of
 /// them.
 constexpr std::size_t series_chunk_bytes = 4 * detail::kibibyte;
-/// A growing array's last chunk takes its whole room, however few rows it has.
+/// A growing array's last chunk takes its whole room, however few rows it has. So it gets such a chunk too,
+/// unless its rows come in blocks, and then up to this size.
 constexpr std::size_t growing_chunk_bytes = 256 * detail::kibibyte;
 /// The padding, in percent, above which edges are evened out. The edges of a block or a matrix mean something
 /// to the program, and others do not.
@@ -274,13 +275,15 @@ Chunking by_rows(const Shape& shape, Type type, const ChunkHints& hints) {
         check_lengths("chunk shape", chunks, shape);
     } else {
         chunks = detail::with_first(1, always_chunked(row, type, {}, "rows").chunks);
-        chunks[0] = std::max<std::size_t>(growing_chunk_bytes / (chunks.cells() * size_of(type)), 1);
+        const std::size_t row_bytes = chunks.cells() * size_of(type);
+        const std::size_t rows = std::max(hints.block.empty() ? 0 : hints.block[0], shape[0]);
+        chunks[0] = std::max<std::size_t>(std::clamp(rows, series_chunk_bytes / row_bytes, growing_chunk_bytes / row_bytes), 1);
     }
     for (std::size_t d = 1; d < shape.size(); ++d) {
         chunks[d] = std::clamp<std::size_t>(shape[d], 1, chunks[d]);
     }
     check_fits(array, chunks);
-    return {chunks, asked ? "the size that was asked for" : "a growing array gets the rows of 256 KiB"};
+    return {chunks, asked ? "the size that was asked for" : "a growing array gets the rows of a block, from 4 to 256 KiB"};
 }
 
 }  // namespace

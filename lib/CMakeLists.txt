@@ -136,6 +136,7 @@ add_library(slabio_objects OBJECT
     storage/file_space.cpp
     storage/patch_applier.cpp
     storage/run_files.cpp
+    storage/packed_tiles.cpp
     storage/tile_cache.cpp
     storage/tile_writer.cpp
     support/arena.cpp
@@ -163,6 +164,8 @@ add_library(slabio_objects OBJECT
     writer/checkpointer.cpp
     writer/close.cpp
     writer/data_path.cpp
+    writer/exchanging.cpp
+    writer/saving.cpp
     writer/define.cpp
     writer/growth.cpp
     writer/masks.cpp

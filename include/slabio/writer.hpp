@@ -110,12 +110,10 @@ public:
     [[nodiscard]] AnyVariable variable_as(const std::string& name, Type type) const;
 
     /// Collective. Announces this rank's boxes and gives back, whole and in order, those that the file lacks.
-    /// Until it has put them or made another collective call, a rank must not wait for others outside the
-    /// writer, unless `sync.mode` is "independent" or "off".
     std::vector<Box> plan(const AnyVariable& variable, const std::vector<Box>& boxes);
 
     /// Stores cells from a contiguous range or a view, in host or device memory, which is free again on
-    /// return. Only the put of a planned box can communicate, when a checkpoint falls on it.
+    /// return. It never waits long for another rank.
     template <Element T, ValuesOf<T> Values>
     void put(const Variable<T>& variable, const Box& box, const Values& values) {
         put(variable, Selection(box), values);

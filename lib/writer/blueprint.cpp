@@ -62,12 +62,12 @@ void check_can_compress(const AnyVariable& variable, const Shape& chunks, const 
 }
 
 Blueprint blueprint_of(const Schema& schema, Format format, const Settings& settings,
-                       const Original* original, bool is_coherent) {
-    return blueprint_of(schema, parts_of(schema), format, settings, original, is_coherent);
+                       const Original* original, Writers writers) {
+    return blueprint_of(schema, parts_of(schema), format, settings, original, writers);
 }
 
 Blueprint blueprint_of(const Schema& schema, const SchemaParts& parts, Format format,
-                       const Settings& settings, const Original* original, bool is_coherent) {
+                       const Settings& settings, const Original* original, Writers writers) {
     Blueprint blueprint{schema,
                         {},
                         {},
@@ -85,9 +85,14 @@ Blueprint blueprint_of(const Schema& schema, const SchemaParts& parts, Format fo
             hints.size = own.chunking.size;
         }
         // Chunks that are one small block wide would each get a request at every checkpoint.
-        if (!is_coherent && hints.block.size() == 2 &&
+        if (!writers.are_coherent && hints.block.size() == 2 &&
             hints.block.cells() * size_of(variable.type) < 256 * kibibyte) {
             hints.block = {};
+        }
+        if (hints.growing && hints.block.empty()) {  // A large job has many rows.
+            const std::size_t row_bytes = without_first(variable.shape).cells() * size_of(variable.type);
+            hints.block = with_first(divide_up(writers.ranks * kibibyte, std::max<std::size_t>(row_bytes, 1)),
+                                     without_first(variable.shape));
         }
         hints.compressed = own.compression.codec != Codec::none;
         if (hints.compressed && format == Format::cdf5) {

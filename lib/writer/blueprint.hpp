@@ -7,13 +7,19 @@
 
 namespace slabio::detail {
 
+/// What chunks depend on beside the variable and the settings.
+struct Writers {
+    bool are_coherent = true;
+    std::size_t ranks = 1;
+};
+
 /// Chooses each variable's chunks and compression for a new file. Throws if they cannot be had.
 Blueprint blueprint_of(const Schema& schema, Format format, const Settings& settings,
-                       const Original* original = nullptr, bool is_coherent = true);
+                       const Original* original = nullptr, Writers writers = {});
 
 /// The same for some parts of a schema, which are added to a file.
 Blueprint blueprint_of(const Schema& schema, const SchemaParts& parts, Format format,
-                       const Settings& settings, const Original* original, bool is_coherent);
+                       const Settings& settings, const Original* original, Writers writers);
 
 /// Throws unless this rank has the filters for a variable.
 void check_has_filters(const AnyVariable& variable, const Filters& filters);

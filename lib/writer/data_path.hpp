@@ -104,6 +104,9 @@ public:
     void hang_up(bool is_closed);
 
 private:
+    /// A rank that is ahead waits this long for the others' next message, or less if that has been in vain.
+    static constexpr std::chrono::milliseconds longest_patience{32};
+
     /// What one rank asks of another.
     enum class Question : std::uint8_t { places, durable_chunks, publish };
     struct Save {
@@ -175,7 +178,7 @@ private:
     std::vector<ChunkRun> durable_chunks_;
     std::deque<std::uint64_t> unposted_;  ///< for each: the batches that must be delivered first
     Clock::time_point last_news_{};
-    Clock::duration patience_;
+    Clock::duration patience_ = longest_patience;
     bool has_waited_in_vain_ = false;  ///< since the last news
     Clock::time_point starved_since_ = Clock::time_point::max();
     Clock::time_point last_early_patch_{};

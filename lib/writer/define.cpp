@@ -153,7 +153,7 @@ void make_change(Session& session, const Schema* given, const std::function<Prop
         const Opening& opening = session.opening;
         blueprint.emplace(blueprint_of(given != nullptr ? *given : variables.tracker().schema(),
                                        change.parts(), opening.format, session.settings, nullptr,
-                                       opening.destination.is_coherent));
+                                       {opening.destination.is_coherent, session.nodes.ranks}));
         blueprint->has_scales = opening.has_scales;
         masking_changes = describe_change(session, change, bits, definitions);
         if (comm.is_root()) {

@@ -51,9 +51,9 @@ std::unique_ptr<FileLock> keep_other_programs_out(const PosixFile& file) {
 
 /// The file is made under another name and then renamed, so that it appears whole or not at all.
 void create(Opening& opening, const Schema& schema, const Settings& settings, const std::string& fingerprint,
-            const Original* original, RootState& root) {
+            const Original* original, std::size_t ranks, RootState& root) {
     Blueprint blueprint =
-        blueprint_of(schema, opening.format, settings, original, opening.destination.is_coherent);
+        blueprint_of(schema, opening.format, settings, original, {opening.destination.is_coherent, ranks});
     opening.has_scales = blueprint.has_scales || blueprint.original != nullptr;
     opening.table = table_of(schema, opening.has_scales);
     for (RecordedVariable& entry : opening.table) {
@@ -154,7 +154,7 @@ Settings with_stripes_of(const Destination& destination, Settings settings) {
 }
 
 Opening prepare_file(const fs::path& path, const Schema& schema, const WriterOptions& options,
-                     Settings settings, CommonFileSystem system, const Original* original, RootState& root) {
+                     Settings settings, CommonFileSystem system, std::size_t ranks, const Original* original, RootState& root) {
     Opening opening;
     opening.destination.path = real_path(path);
     opening.destination.driver_prefix = driver_prefix_of(path);
@@ -188,7 +188,7 @@ Opening prepare_file(const fs::path& path, const Schema& schema, const WriterOpt
     } else {
         opening.format =
             settings.file.format == Format::automatic ? format_for_name(path) : settings.file.format;
-        create(opening, schema, settings, options.fingerprint, original, root);
+        create(opening, schema, settings, options.fingerprint, original, ranks, root);
     }
     opening.destination.file = file_identity_of(*root.file);
     opening.destination.run = root.journal->first_free_offset();

@@ -119,11 +119,7 @@ class Writer:
         return FOUND[self._native.found()]
 
     def plan(self, variable: Named, boxes: Iterable[Key]) -> list[Key]:
-        """Collective. Announces this rank's boxes, and gives back those that the file lacks.
-
-        Until it has put them or made another collective call, a rank must not wait for others outside the
-        writer.
-        """
+        """Collective. Announces this rank's boxes, and gives back those that the file lacks."""
         with self._preparing("plan"):
             keys = list(boxes)
             own = self._native.boxes_of(name_of(variable), keys)

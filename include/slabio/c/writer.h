@@ -42,8 +42,7 @@ slabio_status slabio_writer_schema(const slabio_writer* writer, slabio_schema** 
 slabio_status slabio_writer_append(slabio_writer* writer, const char* dimension, size_t mine, size_t* first);
 slabio_status slabio_writer_length(const slabio_writer* writer, const char* dimension, size_t* length);
 
-/// Collective. Sets `lacking[i]`, unless that is null, to whether the file lacks a cell of `boxes[i]`. Until
-/// it has put those or made another collective call, a rank must not wait for others outside the writer.
+/// Collective. Sets `lacking[i]`, unless that is null, to whether the file lacks a cell of `boxes[i]`.
 slabio_status slabio_writer_plan(slabio_writer* writer, const char* variable, const slabio_box* boxes,
                                  size_t count, bool* lacking);
 

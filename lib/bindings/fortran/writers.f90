@@ -166,8 +166,7 @@ contains
     call result%report(stat, errmsg)
   end subroutine
 
-  !> Announces this rank's boxes, and tells for each whether the file lacks a cell of it. Until it has put those or
-  !> made another collective call, a rank must not wait for others outside the writer.
+  !> Announces this rank's boxes, and tells for each whether the file lacks a cell of it.
   subroutine plan(self, variable, boxes, lacking, stat, errmsg)
     class(slabio_writer), intent(in) :: self
     type(slabio_variable), intent(in) :: variable

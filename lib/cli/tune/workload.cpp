@@ -92,7 +92,7 @@ Schema Workload::schema() const {
 }
 
 std::vector<Shape> Workload::chunks(const Settings& settings) const {
-    return detail::blueprint_of(schema(), format, settings, nullptr, settings.file.coherent.value_or(true))
+    return detail::blueprint_of(schema(), format, settings, nullptr, {settings.file.coherent.value_or(true)})
         .chunks;
 }
 
