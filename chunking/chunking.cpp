@@ -253,7 +253,8 @@ Chunking by_step(const Shape& shape, Type type, ChunkHints hints) {
     }
     const auto [chunks, reason] = always_chunked(detail::without_first(shape), type, hints, "steps");
     if (const std::size_t bytes = detail::without_first(shape).cells() * size_of(type);
-        !asked && bytes > 0 && bytes <= series_chunk_bytes / 4) {
+        !asked && bytes > 0 &&
+        bytes <= (hints.compressed ? series_chunk_bytes / 4 : detail::tiny_step_bytes)) {
         steps = series_chunk_bytes / bytes;
     }
     while (!asked && shape[0] / steps > small_chunks_limit && 2 * steps * chunks.cells() <= default_cells) {
@@ -277,13 +278,15 @@ Chunking by_rows(const Shape& shape, Type type, const ChunkHints& hints) {
         chunks = detail::with_first(1, always_chunked(row, type, {}, "rows").chunks);
         const std::size_t row_bytes = chunks.cells() * size_of(type);
         const std::size_t rows = std::max(hints.block.empty() ? 0 : hints.block[0], shape[0]);
-        chunks[0] = std::max<std::size_t>(std::clamp(rows, series_chunk_bytes / row_bytes, growing_chunk_bytes / row_bytes), 1);
+        chunks[0] = std::max<std::size_t>(
+            std::clamp(rows, series_chunk_bytes / row_bytes, growing_chunk_bytes / row_bytes), 1);
     }
     for (std::size_t d = 1; d < shape.size(); ++d) {
         chunks[d] = std::clamp<std::size_t>(shape[d], 1, chunks[d]);
     }
     check_fits(array, chunks);
-    return {chunks, asked ? "the size that was asked for" : "a growing array gets the rows of a block, from 4 to 256 KiB"};
+    return {chunks, asked ? "the size that was asked for"
+                          : "a growing array gets the rows of a block, from 4 to 256 KiB"};
 }
 
 }  // namespace

@@ -39,8 +39,8 @@ struct FileInfo {
     std::string problem{};                  ///< why the file's records cannot be used, if they cannot
     std::vector<std::string> unreadable{};  ///< what it holds beyond the schema and strings, by name
     std::vector<std::string> unlimited{};   ///< dimensions that can grow; the schema has their present length
-    std::size_t steps = 0;                  ///< of the unlimited dimension; any beyond them were revoked
-    std::string fingerprint{};              ///< as its writer gave it
+    std::size_t steps = 0;  ///< of the unlimited dimension; any beyond them were revoked, or have not ended
+    std::string fingerprint{};  ///< as its writer gave it
     /// What has made cells missing that may have been written: the file is cut short, or frames of its
     /// journal are torn.
     std::vector<std::string> damage{};

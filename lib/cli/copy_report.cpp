@@ -110,7 +110,8 @@ void tell_what_changed(const Reader& reader, const Original& original, const Cop
     }
     if (const Dimension* steps = reader.schema().find_unlimited();
         steps != nullptr && info.steps < steps->length) {
-        say("left out the revoked steps {} to {}", info.steps, steps->length - 1);
+        say("left out the {} steps {} to {}", info.state == FileState::open ? "unfinished" : "revoked",
+            info.steps, steps->length - 1);
     }
     if (has_lost_records(info)) {
         say("{}: {}, so nothing tells which cells were written. Those that hold the fill value are missing "

@@ -120,7 +120,7 @@ public:
 
     void note_garbage() { contents_.dropped_bytes = true; }
 
-    JournalContents finish() && {
+    JournalContents finish(std::size_t journal_bytes) && {
         std::map<std::uint64_t, std::uint64_t> complete;
         for (const auto& [run, frames] : runs_) {
             complete[run] = contents_.last_run.emplace(outcome_of(run, frames)).complete;
@@ -134,6 +134,10 @@ public:
         contents_.ledger.parts.keep_only(
             [&](std::size_t i) { return conditions_[i].checkpoint <= complete[conditions_[i].run]; });
         for (auto& [condition, bundle] : bundles_) {
+            contents_.dropped_bytes =
+                contents_.dropped_bytes || std::ranges::any_of(bundle.stretches, [&](const Run& each) {
+                    return each.start + each.length > journal_bytes;
+                });
             if (condition.checkpoint <= complete[condition.run]) {
                 contents_.bundles.push_back(std::move(bundle));
             }
@@ -169,7 +173,7 @@ std::optional<JournalContents> scan(const Extract& bytes, std::uint64_t id, cons
             reader.skip_to(skip_holes(reader.offset()));
         }
     }
-    return std::move(found).finish();
+    return std::move(found).finish(bytes.size);
 }
 
 // A rank writes its frames before the mark or stamp that depends on them, and those lie before the frames in

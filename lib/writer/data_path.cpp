@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "geometry/triangle.hpp"
+#include "stats/host/scan.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {

@@ -26,6 +26,7 @@ SharedBytes DataPath::room_for(std::size_t bytes, const std::function<SharedByte
             return room;
         }
         if (!make_room(has_outbox_full, since ? *since : since.emplace(Clock::now()))) {
+            pipeline.finish_writes();  // Those of the log hold memory too.
             SharedBytes room = buffer_->take(bytes, 0);
             return room ? room : aligned_bytes(bytes);
         }

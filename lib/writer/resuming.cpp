@@ -153,24 +153,6 @@ Found state_of(const Stored& stored) {
                                                                                   : Found::partial;
 }
 
-/// The steps that a killed run's checkpoints count, and those after them whose cells are all written. Where
-/// rows may belong to a step, only a checkpoint tells that it has them all.
-std::size_t ended_steps(const RecoveredFile& found, const std::vector<std::vector<Region>>& written) {
-    const RecordedTable& table = found.stored.table;
-    const std::size_t counted = found.index->counted_steps();
-    std::size_t ended =
-        std::ranges::any_of(table, &RecordedVariable::is_growing) ? counted : found.stored.steps;
-    for (std::size_t i = 0; i < table.size() && ended > counted; ++i) {
-        if (table[i].has_steps && without_first(table[i].shape).cells() > 0) {
-            for (const Box& hole :
-                 Coverage(written[i]).uncovered(steps_of(table[i].shape, counted, ended - counted))) {
-                ended = std::min(ended, hole.start[0]);
-            }
-        }
-    }
-    return ended;
-}
-
 /// A dataset is written by the name that has its records.
 void drop_second_names(RecoveredFile& found) {
     Schema& schema = found.contents.schema;
@@ -331,10 +313,14 @@ void resume(Opening& opening, const Schema& schema, const WriterOptions& options
     // A run that was killed while it added its first steps counts more than the file has.
     const bool shows_all_steps = !opening.was_killed || found.stored.label.version < 5;
     opening.reached_steps =
-        std::min(found.stored.steps,
+        std::min(found.reached_steps,
                  std::max(shows_all_steps ? opening.stored_steps : steps_in(in_file), steps_in(schema)));
-    opening.steps = shows_all_steps ? opening.reached_steps
-                                    : std::min(opening.reached_steps, ended_steps(found, opening.written));
+    opening.steps = std::min(found.stored.steps, opening.reached_steps);
+    for (const Record& lost : found.contents.cut_short.empty() ? std::vector<Record>() : found.corrections) {
+        if (opening.table[lost.variable].has_steps && lost.knowledge == Knowledge::revoked) {
+            opening.steps = std::min(opening.steps, lost.box.start[0]);  // though the log may have later ones
+        }
+    }
     root.inheritance = {found.rooms,
                         found.journaled ? found.journaled->places().runs() : std::vector<ChunkRun>()};
     opening.epoch = found.index->next_epoch();

@@ -85,8 +85,9 @@ TEST_P(Guarantees, AStepsValuesAreSavedOnceItsPutsPauseAndSuchSavesBackOff) {
     field.shape[0] = 1;
     const auto cell = [](std::size_t number) { return Box{{0, number * ranks() + rank()}, {1, 1}}; };
     put(writer, field, cell(0));
-    EXPECT_TRUE(
-        eventually([&] { return own_look().info().steps == 1 && own_look().is_written(field, cell(0)); }));
+    EXPECT_TRUE(eventually([&] {
+        return own_look().variable<float>("field").shape[0] == 1 && own_look().is_written(field, cell(0));
+    }));
     syncs() = {};
     for (std::size_t number = 1; number < puts; ++number) {
         put(writer, field, cell(number));

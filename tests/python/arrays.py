@@ -6,7 +6,7 @@ import numpy as np
 # What tests/programs/scenario.cpp writes.
 SCENARIO_MATRIX = np.arange(1.0, 40 * 40 + 1).reshape(40, 40)
 SCENARIO_FIELD = (np.arange(1, 61) + 100 * np.arange(5)[:, None]).astype("f4").reshape(5, 6, 10)
-SCENARIO_FIELD[:, 4:, 1::2] = 0  # never written
+SCENARIO_FIELD[:, 4:, 1::2] = netCDF4.default_fillvals["f4"]  # never written
 
 
 def stored(path, name):

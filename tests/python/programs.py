@@ -78,7 +78,10 @@ def run(program, *arguments, ranks=None, status=0, env=None, cwd=None, seconds=1
         check=False,
     )
     assert done.returncode != 124, f"timed out\n{done.stdout}{done.stderr}"
-    assert done.returncode in accepted or (status is None and done.returncode != 0), done.stdout + done.stderr
+    # A rank that was reading a message from the killed one may end first, with MPI's error.
+    has_lost_a_rank = KILLED[0] in accepted and "Fatal error in internal_Test" in done.stderr
+    is_accepted = done.returncode in accepted or has_lost_a_rank or (status is None and done.returncode != 0)
+    assert is_accepted, done.stdout + done.stderr
     return done
 
 

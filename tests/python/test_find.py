@@ -91,7 +91,7 @@ def test_limit_says_that_there_are_more_and_ranks_print_once(tmp_path):
 def test_one_step_of_maps_and_strides_without_the_unwritten_cells(tmp_path):
     run("scenario", "steps", tmp_path / "field.nc", 9, ranks=2)
     result = find(tmp_path / "field.nc", "field", "--below", 1000, "--step", 3)
-    assert cells(result) == [[3, *cell] for cell in np.argwhere(SCENARIO_FIELD[3] > 0).tolist()]
+    assert cells(result) == [[3, *cell] for cell in np.argwhere(SCENARIO_FIELD[3] < 1000).tolist()]
 
 
 def test_killed_run_is_searched_as_far_as_it_got(tmp_path):

@@ -65,10 +65,8 @@ def same(ours, theirs):
     )
 
 
-def stock_variable(file, name, kind, dimensions, attrs, extension):
-    """As in slabio's files, only CDF-5 is in fill mode without a fill value."""
-    fill = attrs.get("_FillValue", None if extension == "cdf5" else False)
-    variable = file.createVariable(name, kind, dimensions, fill_value=fill)
+def stock_variable(file, name, kind, dimensions, attrs):
+    variable = file.createVariable(name, kind, dimensions, fill_value=attrs.get("_FillValue"))
     variable.setncatts({key: value for key, value in attrs.items() if key != "_FillValue"})
     return variable
 
@@ -78,7 +76,7 @@ def add_every_type_with_every_attribute(file):
     file.createDimension("x", 10)
     for kind in NUMBERS:
         for number, attrs in enumerate(attribute_sets(kind)):
-            variable = stock_variable(file, f"{kind}_{number}", kind, "x", attrs, "cdf5")
+            variable = stock_variable(file, f"{kind}_{number}", kind, "x", attrs)
             variable.set_auto_maskandscale(False)
             variable[:9] = np.array([0, 1, 3, 7, 9, 51, 126, 127, -1]).astype(kind)
 
@@ -102,7 +100,7 @@ def test_numbers(tmp_path, kind, extension):
     with slabio.Writer(None, path, schema) as writer, netCDF4.Dataset(tmp_path / "stock.nc", "w") as stock:
         stock.createDimension("x", 6)
         for name, attrs in variables.items():
-            variable = stock_variable(stock, name, kind, "x", attrs, extension)
+            variable = stock_variable(stock, name, kind, "x", attrs)
             is_packed = {"scale_factor", "add_offset"} & set(attrs)
             own = {kind, kind.replace("i", "u") if "_Unsigned" in attrs else kind}
             for case, each in enumerate(values):
@@ -170,7 +168,7 @@ def test_packing_in_single_precision_rounds_as_numpy_does(tmp_path):
         netCDF4.Dataset(tmp_path / "b.nc", "w") as stock,
     ):
         stock.createDimension("x", values.size)
-        variable = stock_variable(stock, "v", "i2", "x", attrs, "nc")
+        variable = stock_variable(stock, "v", "i2", "x", attrs)
         for each in (values, values.astype("f8")):
             writer.put("v", each)
             variable.set_auto_maskandscale(True)

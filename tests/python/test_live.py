@@ -32,7 +32,9 @@ def test_the_command_never_fails_and_is_always_right(tmp_path, monkeypatch, exte
                 done = run("slabio", "info", path, "--json")
                 found = json.loads(done.stdout)
                 stats = found["variables"]["series"]["stats"]
-                assert (stats["count"], stats["max"]) == (64 * found["steps"], found["steps"])
+                reached = found["dimensions"]["time"]  # Later steps may be partly saved.
+                assert 64 * found["steps"] <= stats["count"] <= 64 * reached
+                assert found["steps"] <= stats["max"] <= reached
                 assert done.stderr == ""
                 seen.append(found["steps"])
             run("slabio", "copy", path, tmp_path / "copy.nc")

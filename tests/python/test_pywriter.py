@@ -139,7 +139,7 @@ def test_all_that_grows(tmp_path, extension):
             writer.put(labels, slice(3 * rank, 3 * rank + 3), ["a", "bé", ""])
             writer.attribute(mass, "units", "kg")
             writer.attribute("history", ["one", "two"])
-            assert (writer.length(particle), writer.chunks(heat)) == (3, (1, 6))
+            assert (writer.length(particle), writer.chunks(heat)) == (3, (341, 6))
         """,
         ranks=2,
     )

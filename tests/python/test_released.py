@@ -44,7 +44,7 @@ def test_killed_run_resumes_from_its_journal(released, extension):
 @every_format
 def test_steps_and_maps_open_and_resume(tmp_path, extension):
     files = shutil.copytree(SOURCE / "tests" / "data" / "version2", tmp_path / "files")
-    written = SCENARIO_FIELD > 0
+    written = SCENARIO_FIELD < 1000
     for name, steps in (("rewound", 2), ("killed", 3)):
         path = files / f"{name}.{extension}"
         stats = info(path)["variables"]["field"]["stats"]
@@ -84,7 +84,7 @@ def test_plain_files_open_verify_and_resume(tmp_path, extension):
     assert info(files / f"complete.{extension}")["variables"]["matrix"]["stats"]["max"] == 1600
     assert run("scenario", "write", files / f"complete.{extension}", 4, 100).stdout == "blocks 0\n"
     assert run("scenario", "steps", files / f"killed.{extension}", 99).stdout == "steps 3\n"
-    written = SCENARIO_FIELD > 0
+    written = SCENARIO_FIELD < 1000
     assert same_bits(stored(files / f"killed.{extension}", "field")[written], SCENARIO_FIELD[written])
 
 

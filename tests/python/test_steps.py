@@ -21,10 +21,11 @@ def test_run_killed_within_a_step_keeps_the_earlier_ones(tmp_path, extension, co
     path = tmp_path / f"data.{extension}"
     run("scenario", "steps", path, 3, ranks=3, status=KILLED, env={"SLABIO_COMPRESSION_CODEC": codec})
     found = info(path)
-    assert (found["state"], found["steps"], found["dimensions"]["time"]) == ("open", 3, 4)
-    assert found["variables"]["field"]["written_fraction"] == 3 * 50 / (4 * 60)
+    assert (found["state"], found["steps"]) == ("open", 3)
+    cells = round(found["variables"]["field"]["written_fraction"] * found["dimensions"]["time"] * 60)
+    assert 3 * 50 <= cells <= 3 * 50 + 40  # The clock may have saved the last map.
     assert run("scenario", "steps", path, 99, ranks=2).stdout == "steps 3\n" * 2
-    written = SCENARIO_FIELD > 0
+    written = SCENARIO_FIELD < 1000
     assert same_bits(stored(path, "field")[written], SCENARIO_FIELD[written])
     stats = info(path)["variables"]["field"]["stats"]
     assert [stats[key] for key in ("min", "max", "count", "quality")] == [1, 459, 250, "exact"]

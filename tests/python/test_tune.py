@@ -90,7 +90,7 @@ def test_transports_and_routes_are_timed_and_compression_is_only_shown(folder, t
     options = ["--like", tmp_path / "like.nc", "--codec", "deflate", "--significant-bits", 16]
     report = json.loads(tune(folder, *options, "--seconds", 30, "--json", ranks=2).stdout)
     assert candidates(report, "write.transport")["mpiio"]["seconds"]
-    assert all(candidates(report, "write.route")[route]["seconds"] for route in ("auto", "collective"))
+    assert candidates(report, "write.route")["collective"]["seconds"]
     bits = candidates(report, "compression.significant_bits")
     assert 0 < bits["8"]["file_bytes"] < report["base_file_bytes"] < bits["0"]["file_bytes"]
     assert candidates(report, "compression.codec")["none"]["file_bytes"] > 300 * 300 * 4

@@ -75,7 +75,7 @@ std::vector<Code> read_cells(const Reader& reader, const Field& field, const Sha
     std::vector<Code> cells(shape.cells(), missing_code);
     with_type(field.type, [&]<class T>(T) {
         const auto variable = reader.variable<T>(field.name);
-        require(reader.all_of(variable) == whole(shape),
+        require(reader.all_of(variable) == whole(shape) || shape[0] > reader.info().steps,
                 field.name + " has another shape than its dimensions");
         std::vector<bool> is_missing(cells.size());
         for (const Box& box : reader.missing(variable)) {
@@ -106,7 +106,14 @@ Contents read_contents(const Reader& reader, const Design& design) {
         const Dimension* dimension = schema.find_dimension(axis_names.at(axis));
         contents.growth.lengths.at(axis) = dimension != nullptr ? dimension->length : 0;
     }
-    contents.growth.lengths[step_axis] = reader.info().steps;
+    std::size_t& steps = contents.growth.lengths[step_axis] = reader.info().steps;
+    for (const VariableDefinition& variable :
+         schema.variables()) {  // Those that have not ended keep their cells.
+        for (const Box& box :
+             variable.has_steps() ? reader.written(variable, whole(variable.shape)) : std::vector<Box>()) {
+            steps = std::max(steps, box.start[0] + box.count[0]);
+        }
+    }
     if (const AttributeValue* label = find_attribute(schema.groups()[0].attributes, "label")) {
         contents.growth.label = static_cast<std::size_t>(label->values<int>().at(0));
     }
