@@ -3,7 +3,7 @@
 #include <set>
 
 #include "comm/mpi_call.hpp"
-#include "support/scratch.hpp"
+#include "support/arena.hpp"
 
 namespace slabio::detail {
 
@@ -111,7 +111,7 @@ bool Mail::take_batches(int rank, Sender& sender) {
             if (bytes > 0 && (is_closing_ || recipient_.attempt([&] {
                     letter.values = recipient_.room_for(*letter.header);
                 }))) {
-                letter.values = aligned_bytes(bytes);  // They are refused, but must be received.
+                letter.values = own_block(bytes);  // They are refused, but must be received.
             }
             if (letter.values) {
                 check_mpi(MPI_Irecv(letter.values.get(), static_cast<int>(bytes), MPI_BYTE, rank, values_tag,

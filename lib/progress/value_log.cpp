@@ -105,7 +105,7 @@ std::vector<Parcel> Bundle::parcels_in(const SharedBytes& memory, const Recorded
 }
 
 std::vector<Parcel> Bundle::parcels(const PosixFile& journal, const RecordedTable& table) const {
-    const SharedBytes memory = aligned_bytes(bytes());
+    const SharedBytes memory = own_block(bytes());
     read(journal, memory.get());
     return parcels_in(memory, table);
 }

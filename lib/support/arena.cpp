@@ -8,6 +8,7 @@
 #include <new>
 
 #include "support/arithmetic.hpp"
+#include "support/scratch.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -119,6 +120,10 @@ SharedBytes Arena::take_from(std::size_t lowest, std::size_t bytes, std::size_t 
                 [state = state_, first = begin, end](std::byte* /*unused*/) { state->release(first, end); }};
     }
     return nullptr;
+}
+
+SharedBytes own_block(std::size_t bytes) {
+    return bytes < mebibyte ? aligned_bytes(bytes) : Arena(bytes).take(bytes);
 }
 
 }  // namespace slabio::detail

@@ -34,4 +34,8 @@ private:
     std::shared_ptr<State> state_;
 };
 
+/// Memory outside any arena. A large block goes back to the system when it is freed, which `new` does not
+/// promise.
+SharedBytes own_block(std::size_t bytes);
+
 }  // namespace slabio::detail

@@ -28,7 +28,7 @@ SharedBytes DataPath::room_for(std::size_t bytes, const std::function<SharedByte
         if (!make_room(has_outbox_full, since ? *since : since.emplace(Clock::now()))) {
             pipeline.finish_writes();  // Those of the log hold memory too.
             SharedBytes room = buffer_->take(bytes, 0);
-            return room ? room : aligned_bytes(bytes);
+            return room ? room : own_block(bytes);
         }
     }
 }
@@ -84,7 +84,7 @@ Mail::Recipient DataPath::recipient() {
                 SharedBytes room = cache.is_crowded() ? nullptr
                                                       : buffer_->take(header.value_bytes,
                                                                       is_begun ? 0 : buffer_->capacity() / 4);
-                return room || !std::exchange(must_take_, false) ? room : aligned_bytes(header.value_bytes);
+                return room || !std::exchange(must_take_, false) ? room : own_block(header.value_bytes);
             },
             [this](std::vector<Parcel> parcels, const Outbox::Header& header) {
                 const Clock::time_point now = Clock::now();

@@ -154,7 +154,8 @@ Settings with_stripes_of(const Destination& destination, Settings settings) {
 }
 
 Opening prepare_file(const fs::path& path, const Schema& schema, const WriterOptions& options,
-                     Settings settings, CommonFileSystem system, std::size_t ranks, const Original* original, RootState& root) {
+                     Settings settings, CommonFileSystem system, std::size_t ranks, const Original* original,
+                     RootState& root) {
     Opening opening;
     opening.destination.path = real_path(path);
     opening.destination.driver_prefix = driver_prefix_of(path);

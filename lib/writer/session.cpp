@@ -51,8 +51,9 @@ Session::Session(MPI_Comm callers, const std::filesystem::path& path, const Sche
         }
     });
     const CommonFileSystem system = common_file_system(comm, nodes, folder);
-    opening = decode_opening(comm.from_root(
-        [&] { return encode(prepare_file(path, schema, options, settings, system, nodes.ranks, original, root)); }));
+    opening = decode_opening(comm.from_root([&] {
+        return encode(prepare_file(path, schema, options, settings, system, nodes.ranks, original, root));
+    }));
     if (opening.has_doubtful_values) {
         check_values_taken_over(comm, opening, root);
     }

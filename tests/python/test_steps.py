@@ -38,7 +38,8 @@ def test_disk_that_fails_at_a_new_step_ends_the_job_and_keeps_the_earlier_ones(t
     path = tmp_path / f"data.{extension}"
     assert "File too large" in run("scenario", "failing_disk", path, ranks=ranks, status=None).stderr
     found = info(path)
-    assert [variable["stats"]["count"] for variable in found["variables"].values()] == [2 * ranks] * 6
+    counts = [variable["stats"]["count"] for variable in found["variables"].values()]
+    assert counts in ([2 * ranks] * 6, [3 * ranks] * 6)  # The journal may have room for one more.
     assert stored(path, "v5")[:2].tolist() == [[1] * ranks] * 2
 
 
