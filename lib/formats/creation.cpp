@@ -116,9 +116,11 @@ Bytes own_fill_for(Format format, const Blueprint& blueprint, std::size_t index)
             return own;
         }
     }
-    // HDF5's type for booleans has no number to spare.
-    const bool has_none = (format == Format::hdf5 && variable.is_boolean()) ||
-                          (format != Format::cdf5 && !blueprint.fills && !variable.masked);
+    // Other programs would take the default for true, and HDF5's type for booleans has no number to spare.
+    const bool has_none =
+        format != Format::cdf5 &&
+        ((!blueprint.fills && !variable.masked) ||
+         (variable.is_boolean() && (format == Format::hdf5 || variable.fill_value() == nullptr)));
     return has_none ? Bytes() : fill_or_default(variable).bytes();
 }
 

@@ -107,6 +107,10 @@ void JournalWriter::add(const RecordList& records, std::uint64_t checkpoint,
 }
 
 void JournalWriter::add(std::span<const SharedBundle> bundles, std::uint64_t checkpoint) {
+    if (bundles_.size() + bundles.size() > bundles_.capacity()) {
+        std::erase_if(bundles_, [](const auto& each) { return each.expired(); });
+        bundles_.reserve(2 * (bundles_.size() + bundles.size()));
+    }
     Encoder encoder;
     for (const SharedBundle& bundle : bundles) {
         encode(encoder, *bundle);

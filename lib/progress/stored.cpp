@@ -9,6 +9,7 @@ namespace {
 void encode_sums(Encoder& encoder, const Stored& stored) {
     encoder.number(stored.next_epoch);
     encoder.number(stored.steps);
+    encoder.number(stored.unended_steps);
     encoder.number(stored.counted_rows.size());
     for (const auto& [variable, rows] : stored.counted_rows) {
         encoder.number(variable);
@@ -31,6 +32,7 @@ void encode_sums(Encoder& encoder, const Stored& stored) {
 void decode_sums(Decoder& decoder, Stored& stored) {
     stored.next_epoch = decoder.number();
     stored.steps = decoder.number();
+    stored.unended_steps = decoder.number();
     for (std::size_t left = decoder.number(); left > 0; --left) {
         const std::size_t variable = decoder.below(stored.table.size());
         stored.counted_rows[variable] = decoder.number();

@@ -98,9 +98,9 @@ bool is_earlier_copy(const RecoveredFile& found, const RecordedTable& table) {
 /// rows may belong to a step, only a checkpoint tells that it has them all.
 std::size_t ended_steps(const RecoveredFile& found) {
     const RecordedTable& table = found.stored.table;
-    const std::size_t counted = std::min(found.index->counted_steps(), found.reached_steps);
+    const std::size_t counted = std::min(found.index->counted_steps(), found.stored.steps);
     std::size_t ended =
-        std::ranges::any_of(table, &RecordedVariable::is_growing) ? counted : found.reached_steps;
+        std::ranges::any_of(table, &RecordedVariable::is_growing) ? counted : found.stored.steps;
     for (std::size_t i = 0; i < table.size() && ended > counted; ++i) {
         if (table[i].has_steps && without_first(table[i].shape).cells() > 0) {
             for (const Box& hole : Coverage(found.stored.summaries[i].written)
@@ -321,6 +321,7 @@ void index_records(Ledger ledger, RecoveredFile& found, const MakeScratch& make_
     }
     stored.next_epoch = found.index->next_epoch();
     stored.steps = found.index->steps();
+    stored.unended_steps = 0;
     stored.counted_rows = open != nullptr ? open->counted_rows() : found.index->counted_rows();
     stored.steps = open != nullptr ? std::min(stored.steps, open->extended(in_file).steps) : stored.steps;
     found.stored_rows = take_recorded_lengths(schema, stored, open != nullptr);
@@ -329,8 +330,8 @@ void index_records(Ledger ledger, RecoveredFile& found, const MakeScratch& make_
         stored.summaries.push_back(variable != nullptr ? found.index->summary(i, variable->shape)
                                                        : Summary());
     }
-    found.reached_steps = stored.steps;
-    stored.steps = open != nullptr ? ended_steps(found) : stored.steps;
+    stored.unended_steps = open != nullptr ? stored.steps - ended_steps(found) : 0;
+    stored.steps -= stored.unended_steps;
 }
 
 RecoveredFile recover(const std::filesystem::path& path, Sampling sampling, const MakeScratch& make_scratch) {
@@ -359,9 +360,10 @@ void drop_statistics(RecoveredFile& found, const RecordFilter& which) {
 std::map<std::string, std::size_t> take_recorded_lengths(Schema& in_file, const Stored& stored,
                                                          bool is_open) {
     const Dimension* unlimited = in_file.find_unlimited();
-    if (unlimited != nullptr && unlimited->length < stored.steps &&
+    const std::size_t steps = stored.steps + stored.unended_steps;
+    if (unlimited != nullptr && unlimited->length < steps &&
         (is_open || std::ranges::none_of(in_file.variables(), &VariableDefinition::has_steps))) {
-        in_file.set_steps(std::string(unlimited->name), stored.steps);
+        in_file.set_steps(std::string(unlimited->name), steps);
     }
     std::map<std::string, std::size_t> own_lengths;
     std::vector<Dimension> shorter;

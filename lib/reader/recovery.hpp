@@ -31,8 +31,7 @@ struct RecoveredFile {
     /// Of each growing dimension whose length in the file is not the one that counts, and that `contents`
     /// has: the file's.
     std::map<std::string, std::size_t> stored_rows{};
-    std::size_t shown_steps = 0;    ///< the same for the steps
-    std::size_t reached_steps = 0;  ///< those that count, and later ones with saved cells
+    std::size_t shown_steps = 0;  ///< the same for the steps
     /// Where plain chunks have room, whether or not the file's index names them.
     std::vector<ChunkRun> rooms{};
     /// Of a closed file that no longer has the time of change that its close gave it: that time. Its values

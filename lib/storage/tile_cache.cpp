@@ -238,8 +238,8 @@ void TileCache::log(Tile& tile) {
 /// Writes what a fresh tile has so far, if its runs are so long on average. It stays open for the rest.
 bool TileCache::write_part(const Key& key, Tile& tile, std::size_t run_bytes) {
     TileWork& work = tile.work;
-    if (!tile.is_fresh || tile.bytes < std::max(2 * few_bytes, run_bytes) || !work.evicted.empty() ||
-        work.variable->form.is_compressed() || overwrites(work)) {
+    if (!tile.is_fresh || tile.is_complete || tile.bytes < std::max(2 * few_bytes, run_bytes) ||
+        !work.evicted.empty() || work.variable->form.is_compressed() || overwrites(work)) {
         return false;
     }
     Mask cells(work.frame());

@@ -313,7 +313,7 @@ void resume(Opening& opening, const Schema& schema, const WriterOptions& options
     // A run that was killed while it added its first steps counts more than the file has.
     const bool shows_all_steps = !opening.was_killed || found.stored.label.version < 5;
     opening.reached_steps =
-        std::min(found.reached_steps,
+        std::min(found.stored.steps + found.stored.unended_steps,
                  std::max(shows_all_steps ? opening.stored_steps : steps_in(in_file), steps_in(schema)));
     opening.steps = std::min(found.stored.steps, opening.reached_steps);
     for (const Record& lost : found.contents.cut_short.empty() ? std::vector<Record>() : found.corrections) {

@@ -140,6 +140,7 @@ TEST_P(InBackground, RankThatIsEarlyAtItsCheckpointsGoesOn) {
         barrier();
     }
     put(writer, matrix, rows.back());
+    barrier();
     EXPECT_EQ(look().written_fraction(matrix), 1);
     writer.close();
     EXPECT_TRUE(is_stored(matrix));

@@ -97,7 +97,8 @@ TEST_P(ReducedPuts, ResumeGivesEveryMemberTheSameBlocks) {
     for (const Box& row : lacking) {
         put_sum(writer, row, all);
     }
-    EXPECT_EQ(Reader(MPI_COMM_SELF, path).written_fraction(matrix), 1.0);  // The last put made a checkpoint.
+    barrier();
+    EXPECT_EQ(Reader(MPI_COMM_SELF, path).written_fraction(matrix), 1.0);  // The last puts made a checkpoint.
     barrier();
     EXPECT_EQ(writer.close().overlap_count, 0);
     expect_whole_file();

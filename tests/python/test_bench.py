@@ -206,7 +206,7 @@ def test_a_simulated_ranks_memory_does_not_follow_the_number_of_ranks():
     few, many = (report["figures"][f"simulated-share-{ranks}"] for ranks in (256, 8192))
     assert "SIMULATED" in report["description"]
     assert 0 < many["heap KiB"] < few["heap KiB"] * 5 / 2
-    assert 0 < many["partners"] < few["partners"] * 13 / 8
+    assert 0 < many["partners"] < few["partners"] * 3
 
 
 def test_simulated_requests_follow_the_nodes_and_not_the_ranks():

@@ -216,7 +216,9 @@ def test_only_the_stored_type_passes_unscaled(tmp_path, kind):
 def test_what_would_be_lost_is_refused(tmp_path, kind, attrs, values, words):
     schema = slabio.Schema()
     schema.variable("v", kind, schema.dimension("x", 2), attrs=attrs)
-    with slabio.Writer(None, tmp_path / "a.nc", schema) as writer, pytest.raises(ValueError, match=words):
+    settings = {} if kind == "bool" else {"file.fill": "none"}  # Bytes then have no fill value.
+    writer = slabio.Writer(None, tmp_path / "a.nc", schema, settings=settings)
+    with writer, pytest.raises(ValueError, match=words):
         writer.put("v", values)
     assert slabio.open(tmp_path / "a.nc")["v"].written_fraction == 0
 

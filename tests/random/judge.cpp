@@ -78,7 +78,7 @@ std::vector<Code> read_cells(const Reader& reader, const Field& field, const Sha
         require(reader.all_of(variable) == whole(shape) || shape[0] > reader.info().steps,
                 field.name + " has another shape than its dimensions");
         std::vector<bool> is_missing(cells.size());
-        for (const Box& box : reader.missing(variable)) {
+        for (const Box& box : reader.missing(variable, whole(shape))) {
             for_each_cell(field, {.box = box}, [&](std::size_t cell) { is_missing[cell] = true; });
         }
         // The map of a variable with steps is for one step.
