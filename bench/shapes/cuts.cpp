@@ -1,8 +1,6 @@
 #include "bench/shapes/cuts.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <random>
 
 #include "bench/harness.hpp"
 #include "geometry/tiling.hpp"
@@ -73,6 +71,24 @@ std::vector<Cut> everyday_cuts(std::size_t shrink) {
     });
     add({"surfaces", "8 steps of many small fields, in bands of latitude", {96, 144}, less(300), 8},
         split_along(0));
+    add({"mesh-blocks",
+         "2 fields in cubes of 32, which a load balancer has dealt unevenly",
+         {less(256), 256, 256},
+         2},
+        [](const Shape& shape) {
+            return dealt(shape, {32, 32, 32},
+                         [](std::size_t number, const Box&) { return number * 2654435761U / 4096 % 5; });
+        });
+    add({"levels", "4 steps of 3 fields, level by level, in bands of latitude", {less(40), 192, 360}, 3, 4},
+        [](const Shape& shape) {
+            std::vector<Box> levels;
+            for (std::size_t level = 0; level < shape[0]; ++level) {
+                levels.push_back(share_of({{level, 0, 0}, {1, shape[1], shape[2]}}, 1));
+            }
+            return levels;
+        });
+    add({"particles", "6 lists, in one stretch of 700,001 after another", {less(5'000'000)}, 6},
+        [](const Shape& shape) { return dealt(shape, {700'001}, in_turn); });
     return cuts;
 }
 

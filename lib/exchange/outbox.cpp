@@ -16,7 +16,7 @@ constexpr std::size_t most_batches_under_way = 64;
 Bytes Outbox::Header::encode() const {
     Encoder encoder;
     for (const std::size_t field :
-         {std::size_t{starts_stream}, std::size_t{wants_save}, value_bytes, variable, tile}) {
+         {starts_stream ? 1UL : 0UL, wants_save ? 1UL : 0UL, value_bytes, variable, tile}) {
         encoder.number(field);
     }
     encoder.raw(records);

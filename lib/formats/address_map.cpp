@@ -45,7 +45,7 @@ void encode(Encoder& encoder, const StoredForm& form) {
     encoder.shape(form.shape);
     encoder.shape(form.chunk);
     for (const std::size_t number : {form.cell_bytes, form.swapped_bytes, form.element_bytes,
-                                     std::size_t{form.is_early}, form.filters.size()}) {
+                                     form.is_early ? 1UL : 0UL, form.filters.size()}) {
         encoder.number(number);
     }
     for (const FilterStep& filter : form.filters) {

@@ -123,7 +123,9 @@ struct AppendedRows {
     std::size_t variable;
     std::size_t length;
 
-    friend auto operator<=>(const AppendedRows&, const AppendedRows&) = default;
+    friend bool operator<(const AppendedRows& a, const AppendedRows& b) {
+        return std::pair(a.variable, a.length) < std::pair(b.variable, b.length);
+    }
 };
 
 /// How far a file's variables have grown.

@@ -160,6 +160,20 @@ void distrust_statistics(RecoveredFile& found) {
     found.stored.next_epoch = found.index->next_epoch();
 }
 
+/// False if the file lacks something that its journal says it has.
+bool describe_as_found(const FileWatch::Look& look, const RecordedTable& table, bool has_open_records,
+                       RecoveredFile& found) {
+    const bool is_whole = !look.has_lost_patches &&
+                          !(has_open_records && (look.image.size() < look.journal.value().declared_end ||
+                                                 was_trimmed(look.image)));
+    describe_contents(found, table, !is_whole);
+    if (has_open_records && is_whole && is_earlier_copy(found, table)) {
+        found.contents = describe(*found.file, table, FileState::open, true);
+        return false;
+    }
+    return is_whole;
+}
+
 /// False if the file is not the one that its label was written for.
 bool take_records(FileWatch::Look& look, const FileWatch& watch, RecoveredFile& found,
                   const Recovery& recovery) {
@@ -192,14 +206,8 @@ bool take_records(FileWatch::Look& look, const FileWatch& watch, RecoveredFile& 
         found.stored.problem = ledger ? "" : "the records in the file are damaged";
     }
     const bool has_open_records = ledger && label.state == FileState::open && label.version >= 5;
-    bool is_intact = !look.has_lost_patches &&
-                     !(has_open_records &&
-                       (look.image.size() < look.journal.value().declared_end || was_trimmed(look.image)));
-    describe_contents(found, ledger ? ledger->table : RecordedTable(), !is_intact);
-    if (has_open_records && is_intact && is_earlier_copy(found, ledger->table)) {
-        is_intact = false;
-        found.contents = describe(*found.file, ledger->table, label.state, true);
-    }
+    const bool is_intact =
+        describe_as_found(look, ledger ? ledger->table : RecordedTable(), has_open_records, found);
     if (!ledger) {
         return is_original || !found.contents.cut_short.empty();  // Its index was cut off with its data.
     }

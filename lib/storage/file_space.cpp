@@ -77,8 +77,7 @@ void FileSpace::take_in(const Additions& additions, const Inheritance* inheritan
         std::vector<ChunkRun> runs = inheritance != nullptr ? addresses_.runs() : std::vector<ChunkRun>();
         for (std::size_t number = first; number < forms_.size(); ++number) {
             const std::optional<std::size_t>& axis = axis_of_[number];
-            const Shape& shape = forms_[number].shape;
-            reserve(number, axis ? axes_[*axis].room : shape.empty() ? 1 : shape[0], runs);
+            reserve(number, rows_of(number, &Axis::room), runs);
             if (axis && inheritance == nullptr && axes_[*axis].shown > 0) {
                 editor_->grow(axes_[*axis].dimension, {&number, 1}, axes_[*axis].shown, addresses_);
             }
@@ -96,14 +95,18 @@ void FileSpace::take_in(const Additions& additions, const Inheritance* inheritan
     }
 }
 
+/// A variable's first length: that of its axis, if it grows.
+std::size_t FileSpace::rows_of(std::size_t variable, std::size_t Axis::*length) const {
+    const std::optional<std::size_t>& axis = axis_of_[variable];
+    const Shape& shape = forms_[variable].shape;
+    return axis ? axes_[*axis].*length : shape.empty() ? 1 : shape[0];
+}
+
 /// Where the index has a plain chunk, that counts.
 void FileSpace::inherit(const Inheritance& inheritance) {
     std::vector<ChunkRun> runs;
     for (std::size_t number = 0; number < forms_.size(); ++number) {
-        const Shape& shape = forms_[number].shape;
-        const std::size_t rows = axis_of_[number] ? axes_[*axis_of_[number]].shown
-                                 : shape.empty()  ? 1
-                                                  : shape[0];
+        const std::size_t rows = rows_of(number, &Axis::shown);
         if (forms_[number].chunks_in(rows) > 0) {
             editor_->locate(number, rows, runs);
         }

@@ -117,6 +117,7 @@ private:
     void take_in(const Additions& additions, const Inheritance* inheritance,
                  const std::function<void()>& first_on_root);
     void inherit(const Inheritance& inheritance);
+    [[nodiscard]] std::size_t rows_of(std::size_t variable, std::size_t Axis::*length) const;
     void add_room(const ChunkRun& run);
     void reserve_as_records(const Axis& axis, std::size_t first, std::vector<ChunkRun>& runs);
     void reserve(std::size_t variable, std::size_t rows, std::vector<ChunkRun>& runs);

@@ -141,7 +141,7 @@ private:
     void log_in_one_bundle();
     void write(const std::vector<Key>& keys);
     void queue(const Key& key, TileWork work, std::vector<SharedBundle> held);
-    std::vector<SharedBundle> close(const Key& key, TileWork* work);
+    std::vector<SharedBundle> close(const Key& key, TileWork* taken);
     void stop_packing(Tile& tile);
     static Run likely_bytes(const Queued& tile, std::size_t end_of_rooms);
     void submit_group();

@@ -152,7 +152,7 @@ void DirectTransport::expect(std::size_t offset, Run bytes, std::size_t allowed)
         has_room(offset, std::min(offset + longest_write, end))) {
         return;
     }
-    const std::size_t window = std::bit_floor(std::min(allowed - reserved_, most_ahead));
+    const std::size_t window = std::clamp(std::bit_floor(allowed - reserved_), longest_write, most_ahead);
     const std::size_t begin = std::max(bytes.start, offset / window * window);
     const Run room{begin, std::min(end, round_up(offset + 1, window) + longest_write) - begin};
     reserved_ += room.length;

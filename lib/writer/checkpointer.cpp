@@ -213,6 +213,22 @@ void Checkpointer::fill(const std::function<void(const FillBox&)>& choose) {
     }
 }
 
+/// The rows that are about to show, of the variables whose chunks show with them.
+void Checkpointer::for_each_early_box(std::size_t steps, const FillBox& visit) const {
+    for (std::size_t number = 0; number < variables_.axes().size(); ++number) {
+        const std::size_t shown = path_.space.axes()[number].shown;
+        const std::size_t length =
+            number == variables_.steps_axis() ? steps : variables_.axes()[number].length;
+        for (const std::size_t variable :
+             length > shown ? variables_.axes()[number].variables : std::vector<std::size_t>()) {
+            if (const StoredVariable& stored = path_.cache.variable(variable);
+                stored.is_filled && stored.form.is_early) {
+                visit(variable, steps_of(variables_[variable].shape, shown, length - shown));
+            }
+        }
+    }
+}
+
 /// A chunk of several tiles enters the index as a whole, and an early one as soon as its rows do. A killed
 /// run may have written any in part.
 void Checkpointer::fill_what_will_show(std::size_t steps) {
@@ -241,18 +257,7 @@ void Checkpointer::fill_what_will_show(std::size_t steps) {
                                 intersection(path_.space.form(run.variable).chunk_box(chunk), array));
             }
         }
-        for (std::size_t number = 0; number < variables_.axes().size(); ++number) {
-            const std::size_t shown = path_.space.axes()[number].shown;
-            const std::size_t length =
-                number == variables_.steps_axis() ? steps : variables_.axes()[number].length;
-            for (const std::size_t variable :
-                 length > shown ? variables_.axes()[number].variables : std::vector<std::size_t>()) {
-                if (const StoredVariable& stored = path_.cache.variable(variable);
-                    stored.is_filled && stored.form.is_early) {
-                    fill_if_lacking(variable, steps_of(variables_[variable].shape, shown, length - shown));
-                }
-            }
-        }
+        for_each_early_box(steps, fill_if_lacking);
     });
 }
 

@@ -63,6 +63,7 @@ private:
     Flags finish_compressed();
     void publish();
     void flush();
+    void for_each_early_box(std::size_t steps, const FillBox& visit) const;
     void fill_what_will_show(std::size_t steps);
     [[nodiscard]] StepCount count_of(std::size_t steps) const;
 

@@ -11,23 +11,25 @@
 namespace slabio::detail {
 namespace {
 
-/// Collective. Gives the fill value to the cells that nobody has written, where other programs would see
-/// something else.
-void fill_holes(Session& session) {
-    Engine& engine = session.engine();
-    DataPath& path = engine.path;
-    const VariableTable& variables = *session.variables;
-    std::vector<std::pair<std::size_t, Box>> boxes;
-    std::set<std::size_t> stale;  // They may hold values that were revoked, or never saved.
+/// The cells that nobody has written, where other programs would see something else than the fill value.
+struct Holes {
+    std::vector<std::pair<std::size_t, Box>> boxes;  ///< each with its variable
     std::size_t bytes = 0;
-    for (std::size_t number = 0; number < variables.size(); ++number) {
-        const OpenVariable& variable = variables[number];
+    /// Variables of which only the chunks that are there need it. Those may hold values that were revoked, or
+    /// never saved.
+    std::set<std::size_t> stale;
+};
+
+Holes find_holes(Session& session) {
+    const DataPath& path = session.engine().path;
+    const bool may_be_stale = session.engine().has_rewound || session.opening.found == Found::partial;
+    Holes holes;
+    for (std::size_t number = 0; number < session.variables->size(); ++number) {
+        const OpenVariable& variable = (*session.variables)[number];
         const StoredVariable& stored = path.cache.variable(number);
         const Bytes& own = session.opening.own_fills[number];
         const bool is_absent_filled =
-            !stored.form.is_early &&
-            (own.empty() ? stored.fill_cell == Bytes(stored.fill_cell.size()) : own == stored.fill_cell);
-        const bool may_be_stale = engine.has_rewound || session.opening.found == Found::partial;
+            !stored.form.is_early && stored.fill_cell == (own.empty() ? Bytes(stored.fill_cell.size()) : own);
         if (variable.fill == Fill::none || variable.shape.cells() == 0 ||
             (!may_be_stale && (is_absent_filled || variable.fill == Fill::first))) {
             continue;
@@ -38,39 +40,51 @@ void fill_holes(Session& session) {
             cells += cells_in(triangle, hole);
         }
         if (cells > 0 && (is_absent_filled || variable.compressed)) {
-            stale.insert(number);
+            holes.stale.insert(number);
         } else if (cells > 0) {
-            boxes.emplace_back(number, whole(variable.shape));
-            bytes += cells * size_of(variable.type);
+            holes.boxes.emplace_back(number, whole(variable.shape));
+            holes.bytes += cells * size_of(variable.type);
         }
     }
-    if (bytes > 0 && session.comm
-                         .from_root([&] {
-                             const FillVerdict verdict = weigh_filling(*session.root.file, bytes);
-                             if (!verdict.warning.empty()) {
-                                 session.warn(verdict.warning);
-                             }
-                             return Bytes(verdict.fits ? 1 : 0);
-                         })
-                         .empty()) {
-        boxes.clear();
+    return holes;
+}
+
+/// Collective.
+bool has_room_to_fill(Session& session, std::size_t bytes) {
+    const Bytes fits = session.comm.from_root([&] {
+        const FillVerdict verdict = weigh_filling(*session.root.file, bytes);
+        if (!verdict.warning.empty()) {
+            session.warn(verdict.warning);
+        }
+        return Bytes(verdict.fits ? 1 : 0);
+    });
+    return !fits.empty();
+}
+
+/// Collective.
+void fill_holes(Session& session) {
+    Engine& engine = session.engine();
+    FileSpace& space = engine.path.space;
+    const VariableTable& variables = *session.variables;
+    Holes holes = find_holes(session);
+    if (holes.bytes > 0 && !has_room_to_fill(session, holes.bytes)) {
+        holes.boxes.clear();
     }
-    if (!stale.empty()) {
+    if (!holes.stale.empty()) {
         engine.checkpointer.write_all(variables.steps());
         engine.checkpointer.count(variables.steps());
         for (const ChunkRun& run :
-             path.space.chunks(true, [&](std::size_t each) { return stale.contains(each); })) {
+             space.chunks(true, [&](std::size_t each) { return holes.stale.contains(each); })) {
             const Box array = whole(variables[run.variable].shape);
             for (std::size_t number = run.first; number < run.first + run.count; ++number) {
-                if (const Box chunk = path.space.form(run.variable).chunk_box(number);
-                    overlap(chunk, array)) {
-                    boxes.emplace_back(run.variable, intersection(chunk, array));
+                if (const Box chunk = space.form(run.variable).chunk_box(number); overlap(chunk, array)) {
+                    holes.boxes.emplace_back(run.variable, intersection(chunk, array));
                 }
             }
         }
     }
     engine.checkpointer.fill([&](const Checkpointer::FillBox& fill) {
-        for (const auto& [number, box] : boxes) {
+        for (const auto& [number, box] : holes.boxes) {
             fill(number, box);
         }
     });

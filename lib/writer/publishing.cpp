@@ -71,7 +71,7 @@ void DataPath::await_mark(std::size_t committer, const std::function<bool(const 
                  mark.failure.data());
         }
         if (const std::optional<Error>& failure = mail.others_failure()) {
-            throw *failure;
+            throw Error(*failure);
         }
         const Clock::time_point now = Clock::now();
         if (now - begun > longest_wait_for_a_mark) {

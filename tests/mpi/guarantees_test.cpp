@@ -140,10 +140,10 @@ TEST_P(Guarantees, MemoryDoesNotGrowWithTheSteps) {
     });
     Writer writer = open();
     std::size_t early = 0;
-    for (std::size_t step = 0; step < 2000; ++step) {
+    for (std::size_t step = 0; step < 6000; ++step) {
         writer.next_step();
         writer.put(field, IndexMap(cells), values);
-        early = step == 500 ? heap_bytes() : early;
+        early = step == 2000 ? heap_bytes() : early;
     }
     // Rank 0 has HDF5's cache, which is bounded but not full yet.
     EXPECT_LT(heap_bytes(), early + (rank() == 0 && !is_cdf5() ? 600'000 : 60'000));
@@ -172,7 +172,7 @@ TEST_P(Guarantees, TinyPutsThatAreDealtInTurnMakeASmallFile) {
     const auto line = define<double>("line", {200'000});
     Writer writer = open();
     for (std::size_t cell = rank(); cell < line.shape[0]; cell += ranks()) {
-        const double value = value_at<double>(cell);
+        const auto value = value_at<double>(cell);
         writer.put(line, {{cell}, {1}}, std::span(&value, 1));
     }
     writer.close();
@@ -198,6 +198,25 @@ TEST_P(Guarantees, GetTellsWhyAnotherRankCouldNotWriteItsValues) {
         barrier();
     }
     EXPECT_TRUE(throws(ErrorCode::io, {"No space left"}, [&] { writer.close(); }));
+}
+
+TEST_P(Guarantees, GrowingVariablesOfAFewRowsTakeLittleRoom) {
+    if (is_cdf5()) {
+        GTEST_SKIP() << "CDF-5 has no growing dimensions";
+    }
+    const Dimension event = schema.growing_dimension("event");
+    std::vector<Variable<double>> lists;
+    while (lists.size() < 20) {
+        lists.push_back(schema.variable<double>("v" + std::to_string(lists.size()), {event}));
+    }
+    Writer writer = open();
+    const std::size_t row = writer.append(event, 1);
+    for (const Variable<double>& list : lists) {
+        writer.put(list, {{row}, {1}}, std::vector{1.0});
+    }
+    writer.close();
+    // NetCDF gives each a chunk of 4 KiB, and HDF5 takes 2.5 KiB for its index and header.
+    EXPECT_LT(std::filesystem::file_size(path), lists.size() * 6656 * 11 / 10);
 }
 
 TEST_P(Guarantees, CompressedSeriesOfSmallStepsIsNoLargerThanStocks) {

@@ -226,3 +226,11 @@ def test_python(tmp_path, case, ranks, count):
     done = run(sys.executable, SOURCE / "bench" / "from_python.py", case, *small, ranks=ranks, cwd=tmp_path)
     assert [figures["ratio"] > 0 for figures in json.loads(done.stdout).values()] == [True] * count
     assert list(tmp_path.iterdir()) == []
+
+
+def test_shapes_run_beside_raw_and_netcdf(tmp_path):
+    arguments = ["shapes", "--json", "--size", 200, "--repeats", 1, "--only", "@(raw|netcdf4|slabio)"]
+    reports = json.loads(run("slabio-bench", *arguments, "--directory", tmp_path, ranks=2).stdout)
+    assert len(reports) >= 10
+    assert all(set(report["contenders"]) == {"raw", "netcdf4", "slabio"} for report in reports.values())
+    assert os.listdir(tmp_path) == []
