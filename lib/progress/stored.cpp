@@ -9,7 +9,6 @@ namespace {
 void encode_sums(Encoder& encoder, const Stored& stored) {
     encoder.number(stored.next_epoch);
     encoder.number(stored.steps);
-    encoder.number(stored.unended_steps);
     encoder.number(stored.counted_rows.size());
     for (const auto& [variable, rows] : stored.counted_rows) {
         encoder.number(variable);
@@ -32,7 +31,6 @@ void encode_sums(Encoder& encoder, const Stored& stored) {
 void decode_sums(Decoder& decoder, Stored& stored) {
     stored.next_epoch = decoder.number();
     stored.steps = decoder.number();
-    stored.unended_steps = decoder.number();
     for (std::size_t left = decoder.number(); left > 0; --left) {
         const std::size_t variable = decoder.below(stored.table.size());
         stored.counted_rows[variable] = decoder.number();
@@ -67,6 +65,7 @@ void encode(Encoder& encoder, const Stored& stored) {
     encoder.number(static_cast<std::uint64_t>(stored.label.state));
     encoder.fixed(stored.label.id);
     encoder.text(stored.problem);
+    encoder.number(stored.unended_steps);
     encoder.number(stored.damage.size());
     for (const std::string& each : stored.damage) {
         encoder.text(each);
@@ -81,6 +80,7 @@ Stored decode_stored(Decoder& decoder) {
     stored.label.state = static_cast<FileState>(decoder.number());
     stored.label.id = decoder.fixed();
     stored.problem = decoder.text();
+    stored.unended_steps = decoder.number();
     stored.damage.resize(decoder.number());
     for (std::string& each : stored.damage) {
         each = decoder.text();

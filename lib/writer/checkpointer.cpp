@@ -294,7 +294,7 @@ void Checkpointer::save_definitions() {
     path_.space.end_patch(++path_.checkpoint, false);
     has_patches_ = true;
     if (path_.seat.is_committer()) {
-        path_.timer.request(DataPath::Clock::now());
+        path_.timer.note_unsaved(DataPath::Clock::now());
     }
 }
 

@@ -46,9 +46,13 @@ protected:
                 writer.put(writer.variable<float>("sst"), {{3}, {5}}, std::vector<float>(5, 7));
             }
             if (!is_cdf5()) {
-                const auto v = own.variable<double>(name_in(done), {own.dimension(name_in(done) + "n", 600)});
-                own.attribute(v, "labels", std::vector<std::string>{"x", "y"});
-                writer.define(own);
+                if (own.find_variable(name_in(done)) == nullptr) {  // The clock may have saved it.
+                    own.attribute(
+                        own.variable<double>(name_in(done), {own.dimension(name_in(done) + "n", 600)}),
+                        "labels", std::vector<std::string>{"x", "y"});
+                    writer.define(own);
+                }
+                const auto v = writer.variable<double>(name_in(done));
                 writer.put_strings({"log", {"time"}}, {history_after(done + 1)}, done);
                 writer.put_strings({"last"}, {history_after(done + 1)});
                 const std::size_t first = writer.append({"event"}, is_first ? 5 : 0);

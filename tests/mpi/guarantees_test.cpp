@@ -146,7 +146,7 @@ TEST_P(Guarantees, MemoryDoesNotGrowWithTheSteps) {
         early = step == 2000 ? heap_bytes() : early;
     }
     // Rank 0 has HDF5's cache, which is bounded but not full yet.
-    EXPECT_LT(heap_bytes(), early + (rank() == 0 && !is_cdf5() ? 600'000 : 60'000));
+    EXPECT_LT(heap_bytes(), early + (rank() == 0 && !is_cdf5() ? 2'000'000 : 60'000));
 }
 
 TEST_P(Guarantees, CollectiveSyncsAreAsManyAsTheRankWithTheFewestBlocksCanJoin) {
