@@ -68,6 +68,7 @@ JournalWriter::JournalWriter(PosixFile file, std::uint64_t id, RunLayout layout,
       id_(id),
       table_(table),
       extents_{layout, seat},
+      rank_(rank),
       mark_{layout.run, rank, layout.committers},
       streams_(table),
       used_{{extents_.take()}} {}
@@ -152,7 +153,7 @@ void JournalWriter::write_state(RunState state) {
 }
 
 void JournalWriter::tell_of_failed_sync(std::string_view cause) {
-    FailedSync note{mark_.rank};
+    FailedSync note{rank_};
     cause.copy(note.cause.data(), note.cause.size());
     write_in_place(file_, layout().failed_sync(), note, id_);
     file_.sync();
@@ -167,7 +168,7 @@ void JournalWriter::confirm_no_sync_failed() const {
 }
 
 void JournalWriter::stamp(std::size_t offset) {
-    write_in_place(file_, offset, Stamp{mark_.rank, ++stamps_}, id_);
+    write_in_place(file_, offset, Stamp{rank_, ++stamps_}, id_);
 }
 
 std::uint64_t JournalWriter::last_durable_checkpoint() const {

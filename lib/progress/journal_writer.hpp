@@ -48,7 +48,7 @@ public:
     void confirm_no_sync_failed() const;
     /// Any thread may call it.
     void write_request(std::uint64_t count) {
-        write_in_place(file_, layout().request(), Request{{mark_.rank, count}}, id_);
+        write_in_place(file_, layout().request(), Request{{rank_, count}}, id_);
     }
     [[nodiscard]] Stamp request() const {
         return read_in_place<Request>(file_, layout().request(), id_).value_or(Request());
@@ -87,6 +87,7 @@ private:
     std::uint64_t id_;
     const RecordedTable& table_;
     Extents extents_;
+    std::size_t rank_;
     Mark mark_;
     std::optional<Streams> streams_;
     std::uint64_t stamps_ = 0;
