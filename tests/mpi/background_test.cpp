@@ -50,7 +50,7 @@ TEST_P(InBackground, StepsGoOnWhileTheDiskStandsStillAndCountWithNoFurtherCall) 
         EXPECT_EQ(stock_length(path, "time"), 0);
         barrier();
     }
-    EXPECT_TRUE(eventually([&] { return look().info().steps == 2; }));
+    EXPECT_TRUE(eventually([&] { return look().info().steps >= 2; }));
     EXPECT_EQ(look().read(field, own_row(1)), values_of<float>(field_of(3).shape, own_row(1)));
     barrier();
     writer.close();

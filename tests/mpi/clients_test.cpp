@@ -217,7 +217,9 @@ TEST_P(Clients, OnlyAggregatorsOpenWriteAndSync) {
         return make();
     });
     Writer writer = open({.file = {.coherent = false}, .write = {.aggregators = 1}});
-    plan_and_put(writer, matrix, own_share(rows_of(matrix.shape)), 1);
+    for (const Box& row : own_share(rows_of(matrix.shape))) {
+        put(writer, matrix, row, 1);
+    }
     writer.checkpoint();
     put(writer, matrix, {{rank(), 0}, {1, 40'000}});
     writer.checkpoint();
