@@ -145,11 +145,13 @@ void write_with_netcdf(const Path& path, const Cut& cut, const Parts& parts) {
         check_netcdf(nc_var_par_access(file, variables[i], NC_COLLECTIVE));
     }
     check_netcdf(nc_enddef(file));
+    const float nothing_at_all = 0;  // HDF5 refuses a null pointer.
     const auto put_box = [&](const Parts::Put& put) {
-        auto box = parts.box_of(put);
-        box.count[box.count.size() - 1] *= put.values.empty() ? 0 : 1;
-        check_netcdf(nc_put_vara_float(file, variables[put.variable], box.start.data(), box.count.data(),
-                                       put.values.data()));
+        const auto box = parts.box_of(put);
+        const std::vector<std::size_t> none(dimensions.size());
+        check_netcdf(nc_put_vara_float(file, variables[put.variable], box.start.data(),
+                                       put.values.empty() ? none.data() : box.count.data(),
+                                       put.values.empty() ? &nothing_at_all : put.values.data()));
     };
     parts.for_each({}, put_box, [&](const Parts::Put& nothing) {
         for (std::size_t i = cut.parts.size(); i < most_parts; ++i) {
