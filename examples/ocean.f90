@@ -1,21 +1,21 @@
-! An ocean's surface temperature, which spreads between the coasts and follows the sun. It is written as CF asks, packed
-! into 16 bits, while the model goes on.
+! An ocean's surface temperature, which spreads between the coasts and follows the sun. Each day goes into a history
+! file, as CF asks and packed into 16 bits, while the model goes on. Every fifth day goes into a restart file too.
 !
-!     mpiexec -n 3 ocean sst.nc 30     runs up to day 30, or goes on from the file's last day, on any ranks
+!     mpiexec -n 3 ocean sst.nc 30     runs up to day 30. After a kill, the same command goes on, on any ranks
 
 program ocean
   use, intrinsic :: iso_fortran_env, only: error_unit, int16, real64
   use mpi_f08
   use slabio
   implicit none (type, external)
-  integer, parameter :: dp = real64, nx = 72, ny = 36
+  integer, parameter :: dp = real64, nx = 72, ny = 36, days_between_restarts = 5
   real(dp), parameter :: degree = atan(1.0_dp)/45
   character(4096) :: path, word
   integer :: provided, rank, ranks, first, last, days, day, i, j, stat
   real(dp) :: lon(nx), lat(0:ny + 1)
   real(dp), allocatable :: sst(:, :)  ! a band of latitudes, with a halo all round
   logical, allocatable :: sea(:, :)
-  type(slabio_writer) :: writer
+  type(slabio_writer) :: history
   type(slabio_variable) :: time, temperature
   type(slabio_map) :: wet
 
@@ -44,25 +44,30 @@ program ocean
   call wet%create([((merge(i + nx*(j - 1), 0, sea(i, j) .and. i >= 1 .and. i <= nx .and. j >= first .and. j <= last), &
                      i=0, nx + 1), j=first - 1, last + 1)])
 
-  call open_output()
-  if (writer%steps() > 0) call writer%get(temperature, sst, map=wet)
-  do while (writer%steps() < days)
-    call advance()
-    call writer%next_step(day)
-    if (rank == 0) call writer%put(time, day)
-    call writer%put(temperature, sst, map=wet)
-  end do
-  write (word, '(a, i0)') 'ocean ran up to day ', writer%steps()
-  call writer%attribute('history', word)
-  call writer%close()
+  call open_history()
+  day = history%steps()
+  if (history%found() /= slabio_found_complete .or. day < days) then
+    call read_restart(day)
+    call history%rewind_to_step(day + 1)
+    do while (history%steps() < days)
+      call advance()
+      call history%next_step(day)
+      if (rank == 0) call history%put(time, day)
+      call history%put(temperature, sst, map=wet)
+      call history%end_step()
+      if (mod(day, days_between_restarts) == 0) call write_restart()
+    end do
+  end if
+  write (word, '(a, i0)') 'ocean ran up to day ', history%steps()
+  call history%attribute('history', word)
+  call history%close()
   call wet%free()
   call MPI_Finalize()
 
 contains
 
-  subroutine open_output()
+  subroutine open_history()
     type(slabio_schema) :: schema
-    type(slabio_settings) :: settings
     type(slabio_dimension) :: x, y, t
     type(slabio_variable) :: longitude, latitude, mask
     x = schema%dimension('lon', nx)
@@ -82,13 +87,54 @@ contains
     call schema%attribute('add_offset', 15.0_dp, temperature)
     call schema%attribute('Conventions', 'CF-1.11')
 
-    call settings%set('sync.background', 'true')
-    call writer%open(MPI_COMM_WORLD, path, schema, mode=slabio_resume, settings=settings)
-    if (rank == 0) call writer%put(longitude, lon)
-    if (rank == 0) call writer%put(latitude, lat(1:ny))
-    call writer%put(mask, sea(1:nx, first:last), start=[1, first])
-    call settings%free()
+    call history%open(MPI_COMM_WORLD, path, schema, mode=slabio_resume)
+    if (rank == 0) call history%put(longitude, lon)
+    if (rank == 0) call history%put(latitude, lat(1:ny))
+    call history%put(mask, sea(1:nx, first:last), start=[1, first])
     call schema%free()
+  end subroutine
+
+  !> Two files take turns, so that one is whole while the other is written.
+  function restart_path(turn)
+    integer, intent(in) :: turn
+    character(:), allocatable :: restart_path
+    restart_path = trim(path)//merge('.restart0.nc', '.restart1.nc', mod(turn, 2) == 0)
+  end function
+
+  subroutine write_restart()
+    type(slabio_schema) :: schema
+    type(slabio_writer) :: restart
+    type(slabio_dimension) :: x, y
+    type(slabio_variable) :: state
+    x = schema%dimension('lon', nx)
+    y = schema%dimension('lat', ny)
+    state = schema%variable('sst', slabio_float64, [x, y], masked=.true.)
+    call schema%attribute('day', day)
+    call restart%open(MPI_COMM_WORLD, restart_path(day/days_between_restarts), schema)
+    call restart%put(state, sst, map=wet)
+    call restart%close()
+    call schema%free()
+  end subroutine
+
+  !> The latest that is complete, of a day that the history has. With none, the day is 0.
+  subroutine read_restart(latest)
+    integer, intent(out) :: latest
+    type(slabio_reader) :: restart
+    type(slabio_file_info) :: info
+    integer :: turn, its_day, last_day
+    latest = 0
+    last_day = min(history%steps(), days)
+    do turn = 0, 1
+      call restart%open(MPI_COMM_WORLD, restart_path(turn), stat=stat)
+      if (stat /= slabio_ok) cycle
+      info = restart%info()
+      call restart%schema%get_attribute('day', its_day)
+      if (info%state == slabio_file_complete .and. its_day > latest .and. its_day <= last_day) then
+        call restart%get(restart%variable('sst'), sst, map=wet)
+        latest = its_day
+      end if
+      call restart%close()
+    end do
   end subroutine
 
   subroutine describe(schema, variable, standard_name, units)

@@ -169,6 +169,7 @@ add_library(slabio_objects OBJECT
     writer/define.cpp
     writer/growth.cpp
     writer/masks.cpp
+    writer/moving.cpp
     writer/opening.cpp
     writer/plan.cpp
     writer/profile_file.cpp
@@ -176,11 +177,14 @@ add_library(slabio_objects OBJECT
     writer/puts.cpp
     writer/read_back.cpp
     writer/reduced_put.cpp
+    writer/replacing.cpp
+    writer/resumed_schema.cpp
     writer/resuming.cpp
     writer/room.cpp
     writer/sealing.cpp
     writer/series.cpp
     writer/session.cpp
+    writer/steps.cpp
     writer/strings.cpp
     writer/sync_points.cpp
     writer/taking_over.cpp

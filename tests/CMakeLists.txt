@@ -200,6 +200,9 @@ add_library(kill_at_write MODULE programs/kill_at_write.cpp)
 target_link_libraries(kill_at_write PRIVATE hooked_disk)
 target_link_directories(kill_at_write PRIVATE ${SLABIO_STACK_LIBDIR})  # It may be the first to load libstdc++.
 
+add_library(slow_syncs MODULE programs/slow_syncs.c)
+target_compile_definitions(slow_syncs PRIVATE _GNU_SOURCE)
+
 add_library(spoil_writes MODULE programs/spoil_writes.cpp)
 target_link_libraries(spoil_writes PRIVATE hooked_disk)
 target_link_directories(spoil_writes PRIVATE ${SLABIO_STACK_LIBDIR})

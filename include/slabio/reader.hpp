@@ -34,7 +34,8 @@ enum class FileState {
 };
 
 struct FileInfo {
-    Format format = Format::netcdf4;  ///< `cdf5` stands for the older classic formats too
+    Format format =
+        Format::netcdf4;  ///< `cdf5` stands for all classic formats, and `netcdf4` for both models
     FileState state = FileState::foreign;
     std::string problem{};                  ///< why the file's records cannot be used, if they cannot
     std::vector<std::string> unreadable{};  ///< what it holds beyond the schema and strings, by name
@@ -76,9 +77,9 @@ public:
     }
     [[nodiscard]] AnyVariable variable(const std::string& name, Type type) const;
 
-    /// Like `variable`, but its values are converted to `T` when read. Throws unless `T` holds them all
-    /// exactly, or the variable is packed: any type but the stored one then gets them unpacked, and masked
-    /// ones as NaN.
+    /// Like `variable`, but its values are converted to `T` when read, and a get throws if one is out of
+    /// range. If the variable is packed, any type but the stored one gets them unpacked, and masked ones as
+    /// NaN.
     template <Element T>
     [[nodiscard]] Variable<T> variable_as(const std::string& name) const {
         return {variable_as(name, type_of<T>)};
@@ -88,39 +89,47 @@ public:
     /// The box of the whole variable, in all steps that are not revoked.
     [[nodiscard]] Box all_of(const AnyVariable& variable) const;
 
-    /// Reads cells into a contiguous range or a view. Throws if one of them is missing.
+    /// Reads cells into a contiguous range or a view. Throws if one of them is missing, unless that is to be
+    /// the fill value.
     template <Element T, ValuesOf<T> Values>
-    void get(const Variable<T>& variable, const Box& box, Values&& values) const {
-        get(variable, Selection(box), values);
+    void get(const Variable<T>& variable, const Box& box, Values&& values,
+             Missing missing = Missing::error) const {
+        get(variable, Selection(box), values, missing);
     }
     template <Element T, ValuesOf<T> Values>
-    void get(const Variable<T>& variable, const Selection& selection, Values&& values) const {
+    void get(const Variable<T>& variable, const Selection& selection, Values&& values,
+             Missing missing = Missing::error) const {
         static_assert(!Buffer<Values> || std::ranges::output_range<Values, T>,
                       "cannot read into const memory");
-        get(static_cast<const AnyVariable&>(variable), selection, detail::view_of(values));
+        get(static_cast<const AnyVariable&>(variable), selection, detail::view_of(values), missing);
     }
-    void get(const AnyVariable& variable, const Selection& selection, const AnyView& values) const;
+    void get(const AnyVariable& variable, const Selection& selection, const AnyView& values,
+             Missing missing = Missing::error) const;
     void get(const AnyVariable& variable, const Box& box, Type type, void* values, std::size_t count) const;
 
     /// Collective. Reads the batch's pieces; it may be empty. `step` is for those that name none.
     /// If a piece is bad or missing on any rank, every rank throws.
-    void get_all(const Batch& batch, std::optional<std::size_t> step = {}) const;
+    void get_all(const Batch& batch, std::optional<std::size_t> step = {},
+                 Missing missing = Missing::error) const;
+    void get_all(const Batch& batch, Missing missing) const { get_all(batch, std::nullopt, missing); }
 
     /// `get` into a new vector.
     template <Element T>
-    [[nodiscard]] std::vector<T> read(const Variable<T>& variable, const Box& box) const {
-        return read(variable, Selection(box));
+    [[nodiscard]] std::vector<T> read(const Variable<T>& variable, const Box& box,
+                                      Missing missing = Missing::error) const {
+        return read(variable, Selection(box), missing);
     }
     template <Element T>
-    [[nodiscard]] std::vector<T> read(const Variable<T>& variable, const Selection& selection) const {
+    [[nodiscard]] std::vector<T> read(const Variable<T>& variable, const Selection& selection,
+                                      Missing missing = Missing::error) const {
         std::vector<T> values(checked_size(variable, selection));
-        get(variable, selection, values);
+        get(variable, selection, values, missing);
         return values;
     }
     /// The whole variable, in all steps that are not revoked.
     template <Element T>
-    [[nodiscard]] std::vector<T> read(const Variable<T>& variable) const {
-        return read(variable, all_of(variable));
+    [[nodiscard]] std::vector<T> read(const Variable<T>& variable, Missing missing = Missing::error) const {
+        return read(variable, all_of(variable), missing);
     }
 
     /// The file's variables of strings, in all steps that are not revoked.

@@ -14,6 +14,7 @@
 
 #include <slabio/attribute.hpp>
 #include <slabio/chunking.hpp>
+#include <slabio/settings.hpp>
 #include <slabio/shape.hpp>
 #include <slabio/types.hpp>
 
@@ -48,6 +49,15 @@ struct Variable : AnyVariable {};
 /// The half of a matrix that has meaning, diagonal included, as C sees it: `lower` is column ≤ row.
 enum class Triangle { none, lower, upper };
 
+/// One variable's own `CompressionSettings`. What it leaves out is as the settings have it, and a section
+/// `[variables."PATTERN"]` of those wins over it.
+struct Compression {
+    std::optional<Codec> codec{};
+    std::optional<std::size_t> level{};
+    std::optional<bool> shuffle{};
+    std::optional<std::size_t> significant_bits{};
+};
+
 struct VariableOptions {
     Shape block{};       ///< the shape in which the program usually writes; guides the chunk shape
     ChunkSize chunks{};  ///< gives way to a `chunking.size` other than "auto"
@@ -59,6 +69,8 @@ struct VariableOptions {
     bool masked = false;
     /// Its `int8` values are 0 or 1, and h5py and xarray read them as booleans. See `slabio::truths`.
     bool boolean = false;
+    Compression compression{};
+    Fill fill = Fill::automatic;  ///< in place of the setting `file.fill`
 };
 
 /// All that a schema says of one variable.
@@ -67,6 +79,8 @@ struct VariableDefinition : AnyVariable {
     std::vector<Attribute> attributes{};
     ChunkHints chunking{};
     bool masked = false;
+    Compression compression{};
+    Fill fill = Fill::automatic;
 
     /// Whether its first dimension is the unlimited one.
     [[nodiscard]] bool has_steps() const { return chunking.stepped; }
@@ -80,6 +94,9 @@ struct VariableDefinition : AnyVariable {
     /// The attribute `_FillValue`, or null.
     [[nodiscard]] const AttributeValue* fill_value() const;
 };
+
+/// The settings with a variable's own choices applied, and then the patterns that match it.
+Settings settings_for(Settings settings, const VariableDefinition& variable);
 
 struct GroupDefinition : Group {
     std::vector<Attribute> attributes{};

@@ -33,7 +33,7 @@ struct Run {
 
 /// Says for each element in memory which cell it is: by its flat index, from 0 and in C order, in a variable
 /// or in one step of it. It is analysed once, and serves any number of variables and steps; copies share the
-/// analysis. Indices are checked by the call that uses the map.
+/// analysis. Indices are checked by the call that uses the map. The memory may go on beyond its last element.
 class IndexMap {
 public:
     /// In place of an index: this element is neither written nor read.
@@ -81,6 +81,9 @@ private:
     std::shared_ptr<const detail::MapAnalysis> analysis_;
 };
 
+/// What reading gives for a cell that nobody has written.
+enum class Missing { error, fill };
+
 /// Some cells of a variable: a box, a strided box or an index map.
 ///
 /// Of a variable with steps, a map, or a box that leaves out the first dimension, selects in one step: the
@@ -96,6 +99,7 @@ struct Selection {
     std::optional<Shape> stride{};
     std::shared_ptr<const detail::MapAnalysis> map{};
     std::optional<std::size_t> step{};
+    Missing missing = Missing::error;  ///< for a piece of a batch; `fill` here or in the call will do
 };
 
 inline Selection at_step(std::integral auto step, Selection selection) {

@@ -12,7 +12,7 @@
 
 namespace slabio {
 
-enum class Format { automatic, netcdf4, hdf5, cdf5 };
+enum class Format { automatic, netcdf4, hdf5, cdf5, netcdf4_classic, cdf2, cdf1 };
 enum class Fill { automatic, none, unwritten, first };
 enum class SyncMode { min_blocks, independent, off };
 /// Which checkpoints finish while the program goes on: the scheduled ones but for a rank's last, those of
@@ -34,7 +34,8 @@ struct FileSettings {
     double lock_timeout = 20;
     /// If false, an HDF5 file has just the program's datasets, and none for its dimensions.
     bool dimension_scales = true;
-    /// The bytes by which `define` and `attribute` can lengthen a CDF-5 file's header.
+    /// The bytes by which `define` and `attribute` can lengthen a classic file's header before values must
+    /// move.
     std::size_t header_room = std::size_t{16} << 10U;
 };
 

@@ -29,8 +29,8 @@ class Session;
 }  // namespace detail
 
 enum class Mode {
-    create,      ///< replaces a file
-    resume,      ///< goes on with a file, or creates it if absent
+    create,      ///< replaces a file, but first moves an unfinished one aside to FILE.unfinished
+    resume,      ///< goes on with a file and adds the variables that it lacks, or creates it if absent
     create_new,  ///< refuses an existing file
     append,      ///< like `resume`, but with any program's file, and it adds what that lacks of the schema
 };
@@ -38,8 +38,8 @@ enum class Mode {
 /// What a writer found at its path.
 enum class Found {
     new_file,  ///< nothing that it goes on with: it created the file
-    partial,   ///< an earlier run's file that lacks cells
-    complete,  ///< one that lacks none
+    partial,   ///< an earlier run's file that lacks cells, or was never closed
+    complete,  ///< one that was closed, and lacks none
 };
 
 struct WriterOptions {
@@ -76,7 +76,8 @@ public:
     Writer(MPI_Comm comm, const std::filesystem::path& path, const Schema& schema,
            const WriterOptions& options = {});
     /// Closes the file if need be, and prints errors rather than throwing them. Unlike `close`, it does not
-    /// take the work for finished: what was not put to a masked variable stays missing.
+    /// take the work for finished: it ends no step that lacks cells, and what was not put to a masked
+    /// variable stays missing.
     ~Writer();
     Writer(Writer&& other) noexcept;
     Writer& operator=(Writer&& other) noexcept;
@@ -181,34 +182,42 @@ public:
     [[nodiscard]] bool is_written(const AnyVariable& variable, const Box& box) const {
         return missing(variable, box).empty();
     }
-    /// Reads written cells back into a contiguous range or a view. Throws if one of them is missing.
+    /// Reads written cells back into a contiguous range or a view. Throws if one of them is missing, unless
+    /// that is to be the fill value.
     template <Element T, ValuesOf<T> Values>
-    void get(const Variable<T>& variable, const Box& box, Values&& values) {
-        get(variable, Selection(box), values);
+    void get(const Variable<T>& variable, const Box& box, Values&& values, Missing missing = Missing::error) {
+        get(variable, Selection(box), values, missing);
     }
     template <Element T, ValuesOf<T> Values>
-    void get(const Variable<T>& variable, const Selection& selection, Values&& values) {
+    void get(const Variable<T>& variable, const Selection& selection, Values&& values,
+             Missing missing = Missing::error) {
         static_assert(!Buffer<Values> || std::ranges::output_range<Values, T>,
                       "cannot read into const memory");
-        get(static_cast<const AnyVariable&>(variable), selection, detail::view_of(values));
+        get(static_cast<const AnyVariable&>(variable), selection, detail::view_of(values), missing);
     }
-    void get(const AnyVariable& variable, const Selection& selection, const AnyView& values);
+    void get(const AnyVariable& variable, const Selection& selection, const AnyView& values,
+             Missing missing = Missing::error);
     /// `get` into a new vector.
     template <Element T>
-    [[nodiscard]] std::vector<T> read(const Variable<T>& variable, const Box& box) {
-        return read(variable, Selection(box));
+    [[nodiscard]] std::vector<T> read(const Variable<T>& variable, const Box& box,
+                                      Missing missing = Missing::error) {
+        return read(variable, Selection(box), missing);
     }
     template <Element T>
-    [[nodiscard]] std::vector<T> read(const Variable<T>& variable, const Selection& selection) {
+    [[nodiscard]] std::vector<T> read(const Variable<T>& variable, const Selection& selection,
+                                      Missing missing = Missing::error) {
         std::vector<T> values(checked_size(variable, selection));
-        get(variable, selection, values);
+        get(variable, selection, values, missing);
         return values;
     }
 
-    /// Collective. Makes a checkpoint and adds a step, which becomes the current one. Returns its index.
+    /// Collective. Ends the current step, waits until that is durable, and adds a step, which becomes the
+    /// current one. Returns its index.
     std::size_t next_step();
-    /// Collective. Revokes this step and all later ones, so that `next_step` returns `step`. `close`
-    /// cuts off those that are not added again.
+    /// Collective. Ends the current step, and returns without waiting for the disk. Once it is durable, a
+    /// resume counts it, and other programs see it.
+    void end_step();
+    /// Collective. Cuts this step and all later ones off the file, so that `next_step` returns `step`.
     void rewind_to_step(std::size_t step);
     /// The number of steps so far, an earlier run's included. The last of them is the current one.
     [[nodiscard]] std::size_t steps() const;

@@ -88,7 +88,7 @@ void copy(MPI_Comm parent, const CopyOptions& options) {
         }
         clear_environment();  // It is in the settings now, and would override the options.
         format = settings.file.format == Format::automatic ? format_for_name(options.output)
-                                                           : settings.file.format;
+                                                           : family_of(settings.file.format);
     });
     format = static_cast<Format>(comm.allreduce(static_cast<std::uint64_t>(format), MPI_MAX));
     CopyPlan plan;

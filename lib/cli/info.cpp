@@ -185,7 +185,9 @@ void print_strings(const StringVariable& variable) {
 
 void print_text(const Reader& reader, const std::string& file) {
     const FileInfo& info = reader.info();
-    print_line("{}: {}, {}", file, to_string(info.format), name_of(state_words, info.state));
+    print_line("{}: {}, {}", file,
+               to_string(detail::ReaderAccess::contents_of(reader).stricter_format.value_or(info.format)),
+               name_of(state_words, info.state));
     if (!info.problem.empty()) {
         print_topic("problem", info.problem);
     }

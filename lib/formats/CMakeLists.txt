@@ -64,6 +64,7 @@ if(SLABIO_CDF5)
         netcdf/cdf5_header.cpp
         netcdf/cdf5_marks.cpp
         netcdf/classic_header.cpp
+        netcdf/classic_move.cpp
         netcdf/header_room.cpp
         netcdf/placement.cpp
         netcdf/pnetcdf.cpp

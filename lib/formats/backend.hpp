@@ -62,8 +62,10 @@ struct Blueprint {
     bool has_scales = true;       ///< only an HDF5 file can do without
     std::size_t header_room = 0;  ///< of a CDF-5 file
     const StringRows* strings = nullptr;
-    const Contents* masks_of = nullptr;  ///< the original of any copy, whose masks it is to have
-    bool fills = true;                   ///< or else unwritten cells are zeros, unless they are masked
+    const Contents* masks_of = nullptr;       ///< the original of any copy, whose masks it is to have
+    Fill fill = Fill::automatic;              ///< of the variables that have none of their own
+    Format exact_format = Format::automatic;  ///< which may allow less than the others of its family
+    bool is_synced = true;                    ///< or else the caller syncs the new file
 };
 
 /// A new variable's fill value outside its attributes, as `Contents::own_fill` would give it.
@@ -74,20 +76,15 @@ using RangeAttributes = std::vector<std::pair<std::string, std::optional<Attribu
 
 /// What changes when a file is closed, or opened again.
 struct Amendment {
-    std::string label;
+    std::string label{};
     RangeAttributes ranges{};
     Stream index{};                             ///< empty: the file is opened for writing, and marked so
     std::vector<std::string> late_variables{};  ///< that their dimensions may not list yet
     /// A run that was killed may have left chunks beyond the end that the metadata tells.
     bool keeps_tail = false;
-    /// A dimension that is longer in the file than counts: after a rewind, or by the steps or rows of a
-    /// killed run that no checkpoint covered.
-    struct Cut {
-        std::string dimension;
-        std::vector<std::string> variables;
-        std::size_t length;
-    };
-    std::vector<Cut> cuts{};
+    Patch earlier{};  ///< changes that the file still lacks, and gets with these
+    /// Is called once the change is durable, and before any of it is made.
+    std::function<void()> announce = [] {};
 };
 
 /// Whether a sample of a file's values must be as it was for its index to count.
@@ -149,10 +146,18 @@ bool was_trimmed(const FileImage& image);
 
 /// What `file.format = "auto"` means for a new file.
 Format format_for_name(const std::filesystem::path& path);
-/// "NetCDF-4", "HDF5" or "CDF-5".
+/// `netcdf4`, `hdf5` or `cdf5`, which each stand for all formats that are stored alike. Only creating a file
+/// and defining in it tell those apart, and all else here takes a family.
+constexpr Format family_of(Format format) {
+    if (format == Format::cdf1 || format == Format::cdf2) {
+        return Format::cdf5;
+    }
+    return format == Format::netcdf4_classic ? Format::netcdf4 : format;
+}
+/// Such as "NetCDF-4" or "CDF-5".
 std::string_view title_of(Format format);
 
-/// On the calling rank alone: writes, syncs and closes a file with all its metadata, and with room for its
+/// On the calling rank alone: writes and closes a file with all its metadata, and with room for its
 /// data. Throws if the format cannot hold a part of the schema, naming that part. Nothing is at `path` yet.
 /// Gives each variable's `Contents::own_fill`.
 std::vector<Bytes> create_file(Format format, const std::filesystem::path& path, const Blueprint& blueprint,
@@ -161,13 +166,17 @@ std::vector<Bytes> create_file(Format format, const std::filesystem::path& path,
 /// Throws, naming the part, unless the format can hold all of the blueprint's as they are.
 void check_blueprint(Format format, const Blueprint& blueprint);
 
-/// The same for the names and attributes of a variable of strings.
+/// The same for the names and attributes of a variable of strings. It takes the exact format.
 void check_holds_strings(Format format, const StringVariable& variable);
 
 /// On one rank: makes another program's file fit to be written in place, and changes no value in it. Throws,
-/// and changes nothing, if its layout rules that out.
-void prepare_to_adopt(Format format, const std::shared_ptr<PosixFile>& file, const Contents& contents,
-                      const Hints& hints);
+/// and changes nothing, if its layout rules that out. False if it first needs `move_values`.
+[[nodiscard]] bool prepare_to_adopt(Format format, const std::shared_ptr<PosixFile>& file,
+                                    const Contents& contents, const Hints& hints);
+
+/// Writes a classic file anew into an empty one, with the `additions` and the room in its header that those
+/// ask for. If they have a label, it is marked as open.
+void move_values(const FileImage& from, PosixFile& to, const Blueprint& additions);
 
 /// On one rank, while no other has the file open for writing. It is durable on return, and a crash leaves all
 /// or none of it. It never goes by the file's name, which may be another's by now.

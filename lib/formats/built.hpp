@@ -21,7 +21,7 @@ struct Library {
     std::unique_ptr<Backend> (*read)(const FileImage& image);
     std::unique_ptr<MetadataEditor> (*edit)(const MetadataEditor::Request& request);
     void (*amend)(const std::shared_ptr<PosixFile>& file, const Amendment& amendment, const Hints& hints);
-    void (*adopt)(const std::shared_ptr<PosixFile>& file, const Contents& contents, const Hints& hints);
+    bool (*adopt)(const std::shared_ptr<PosixFile>& file, const Contents& contents, const Hints& hints);
 };
 
 /// Throws unless the format's back end is here, and says which are.

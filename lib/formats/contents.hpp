@@ -43,6 +43,7 @@ struct DatasetForm {
 /// What a file holds. The schema is without slabio's own additions.
 struct Contents {
     Schema schema;
+    std::optional<Format> stricter_format;  ///< if it is not the one that stands for its family
     std::vector<StringVariable> strings;
     std::vector<OtherObject> others;
     std::map<std::string, Shape> chunks;     ///< of the chunked variables

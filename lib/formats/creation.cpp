@@ -93,7 +93,7 @@ std::vector<Bytes> create_with_library(Format format, const std::filesystem::pat
 }
 
 /// Keeps the holes.
-void copy_to_disk(const PosixFile& image, const std::filesystem::path& path, const Hints& hints) {
+void copy_to_disk(const PosixFile& image, const std::filesystem::path& path, const Hints& hints, bool syncs) {
     create_empty(path, hints);
     PosixFile file = PosixFile::side_file(path, PosixFile::Access::write);
     for (auto data = image.next_data(0); data; data = image.next_data(data->second)) {
@@ -102,7 +102,9 @@ void copy_to_disk(const PosixFile& image, const std::filesystem::path& path, con
         }
     }
     file.resize(image.size());
-    file.sync();
+    if (syncs) {
+        file.sync();
+    }
 }
 
 }  // namespace
@@ -119,7 +121,8 @@ Bytes own_fill_for(Format format, const Blueprint& blueprint, std::size_t index)
     // Other programs would take the default for true, and HDF5's type for booleans has no number to spare.
     const bool has_none =
         format != Format::cdf5 &&
-        ((!blueprint.fills && !variable.masked) ||
+        (((variable.fill == Fill::automatic ? blueprint.fill : variable.fill) == Fill::none &&
+          !variable.masked) ||
          (variable.is_boolean() && (format == Format::hdf5 || variable.fill_value() == nullptr)));
     return has_none ? Bytes() : fill_or_default(variable).bytes();
 }
@@ -134,9 +137,9 @@ void check_blueprint(Format format, const Blueprint& blueprint) {
 
 // It is held to the rules for any variable, on a stand-in.
 void check_holds_strings(Format format, const StringVariable& variable) {
-    if (format == Format::cdf5) {
-        fail(ErrorCode::unsupported,
-             "CDF-5 has no strings, only characters with a dimension for their length");
+    if (format != Format::netcdf4 && format != Format::hdf5) {
+        fail(ErrorCode::unsupported, "{} has no strings, only characters with a dimension for their length",
+             title_of(format));
     }
     Schema schema;
     const AnyVariable stand_in = schema.variable<int>(variable.name);
@@ -169,7 +172,7 @@ std::vector<Bytes> create_file(Format format, const std::filesystem::path& path,
     }
     const PosixFile image = PosixFile::in_memory();
     std::vector<Bytes> fills = create_with_library(format, image.path(), blueprint, hints);
-    copy_to_disk(image, path, hints);
+    copy_to_disk(image, path, hints, blueprint.is_synced);
     return fills;
 }
 

@@ -85,21 +85,25 @@ Format format_for_name(const std::filesystem::path& path) {
 }
 
 std::string_view title_of(Format format) {
-    if (format == Format::cdf5) {
-        return "CDF-5";
-    }
-    return format == Format::hdf5 ? "HDF5" : "NetCDF-4";
+    constexpr std::array<std::string_view, 7> titles{
+        "", "NetCDF-4", "HDF5", "CDF-5", "NetCDF-4's classic model", "CDF-2", "CDF-1"};
+    return titles.at(static_cast<std::size_t>(format));
 }
 
 void amend_file(Format format, const std::shared_ptr<PosixFile>& file, const Amendment& amendment,
                 const Hints& hints) {
     library_for(format).amend(file, amendment, hints);
-    file->sync();
 }
 
-void prepare_to_adopt(Format format, const std::shared_ptr<PosixFile>& file, const Contents& contents,
+bool prepare_to_adopt(Format format, const std::shared_ptr<PosixFile>& file, const Contents& contents,
                       const Hints& hints) {
-    library_for(format).adopt(file, contents, hints);
+    return library_for(format).adopt(file, contents, hints);
+}
+
+void move_values(const FileImage& from, PosixFile& to, const Blueprint& additions) {
+    if constexpr (has_cdf5) {
+        move_classic(from, to, additions);
+    }
 }
 
 void fail_in_library(ErrorCode code, std::string_view library, std::string_view said) {

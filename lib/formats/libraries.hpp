@@ -20,7 +20,7 @@ void create_cdf5(const std::filesystem::path& path, const Blueprint& blueprint, 
 /// too.
 void clone_hdf5(const std::filesystem::path& path, Format format, const Blueprint& blueprint,
                 const Hints& hints);
-/// Of either such format, in an empty file, which is synced.
+/// Of either such format, in an empty file.
 void create_staged(const std::filesystem::path& path, Format format, const Blueprint& blueprint,
                    const Hints& hints);
 /// Without a writer's mark.
@@ -35,8 +35,9 @@ std::unique_ptr<MetadataEditor> edit_hdf5(const MetadataEditor::Request& request
 std::unique_ptr<MetadataEditor> edit_cdf5(const MetadataEditor::Request& request);
 void amend_hdf5(const std::shared_ptr<PosixFile>& file, const Amendment& amendment, const Hints& hints);
 void amend_cdf5(const std::shared_ptr<PosixFile>& file, const Amendment& amendment, const Hints& hints);
-void adopt_hdf5(const std::shared_ptr<PosixFile>& file, const Contents& contents, const Hints& hints);
-void adopt_cdf5(const std::shared_ptr<PosixFile>& file, const Contents& contents, const Hints& hints);
+bool adopt_hdf5(const std::shared_ptr<PosixFile>& file, const Contents& contents, const Hints& hints);
+bool adopt_cdf5(const std::shared_ptr<PosixFile>& file, const Contents& contents, const Hints& hints);
+void move_classic(const FileImage& from, PosixFile& to, const Blueprint& additions);
 
 /// Whether an HDF5 file is NetCDF-4 or plain HDF5. Throws if it has damage that HDF5 would not survive.
 Format look_at_hdf5(const FileImage& image);

@@ -34,8 +34,9 @@ void check_attributes(Format format, const std::vector<Attribute>& attributes, c
         const std::string title = attribute_title(attribute.name, owner);
         if (format != Format::hdf5 && is_complex(attribute.value.type())) {
             things.push_back("the complex " + title);
-        } else if (format == Format::cdf5 && attribute.value.is_string_list() &&
-                   attribute.value.size() != 1) {
+        } else if (attribute.value.is_string_list() &&
+                   (format == Format::netcdf4_classic ||
+                    (format == Format::cdf5 && attribute.value.size() != 1))) {
             things.push_back("the list of strings in " + title);
         } else if (is_reserved(format, attribute, variable)) {
             things.push_back(title + ", whose name it reserves");
@@ -43,8 +44,33 @@ void check_attributes(Format format, const std::vector<Attribute>& attributes, c
     }
 }
 
+/// Only CDF-5 and NetCDF-4 have the others.
+void check_classic_types(const SchemaParts& parts, Things& things) {
+    const auto check = [&](Type type, const std::string& title) {
+        constexpr std::array lacking{Type::uint8, Type::uint16, Type::uint32, Type::int64, Type::uint64};
+        if (std::ranges::count(lacking, type) > 0) {
+            things.push_back(fmt::format("the type {} of {}", to_string(type), title));
+        }
+    };
+    const auto check_all = [&](const std::vector<Attribute>& attributes, const std::string& owner) {
+        for (const auto& [name, value] : attributes) {
+            check(name == fill_attribute ? Type::int8 : value.type(), attribute_title(name, owner));
+        }
+    };
+    for (const GroupDefinition& group : parts.groups) {
+        check_all(group.attributes, group_title(group.name));
+    }
+    for (const VariableDefinition& variable : parts.variables) {
+        check(variable.type, variable_title(variable.name));
+        check_all(variable.attributes, variable_title(variable.name));
+    }
+    for (const AttributeChange& each : parts.attributes) {
+        check(each.attribute.value.type(), each.title());
+    }
+}
+
 /// The format takes a length of 0 for unlimited.
-void check_cdf5_dimensions(const Blueprint& blueprint, Things& things) {
+void check_classic_dimensions(const Blueprint& blueprint, Things& things) {
     const Schema& schema = blueprint.schema;
     const Dimension* unlimited = schema.find_unlimited();
     for (const Dimension& dimension : blueprint.parts.dimensions) {
@@ -105,12 +131,15 @@ std::string parts_dimension_of(const Schema& schema, const std::string& variable
 
 void check_format_holds(Format format, const Blueprint& blueprint) {
     check_counts(blueprint);
-    if (blueprint.original != nullptr && blueprint.original->format == format) {
+    const Format exact = blueprint.exact_format == Format::automatic ? format : blueprint.exact_format;
+    if (blueprint.original != nullptr && blueprint.original->format == exact) {
         return;
     }
+    format = exact == Format::netcdf4_classic ? exact : format;
+    const bool is_classic_model = format == Format::cdf5 || format == Format::netcdf4_classic;
     Things things;
     for (const GroupDefinition& group : blueprint.parts.groups) {
-        if (format == Format::cdf5 && !group.name.empty()) {
+        if (is_classic_model && !group.name.empty()) {
             things.push_back(group_title(group.name));
         }
         check_attributes(format, group.attributes, group_title(group.name), nullptr, things);
@@ -125,11 +154,14 @@ void check_format_holds(Format format, const Blueprint& blueprint) {
         check_attributes(format, {attribute}, of_variable ? variable_title(owner) : group_title(owner),
                          of_variable ? blueprint.schema.find_variable(owner) : nullptr, things);
     }
-    if (format == Format::cdf5) {
-        check_cdf5_dimensions(blueprint, things);
+    if (is_classic_model) {
+        check_classic_dimensions(blueprint, things);
+    }
+    if (exact != family_of(exact)) {
+        check_classic_types(blueprint.parts, things);
     }
     if (!things.empty()) {
-        fail(ErrorCode::unsupported, "{} cannot hold {}", title_of(format), fmt::join(things, ", nor "));
+        fail(ErrorCode::unsupported, "{} cannot hold {}", title_of(exact), fmt::join(things, ", nor "));
     }
 }
 

@@ -49,8 +49,10 @@ public:
     /// How much of the file's start other programs can rewrite without changing the file's size.
     [[nodiscard]] virtual std::size_t header_bytes() const { return 0; }
 
-    /// Throws, and changes nothing, if `define` would have to move values, or meet a name that is in use.
+    /// Throws, and changes nothing, if `define` would meet a name that is in use, or a limit of the format.
     virtual void check(const Blueprint& blueprint) = 0;
+    /// False if it takes `move_values` in place of `define`.
+    virtual bool has_room_for(const Blueprint& /*blueprint*/) { return true; }
     /// Dimensions that grow start empty.
     virtual void define(const Blueprint& blueprint) = 0;
     /// Stores `id` in the file where no patch will touch it, and gives its offset; 0 if there is no such
@@ -60,6 +62,10 @@ public:
     /// variable gains are where the `places` say.
     virtual void grow(const std::string& dimension, std::span<const std::size_t> variables,
                       std::size_t length, const AddressMap& places) = 0;
+    /// Afterwards all that has the dimension is at most so long. These variables lose each chunk that reaches
+    /// beyond that, and may be shorter by it until the next `grow`. The chunks' room stays the caller's.
+    virtual void shorten(const std::string& dimension, std::span<const std::size_t> variables,
+                         std::size_t length) = 0;
     /// Enters chunks that have been written into their variable's index, in the place of any that it has.
     virtual void enter(const ChunkRun& chunks) = 0;
 

@@ -171,10 +171,21 @@ void redo(PosixFile& file, const Patch& patch) {
     }
 }
 
-void commit(PosixFile& file, const Patch& patch, std::size_t file_size) {
+void write_before(Patch& patch, PosixFile& file, std::size_t offset, const Stream& bytes) {
+    if (bytes.size <= mebibyte) {
+        bytes.pour([&](std::size_t place, ByteSpan part) { patch.put(offset + place, part); });
+    } else {
+        file.write(offset, bytes);
+        file.sync();
+    }
+}
+
+void commit(PosixFile& file, const Patch& patch, std::size_t file_size,
+            const std::function<void()>& announce) {
     const Remainder remainder(file, patch);
     const std::size_t old_size = file.size();
     if (remainder.empty() && old_size == file_size) {
+        file.sync();
         return;
     }
     std::size_t offset = std::max(old_size, file_size);
@@ -197,6 +208,7 @@ void commit(PosixFile& file, const Patch& patch, std::size_t file_size) {
         throw;
     }
     file.sync();
+    announce();
     remainder.make(file);
     file.sync();
     // This needs no sync: should the patch come back after a loss of power, it changes nothing.

@@ -51,8 +51,13 @@ void carry_out(PosixFile& file, const Patch& patch);
 void redo(PosixFile& file, const Patch& patch);
 
 /// Carries the patch out and gives the file its new size, durably. After a crash or a failure the file either
-/// has none of the patch, or has it pending.
-void commit(PosixFile& file, const Patch& patch, std::size_t file_size);
+/// has none of the patch, or has it pending. `announce` is called before the first edit.
+void commit(
+    PosixFile& file, const Patch& patch, std::size_t file_size,
+    const std::function<void()>& announce = [] {});
+/// Has bytes that nothing refers to yet durable no later than a patch. Few become a part of that, which
+/// spares a sync.
+void write_before(Patch& patch, PosixFile& file, std::size_t offset, const Stream& bytes);
 
 std::optional<PendingPatch> pending_patch(const PosixFile& file);
 /// For a file's only writer.

@@ -19,16 +19,28 @@ void Coverage::insert(const Region& region) {
     index_.insert(region.box);
 }
 
-void Coverage::insert_unless_held(const Region& region) {
+bool Coverage::holds_as_one(const Region& region) const {
     constexpr std::size_t most_compared = 16;
     const std::vector<std::size_t> over = index_.find(region.box, most_compared);
     const auto holds = [&](std::size_t number) {
         return patterns_[number] ? Region{index_[number], patterns_[number]} == region
                                  : contains(index_[number], region.box);
     };
-    if (std::ranges::none_of(over, holds)) {
+    return std::ranges::any_of(over, holds);
+}
+
+void Coverage::insert_unless_held(const Region& region) {
+    if (!holds_as_one(region)) {
         insert(region);
     }
+}
+
+std::size_t Coverage::end_of_whole_rows(const Shape& shape, std::size_t first, std::size_t end) const {
+    const Box rows = steps_of(shape, first, end - first);
+    for (const Region& hole : rows.cells() > 0 ? holes_in({rows}) : std::vector<Region>()) {
+        end = std::min(end, cell_at(hole.box, hole.has_runs() ? hole.pattern->runs[0].start : 0)[0]);
+    }
+    return end;
 }
 
 void Coverage::unite_if_scattered(Unions& unions) {

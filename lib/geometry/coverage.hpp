@@ -29,6 +29,10 @@ public:
     [[nodiscard]] bool may_overlap(const Box& box) const { return index_.overlaps(box); }
     /// Quick, and errs only towards no.
     [[nodiscard]] bool surely_covers(const Box& box) const;
+    /// Quick: whether it was inserted, or lies in a box that was.
+    [[nodiscard]] bool holds_as_one(const Region& region) const;
+    /// Of an array of this shape: the first row from `first` on that lacks a cell, or else `end`.
+    [[nodiscard]] std::size_t end_of_whole_rows(const Shape& shape, std::size_t first, std::size_t end) const;
     /// The cells of `region` that are not in the set, as disjoint regions.
     [[nodiscard]] std::vector<Region> holes_in(const Region& region) const;
 

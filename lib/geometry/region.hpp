@@ -49,6 +49,15 @@ struct Region {
 
 bool operator==(const Region& a, const Region& b);
 
+/// In C order.
+inline Shape last_cell(const Region& region) {
+    if (!region.has_runs()) {
+        return last_cell(region.box);
+    }
+    const Run& last = region.pattern->runs.back();
+    return cell_at(region.box, last.start + last.length - 1);
+}
+
 /// `cells.count` cells in each dimension, `stride` apart.
 Region strided_region(const Box& cells, Shape stride);
 /// Some runs of `frame`; a plain box if they are all of it.

@@ -48,4 +48,13 @@ void gather_from_tile(const Cells& tile_buffer, const Region& region, std::byte*
                    });
 }
 
+void fill_regions(const Cells& cells, std::span<const Region> regions, std::span<const std::byte> value) {
+    for (const Region& region : regions) {
+        for_each_run_in(region, cells.frame, [&](const Run& run) {
+            repeat(value.data(), value.size(), cells.data + run.start * cells.cell_bytes,
+                   run.length * cells.cell_bytes);
+        });
+    }
+}
+
 }  // namespace slabio::detail

@@ -11,5 +11,7 @@ namespace slabio::detail {
 
 void scatter_into_tile(const std::byte* values, const Region& region, const Cells& tile_buffer);
 void gather_from_tile(const Cells& tile_buffer, const Region& region, std::byte* values);
+/// Sets the cells of some regions to a value. A part of a cell stands for its repeats.
+void fill_regions(const Cells& cells, std::span<const Region> regions, std::span<const std::byte> value);
 
 }  // namespace slabio::detail

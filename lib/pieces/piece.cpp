@@ -172,11 +172,12 @@ std::optional<Piece> checked_piece(std::size_t number, const Extent& extent, con
         fail(ErrorCode::invalid_argument, "the buffer has the type {}, but \"{}\" has {}",
              to_string(values.type()), variable.name, to_string(variable.type));
     }
+    const bool fits = selection.map ? values.size() >= size : values.size() == size;
     Memory memory;
     std::optional<OnDevice> device;
     try {
         memory = values.memory();
-        device = values.size() == size ? whereabouts(values) : std::nullopt;
+        device = fits ? whereabouts(values) : std::nullopt;
         if (direction == Direction::read && device) {
             fail(ErrorCode::unsupported, "it is device memory, and slabio reads only into host memory");
         }
@@ -186,14 +187,15 @@ std::optional<Piece> checked_piece(std::size_t number, const Extent& extent, con
     } catch (const Error&) {
         throw current_error("the buffer for " + title_of(selection, variable));
     }
-    if (values.size() != size) {
+    if (!fits) {
         fail(ErrorCode::invalid_argument, "the buffer's size is {}, but {} has {} {}", values.size(),
              title_of(selection, variable), size, selection.map ? "elements" : "cells");
     }
     if (!region) {
         return std::nullopt;
     }
-    Piece piece{number, std::move(*region), std::move(memory), variable.type, selection.map, device};
+    Piece piece{number,        std::move(*region), slice(std::move(memory), 0, size * size_of(variable.type)),
+                variable.type, selection.map,      device};
     if (piece.map && direction == Direction::write) {
         try {
             piece.map->check_no_repeats();

@@ -24,6 +24,7 @@ enum EntryKind : std::uint8_t {
     rows_entry,
     place_entry,
     appended_entry,
+    repeats_entry,
     entry_kinds
 };
 
@@ -195,6 +196,11 @@ void EntryWriter::add(const AppendedRows& rows) {
     end_entry();
 }
 
+void EntryWriter::add(RepeatedSteps /*mark*/) {
+    encoder_.number(first_variables_ + repeats_entry);
+    end_entry();
+}
+
 void EntryWriter::add(const StepCount& steps) {
     encoder_.number(first_variables_ + (steps.serial > 0 ? rows_entry : steps_entry));
     encoder_.number(steps.steps);
@@ -287,26 +293,28 @@ void EntryReader::read_steps(Decoder& decoder, bool has_rows) {
     }
 }
 
+/// False if entries of this kind are records.
+bool EntryReader::read_other(Decoder& decoder, std::size_t kind) {
+    if (kind == pattern_entry) {
+        read_pattern(decoder);
+    } else if (kind == place_entry) {
+        read_place(decoder);
+    } else if (kind == appended_entry) {
+        appended_.insert({decoder.below(table_.size()), decoder.below(INT64_MAX)});
+    } else if (kind == steps_entry || kind == rows_entry) {
+        read_steps(decoder, kind == rows_entry);
+    }
+    repeats_steps_ = repeats_steps_ || kind == repeats_entry;
+    return kind != strided_entry && kind != runs_entry && kind != late_entry;
+}
+
 void EntryReader::read(ByteSpan bytes, const Visit& visit) {
     Record record;
     const std::size_t variables = first_variables_of(table_);
     for (Decoder decoder(bytes); !decoder.done();) {
         const ByteSpan from = decoder.unread();
         const std::size_t start = decoder.below(variables + entry_kinds);
-        if (start == variables + pattern_entry) {
-            read_pattern(decoder);
-            continue;
-        }
-        if (start == variables + place_entry) {
-            read_place(decoder);
-            continue;
-        }
-        if (start == variables + appended_entry) {
-            appended_.insert({decoder.below(table_.size()), decoder.below(INT64_MAX)});
-            continue;
-        }
-        if (start == variables + steps_entry || start == variables + rows_entry) {
-            read_steps(decoder, start == variables + rows_entry);
+        if (start >= variables && read_other(decoder, start - variables)) {
             continue;
         }
         SharedPattern& pattern = record.pattern = nullptr;

@@ -49,6 +49,7 @@ public:
     void add(const ChunkRun& place);
     void add(const StepCount& steps);
     void add(const AppendedRows& rows);
+    void add(RepeatedSteps /*mark*/);
     /// As records that say nothing but their cells.
     void add(std::size_t variable, std::span<const Region> regions);
 
@@ -90,8 +91,10 @@ public:
     [[nodiscard]] const StepCount& steps() const { return steps_; }
     [[nodiscard]] const AddressMap& places() const { return places_; }
     [[nodiscard]] const std::set<AppendedRows>& appended() const { return appended_; }
+    [[nodiscard]] bool repeats_steps() const { return repeats_steps_; }
 
 private:
+    bool read_other(Decoder& decoder, std::size_t kind);
     void read_pattern(Decoder& decoder);
     void read_place(Decoder& decoder);
     void read_steps(Decoder& decoder, bool has_rows);
@@ -102,6 +105,7 @@ private:
     StepCount steps_;
     AddressMap places_;
     std::set<AppendedRows> appended_;
+    bool repeats_steps_ = false;
     ByteSpan entry_;
 };
 

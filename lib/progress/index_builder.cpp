@@ -5,18 +5,6 @@
 #include "progress/settling.hpp"
 
 namespace slabio::detail {
-namespace {
-
-/// What is left of a region after its last steps were revoked may still have the box of all of them.
-std::size_t steps_reached_by(const Region& region) {
-    if (!region.has_runs()) {
-        return end_of(region.box, 0);
-    }
-    const Run& last = region.pattern->runs.back();
-    return cell_at(region.box, last.start + last.length - 1)[0] + 1;
-}
-
-}  // namespace
 
 IndexBuilder::IndexBuilder(RecordedTable table, std::string fingerprint,
                            std::vector<std::optional<Triangle>> triangles, const MakeScratch& make_scratch)
@@ -73,7 +61,8 @@ void IndexBuilder::add(Spool parts, const StoredLengths& lengths, std::span<cons
             box_ends_[record.variable] = std::max(box_ends_[record.variable], end_of(record.box, 0));
         }
         if (ledger_.table[record.variable].has_steps) {
-            written_steps_ = std::max(written_steps_, steps_reached_by(record.region()));
+            // What is left of a region after its last steps were revoked may still have the box of all.
+            written_steps_ = std::max(written_steps_, last_cell(record.region())[0] + 1);
         }
     };
     for (std::size_t variable = 0; variable < sums.size(); ++variable) {

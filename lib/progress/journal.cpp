@@ -1,6 +1,7 @@
 #include "progress/journal.hpp"
 
 #include <algorithm>
+#include <future>
 
 #include "support/fail.hpp"
 #include "support/paths.hpp"
@@ -59,25 +60,44 @@ std::filesystem::path journal_path(const std::filesystem::path& file) {
 
 JournalOwner::JournalOwner(const std::filesystem::path& file, FileSystem system, const FileSettings& settings)
     : lease_(is_local(system) ? nullptr : std::make_unique<Lease>(file, settings.lock_timeout)),
-      file_(lease_ ? open_under_lease(file) : open_locked(journal_path(file), lock_)) {
+      path_(file),
+      is_local_(is_local(system)) {
+    open();
     if (!lease_ && file_exists(lock_path(file))) {
         lease_ = std::make_unique<Lease>(file, settings.lock_timeout);
     }
 }
 
+void JournalOwner::open() {
+    file_ = std::make_unique<PosixFile>(is_local_ ? open_locked(journal_path(path_), lock_)
+                                                  : open_under_lease(path_));
+}
+
+void JournalOwner::give_to(const std::filesystem::path& file) {
+    std::filesystem::rename(journal_path(path_), journal_path(file));
+    open();
+}
+
 JournalOwner::~JournalOwner() {
     std::error_code ignored;
-    if (std::filesystem::file_size(file_.path_by_descriptor(), ignored) == 0) {
+    if (std::filesystem::file_size(file_->path_by_descriptor(), ignored) == 0) {
         remove();
     }
 }
 
-void JournalOwner::restart(const Ledger& ledger, std::uint64_t id) {
+void JournalOwner::restart(const Ledger& ledger, std::uint64_t id, PosixFile* about) {
     const Stream index = index_of(ledger, id);
-    file_.resize(0);
-    file_.write(0, index);
-    file_.sync();
-    sync_directory_of(file_.path());
+    file_->resize(0);
+    file_->write(0, index);
+    auto folder = std::async(std::launch::async, [&] { sync_directory_of(file_->path()); });
+    auto other = std::async(about != nullptr ? std::launch::async : std::launch::deferred, [&] {
+        if (about != nullptr) {
+            about->sync();
+        }
+    });
+    file_->sync();
+    folder.get();
+    other.get();
 }
 
 void JournalOwner::go_on(const std::optional<RunState>& state, EntryWriter& entries, std::uint64_t id) {
@@ -85,13 +105,13 @@ void JournalOwner::go_on(const std::optional<RunState>& state, EntryWriter& entr
         note(*state, id);
     }
     for (const Bytes& frame : record_frames(entries, id)) {
-        file_.write(first_free_offset(), frame);
+        file_->write(first_free_offset(), frame);
     }
-    file_.sync();
+    file_->sync();
 }
 
 std::size_t JournalOwner::first_free_offset() const {
-    return round_up(file_.size(), extent_bytes);
+    return round_up(file_->size(), extent_bytes);
 }
 
 std::unique_ptr<FileLock> share_lock_on(const PosixFile& journal) {

@@ -26,34 +26,41 @@ public:
     JournalOwner(const JournalOwner&) = delete;
     JournalOwner& operator=(const JournalOwner&) = delete;
 
-    /// Makes `ledger` all that the journal holds, durably.
-    void restart(const Ledger& ledger, std::uint64_t id);
+    /// Makes `ledger` all that the journal holds, durably. It syncs the file that it is `about` at the same
+    /// time.
+    void restart(const Ledger& ledger, std::uint64_t id, PosixFile* about = nullptr);
+    /// Makes it the journal of another file, and starts an empty one in its place.
+    void give_to(const std::filesystem::path& file);
     /// Makes durable what a killed run left, which that may not have synced, and leaves it the rest of its
     /// last extent.
     void take_over() {
-        file_.resize(file_.size() + long_extent_bytes);
-        file_.sync();
+        file_->resize(file_->size() + long_extent_bytes);
+        file_->sync();
     }
     /// Notes how far its patches are about to be carried out.
-    void note(const RunState& state, std::uint64_t id) { write_in_place(file_, state.run, state, id); }
+    void note(const RunState& state, std::uint64_t id) { write_in_place(*file_, state.run, state, id); }
     /// Notes, durably, that the killed run has ended, if it had got as far as a `state`; and adds `entries`.
     void go_on(const std::optional<RunState>& state, EntryWriter& entries, std::uint64_t id);
 
     /// Null if there is none.
     [[nodiscard]] Lease* lease() const { return lease_.get(); }
-    [[nodiscard]] const PosixFile& file() const { return file_; }
-    [[nodiscard]] bool empty() const { return file_.size() == 0; }
+    [[nodiscard]] const PosixFile& file() const { return *file_; }
+    [[nodiscard]] bool empty() const { return file_->size() == 0; }
     /// Where the coming run may start.
     [[nodiscard]] std::size_t first_free_offset() const;
     /// Makes it no more readable than the file that it is about.
-    void protect_like(const PosixFile& file) const { file_.take_permissions_of(file); }
+    void protect_like(const PosixFile& file) const { file_->take_permissions_of(file); }
     /// A failure does no harm, since a closed file's label outranks any journal that is left.
-    void remove() const { file_.remove(); }
+    void remove() const { file_->remove(); }
 
 private:
+    void open();
+
     std::unique_ptr<Lease> lease_;
     std::unique_ptr<FileLock> lock_;
-    PosixFile file_;
+    std::filesystem::path path_;  ///< of the file that it is about
+    bool is_local_;
+    std::unique_ptr<PosixFile> file_;
 };
 
 /// Another rank's share in the kernel's lock, which thus lasts until the last rank has ended.

@@ -17,8 +17,7 @@ constexpr std::size_t many_syncs = 4;
 
 /// A record that another rank's may have raced with stays, so that the race is found.
 RecordList without_superseded(std::vector<Record> records, const RecordedTable& table) {
-    std::ranges::sort(records, std::greater(),
-                      [](const Record& each) { return std::tuple(each.epoch, each.rank, each.sequence); });
+    std::ranges::sort(records, std::greater(), &Record::stamp);
     LaterRecords later_epochs;
     LaterRecords later_puts;
     RecordList kept(table);
@@ -51,6 +50,7 @@ struct JournalWriter::Survivors {
     std::optional<StepCount> steps{};
     std::vector<ChunkRun> places{};
     std::set<AppendedRows> appended{};
+    bool repeats_steps = false;
     std::vector<Undecided> undecided{};  ///< of checkpoints that may not be complete
     std::vector<Bytes> whole_frames{};   ///< of patches and definitions, end to end for a write each
 
@@ -246,6 +246,7 @@ JournalWriter::Survivors JournalWriter::survivors(std::uint64_t retired) const {
     }
     found.places = entries.places().runs();
     found.appended = entries.appended();
+    found.repeats_steps = entries.repeats_steps();
     return found;
 }
 
@@ -263,6 +264,9 @@ void JournalWriter::compact_if_due(std::uint64_t retired, std::uint64_t definiti
         std::ranges::for_each(kept.places, add_entry);
         std::ranges::for_each(kept.appended, add_entry);
         entries.add(kept.steps.value_or(StepCount()));
+        if (kept.repeats_steps) {
+            entries.add(RepeatedSteps());
+        }
     });
     for (const Survivors::Undecided& each : kept.undecided) {
         add(each.records, each.checkpoint,

@@ -7,6 +7,7 @@
 #include <set>
 #include <vector>
 
+#include <array>
 #include <slabio/schema.hpp>
 #include <slabio/shape.hpp>
 
@@ -55,6 +56,10 @@ struct Record {
     SharedPattern pattern{};  ///< which cells of the box it is about; null: all
 
     [[nodiscard]] Region region() const { return {box, pattern}; }
+    /// The greater is the later. The records of one put share it.
+    [[nodiscard]] std::array<std::uint64_t, 3> stamp() const {
+        return {epoch, static_cast<std::uint64_t>(rank), sequence};
+    }
 
     friend bool operator==(const Record&, const Record&) = default;
 };
@@ -127,6 +132,9 @@ struct AppendedRows {
         return std::pair(a.variable, a.length) < std::pair(b.variable, b.length);
     }
 };
+
+/// Says that the program puts the cells of a step more than once. So having all of them does not end one.
+struct RepeatedSteps {};
 
 /// How far a file's variables have grown.
 struct StoredLengths {

@@ -15,7 +15,7 @@ struct Stored {
     std::vector<std::string> damage{};  ///< what else has made cells missing
     std::string fingerprint{};
     std::size_t steps = 0;
-    std::size_t unended_steps = 0;  ///< after those, in an open file, up to the last that has a saved cell
+    std::size_t unended_steps = 0;                      ///< after those, up to the last that has a saved cell
     std::map<std::size_t, std::size_t> counted_rows{};  ///< as in `StepCount`
     RecordedTable table{};
     std::vector<Summary> summaries{};  ///< by the table's variables

@@ -7,14 +7,6 @@
 #include "support/first_failure.hpp"
 
 namespace slabio::detail {
-namespace {
-
-bool has_stamp_of(const Record& record, const Record& other) {
-    return std::tie(record.epoch, record.rank, record.sequence) ==
-           std::tie(other.epoch, other.rank, other.sequence);
-}
-
-}  // namespace
 
 void JournaledValues::shelve(Logged logged) {
     Shelf& shelf = shelves_[logged.record.variable];
@@ -40,7 +32,7 @@ void JournaledValues::note_written(const Record& record) {
     if (const auto shelf = shelves_.find(record.variable); shelf != shelves_.end()) {
         for (const std::size_t number : shelf->second.boxes.find(record.box)) {
             Logged& logged = shelf->second.parcels[number];
-            logged.counts = logged.counts && !(has_stamp_of(logged.record, record) &&
+            logged.counts = logged.counts && !(logged.record.stamp() == record.stamp() &&
                                                logged.record.region() == record.region());
         }
     }
@@ -79,8 +71,9 @@ JournaledValues::Logged* JournaledValues::find(const Record& record) {
     const auto shelf = shelves_.find(record.variable);
     for (const std::size_t number :
          shelf != shelves_.end() ? shelf->second.boxes.find(record.box) : std::vector<std::size_t>()) {
-        if (Logged& logged = shelf->second.parcels[number];
-            logged.counts && has_stamp_of(logged.record, record) && contains(logged.record.box, record.box)) {
+        if (Logged& logged = shelf->second.parcels[number]; logged.counts &&
+                                                            logged.record.stamp() == record.stamp() &&
+                                                            contains(logged.record.box, record.box)) {
             return &logged;
         }
     }

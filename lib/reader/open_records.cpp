@@ -32,6 +32,7 @@ OpenRecords::OpenRecords(Ledger& ledger, RecoveredFile& found, JournalContents& 
     ledger.parts.add(logged.take_parts());
     count_ = entries.steps();
     appended_ = entries.appended();
+    repeats_steps_ = entries.repeats_steps();
 
     for (const ChunkRun& run : entries.places().runs()) {
         const VariableDefinition* variable = find_recorded(found.contents.schema, table[run.variable]);
@@ -74,11 +75,7 @@ std::optional<bool> OpenRecords::find_place(const Record& record, const Variable
     if (!place || !contains(chunk, record.box)) {
         return std::nullopt;
     }
-    const Region region = record.region();
-    const Shape last =
-        region.has_runs()
-            ? cell_at(region.box, region.pattern->runs.back().start + region.pattern->runs.back().length - 1)
-            : last_cell(region.box);
+    const Shape last = last_cell(record.region());
     if (place->address + (form.is_compressed() ? place->compressed_bytes
                                                : (offset_in(chunk, last) + 1) * form.cell_bytes) >
         file_bytes_) {
@@ -119,12 +116,10 @@ void OpenRecords::count_rows(const StoredLengths& in_file) {
         rows = is_intact_ ? rows : std::min(rows, shown);
         std::size_t whole_rows = is_intact_ && schema.find_unlimited() == nullptr ? INT64_MAX / 4 : rows;
         for (const std::size_t variable : variables) {
-            whole_rows = std::clamp(reached_[variable], rows, whole_rows);
-            const Box added = steps_of(table[variable].shape, rows, whole_rows - rows);
-            for (const Box& hole :
-                 Coverage(found_.index->summary(variable, table[variable].shape).written).uncovered(added)) {
-                whole_rows = std::min(whole_rows, hole.start[0]);
-            }
+            const Shape& shape = table[variable].shape;
+            whole_rows =
+                Coverage(found_.index->summary(variable, shape).written)
+                    .end_of_whole_rows(shape, rows, std::clamp(reached_[variable], rows, whole_rows));
         }
         for (const AppendedRows& each : appended_) {
             rows = each.variable == variables[0] && each.length <= whole_rows ? std::max(rows, each.length)
@@ -132,6 +127,21 @@ void OpenRecords::count_rows(const StoredLengths& in_file) {
         }
         std::ranges::for_each(variables, [&](std::size_t each) { counted_rows_[each] = rows; });
     }
+}
+
+// Where rows may belong to a step, only a checkpoint tells that it has them all.
+std::size_t OpenRecords::ended_steps(const Stored& stored) const {
+    const std::size_t counted = std::min(found_.index->counted_steps(), stored.steps);
+    std::size_t ended = repeats_steps_ || std::ranges::any_of(stored.table, &RecordedVariable::is_growing)
+                            ? counted
+                            : stored.steps;
+    for (std::size_t i = 0; i < stored.table.size() && ended > counted; ++i) {
+        if (stored.table[i].has_steps) {
+            ended = Coverage(stored.summaries[i].written)
+                        .end_of_whole_rows(stored.table[i].shape, counted, ended);
+        }
+    }
+    return ended;
 }
 
 std::vector<Record> OpenRecords::locate_values(const StoredLengths& in_file) {

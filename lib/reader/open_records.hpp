@@ -25,6 +25,9 @@ public:
     [[nodiscard]] std::vector<Record> locate_values(const StoredLengths& in_file);
     /// After that: as in `StepCount`.
     [[nodiscard]] const std::map<std::size_t, std::size_t>& counted_rows() const { return counted_rows_; }
+    /// Those that checkpoints count, and those after them whose cells are all written. `stored` has its
+    /// summaries.
+    [[nodiscard]] std::size_t ended_steps(const Stored& stored) const;
 
 private:
     /// Whether the file has bytes where the journal places the record's chunk; nothing if only its metadata
@@ -37,6 +40,7 @@ private:
     bool is_intact_;
     AddressMap places_;
     StepCount count_;
+    bool repeats_steps_ = false;
     std::set<AppendedRows> appended_;
     std::map<std::size_t, std::size_t> reached_;  ///< by growing variable: the rows that have records
     std::map<std::size_t, StoredForm> forms_;     ///< of the variables that have places

@@ -64,8 +64,7 @@ void for_each_put_in(Source& source, const TypedView& typed, const Box& scope,
     const Box stored = typed.to_stored(scope);
     const Triangle triangle = typed.stored().triangle();
     const auto stamp_of = [](const Record& record) {
-        const std::array<std::uint64_t, 3> fields{record.epoch, static_cast<std::uint64_t>(record.rank),
-                                                  record.sequence};
+        const std::array<std::uint64_t, 3> fields = record.stamp();
         return checksum(std::as_bytes(std::span(fields)));
     };
     std::vector<std::uint64_t> stamps;

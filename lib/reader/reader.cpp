@@ -62,8 +62,9 @@ Box Reader::all_of(const AnyVariable& variable) const {
     });
 }
 
-void Reader::get(const AnyVariable& variable, const Selection& selection, const AnyView& values) const {
-    source().get(variable, selection, values);
+void Reader::get(const AnyVariable& variable, const Selection& selection, const AnyView& values,
+                 Missing missing) const {
+    source().get(variable, selection, values, missing);
 }
 
 void Reader::get(const AnyVariable& variable, const Box& box, Type type, void* values,
@@ -71,8 +72,8 @@ void Reader::get(const AnyVariable& variable, const Box& box, Type type, void* v
     get(variable, Selection(box), AnyView(type, values, count, true));
 }
 
-void Reader::get_all(const Batch& batch, std::optional<std::size_t> step) const {
-    source().get_all(batch, step);
+void Reader::get_all(const Batch& batch, std::optional<std::size_t> step, Missing missing) const {
+    source().get_all(batch, step, missing);
 }
 
 const std::vector<StringVariable>& Reader::string_variables() const {

@@ -94,24 +94,6 @@ bool is_earlier_copy(const RecoveredFile& found, const RecordedTable& table) {
     return found.last_run && found.last_run->state.has_ended == 0 && rows < found.last_run->state.rows;
 }
 
-/// The steps that an open file's checkpoints count, and those after them whose cells are all written. Where
-/// rows may belong to a step, only a checkpoint tells that it has them all.
-std::size_t ended_steps(const RecoveredFile& found) {
-    const RecordedTable& table = found.stored.table;
-    const std::size_t counted = std::min(found.index->counted_steps(), found.stored.steps);
-    std::size_t ended =
-        std::ranges::any_of(table, &RecordedVariable::is_growing) ? counted : found.stored.steps;
-    for (std::size_t i = 0; i < table.size() && ended > counted; ++i) {
-        if (table[i].has_steps && without_first(table[i].shape).cells() > 0) {
-            for (const Box& hole : Coverage(found.stored.summaries[i].written)
-                                       .uncovered(steps_of(table[i].shape, counted, ended - counted))) {
-                ended = std::min(ended, hole.start[0]);
-            }
-        }
-    }
-    return ended;
-}
-
 struct Recovery {
     Sampling sampling = Sampling::checked;
     MakeScratch make_scratch{};
@@ -338,8 +320,10 @@ void index_records(Ledger ledger, RecoveredFile& found, const MakeScratch& make_
         stored.summaries.push_back(variable != nullptr ? found.index->summary(i, variable->shape)
                                                        : Summary());
     }
-    stored.unended_steps = open != nullptr ? stored.steps - ended_steps(found) : 0;
-    stored.steps -= stored.unended_steps;
+    if (stored.label.version >= 5) {
+        const std::size_t ended = open != nullptr ? open->ended_steps(stored) : found.index->counted_steps();
+        stored.unended_steps = std::exchange(stored.steps, ended) - ended;
+    }
 }
 
 RecoveredFile recover(const std::filesystem::path& path, Sampling sampling, const MakeScratch& make_scratch) {

@@ -4,6 +4,8 @@
 
 #include "geometry/cells.hpp"
 #include "geometry/gaps.hpp"
+#include "geometry/tile_buffer.hpp"
+#include "schema/fill_value.hpp"
 #include "schema/lookup.hpp"
 #include "schema/names.hpp"
 #include "support/paths.hpp"
@@ -239,8 +241,22 @@ std::string Source::why_missing(const VariableDefinition& variable, const Box& g
                            : " for all that is known, since " + info_.problem);
 }
 
-void Source::check_written(const TypedView& typed, const Region& region) const {
-    if (const std::optional<Box> gap = a_gap_of(typed, region, holding(typed).written)) {
+void Source::start_to_fill() {
+    if (!std::exchange(fills_, true)) {
+        two_phase_->forget();
+    }
+}
+
+// Cells that are lost must not pass for ones that nobody wrote.
+void Source::check_written(const TypedView& typed, const Region& region, Missing missing) {
+    const Coverage& written = holding(typed).written;
+    if (missing == Missing::fill && info_.damage.empty() &&
+        (info_.problem.empty() || info_.state == FileState::foreign)) {
+        if (!fills_ &&
+            !written.holes_in(typed.is_twin() ? Region{typed.to_stored(region.box)} : region).empty()) {
+            start_to_fill();
+        }
+    } else if (const std::optional<Box> gap = a_gap_of(typed, region, written)) {
         fail(ErrorCode::missing_data, "cells of \"{}\" are missing: {} {}", typed.stored().name,
              to_string(*gap), why_missing(typed.stored(), *gap));
     }
@@ -281,13 +297,14 @@ bool Source::read_ahead(const VariableDefinition& variable, const Box& box) {
     return true;
 }
 
-std::optional<Piece> Source::piece_of(const Batch::Item& item, std::optional<std::size_t> step) {
+std::optional<Piece> Source::piece_of(const Batch::Item& item, std::optional<std::size_t> step,
+                                      Missing missing) {
     const TypedView seen = typed_view(item.variable);
     auto piece = checked_piece(2 * index_of(seen.stored()) + (seen.is_twin() ? 1 : 0),
                                {seen.seen(), seen.stored().has_steps(), step}, item.selection, item.values,
                                Direction::read);
     if (piece) {
-        check_written(seen, piece->region);
+        check_written(seen, piece->region, std::max(missing, item.selection.missing));
         check_open();
     }
     if (piece && piece->type != seen.narrow_type()) {
@@ -298,10 +315,11 @@ std::optional<Piece> Source::piece_of(const Batch::Item& item, std::optional<std
     return piece;
 }
 
-void Source::get(const AnyVariable& variable, const Selection& selection, const AnyView& values) {
+void Source::get(const AnyVariable& variable, const Selection& selection, const AnyView& values,
+                 Missing missing) {
     std::optional<Piece> piece;
     const std::optional<StoredChunks> chunks = here([&]() -> std::optional<StoredChunks> {
-        piece = piece_of({variable, selection, values}, std::nullopt);
+        piece = piece_of({variable, selection, values}, std::nullopt, missing);
         return piece ? chunks_for(*piece) : std::nullopt;
     });
     if (piece && !(chunks && try_to_read(*chunks, *piece))) {
@@ -367,7 +385,7 @@ void Source::check_not_revoked(const Piece& piece) {
         const Coverage* written = recorded ? overwrites_->written(*recorded) : nullptr;
         return written != nullptr ? a_gap_of(typed, piece.region, *written) : std::nullopt;
     };
-    if (!a_gap()) {
+    if (!a_gap() || (fills_ && a_gap_of(typed, piece.region, holding(typed).written))) {
         return;
     }
     catch_up(true);
@@ -405,7 +423,8 @@ bool Source::was_overwritten(const Record& record) {
     return overwrites_->has_changed(record);
 }
 
-void Source::get_all(const Batch& batch, std::optional<std::size_t> step, const Error* fault) {
+void Source::get_all(const Batch& batch, std::optional<std::size_t> step, Missing missing,
+                     const Error* fault) {
     const std::lock_guard lock(mutex_);
     at(name_, [&] {
         check_open();
@@ -414,7 +433,7 @@ void Source::get_all(const Batch& batch, std::optional<std::size_t> step, const 
             throw_if_any(fault);
             PieceList list;
             for (const Batch::Item& item : batch.items()) {
-                if (const auto piece = piece_of(item, step)) {
+                if (const auto piece = piece_of(item, step, missing)) {
                     list.add(*piece);
                 }
             }
@@ -426,6 +445,9 @@ void Source::get_all(const Batch& batch, std::optional<std::size_t> step, const 
         });
         // No rank has failed here, so all enter the collective call.
         if (!comm_.is_alone()) {
+            if (comm_.allreduce(fills_ ? 1 : 0, MPI_MAX) != 0) {  // They read for one another.
+                start_to_fill();
+            }
             comm_.all_or_none([&] { two_phase_->get_all(pieces); });
         }
         comm_.all_or_none([&] {
@@ -451,15 +473,26 @@ void Source::read(std::size_t number, const Box& box, std::byte* values) {
     const VariableDefinition& stored = seen.stored();
     const Box cells = seen.to_stored(box);
     if (!seen.splits_cells(box)) {
-        read_stored(stored, cells, values);
+        read_filled(stored, cells, values);
         return;
     }
     const std::size_t cell_bytes = size_of(stored.type);
     const std::size_t part_bytes = cell_bytes / 2;
     std::byte* both = scratch_.get(cells.cells() * cell_bytes);
-    read_stored(stored, cells, both);
+    read_filled(stored, cells, both);
     copy_rows(both + box.start[cells.start.size()] * part_bytes, static_cast<std::ptrdiff_t>(cell_bytes),
               values, static_cast<std::ptrdiff_t>(part_bytes), cells.cells(), part_bytes);
+}
+
+void Source::read_filled(const VariableDefinition& variable, const Box& box, std::byte* values) {
+    const Coverage& written = holdings_[index_of(variable)].written;
+    if (!fills_ || written.may_overlap(box)) {
+        read_stored(variable, box, values);
+    }
+    if (fills_) {
+        fill_regions({values, box, size_of(variable.type)}, written.holes_in({box}),
+                     fill_of_missing(variable, contents_.own_fill(variable.name)));
+    }
 }
 
 /// Null if the file alone gives the box.
@@ -470,7 +503,9 @@ JournaledValues* Source::journaled_for(const VariableDefinition& variable, const
 }
 
 std::optional<StoredChunks> Source::locate_stored(const VariableDefinition& variable, const Box& box) {
-    return journaled_for(variable, box) == nullptr ? file_->locate(variable, box) : std::nullopt;
+    const bool needs_filling = fills_ && !holdings_[index_of(variable)].written.holes_in({box}).empty();
+    return !needs_filling && journaled_for(variable, box) == nullptr ? file_->locate(variable, box)
+                                                                     : std::nullopt;
 }
 
 bool Source::catch_up(bool anyway) {
@@ -485,8 +520,7 @@ bool Source::catch_up(bool anyway) {
 /// elsewhere.
 void Source::read_stored(const VariableDefinition& variable, const Box& box, std::byte* values) {
     try {
-        for (int looks = 1; journaled_for(variable, box) != nullptr; ++looks) {
-            JournaledValues* journaled = journaled_for(variable, box);
+        for (int looks = 1; JournaledValues* journaled = journaled_for(variable, box); ++looks) {
             FirstFailure failure;
             failure.keep([&] {
                 journaled->read(*file_, holdings_[index_of(variable)].recorded.value(), variable, box,

@@ -49,10 +49,12 @@ public:
     }
 
     /// Threads take turns, but for unpacking chunks. Its errors name the file and the rank.
-    void get(const AnyVariable& variable, const Selection& selection, const AnyView& values);
+    void get(const AnyVariable& variable, const Selection& selection, const AnyView& values,
+             Missing missing = Missing::error);
     /// Collective. Its errors name the file.
     /// With a `fault`, it joins the other ranks only to make all of them throw it.
-    void get_all(const Batch& batch, std::optional<std::size_t> step, const Error* fault = nullptr);
+    void get_all(const Batch& batch, std::optional<std::size_t> step, Missing missing,
+                 const Error* fault = nullptr);
 
     [[nodiscard]] std::vector<std::string> read_strings(const StringVariable& variable);
     /// The size of a variable's written cells, over what it takes in the file. Nothing unless it has filters
@@ -113,8 +115,9 @@ private:
     void check_open() const;
     void check_decodable(const std::string& variable);
     [[nodiscard]] std::string why_missing(const VariableDefinition& variable, const Box& gap) const;
-    void check_written(const TypedView& typed, const Region& region) const;
-    std::optional<Piece> piece_of(const Batch::Item& item, std::optional<std::size_t> step);
+    void check_written(const TypedView& typed, const Region& region, Missing missing);
+    void start_to_fill();
+    std::optional<Piece> piece_of(const Batch::Item& item, std::optional<std::size_t> step, Missing missing);
     void check_not_revoked(const Piece& piece);
     std::optional<StoredChunks> chunks_for(const Piece& piece);
     bool try_to_read(const StoredChunks& chunks, const Piece& piece);
@@ -124,6 +127,7 @@ private:
     JournaledValues* journaled_for(const VariableDefinition& variable, const Box& box);
     std::optional<StoredChunks> locate_stored(const VariableDefinition& variable, const Box& box);
     bool catch_up(bool anyway = false);
+    void read_filled(const VariableDefinition& variable, const Box& box, std::byte* values);
     void read_stored(const VariableDefinition& variable, const Box& box, std::byte* values);
 
     mutable std::recursive_mutex mutex_;
@@ -141,6 +145,7 @@ private:
     std::set<std::string> decodable_;  ///< the variables whose filters are known to be there
     /// Its variables are numbered 2i for the schema's i-th, and 2i + 1 for that one's twin.
     std::optional<TwoPhaseReader> two_phase_;
+    bool fills_ = false;  ///< the cells that nobody wrote, in all that it reads since a get asked for that
     Scratch scratch_;
     std::optional<FinalizeHook> hook_;
 };

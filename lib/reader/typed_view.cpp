@@ -38,14 +38,10 @@ TypedView::TypedView(const VariableDefinition& stored, Type type, bool may_widen
     : stored_(stored),
       seen_{stored.name, type, stored.shape, may_widen},
       narrow_type_(is_complex(type) == is_complex(stored.type) ? stored.type : twin_type(stored)) {
-    const bool holds =
-        type == narrow_type_ ||
-        holds_all_of(type, is_declared_unsigned(stored) ? declared_type(stored) : narrow_type_) ||
-        (is_convertible(type, narrow_type_) && packing_of(stored));
+    const bool holds = is_convertible(type, narrow_type_);
     if (may_widen && !holds) {
-        fail(ErrorCode::invalid_argument,
-             "variable \"{}\" has the type {}, and {} cannot hold all its values", stored.name,
-             to_string(stored.type), to_string(type));
+        fail(ErrorCode::invalid_argument, "variable \"{}\" has the type {}, which cannot be converted to {}",
+             stored.name, to_string(stored.type), to_string(type));
     }
     if (!may_widen && type != narrow_type_) {
         fail(ErrorCode::invalid_argument, "variable \"{}\" has the type {}, not {}{}", stored.name,
@@ -100,7 +96,7 @@ Statistics TypedView::to_seen(Statistics stats) const {
 }
 
 Number TypedView::to_seen(const Number& number) const {
-    if (is_declared_unsigned(stored_) || packing_of(stored_)) {
+    if (is_declared_unsigned(stored_) || packing_of(stored_) || !holds_all_of(seen_.type, narrow_type_)) {
         return number;
     }
     return visit_part(seen_.type, [&]<class T>(T) {

@@ -13,7 +13,7 @@ namespace slabio::detail {
 Type twin_type(const VariableDefinition& stored);
 
 /// A variable of the file as the caller names it: as it is stored, or as its real or complex twin, which has
-/// the same bytes and one dimension more or less; and either of them with a wider type, or unpacked.
+/// the same bytes and one dimension more or less; and either of them with another type, or unpacked.
 class TypedView {
 public:
     /// Throws if the variable cannot be had as `type`.
@@ -22,7 +22,7 @@ public:
     [[nodiscard]] const VariableDefinition& stored() const { return stored_; }
     [[nodiscard]] const AnyVariable& seen() const { return seen_; }
 
-    /// The type that is seen, before any widening.
+    /// The type that is seen, before any conversion.
     [[nodiscard]] Type narrow_type() const { return narrow_type_; }
     [[nodiscard]] bool is_twin() const { return narrow_type_ != stored_.type; }
     /// From that to the type that is seen, where they differ. `own_fill` is as for `masking_of`.

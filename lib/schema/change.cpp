@@ -72,8 +72,8 @@ void SchemaChange::apply_to(Schema& schema) const {
         for (const std::string& name : variable.dimensions) {
             own.push_back(*schema.find_dimension(name));
         }
-        const AnyVariable made =
-            schema.variable(variable.name, variable.type, own, {.masked = variable.masked});
+        const AnyVariable made = schema.variable(variable.name, variable.type, own,
+                                                 {.masked = variable.masked, .fill = variable.fill});
         for (const auto& [name, value] : variable.attributes) {
             schema.attribute(made, name, value);
         }
@@ -137,6 +137,7 @@ void encode(Encoder& encoder, const SchemaChange& change) {
         to.number(static_cast<std::uint64_t>(variable.type));
         encode_each(to, variable.dimensions, [](Encoder& list, const std::string& name) { list.text(name); });
         encode_each(to, variable.attributes, encode_attribute);
+        to.number(static_cast<std::uint64_t>(variable.fill));
     });
     encode_each(encoder, change.attributes, [](Encoder& to, const AttributeChange& each) {
         to.text(each.owner);
@@ -162,7 +163,11 @@ SchemaChange decode_schema_change(Decoder& decoder) {
                             return VariableDefinition{
                                 {from.text(), static_cast<Type>(from.number())},
                                 decode_each(from, [](Decoder& list) { return list.text(); }),
-                                decode_each(from, decode_attribute)};
+                                decode_each(from, decode_attribute),
+                                {},
+                                false,
+                                {},
+                                static_cast<Fill>(from.number())};
                         }),
             decode_each(decoder,
                         [](Decoder& from) {

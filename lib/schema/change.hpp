@@ -48,10 +48,16 @@ struct SchemaChange {
     void apply_to(Schema& schema) const;
 };
 
+inline Schema schema_of(const SchemaChange& all) {
+    Schema schema;
+    all.apply_to(schema);
+    return schema;
+}
+
 /// What a file holds that `base` lacks, or says otherwise.
 SchemaChange additions_to(const Schema& base, const Schema& in_file);
 
-/// Without the variables' chunk hints. Only those that it lists as `masked` stay so.
+/// Without the variables' chunk hints and compression. Only those that it lists as `masked` stay so.
 void encode(Encoder& encoder, const SchemaChange& change);
 SchemaChange decode_schema_change(Decoder& decoder);
 

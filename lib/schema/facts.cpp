@@ -85,6 +85,12 @@ Facts defined_facts(const SchemaParts& parts) {
                            fmt::format("{}{} \"{}\"", variable.masked ? "masked " : "",
                                        to_string(variable.type), variable.name));
         const auto& [size, block, transitions, stepped, compressed, growing] = variable.chunking;
+        const auto& [codec, level, shuffle, bits] = variable.compression;
+        const auto number_of = [](const auto& choice) { return choice ? static_cast<long>(*choice) : -1; };
+        facts.emplace_back("the compression or fill of " + variable_title(variable.name),
+                           fmt::format("codec {}, level {}, shuffle {}, bits {}, fill {}", number_of(codec),
+                                       number_of(level), number_of(shuffle), number_of(bits),
+                                       static_cast<int>(variable.fill)));
         facts.emplace_back("the block hint of " + variable_title(variable.name),
                            block.empty() ? "absent" : to_string(block));
         facts.emplace_back(

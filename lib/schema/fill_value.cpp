@@ -88,4 +88,14 @@ std::optional<AttributeValue> exactly_as(Type type, const AttributeValue& value,
     return result && (number_in(*result, 0) == wanted || std::isnan(wanted)) ? result : std::nullopt;
 }
 
+std::vector<std::byte> fill_of_missing(const VariableDefinition& variable,
+                                       std::span<const std::byte> own_fill) {
+    if (variable.fill_value() == nullptr && variable.is_boolean()) {
+        return {std::byte{0}};
+    }
+    return variable.fill_value() != nullptr || own_fill.empty()
+               ? fill_or_default(variable).bytes()
+               : std::vector(own_fill.begin(), own_fill.end());
+}
+
 }  // namespace slabio::detail

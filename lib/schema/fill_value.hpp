@@ -17,5 +17,8 @@ AttributeValue fill_or_default(const VariableDefinition& variable);
 std::optional<AttributeValue> nearest_as(Type type, const AttributeValue& value, std::size_t index);
 /// The same, if the type has it exactly.
 std::optional<AttributeValue> exactly_as(Type type, const AttributeValue& value, std::size_t index);
+/// What `Missing::fill` gives, as one real number. `own_fill` is the dataset's, or empty.
+std::vector<std::byte> fill_of_missing(const VariableDefinition& variable,
+                                       std::span<const std::byte> own_fill);
 
 }  // namespace slabio::detail

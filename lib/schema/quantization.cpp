@@ -51,7 +51,7 @@ std::vector<std::size_t> significant_bits_for(std::span<const VariableDefinition
     std::vector<std::size_t> all;
     std::optional<std::set<std::string>> geometry;
     for (const VariableDefinition& variable : variables) {
-        const std::size_t bits = settings_for(settings, variable.name).compression.significant_bits;
+        const std::size_t bits = settings_for(settings, variable).compression.significant_bits;
         const std::string leaf = leaf_of(variable.name);
         if (bits > 0 && !geometry) {
             geometry = geometry_of(schema);

@@ -237,8 +237,17 @@ AnyVariable Schema::variable(const std::string& name, Type type, const std::vect
         fail(ErrorCode::invalid_argument, "variable \"{}\" has {} dimensions; at most 8 are possible", name,
              dimensions.size());
     }
-    VariableDefinition variable{
-        {name, type, {}}, {}, {}, {options.chunks, options.block, options.transitions}, options.masked};
+    VariableDefinition variable{{name, type, {}},
+                                {},
+                                {},
+                                {options.chunks, options.block, options.transitions},
+                                options.masked,
+                                options.compression,
+                                options.fill};
+    if (constexpr std::size_t most_bits = 52; options.compression.significant_bits > most_bits) {
+        fail(ErrorCode::invalid_argument, "variable \"{}\": significant_bits is {}, and can be {} at most",
+             name, options.compression.significant_bits.value_or(0), most_bits);
+    }
     for (const Dimension& dimension : dimensions) {
         const Dimension* own = find_dimension(dimension.name);
         if (own == nullptr || (own->length != dimension.length && !own->grows())) {

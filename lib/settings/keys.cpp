@@ -16,7 +16,7 @@ template <std::size_t N>
 using Names = std::array<std::string_view, N>;
 
 // Each list is in the order of its enumeration.
-constexpr Names<4> format_names{"auto", "netcdf4", "hdf5", "cdf5"};
+constexpr Names<7> format_names{"auto", "netcdf4", "hdf5", "cdf5", "netcdf4_classic", "cdf2", "cdf1"};
 constexpr Names<4> fill_names{"auto", "none", "unwritten", "first"};
 constexpr Names<3> sync_names{"min_blocks", "independent", "off"};
 constexpr Names<3> level_names{"on", "gpu_only", "off"};

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <slabio/schema.hpp>
 
 #include "settings/keys.hpp"
 #include "settings/sources.hpp"
@@ -193,6 +194,17 @@ Settings load_settings(const Settings& base, const std::filesystem::path& config
     Settings settings = detail::checked(base);
     detail::override_settings(settings, config_file);
     return settings;
+}
+
+Settings settings_for(Settings settings, const VariableDefinition& variable) {
+    const auto& [codec, level, shuffle, significant_bits] = variable.compression;
+    CompressionSettings& general = settings.compression;
+    // A level is for its codec alone.
+    general = {codec.value_or(general.codec),
+               level || (codec && codec != general.codec) ? level : general.level,
+               shuffle.value_or(general.shuffle), significant_bits.value_or(general.significant_bits)};
+    settings.file.fill = variable.fill == Fill::automatic ? settings.file.fill : variable.fill;
+    return settings_for(settings, variable.name);
 }
 
 Settings settings_for(const Settings& settings, const std::string& variable) {

@@ -5,6 +5,7 @@
 #include "support/fail.hpp"
 #include "support/first_failure.hpp"
 #include "support/notation.hpp"
+#include "support/paths.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -21,6 +22,7 @@ struct CommitPipeline::Commit {
     MetadataCommit metadata{};
     bool syncs_values = true;
     bool overwrites = false;
+    bool is_last = false;
     Logged logged{};
     std::optional<Written> written{};  ///< if the program's thread has synced the values
     Ticket writes = 0;
@@ -41,6 +43,9 @@ CommitPipeline::CommitPipeline(const Destination& destination, const std::shared
                [this] { files_->transport().settle(); }) {
     if (seat_.is_committer()) {
         files();
+    }
+    if (destination.has_unsynced_name) {
+        threads_.after_tasks([this] { sync_directory_of(held_.file->present_path()); });
     }
 }
 
@@ -217,10 +222,10 @@ Mark CommitPipeline::mark_of(std::size_t committer) {
 CommitPipeline::Ticket CommitPipeline::commit(std::uint64_t checkpoint, MetadataCommit metadata,
                                               bool is_logged) {
     // Rank 0 soon syncs the patch that shows the values, which on one machine syncs those too.
-    const bool syncs = !is_logged || has_extended_ || !destination_.is_coherent ||
+    const bool syncs = !is_logged || has_extended_ || is_closing_ || !destination_.is_coherent ||
                        (seat_.rank > 0 && !is_local(destination_.file_system)) ||
                        commits_without_sync_ == most_commits_without_sync;
-    return queue({checkpoint, std::move(metadata), syncs});
+    return queue({checkpoint, std::move(metadata), syncs, false, is_closing_});
 }
 
 void CommitPipeline::commit_values(bool overwrites) {
@@ -281,12 +286,17 @@ void CommitPipeline::carry_out(Commit& commit) {
     if (commit.checkpoint && seat_.is_committer()) {
         journal_metadata(commit);
     }
-    journal.sync();
-    journal.compact_if_due(retired_patches(), defined_at_.empty() ? 0 : defined_at_.back());
+    if (!commit.is_last) {
+        journal.sync();
+        journal.compact_if_due(retired_patches(), defined_at_.empty() ? 0 : defined_at_.back());
+    }
 }
 
 void CommitPipeline::journal_values(Commit& commit) {
     JournalWriter& journal = files_->journal;
+    if (commit.metadata.repeats_steps) {
+        journal.add({}, 0, [](EntryWriter& entries) { entries.add(RepeatedSteps()); });
+    }
     std::map<std::uint64_t, std::vector<SharedBundle>> bundles;
     for (const auto& [condition, each] : commit.logged) {
         if (SharedBundle bundle = each.lock()) {

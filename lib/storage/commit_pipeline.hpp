@@ -17,7 +17,7 @@
 
 namespace slabio::detail {
 
-/// What is saved beside values: by rank 0, but for the last. It counts only with its checkpoint.
+/// What is saved beside values: by rank 0, but for the last two. It counts only with its checkpoint.
 struct MetadataCommit {
     std::vector<JournaledPatch> patches{};
     std::map<std::uint64_t, Definitions> definitions{};  ///< by checkpoint
@@ -26,6 +26,7 @@ struct MetadataCommit {
     std::vector<Record> revocations{};     ///< of the steps that `count` takes back
     std::uint64_t count_checkpoint = 0;    ///< for those two
     std::vector<AppendedRows> appended{};  ///< which count at once
+    bool repeats_steps = false;            ///< as in `RepeatedSteps`; it counts at once
     std::optional<std::pair<std::uint64_t, std::uint64_t>> announcement{};  ///< as for `announce`
 };
 
@@ -127,7 +128,9 @@ public:
     /// Saves the same, and leaves its mark. If `overwrites` follow, it tells readers, and later writes wait
     /// for it.
     void commit_values(bool overwrites);
-    void sync_with_next_commit() { has_extended_ = true; }
+    /// The next commit is the last. It syncs the file, and leaves the journal unsynced, since the file's own
+    /// index is about to replace that. So it never counts as complete, and its patch waits.
+    void expect_last_commit() { is_closing_ = true; }
     [[nodiscard]] Ticket commits_queued() const { return last_commit_; }
     [[nodiscard]] bool has_committed(Ticket last) const { return threads_.tasks_done() >= last; }
     /// Waits for those, and for all else that the task thread has to do.
@@ -187,6 +190,7 @@ private:
     std::size_t commits_without_sync_ = 0;
     std::atomic<bool> has_failed_sync_ = false;
     bool has_news_ = false;
+    bool is_closing_ = false;
     bool has_extended_ = false;  ///< since the last commit
     IoThreads threads_;          ///< last, so that they stop first
 };

@@ -271,6 +271,40 @@ void FileSpace::show(std::size_t number, std::size_t length) {
     }
 }
 
+void FileSpace::shorten(std::size_t number, std::size_t length) {
+    Axis& axis = axes_[number];
+    const bool is_shown = std::exchange(axis.shown, std::min(axis.shown, length)) > length;
+    const auto keep_first = [&](const ChunkRun& run, std::size_t rows, std::vector<ChunkRun>& kept) {
+        const std::size_t end =
+            axis_of_[run.variable] == number ? forms_[run.variable].chunks_in(rows) : SIZE_MAX;
+        if (run.first < end) {
+            kept.push_back(run.part(run.first, std::min(run.count, end - run.first)));
+        }
+    };
+    for (const ChunkRun& run : std::exchange(unentered_, {})) {
+        keep_first(run, length, unentered_);
+    }
+    if (!is_shown || !editor_) {
+        return;
+    }
+    coordinator_.attempt([&] {
+        const auto editing = profile_.phase(Activity::metadata);
+        at(fmt::format("cannot shorten {}", dimension_title(axis.dimension)), [&] {
+            editor_->shorten(axis.dimension, axis.variables, length);
+            editor_->grow(axis.dimension, axis.variables, length, addresses_);
+        });
+        std::vector<ChunkRun> whole;
+        for (const ChunkRun& run : std::exchange(entered_, {}).runs()) {
+            const Shape& chunk = forms_[run.variable].chunk;
+            keep_first(run, length - (chunk.empty() ? 0 : length % std::max<std::size_t>(chunk[0], 1)),
+                       whole);
+            keep_first(run, length, unentered_);  // for those that were cut through
+        }
+        std::ranges::for_each(whole, [&](const ChunkRun& run) { entered_.add(run); });
+        pipeline_.with_patches([](PatchApplier& patches) { patches.expect_fewer_rows(); });
+    });
+}
+
 /// False if some of them are not shown yet.
 bool FileSpace::enter(const ChunkRun& written) {
     const StoredForm& form = forms_[written.variable];

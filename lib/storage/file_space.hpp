@@ -83,6 +83,8 @@ public:
 
     /// Has the metadata give an axis at least this length.
     void show(std::size_t number, std::size_t length);
+    /// Has it give an axis at most this length. The room stays.
+    void shorten(std::size_t number, std::size_t length);
     /// Makes a patch of the changes so far, with all reported chunks that are shown if it `enters` them.
     void end_patch(std::uint64_t checkpoint, bool enters);
 
@@ -90,6 +92,7 @@ public:
 
     /// Throws if `define` would refuse, and changes nothing.
     void check(const Blueprint& blueprint) { editor_->check(blueprint); }
+    [[nodiscard]] bool has_room_for(const Blueprint& blueprint) { return editor_->has_room_for(blueprint); }
     /// Room for a compressed chunk. Only the address and the serial of the result count.
     ChunkRun allocate(std::size_t bytes);
     /// Between checkpoints: enters at once the `durable` chunks that are plain, and that it `may_enter`. The

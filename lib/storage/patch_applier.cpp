@@ -1,5 +1,6 @@
 #include "storage/patch_applier.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <thread>
 
@@ -94,12 +95,27 @@ bool PatchApplier::do_what_is_ready() {
            (!waiting_.empty() && (sees_marks_ || complete_ >= waiting_.front().checkpoint));
 }
 
-void PatchApplier::end_run() {
+void PatchApplier::expect_fewer_rows() {
+    std::ranges::for_each(waiting_, [](JournaledPatch& each) { each.rows = 0; });
+    state_.rows = written_rows_ = 0;
+    journal_.write_state(state_);
+    journal_.sync();
+}
+
+Patch PatchApplier::hand_over() {
     retire();
     if (!is_coherent_ && !header_.empty()) {
         file_.refresh();
     }
     confirm_header();
+    Patch all;
+    for (const JournaledPatch& each : std::exchange(waiting_, {})) {
+        all.merge(each.patch);
+    }
+    return all;
+}
+
+void PatchApplier::end_run() {
     state_.checkpoint = complete_;
     state_.has_ended = 1;
     tell_readers();

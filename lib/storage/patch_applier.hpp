@@ -23,7 +23,7 @@ public:
           sees_marks_(sees_marks),
           is_coherent_(is_coherent) {}
 
-    /// Before any patch. Each later one, and `end_run`, throws if another program has changed the first
+    /// Before any patch. Each later one, and `hand_over`, throws if another program has changed the first
     /// `header_bytes`. `end` is as in `RunState`.
     void begin(std::size_t header_bytes, std::size_t end);
     void add(JournaledPatch patch) { waiting_.push_back(std::move(patch)); }
@@ -39,7 +39,11 @@ public:
     void retire();
     /// The same, just after a sync of the file.
     void note_synced();
-    /// Tells readers that the file is about to change in other ways. No patch may be waiting.
+    /// Before a patch that shortens the file is added, lest that pass for an earlier copy.
+    void expect_fewer_rows();
+    /// Leaves the patches that wait to the caller, as one.
+    [[nodiscard]] Patch hand_over();
+    /// After that: tells readers that the file is about to change in other ways.
     void end_run();
 
     /// How many patches are durable in the file. Any thread may ask.

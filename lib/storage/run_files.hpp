@@ -22,6 +22,8 @@ struct Destination {
     /// synced, and after a refresh.
     bool is_coherent = true;
     std::size_t stripe_bytes = 0;  ///< as the file system tells them; 0 if it does not
+    bool has_unsynced_name =
+        false;  ///< each rank syncs its folder in the background, before its first commit
     FileIdentity file{};
     FileIdentity journal{};
     LeaseTerms lease{};

@@ -140,6 +140,7 @@ void TileCache::add(Parcel parcel, std::size_t tile_number, bool claims) {
         cells_in(cells_in(triangle, tile.work.box) > 0 ? triangle : Triangle::none, record.region()));
     tile.bytes += parcel.bytes;
     tile.last_use = ++uses_;
+    tile.runs = 0;
     parcels.push_back(std::move(parcel));
     ++parcels_;
 
@@ -169,12 +170,8 @@ void TileCache::check_if_complete(Tile& tile) {
     TileWork& work = tile.work;
     std::vector<Region> regions;
     pipeline_.finish_writes(tile.log_written);
-    for (const SharedBundle& bundle : work.evicted) {
-        std::ranges::transform(bundle->records(pipeline_.journal().file(), table_),
-                               std::back_inserter(regions), &Record::region);
-    }
-    std::ranges::transform(work.parcels, std::back_inserter(regions),
-                           [](const Parcel& each) { return each.record.region(); });
+    std::ranges::transform(work.records(pipeline_.journal().file(), table_), std::back_inserter(regions),
+                           &Record::region);
     const std::uint64_t form = form_of(work.box, regions);
     if (complete_forms_.contains(form)) {
         tile.is_complete = work.is_covered = true;
@@ -225,13 +222,26 @@ std::vector<TileCache::Key> TileCache::writable() const {
     return keys_where([&](const Key& key, const Tile& tile) { return can_write(key, tile); });
 }
 
-void TileCache::log(Tile& tile) {
-    const std::span<const Parcel> parcels = std::span(tile.work.parcels).subspan(tile.logged);
-    if (!parcels.empty()) {
-        tile.copies.push_back(pipeline_.log(parcels));
-        tile.logged += parcels.size();
-        tile.log_written = pipeline_.writes_queued();
-        tile.commits_before_log = tile.commits_before_log.value_or(pipeline_.commits_queued());
+/// As one bundle. If that is shared, none of the tiles may be evicted later.
+void TileCache::log(std::span<Tile* const> tiles) {
+    std::vector<Parcel> parcels;
+    for (const Tile* tile : tiles) {
+        std::ranges::copy(std::span(tile->work.parcels).subspan(tile->logged), std::back_inserter(parcels));
+    }
+    const SharedBundle bundle = parcels.empty() ? nullptr : pipeline_.log(parcels);
+    for (Tile* tile : tiles) {
+        if (tile->logged < tile->work.parcels.size()) {
+            tile->logged = tile->work.parcels.size();
+            tile->copies.push_back(bundle);
+            tile->log_written = pipeline_.writes_queued();
+            tile->commits_before_log = tile->commits_before_log.value_or(pipeline_.commits_queued());
+        }
+    }
+}
+
+void TileCache::note_done(const Record& record) {
+    if (record.epoch == recorder_.epoch()) {
+        done_[record.variable].insert_unless_held(record.region());
     }
 }
 
@@ -239,14 +249,15 @@ void TileCache::log(Tile& tile) {
 bool TileCache::write_part(const Key& key, Tile& tile, std::size_t run_bytes) {
     TileWork& work = tile.work;
     if (!tile.is_fresh || tile.is_complete || tile.bytes < std::max(2 * few_bytes, run_bytes) ||
-        !work.evicted.empty() || work.variable->form.is_compressed() || overwrites(work)) {
+        !work.evicted.empty() || work.variable->form.is_compressed()) {
         return false;
     }
-    Mask cells(work.frame());
-    std::ranges::for_each(work.parcels, [&](const Parcel& each) { cells.add(each.record.region()); });
-    std::size_t runs = 0;
-    cells.for_each_run([&](const Run& /*run*/) { ++runs; });
-    if (tile.bytes < runs * run_bytes) {
+    if (tile.runs == 0) {
+        Mask cells(work.frame());
+        std::ranges::for_each(work.parcels, [&](const Parcel& each) { cells.add(each.record.region()); });
+        cells.for_each_run([&](const Run& /*run*/) { ++tile.runs; });
+    }
+    if (tile.bytes < tile.runs * run_bytes || overwrites(work)) {
         return false;
     }
     pipeline_.finish_writes(tile.log_written);
@@ -254,9 +265,7 @@ bool TileCache::write_part(const Key& key, Tile& tile, std::size_t run_bytes) {
     part.parcels = std::exchange(work.parcels, {});
     for (const Parcel& parcel : part.parcels) {
         work.stored.push_back(parcel.record.region());
-        if (parcel.record.epoch == recorder_.epoch()) {
-            done_[key.first].insert_unless_held(work.stored.back());
-        }
+        note_done(parcel.record);
     }
     work.kind = work.variable->is_filled ? TileWork::Kind::fill : work.kind;
     parcels_ -= part.parcels.size();
@@ -264,24 +273,6 @@ bool TileCache::write_part(const Key& key, Tile& tile, std::size_t run_bytes) {
     is_all_logged_ = false;
     queue(key, std::move(part), std::exchange(tile.copies, {}));
     return true;
-}
-
-/// None of those tiles is evicted later, since they are about to be written.
-void TileCache::log_in_one_bundle() {
-    std::vector<Parcel> parcels;
-    std::vector<Tile*> tiles;
-    for (auto& [key, tile] : tiles_) {
-        if (can_write(key, tile) && tile.logged < tile.work.parcels.size()) {
-            std::ranges::copy(std::span(tile.work.parcels).subspan(tile.logged), std::back_inserter(parcels));
-            tiles.push_back(&tile);
-        }
-    }
-    const SharedBundle bundle = parcels.empty() ? nullptr : pipeline_.log(parcels);
-    for (Tile* tile : tiles) {
-        tile->copies.push_back(bundle);
-        tile->logged = tile->work.parcels.size();
-        tile->log_written = pipeline_.writes_queued();
-    }
 }
 
 /// None of them is blocked, or fresh and incomplete.
@@ -323,18 +314,11 @@ std::vector<SharedBundle> TileCache::close(const Key& key, TileWork* taken) {
         work.variable->form.swapped_bytes > 1) {  // It reads the log, or changes what goes there.
         pipeline_.finish_writes(tile.log_written);
     }
-    const auto note_done = [&](const Record& record) {
-        if (record.epoch == recorder_.epoch()) {
-            done_[key.first].insert_unless_held(record.region());
-        }
-    };
-    if (work.is_covered) {
-        note_done({.box = work.box, .epoch = recorder_.epoch()});
-    } else {
-        for (const SharedBundle& bundle : work.evicted) {
-            std::ranges::for_each(bundle->records(pipeline_.journal().file(), table_), note_done);
-        }
-        std::ranges::for_each(work.parcels, note_done, &Parcel::record);
+    for (const Record& record :
+         work.is_covered
+             ? std::vector{Record{.variable = key.first, .box = work.box, .epoch = recorder_.epoch()}}
+             : work.records(pipeline_.journal().file(), table_)) {
+        note_done(record);
     }
     std::vector<SharedBundle> held = std::move(tile.copies);
     if (tile.commits_before_log != pipeline_.commits_queued() || is_all_logged_) {
@@ -471,9 +455,6 @@ void TileCache::fill(std::size_t variable, std::size_t tile_number, TileWork::Ki
 }
 
 bool TileCache::write_long_runs() {
-    if (std::exchange(without_long_runs_, uses_) == uses_) {
-        return false;
-    }
     const std::size_t before = parcels_;
     for (auto& [key, tile] : tiles_) {
         write_part(key, tile, long_run_bytes);
@@ -530,11 +511,15 @@ void TileCache::flush() {
         return std::ranges::all_of(
             parcels, [&](const Parcel& each) { return (bytes += each.bytes + sizeof(Parcel)) <= few_bytes; });
     };
+    const std::vector<Key> keys = writable();
     if (is_all_logged_ && !together_ &&
         std::ranges::all_of(tiles_, [&](auto& each) { return is_small(each.second.work.parcels); })) {
-        log_in_one_bundle();
+        std::vector<Tile*> tiles;
+        std::ranges::transform(keys, std::back_inserter(tiles),
+                               [&](const Key& key) { return &tiles_.at(key); });
+        log(tiles);
     }
-    write(writable());
+    write(keys);
     submit_group();
 }
 

@@ -113,6 +113,7 @@ private:
         std::optional<CommitPipeline::Ticket> commits_before_log{};
         std::size_t lacking_cells = 0;  ///< no more than it lacks to be complete
         std::size_t bytes = 0;          ///< in memory
+        std::size_t runs = 0;           ///< that those make in the file; 0 until they are counted
         std::uint64_t last_use = 0;
         bool is_fresh = true;
         bool follows_others = false;  ///< another rank may have written it
@@ -136,9 +137,10 @@ private:
         const std::function<bool(const Key&, const Tile&)>& holds) const;
     [[nodiscard]] bool can_write(const Key& key, const Tile& tile) const;
     [[nodiscard]] std::vector<Key> writable() const;
-    void log(Tile& tile);
+    void log(std::span<Tile* const> tiles);
+    void log(Tile& tile) { log(std::array{&tile}); }
+    void note_done(const Record& record);
     bool write_part(const Key& key, Tile& tile, std::size_t run_bytes);
-    void log_in_one_bundle();
     void write(const std::vector<Key>& keys);
     void queue(const Key& key, TileWork work, std::vector<SharedBundle> held);
     std::vector<SharedBundle> close(const Key& key, TileWork* taken);
@@ -162,7 +164,6 @@ private:
     std::map<Key, Tile> tiles_;
     std::size_t parcels_ = 0;
     std::uint64_t uses_ = 0;
-    std::uint64_t without_long_runs_ = 0;  ///< at this use
     std::map<std::size_t, Coverage>
         done_;  ///< by variable: the cells that it has written since the last fence, and were put since
     std::set<std::uint64_t> complete_forms_;  ///< hashes of lists of regions that make up a tile

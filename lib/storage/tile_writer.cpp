@@ -59,13 +59,13 @@ Run TileWork::bytes() const {
             cells.cells() * form.cell_bytes};
 }
 
-std::vector<Record> TileWriter::records_of(const TileWork& tile) const {
-    std::vector<Record> records;
-    for (const SharedBundle& bundle : tile.evicted) {
-        std::ranges::move(bundle->records(journal_, table_), std::back_inserter(records));
+std::vector<Record> TileWork::records(const PosixFile& journal, const RecordedTable& table) const {
+    std::vector<Record> all;
+    for (const SharedBundle& bundle : evicted) {
+        std::ranges::move(bundle->records(journal, table), std::back_inserter(all));
     }
-    std::ranges::transform(tile.parcels, std::back_inserter(records), &Parcel::record);
-    return records;
+    std::ranges::transform(parcels, std::back_inserter(all), &Parcel::record);
+    return all;
 }
 
 void TileWriter::merge(const TileWork& tile, const Cells& cells) const {
@@ -180,7 +180,7 @@ std::vector<std::vector<Record>> TileWriter::write(std::span<const TileWork> til
     std::vector<std::vector<Record>> records;
     for (const TileWork& tile : tiles) {
         try {
-            write_tile(tile, records.emplace_back(records_of(tile)));
+            write_tile(tile, records.emplace_back(tile.records(journal_, table_)));
             if (&tile == &tiles.back()) {
                 flush();
             }
@@ -209,7 +209,7 @@ Bytes TileWriter::pack(const TileWork& tile, ByteTransport& file, std::vector<Re
             fill_run(tile, cells, {0, cells.frame.cells()});
         }
         merge(tile, cells);
-        records = records_of(tile);
+        records = tile.records(journal_, table_);
         swap_bytes({cells.data, bytes}, form.swapped_bytes);
         if (has_own_codec(form.filters)) {
             return Bytes(cells.data, cells.data + packer_.pack(form.filters, cells.data, bytes));

@@ -50,6 +50,8 @@ struct TileWork {
     [[nodiscard]] Box frame() const;
     /// Of a plain one: where that is.
     [[nodiscard]] Run bytes() const;
+    /// Of all its parcels, the evicted ones first.
+    [[nodiscard]] std::vector<Record> records(const PosixFile& journal, const RecordedTable& table) const;
 };
 
 /// Merges the parcels of tiles, and writes or compresses them. For one thread at a time.
@@ -75,7 +77,6 @@ private:
     void send(std::size_t address, ByteSpan bytes);
     void read_back(const TileWork& tile, const Cells& cells, Run run);
     void merge(const TileWork& tile, const Cells& cells) const;
-    [[nodiscard]] std::vector<Record> records_of(const TileWork& tile) const;
 
     const PosixFile& journal_;
     const RecordedTable& table_;

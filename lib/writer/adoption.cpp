@@ -4,6 +4,7 @@
 #include "schema/lookup.hpp"
 #include "schema/quantization.hpp"
 #include "support/fail.hpp"
+#include "writer/replacing.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -64,9 +65,14 @@ void describe_to_adopt(RecoveredFile& found, const Schema& schema, const std::st
     index_records(std::move(ledger), found, scratch_beside(root));
 }
 
-void prepare_layout(const RecoveredFile& found, const Hints& hints, const RootState& root) {
+void prepare_layout(const RecoveredFile& found, const Settings& settings, RootState& root) {
     try {
-        prepare_to_adopt(found.format, root.file, found.contents, hints);
+        if (!prepare_to_adopt(found.format, root.file, found.contents, settings.mpi_hints)) {
+            Blueprint nothing{found.contents.schema, {}, {}, {}, nullptr, {}};
+            nothing.header_room = settings.file.header_room;
+            replace_by_moved(std::filesystem::path(root.file->path()), nothing, root,
+                             [&] { root.file->sync(); });
+        }
     } catch (const Error& error) {
         if (error.code() != ErrorCode::unsupported) {
             throw;

@@ -13,6 +13,6 @@ void describe_to_adopt(RecoveredFile& found, const Schema& schema, const std::st
                        RootState& root);
 
 /// Makes the file fit to be written in place, or says why it cannot be.
-void prepare_layout(const RecoveredFile& found, const Hints& hints, const RootState& root);
+void prepare_layout(const RecoveredFile& found, const Settings& settings, RootState& root);
 
 }  // namespace slabio::detail

@@ -66,8 +66,9 @@ Blueprint blueprint_of(const Schema& schema, Format format, const Settings& sett
     return blueprint_of(schema, parts_of(schema), format, settings, original, writers);
 }
 
-Blueprint blueprint_of(const Schema& schema, const SchemaParts& parts, Format format,
+Blueprint blueprint_of(const Schema& schema, const SchemaParts& parts, Format exact_format,
                        const Settings& settings, const Original* original, Writers writers) {
+    const Format format = family_of(exact_format);
     Blueprint blueprint{schema,
                         {},
                         {},
@@ -77,9 +78,10 @@ Blueprint blueprint_of(const Schema& schema, const SchemaParts& parts, Format fo
                         format != Format::hdf5 || settings.file.dimension_scales,
                         settings.file.header_room};
     blueprint.masks_of = original != nullptr ? &original->contents : nullptr;
-    blueprint.fills = settings.file.fill != Fill::none;
+    blueprint.fill = settings.file.fill;
+    blueprint.exact_format = exact_format;
     for (const VariableDefinition& variable : parts.variables) {
-        const Settings own = settings_for(settings, variable.name);
+        const Settings own = settings_for(settings, variable);
         ChunkHints hints = variable.chunking;
         if (is_meant_for(own.chunking.size, variable, schema)) {
             hints.size = own.chunking.size;
@@ -97,8 +99,8 @@ Blueprint blueprint_of(const Schema& schema, const SchemaParts& parts, Format fo
         hints.compressed = own.compression.codec != Codec::none;
         if (hints.compressed && format == Format::cdf5) {
             fail(ErrorCode::unsupported,
-                 R"(CDF-5 cannot compress "{}"; use NetCDF-4 or HDF5, or set compression.codec to "none")",
-                 variable.name);
+                 R"({} cannot compress "{}"; use NetCDF-4 or HDF5, or set compression.codec to "none")",
+                 title_of(exact_format), variable.name);
         }
         Shape chunks = at(variable_title(variable.name), [&] {
             level_of(own.compression);

@@ -15,6 +15,7 @@ enum FenceFlag : Flags {
     has_blocked_tiles = first_free_flag << 2U,
     has_new_places = first_free_flag << 3U,
     holds_values = first_free_flag << 4U,  ///< that are not published
+    repeats_steps = first_free_flag << 5U,
 };
 constexpr unsigned first_variable_bit = 32;
 
@@ -23,7 +24,8 @@ constexpr unsigned first_variable_bit = 32;
 Checkpointer::Checkpointer(const Communicator& comm, Coordinator& coordinator, DataPath& path,
                            const VariableTable& variables, Masks& masks, const Plan& plan,
                            bool follows_a_kill)
-    : comm_(comm),
+    : ended_steps(variables.steps()),
+      comm_(comm),
       coordinator_(coordinator),
       path_(path),
       variables_(variables),
@@ -38,10 +40,14 @@ void Checkpointer::fence() {
     path_.mail.pause(false);
     coordinator_.attempt([&] { path_.send_all(); });
     coordinator_.wait_until([&] { return path_.mail.has_all_replies() || coordinator_.failure(); }, {});
-    const Flags all = coordinator_.agree(flag_if(recorder.has_delta(), has_delta) |
-                                         flag_if(recorder.remembers_much(), remembers_much) |
-                                         Flags{cache.unpublished()} << first_variable_bit);
+    const Flags all = coordinator_.agree(
+        flag_if(recorder.has_delta(), has_delta) | flag_if(recorder.remembers_much(), remembers_much) |
+        flag_if(path_.repeats_steps, repeats_steps) | Flags{cache.unpublished()} << first_variable_bit);
     path_.mail.pause(true);
+    if (has(all, repeats_steps) && comm_.is_root()) {
+        path_.note_repeated_step();
+    }
+    path_.repeats_steps = has(all, repeats_steps);
     const auto unpublished = static_cast<TileCache::Variables>(all >> first_variable_bit);
     if (unpublished != 0 || cache.awaited() != 0) {
         path_.pipeline.note_news();
@@ -261,13 +267,18 @@ void Checkpointer::fill_what_will_show(std::size_t steps) {
     });
 }
 
-void Checkpointer::write_all(std::size_t steps) {
+void Checkpointer::write_all(std::size_t steps, bool cuts) {
     FileSpace& space = path_.space;
     flush();
     space.report(path_.take_unreported());
     fill_what_will_show(steps);
     for (std::size_t number = 0; number < variables_.axes().size(); ++number) {
-        space.show(number, number == variables_.steps_axis() ? steps : variables_.axes()[number].length);
+        const std::size_t length =
+            number == variables_.steps_axis() ? steps : variables_.axes()[number].length;
+        if (cuts) {
+            space.shorten(number, length);
+        }
+        space.show(number, length);
     }
     space.end_patch(path_.checkpoint + 1, true);
     has_puts_ = false;
@@ -304,13 +315,24 @@ void Checkpointer::start() {
     path_.timer.note_checkpoint(DataPath::Clock::now());
 }
 
-void Checkpointer::finish(bool insists) {
+void Checkpointer::await_commits() {
     CommitPipeline& pipeline = path_.pipeline;
     coordinator_.attempt([&] { pipeline.finish_commits(); });
     const Flags all = coordinator_.agree(
         flag_if(!path_.cache.empty() || !pipeline.has_published(pipeline.writes_queued()), holds_values));
     path_.note_fence(!has(all, holds_values));
     pipeline.note_news();
+}
+
+void Checkpointer::save_last() {
+    path_.pipeline.expect_last_commit();
+    start();
+    await_commits();
+}
+
+void Checkpointer::finish(bool insists) {
+    CommitPipeline& pipeline = path_.pipeline;
+    await_commits();
     complete_ = std::max(complete_, started_);
     pipeline.note_complete(complete_);
     path_.outbox.drop_logs(batches_);
@@ -349,15 +371,17 @@ void Checkpointer::note_all_finished() {
     }
 }
 
-void Checkpointer::end_run() {
+Patch Checkpointer::end_run() {
     if (path_.shared_file) {
         coordinator_.insist([&] { at("cannot close the file", [&] { path_.shared_file->close(); }); });
     }
+    const auto waiting = std::make_shared<Patch>();
     coordinator_.agree_on([&] {
         path_.space.close();
-        path_.pipeline.with_patches([](PatchApplier& patches) { patches.end_run(); });
+        path_.pipeline.with_patches([waiting](PatchApplier& patches) { *waiting = patches.hand_over(); });
         path_.pipeline.finish_commits();
     });
+    return std::move(*waiting);
 }
 
 }  // namespace slabio::detail

@@ -27,9 +27,9 @@ public:
     /// Whether anything was put or defined since the last checkpoint that `write_all` began, or would count
     /// anew with so many `steps`.
     [[nodiscard]] bool has_news(std::size_t steps) const;
-    /// Has all tiles written, and makes a patch that shows them to other programs, with so many `steps`. A
-    /// `count` must follow.
-    void write_all(std::size_t steps);
+    /// Has all tiles written, and makes a patch that shows them to other programs, with so many `steps`. If
+    /// it `cuts`, the file loses any later steps and rows. A `count` must follow.
+    void write_all(std::size_t steps, bool cuts = false);
     /// Makes a checkpoint, in which so many `steps` and all rows count. Each rank's next save is its part in
     /// that. Rank 0 adds the `revocations`.
     void count(std::size_t steps, std::vector<Record> revocations = {});
@@ -54,14 +54,21 @@ public:
     [[nodiscard]] bool is_committing() const;
     /// The ranks have found that none is.
     void note_all_finished();
-    /// After the last `finish`. Then no rank but rank 0 touches the file or the journal any more.
-    void end_run();
+    /// In place of `start` and `finish`, for the last checkpoint. Its values are durable then, and its patch
+    /// waits.
+    void save_last();
+    /// After that. Then no rank but rank 0 touches the file or the journal any more. That gets the changes
+    /// which the file lacks.
+    Patch end_run();
+
+    std::size_t ended_steps;  ///< by the program's calls, whether or not they are saved
 
 private:
     void share_coverage(bool forgets_maps);
     Masks::Planned share_plans(bool is_the_end);
     Flags finish_compressed();
     void publish();
+    void await_commits();
     void flush();
     void for_each_early_box(std::size_t steps, const FillBox& visit) const;
     void fill_what_will_show(std::size_t steps);

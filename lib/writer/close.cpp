@@ -1,9 +1,12 @@
 // close: the last checkpoint, and then the records move from the journal into the file.
 #include <set>
+
 #include "combine/reduction.hpp"
 #include "geometry/triangle.hpp"
+#include "progress/label.hpp"
 #include "writer/calls.hpp"
 #include "writer/profile_file.hpp"
+#include "writer/replacing.hpp"
 #include "writer/room.hpp"
 #include "writer/sealing.hpp"
 #include "writer/series.hpp"
@@ -72,7 +75,7 @@ void fill_holes(Session& session) {
     }
     if (!holes.stale.empty()) {
         engine.checkpointer.write_all(variables.steps());
-        engine.checkpointer.count(variables.steps());
+        engine.checkpointer.count(engine.checkpointer.ended_steps);
         for (const ChunkRun& run :
              space.chunks(true, [&](std::size_t each) { return holes.stale.contains(each); })) {
             const Box array = whole(variables[run.variable].shape);
@@ -90,17 +93,23 @@ void fill_holes(Session& session) {
     });
 }
 
-/// Collective. Afterwards all values are durable, and the file has all patches. The cells of a step that an
-/// earlier run began, and this one has not, no longer count.
-void make_last_checkpoint(Session& session) {
-    Checkpointer& checkpointer = session.engine().checkpointer;
-    const std::size_t steps = session.variables->steps();
-    fill_holes(session);
-    checkpointer.write_all(steps);
-    checkpointer.count(steps, revoke_steps(session, steps));
-    session.engine().path.pipeline.sync_with_next_commit();
-    checkpointer.start();
-    checkpointer.finish(true);
+/// Collective. Afterwards all values are durable. A step that an earlier run began, and this one has not, is
+/// cut off only if the program has finished.
+void make_last_checkpoint(Session& session, Ending ending) {
+    Engine& engine = session.engine();
+    Checkpointer& checkpointer = engine.checkpointer;
+    VariableTable& variables = *session.variables;
+    checkpointer.ended_steps = ending == Ending::called ? variables.steps() : ended_steps(session);
+    if (ending != Ending::called && engine.begun_steps > variables.steps()) {
+        variables.set_length(variables.steps_axis().value(), engine.begun_steps);
+    }
+    cut_off_rest(session);
+    if (ending != Ending::pause) {
+        fill_holes(session);
+    }
+    checkpointer.write_all(variables.steps());
+    checkpointer.count(checkpointer.ended_steps);
+    checkpointer.save_last();
 }
 
 /// This rank's records of this run. Only a committer has any.
@@ -136,7 +145,7 @@ Spool gather_records(Session& session) {
     Spool parts;
     if (session.comm.is_root()) {
         parts = session.root.index->ledger().parts.another();
-        entries.add(StepCount{session.variables->steps(), recorder.epoch()});
+        entries.add(StepCount{session.engine().checkpointer.ended_steps, recorder.epoch()});
     }
     session.comm.gather(
         [&](const Communicator::Take& take) {
@@ -176,23 +185,26 @@ void warn_of_overlaps(const Session& session, const CloseReport& report) {
 
 }  // namespace
 
-void close_file(Session& session) {
-    make_last_checkpoint(session);
+CloseReport seal_file(Session& session, Ending ending) {
+    make_last_checkpoint(session, ending);
     const auto sealing_phase = session.profile.phase(Activity::metadata);
     DataPath& path = session.engine().path;
     const VariableTable& variables = *session.variables;
-    StoredLengths lengths;
     StoredLengths counted(variables.steps());
     StoredLengths any(SIZE_MAX);  // A killed run's records may reach further than the file has ever been.
     for (std::size_t number = 0; number < variables.axes().size(); ++number) {
-        const std::size_t shown = path.space.axes()[number].shown;
-        lengths.steps = number == variables.steps_axis() ? shown : lengths.steps;
         for (const std::size_t variable : variables.axes()[number].variables) {
-            lengths.rows[variable] = shown;
             counted.rows[variable] = variables.axes()[number].length;
             any.rows[variable] = SIZE_MAX;
         }
     }
+
+    const std::size_t ended = session.engine().checkpointer.ended_steps;
+    // A file that can still grow may lack no cell, though its program was far from done.
+    const bool may_grow =
+        !variables.axes().empty() || first_variables_of(session.opening.table) < variables.size();
+    const bool is_finished =
+        ended == variables.steps() && ending != Ending::pause && (ending != Ending::broken_up || !may_grow);
 
     const std::vector<RecordSum> sums = sum_of_records(session);
     Spool parts = gather_records(session);
@@ -204,25 +216,47 @@ void close_file(Session& session) {
             std::vector<Overlap> overlaps = index.resolve_overlaps();
             index.trim(counted);
             join_series(session);
-            sealing.emplace(session.root, variables, lengths, std::move(overlaps), path.space.unused_rooms());
+            index.keep_only_records(ended, path.space.unused_rooms());
+            sealing.emplace(session.root, variables, std::move(overlaps));
         }
     });
-    const CloseReport report =
-        decode_report(session.comm.broadcast(sealing ? encode(sealing->report()) : Bytes()));
-    session.engine().checkpointer.end_run();
+    CloseReport report = decode_report(session.comm.broadcast(sealing ? encode(sealing->report()) : Bytes()));
+    Amendment amendment;
+    amendment.earlier = session.engine().checkpointer.end_run();
+    amendment.announce = [&] {
+        path.pipeline.with_patches([](PatchApplier& patches) { patches.end_run(); });
+        path.pipeline.finish_commits();
+    };
     session.coordinator.agree_on([&] {
         if (sealing) {
             path.pipeline.confirm_files();
             path.pipeline.note_news();
             path.pipeline.catch_up_with_news();  // The seal takes a sample of the values.
-            sealing->seal(session.opening, session.settings.mpi_hints);
+            amendment.label =
+                to_text(Label{session.opening.destination.id,
+                              is_finished && report.complete ? FileState::complete : FileState::partial});
+            amendment.ranges = ending != Ending::pause ? sealing->ranges() : RangeAttributes();
+            sealing->seal(session.opening, std::move(amendment), session.settings.mpi_hints);
+        }
+    });
+    warn_of_overlaps(session, report);
+    return report;
+}
+
+void close_file(Session& session, Ending ending) {
+    CloseReport report = seal_file(session, ending);
+    session.coordinator.agree_on([&] {
+        if (session.comm.is_root()) {
+            if (ending == Ending::called || (ending == Ending::uncalled && report.complete)) {
+                remove_unfinished(session.opening.destination, session.settings.file);
+            }
+            session.root.journal->remove();
             session.root.journal.reset();
             session.root.lock.reset();
         }
     });
-    session.report = report;
+    session.report = std::move(report);
     save_profile(session);
-    warn_of_overlaps(session, report);
 }
 
 CloseReport close_writer(Session& session, bool called) {
@@ -233,7 +267,7 @@ CloseReport close_writer(Session& session, bool called) {
         if (!leaves_holes) {
             engine.checkpointer.finish_masks(true, has(all, has_planned_blocks));
         }
-        close_file(session);
+        close_file(session, has(all, may_be_unfinished) ? Ending::uncalled : Ending::called);
         if (session.comm.is_root() && leaves_holes && !session.report.value().complete) {
             session.warn(
                 "not every rank called close(), so what was not put to masked variables is missing, and the "

@@ -88,6 +88,7 @@ DataPath::DataPath(const Communicator& comm, Coordinator& coordinator, const Nod
       mail(comm, outbox, opening.table, recipient(), profile),
       timer(settings.sync, Clock::now()),
       scan_tools{profile},
+      inherited_steps(opening.reached_steps),
       fence_(opening.epoch),
       passed_fence_(fence_),
       announced_fence_(fence_) {
@@ -209,6 +210,12 @@ void DataPath::store(const Piece& piece) {
     const std::size_t number = piece.variable;
     const OpenVariable& variable = variables_[number];
     const Record stamp = recorder.stamp(number);
+    if (variable.has_steps && !repeats_steps &&
+        (recorder.own(number).holds_as_one(piece.region) ||
+         (piece.region.box.start[0] >= inherited_steps &&
+          recorder.known(number).holds_as_one(piece.region)))) {
+        note_repeated_step();
+    }
     const std::size_t team = stats::team_for(piece.memory.bytes, variable.threads);
     for_each_slice(piece, layouts_[number], [&](const Slice& slice, const Box& tile_box) {
         const std::size_t tile = slice.fragment.tile;

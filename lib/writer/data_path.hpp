@@ -55,6 +55,7 @@ public:
     /// Room in the buffer for values that will be put from there; null if there is none.
     SharedBytes lend(std::size_t bytes);
     [[nodiscard]] bool has_lent(const std::byte* memory) const { return buffer_->holds(memory); }
+    void note_repeated_step() { space.next_commit().repeats_steps |= !std::exchange(repeats_steps, true); }
     /// Hands on the small puts and short batches that wait for more. If it `wants_saves`, their owners are to
     /// save them.
     void send_all(bool wants_saves = false);
@@ -169,6 +170,9 @@ public:
     ScanTools scan_tools;
     std::uint64_t checkpoint = 0;        ///< the number of the last collective one
     std::uint64_t saved_checkpoint = 0;  ///< the last that a save of this rank has covered
+    /// As in `RepeatedSteps`. After a fence it is the same on all ranks.
+    bool repeats_steps = false;
+    std::size_t inherited_steps;  ///< that an earlier run has cells in, so that putting those is no repeat
 
 private:
     std::optional<ParcelBuffer> buffer_;

@@ -90,10 +90,6 @@ bool describe_change(Session& session, const SchemaChange& change, std::span<con
 /// Every rank's own copy of what is known of the variables.
 void extend_tables(Session& session, const Blueprint& blueprint, const Definitions& definitions) {
     Opening& opening = session.opening;
-    if (!definitions.variables.empty()) {  // The I/O threads read the table.
-        session.engine().path.pipeline.finish_writes();
-        session.engine().path.pipeline.finish_commits();
-    }
     definitions.add_to(opening.table);
     for (std::size_t i = 0; i < blueprint.parts.variables.size(); ++i) {
         opening.chunks.push_back(blueprint.chunks[i]);
@@ -121,10 +117,9 @@ void start_new_parts(Session& session, const SchemaChange& change, std::size_t f
 
 /// Collective. `given` is null if the change comes from no schema.
 void make_change(Session& session, const Schema* given, const std::function<Proposal()>& propose) {
-    Engine& engine = session.engine();
     const Communicator& comm = session.comm;
     VariableTable& variables = *session.variables;
-    engine.sync_points.join(wants_define);
+    session.engine().sync_points.join(wants_define);
 
     Proposal proposal;
     const SchemaChange& change = proposal.change;
@@ -149,26 +144,42 @@ void make_change(Session& session, const Schema* given, const std::function<Prop
     std::optional<Blueprint> blueprint;
     Definitions definitions;
     bool masking_changes = false;
+    bool must_move = false;
     comm.all_or_none([&] {
         const Opening& opening = session.opening;
         blueprint.emplace(blueprint_of(given != nullptr ? *given : variables.tracker().schema(),
-                                       change.parts(), opening.format, session.settings, nullptr,
+                                       change.parts(), opening.exact_format, session.settings, nullptr,
                                        {opening.destination.is_coherent, session.nodes.ranks}));
         blueprint->has_scales = opening.has_scales;
         masking_changes = describe_change(session, change, bits, definitions);
         if (comm.is_root()) {
             check_blueprint(opening.format, *blueprint);
-            engine.path.space.check(*blueprint);
+            session.engine().path.space.check(*blueprint);
+            must_move = !session.engine().path.space.has_room_for(*blueprint);
         }
     });
 
     const std::size_t first_axis = variables.axes().size();
-    session.coordinator.agree_on([&] {
+    const auto take_in = [&] {
         extend_tables(session, *blueprint, definitions);
         variables.define(proposal, given);
         if (comm.is_root()) {
             session.root.index->define(definitions, [&](auto number) { return variables[number].triangle; });
         }
+    };
+    if (session.opening.format == Format::cdf5 && comm.allreduce(must_move ? 1 : 0, MPI_MAX) != 0) {
+        move_file(session, *blueprint, take_in);
+        start_new_parts(session, change, 0);
+        session.coordinator.agree();
+        return;
+    }
+    Engine& engine = session.engine();
+    session.coordinator.agree_on([&] {
+        if (!definitions.variables.empty()) {  // The I/O threads read the table.
+            engine.path.pipeline.finish_writes();
+            engine.path.pipeline.finish_commits();
+        }
+        take_in();
     });
     if (!change.leaves_file()) {
         engine.path.define(*blueprint, definitions);
@@ -233,10 +244,11 @@ void write_quantization_variable(Session& session) {
 
 void define_or_close(Session& session, const Schema& schema) {
     try {
-        at("cannot append", [&] { define_schema(session, schema); });
+        at(session.opening.appends ? "cannot append" : "cannot resume",
+           [&] { define_schema(session, schema); });
     } catch (const Error&) {
         if (!session.coordinator.has_ended()) {
-            close_file(session);
+            close_file(session, session.opening.was_complete ? Ending::uncalled : Ending::broken_up);
         }
         throw;
     }

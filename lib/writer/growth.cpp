@@ -1,4 +1,4 @@
-// next_step, append and rewind_to_step: how dimensions grow, and how steps are taken back.
+// How dimensions grow: at opening, and by append.
 #include <numeric>
 
 #include "formats/limits.hpp"
@@ -7,14 +7,6 @@
 
 namespace slabio::detail {
 namespace {
-
-Engine& engine_with_steps(Session& session) {
-    Engine& engine = session.engine();
-    if (!session.variables->steps_axis()) {
-        fail(ErrorCode::usage, "there are no steps, since the schema has no unlimited dimension");
-    }
-    return engine;
-}
 
 /// Collective. Fills the cells that were not put, in those of the variables that ask for it before any data
 /// and whose room other programs see already.
@@ -34,43 +26,6 @@ void fill_first(Session& session, const std::vector<std::size_t>& numbers) {
             }
         }
     });
-}
-
-/// Collective.
-Flags join_to_grow(Session& session, Flags intent) {
-    Engine& engine = session.engine();
-    const bool is_time =
-        session.comm.is_root() && engine.path.timer.is_time_for_step_checkpoint(DataPath::Clock::now());
-    return engine.sync_points.join(intent | flag_if(is_time, is_time_to_save));
-}
-
-/// Collective.
-void lengthen(Session& session, std::size_t axis, std::size_t length) {
-    session.engine().path.space.grow(axis, length);
-    session.variables->set_length(axis, length);
-    session.coordinator.agree();
-}
-
-void add_steps(Session& session, Flags all, std::size_t count) {
-    Engine& engine = session.engine();
-    Checkpointer& checkpointer = engine.checkpointer;
-    const std::size_t finished = session.variables->steps();
-    checkpointer.finish_masks(false, has(all, has_planned_blocks));
-    const bool has_news = session.settings.sync.mode != SyncMode::off && checkpointer.has_news(finished);
-    if (has_news && has(all, is_time_to_save)) {
-        checkpointer.write_all(finished);
-    }
-    if (has_news) {
-        checkpointer.count(finished);
-    }
-    if (has(all, is_time_to_save) && !checkpointer.has_started_all()) {
-        checkpointer.start();
-        if (session.settings.sync.background != Background::on) {
-            checkpointer.finish();
-        }
-    }
-    engine.path.timer.note_new_step();
-    lengthen(session, session.variables->steps_axis().value(), finished + count);
 }
 
 /// Collective. Puts the values that a killed run has only logged, and has the file show all that it has
@@ -107,6 +62,19 @@ void check_can_grow(const VariableTable& variables, const VariableTable::Axis& a
 
 }  // namespace
 
+Flags join_to_grow(Session& session, Flags intent) {
+    Engine& engine = session.engine();
+    const bool is_time =
+        session.comm.is_root() && engine.path.timer.is_time_for_step_checkpoint(DataPath::Clock::now());
+    return engine.sync_points.join(intent | flag_if(is_time, is_time_to_save));
+}
+
+void lengthen(Session& session, std::size_t axis, std::size_t length) {
+    session.engine().path.space.grow(axis, length);
+    session.variables->set_length(axis, length);
+    session.coordinator.agree();
+}
+
 void start_parts(Session& session, std::size_t first_axis, const std::vector<std::size_t>& variables) {
     const auto& axes = session.variables->axes();
     for (std::size_t axis = first_axis; axis < axes.size(); ++axis) {
@@ -130,30 +98,6 @@ void start_file(Session& session) {
     if (opening.was_killed || engine.checkpointer.has_news(session.variables->steps())) {
         engine.checkpointer.make(session.variables->steps(), true);
     }
-}
-
-std::vector<Record> revoke_steps(Session& session, std::size_t first) {
-    DataPath& path = session.engine().path;
-    const std::optional<std::size_t>& axis = session.variables->steps_axis();
-    const std::size_t end = axis ? path.space.axes()[*axis].room : 0;
-    std::vector<Record> revocations;
-    for (const std::size_t number :
-         end > first ? session.variables->axes()[*axis].variables : std::vector<std::size_t>()) {
-        const Box box = steps_of((*session.variables)[number].shape, first, end - first);
-        if (box.cells() > 0 && path.recorder.known(number).may_overlap(box)) {
-            revocations.emplace_back(path.recorder.stamp(number)).box = box;
-        }
-    }
-    if (!revocations.empty()) {
-        path.recorder.drop_steps(first);
-    }
-    return revocations;
-}
-
-std::size_t add_step(Session& session) {
-    engine_with_steps(session);
-    add_steps(session, join_to_grow(session, wants_step), 1);
-    return session.variables->steps() - 1;
 }
 
 std::size_t append_rows(Session& session, const Dimension& dimension, std::size_t mine, const Error* fault) {
@@ -190,38 +134,6 @@ std::size_t append_rows(Session& session, const Dimension& dimension, std::size_
         path.timer.note_unsaved(DataPath::Clock::now());
     }
     return first;
-}
-
-void rewind_steps(Session& session, std::size_t step, const Error* fault) {
-    Engine& engine = engine_with_steps(session);
-    VariableTable& variables = *session.variables;
-    const Communicator& comm = session.comm;
-    engine.sync_points.join(wants_rewind);
-    comm.all_or_none([&] { throw_if_any(fault); });
-    const std::size_t roots = comm.allreduce(comm.is_root() ? step : 0, MPI_SUM);
-    comm.all_or_none([&] {
-        if (step != roots) {
-            fail(ErrorCode::usage, "rewinds to step {} while rank 0 rewinds to step {}", spoken_index(step),
-                 spoken_index(roots));
-        }
-        if (step > variables.steps()) {
-            fail(ErrorCode::invalid_argument, "cannot rewind to step {}: there are only {} steps",
-                 spoken_index(step), variables.steps());
-        }
-    });
-    for (std::size_t i = 0; i < variables.size(); ++i) {
-        if (variables[i].has_steps) {
-            engine.plan.drop_from_step(i, step);
-        }
-    }
-    engine.checkpointer.write_all(step);
-    engine.checkpointer.count(step, revoke_steps(session, step));
-    engine.checkpointer.start();
-    engine.checkpointer.finish(true);
-    engine.checkpointer.fence();
-    engine.has_rewound = true;
-    variables.set_length(variables.steps_axis().value(), step);
-    engine.masks.rewind(step);
 }
 
 }  // namespace slabio::detail

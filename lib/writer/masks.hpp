@@ -20,6 +20,11 @@ public:
     /// holes.
     using Planned = std::map<std::size_t, Coverage>;
 
+    struct Masked {
+        std::size_t variable;
+        std::size_t first_open;  ///< the first of this run's steps or rows that is not finished
+    };
+
     Masks(DataPath& path, const VariableTable& variables);
 
     /// After a variable has become masked. One that `is_new` has no rows of earlier runs.
@@ -27,16 +32,13 @@ public:
     [[nodiscard]] bool empty() const { return masked_.empty(); }
     [[nodiscard]] bool any_has_steps() const { return any_has_steps_; }
     void rewind(std::size_t step);
+    /// To carry over to another engine.
+    [[nodiscard]] std::vector<Masked>& list() { return masked_; }
 
     /// Finishes the steps so far and, if it `is_the_end`, all else. Does not communicate.
     void put_holes(bool is_the_end, const Planned& planned);
 
 private:
-    struct Masked {
-        std::size_t variable;
-        std::size_t first_open;  ///< the first of this run's steps or rows that is not finished
-    };
-
     void put_holes(std::size_t variable, const Box& box, const Planned& planned);
     Region as_one(const Box& frame, const std::vector<Region>& holes);
 

@@ -12,6 +12,7 @@
 #include "support/paths.hpp"
 #include "transport/stripes.hpp"
 #include "writer/blueprint.hpp"
+#include "writer/replacing.hpp"
 #include "writer/resuming.hpp"
 #include "writer/room.hpp"
 
@@ -19,10 +20,6 @@ namespace slabio::detail {
 namespace {
 
 namespace fs = std::filesystem;
-
-fs::path draft_path(const fs::path& file) {
-    return file.string() + ".slabio-new";
-}
 
 void check_name_leaves_room(const fs::path& file) {
     const std::size_t length = file.filename().native().size();
@@ -36,24 +33,10 @@ void check_name_leaves_room(const fs::path& file) {
     }
 }
 
-/// HDF5, and so NetCDF-4, takes an exclusive `flock` to write a file and a shared one to read it. So a shared
-/// one keeps its writers out, and lets its readers in.
-std::unique_ptr<FileLock> keep_other_programs_out(const PosixFile& file) {
-    auto lock = std::make_unique<FileLock>(file);
-    if (!(*lock)->try_lock(PosixFile::Lock::shared)) {
-        fail(ErrorCode::locked,
-             "another writer has the file open: a program holds its lock, as HDF5 and NetCDF do until they "
-             "close it");
-    }
-    // SMB enforces locks, and this one would stop slabio's own writes.
-    return file_system_of(file.path_by_descriptor()) == FileSystem::smb ? nullptr : std::move(lock);
-}
-
-/// The file is made under another name and then renamed, so that it appears whole or not at all.
 void create(Opening& opening, const Schema& schema, const Settings& settings, const std::string& fingerprint,
             const Original* original, std::size_t ranks, RootState& root) {
-    Blueprint blueprint =
-        blueprint_of(schema, opening.format, settings, original, {opening.destination.is_coherent, ranks});
+    Blueprint blueprint = blueprint_of(schema, opening.exact_format, settings, original,
+                                       {opening.destination.is_coherent, ranks});
     opening.has_scales = blueprint.has_scales || blueprint.original != nullptr;
     opening.table = table_of(schema, opening.has_scales);
     for (RecordedVariable& entry : opening.table) {
@@ -78,7 +61,6 @@ void create(Opening& opening, const Schema& schema, const Settings& settings, co
     opening.steps = steps_in(schema);
     opening.destination.id = random_id();
     blueprint.label = to_text(Label{opening.destination.id});
-    const fs::path draft = draft_path(opening.destination.path);
     std::vector<std::optional<Triangle>> triangles;
     for (const VariableDefinition& variable : schema.variables()) {
         triangles.emplace_back(variable.triangle());
@@ -91,31 +73,26 @@ void create(Opening& opening, const Schema& schema, const Settings& settings, co
     EntryWriter entries(opening.table);
     entries.add(StepCount{opening.steps});
     root.index->add(entries.take_parts(), 0);
-    try {
-        fs::remove(draft);  // a killed run's, or a link
+    Destination& destination = opening.destination;
+    destination.has_unsynced_name = is_local(destination.file_system);
+    blueprint.is_synced = !is_local(destination.file_system);
+    const auto make = [&](const fs::path& draft) {
         opening.own_fills = create_file(opening.format, draft, blueprint, settings.mpi_hints);
-        PosixFile file = PosixFile::side_file(draft, PosixFile::Access::write);
-        if (file_exists(opening.destination.path)) {
-            fs::permissions(file.path_by_descriptor(), fs::status(opening.destination.path).permissions());
-            file.sync();
-        }
-        file.set_path(opening.destination.path);
-        root.lock = keep_other_programs_out(file);
-        root.file = std::make_shared<PosixFile>(std::move(file));
+    };
+    replace_file(destination.path, root, make, [&] {
         take_stock(opening, schema, settings, root);
+        set_unfinished_aside(destination, settings.file, root);
         if (!root.journal->empty()) {
             // A file that has lost its journal could not be resumed after a kill here, as none at all can.
-            fs::remove(opening.destination.path);
-            sync_directory_of(opening.destination.path);
+            fs::remove(destination.path);
+            sync_directory_of(destination.path);
         }
-        root.journal->restart(root.index->ledger(), opening.destination.id);
-        fs::rename(draft, opening.destination.path);
-    } catch (const std::exception&) {
-        std::error_code ignored;
-        fs::remove(draft, ignored);
-        throw;
+        root.journal->protect_like(*root.file);
+        root.journal->restart(root.index->ledger(), destination.id, root.file.get());
+    });
+    if (!destination.has_unsynced_name) {
+        sync_directory_of(destination.path);
     }
-    sync_directory_of(opening.destination.path);
 }
 
 /// Also notes what the file system is like.
@@ -123,7 +100,6 @@ void lock(Destination& destination, const FileSettings& settings, CommonFileSyst
     destination.file_system = system.kind;
     destination.is_coherent = settings.coherent.value_or(system.is_coherent);
     root.journal = std::make_unique<JournalOwner>(destination.path, system.kind, settings);
-    destination.journal = file_identity_of(root.journal->file());
     destination.stripe_bytes = stripe_bytes_of(root.journal->file());
     if (const Lease* lease = root.journal->lease()) {
         destination.lease = lease->terms();
@@ -143,7 +119,6 @@ void take_stock(const Opening& opening, const Schema& in_file, const Settings& s
     if (std::string warning = check_room_to_fill(*root.file, in_file, opening, settings); !warning.empty()) {
         root.warnings.push_back(std::move(warning));
     }
-    root.journal->protect_like(*root.file);
 }
 
 Settings with_stripes_of(const Destination& destination, Settings settings) {
@@ -187,11 +162,13 @@ Opening prepare_file(const fs::path& path, const Schema& schema, const WriterOpt
         fs::remove(draft_path(opening.destination.path),
                    ignored);  // of a run that was killed while it replaced the file
     } else {
-        opening.format =
+        opening.exact_format =
             settings.file.format == Format::automatic ? format_for_name(path) : settings.file.format;
+        opening.format = family_of(opening.exact_format);
         create(opening, schema, settings, options.fingerprint, original, ranks, root);
     }
     opening.destination.file = file_identity_of(*root.file);
+    opening.destination.journal = file_identity_of(root.journal->file());
     opening.destination.run = root.journal->first_free_offset();
     return opening;
 }
@@ -200,7 +177,8 @@ Bytes encode(const Opening& opening) {
     Encoder encoder;
     encoder.text(opening.destination.path.string());
     encoder.text(opening.destination.driver_prefix);
-    encoder.number(static_cast<std::uint64_t>(opening.format));
+    encoder.number(static_cast<std::uint64_t>(opening.exact_format));
+    encoder.number(opening.destination.has_unsynced_name ? 1 : 0);
     encoder.number(static_cast<std::uint64_t>(opening.found));
     encoder.number(opening.destination.id);
     encoder.number(opening.epoch);
@@ -224,6 +202,10 @@ Bytes encode(const Opening& opening) {
     encoder.number(opening.has_doubtful_values ? 1 : 0);
     encoder.number(opening.was_complete ? 1 : 0);
     encoder.number(opening.appends ? 1 : 0);
+    encoder.number(opening.base ? 1 : 0);
+    if (opening.base) {
+        encode(encoder, *opening.base);
+    }
     encode(encoder, opening.beyond);
     encode(encoder, opening.table);
     EntryWriter written(opening.table);
@@ -247,7 +229,9 @@ Opening decode_opening(ByteSpan bytes) {
     Opening opening;
     opening.destination.path = decoder.text();
     opening.destination.driver_prefix = decoder.text();
-    opening.format = static_cast<Format>(decoder.number());
+    opening.exact_format = static_cast<Format>(decoder.number());
+    opening.format = family_of(opening.exact_format);
+    opening.destination.has_unsynced_name = decoder.number() == 1;
     opening.found = static_cast<Found>(decoder.number());
     opening.destination.id = decoder.number();
     opening.epoch = decoder.number();
@@ -271,6 +255,9 @@ Opening decode_opening(ByteSpan bytes) {
     opening.has_doubtful_values = decoder.number() == 1;
     opening.was_complete = decoder.number() == 1;
     opening.appends = decoder.number() == 1;
+    if (decoder.number() == 1) {
+        opening.base = decode_schema_change(decoder);
+    }
     opening.beyond = decode_schema_change(decoder);
     opening.table = decode_table(decoder);
     for (std::size_t i = 0; i < opening.table.size(); ++i) {

@@ -29,7 +29,8 @@ struct Opening {
     }
 
     Destination destination;
-    Format format = Format::netcdf4;
+    Format format = Format::netcdf4;  ///< its family
+    Format exact_format = Format::netcdf4;
     Found found = Found::new_file;
     std::uint64_t epoch = 0;  ///< later than any record's
     RecordedTable table;  ///< numbers the variables, perhaps in another order than a resuming program does
@@ -50,9 +51,10 @@ struct Opening {
     bool has_doubtful_values = false;
     bool was_killed = false;
     bool was_complete = false;  ///< and closed
-    /// The program's schema has yet to be defined, and the file's is all in `beyond`.
     bool appends = false;
-    SchemaChange beyond;  ///< what the file has, and the program's schema has not
+    /// If the program's schema has yet to be defined: the part of it that need not be.
+    std::optional<SchemaChange> base;
+    SchemaChange beyond;  ///< what the file has, and that part, or else the whole schema, has not
 };
 
 Bytes encode(const Opening& opening);

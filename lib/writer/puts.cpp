@@ -16,6 +16,7 @@ void put_piece(Session& session, const std::optional<Piece>& piece) {
         session.coordinator.attempt(
             [&] { store_lacking(engine.path, *piece, engine.plan.find(piece->variable, piece->region)); });
     });
+    end_step_if_last(session, *piece);
 }
 
 /// A batch's pieces, without the cells of planned boxes that the file has.
@@ -158,7 +159,7 @@ void put_span(Session& session, AnySpan& span) {
 void put_batch(Session& session, const Batch& batch, const Error* fault) {
     Engine& engine = session.engine();
     // A collective call orders what came before it against its batch, and that against what follows.
-    engine.sync_points.join(wants_put_all);
+    const Flags joined = join_to_grow(session, wants_put_all);
     CheckedBatch checked;
     session.comm.all_or_none([&] {
         throw_if_any(fault);
@@ -179,6 +180,7 @@ void put_batch(Session& session, const Batch& batch, const Error* fault) {
         std::ranges::for_each(checked.pieces, [&](const Piece& piece) { engine.path.put(piece); });
     });
     engine.checkpointer.fence();
+    end_step_if_whole(session, joined);
 
     // One checkpoint of all ranks stands in for the stops that any has passed.
     if (const Flags all = engine.has_planned ? session.coordinator.agree(own) : 0; has(all, has_stop)) {

@@ -1,6 +1,9 @@
 // What a writer tells of the cells that are written, and how it reads them back.
 #include <set>
+
 #include "geometry/gaps.hpp"
+#include "geometry/tile_buffer.hpp"
+#include "schema/fill_value.hpp"
 #include "writer/calls.hpp"
 
 namespace slabio::detail {
@@ -15,7 +18,8 @@ const Recorder& recorder_with_all_puts(Session& session) {
 
 /// A box in one tile: what the file has, and over that this rank's parcels that have not reached the tile's
 /// owner.
-void read_box(Engine& engine, std::size_t variable, const Box& box, std::byte* values) {
+void read_box(Session& session, std::size_t variable, const Box& box, std::byte* values) {
+    Engine& engine = session.engine();
     DataPath& path = engine.path;
     const StoredVariable& stored = path.cache.variable(variable);
     const Cells cells{values, box, stored.form.cell_bytes};
@@ -34,6 +38,11 @@ void read_box(Engine& engine, std::size_t variable, const Box& box, std::byte* v
                                              lay_over(parcel, parcel.record.region(), cells);
                                          }
                                      });
+    if (engine.fills_missing) {
+        fill_regions(cells, path.recorder.written_around(variable, box).holes_in({box}),
+                     fill_of_missing(*session.variables->tracker().schema().find_variable(stored.name),
+                                     session.opening.own_fills[variable]));
+    }
 }
 
 }  // namespace
@@ -69,7 +78,7 @@ void read_piece(Session& session, const Piece& piece) {
                               [&](std::size_t variable, const Box& box, std::byte* values) {
                                   at(fmt::format("cannot read back box {} of \"{}\"", to_string(box),
                                                  (*session.variables)[variable].name),
-                                     [&] { read_box(engine, variable, box, values); });
+                                     [&] { read_box(session, variable, box, values); });
                               });
     }
     if (std::exchange(engine.read_at, state) != state) {
@@ -92,7 +101,7 @@ std::size_t selection_size(Session& session, const AnyVariable& variable, const 
 }
 
 void get_values(Session& session, const AnyVariable& variable, const Selection& selection,
-                const AnyView& values) {
+                const AnyView& values, Missing missing) {
     DataPath& path = session.engine().path;
     const auto piece =
         session.variables->piece_of(variable, selection, values, path.scan_tools.gpus, Direction::read);
@@ -101,8 +110,12 @@ void get_values(Session& session, const AnyVariable& variable, const Selection& 
     }
     const OpenVariable& open = (*session.variables)[piece->variable];
     const Recorder& recorder = recorder_with_all_puts(session);
-    if (const auto gap = a_gap_in(piece->region, recorder.written_around(piece->variable, piece->region.box),
-                                  open.triangle)) {
+    const Coverage written = recorder.written_around(piece->variable, piece->region.box);
+    if (missing == Missing::fill) {
+        if (Engine& engine = session.engine(); !std::exchange(engine.fills_missing, true)) {
+            engine.reader.reset();
+        }
+    } else if (const auto gap = a_gap_in(piece->region, written, open.triangle)) {
         fail(ErrorCode::missing_data, "cells of \"{}\" are missing: {} was not written", variable.name,
              to_string(*gap));
     }

@@ -4,13 +4,12 @@
 
 #include "formats/patch.hpp"
 #include "reader/recovery.hpp"
-#include "schema/facts.hpp"
 #include "schema/lookup.hpp"
 #include "schema/names.hpp"
-#include "schema/tracker.hpp"
 #include "support/fail.hpp"
 #include "writer/adoption.hpp"
 #include "writer/blueprint.hpp"
+#include "writer/resumed_schema.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -29,36 +28,6 @@ void check_has_records(const RecoveredFile& found) {
     }
     if (!stored.problem.empty()) {
         fail(ErrorCode::bad_file, "cannot resume: {}. `slabio copy` rescues its values", stored.problem);
-    }
-}
-
-void check_same_schema(const RecoveredFile& found, const Schema& schema, bool has_scales) {
-    const Schema& in_file = found.contents.schema;
-    std::vector<Dimension> dimensions = schema.dimensions();
-    // Without scales, a file has only the dimensions of its variables.
-    std::erase_if(dimensions,
-                  [&](auto& each) { return !has_scales && in_file.find_dimension(each.name) == nullptr; });
-    const Facts said = stored_facts({schema.groups(), dimensions, schema.variables()});
-    Facts held = stored_facts(parts_of(in_file));
-    drop_late_facts(held, said, found.index->ledger().late);
-    if (const auto difference = first_difference(held, "in the file", said, "in the program's schema")) {
-        fail(ErrorCode::schema_mismatch, "cannot resume, since the schemas differ: {}", *difference);
-    }
-    for (const RecordedVariable& variable : found.stored.table) {
-        if (schema.find_variable(variable.name) == nullptr &&
-            in_file.find_variable(variable.name) != nullptr) {
-            continue;  // It is a late one.
-        }
-        try {
-            const VariableDefinition& own = schema.variables()[schema.index_of(variable)];
-            if (own.has_steps() != variable.has_steps || own.grows() != variable.grows()) {
-                fail(ErrorCode::schema_mismatch, "{} {} in only one of them", variable_title(variable.name),
-                     own.has_steps() != variable.has_steps ? "has steps" : "grows");
-            }
-        } catch (const Error& error) {
-            fail(ErrorCode::schema_mismatch,
-                 "cannot resume, since the schema differs from the file's records: {}", error.what());
-        }
     }
 }
 
@@ -145,12 +114,10 @@ void mark_open(Opening& opening, const RecoveredFile& found, const Hints& hints,
 }
 
 Found state_of(const Stored& stored) {
-    // A killed run that has no steps yet lacks no cell of them, but is not finished.
-    const bool has_begun =
-        stored.label.state != FileState::open ||
-        std::ranges::any_of(stored.summaries, [](auto& each) { return each.written_cells > 0; });
-    return has_begun && std::ranges::all_of(stored.summaries, &Summary::complete) ? Found::complete
-                                                                                  : Found::partial;
+    return stored.label.state == FileState::complete &&
+                   std::ranges::all_of(stored.summaries, &Summary::complete)
+               ? Found::complete
+               : Found::partial;
 }
 
 /// A dataset is written by the name that has its records.
@@ -165,7 +132,7 @@ void drop_second_names(RecoveredFile& found) {
     if (!dropped.empty()) {
         SchemaChange rest{schema.groups(), schema.dimensions(), schema.variables()};
         std::erase_if(rest.variables, [&](auto& variable) { return dropped.contains(variable.name); });
-        rest.apply_to(schema = Schema());
+        schema = schema_of(rest);
     }
 }
 
@@ -215,20 +182,6 @@ RecoveredFile recover_to_resume(Opening& opening, Mode mode, RootState& root) {
     return found;
 }
 
-/// Before the file is touched.
-void check_can_append(const Opening& opening, const Schema& schema, const Schema& in_file) {
-    std::map<std::string_view, std::size_t> numbers;
-    for (const RecordedVariable& variable : opening.table) {
-        numbers.emplace(variable.name, numbers.size());
-    }
-    const SchemaTracker::Proposal proposal = SchemaTracker({}, opening.beyond).proposal_of(schema);
-    for (const auto& [owner, of_variable, attribute] : proposal.change.attributes) {
-        if (of_variable) {
-            check_keeps_meaning(*in_file.find_variable(owner), attribute, opening.held_by(numbers.at(owner)));
-        }
-    }
-}
-
 /// The variables that earlier runs masked stay so, whether or not the schema says it again. But a program
 /// that appends has not done the work on those that it does not name, so it finishes only what grows.
 void keep_masks(Opening& opening) {
@@ -273,17 +226,15 @@ void resume(Opening& opening, const Schema& schema, const WriterOptions& options
     const Schema& in_file = found.contents.schema;
     check_has_records(found);
     opening.format = found.format;
+    opening.exact_format = found.contents.stricter_format.value_or(found.format);
     opening.found = state_of(found.stored);
     opening.table = found.stored.table;
     // NetCDF misreads a file in which only some datasets have scales.
     opening.has_scales =
         found.format != Format::hdf5 || (settings.file.dimension_scales && found.contents.unscaled.empty() &&
                                          !found.contents.has_phony_dimensions);
-    opening.beyond = additions_to(opening.appends ? Schema() : schema, in_file);
+    compare_schemas(opening, found, schema);
     keep_masks(opening);
-    if (!opening.appends) {
-        check_same_schema(found, schema, opening.has_scales);
-    }
     check_goes_on(found, options);
     for (std::size_t i = 0; i < opening.table.size(); ++i) {
         const AnyVariable& variable = opening.table[i];
@@ -294,8 +245,9 @@ void resume(Opening& opening, const Schema& schema, const WriterOptions& options
         check_can_compress(variable, opening.chunks[i], opening.filters[i], std::nullopt);
     }
     opening.adopted = adopted_cells(*found.index);
-    if (opening.appends) {
-        at("cannot append", [&] { check_can_append(opening, schema, in_file); });
+    if (opening.base) {
+        at(opening.appends ? "cannot append" : "cannot resume",
+           [&] { check_additions(opening, schema, in_file, settings); });
     }
     for (const Dimension& dimension : in_file.dimensions()) {
         if (dimension.growing) {
@@ -306,8 +258,9 @@ void resume(Opening& opening, const Schema& schema, const WriterOptions& options
     }
     take_stock(opening, in_file, settings, root);
     if (adopts) {
-        prepare_layout(found, settings.mpi_hints, root);
+        prepare_layout(found, settings, root);
     }
+    root.journal->protect_like(*root.file);
     opening.was_killed = found.stored.label.state == FileState::open;
     opening.stored_steps = opening.was_killed ? finish_killed_run(found, root) : steps_in(in_file);
     // A run that was killed while it added its first steps counts more than the file has.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "progress/label.hpp"
 #include "progress/stored.hpp"
 
 namespace slabio::detail {
@@ -20,21 +19,9 @@ std::optional<AttributeValue> range_attribute_of(const Statistics& stats, const 
 
 }  // namespace
 
-Sealing::Sealing(const RootState& root, const VariableTable& variables, const StoredLengths& lengths,
-                 std::vector<Overlap> overlaps, const std::vector<ChunkRun>& unused_rooms)
+Sealing::Sealing(const RootState& root, const VariableTable& variables, std::vector<Overlap> overlaps)
     : root_(root) {
-    IndexBuilder& index = *root.index;
-    for (const VariableTable::Axis& axis : variables.axes()) {
-        if (!axis.variables.empty() &&
-            lengths.shape_of(index.ledger().table, axis.variables[0])[0] > axis.length) {
-            Amendment::Cut& cut = cuts_.emplace_back(Amendment::Cut{axis.name, {}, axis.length});
-            for (const std::size_t number : axis.variables) {
-                cut.variables.push_back(variables[number].name);
-            }
-        }
-    }
-    // A cut frees chunks, and HDF5 may then move the file's end.
-    index.keep_only_records(variables.steps(), cuts_.empty() ? unused_rooms : std::vector<ChunkRun>());
+    const IndexBuilder& index = *root.index;
     CloseReport& report = report_;
     report.overlaps = std::move(overlaps);
     report.overlap_count = report.overlaps.size();
@@ -43,7 +30,7 @@ Sealing::Sealing(const RootState& root, const VariableTable& variables, const St
     report.overlaps.resize(std::min(report.overlap_count, overlaps_listed));
 
     report.complete = true;
-    Stored stored{.steps = index.steps(),
+    Stored stored{.steps = index.counted_steps(),
                   .counted_rows = index.counted_rows(),
                   .table = index.ledger().table,
                   .next_epoch = index.next_epoch()};
@@ -61,18 +48,14 @@ Sealing::Sealing(const RootState& root, const VariableTable& variables, const St
     summary_ = encode_summary(stored, outlines);
 }
 
-void Sealing::seal(const Opening& opening, const Hints& hints) const {
-    const Label label{opening.destination.id, report_.complete ? FileState::complete : FileState::partial};
-    Amendment amendment{to_text(label), ranges_,
-                        index_of(root_.index->ledger(), opening.destination.id, summary_)};
-    amendment.cuts = cuts_;
+void Sealing::seal(const Opening& opening, Amendment amendment, const Hints& hints) const {
+    amendment.index = index_of(root_.index->ledger(), opening.destination.id, summary_);
     for (const RecordedVariable& variable : opening.table) {
         if (variable.is_late && !variable.dimensions) {
             amendment.late_variables.push_back(variable.name);
         }
     }
     amend_file(opening.format, root_.file, amendment, hints);
-    root_.journal->remove();
 }
 
 Bytes encode(const CloseReport& report) {

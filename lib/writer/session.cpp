@@ -20,11 +20,13 @@ Engine::Engine(Session& session, std::chrono::milliseconds unwind_wait)
       checkpointer(session.comm, session.coordinator, path, *session.variables, masks, plan,
                    session.opening.was_killed),
       sync_points({session.comm, session.coordinator, path, checkpointer, *session.variables, plan},
-                  session.settings.sync, session.name, unwind_wait, [&session] { close_file(session); }) {}
+                  session.settings.sync, session.name, unwind_wait,
+                  [&session] { close_file(session, Ending::broken_up); }),
+      begun_steps(session.opening.reached_steps) {}
 
 Session::Session(MPI_Comm callers, const std::filesystem::path& path, const Schema& schema,
                  const WriterOptions& options, const Original* original)
-    : name(path.string()), comm(callers), coordinator(comm, profile) {
+    : name(path.string()), comm(callers), coordinator(comm, profile), unwind_wait_(options.unwind_wait) {
     const auto opening_phase = profile.phase(Activity::metadata);
     comm.all_or_none(check_descriptors_are_left);
     check_same_arguments(comm, path, schema, options);
@@ -46,7 +48,7 @@ Session::Session(MPI_Comm callers, const std::filesystem::path& path, const Sche
         at("write.buffer", [&] { Scratch().get(settings.write.buffer); });
         for (const VariableDefinition& variable : schema.variables()) {
             if (options.mode != Mode::resume && options.mode != Mode::append) {
-                check_has_filters(variable, filters_for(settings_for(settings, variable.name).compression));
+                check_has_filters(variable, filters_for(settings_for(settings, variable).compression));
             }
         }
     });
@@ -62,11 +64,11 @@ Session::Session(MPI_Comm callers, const std::filesystem::path& path, const Sche
         warn(warning);
     }
     coordinator.agree_on([&] { variables.emplace(schema, opening, settings, cores); });
-    engine_.emplace(*this, options.unwind_wait);
-    declare_roundings(*this);  // before any step has room, after which CDF-5 takes no more variables
+    engine_.emplace(*this, unwind_wait_);
+    declare_roundings(*this);  // before any step has room, after which a classic file would have to move
     start_file(*this);
     write_quantization_variable(*this);
-    if (opening.appends) {
+    if (opening.base) {
         define_or_close(*this, schema);
     }
     keeper_.emplace(mutex_, [this] {
@@ -117,6 +119,18 @@ Engine& Session::engine() {
         fail(ErrorCode::usage, "the writer is closed");
     }
     return *engine_;
+}
+
+void Session::restart_engine(const std::function<void()>& between) {
+    engine().path.hang_up(true);
+    engine_.reset();
+    try {
+        between();
+        engine_.emplace(*this, unwind_wait_);
+    } catch (const std::exception&) {
+        release();
+        throw;
+    }
 }
 
 void Session::warn(std::string_view message) const {

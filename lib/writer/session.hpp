@@ -35,11 +35,14 @@ struct Engine {
     SyncPoints sync_points;
     bool has_planned = false;
     bool has_rewound = false;
+    std::size_t begun_steps;        ///< that may have cells, if those are more than the variables have
+    std::size_t cells_to_come = 0;  ///< before the current step can have all, for a writer with one rank
 
     // For reading back. The reader keeps what it last read, which holds until the epoch, the puts or the
     // variables change.
     PlacedChunkReader chunk_reader;
     std::optional<TwoPhaseReader> reader;
+    bool fills_missing = false;  ///< since a get asked for that
     std::tuple<std::uint64_t, std::uint64_t, std::size_t> read_at;
 };
 
@@ -80,6 +83,8 @@ public:
         }
     }
     void warn(std::string_view message) const;
+    /// Collective. Replaces the engine of a file that is sealed, and runs `between` while there is none.
+    void restart_engine(const std::function<void()>& between);
 
     /// For a destructor: closes the file, or leaves it if an exception is unwinding, here or in another
     /// language. Prints any error.
@@ -117,6 +122,7 @@ private:
     std::recursive_mutex mutex_;  ///< a program's own operation in `put_reduced` may call the writer
     int exceptions_at_start_ = std::uncaught_exceptions();
     Notation notation_ = Speaking::now();  ///< of its opener, for the messages of `end`
+    std::chrono::milliseconds unwind_wait_;
     std::optional<Engine> engine_;
     std::optional<Keeper> keeper_;
     std::optional<FinalizeHook> hook_;

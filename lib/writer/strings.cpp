@@ -44,7 +44,7 @@ void put_string_rows(Session& session, const StringVariable& variable, std::span
         throw_if_any(fault);
         if (session.comm.is_root()) {
             at(variable_title(variable.name), [&] {
-                check_holds_strings(session.opening.format, variable);
+                check_holds_strings(session.opening.exact_format, variable);
                 blueprint.strings = &rows.emplace(rows_in(session, variable, values, first));
                 engine.path.space.check(blueprint);
             });

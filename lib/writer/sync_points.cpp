@@ -10,11 +10,12 @@ namespace slabio::detail {
 
 namespace {
 
-constexpr std::array<std::pair<Flags, std::string_view>, 8> calls{
+constexpr std::array<std::pair<Flags, std::string_view>, 9> calls{
     {{wants_plan, "plan"},
      {wants_put_all, "put_all"},
      {wants_reduced, "put_reduced"},
      {wants_step, "next_step"},
+     {wants_end_of_step, "end_step"},
      {wants_append, "append"},
      {wants_define, "define or attribute"},
      {wants_rewind, "rewind_to_step"},
@@ -77,10 +78,11 @@ Flags SyncPoints::join(Flags intent) {
 }
 
 void SyncPoints::make_checkpoint() {
+    Checkpointer& checkpointer = parts_.checkpointer;
+    checkpointer.ended_steps = parts_.variables.steps();
     if (settings_.mode == SyncMode::off) {
         return;
     }
-    Checkpointer& checkpointer = parts_.checkpointer;
     if (const std::size_t steps = parts_.variables.steps();
         checkpointer.has_news(steps) || !checkpointer.has_started_all()) {
         checkpointer.make(steps);

@@ -24,6 +24,7 @@ enum Intent : Flags {
     has_planned_blocks = first_free_flag << 10U,
     is_time_to_save = first_free_flag << 11U,    ///< by rank 0's clock, in `next_step`
     may_be_unfinished = first_free_flag << 12U,  ///< it closes the file though the program has not said to
+    wants_end_of_step = first_free_flag << 13U,
 };
 
 /// Takes a writer's rank to the sync point that each collective call starts with, and ends the writer if the

@@ -30,10 +30,11 @@ SharedBytes download(const Piece& piece, Gpus& gpus) {
 }  // namespace
 
 Fill fill_mode_of(const VariableDefinition& variable, bool is_compressed, const Settings& settings) {
-    if (variable.masked || (is_compressed && settings.file.fill != Fill::none)) {
+    const Fill fill = variable.fill == Fill::automatic ? settings.file.fill : variable.fill;
+    if (variable.masked || (is_compressed && fill != Fill::none)) {
         return Fill::first;
     }
-    return settings.file.fill == Fill::automatic ? Fill::unwritten : settings.file.fill;
+    return fill == Fill::automatic ? Fill::unwritten : fill;
 }
 
 Knowledge OpenVariable::knowledge_of(const Piece& piece) const {
@@ -51,7 +52,8 @@ VariableTable::VariableTable(const Schema& schema, const Opening& opening, const
     : opening_(opening),
       settings_(settings),
       own_cores_(own_cores),
-      tracker_(opening.appends ? SchemaTracker({}, opening.beyond) : SchemaTracker(schema, opening.beyond)) {
+      tracker_(opening.base ? SchemaTracker(schema_of(*opening.base), opening.beyond)
+                            : SchemaTracker(schema, opening.beyond)) {
     take_in_new_parts();
     for (std::size_t number = 0; number < axes_.size(); ++number) {
         Axis& axis = axes_[number];

@@ -172,12 +172,18 @@ std::size_t Writer::checked_size(const AnyVariable& variable, const Selection& s
     return session().call_alone([&] { return selection_size(*session_, variable, selection); });
 }
 
-void Writer::get(const AnyVariable& variable, const Selection& selection, const AnyView& values) {
-    session().call_alone([&] { get_values(*session_, variable, selection, values); });
+void Writer::get(const AnyVariable& variable, const Selection& selection, const AnyView& values,
+                 Missing missing) {
+    session().call_alone(
+        [&] { get_values(*session_, variable, selection, values, std::max(missing, selection.missing)); });
 }
 
 std::size_t Writer::next_step() {
     return session().call([&] { return add_step(*session_); });
+}
+
+void Writer::end_step() {
+    session().call([&] { end_current_step(*session_); });
 }
 
 void Writer::rewind_to_step(std::size_t step) {

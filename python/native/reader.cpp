@@ -196,6 +196,26 @@ nb::object read_into(const Reader& reader, const std::string& name, nb::handle k
     return gaps.empty() ? nb::none() : nb::object(nb::bytearray(gaps.data(), gaps.size()));
 }
 
+void get_into(const Reader& reader, const std::string& name, nb::handle key, const Array& target,
+              std::optional<std::size_t> step, bool fills) {
+    const AnyVariable variable = reader.variable_as(name, target.type);
+    std::optional<Indexed> indexed;
+    if (!nb::isinstance<IndexMap>(key)) {
+        indexed = index_into(
+            name,
+            step && !variable.shape.empty() ? without_first(variable.shape) : reader.all_of(variable).count,
+            key);
+    }
+    Selection selection = indexed ? indexed->selection() : Selection(nb::cast<const IndexMap&>(key));
+    selection.step = step;
+    if (indexed && target.view().size() != indexed->cells.count.cells()) {
+        fail(ErrorCode::invalid_argument, "the array has {} elements, but {} cells of \"{}\" are selected",
+             target.view().size(), indexed->cells.count.cells(), name);
+    }
+    const AnyView view = indexed ? target.view_for(name, *indexed) : target.view();
+    unlocked([&] { reader.get(variable, selection, view, fills ? Missing::fill : Missing::error); });
+}
+
 nb::tuple tuple_of(const Range& range) {
     return nb::make_tuple(range.min, range.max, range.count, range.nan_count);
 }
@@ -262,7 +282,7 @@ nb::tuple verify_file(const std::filesystem::path& path) {
 }  // namespace
 
 void bind_reader(nb::module_& module) {
-    using Missing = std::vector<Box> (Reader::*)(const AnyVariable&, const Box&) const;
+    using Gaps = std::vector<Box> (Reader::*)(const AnyVariable&, const Box&) const;
     using Step = std::optional<std::size_t>;
     const nb::call_guard<nb::gil_scoped_release> without_gil;
     nb::class_<Reader>(module, "Reader")
@@ -270,13 +290,14 @@ void bind_reader(nb::module_& module) {
         .def("describe", describe_file)
         .def("describe_variable", describe_variable)
         .def("read", read_into, "name"_a, "key"_a.none(), "target"_a, "only_written"_a)
+        .def("get", get_into, "name"_a, "key"_a.none(), "target"_a, "step"_a.none(), "fills"_a)
         .def("strings",
              [](const Reader& self, const std::string& name) {
                  return list_of(unlocked([&] { return self.strings(name); }),
                                 [](const std::string& each) { return nb::bytes(each.data(), each.size()); });
              })
         .def("written", list_boxes<&Reader::written>)
-        .def("missing", list_boxes<static_cast<Missing>(&Reader::missing)>)
+        .def("missing", list_boxes<static_cast<Gaps>(&Reader::missing)>)
         .def(
             "stats",
             [](const Reader& self, const std::string& name, Step step) {

@@ -47,6 +47,9 @@ void add_variable(Schema& schema, const std::string& name, const std::string& ty
         own.push_back(*schema.find_dimension(each));
     }
     constexpr std::array<std::string_view, 3> triangles{"none", "lower", "upper"};
+    constexpr std::array<std::string_view, 3> codecs{"none", "deflate", "zstd"};
+    constexpr std::array<std::string_view, 4> fills{"auto", "none", "unwritten", "first"};
+    const auto codec = nb::cast<std::optional<std::string>>(options["compression"]);
     const auto bands = nb::cast<std::pair<std::size_t, std::size_t>>(options["bands"]);
     schema.variable(
         name, type_named(type), own,
@@ -57,7 +60,13 @@ void add_variable(Schema& schema, const std::string& name, const std::string& ty
          options["fill_value"].is_none() ? std::nullopt : std::optional(value_from(options["fill_value"])),
          {bands.first, bands.second, nb::cast<Lengths>(options["k_grid"])},
          nb::cast<bool>(options["masked"]),
-         nb::cast<bool>(options["boolean"])});
+         nb::cast<bool>(options["boolean"]),
+         {codec ? std::optional(static_cast<Codec>(place_among(codecs, *codec, "compression")))
+                : std::nullopt,
+          nb::cast<std::optional<std::size_t>>(options["level"]),
+          nb::cast<std::optional<bool>>(options["shuffle"]),
+          nb::cast<std::optional<std::size_t>>(options["significant_bits"])},
+         static_cast<Fill>(place_among(fills, nb::cast<std::string>(options["fill"]), "fill"))});
 }
 
 }  // namespace
@@ -74,13 +83,14 @@ nb::object raw_value_of(const AttributeValue& value) {
 }
 
 AttributeValue value_from(nb::handle raw) {
-    if (nb::isinstance<nb::list>(raw)) {
+    if (const bool is_fixed = nb::isinstance<nb::dict>(raw); is_fixed || nb::isinstance<nb::list>(raw)) {
         std::vector<std::string> strings;
-        for (const nb::handle each : raw) {
+        for (const nb::handle each : is_fixed ? nb::object(raw["fixed_length"]) : nb::borrow(raw)) {
             const auto bytes = nb::cast<nb::bytes>(each);
             strings.emplace_back(bytes.c_str(), bytes.size());
         }
-        return AttributeValue(std::move(strings)).as_array();
+        const AttributeValue value = AttributeValue(std::move(strings)).as_array();
+        return is_fixed ? value.as_fixed_length() : value;
     }
     const auto bytes = nb::cast<nb::bytes>(raw[1]);
     const AttributeValue value(type_named(nb::cast<std::string>(raw[0])),
@@ -123,6 +133,25 @@ void bind_schema(nb::module_& module) {
              [](Schema& self, const std::string& name) { self.unlimited_dimension(name); })
         .def("growing_dimension", [](Schema& self, const std::string& name,
                                      std::int64_t length) { self.growing_dimension(name, Shape(length)[0]); })
+        .def("set_steps", [](Schema& self, const std::string& name,
+                             std::int64_t steps) { self.set_steps(name, Shape(steps)[0]); })
+        .def("groups",
+             [](const Schema& self) {
+                 return list_of(self.groups(), [](auto& each) {
+                     return nb::make_tuple(each.name, raw_attributes_of(each.attributes));
+                 });
+             })
+        .def("dimensions",
+             [](const Schema& self) {
+                 return list_of(self.dimensions(),
+                                [](auto& each) { return nb::make_tuple(each.name, each.length); });
+             })
+        .def("variables",
+             [](const Schema& self) {
+                 return list_of(self.variables(), [](auto& each) {
+                     return nb::make_tuple(each.name, tuple_of(each.shape), describe_values(each, {}));
+                 });
+             })
         .def("group", [](Schema& self, const std::string& name) { self.group(name); })
         .def("variable", add_variable)
         .def("has_dimension",

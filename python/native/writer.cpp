@@ -1,3 +1,6 @@
+#include <fmt/ranges.h>
+#include <nanobind/ndarray.h>
+
 #include <array>
 #include <map>
 
@@ -104,9 +107,87 @@ void put(Writer& writer, const std::string& name, nb::handle key, const Array& v
     unlocked([&] { writer.put(item.variable, item.selection, item.values); });
 }
 
-void get(Writer& writer, const std::string& name, nb::handle key, const Array& values, Step step) {
+void get(Writer& writer, const std::string& name, nb::handle key, const Array& values, Step step,
+         bool fills) {
     const Batch::Item item = item_of(writer, name, key, values, step);
-    unlocked([&] { writer.get(item.variable, item.selection, item.values); });
+    unlocked([&] {
+        writer.get(item.variable, item.selection, item.values, fills ? Missing::fill : Missing::error);
+    });
+}
+
+/// The span, and its bytes as an array that keeps their memory alive.
+nb::tuple lend_span(Writer& writer, const std::string& name, nb::handle key, Step step) {
+    const Lookup::Found found = found_in(writer, name);
+    std::optional<Indexed> indexed;
+    if (!nb::isinstance<IndexMap>(key)) {
+        indexed = index_into(name, shape_for(found, key), key);
+    }
+    if (indexed && std::ranges::count(indexed->is_reversed, true) > 0) {
+        throw BadIndex("the slices of a span cannot run backwards");
+    }
+    Selection selection = indexed ? indexed->selection() : Selection(nb::cast<const IndexMap&>(key));
+    selection.step = step;
+    AnySpan span = unlocked([&] { return writer.span(found.variable, selection); });
+    using Kept = std::shared_ptr<std::byte>;
+    const nb::capsule owner(new Kept(Loan::in(span)->memory),
+                            [](void* kept) noexcept { delete static_cast<Kept*>(kept); });
+    const nb::ndarray<nb::numpy, std::uint8_t> bytes(span.data(),
+                                                     {span.size() * size_of(found.variable.type)}, owner);
+    return nb::make_tuple(nb::cast(std::move(span)), bytes);
+}
+
+/// `combine` takes the bytes of both operands, and gives those of the result.
+AnyOperation operation_for(const nb::object& op, Type type) {
+    if (nb::isinstance<nb::str>(op)) {
+        const auto name = nb::cast<std::string>(op);
+        const auto* const found = std::ranges::find(builtin_names, name);
+        if (found == builtin_names.end()) {
+            fail(ErrorCode::invalid_argument, "op is \"{}\"; it can be {}, or a function", name,
+                 fmt::join(builtin_names, ", "));
+        }
+        return static_cast<Builtin>(found - builtin_names.begin());
+    }
+    const auto function = [combine = nb::handle(op), bytes = size_of(type)](
+                              const void* left, std::ptrdiff_t left_stride, void* right,
+                              std::ptrdiff_t right_stride, std::size_t count) {
+        const nb::gil_scoped_acquire with_gil;
+        const auto memory_of = [&](const void* first, std::ptrdiff_t stride) {
+            return repeated(memory_at(first, bytes), count, stride * static_cast<std::ptrdiff_t>(bytes));
+        };
+        const auto bytes_of = [&](const Memory& memory) {
+            Bytes packed(memory.bytes);
+            gather(memory, packed.data());
+            return nb::bytes(packed.data(), packed.size());
+        };
+        const Memory target = memory_of(right, right_stride);
+        scatter(static_cast<const std::byte*>(
+                    nb::cast<nb::bytes>(combine(bytes_of(memory_of(left, left_stride)), bytes_of(target)))
+                        .data()),
+                target);
+    };
+    return {function, size_of(type), 1};
+}
+
+void put_reduced(Writer& writer, const std::string& name, nb::handle key, const Array* values,
+                 const nb::object& op, std::optional<MPI_Fint> group,
+                 const std::optional<std::pair<int, std::string>>& refusal) {
+    const auto members = group ? std::optional(MPI_Comm_f2c(*group)) : std::nullopt;
+    std::optional<Batch::Item> item;
+    AnyOperation operation = Builtin::sum;
+    const std::optional<Error> fault = fault_of([&] {
+        if (refusal) {
+            throw Error(static_cast<ErrorCode>(refusal->first), refusal->second);
+        }
+        item = item_of(writer, name, key, required(values, "values"), {});
+        operation = operation_for(op, item->values.type());
+        if (item->selection.map || item->selection.stride) {
+            fail(ErrorCode::invalid_argument, "put_reduced takes a box, with no strides");
+        }
+    });
+    unlocked([&] {
+        fault ? Refusal::put_reduced(writer, members, *fault)
+              : writer.put_reduced(item->variable, item->selection.box, item->values, operation, members);
+    });
 }
 
 /// A batch, and what keeps its values alive.
@@ -209,6 +290,7 @@ void bind_writer(nb::module_& module) {
     module.def("writer_options", options_from);
     const nb::class_<WriterOptions> options(module, "WriterOptions");
     const nb::class_<Boxes> boxes(module, "Boxes");
+    const nb::class_<AnySpan> spans(module, "Span");
     nb::class_<Pieces>(module, "Pieces").def(nb::init<>());
     nb::class_<Writer>(module, "Writer")
         .def("__init__", open_writer, "comm"_a.none(), "path"_a, "schema"_a.none(), "options"_a.none(),
@@ -216,7 +298,17 @@ void bind_writer(nb::module_& module) {
         .def("describe", describe)
         .def("shape_of", shape_of, "name"_a, "key"_a.none())
         .def("put", put, "name"_a, "key"_a.none(), "values"_a, "step"_a.none())
-        .def("get", get, "name"_a, "key"_a.none(), "values"_a, "step"_a.none())
+        .def("get", get, "name"_a, "key"_a.none(), "values"_a, "step"_a.none(), "fills"_a)
+        .def("span", lend_span, "name"_a, "key"_a.none(), "step"_a.none())
+        .def(
+            "put_span", [](Writer& self, AnySpan& span) { self.put(std::move(span)); }, without_gil)
+        .def("put_reduced", put_reduced, "name"_a, "key"_a.none(), "values"_a.none(), "op"_a.none(),
+             "group"_a.none(), "fault"_a.none())
+        .def("schema", &Writer::schema)
+        .def("full_shape",
+             [](const Writer& self, const std::string& name) {
+                 return tuple_of(found_in(self, name).variable.shape);
+             })
         .def("add_piece", add_piece, "pieces"_a, "name"_a, "key"_a.none(), "values"_a, "step"_a.none())
         .def(
             "put_all", [](Writer& self, const Pieces& pieces) { self.put_all(pieces.batch); }, without_gil)
@@ -245,6 +337,7 @@ void bind_writer(nb::module_& module) {
         .def("found", [](const Writer& self) { return static_cast<int>(self.found()); })
         .def("steps", &Writer::steps)
         .def("next_step", &Writer::next_step, without_gil)
+        .def("end_step", &Writer::end_step, without_gil)
         .def("rewind_to_step", &Writer::rewind_to_step, without_gil)
         .def("checkpoint", &Writer::checkpoint, without_gil)
         .def("refuse", refuse, without_gil)

@@ -24,10 +24,10 @@ from ._results import (
     Statistics,
     Verification,
 )
-from ._schema import Definition, Schema
+from ._schema import Definition, Schema, VariableDefinition
 from ._sources import IndexMap
 from ._variable import StringVariable, Variable
-from ._writer import Writer
+from ._writer import Span, Writer
 
 __version__: str = _native.version
 __all__ = [
@@ -48,9 +48,11 @@ __all__ = [
     "Overlap",
     "Range",
     "Schema",
+    "Span",
     "Statistics",
     "StringVariable",
     "Variable",
+    "VariableDefinition",
     "Verification",
     "Writer",
     "open",

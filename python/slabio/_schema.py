@@ -1,15 +1,16 @@
 """What a file is to hold."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _native
+from ._coding import Coding
 from ._errors import InvalidArgumentError
-from ._values import raw_value_of, type_name_of
+from ._values import attributes_of, raw_value_of, type_name_of
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,22 @@ class Definition:
     """Names a dimension, a variable or a group. Wherever one is taken, its name will do as well."""
 
     name: str
+
+
+@dataclass(frozen=True)
+class VariableDefinition(Definition):
+    """A variable as a schema or a writer has it."""
+
+    dtype: np.dtype[Any]
+    dimensions: tuple[str, ...]
+    shape: tuple[int, ...]
+    attrs: dict[str, Any] = field(hash=False)
+
+
+def definition_of(coding: Coding, shape: tuple[int, ...]) -> VariableDefinition:
+    return VariableDefinition(
+        coding.name, coding.dtype, tuple(coding.dimensions), shape, attributes_of(coding.attributes)
+    )
 
 
 Named: TypeAlias = Definition | str
@@ -43,14 +60,36 @@ class Schema:
         self._native = _native.Schema()
         self._set_attributes("", attrs)
 
+    @property
+    def groups(self) -> dict[str, dict[str, Any]]:
+        """Each group's attributes. The root's name is empty."""
+        return {name: attributes_of(raw) for name, raw in self._native.groups()}
+
+    @property
+    def dimensions(self) -> dict[str, int]:
+        """Their lengths."""
+        return dict(self._native.dimensions())
+
+    @property
+    def variables(self) -> dict[str, VariableDefinition]:
+        """By their names."""
+        return {
+            name: definition_of(Coding(name, said), shape) for name, shape, said in self._native.variables()
+        }
+
     def dimension(self, name: str, length: int) -> Definition:
         """Adds one of a fixed length."""
         self._native.dimension(name, length)
         return Definition(name)
 
-    def unlimited_dimension(self, name: str) -> Definition:
-        """Adds the one that grows with `Writer.next_step`. It comes first in its variables."""
+    def unlimited_dimension(self, name: str, steps: int = 0) -> Definition:
+        """Adds the one that grows with `Writer.next_step`. It comes first in its variables.
+
+        A new file starts with so many `steps`.
+        """
+        count = lengths_of(steps, "steps")
         self._native.unlimited_dimension(name)
+        self._native.set_steps(name, count)
         return Definition(name)
 
     def growing_dimension(self, name: str, length: int = 0) -> Definition:
@@ -78,6 +117,11 @@ class Schema:
         chunks: int | Sequence[int] | str = "auto",
         bands: tuple[int, int] = (0, 0),
         k_grid: Sequence[int] = (),
+        compression: Literal["none", "deflate", "zstd"] | None = None,
+        level: int | None = None,
+        shuffle: bool | None = None,
+        significant_bits: int | None = None,
+        fill: Literal["auto", "none", "unwritten", "first"] = "auto",
     ) -> Definition:
         """Adds a variable of integers, floats, complex numbers, booleans or strings of a fixed length.
 
@@ -85,6 +129,7 @@ class Schema:
         that nobody writes are the fill value, and not missing. `triangle` is the half of a matrix that has
         meaning. `block` is the shape in which the program usually writes, and guides the chunk shape, unless
         `chunks` gives an edge, a shape or a rule; `bands` (conduction, valence) and `k_grid` are for those.
+        `compression`, `level`, `shuffle`, `significant_bits` and `fill` take the place of those settings.
         """
         own, names = (
             np.dtype("S1" if isinstance(dtype, str) and dtype == "char" else dtype),
@@ -113,6 +158,13 @@ class Schema:
             chunks=chunks if isinstance(chunks, str) else lengths_of(chunks, "chunks"),
             bands=lengths_of(bands, "bands"),
             k_grid=lengths_of(k_grid, "k_grid"),
+            compression=None if compression is None else str(compression),
+            level=None if level is None else lengths_of(level, "level"),
+            shuffle=None if shuffle is None else bool(shuffle),
+            significant_bits=None
+            if significant_bits is None
+            else lengths_of(significant_bits, "significant_bits"),
+            fill=str(fill),
         )
         self._set_attributes(name, attrs)
         return Definition(name)
@@ -120,7 +172,8 @@ class Schema:
     def attribute(self, *owner_name_value: Any) -> None:
         """Takes a name and a value for one of the file, or first a variable or a group for one of that.
 
-        A value is text, one or more numbers, or a list of strings.
+        A value is text, one or more numbers, or a list of strings. In an HDF5 file, a NumPy array of bytes gives
+        strings of a fixed length.
         """
         owner, name, value = attribute_arguments(owner_name_value)
         self._native.attribute(owner, name, raw_value_of(value))

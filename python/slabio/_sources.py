@@ -123,7 +123,11 @@ def source_of(writer: _native.Writer, coding: Coding, key: Any, values: Any) -> 
         packs = coding.is_packed and not (is_typed and coding.is_own(array.dtype))
         is_native = coding.converts_natively(array.dtype) and not (packs and coding.is_own(array.dtype))
         if np.ma.is_masked(array) or not is_native:
-            unused = key._unused if isinstance(key, IndexMap) and len(key) == array.size else None
+            unused = (
+                np.r_[key._unused, len(key) : array.size]
+                if isinstance(key, IndexMap) and len(key) <= array.size
+                else None
+            )
             array = coding.stored_numbers(array, packs, unused)
         elif array.dtype == np.float16:
             array = array.astype(np.float32)

@@ -1,6 +1,6 @@
 """Types and attributes, between NumPy's forms and the native module's."""
 
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -12,6 +12,9 @@ Array: TypeAlias = NDArray[Any]
 Box: TypeAlias = tuple[slice, ...]
 # A list of strings; or a type's name and the bytes, with a third item if they are to be stored as an array.
 RawValue: TypeAlias = list[bytes] | tuple[str, bytes] | tuple[str, bytes, bool]
+# On its way to the library, it may also be {"fixed_length": strings}.
+GivenValue: TypeAlias = RawValue | dict[str, list[bytes]]
+Missing: TypeAlias = Literal["error", "fill"]
 
 DTYPES: dict[str, np.dtype[Any]] = {
     name: np.dtype("S1" if name == "char" else name) for name in _native.type_names
@@ -41,12 +44,14 @@ def decoded(text: bytes, encoding: str = "utf-8") -> str:
         raise InvalidArgumentError(f"cannot decode {text!r}: {error}") from None
 
 
-def raw_value_of(value: object) -> RawValue:
+def raw_value_of(value: object) -> GivenValue:
     if isinstance(value, str | bytes):
         return "char", encoded(value)
     array = np.asarray(value)
     if array.ndim > 1:
         raise InvalidArgumentError(f"an attribute has one dimension at most, not {array.ndim}")
+    if isinstance(value, np.ndarray) and array.dtype.kind == "S":  # as h5py has it
+        return {"fixed_length": raw_strings_of(array)}
     if array.dtype.kind in "OSUT":
         return raw_strings_of(array)
     name = type_name_of(array.dtype)
@@ -84,3 +89,18 @@ def attributes_of(raw: dict[str, RawValue]) -> dict[str, Any]:
 def native_array(values: Array) -> _native.Array:
     """Of an array whose type is one of slabio's."""
     return _native.Array.from_buffer(values, TYPE_NUMBERS[values.dtype])
+
+
+def fills(missing: Missing) -> bool:
+    if missing not in ("error", "fill"):
+        raise InvalidArgumentError(f'missing is {missing!r}; it can be "error" or "fill"')
+    return missing == "fill"
+
+
+def target_of(values: object) -> _native.Array:
+    """Of an array that is to be read into."""
+    if not isinstance(values, np.ndarray) or values.dtype not in TYPE_NUMBERS:
+        raise InvalidArgumentError(
+            f"values are read into a NumPy array of one of slabio's types, not {values!r}"
+        )
+    return native_array(values)

@@ -11,7 +11,7 @@ from . import _native
 from ._coding import Coding, encoding_of
 from ._errors import InvalidArgumentError
 from ._results import BlockStatistics, Matches, Statistics, statistics_of
-from ._values import Array, Box, attributes_of, decoded, native_array
+from ._values import Array, Box, Missing, attributes_of, decoded, fills, native_array, target_of
 
 if TYPE_CHECKING:
     from ._file import File
@@ -147,6 +147,15 @@ class Variable(Member):
     def __getitem__(self, key: Any) -> Any:
         masked = self._coding.with_mask(*self._read(key, only_written=True))
         return masked if masked.ndim else masked[()]
+
+    def get(self, box: Any, out: Array, *, step: int | None = None, missing: Missing = "error") -> Array:
+        """Reads a box or an IndexMap into an array, which may be strided and of another type, and returns that.
+
+        With a `step`, the box leaves out that dimension. A cell that nobody wrote raises an error, or with
+        `missing="fill"` is the fill value. A packed variable is unpacked for any type but the stored one.
+        """
+        self._file._reader.get(self.name, box, target_of(out), self._step(step), fills(missing))
+        return out
 
     def unpacked(self, key: Any = ...) -> Any:
         """What the key selects, times `scale_factor` and plus `add_offset`, as netCDF4-python gives it."""

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from operator import index
 from types import TracebackType
 from typing import Any, Literal, Self, TypeVar
@@ -15,9 +15,20 @@ from . import _mpi, _native
 from ._coding import Coding, encoding_of
 from ._errors import Error, ErrorCode, InvalidArgumentError
 from ._results import CloseReport, Overlap
-from ._schema import Named, Schema, attribute_arguments, name_of, names_of
+from ._schema import Named, Schema, VariableDefinition, attribute_arguments, definition_of, name_of, names_of
 from ._sources import source_of
-from ._values import Array, Box, native_array, raw_strings_of, raw_value_of
+from ._values import (
+    DTYPES,
+    Array,
+    Box,
+    Missing,
+    fills,
+    native_array,
+    raw_strings_of,
+    raw_value_of,
+    target_of,
+    type_name_of,
+)
 
 Key = TypeVar("Key")
 MODES = ("create", "resume", "create_new", "append")
@@ -49,6 +60,31 @@ def fault_of(error: Exception) -> tuple[int, str]:
     if isinstance(error, Error):
         return int(error.code), str(error)
     return int(ErrorCode.invalid_argument), f"{type(error).__name__}: {error}"
+
+
+class Span:
+    """Room in a writer's buffer, from `Writer.span`. Set all its `values`, and then give it to `Writer.put`."""
+
+    def __init__(self, native: _native.Span, values: Array) -> None:
+        self._native = native
+        self._values: Array | None = values
+
+    @property
+    def values(self) -> Array:
+        """An array of the stored type, which starts with leftovers. Keep no view of it beyond the put."""
+        if self._values is None:
+            raise Error("the span was put already", ErrorCode.usage)
+        return self._values
+
+
+def on_bytes(
+    op: Callable[[Array, Array], ArrayLike], dtype: np.dtype[Any]
+) -> Callable[[bytes, bytes], bytes]:
+    def combine(left: bytes, right: bytes) -> bytes:
+        operands = np.frombuffer(left, dtype), np.frombuffer(right, dtype)
+        return np.broadcast_to(np.asarray(op(*operands), dtype), operands[0].shape).tobytes()
+
+    return combine
 
 
 class Writer:
@@ -118,6 +154,17 @@ class Writer:
         """What was at the path: nothing that it goes on with, or an earlier run's file."""
         return FOUND[self._native.found()]
 
+    @property
+    def schema(self) -> Schema:
+        """A copy of all that the file holds, what earlier runs added included, with the present lengths."""
+        schema = Schema()
+        schema._native = self._native.schema()
+        return schema
+
+    def variable(self, name: Named) -> VariableDefinition:
+        """One of the file's, with its present shape. It raises KeyError if there is none."""
+        return definition_of(self._coding(name), self._native.full_shape(name_of(name)))
+
     def plan(self, variable: Named, boxes: Iterable[Key]) -> list[Key]:
         """Collective. Announces this rank's boxes, and gives back those that the file lacks."""
         with self._preparing("plan"):
@@ -125,16 +172,59 @@ class Writer:
             own = self._native.boxes_of(name_of(variable), keys)
         return [keys[place] for place in self._native.plan(own)]
 
-    def put(self, variable: Named, box: Any, values: Any = ALL, *, step: int | None = None) -> None:
+    def put(
+        self, variable: Named | Span, box: Any = ALL, values: Any = ALL, *, step: int | None = None
+    ) -> None:
         """Stores values in a box or by an IndexMap. `put(variable, values)` stores all, or the current step.
 
         They are any strided array, or a device array with DLPack or `__cuda_array_interface__`. They are
         stored as netCDF4-python would store them, but an array of the stored type is never packed, and a
-        value out of range is refused. Only the put of a planned box can communicate.
+        value out of range is refused. `put(span)` takes a span back. No put waits long for another rank.
         """
+        if isinstance(variable, Span):
+            self._native.put_span(variable._native)
+            variable.values.flags.writeable = False
+            variable._values = None
+            return
+        if box is ALL:
+            raise InvalidArgumentError("put needs values")
         coding = self._coding(variable)
         key, array = source_of(self._native, coding, *((..., box) if values is ALL else (box, values)))
         self._native.put(coding.name, key, array, step)
+
+    def span(self, variable: Named, box: Any = ..., *, step: int | None = None) -> Span:
+        """Room in the writer's buffer for the values of some cells. To compute them there saves their copy."""
+        coding = self._coding(variable)
+        native, room = self._native.span(coding.name, box, step)
+        return Span(native, room.view(coding.stored).reshape(self._native.shape_of(coding.name, box)))
+
+    def put_reduced(
+        self,
+        variable: Named,
+        box: Any,
+        values: ArrayLike,
+        op: str | Callable[[Array, Array], ArrayLike] = "sum",
+        group: Any = None,
+    ) -> None:
+        """Collective over `group`, an mpi4py communicator with some of the writer's ranks, or by default all.
+
+        Combines their values, and stores the result. `op` is "sum", "product", "min", "max", "logical_and",
+        "logical_or", "bit_and", "bit_or" or "bit_xor", or an associative function of two arrays.
+        """
+        members = None if group is None else _mpi.handle_of(group)
+        name, array, fault = "", None, None
+        own: Any = None
+        try:
+            name = name_of(variable)
+            if np.ma.is_masked(values):
+                raise InvalidArgumentError("masked values cannot be combined")
+            numbers = np.asarray(values)
+            numbers = np.asarray(numbers, DTYPES[type_name_of(numbers.dtype)])
+            array = native_array(numbers)
+            own = on_bytes(op, numbers.dtype) if callable(op) else str(op)
+        except Exception as error:  # The other ranks must hear of it.
+            fault = fault_of(error)
+        self._native.put_reduced(name, box, array, own, members, fault)
 
     def put_all(self, batch: Iterable[Sequence[Any]] = (), *, step: int | None = None) -> None:
         """Collective. Stores pieces of any variables, each a tuple of the arguments of a `put`.
@@ -164,7 +254,7 @@ class Writer:
         It defines their variable if the file lacks it. An HDF5 file can give them a `fixed_length`.
         """
         with self._preparing("put_strings"):
-            raw = {name_of(key): raw_value_of(value) for key, value in (attrs or {}).items()}
+            raw: dict[str, Any] = {name_of(key): raw_value_of(value) for key, value in (attrs or {}).items()}
             if np.ma.is_masked(values):
                 raise InvalidArgumentError("strings of varying length cannot be masked")
             if "_Encoding" in raw:
@@ -174,20 +264,36 @@ class Writer:
             arguments = name_of(name), names_of(dimensions), raw, strings, *numbers
         self._native.put_strings(*arguments)
 
-    def get(self, variable: Named, box: Any = ..., *, step: int | None = None) -> Array:
-        """Reads written cells back as they are stored, in a masked array if any of them is masked.
+    def get(
+        self,
+        variable: Named,
+        box: Any = ...,
+        out: Array | None = None,
+        *,
+        step: int | None = None,
+        missing: Missing = "error",
+    ) -> Array:
+        """Reads written cells back as they are stored, in a masked array if any of them is masked; or into `out`,
+        which may be strided and of another type.
 
-        It raises if one is missing.
+        A cell that nobody wrote raises an error, or with `missing="fill"` is the fill value.
         """
         coding = self._coding(variable)
+        if out is not None:
+            self._native.get(coding.name, box, target_of(out), step, fills(missing))
+            return out
         stored = np.empty(self._native.shape_of(coding.name, box), coding.stored)
-        self._native.get(coding.name, box, native_array(stored), step)
+        self._native.get(coding.name, box, native_array(stored), step, fills(missing))
         values = coding.with_mask(stored)
         return values if np.ma.is_masked(values) else np.ma.getdata(values)
 
     def missing(self, variable: Named, box: Any = ...) -> list[Box]:
         """The cells that are not written, in all steps, for all that this rank knows."""
         return self._native.missing(name_of(variable), box)
+
+    def is_written(self, variable: Named, box: Any = ...) -> bool:
+        """Whether none of these cells is `missing`."""
+        return not self.missing(variable, box)
 
     def chunks(self, variable: Named) -> tuple[int, ...] | None:
         """The variable's chunk shape in the file; None if it is stored contiguously."""
@@ -199,11 +305,15 @@ class Writer:
         return self._native.steps()
 
     def next_step(self) -> int:
-        """Collective. Makes a checkpoint, and returns the index of a new step, now the current one."""
+        """Collective. Ends the current step, durably, and returns the index of a new one."""
         return self._native.next_step()
 
+    def end_step(self) -> None:
+        """Collective. Ends the current step, and returns without waiting for the disk."""
+        self._native.end_step()
+
     def rewind_to_step(self, step: int) -> None:
-        """Collective. Revokes this step and all later ones, so that `next_step` returns `step`."""
+        """Collective. Cuts this step and all later ones off, so that `next_step` returns `step`."""
         with self._preparing("rewind"):
             own = natural(step, "step")
         self._native.rewind_to_step(own)

@@ -8,7 +8,7 @@ module growth_test
   implicit none
   private
   public :: kinds_and_logicals_are_converted, rows_and_definitions_come_late, a_linear_triangle_is_put_column_by_column
-  public :: strings_come_back_padded
+  public :: strings_come_back_padded, a_restart_reads_land_as_the_fill_value
 
 contains
 
@@ -47,6 +47,47 @@ contains
     call check(all(integers == [0, 1, 1]), 'logicals as wide integers')
     call reader%close()
     call batch%free()
+    call schema%free()
+  end subroutine
+
+  subroutine a_restart_reads_land_as_the_fill_value()
+    type(slabio_schema) :: schema
+    type(slabio_dimension) :: n, t
+    type(slabio_variable) :: ice
+    type(slabio_writer) :: writer
+    type(slabio_reader) :: reader
+    type(slabio_map) :: sea, with_halos
+    type(slabio_batch) :: batch
+    real(real32), target :: single(7), together(7)
+    logical :: is_classic
+    is_classic = path('') == '.cdf5'
+    n = schema%dimension('n', 4)
+    t = schema%unlimited_dimension('t')
+    ice = schema%variable('ice', slabio_float64, [n, t], fill_value=-1.0, shuffle=.false., &
+                          codec=merge(slabio_codec_none, slabio_codec_deflate, is_classic))
+    call sea%create([4, 2])
+    call writer%open(MPI_COMM_WORLD, path('land'), schema)
+    call writer%next_step()
+    if (rank == 0) call writer%put(ice, [4.5_real64, 2.5_real64, 1e300_real64], map=sea)
+    call writer%end_step()
+    call writer%close()
+
+    call with_halos%create([0, 1, 2, 3, 4, 0])
+    single = 9
+    together = 9
+    call reader%open(MPI_COMM_WORLD, path('land'))
+    call check((reader%compression(ice) == 'deflate') .neqv. is_classic, 'its own compression')
+    call reader%get(ice, single, map=with_halos, step=1, stat=stat, errmsg=message)
+    call check_error(slabio_error_missing_data, 'was not written')
+    call reader%get(ice, single, map=with_halos, step=1, missing=slabio_missing_fill)
+    call batch%add(ice, together, map=with_halos)
+    call reader%get_all(batch, 1, missing=slabio_missing_fill)
+    call check(all(same(dble(single), [9d0, -1d0, 2.5d0, -1d0, 4.5d0, 9d0, 9d0])), 'land, sea and halos')
+    call check(all(same(dble(together), dble(single))), 'the same in a batch')
+    call reader%close()
+    call batch%free()
+    call sea%free()
+    call with_halos%free()
     call schema%free()
   end subroutine
 

@@ -24,6 +24,7 @@ program fortran_tests
   call a_reader_follows_a_running_job()
   call settings_and_chunks_are_in_reach()
   call kinds_and_logicals_are_converted()
+  call a_restart_reads_land_as_the_fill_value()
   call rows_and_definitions_come_late()
   call strings_come_back_padded()
   call a_linear_triangle_is_put_column_by_column()

@@ -1,14 +1,15 @@
-"""examples/pic.cpp, as openPMD's own tools see it."""
+"""examples/pic.cpp and beam.py, as openPMD's own tools see it."""
 
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 
-from programs import KILLED, info, preloading, run
+from programs import HAS_PACKAGE, KILLED, SOURCE, info, preloading, run
 from tools import needs
 
 pytestmark = needs("openPMD_check_h5")
@@ -28,6 +29,15 @@ seen_ids, seen_z = viewer.get_particle(["id", "z"], "electrons", iteration=viewe
 print(json.dumps({"api": sorted(zip(ids.tolist(), z.tolist())), "field": field.tolist(),
                   "times": viewer.t.tolist(),
                   "viewer": sorted(zip(seen_ids.tolist(), seen_z.tolist()))}))
+"""
+VIEW = """
+import json, sys
+import openpmd_viewer
+
+viewer = openpmd_viewer.OpenPMDTimeSeries(sys.argv[1], backend=sys.argv[2])
+field, _ = viewer.get_field("E", "x", iteration=2)
+[z] = viewer.get_particle(["z"], "electrons", iteration=3)
+print(json.dumps([viewer.t.tolist(), field.tolist(), z.tolist()]))
 """
 
 
@@ -82,3 +92,15 @@ def test_killed_run_has_whole_iterations_and_goes_on(tmp_path, write):
     assert {each["written_fraction"] for each in info(path)["variables"].values()} == {1}
     run("pic", path, 9, ranks=2)
     check_with_tools(path, 9)
+
+
+@pytest.mark.skipif(not HAS_PACKAGE, reason="there is no Python package")
+def test_the_viewer_reads_a_series_from_python_with_both_back_ends(tmp_path):
+    run(sys.executable, SOURCE / "examples" / "beam.py", tmp_path, ranks=3)
+    checker = Path(shutil.which("openPMD_check_h5"))
+    assert "Result: 0 Errors" in run(checker, "-i", tmp_path / "beam_2.h5").stdout
+    for back_end in ("h5py", "openpmd-api"):
+        seen = run(checker.parent / "python", "-c", VIEW, tmp_path, back_end).stdout
+        times, field, z = json.loads(seen.splitlines()[-1])
+        assert (times, z) == ([0.5, 1, 1.5], list(range(3, 67)))
+        np.testing.assert_allclose(field, np.exp(-((np.arange(64) - 16) ** 2) / 16), atol=1e-7)

@@ -367,3 +367,35 @@ def test_a_schema_names_what_is_wrong(arguments, options, words):
     schema.dimension("x", 2)
     with pytest.raises(slabio.Error, match=words):
         schema.variable(*arguments, **options)
+
+
+def test_spans_reductions_and_the_files_schema(tmp_path):
+    text = """
+    schema = slabio.Schema({"labels": np.array([b"x", b"yz"])})
+    n = schema.dimension("n", 4)
+    for name in ("spanned", "summed", "joined"):
+        schema.variable(name, "i4", (n, n), attrs={"units": "m"})
+    with slabio.Writer(comm, "f.h5", schema) as writer:
+        assert writer.variable("summed") == writer.schema.variables["summed"]
+        assert (writer.variable("summed").shape, writer.variable("summed").attrs) == ((4, 4), {"units": "m"})
+        assert writer.schema.dimensions == {"n": 4}
+        with pytest.raises(KeyError):
+            writer.variable("absent")
+        mine = np.s_[2 * rank : 2 * rank + 2]
+        span = writer.span("spanned", mine)
+        span.values[...] = [[rank], [5]]
+        assert not writer.is_written("spanned", mine)
+        writer.put(span)
+        assert writer.is_written("spanned", mine)
+        with pytest.raises(slabio.Error, match="put already"):
+            writer.put(span)
+        with pytest.raises(ValueError, match="op is"):
+            writer.put_reduced("summed", ..., np.ones((4, 4), "i4"), "sum" if rank else "mean")
+        writer.put_reduced("summed", ..., np.full((4, 4), rank + 1, "i4"))
+        writer.put_reduced("joined", ..., np.full((4, 4), rank + 1, "i4"), lambda left, right: 10 * left + right, comm)
+    """
+    run_script(tmp_path, text, ranks=2)
+    with h5py.File(tmp_path / "f.h5") as file:
+        assert file["spanned"][:, 3].tolist() == [0, 5, 1, 5]
+        assert (set(file["summed"][:].flat), set(file["joined"][:].flat)) == ({3}, {12})
+        assert (file.attrs["labels"].dtype, file.attrs["labels"].tolist()) == ("S2", [b"x", b"yz"])

@@ -42,8 +42,8 @@ typedef struct slabio_selection {
     const slabio_map* map;  ///< in place of those two
     bool has_step;          ///< for a map, or a box that leaves out the steps' dimension
     size_t step;
-    bool convert;  ///< the memory may have another type than the variable: for a reader, a wider one, or any
-                   ///< if it is packed
+    bool convert;       ///< the memory may have another type than the variable
+    bool fill_missing;  ///< a get gives the fill value where nobody has written, and no error
 } slabio_selection;
 
 /// Pieces of any variables. It refers to the caller's memory, and counts as the writer or reader that takes
@@ -53,6 +53,8 @@ typedef struct slabio_batch slabio_batch;
 slabio_status slabio_batch_create(slabio_batch** batch);
 slabio_status slabio_batch_add(slabio_batch* batch, const char* variable, const slabio_selection* selection,
                                const slabio_view* view);
+/// Sets `fill_missing` for all its pieces so far.
+slabio_status slabio_batch_fill_missing(slabio_batch* batch, bool fills);
 slabio_status slabio_batch_clear(slabio_batch* batch);
 void slabio_batch_free(slabio_batch* batch);
 

@@ -38,7 +38,7 @@ typedef struct slabio_file_info {
 
 slabio_status slabio_reader_info(const slabio_reader* reader, slabio_file_info* info);
 
-/// The variable's shape when read as `type`, which must hold its values exactly. The parts of complex numbers
+/// The variable's shape when read as `type`. The parts of complex numbers
 /// take one more dimension of 2.
 slabio_status slabio_reader_shape(const slabio_reader* reader, const char* variable, slabio_type type,
                                   slabio_shape* shape);

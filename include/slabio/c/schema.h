@@ -30,6 +30,10 @@ enum {
 typedef int slabio_triangle;
 enum { SLABIO_NO_TRIANGLE, SLABIO_LOWER, SLABIO_UPPER };
 
+enum { SLABIO_CODEC_AS_SETTINGS, SLABIO_CODEC_NONE, SLABIO_CODEC_DEFLATE, SLABIO_CODEC_ZSTD };
+enum { SLABIO_SHUFFLE_AS_SETTINGS, SLABIO_SHUFFLE_OFF, SLABIO_SHUFFLE_ON };
+enum { SLABIO_FILL_AS_SETTINGS, SLABIO_FILL_NONE, SLABIO_FILL_UNWRITTEN, SLABIO_FILL_FIRST };
+
 typedef struct slabio_variable_options {
     slabio_shape block;            ///< the shape in which the program usually writes
     slabio_chunk_rule chunk_rule;  ///< or one of the next two
@@ -41,6 +45,12 @@ typedef struct slabio_variable_options {
     size_t valence_bands;
     slabio_shape k_grid;
     bool masked;  ///< cells that nobody writes are the fill value, and not missing
+    // In place of the settings of these names, where they are not 0.
+    int codec;
+    size_t level;
+    int shuffle;
+    slabio_number significant_bits;  ///< here 0 is a value too, and keeps all bits
+    int fill;
 } slabio_variable_options;
 
 /// `options` may be null. Other calls know the variable by its name.

@@ -86,6 +86,8 @@ void slabio_span_free(slabio_span* span);
 
 /// Collective. `step` may be null.
 slabio_status slabio_writer_next_step(slabio_writer* writer, size_t* step);
+/// Collective. It does not wait for the disk.
+slabio_status slabio_writer_end_step(slabio_writer* writer);
 /// Collective.
 slabio_status slabio_writer_rewind_to_step(slabio_writer* writer, size_t step);
 /// Collective.

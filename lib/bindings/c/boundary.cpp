@@ -95,7 +95,7 @@ void Refusal::window(const Neighbourhood& neighbourhood, const Error& fault) {
 }
 
 void Refusal::get_all(const Reader& reader, const Error& fault) {
-    reader.source().get_all({}, {}, &fault);
+    reader.source().get_all({}, {}, Missing::error, &fault);
 }
 
 }  // namespace slabio::detail

@@ -83,6 +83,7 @@ Selection selection_from(const GivenSelection& selection) {
         result.stride = shape_from(given.stride, "the stride");
     }
     result.step = step_from(given.has_step ? &given.step : nullptr);
+    result.missing = given.fill_missing ? Missing::fill : Missing::error;
     return result;
 }
 

@@ -126,6 +126,14 @@ slabio_status slabio_batch_add(slabio_batch* batch, const char* variable, const 
     });
 }
 
+slabio_status slabio_batch_fill_missing(slabio_batch* batch, bool fills) {
+    return guarded([&] {
+        for (auto& item : behind(batch).items) {
+            item.selection.given.fill_missing = fills;
+        }
+    });
+}
+
 slabio_status slabio_batch_clear(slabio_batch* batch) {
     return guarded([&] { behind(batch).items.clear(); });
 }

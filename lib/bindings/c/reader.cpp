@@ -9,7 +9,7 @@ using ReaderObject = Behind<slabio_reader>;
 
 AnyVariable variable_to_read(const Reader& reader, const char* name, Type type, bool convert) {
     const std::string own = required_text(name, "variable");
-    return convert ? reader.variable_as(own, type) : reader.variable(own, type);
+    return convert || Speaking::fortran() ? reader.variable_as(own, type) : reader.variable(own, type);
 }
 
 Box box_or_all(const Reader& reader, const AnyVariable& variable, const slabio_box* box) {

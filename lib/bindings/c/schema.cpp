@@ -7,6 +7,25 @@ namespace {
 
 using SchemaObject = Behind<slabio_schema>;
 
+Compression compression_from(const slabio_variable_options& given) {
+    Compression own;
+    if (const int codec = enum_from(given.codec, SLABIO_CODEC_ZSTD, "codec"); codec != 0) {
+        own.codec = static_cast<Codec>(codec - 1);
+    }
+    if (given.level != 0) {
+        own.level = length_from(given.level, "the level");
+    }
+    if (const int shuffle = enum_from(given.shuffle, SLABIO_SHUFFLE_ON, "choice for shuffle"); shuffle != 0) {
+        own.shuffle = shuffle == SLABIO_SHUFFLE_ON;
+    }
+    if (const auto bits = number_from(given.significant_bits)) {
+        own.significant_bits = to_double(*bits) >= 0 && to_double(*bits) < INT32_MAX
+                                   ? static_cast<std::size_t>(to_double(*bits))
+                                   : SIZE_MAX;
+    }
+    return own;
+}
+
 VariableOptions variable_options_from(const slabio_variable_options* given) {
     if (given == nullptr) {
         return {};
@@ -18,7 +37,9 @@ VariableOptions variable_options_from(const slabio_variable_options* given) {
         .transitions = {length_from(given->conduction_bands, "the number of conduction bands"),
                         length_from(given->valence_bands, "the number of valence bands"),
                         shape_from(given->k_grid, "the k-grid")},
-        .masked = given->masked};
+        .masked = given->masked,
+        .compression = compression_from(*given),
+        .fill = enum_from(given->fill, Fill::first, "way to fill")};
     const std::array sizes{given->chunk_rule != 0, given->chunk_edge != 0, given->chunks.dimensions != 0};
     if (std::ranges::count(sizes, true) > 1) {
         fail(ErrorCode::invalid_argument, "give only one of a chunk rule, a chunk edge and a chunk shape");

@@ -194,6 +194,10 @@ slabio_status slabio_writer_next_step(slabio_writer* writer, size_t* step) {
     });
 }
 
+slabio_status slabio_writer_end_step(slabio_writer* writer) {
+    return with(writer, [](WriterObject& object) { object.writer.end_step(); });
+}
+
 slabio_status slabio_writer_rewind_to_step(slabio_writer* writer, size_t step) {
     return with(writer, [&](WriterObject& object) { object.writer.rewind_to_step(index_from(step)); });
 }

@@ -19,6 +19,11 @@ module slabio_chunks
     integer(c_size_t) :: valence_bands = 0
     type(c_shape) :: k_grid
     logical(c_bool) :: masked = .false.
+    integer(c_int) :: codec = 0
+    integer(c_size_t) :: level = 0
+    integer(c_int) :: shuffle = 0
+    type(c_number) :: significant_bits
+    integer(c_int) :: way_to_fill = 0
   end type
 
   type, public :: slabio_chunking

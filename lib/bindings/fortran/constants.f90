@@ -22,6 +22,10 @@ module slabio_constants
   !> As Fortran sees a matrix: in the upper triangle, row <= column.
   integer, parameter :: slabio_no_triangle = 0, slabio_lower = 1, slabio_upper = 2
 
+  integer, parameter :: slabio_codec_none = 1, slabio_codec_deflate = 2, slabio_codec_zstd = 3
+  integer, parameter :: slabio_fill_none = 1, slabio_fill_unwritten = 2, slabio_fill_first = 3
+  integer, parameter :: slabio_missing_error = 0, slabio_missing_fill = 1
+
   integer, parameter :: slabio_create = 0, slabio_resume = 1, slabio_create_new = 2, slabio_append = 3
   integer, parameter :: slabio_found_new_file = 0, slabio_found_partial = 1, slabio_found_complete = 2
 

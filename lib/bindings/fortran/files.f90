@@ -125,67 +125,67 @@ contains
     end if
   end subroutine
 
-  subroutine get_int8(self, variable, values, start, count, stride, box, map, step, stat, errmsg)
+  subroutine get_int8(self, variable, values, start, count, stride, box, map, step, stat, errmsg, missing)
     integer(int8), intent(inout), target :: values(..)
     integer, parameter :: type = slabio_int8
     include 'get.inc'
   end subroutine
 
-  subroutine get_int16(self, variable, values, start, count, stride, box, map, step, stat, errmsg)
+  subroutine get_int16(self, variable, values, start, count, stride, box, map, step, stat, errmsg, missing)
     integer(int16), intent(inout), target :: values(..)
     integer, parameter :: type = slabio_int16
     include 'get.inc'
   end subroutine
 
-  subroutine get_int32(self, variable, values, start, count, stride, box, map, step, stat, errmsg)
+  subroutine get_int32(self, variable, values, start, count, stride, box, map, step, stat, errmsg, missing)
     integer(int32), intent(inout), target :: values(..)
     integer, parameter :: type = slabio_int32
     include 'get.inc'
   end subroutine
 
-  subroutine get_int64(self, variable, values, start, count, stride, box, map, step, stat, errmsg)
+  subroutine get_int64(self, variable, values, start, count, stride, box, map, step, stat, errmsg, missing)
     integer(int64), intent(inout), target :: values(..)
     integer, parameter :: type = slabio_int64
     include 'get.inc'
   end subroutine
 
-  subroutine get_real32(self, variable, values, start, count, stride, box, map, step, stat, errmsg)
+  subroutine get_real32(self, variable, values, start, count, stride, box, map, step, stat, errmsg, missing)
     real(real32), intent(inout), target :: values(..)
     integer, parameter :: type = slabio_float32
     include 'get.inc'
   end subroutine
 
-  subroutine get_real64(self, variable, values, start, count, stride, box, map, step, stat, errmsg)
+  subroutine get_real64(self, variable, values, start, count, stride, box, map, step, stat, errmsg, missing)
     real(real64), intent(inout), target :: values(..)
     integer, parameter :: type = slabio_float64
     include 'get.inc'
   end subroutine
 
-  subroutine get_complex(self, variable, values, start, count, stride, box, map, step, stat, errmsg)
+  subroutine get_complex(self, variable, values, start, count, stride, box, map, step, stat, errmsg, missing)
     complex(real32), intent(inout), target :: values(..)
     integer, parameter :: type = slabio_complex64
     include 'get.inc'
   end subroutine
 
-  subroutine get_double_complex(self, variable, values, start, count, stride, box, map, step, stat, errmsg)
+  subroutine get_double_complex(self, variable, values, start, count, stride, box, map, step, stat, errmsg, missing)
     complex(real64), intent(inout), target :: values(..)
     integer, parameter :: type = slabio_complex128
     include 'get.inc'
   end subroutine
 
-  subroutine get_text(self, variable, values, start, count, stride, box, map, step, stat, errmsg)
+  subroutine get_text(self, variable, values, start, count, stride, box, map, step, stat, errmsg, missing)
     character(*), intent(inout), target :: values(..)
     integer, parameter :: type = slabio_char
     include 'get.inc'
   end subroutine
 
-  subroutine get_logical(self, variable, values, start, count, stride, box, map, step, stat, errmsg)
+  subroutine get_logical(self, variable, values, start, count, stride, box, map, step, stat, errmsg, missing)
     logical, intent(inout), target :: values(..)
     integer, parameter :: type = default_logical_type
     include 'get.inc'
   end subroutine
 
-  subroutine get_c_bool(self, variable, values, start, count, stride, box, map, step, stat, errmsg)
+  subroutine get_c_bool(self, variable, values, start, count, stride, box, map, step, stat, errmsg, missing)
     logical(c_bool), intent(inout), target :: values(..)
     integer, parameter :: type = c_bool_type
     include 'get.inc'

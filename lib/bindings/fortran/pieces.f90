@@ -22,7 +22,7 @@ module slabio_pieces
     type(c_ptr) :: map = c_null_ptr
     logical(c_bool) :: has_step = .false.
     integer(c_size_t) :: step = 0
-    logical(c_bool) :: convert = .false.
+    logical(c_bool) :: convert = .false., fill_missing = .false.
   end type
 
   type :: piece

@@ -4,6 +4,7 @@ module slabio_readers
   use slabio_arguments, only: c_shape, communicator_of, integer_of, lengths_of
   use slabio_batches, only: slabio_batch
   use slabio_boxes, only: slabio_box
+  use slabio_constants, only: slabio_missing_fill
   use slabio_files, only: boxes_call, list_boxes
   use slabio_outcomes, only: outcome, report
   use slabio_queries, only: slabio_searchable
@@ -91,6 +92,12 @@ module slabio_readers
       integer(c_size_t), intent(in), optional :: step
     end function
 
+    integer(c_int) function slabio_batch_fill_missing(batch, fills) bind(c)
+      import
+      type(c_ptr), value :: batch
+      logical(c_bool), value :: fills
+    end function
+
     integer(c_int) function slabio_reader_strings(reader, variable, list, count) bind(c)
       import
       type(c_ptr), value :: reader
@@ -150,7 +157,7 @@ contains
     self%schema%handle = c_null_ptr
   end subroutine
 
-  !> With a `type`, its values are converted when read. It must hold them all exactly, unless they are unpacked.
+  !> With a `type`, it has the shape that it has as that type, which may be its real or complex twin.
   type(slabio_variable) function file_variable(self, name, type, stat, errmsg) result(own)
     class(slabio_reader), intent(in) :: self
     character(*), intent(in) :: name
@@ -190,13 +197,18 @@ contains
   end function
 
   !> `step` is for the pieces that name none.
-  subroutine get_all(self, batch, step, stat, errmsg)
+  subroutine get_all(self, batch, step, stat, errmsg, missing)
     class(slabio_reader), intent(in) :: self
     type(slabio_batch), intent(in) :: batch
     class(*), intent(in), optional :: step
     include 'status.inc'
+    integer, intent(in), optional :: missing
     type(outcome) :: result
     integer(c_size_t), allocatable :: own_step
+    logical(c_bool) :: fills
+    fills = .false.
+    if (present(missing)) fills = missing == slabio_missing_fill
+    if (c_associated(batch%handle)) call result%note(slabio_batch_fill_missing(batch%handle, fills))
     if (present(step)) own_step = integer_of(step, 'step', result)
     call result%note(slabio_reader_get_all(self%handle, batch%handle, own_step))
     call result%report(stat, errmsg)

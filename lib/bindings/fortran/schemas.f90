@@ -140,15 +140,16 @@ contains
 
   !> A scalar has no dimensions.
   function add_variable(self, name, type, dimensions, block, chunks, chunk_rule, conduction_bands, valence_bands, &
-                        k_grid, triangle, fill_value, stat, errmsg, masked) result(own)
+                        k_grid, triangle, fill_value, stat, errmsg, masked, codec, level, shuffle, &
+                        significant_bits, fill) result(own)
     class(slabio_schema), intent(inout) :: self
     character(*), intent(in) :: name
     integer, intent(in) :: type
     type(slabio_dimension), intent(in), optional :: dimensions(:)
     include 'chunk_hints.inc'
-    integer, intent(in), optional :: triangle
-    class(*), intent(in), optional :: fill_value
-    logical, intent(in), optional :: masked
+    integer, intent(in), optional :: triangle, codec, fill
+    class(*), intent(in), optional :: fill_value, level, significant_bits
+    logical, intent(in), optional :: masked, shuffle
     include 'status.inc'
     type(slabio_variable) :: own
     type(outcome) :: result
@@ -158,6 +159,11 @@ contains
     options = chunk_options_of(block, chunks, chunk_rule, conduction_bands, valence_bands, k_grid, result)
     options%value_of_fill = number_of(fill_value, 'fill_value', result)
     options%masked = flag_of(masked)
+    options%level = integer_of(level, 'level', result)
+    options%significant_bits = number_of(significant_bits, 'significant_bits', result)
+    if (present(codec)) options%codec = codec
+    if (present(shuffle)) options%shuffle = merge(2, 1, shuffle)
+    if (present(fill)) options%way_to_fill = fill
     if (present(triangle)) options%triangle = triangle
     count = 0
     if (present(dimensions)) count = size(dimensions)

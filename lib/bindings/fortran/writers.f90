@@ -25,6 +25,7 @@ module slabio_writers
     procedure :: put_all
     procedure :: put_reduced
     procedure :: next_step
+    procedure :: end_step
     procedure :: rewind_to_step
     procedure :: checkpoint
     procedure :: close
@@ -111,6 +112,11 @@ module slabio_writers
       import
       type(c_ptr), value :: writer
       integer(c_size_t), value :: step
+    end function
+
+    integer(c_int) function slabio_writer_end_step(writer) bind(c)
+      import
+      type(c_ptr), value :: writer
     end function
 
     integer(c_int) function slabio_writer_checkpoint(writer) bind(c)
@@ -217,7 +223,7 @@ contains
     call result%report(stat, errmsg)
   end subroutine
 
-  !> Makes a checkpoint and adds a step, whose number is `step`.
+  !> Ends the current step and adds one, whose number is `step`.
   subroutine next_step(self, step, stat, errmsg)
     class(slabio_writer), intent(in) :: self
     integer, intent(out), optional :: step
@@ -228,7 +234,14 @@ contains
     if (present(step)) step = int(added)
   end subroutine
 
-  !> Revokes this step and all later ones.
+  !> Returns without waiting for the disk.
+  subroutine end_step(self, stat, errmsg)
+    class(slabio_writer), intent(in) :: self
+    include 'status.inc'
+    call report(slabio_writer_end_step(self%handle), stat, errmsg)
+  end subroutine
+
+  !> Cuts this step and all later ones off the file.
   subroutine rewind_to_step(self, step, stat, errmsg)
     class(slabio_writer), intent(in) :: self
     class(*), intent(in) :: step

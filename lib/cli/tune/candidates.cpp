@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 
+#include "formats/backend.hpp"
 #include "formats/filters.hpp"
 #include "geometry/boxes.hpp"
 #include "settings/keys.hpp"
@@ -119,7 +120,7 @@ void add_chunks(std::vector<Candidate>& all, const Workload& workload, const Wor
         }
         return effect;
     });
-    if (workload.format == Format::cdf5) {
+    if (detail::family_of(workload.format) == Format::cdf5) {
         offers.add("any", "", "CDF-5 has no chunks");
     } else {
         offer_chunks(offers, workload.arrays[0], sample.arrays[0], known);

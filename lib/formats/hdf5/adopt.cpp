@@ -117,7 +117,7 @@ void store_implied_cells(const Datasets::Dataset& dataset, const VariableDefinit
 
 }  // namespace
 
-void adopt_hdf5(const std::shared_ptr<PosixFile>& file, const Contents& contents, const Hints& hints) {
+bool adopt_hdf5(const std::shared_ptr<PosixFile>& file, const Contents& contents, const Hints& hints) {
     const QuietHdf5 quiet;
     check_superblock(FileImage(file));
     check_variables(file, contents, hints);
@@ -149,6 +149,7 @@ void adopt_hdf5(const std::shared_ptr<PosixFile>& file, const Contents& contents
     file->resize(std::max(stage.end, file->size()));
     file->sync();
     commit(*file, stage.changes(), stage.end);
+    return true;
 }
 
 }  // namespace slabio::detail

@@ -260,7 +260,9 @@ void clone_hdf5(const std::filesystem::path& path, Format format, const Blueprin
     create_staged_file(path, {creation, hints, adjust, image.read(0, user_block)}, [&](hid_t file) {
         Cloner(original, file, blueprint).clone();
         source.check();
-        mark_new_file(file, format, blueprint.label);
+        mark_new_file(file,
+                      blueprint.exact_format == Format::netcdf4_classic ? Format::netcdf4_classic : format,
+                      blueprint.label);
     });
 }
 

@@ -6,6 +6,7 @@
 
 #include "formats/hdf5/definer.hpp"
 #include "formats/hdf5/describe.hpp"
+#include "formats/hdf5/scales.hpp"
 #include "formats/hdf5/staged_hdf5.hpp"
 #include "formats/libraries.hpp"
 #include "geometry/tiling.hpp"
@@ -15,6 +16,13 @@
 
 namespace slabio::detail {
 namespace {
+
+void cut(hid_t dataset, std::size_t length) {
+    if (Lengths extent = extent_of(Handle(H5Dget_space(dataset))); extent.at(0) > length) {
+        extent[0] = length;
+        check_hdf5(H5Dset_extent(dataset, extent.data()));
+    }
+}
 
 class Hdf5Editor final : public MetadataEditor {
 public:
@@ -105,8 +113,7 @@ public:
             check_hdf5(H5Fflush(hdf5_->file(), H5F_SCOPE_LOCAL));
         });
         if (has_freed) {
-            stage_.run([&] { hdf5_->close(); });
-            open();
+            reopen();
         }
     }
 
@@ -140,6 +147,20 @@ public:
                 extend_filled(scale, Handle(H5Dget_space(scale)), length);
             }
         }
+    }
+
+    // HDF5 would rewrite a chunk that it cuts through, and move it if it is compressed.
+    void shorten(const std::string& dimension, std::span<const std::size_t> variables,
+                 std::size_t length) override {
+        has_changes_ = true;
+        stage_.run([&] {
+            shorten_others(dimension, variables, length);
+            check_hdf5(H5Fflush(hdf5_->file(), H5F_SCOPE_LOCAL));
+            for (const std::size_t variable : variables) {
+                cut(dataset_of(variable).handle, length - length % variables_[variable].form.chunk[0]);
+            }
+        });
+        reopen();
     }
 
     void enter(const ChunkRun& chunks) override {
@@ -186,6 +207,32 @@ private:
     };
 
     void open() { hdf5_.emplace(stage_, request_.hints, request_.changing_variables); }
+
+    void reopen() {
+        stage_.run([&] { hdf5_->close(); });
+        open();
+    }
+
+    /// The datasets of a dimension that are none of these variables: its bare scale, and strings.
+    void shorten_others(const std::string& dimension, std::span<const std::size_t> variables,
+                        std::size_t length) {
+        const Handle scale = hdf5_->datasets().has(dimension) ? hdf5_->datasets().open(dimension) : Handle();
+        if (scale < 0 || !is_scale(scale)) {
+            return;
+        }
+        std::set<decltype(identity_of(scale))> own;
+        std::ranges::for_each(variables,
+                              [&](std::size_t each) { own.insert(identity_of(dataset_of(each).handle)); });
+        for (const Link& link : all_links(hdf5_->file())) {
+            const Handle object =
+                link.hard ? Handle(H5Oopen(hdf5_->file(), link.path.c_str(), H5P_DEFAULT)) : Handle();
+            if (link.hard && H5Iget_type(object) == H5I_DATASET && !own.contains(identity_of(object)) &&
+                (is_scale(object) ? identity_of(object) == identity_of(scale)
+                                  : std::ranges::count(scales_of(object, 0), identity_of(scale)) > 0)) {
+                cut(object, length);
+            }
+        }
+    }
 
     /// A flush looks at all that HDF5 has cached, and so would take longer with each definition.
     void shrink_cache() {

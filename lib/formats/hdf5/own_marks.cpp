@@ -49,8 +49,11 @@ void set_writers_mark(hid_t file, bool is_open) {
 }
 
 void mark_new_file(hid_t file, Format format, const std::string& label) {
-    if (format == Format::netcdf4 && check_hdf5(H5Aexists(file, "_NCProperties")) == 0) {
-        write_attribute(file, "_NCProperties", "version=2", format);
+    if (format != Format::hdf5 && check_hdf5(H5Aexists(file, "_NCProperties")) == 0) {
+        write_attribute(file, "_NCProperties", "version=2", Format::netcdf4);
+    }
+    if (format == Format::netcdf4_classic && check_hdf5(H5Aexists(file, "_nc3_strict")) == 0) {
+        write_attribute(file, "_nc3_strict", 1, Format::hdf5);
     }
     write_label(file, label);
     set_writers_mark(file, true);

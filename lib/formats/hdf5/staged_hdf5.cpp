@@ -45,7 +45,9 @@ void create_staged_file(const std::filesystem::path& path, const NewHdf5File& fo
         raw->write(0, form.user_block);
     }
     raw->resize(stage.end);
-    raw->sync();
+    if (form.is_synced) {
+        raw->sync();
+    }
 }
 
 }  // namespace slabio::detail

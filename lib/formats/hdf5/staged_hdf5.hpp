@@ -27,9 +27,10 @@ struct NewHdf5File {
     const Hints& hints;
     std::function<void(hid_t access)> adjust{};
     Bytes user_block{};
+    bool is_synced = true;
 };
 
-/// Has `define` fill a new HDF5 file, which then goes into the empty file at `path`, and is synced.
+/// Has `define` fill a new HDF5 file, which then goes into the empty file at `path`.
 void create_staged_file(const std::filesystem::path& path, const NewHdf5File& form,
                         const std::function<void(hid_t file)>& define);
 

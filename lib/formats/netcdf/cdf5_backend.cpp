@@ -18,6 +18,9 @@ public:
 
     Contents describe(const Recorded& recorded) override {
         Contents contents = describe_netcdf(header_, recorded);
+        if (header_.format() != Format::cdf5) {
+            contents.stricter_format = header_.format();
+        }
         for (const VariableDefinition& variable : contents.schema.variables()) {
             if (const std::size_t cells = placement_.cells_within(variable, image_.size());
                 cells < variable.shape.cells()) {

@@ -1,11 +1,9 @@
-// The metadata editor for CDF-5. The header can grow into the room behind it, and the data only at its end.
-
-#include <pnetcdf.h>
-
-#include <array>
+// The metadata editor for the classic formats. The header can grow into the room behind it, and the data only
+// at its end.
 
 #include "formats/libraries.hpp"
 #include "formats/netcdf/cdf5_marks.hpp"
+#include "formats/netcdf/classic_move.hpp"
 #include "formats/netcdf/header_room.hpp"
 #include "geometry/boxes.hpp"
 #include "schema/names.hpp"
@@ -24,7 +22,7 @@ public:
           steps_in_header_(steps_) {}
 
     StoredForm add(const AnyVariable& variable, bool grows) override {
-        stepped_ = grows ? std::optional(variables_.size()) : stepped_;
+        has_steps_ = has_steps_ || grows;
         variables_.emplace_back(variable, grows);
         return {variable.shape,
                 grows ? steps_of(variable.shape, 0, 1).count : variable.shape,
@@ -49,32 +47,29 @@ public:
     }
 
     std::size_t reserve(std::size_t /*bytes*/) override {
-        fail(ErrorCode::unsupported, "CDF-5 has no compression");
+        fail(ErrorCode::unsupported, "a classic file has no compression");
     }
 
     std::size_t end() override { return std::max(placement_.index_offset(), header_bytes()); }
     [[nodiscard]] std::size_t header_bytes() const override { return placement_.header_bytes(); }
 
+    // The older formats have limits on sizes and offsets.
     void check(const Blueprint& blueprint) override {
-        if (!blueprint.parts.variables.empty() && stepped_ && placement_.steps() > 0) {
-            fail(
-                ErrorCode::unsupported,
-                "CDF-5 cannot add {}, since all steps so far would have to move; define it before the first, "
-                "or use NetCDF-4",
-                variable_title(blueprint.parts.variables[0].name));
+        if (blueprint.exact_format != Format::cdf5 && !blueprint.parts.variables.empty()) {
+            moved_header(FileImage(header_.copy().path()), blueprint);
         }
-        check_header_has_room(header_, placement_, blueprint.parts);
+    }
+
+    bool has_room_for(const Blueprint& blueprint) override {
+        const SchemaParts& parts = blueprint.parts;
+        const std::size_t bytes = header_bytes_for(header_, placement_, parts);
+        return (parts.variables.empty() || !has_steps_ || placement_.steps() == 0) &&
+               (placement_.places().empty() || bytes == 0 ||
+                placement_.header_bytes() + bytes <= cdf5_mark_offset(placement_));
     }
 
     void define(const Blueprint& blueprint) override {
-        const bool was_empty = placement_.places().empty();
-        check_pnetcdf(ncmpi_redef(header_.root()));
-        define_netcdf(header_, blueprint, header_.dimensions(header_.root()));
-        for (const auto& [owner, of_variable, attribute] : blueprint.parts.attributes) {
-            set_attribute(of_variable ? placement_[owner].id : NC_GLOBAL, attribute);
-        }
-        was_empty ? end_first_definitions(header_, blueprint, hints_)
-                  : check_pnetcdf(ncmpi__enddef(header_.root(), 0, 4, 0, 4));
+        define_late(header_, placement_, blueprint, hints_);
         const Placement old = std::exchange(placement_, Placement(header_));
         placement_.set_steps(old.steps());
         for (const auto& [name, place] : old.places()) {
@@ -94,19 +89,24 @@ public:
         steps_ = std::max(length, steps_);
     }
 
+    void shorten(const std::string& /*dimension*/, std::span<const std::size_t> /*variables*/,
+                 std::size_t length) override {
+        steps_ = length;
+    }
+
     void enter(const ChunkRun& /*chunks*/) override {}
 
     Patch take_patch() override {
         Patch patch;
-        if (!has_new_header_ && !has_new_steps()) {
+        const std::size_t steps = has_steps_ ? steps_ : steps_in_header_;
+        if (std::exchange(steps_in_header_, steps) == steps && !has_new_header_) {
             return patch;
         }
-        if (has_new_steps()) {
-            count_steps();
-        }
         constexpr std::size_t magic_and_steps = 12;
-        patch.put(0, header_.copy().read(0, std::exchange(has_new_header_, false) ? placement_.header_bytes()
-                                                                                  : magic_and_steps));
+        Bytes header = header_.copy().read(
+            0, std::exchange(has_new_header_, false) ? placement_.header_bytes() : magic_and_steps);
+        set_steps_in(header, steps);
+        patch.put(0, header);
         if (std::exchange(needs_mark_, false) && !placement_.places().empty()) {
             patch.put(cdf5_mark_offset(placement_), bytes_of(cdf5_writers_mark));
         }
@@ -116,39 +116,9 @@ public:
     void note_carried_out(std::size_t /*count*/) override {}
 
 private:
-    [[nodiscard]] bool has_new_steps() const { return stepped_ && steps_ != steps_in_header_; }
-
-    /// PnetCDF has no other way to add a step than to write to it. It writes one zero, to its copy.
-    void count_steps() {
-        const AnyVariable& variable = variables_[stepped_.value()].first;
-        steps_in_header_ = steps_;
-        const NetcdfBox<MPI_Offset> cell(
-            leading_box(steps_of(variable.shape, steps_in_header_ - 1, 1), 0, 1));
-        std::array<std::byte, size_of(Type::complex128)> zero{};
-        watch_for_disk_faults([&] {
-            check_pnetcdf(ncmpi_put_vara_all(header_.root(), placement_[variable.name].id, cell.start.data(),
-                                             cell.count.data(), zero.data(), 0, MPI_DATATYPE_NULL));
-        });
-        header_.copy().resize(placement_.header_bytes());
-    }
-
-    /// PnetCDF takes a variable that it has placed for filled, and refuses it a `_FillValue` by that name.
-    void set_attribute(int variable, const Attribute& attribute) {
-        const int root = header_.root();
-        if (attribute.name != fill_attribute) {
-            header_.put_attribute(root, variable, attribute.name, attribute.value);
-            return;
-        }
-        header_.put_attribute(root, variable, "_slabio_fill", attribute.value);
-        if (const int status = ncmpi_del_att(root, variable, fill_attribute); status != NC_ENOTATT) {
-            check_pnetcdf(status);
-        }
-        check_pnetcdf(ncmpi_rename_att(root, variable, "_slabio_fill", fill_attribute));
-    }
-
     Hints hints_;
     std::vector<std::pair<AnyVariable, bool>> variables_;  ///< with whether each has steps
-    std::optional<std::size_t> stepped_;                   ///< any that has
+    bool has_steps_ = false;                               ///< any of those
     Pnetcdf header_;
     Placement placement_;  ///< with the steps that have room
     std::size_t steps_;

@@ -1,5 +1,4 @@
 // A CDF-5 file's header: how it is created, and amended.
-#include <endian.h>
 #include <pnetcdf.h>
 
 #include <algorithm>
@@ -66,16 +65,6 @@ Hints with_hash_sizes(const Schema& schema, Hints hints) {
     return hints;
 }
 
-/// PnetCDF cannot take steps away. Their number follows the four bytes that tell the format.
-Patch with_fewer_steps(const PosixFile& raw, const Amendment& amendment) {
-    Patch patch;
-    for (const Amendment::Cut& cut : amendment.cuts) {
-        const std::uint64_t steps = htobe64(cut.length);
-        patch.put(4, std::as_bytes(std::span(&steps, 1)).last(text_of(raw.read(0, 4)) == "CDF\x05" ? 8 : 4));
-    }
-    return patch;
-}
-
 /// For a file of an earlier format version, or one whose ranges took the mark's room.
 void add_mark(PosixFile& raw, const Placement& placement, std::size_t new_header_bytes, Patch& patch) {
     if (new_header_bytes > cdf5_mark_offset(placement)) {
@@ -94,7 +83,7 @@ void add_mark(PosixFile& raw, const Placement& placement, std::size_t new_header
 }  // namespace
 
 void create_cdf5(const std::filesystem::path& path, const Blueprint& blueprint, const Hints& hints) {
-    Pnetcdf file(path, with_hash_sizes(blueprint.schema, hints));
+    Pnetcdf file(path, blueprint.exact_format, with_hash_sizes(blueprint.schema, hints));
     define_netcdf(file, blueprint);
     file.put_attribute(file.root(), NC_GLOBAL, label_attribute, blueprint.label);
     end_first_definitions(file, blueprint, hints);
@@ -107,30 +96,25 @@ void create_cdf5(const std::filesystem::path& path, const Blueprint& blueprint, 
     }
 }
 
-void adopt_cdf5(const std::shared_ptr<PosixFile>& file, const Contents& contents, const Hints& /*hints*/) {
+bool adopt_cdf5(const std::shared_ptr<PosixFile>& file, const Contents& contents, const Hints& /*hints*/) {
     if (!contents.cut_short.empty()) {
         fail(ErrorCode::unsupported, "it is cut short");
     }
     ClassicHeader header{FileImage(file)};
     const Placement placement(header);
-    constexpr std::size_t label_and_mark_bytes = 72;
     const bool has_label =
         std::ranges::count(header.attribute_names(header.root(), NC_GLOBAL), label_attribute) > 0;
     const std::size_t needed = has_label ? cdf5_writers_mark.size() : label_and_mark_bytes;
-    if (const std::size_t room = placement.data_offset() - placement.header_bytes();
-        room < needed && !placement.places().empty()) {
-        fail(ErrorCode::unsupported, "its header has room for {} more bytes, and slabio's label needs {}",
-             room, needed);
-    }
+    return placement.places().empty() || placement.header_bytes() + needed <= placement.data_offset();
 }
 
 void amend_cdf5(const std::shared_ptr<PosixFile>& file, const Amendment& amendment, const Hints& /*hints*/) {
     PosixFile& raw = *file;
-    const FileImage image(file, with_fewer_steps(raw, amendment));
+    const FileImage image(file, amendment.earlier);
     Pnetcdf copy(image);
     const Placement placement(copy);
     const Bytes header = amended_header(copy, placement, amendment);
-    Patch patch;
+    Patch patch = amendment.earlier;
     patch.put(0, header);
     // What lies behind would show in the holes of new steps.
     std::size_t size =
@@ -143,14 +127,13 @@ void amend_cdf5(const std::shared_ptr<PosixFile>& file, const Amendment& amendme
             placement.index_offset() + Trailer::bytes, checksum(header), sample_checksum(image, placement),
             is_timed ? static_cast<std::uint64_t>(std::chrono::floor<std::chrono::seconds>(time).count())
                      : 0};
-        raw.write(placement.index_offset(), encode(trailer));
-        raw.write(trailer.index_offset, amendment.index);
-        raw.sync();
+        patch.put(placement.index_offset(), encode(trailer));
+        write_before(patch, raw, trailer.index_offset, amendment.index);
         size = trailer.index_offset + amendment.index.size;
     } else if (!has_cdf5_mark(image, placement)) {
         add_mark(raw, placement, header.size(), patch);
     }
-    commit(raw, patch, size);
+    commit(raw, patch, size, amendment.announce);
     if (is_timed) {
         raw.set_time(time);
     }

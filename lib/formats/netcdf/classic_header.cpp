@@ -4,6 +4,22 @@
 #include "support/fail.hpp"
 
 namespace slabio::detail {
+namespace {
+
+void set_number(std::span<std::byte> field, std::uint64_t number, std::string_view what) {
+    if (field.size() == 4 && number > INT32_MAX) {
+        fail(ErrorCode::unsupported, "its format cannot hold {} of {}; CDF-5 can", what, number);
+    }
+    for (std::size_t i = field.size(); i-- > 0; number >>= 8U) {
+        field[i] = static_cast<std::byte>(number);
+    }
+}
+
+}  // namespace
+
+void set_steps_in(std::span<std::byte> header, std::size_t steps) {
+    set_number(header.subspan(4, header[3] == std::byte{5} ? 8 : 4), steps, "a number of steps");
+}
 
 class ClassicHeader::Parser {
 public:
@@ -12,6 +28,7 @@ public:
     void parse() {
         const std::uint64_t version = number(4) & 0xFFU;
         header_.count_bytes_ = version == 5 ? 8 : 4;
+        header_.format_ = version == 1 ? Format::cdf1 : version == 2 ? Format::cdf2 : Format::cdf5;
         steps_ = count();
         list(dimension_tag, [&](std::string name) { add_dimension(std::move(name)); });
         add_attributes();
@@ -122,6 +139,7 @@ private:
         variable.type = type();
         multiply(size_of(*variable.type));
         number(header_.count_bytes_);  // its size, which a large one's does not fit in
+        header_.begins_.push_back({offset_, offset_bytes});
         variable.begin = number(offset_bytes);
         require(variable.begin <= most_bytes && bytes <= most_bytes - data_bytes_);
         data_bytes_ += bytes;
@@ -142,8 +160,15 @@ ClassicHeader::ClassicHeader(const FileImage& file) {
     Parser(file, *this).parse();
 }
 
-Bytes ClassicHeader::tidied(const FileImage& file) const {
+Bytes ClassicHeader::tidied(const FileImage& file, std::optional<std::size_t> shift) const {
     Bytes bytes = file.read(0, size_);
+    if (shift) {
+        set_steps_in(bytes, 0);
+        for (std::size_t i = 0; i < begins_.size(); ++i) {
+            set_number(std::span(bytes).subspan(begins_[i].start, begins_[i].length),
+                       variables_[i].begin + *shift, "an offset");
+        }
+    }
     // NOLINTNEXTLINE(modernize-loop-convert): Clang 14 cannot compile a reverse view
     for (auto each = padded_.rbegin(); each != padded_.rend(); ++each) {
         const auto place = [&](std::size_t offset) { return bytes.begin() + static_cast<long>(offset); };

@@ -1,5 +1,6 @@
 #include "formats/netcdf/header_room.hpp"
 
+#include <pnetcdf.h>
 #include <algorithm>
 
 #include "formats/libraries.hpp"
@@ -32,6 +33,20 @@ std::size_t header_bytes_of(const VariableDefinition& variable) {
     return bytes;
 }
 
+/// PnetCDF takes a variable that it has placed for filled, and refuses it a `_FillValue` by that name.
+void set_attribute(Pnetcdf& file, int variable, const Attribute& attribute) {
+    const int root = file.root();
+    if (attribute.name != fill_attribute) {
+        file.put_attribute(root, variable, attribute.name, attribute.value);
+        return;
+    }
+    file.put_attribute(root, variable, "_slabio_fill", attribute.value);
+    if (const int status = ncmpi_del_att(root, variable, fill_attribute); status != NC_ENOTATT) {
+        check_pnetcdf(status);
+    }
+    check_pnetcdf(ncmpi_rename_att(root, variable, "_slabio_fill", fill_attribute));
+}
+
 }  // namespace
 
 void end_first_definitions(Pnetcdf& file, const Blueprint& blueprint, const Hints& hints) {
@@ -43,36 +58,37 @@ void end_first_definitions(Pnetcdf& file, const Blueprint& blueprint, const Hint
                   ErrorCode::unsupported);
 }
 
-void check_header_has_room(Pnetcdf& file, const Placement& placement, const SchemaParts& parts) {
-    if (placement.places().empty()) {
-        return;
-    }
-    std::size_t room =
-        cdf5_mark_offset(placement) - std::min(cdf5_mark_offset(placement), placement.header_bytes());
-    const auto take = [&](const std::string& title, std::size_t bytes) {
-        if (bytes > room) {
-            fail(ErrorCode::unsupported,
-                 "its header has room for {} more bytes, and {} needs {}, so all data would have to move; "
-                 "`slabio copy` makes a file with the room that file.header_room asks for",
-                 room, title, bytes);
-        }
-        room -= bytes;
-    };
+std::size_t header_bytes_for(Pnetcdf& file, const Placement& placement, const SchemaParts& parts) {
+    std::size_t sum = 0;
     for (const AttributeChange& each : parts.attributes) {
         const int id = each.of_variable ? placement[each.owner].id : NetcdfContents::global;
         const std::string& name = each.attribute.name;
         const std::size_t bytes = header_bytes_of(name, each.attribute.value);
         const bool is_there = file.has_attribute(id, name);
-        take(each.title(),
-             bytes - std::min(bytes,
-                              is_there ? header_bytes_of(name, file.attribute(file.root(), id, name)) : 0));
+        sum += bytes -
+               std::min(bytes, is_there ? header_bytes_of(name, file.attribute(file.root(), id, name)) : 0);
     }
     for (const Dimension& dimension : parts.dimensions) {
-        take(dimension_title(dimension.name), name_bytes(dimension.name) + 8);
+        sum += name_bytes(dimension.name) + 8;
     }
     for (const VariableDefinition& variable : parts.variables) {
-        take(variable_title(variable.name), header_bytes_of(variable));
+        sum += header_bytes_of(variable);
     }
+    return sum;
+}
+
+void define_late(Pnetcdf& file, const Placement& placement, const Blueprint& blueprint, const Hints& hints) {
+    check_pnetcdf(ncmpi_redef(file.root()));
+    define_netcdf(file, blueprint, file.dimensions(file.root()));
+    for (const auto& [owner, of_variable, attribute] : blueprint.parts.attributes) {
+        set_attribute(file, of_variable ? placement[owner].id : NC_GLOBAL, attribute);
+    }
+    if (!blueprint.label.empty()) {
+        file.put_attribute(file.root(), NC_GLOBAL, label_attribute, blueprint.label);
+    }
+    placement.places().empty()
+        ? end_first_definitions(file, blueprint, hints)
+        : check_pnetcdf(ncmpi__enddef(file.root(), 0, 4, 0, 4), ErrorCode::unsupported);
 }
 
 }  // namespace slabio::detail

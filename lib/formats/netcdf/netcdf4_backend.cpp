@@ -28,6 +28,9 @@ public:
         const QuietHdf5 quiet;
         Contents contents = describe_netcdf4(hdf5_.file(), recorded);
         hdf5_.add_storage(recorded, contents);
+        if (H5Aexists(hdf5_.file(), "_nc3_strict") > 0) {
+            contents.stricter_format = Format::netcdf4_classic;
+        }
         for (const VariableDefinition& variable : contents.schema.variables()) {
             fills_.emplace(variable.name, fill_or_default(variable));
         }
@@ -89,9 +92,9 @@ void clone_classic(const std::filesystem::path& path, const Blueprint& blueprint
                           std::vector<CompressionSettings>(variables), blueprint.label},
                          {});
     const Original original{pattern.path(), Format::netcdf4, blueprint.original->contents};
-    clone_hdf5(path, Format::netcdf4,
-               {blueprint.schema, blueprint.chunks, blueprint.compression, blueprint.label, &original},
-               hints);
+    Blueprint clone{blueprint.schema, blueprint.chunks, blueprint.compression, blueprint.label, &original};
+    clone.exact_format = blueprint.exact_format;
+    clone_hdf5(path, Format::netcdf4, clone, hints);
 }
 
 }  // namespace

@@ -31,15 +31,17 @@ void check_pnetcdf(int status, ErrorCode code) {
     }
 }
 
-Pnetcdf::Pnetcdf(const std::filesystem::path& path, const Hints& hints) {
+Pnetcdf::Pnetcdf(const std::filesystem::path& path, Format format, const Hints& hints) {
     const auto lock = lock_libraries();
-    check_pnetcdf(ncmpi_create(MPI_COMM_SELF, path.c_str(), NC_CLOBBER | NC_64BIT_DATA,
+    const int offsets = format == Format::cdf2 ? NC_64BIT_OFFSET : NC_64BIT_DATA;
+    check_pnetcdf(ncmpi_create(MPI_COMM_SELF, path.c_str(),
+                               NC_CLOBBER | (format == Format::cdf1 ? 0 : offsets),
                                MpiOpening(path, through_mpi_io(hints)).info(), &id_));
 }
 
-Pnetcdf::Pnetcdf(const FileImage& image) : copy_(PosixFile::in_memory()) {
+Pnetcdf::Pnetcdf(const FileImage& image, std::optional<std::size_t> shift) : copy_(PosixFile::in_memory()) {
     const auto lock = lock_libraries();
-    copy_->write(0, ClassicHeader(image).tidied(image));
+    copy_->write(0, ClassicHeader(image).tidied(image, shift));
     const std::filesystem::path& path = copy_->path();
     const int status =
         ncmpi_open(MPI_COMM_SELF, path.c_str(), NC_WRITE, MpiOpening(path, through_mpi_io({})).info(), &id_);
@@ -71,7 +73,7 @@ void Pnetcdf::close() {
 }
 
 int Pnetcdf::define_group(int /*parent*/, const std::string& /*name*/) {
-    fail(ErrorCode::unsupported, "CDF-5 has no groups");
+    fail(ErrorCode::unsupported, "a classic file has no groups");
 }
 
 int Pnetcdf::define_dimension(int group, const std::string& name, std::size_t length) {

@@ -12,10 +12,11 @@ void check_pnetcdf(int status, ErrorCode code = ErrorCode::io);
 /// A classic file's metadata, through PnetCDF. Its one group is the root.
 class Pnetcdf final : public NetcdfContents, public NetcdfModel {
 public:
-    /// Creates a CDF-5 file, on this rank alone.
-    Pnetcdf(const std::filesystem::path& path, const Hints& hints);
+    /// Creates a file, on this rank alone.
+    Pnetcdf(const std::filesystem::path& path, Format format, const Hints& hints);
     /// Opens a copy in memory of a file's header, to change that. Throws unless it is well-formed.
-    explicit Pnetcdf(const FileImage& image);
+    /// `shift` is as for `ClassicHeader::tidied`.
+    explicit Pnetcdf(const FileImage& image, std::optional<std::size_t> shift = {});
     ~Pnetcdf() override;
     Pnetcdf(const Pnetcdf&) = delete;
     Pnetcdf& operator=(const Pnetcdf&) = delete;
