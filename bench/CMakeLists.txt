@@ -49,7 +49,7 @@ add_executable(slabio-bench
     stats/stats.cpp
 )
 target_link_libraries(slabio-bench PRIVATE slabio_bench_main slabio_bench_harness slabio_bench_report slabio_core
-                                           slabio_cli_shared slabio_stats_bench slabio_device Highway
+                                           slabio_cli_shared slabio_interpose slabio_stats_bench slabio_device Highway
                                            OpenMP::OpenMP_CXX NetCDF PnetCDF hdf5::hdf5)
 
 set_source_files_properties(climate/pnetcdf_varn.cpp matrix/pnetcdf.cpp scale/heap_meter.cpp scale/simulation.cpp

@@ -4,6 +4,12 @@ foreach(example bse_kernel e3sm_replay kernel_stats particles pic stencil)
 endforeach()
 add_custom_target(examples DEPENDS bse_kernel e3sm_replay kernel_stats particles pic stencil)
 
+if(TARGET slabio_run)
+    add_executable(plain_netcdf plain_netcdf.c)
+    target_link_libraries(plain_netcdf PRIVATE NetCDF MPI::MPI_C)
+    add_dependencies(examples plain_netcdf)
+endif()
+
 if(SLABIO_HAS_FORTRAN)
     if(MPI_Fortran_HAVE_F08_MODULE)
         add_library(slabio_mpi_modules INTERFACE)

@@ -249,6 +249,10 @@ if(SLABIO_HAS_FORTRAN)
     add_subdirectory(bindings/fortran)
 endif()
 
+if(SLABIO_NETCDF4)
+    add_subdirectory(interpose)
+endif()
+
 # What the command shares with the benchmark.
 add_library(slabio_cli_shared OBJECT cli/progress_bar.cpp cli/scratch_folder.cpp cli/signals.cpp)
 target_link_libraries(slabio_cli_shared PRIVATE slabio_internal MPI::MPI_CXX)
@@ -283,6 +287,7 @@ add_executable(slabio_cli
     cli/info.cpp
     cli/main.cpp
     cli/map.cpp
+    cli/run.cpp
     cli/tune/disk_trials.cpp
     cli/tune/output_file.cpp
     cli/tune/payload.cpp
@@ -292,7 +297,9 @@ add_executable(slabio_cli
     cli/verify.cpp
 )
 set_target_properties(slabio_cli PROPERTIES OUTPUT_NAME slabio)
-target_compile_definitions(slabio_cli PRIVATE SLABIO_VERSION="${PROJECT_VERSION}")
+file(RELATIVE_PATH libdir_from_bindir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+target_compile_definitions(slabio_cli PRIVATE SLABIO_VERSION="${PROJECT_VERSION}"
+                                              SLABIO_LIBDIR_FROM_BINDIR="${libdir_from_bindir}")
 target_link_libraries(slabio_cli PRIVATE slabio_core slabio_cli_shared slabio_drawing slabio_tuning CLI11::CLI11
                                          nlohmann_json::nlohmann_json)
 slabio_optimise_lightly(slabio_cli slabio_cli_shared slabio_drawing slabio_tuning)

@@ -192,6 +192,7 @@ add_test(NAME Large CONFIGURATIONS slow COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_
 set_tests_properties(Large PROPERTIES TIMEOUT 1800 PROCESSORS 2)
 
 add_subdirectory(bindings)
+add_subdirectory(netcdf)
 if(SLABIO_HAS_CUDA)
     add_subdirectory(gpu)
 endif()
@@ -279,6 +280,9 @@ foreach(file ${python_suites})
     slabio_set_environment(python.${suite} ${python_environment})
     if(suite MATCHES "^(bench|configure|fortran|install|manual|ocean|package)$")
         set_property(TEST python.${suite} APPEND PROPERTY LABELS fortran)
+    endif()
+    if(suite MATCHES "^(run|yambo)$")
+        set_property(TEST python.${suite} APPEND PROPERTY LABELS run)
     endif()
     if(suite MATCHES "^(configure|gpu_archive|install|package|wheel)$")  # CI also runs each when its files change.
         set_property(TEST python.${suite} APPEND PROPERTY LABELS long)

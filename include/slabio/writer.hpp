@@ -235,6 +235,12 @@ public:
 
     /// Collective. On return, all that any rank has put survives a crash, unless `sync.mode` is "off".
     void checkpoint();
+    /// The same for this rank's puts alone. It is not collective, never waits for another rank's program, and
+    /// ends no step.
+    void save();
+    /// Takes in what other ranks have sent, for a rank that waits for them by other means. Not calling it
+    /// only slows their puts. Returns whether there was anything to do.
+    bool progress();
 
     /// Collective. On return the file is durable and stands alone. A second call does nothing.
     CloseReport close();

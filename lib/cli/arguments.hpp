@@ -16,6 +16,7 @@ struct Arguments {
     FindOptions find;
     MapOptions map;
     TuneOptions tune;
+    RunOptions run;
     Shape shape;
     Type type = Type::float32;
     ChunkHints hints;

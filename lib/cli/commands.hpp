@@ -72,6 +72,14 @@ void tune(MPI_Comm parent, const TuneOptions& options);
 /// the process, it catches the signals that ask it to end.
 void check(MPI_Comm parent, const std::string& directory);
 
+struct RunOptions {
+    bool strict = false;
+    bool report = false;
+    std::vector<std::string> command;
+};
+/// Becomes the program, or gives the status to exit with.
+int run(RunOptions options);
+
 void unlock(const std::string& file);
 
 void chunks(const Shape& shape, Type type, const ChunkHints& hints, bool json);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstdio>
 #include <functional>
 
@@ -46,16 +47,26 @@ int status_under_mpi(const std::function<void()>& command) {
 
 int run(int argc, char** argv) {
     CLI::App app(
-        "Inspect, search, verify and convert NetCDF-4, HDF5 and CDF-5 files, and tune slabio's settings.",
+        "Run NetCDF programs on slabio; inspect, search, verify and convert NetCDF and HDF5 files; tune the "
+        "settings.",
         "slabio");
     app.set_version_flag("--version", "slabio " SLABIO_VERSION);
     app.require_subcommand(0, 1);
     cli::Arguments given;
     cli::describe_commands(app, given);
+    // What follows the name of a program to run is its own, whatever it looks like.
+    char** const end = argv + argc;
+    char** const program = argc > 1 && argv[1] == std::string_view("run")
+                               ? std::find_if(argv + 2, end, [](const char* each) { return *each != '-'; })
+                               : end;
     try {
-        app.parse(argc, argv);
+        app.parse(program < end ? static_cast<int>(program + 1 - argv) : argc, argv);
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? 0 : exit_wrong_call;
+    }
+    if (app.got_subcommand("run")) {
+        given.run.command.assign(program, end);
+        return cli::run(given.run);
     }
     if (app.got_subcommand("info")) {
         return status_under_mpi([&] { cli::info(MPI_COMM_WORLD, given.file, given.json); });

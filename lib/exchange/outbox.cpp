@@ -124,7 +124,7 @@ void Outbox::note_taken(int rank, std::uint64_t number, std::uint64_t saved) {
     ++taken_;
     bytes_under_way_ -= batch.header.value_bytes;
     undelivered_.erase(batch.number);
-    batch.taken_as = channel.last_taken = number;
+    batch.taken_as = channel.last_taken = receipts_[rank] = number;
     if (!keeps_copies_ || batch.bundle) {
         release(batch);
     }

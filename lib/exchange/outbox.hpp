@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include "progress/value_log.hpp"
@@ -69,6 +70,8 @@ public:
     [[nodiscard]] std::uint64_t taken() const { return taken_; }
     /// The `number` of the last batch since the last fence.
     [[nodiscard]] std::uint64_t last_taken_by(int rank) const;
+    /// For each rank, the `number` of its last batch since the last such call.
+    [[nodiscard]] std::map<int, std::uint64_t> take_receipts() { return std::exchange(receipts_, {}); }
     /// Visits, in order, the parcels that a rank has not taken.
     void for_each_undelivered(int rank, const std::function<void(const Parcel&)>& visit) const;
 
@@ -111,6 +114,7 @@ private:
     std::size_t most_under_way_;
     bool keeps_copies_ = false;
     std::map<int, Channel> channels_;
+    std::map<int, std::uint64_t> receipts_;
     std::set<int> open_;   ///< the ranks with an open batch
     std::set<int> ready_;  ///< those with a closed one that is not sent
     std::set<std::uint64_t> undelivered_;

@@ -103,6 +103,10 @@ std::set<std::uint64_t> late_marks_of(const SchemaParts& change, const Schema& s
     return marks;
 }
 
+bool is_late(const std::string& thing, const std::set<std::uint64_t>& late) {
+    return late.contains(added_mark(thing)) || late.contains(changed_mark(thing));
+}
+
 void drop_late_facts(Facts& in_file, const Facts& in_schema, const std::set<std::uint64_t>& late) {
     const std::map<std::string, std::string> said(in_schema.begin(), in_schema.end());
     std::erase_if(in_file, [&](auto& fact) {

@@ -30,6 +30,8 @@ void check_can_be_late(const RecordedVariable& variable);
 
 /// The marks of the things that a change adds to `schema`, and of the attributes that it changes.
 std::set<std::uint64_t> late_marks_of(const SchemaParts& change, const Schema& schema);
+/// Whether a thing was added or changed late.
+bool is_late(const std::string& thing, const std::set<std::uint64_t>& late);
 /// Takes out of a file's facts the late differences from a program's schema.
 void drop_late_facts(Facts& in_file, const Facts& in_schema, const std::set<std::uint64_t>& late);
 

@@ -90,6 +90,7 @@ struct Mark {
     std::uint64_t batches = 0;          ///< so are the values of so many batches that it has taken
     /// How many checkpoints lie between this mark's and the one before, modulo 2^64.
     std::uint64_t skipped = 0;
+    std::uint64_t saved_batches = 0;  ///< these are durable, once the mark is
     std::array<char, 320> failure{};  ///< text, padded with zeros; empty unless it has failed
 };
 
@@ -117,7 +118,7 @@ struct Stamp {
     friend bool operator==(const Stamp&, const Stamp&) = default;
 };
 
-/// The same, at `RunLayout::request`.
+/// The same, at `RunLayout::request`. An odd count asks for a save.
 struct Request : Stamp {
     static constexpr FrameKind kind = FrameKind::request;
 };

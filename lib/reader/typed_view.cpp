@@ -46,8 +46,7 @@ TypedView::TypedView(const VariableDefinition& stored, Type type, bool may_widen
     if (!may_widen && type != narrow_type_) {
         fail(ErrorCode::invalid_argument, "variable \"{}\" has the type {}, not {}{}", stored.name,
              to_string(stored.type), to_string(type),
-             holds ? spoken_words("; variable_as converts it", "; a selection's `convert` converts it",
-                                  "; reader%variable(name, type) converts it")
+             holds ? spoken_words("; variable_as converts it", "; a selection's `convert` converts it", "")
                    : "");
     }
     if (is_twin() && is_complex(stored.type)) {

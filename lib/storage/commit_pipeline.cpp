@@ -345,6 +345,7 @@ void CommitPipeline::journal_metadata(Commit& commit) {
     mark.skipped = commit.checkpoint.value() - mark.checkpoint - 1;
     mark.checkpoint = *commit.checkpoint;
     std::tie(mark.fence, mark.batches) = metadata.announcement.value_or(std::pair(mark.fence, mark.batches));
+    mark.saved_batches = std::max(mark.saved_batches, metadata.saved_batches);
     mark.known_complete = known_complete_;
     journal.mark() = mark;
     journal.write_mark();

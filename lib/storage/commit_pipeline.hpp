@@ -28,6 +28,7 @@ struct MetadataCommit {
     std::vector<AppendedRows> appended{};  ///< which count at once
     bool repeats_steps = false;            ///< as in `RepeatedSteps`; it counts at once
     std::optional<std::pair<std::uint64_t, std::uint64_t>> announcement{};  ///< as for `announce`
+    std::uint64_t saved_batches = 0;
 };
 
 /// One rank's way to the disk, on its I/O threads: it writes values, syncs them, and only then journals their

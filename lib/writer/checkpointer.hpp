@@ -50,6 +50,8 @@ public:
 
     /// Whether no checkpoint waits for the ranks' next saves.
     [[nodiscard]] bool has_started_all() const { return started_ == path_.checkpoint; }
+    /// Whether `finish` has nothing to do.
+    [[nodiscard]] bool has_finished_all() const { return complete_ == path_.checkpoint && !has_patches_; }
     /// Not collective. Whether this rank's part in the last checkpoint is still to be done.
     [[nodiscard]] bool is_committing() const;
     /// The ranks have found that none is.

@@ -94,6 +94,8 @@ public:
     void await_fence();
     /// The same, for the batches that one has taken from this rank.
     void await_batches(int owner);
+    /// Waits until all that this rank has put is durable, wherever it is. Never waits for another's program.
+    void save_own_puts();
     /// Waits until the file has what this rank holds, of plain variables.
     void publish_own();
 
@@ -109,7 +111,7 @@ private:
     static constexpr std::chrono::milliseconds longest_patience{32};
 
     /// What one rank asks of another.
-    enum class Question : std::uint8_t { places, durable_chunks, publish };
+    enum class Question : std::uint8_t { places, durable_chunks, publish, save };
     struct Save {
         CommitPipeline::Ticket commit;
         std::uint64_t batches;  ///< that it had taken
@@ -133,11 +135,21 @@ private:
     void follow_saves(Clock::time_point now);
     void answer_requests();
     [[nodiscard]] bool have_all_passed_fence();
-    void await_mark(std::size_t committer, const std::function<bool(const Mark&)>& suffices);
+    [[nodiscard]] std::size_t committer_of(int rank) const {
+        return seat.committers == seat.ranks ? static_cast<std::size_t>(rank)
+                                             : aggregators.number_of(rank).value();
+    }
+    void await_mark(std::size_t committer, Question question,
+                    const std::function<bool(const Mark&)>& suffices);
     [[nodiscard]] bool holds_back() const {
         return comm_.size() > 1 && seat.is_committer() &&
                (announced_fence_ < fence_ || announced_batches_ < mail.taken());
     }
+    [[nodiscard]] bool owes_a_save() const {
+        return comm_.size() > 1 && seat.is_committer() &&
+               (saved_checkpoint < checkpoint || batches_in_saves_ < mail.taken());
+    }
+    [[nodiscard]] bool takes_requests() const { return holds_back() || owes_a_save(); }
 
     const Communicator& comm_;
     Coordinator& coordinator_;
@@ -196,6 +208,7 @@ private:
     std::uint64_t announced_fence_;
     std::uint64_t announced_batches_ = 0;
     std::map<int, std::uint64_t> published_batches_;  ///< by other ranks, for all this one knows
+    std::uint64_t checkpoint_of_all_ = 0;  ///< that all committers have saved, for all this one knows
     std::uint64_t requests_ = 0;
     Stamp last_request_{};
     bool is_asked_ = false;

@@ -80,7 +80,11 @@ bool describe_change(Session& session, const SchemaChange& change, std::span<con
         }
     }
     if (session.comm.is_root()) {
-        definitions.late = late_marks_of(change.parts(), session.variables->tracker().schema());
+        SchemaParts late = change.parts();
+        if (session.opening.base && !session.opening.appends) {
+            late.attributes = {};  // A resume's schema gives them, and so may the next one's.
+        }
+        definitions.late = late_marks_of(late, session.variables->tracker().schema());
         std::erase_if(definitions.late,
                       [&](auto mark) { return session.root.index->ledger().late.contains(mark); });
     }

@@ -113,6 +113,9 @@ Bytes DataPath::answer(ByteSpan question) {
     Encoder result;
     const auto kind = static_cast<Question>(decoder.number());
     is_asked_ = is_asked_ || kind == Question::publish;
+    if (kind == Question::save && owes_a_save()) {
+        timer.request(Clock::now());
+    }
     if (kind == Question::durable_chunks) {
         // The other tiles of a larger chunk may not have their fill value yet.
         space.enter_early(decode_chunk_runs(decoder),

@@ -1,6 +1,6 @@
-// How a rank reads back values that another holds, though that one may be computing or waiting for it. It
-// leaves a *request* in the journal, which a committer looks at for as long as it holds anything back. The
-// committer then writes what it has, and says so in its mark.
+// How a rank reads back or saves values that another holds, though that one may be computing or waiting for
+// it. It leaves a *request* in the journal, which a committer looks at for as long as it holds anything back.
+// The committer then writes or saves what it has, and says so in its mark.
 
 #include "writer/data_path.hpp"
 
@@ -50,7 +50,9 @@ void DataPath::answer_requests() {
     }
     const Stamp request = pipeline.journal().request();
     const bool is_asked = std::exchange(is_asked_, false) || request != last_request_;
-    last_request_ = request;
+    if (std::exchange(last_request_, request) != request && request.count % 2 == 1 && owes_a_save()) {
+        timer.request(Clock::now());
+    }
     if (is_asked && holds_back()) {
         between_looks_ = {};
         const bool shows_all = cache.preview() || (have_all_passed_fence() && cache.preview());
@@ -59,7 +61,8 @@ void DataPath::answer_requests() {
     }
 }
 
-void DataPath::await_mark(std::size_t committer, const std::function<bool(const Mark&)>& suffices) {
+void DataPath::await_mark(std::size_t committer, Question question,
+                          const std::function<bool(const Mark&)>& suffices) {
     const auto waiting = profile_.phase(Activity::waiting);
     const int rank =
         seat.committers == seat.ranks ? static_cast<int>(committer) : aggregators.rank_of(committer);
@@ -67,8 +70,8 @@ void DataPath::await_mark(std::size_t committer, const std::function<bool(const 
     Clock::time_point asked{};
     for (Mark mark = pipeline.mark_of(committer); !suffices(mark); mark = pipeline.mark_of(committer)) {
         if (mark.failure[0] != 0) {
-            fail(ErrorCode::io, "rank {} could not write the values that this rank is to read: {}", rank,
-                 mark.failure.data());
+            fail(ErrorCode::io, "rank {} could not write the values that this rank is to {}: {}", rank,
+                 question == Question::save ? "save" : "read", mark.failure.data());
         }
         if (const std::optional<Error>& failure = mail.others_failure()) {
             throw Error(*failure);
@@ -81,12 +84,12 @@ void DataPath::await_mark(std::size_t committer, const std::function<bool(const 
         if (now - asked > 100ms) {
             asked = now;
             pipeline.confirm_lease();
-            pipeline.journal().write_request(++requests_);
+            pipeline.journal().write_request(2 * ++requests_ + (question == Question::save ? 1 : 0));
             if (!opening_.destination.is_coherent) {
                 pipeline.journal().flush();
             }
             if (pipeline.may_call_mpi() && mail.has_all_answers()) {
-                mail.ask(rank, Bytes{static_cast<std::byte>(Question::publish)});
+                mail.ask(rank, Bytes{static_cast<std::byte>(question)});
             }
         }
         advance();
@@ -100,7 +103,7 @@ void DataPath::await_mark(std::size_t committer, const std::function<bool(const 
 void DataPath::await_fence() {
     for (std::size_t committer = 0; passed_fence_ < fence_ && committer < seat.committers; ++committer) {
         if (committer != seat.number) {
-            await_mark(committer, [&](const Mark& mark) { return mark.fence >= fence_; });
+            await_mark(committer, Question::publish, [&](const Mark& mark) { return mark.fence >= fence_; });
         }
     }
     passed_fence_ = fence_;
@@ -110,11 +113,34 @@ void DataPath::await_fence() {
 void DataPath::await_batches(int owner) {
     // More may be taken meanwhile, and leave the outbox.
     while (published_batches_[owner] < outbox.last_taken_by(owner)) {
-        await_mark(seat.committers == seat.ranks ? static_cast<std::size_t>(owner)
-                                                 : aggregators.number_of(owner).value(),
-                   [&](const Mark& mark) {
-                       return (published_batches_[owner] = mark.batches) >= outbox.last_taken_by(owner);
-                   });
+        await_mark(committer_of(owner), Question::publish, [&](const Mark& mark) {
+            return (published_batches_[owner] = mark.batches) >= outbox.last_taken_by(owner);
+        });
+    }
+}
+
+// Puts to a late variable count only once all committers have saved the checkpoint that defines it.
+void DataPath::save_own_puts() {
+    save_and_wait();
+    if (pipeline.has_mpi_transport()) {
+        return;  // Only a call of theirs can sync what the others have written.
+    }
+    std::map<std::size_t, std::uint64_t> awaited;
+    for (std::size_t committer = 0; checkpoint_of_all_ < checkpoint && committer < seat.committers;
+         ++committer) {
+        awaited[committer] = 0;
+    }
+    for (const auto& [owner, batches] : outbox.take_receipts()) {
+        awaited[committer_of(owner)] = batches;
+    }
+    for (const auto& each : awaited) {
+        await_mark(each.first, Question::save, [&](const Mark& mark) {
+            return mark.checkpoint >= checkpoint && mark.saved_batches >= each.second;
+        });
+    }
+    checkpoint_of_all_ = checkpoint;
+    if (!awaited.empty()) {
+        pipeline.journal().flush();  // A mark can be read before it is durable.
     }
 }
 

@@ -128,7 +128,7 @@ void set_unfinished_aside(const Destination& destination, const FileSettings& se
 
 void remove_unfinished(const Destination& destination, const FileSettings& settings) {
     FirstFailure().keep([&, aside = aside_path(destination.path)] {
-        if (file_exists(aside) && saved_cells_of(aside)) {
+        if (file_exists(aside) ? saved_cells_of(aside).has_value() : file_exists(journal_path(aside))) {
             const JournalOwner lock(aside, destination.file_system, settings);
             fs::remove(aside);
             lock.remove();

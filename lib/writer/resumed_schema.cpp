@@ -21,8 +21,10 @@ bool differs_between_runs(std::string_view attribute) {
 }
 
 /// The schema without its new variables, and the groups and dimensions that only those need; and without the
-/// attributes that this run may set anew. The file keeps its `date_created`.
-SchemaChange part_in_file(const Schema& schema, const Schema& in_file) {
+/// attributes that this run may set anew. The file keeps its `date_created`, and what a
+/// writer has set after it was opened.
+SchemaChange part_in_file(const Schema& schema, const RecoveredFile& found) {
+    const Schema& in_file = found.contents.schema;
     SchemaChange base{schema.groups(), schema.dimensions(), schema.variables()};
     std::set<std::string> needed;
     const auto need = [&](std::string name) {
@@ -52,7 +54,9 @@ SchemaChange part_in_file(const Schema& schema, const Schema& in_file) {
             const AttributeValue* held =
                 old != nullptr ? find_attribute(old->attributes, each.name) : nullptr;
             return differs_between_runs(each.name) &&
-                   (held == nullptr || (*held != each.value && each.name != "date_created"));
+                   (held == nullptr ||
+                    (*held != each.value && each.name != "date_created" &&
+                     !is_late(AttributeChange{group.name, false, each}.title(), found.index->ledger().late)));
         });
     }
     return base;
@@ -108,7 +112,7 @@ std::size_t count_of_parts(const SchemaParts& parts) {
 
 void compare_schemas(Opening& opening, const RecoveredFile& found, const Schema& schema) {
     const Schema& in_file = found.contents.schema;
-    SchemaChange base = opening.appends ? SchemaChange() : part_in_file(schema, in_file);
+    SchemaChange base = opening.appends ? SchemaChange() : part_in_file(schema, found);
     if (opening.appends || count_of_parts(base.parts()) < count_of_parts(parts_of(schema))) {
         opening.base = std::move(base);
     }

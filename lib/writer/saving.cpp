@@ -20,7 +20,7 @@ void DataPath::save(bool is_delivered) {
     is_delivered ? outbox.drop_copies() : outbox.log_all();
     timer.note_save(Clock::now());
     saved_checkpoint = checkpoint;
-    batches_in_saves_ = mail.taken();
+    space.next_commit().saved_batches = batches_in_saves_ = mail.taken();
     if (seat.is_committer() || pipeline.has_unsaved_log()) {
         if (cache.empty()) {
             space.next_commit().announcement.emplace(announced_fence_ = fence_,
@@ -71,7 +71,7 @@ void DataPath::do_what_is_due(Clock::time_point now) {
                pipeline.has_committed(pipeline.commits_queued())) {
         pipeline.commit_values(false);
     }
-    if (is_asked_ || (holds_back() && now >= next_look_)) {
+    if (is_asked_ || (takes_requests() && now >= next_look_)) {
         answer_requests();
     }
 }
@@ -91,7 +91,7 @@ DataPath::Clock::time_point DataPath::next_due(bool is_for_keeper) const {
         return has_given_up_ ? Clock::time_point::max() : Clock::time_point();
     }
     return std::min(is_for_keeper && pipeline.has_mpi_transport() ? Clock::time_point::max() : timer.due(),
-                    holds_back() ? next_look_ : Clock::time_point::max());
+                    takes_requests() ? next_look_ : Clock::time_point::max());
 }
 
 }  // namespace slabio::detail

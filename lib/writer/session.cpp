@@ -70,6 +70,7 @@ Session::Session(MPI_Comm callers, const std::filesystem::path& path, const Sche
     write_quantization_variable(*this);
     if (opening.base) {
         define_or_close(*this, schema);
+        opening.base.reset();
     }
     keeper_.emplace(mutex_, [this] {
         engine_->path.tend();

@@ -68,7 +68,8 @@ void fill_last_chunks(Session& session) {
 void add_steps(Session& session, Flags all, std::size_t count) {
     Engine& engine = session.engine();
     end_steps(session, all);
-    if (has(all, is_time_to_save) && session.settings.sync.background != Background::on) {
+    if (has(all, is_time_to_save) && session.settings.sync.background != Background::on &&
+        !engine.checkpointer.has_finished_all()) {
         engine.checkpointer.finish();
     }
     engine.path.timer.note_new_step();

@@ -198,6 +198,23 @@ void Writer::checkpoint() {
     session().call([&] { session_->engine().sync_points.join(detail::wants_checkpoint); });
 }
 
+void Writer::save() {
+    session().call([&] {
+        detail::DataPath& path = session_->engine().path;
+        if (session_->settings.sync.mode != SyncMode::off) {
+            session_->coordinator.attempt_or_throw([&] { path.save_own_puts(); });
+        }
+    });
+}
+
+bool Writer::progress() {
+    return session().call([&] {
+        detail::DataPath& path = session_->engine().path;
+        path.mail.pause(false);
+        return path.advance();
+    });
+}
+
 CloseReport Writer::close() {
     return session().call([&] { return close_writer(*session_); });
 }

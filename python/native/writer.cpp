@@ -340,6 +340,8 @@ void bind_writer(nb::module_& module) {
         .def("end_step", &Writer::end_step, without_gil)
         .def("rewind_to_step", &Writer::rewind_to_step, without_gil)
         .def("checkpoint", &Writer::checkpoint, without_gil)
+        .def("save", &Writer::save, without_gil)
+        .def("progress", &Writer::progress, without_gil)
         .def("refuse", refuse, without_gil)
         .def("leave", Refusal::leave, without_gil)
         .def("close", close);

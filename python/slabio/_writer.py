@@ -350,6 +350,14 @@ class Writer:
         """Collective. On return, all that any rank has put survives a crash."""
         self._native.checkpoint()
 
+    def save(self) -> None:
+        """Not collective. On return, all that this rank has put survives a crash."""
+        self._native.save()
+
+    def progress(self) -> bool:
+        """Takes in what other ranks have sent, for a rank that waits for them by other means."""
+        return self._native.progress()
+
     def close(self) -> CloseReport:
         """Collective. On return the file is durable and stands alone. A second call does nothing."""
         try:

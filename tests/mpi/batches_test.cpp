@@ -61,9 +61,9 @@ TEST_P(Batches, BadPieceOnOneRankIsAnErrorOnAllAndNothingIsStored) {
          [&](Batch& b) {
              b.add(field, IndexMap(std::vector<slabio::Run>{{46, 3}}), three);
          }},
-        {"size is 3, but the map for \"field\" has 2",
+        {"size is 3, but the map for \"field\" has 4",
          [&](Batch& b) {
-             b.add(field, IndexMap(std::vector{0, 1}), three);
+             b.add(field, IndexMap(std::vector{0, 1, 2, 3}), three);
          }},
         {"size is 2, but box [0:1, 0:4]",
          [&](Batch& b) {
@@ -289,8 +289,8 @@ TEST_P(Batches, WiderTypesAndTwinsAreReadOnRequest) {
     EXPECT_EQ(found, (std::vector<double>{-1, -2, 4999, -0.5}));
     EXPECT_TRUE(throws(ErrorCode::missing_data, {"[4999:5000]"},
                        [&] { return reader.read(parts, IndexMap(std::vector{9999})); }));
-    EXPECT_TRUE(throws(ErrorCode::invalid_argument, {"int8", "uint64 cannot hold"},
-                       [&] { return reader.variable_as<std::uint64_t>("small"); }));
+    EXPECT_TRUE(throws(ErrorCode::invalid_argument, {"range of uint64"},
+                       [&] { return reader.read(reader.variable_as<std::uint64_t>("small")); }));
     EXPECT_TRUE(
         throws(ErrorCode::invalid_argument, {"variable_as"}, [&] { return reader.variable<int>("small"); }));
 }

@@ -64,8 +64,8 @@ TEST_P(Definitions, ResumeTakesTheFirstSchemaOrTheLastButNoOther) {
     EXPECT_EQ(text_in(read(), "history"), "ended");
     barrier();
 
-    define<double>("never", {3});
-    EXPECT_TRUE(throws(ErrorCode::schema_mismatch, {"never"}, [&] { return resume(); }));
+    define<double>("newer", {3});
+    EXPECT_EQ(resume().schema().variables().size(), 3);
     schema = last;
     schema.attribute(late, "units", "C");
     EXPECT_TRUE(throws(ErrorCode::schema_mismatch, {"units", "\"K\"", "\"C\""}, [&] { return resume(); }));
@@ -157,7 +157,7 @@ TEST_P(Definitions, LateMasksOutdateStatisticsAndALateRangeIsTheProgramsOwn) {
     EXPECT_EQ(stock_attribute(path, "second", "actual_range"), (std::vector<double>{-5, 5}));
 }
 
-TEST_P(Definitions, StepsComeLateAndCdf5RefusesWhatWouldMoveThem) {
+TEST_P(Definitions, StepsComeLateAndCdf5MovesThemToMakeRoom) {
     Writer writer = open({.file = {.header_room = 1024}});
     const auto time = schema.unlimited_dimension("time");
     const auto clock = schema.variable<double>("time", {time});
@@ -165,22 +165,16 @@ TEST_P(Definitions, StepsComeLateAndCdf5RefusesWhatWouldMoveThem) {
     writer.put(clock, static_cast<double>(writer.next_step()));
     Schema more = schema;
     const auto rain = more.variable<float>("rain", {time}, {.fill_value = -1, .masked = true});
-    if (is_cdf5()) {
-        EXPECT_TRUE(throws(ErrorCode::unsupported, {"\"rain\"", "move"}, [&] { writer.define(more); }));
-        EXPECT_TRUE(throws(ErrorCode::unsupported, {"\"history\"", "file.header_room"},
-                           [&] { writer.attribute("history", std::string(5000, 'x')); }));
-    } else {
-        writer.define(more);
-    }
+    writer.define(more);
+    writer.attribute("history", std::string(5000, 'x'));
     writer.put(clock, static_cast<double>(writer.next_step()));
-    if (!is_cdf5()) {
-        writer.put(rain, 2.5F);
-    }
+    writer.put(rain, 2.5F);
     plan_and_put(writer, first, own_share(rows_of(first.shape)));
     EXPECT_TRUE(writer.close().complete);
     EXPECT_TRUE(is_stored(first));
     EXPECT_EQ(stock(read().variable<double>("time")), (std::vector{0.0, 1.0}));
-    EXPECT_TRUE(is_cdf5() || stock(read().variable<float>("rain")) == (std::vector{-1.0F, 2.5F}));
+    EXPECT_EQ(stock(read().variable<float>("rain")), (std::vector{-1.0F, 2.5F}));
+    EXPECT_EQ(text_in(read(), "history"), std::string(5000, 'x'));
 }
 
 TEST_P(Definitions, AFileMayStartEmptyAndAppendAddsWhatItLacks) {

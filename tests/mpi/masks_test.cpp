@@ -63,7 +63,7 @@ TEST_P(Masks, HolesStayMissingUnlessEveryRankCallsClose) {
     EXPECT_EQ(stock_steps(1), expected(1));
 
     Writer writer = resume();
-    put_sea(writer, sst, 0);
+    put_sea(writer, sst, writer.next_step());
     EXPECT_TRUE(writer.close().complete);
 }
 

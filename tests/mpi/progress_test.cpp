@@ -78,7 +78,7 @@ TEST_P(Progress, WriterTellsWhetherTheFileIsNewPartialOrComplete) {
     EXPECT_EQ(found_and_put({}), std::pair(Found::complete, true));
     EXPECT_EQ(open().found(), Found::new_file);
     crash_after([&](Writer& writer) { plan_and_put(writer, matrix, rows); });
-    EXPECT_EQ(resume().found(), Found::complete);
+    EXPECT_EQ(resume().found(), Found::partial);  // It has all its cells, but nobody has closed it.
 
     schema = {};
     schema.variable<int>("clock", {schema.unlimited_dimension("time")});

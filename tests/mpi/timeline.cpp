@@ -19,6 +19,11 @@ constexpr std::size_t sector_bytes = 512;
 
 constexpr std::size_t any_descriptor = INT32_MAX;
 
+/// A new file's draft is closed and opened again before it is synced, which flushes a client's cache too.
+bool is_to_draft(const DiskCall& call) {
+    return call.path.ends_with(".slabio-new");
+}
+
 /// It is with the disk when it returns, and no descriptor holds it back.
 bool is_direct_write(const DiskCall& call) {
     const int flags = call.kind == CallKind::write ? fcntl(call.descriptor, F_GETFL) : -1;
@@ -56,17 +61,18 @@ int Timeline::watch(const DiskCall& call, const MakeCall& make) {
         const auto name_in = [&](const std::string& path) {
             return path.substr(std::min(path.size(), folder_.size() + 1));
         };
-        entries_.push_back(
-            {call.kind,
-             rank(),
-             run_,
-             is_direct_write(call) ? any_descriptor : static_cast<std::size_t>(call.descriptor),
-             begun,
-             now(),
-             name_in(call.path),
-             name_in(call.new_path),
-             call.offset,
-             {call.bytes.begin(), call.bytes.end()}});
+        entries_.push_back({call.kind,
+                            rank(),
+                            run_,
+                            is_direct_write(call) || is_to_draft(call)
+                                ? any_descriptor
+                                : static_cast<std::size_t>(call.descriptor),
+                            begun,
+                            now(),
+                            name_in(call.path),
+                            name_in(call.new_path),
+                            call.offset,
+                            {call.bytes.begin(), call.bytes.end()}});
     }
     return error;
 }

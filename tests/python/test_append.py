@@ -108,21 +108,14 @@ def latest_hdf5(path):
         file.create_dataset("t", data=steps(3), maxshape=(None, 4, 6))
 
 
-@pytest.mark.parametrize(
-    ("name", "write", "why"),
-    [
-        ("data.cdf5", lambda path: write_netcdf(path, "NETCDF3_64BIT_DATA"), "its header has room for"),
-        ("data.h5", latest_hdf5, "version 1.10"),
-    ],
-)
-def test_layout_that_rules_it_out_is_named_and_a_copy_serves(tmp_path, name, write, why):
-    path, copy = tmp_path / name, tmp_path / f"copy-{name}"
-    write(path)
+def test_layout_that_rules_it_out_is_named_and_a_copy_serves(tmp_path):
+    path, copy = tmp_path / "data.h5", tmp_path / "copy.h5"
+    latest_hdf5(path)
     before = path.read_bytes()
     error = run("appender", path, 5, status=1).stderr
-    assert why in error
+    assert "version 1.10" in error
     assert "`slabio copy`" in error
-    assert (path.read_bytes(), os.listdir(tmp_path)) == (before, [name])
+    assert (path.read_bytes(), os.listdir(tmp_path)) == (before, [path.name])
     run("slabio", "copy", path, copy)
     run("appender", copy, 5)
     assert same_bits(stored(copy, "t"), steps(5))

@@ -48,7 +48,12 @@ def test_public_headers_and_examples_include_no_insides():
 
 def test_only_the_back_ends_include_a_format_library():
     found = [each for folder in ["include", *FOLDERS] for each in includes_under(folder)]
-    assert {path.parts[:2] for path, name in found if FORMAT_HEADER.fullmatch(name)} == {("lib", "formats")}
+    folders = {path.parts[1] for path, name in found if FORMAT_HEADER.fullmatch(name)}
+    assert folders == {"formats", "interpose"}
+
+
+def test_slabio_run_includes_only_the_public_headers():
+    assert {folder_of(*each) for each in includes_under("lib/interpose")} == {None, "lib/interpose"}
 
 
 def test_the_folders_below_comm_include_no_mpi():

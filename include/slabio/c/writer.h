@@ -92,6 +92,10 @@ slabio_status slabio_writer_end_step(slabio_writer* writer);
 slabio_status slabio_writer_rewind_to_step(slabio_writer* writer, size_t step);
 /// Collective.
 slabio_status slabio_writer_checkpoint(slabio_writer* writer);
+/// Not collective: on return this rank's puts survive a crash.
+slabio_status slabio_writer_save(slabio_writer* writer);
+/// Takes in what other ranks have sent, for a rank that waits for them by other means.
+slabio_status slabio_writer_progress(slabio_writer* writer);
 
 slabio_status slabio_writer_steps(const slabio_writer* writer, size_t* steps);
 slabio_status slabio_writer_found(const slabio_writer* writer, int* found);

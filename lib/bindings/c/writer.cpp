@@ -206,6 +206,14 @@ slabio_status slabio_writer_checkpoint(slabio_writer* writer) {
     return with(writer, [](WriterObject& object) { object.writer.checkpoint(); });
 }
 
+slabio_status slabio_writer_save(slabio_writer* writer) {
+    return with(writer, [](WriterObject& object) { object.writer.save(); });
+}
+
+slabio_status slabio_writer_progress(slabio_writer* writer) {
+    return with(writer, [](WriterObject& object) { object.writer.progress(); });
+}
+
 slabio_status slabio_writer_steps(const slabio_writer* writer, size_t* steps) {
     return with(writer,
                 [&](const WriterObject& object) { required(steps, "steps") = object.writer.steps(); });

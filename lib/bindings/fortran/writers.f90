@@ -28,6 +28,8 @@ module slabio_writers
     procedure :: end_step
     procedure :: rewind_to_step
     procedure :: checkpoint
+    procedure :: save
+    procedure :: progress
     procedure :: close
     procedure :: steps
     procedure :: found
@@ -120,6 +122,16 @@ module slabio_writers
     end function
 
     integer(c_int) function slabio_writer_checkpoint(writer) bind(c)
+      import
+      type(c_ptr), value :: writer
+    end function
+
+    integer(c_int) function slabio_writer_save(writer) bind(c)
+      import
+      type(c_ptr), value :: writer
+    end function
+
+    integer(c_int) function slabio_writer_progress(writer) bind(c)
       import
       type(c_ptr), value :: writer
     end function
@@ -257,6 +269,20 @@ contains
     class(slabio_writer), intent(in) :: self
     include 'status.inc'
     call report(slabio_writer_checkpoint(self%handle), stat, errmsg)
+  end subroutine
+
+  !> Not collective: on return this rank's puts survive a crash.
+  subroutine save(self, stat, errmsg)
+    class(slabio_writer), intent(in) :: self
+    include 'status.inc'
+    call report(slabio_writer_save(self%handle), stat, errmsg)
+  end subroutine
+
+  !> Takes in what other ranks have sent, for a rank that waits for them by other means.
+  subroutine progress(self, stat, errmsg)
+    class(slabio_writer), intent(in) :: self
+    include 'status.inc'
+    call report(slabio_writer_progress(self%handle), stat, errmsg)
   end subroutine
 
   !> On return the file is durable. On a writer that is not open it does nothing.

@@ -1,0 +1,90 @@
+// slabio run.
+#include <elf.h>
+#include <link.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include "cli/commands.hpp"
+#include "cli/printing.hpp"
+#include "support/fail.hpp"
+
+namespace slabio::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using detail::fail;
+
+fs::path stub_path() {
+    const fs::path prefix = fs::read_symlink("/proc/self/exe").parent_path();
+    for (const char* folder : {SLABIO_LIBDIR_FROM_BINDIR, "../lib"}) {
+        if (const fs::path stub = prefix / folder / "libslabio_run.so"; fs::exists(stub)) {
+            return fs::canonical(stub);
+        }
+    }
+    fail(ErrorCode::unsupported,
+         "this slabio has no libslabio_run.so; it is built with the NetCDF-4 back end");
+}
+
+/// As execvp finds it.
+fs::path find_program(const std::string& name) {
+    const char* const folders = std::getenv("PATH");
+    std::istringstream list(folders != nullptr && name.find('/') == std::string::npos ? folders : "");
+    for (std::string folder; std::getline(list, folder, ':');) {
+        if (const fs::path path = fs::path(folder) / name; ::access(path.c_str(), X_OK) == 0) {
+            return path;
+        }
+    }
+    return name;
+}
+
+bool is_static(const fs::path& program) {
+    std::ifstream file(program, std::ios::binary);
+    const auto read = [&](auto& value) {
+        return !file.read(reinterpret_cast<char*>(&value), sizeof value).fail();
+    };
+    ElfW(Ehdr) header{};
+    if (!read(header) || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) {
+        return false;
+    }
+    file.seekg(static_cast<std::streamoff>(header.e_phoff));
+    for (ElfW(Phdr) segment{}; header.e_phnum-- > 0;) {
+        if (!read(segment) || segment.p_type == PT_INTERP) {
+            return false;
+        }
+    }
+    return true;
+}
+
+}  // namespace
+
+int run(RunOptions options) {
+    const std::string stub = stub_path();
+    if (stub.find_first_of(": ") != std::string::npos) {
+        fail(ErrorCode::unsupported,
+             "{} cannot be preloaded, since its path has a space or a colon; install slabio elsewhere", stub);
+    }
+    if (is_static(find_program(options.command.at(0)))) {
+        say("{} is linked statically, so it runs without slabio; link it with a shared NetCDF library",
+            options.command[0]);
+    }
+    const char* const others = std::getenv("LD_PRELOAD");
+    ::setenv("LD_PRELOAD", (others != nullptr && *others != 0 ? others + (":" + stub) : stub).c_str(), 1);
+    ::setenv("SLABIO_RUN",
+             fmt::format("{} {}", options.strict ? "strict" : "", options.report ? "report" : "").c_str(), 1);
+    std::vector<char*> arguments;
+    for (std::string& each : options.command) {
+        arguments.push_back(each.data());
+    }
+    arguments.push_back(nullptr);
+    ::execvp(arguments[0], arguments.data());
+    const int error = errno;
+    say("cannot run {}: {}", options.command[0], std::strerror(error));
+    return error == ENOENT ? 127 : 126;  // as a shell
+}
+
+}  // namespace slabio::cli

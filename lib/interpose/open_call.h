@@ -1,0 +1,26 @@
+// What the stub hands to the module.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/// A program's call of nc_create or nc_open, or of one of their parallel forms.
+struct slabio_open_call {
+    const char* path;
+    int mode;
+    int* ncid;
+    bool creates;
+    bool is_parallel;
+    bool is_fortran;  ///< the handles are Fortran's
+    intptr_t comm;    ///< MPI's handles are integers or pointers
+    intptr_t info;
+    /// Makes the call on the stock library.
+    int (*stock)(const struct slabio_open_call* call);
+    void* function;  ///< for `stock`
+};
+
+#ifdef __cplusplus
+extern "C"
+#endif
+    int
+    slabio_interposed_open(const struct slabio_open_call* call);

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "interpose/definitions.hpp"
+#include "interpose/ordered_writer.hpp"
+
+namespace slabio::interpose {
+
+/// A parallel NetCDF-4 file whose values go through slabio.
+///
+/// The program's ncid is that of the *shadow*: a diskless stock file with the same definitions and no values.
+/// It answers all inquiries, and checks all definitions. Where stock would write the definitions, they are
+/// *published*: the writer gets what is new in the shadow. A `Lack` is thrown on all ranks, and `hand_over`
+/// must follow.
+class ServedFile {
+public:
+    /// The arguments of a put or a get.
+    struct Request {
+        int group;
+        int variable;
+        const std::size_t* start;
+        const std::size_t* count;
+        const std::ptrdiff_t* stride;
+        nc_type type;  ///< in memory
+    };
+
+    /// Collective. Until `create` or `reopen` has succeeded, only `release` may follow.
+    ServedFile(const char* path, int mode, MPI_Comm comm, MPI_Info info);
+    void create();
+    void reopen();
+
+    [[nodiscard]] int ncid() const { return ncid_; }
+    [[nodiscard]] bool is_root() const { return ordered_.is_root(); }
+    /// Whether the file has any definitions yet.
+    [[nodiscard]] bool is_published() const { return !published_.groups.empty(); }
+    [[nodiscard]] bool is_published(int group, int variable) const;
+
+    /// Before a call that may change the shadow's definitions.
+    void begin_change();
+    /// Collective. Before a call that slabio cannot serve.
+    [[noreturn]] void lack(const std::string& why);
+    int redef();
+    int enddef();
+    int sync();
+    /// As the program has said, or a filter has.
+    void set_access(int group, int variable, int access);
+    [[nodiscard]] std::optional<std::size_t> length_of(int dimension) const;
+
+    int put(const Request& request, const void* values);
+    int get(const Request& request, void* values);
+
+    /// Collective. Closes the writer; unless it `aborts`, it publishes first. A second call does nothing.
+    void close(bool aborts);
+    /// Collective. Gives the ncid of a stock file in the shadow's state.
+    int hand_over();
+    /// Collective. Lets go of MPI, and of all that the shadow holds but its ncid.
+    void release();
+
+private:
+    enum class Phase { data, defining, unknown };
+    struct Variable : Numbered {
+        nc_type type = NC_NAT;  ///< NC_NAT until it is published
+        int access = NC_INDEPENDENT;
+        std::optional<int> unlimited{};  ///< its first dimension, if that is
+        std::size_t rows = 0;            ///< in that; NetCDF lets each variable have its own number
+    };
+
+    [[nodiscard]] bool is_classic() const { return (mode_ & NC_CLASSIC_MODEL) != 0; }
+    void make_shadow();
+    [[nodiscard]] Writer open_writer(const Schema& schema, Mode mode) const;
+    bool is_defining();
+    void publish();
+    void take_in(Definitions definitions);
+    void close_writer();
+
+    Variable& variable_at(int group, int variable);
+    Variable& prepare(Request& request);
+    int select(const Request& request, const Variable& variable, bool puts, StridedBox& cells) const;
+    void grow(Variable& variable, std::size_t rows);
+    int convert(const void* from, nc_type from_type, void* to, nc_type to_type, std::size_t count,
+                const Request& request) const;
+
+    std::string given_path_;
+    std::filesystem::path path_;
+    int mode_;
+    MPI_Info info_ = MPI_INFO_NULL;
+    OrderedWriter ordered_;
+    int ncid_ = 0;
+    const NC_Dispatch* stock_ = nullptr;
+
+    Phase phase_ = Phase::defining;
+    /// The shadow's own nc_enddef takes long, so it waits until a definition depends on it.
+    bool owes_enddef_ = false;
+    bool has_changes_ = true;
+    bool is_closed_ = false;
+    Definitions published_;
+    Schema schema_;
+    std::vector<std::vector<Variable>> variables_;  ///< by group and id
+    std::size_t variable_count_ = 0;
+    std::map<int, Dimension> unlimited_;
+    std::vector<std::byte> converted_;
+};
+
+}  // namespace slabio::interpose

@@ -1,0 +1,9 @@
+# Programs that know nothing of slabio, for `slabio run`.
+add_executable(netcdf_calls calls.cpp)
+target_link_libraries(netcdf_calls PRIVATE NetCDF MPI::MPI_CXX fmt::fmt)
+target_link_directories(netcdf_calls PRIVATE ${SLABIO_STACK_LIBDIR})
+
+add_executable(netcdf_scenes scenes.c)
+add_executable(netcdf_scenes_linked scenes.c)
+target_link_libraries(netcdf_scenes PRIVATE NetCDF MPI::MPI_C)
+target_link_libraries(netcdf_scenes_linked PRIVATE slabio::run NetCDF MPI::MPI_C)
