@@ -34,6 +34,9 @@ struct FileSettings {
     double lock_timeout = 20;
     /// If false, an HDF5 file has just the program's datasets, and none for its dimensions.
     bool dimension_scales = true;
+    /// Whether a variable that grows gets all its chunks as it does, written or not. Parallel HDF5 needs that
+    /// to add to it.
+    bool early_allocation = false;
     /// The bytes by which `define` and `attribute` can lengthen a classic file's header before values must
     /// move.
     std::size_t header_room = std::size_t{16} << 10U;

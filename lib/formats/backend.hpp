@@ -65,7 +65,8 @@ struct Blueprint {
     const Contents* masks_of = nullptr;       ///< the original of any copy, whose masks it is to have
     Fill fill = Fill::automatic;              ///< of the variables that have none of their own
     Format exact_format = Format::automatic;  ///< which may allow less than the others of its family
-    bool is_synced = true;                    ///< or else the caller syncs the new file
+    bool allocates_early = false;
+    bool is_synced = true;  ///< or else the caller syncs the new file
 };
 
 /// A new variable's fill value outside its attributes, as `Contents::own_fill` would give it.

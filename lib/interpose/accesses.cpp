@@ -150,6 +150,26 @@ void AccessLog::add(std::size_t variable, const StridedBox& cells) {
     }
 }
 
+bool AccessLog::has_lately(std::size_t variable, const StridedBox& cells) const {
+    const std::size_t words = 1 + 3 * cells.start.size();
+    for (std::size_t back = 1;
+         has(variable) && back <= 16 && back * words <= variables_[variable].words.size(); ++back) {
+        const std::uint64_t* const access = &variables_[variable].words.back() + 1 - back * words;
+        bool has_all = true;
+        for (std::size_t d = 0; d < cells.start.size(); ++d) {
+            const Series outer = series_of(access, d);
+            const Series inner = series_of(cells, d);
+            has_all = has_all && inner.start >= outer.start && inner.end() <= outer.end() &&
+                      (inner.start - outer.start) % outer.stride == 0 &&
+                      (inner.count == 1 || inner.stride % outer.stride == 0);
+        }
+        if (has_all) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool AccessLog::may_overlap(std::size_t variable, const StridedBox& cells) const {
     constexpr std::size_t most_words_to_search = 16384;
     if (!has(variable)) {

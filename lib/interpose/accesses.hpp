@@ -28,6 +28,8 @@ public:
     [[nodiscard]] bool has(std::size_t variable) const {
         return variable < variables_.size() && !variables_[variable].words.empty();
     }
+    /// Whether one of the last few accesses has all these cells.
+    [[nodiscard]] bool has_lately(std::size_t variable, const StridedBox& cells) const;
     /// It says yes rather than search for long.
     [[nodiscard]] bool may_overlap(std::size_t variable, const StridedBox& cells) const;
     /// Collective. Another rank's get of cells that this rank had put before, by clocks that differ by `skew`

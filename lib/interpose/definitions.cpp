@@ -140,6 +140,25 @@ Type type_of(nc_type type) {
     return types.at(static_cast<std::size_t>(type - NC_BYTE));
 }
 
+AttributeValue fill_value_of(const Definitions::Variable& variable) {
+    if (const AttributeValue* own = find_attribute(variable.attributes, "_FillValue");
+        own != nullptr && own->type() == type_of(variable.type) && own->size() == 1) {
+        return *own;
+    }
+    const std::array<AttributeValue, types.size()> defaults{NC_FILL_BYTE,
+                                                            NC_FILL_CHAR,
+                                                            NC_FILL_SHORT,
+                                                            NC_FILL_INT,
+                                                            NC_FILL_FLOAT,
+                                                            NC_FILL_DOUBLE,
+                                                            std::uint8_t{NC_FILL_UBYTE},
+                                                            std::uint16_t{NC_FILL_USHORT},
+                                                            NC_FILL_UINT,
+                                                            NC_FILL_INT64,
+                                                            NC_FILL_UINT64};
+    return defaults.at(static_cast<std::size_t>(variable.type - NC_BYTE));
+}
+
 Definitions describe(int ncid) {
     Definitions all{{{}}};
     Name name{};

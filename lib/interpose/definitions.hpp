@@ -51,6 +51,7 @@ void define_in(int ncid, const Definitions& definitions);
 /// Adds to a schema what has been defined or changed since `before`. Throws what slabio cannot hold.
 void extend(Schema& schema, const Definitions& before, const Definitions& now, bool is_classic);
 
+AttributeValue fill_value_of(const Definitions::Variable& variable);
 /// Of one of NetCDF's numbers, or of its characters.
 Type type_of(nc_type type);
 

@@ -101,12 +101,16 @@ void serve_definitions(NC_Dispatch& table) {
         }
         return change(file, stock);
     });
-    serve<&NC_Dispatch::def_var>(table, [](ServedFile& file, const auto& stock, int /*group*/,
-                                           const char* /*name*/, nc_type type, auto... /*rest*/) {
+    serve<&NC_Dispatch::def_var>(table, [](ServedFile& file, const auto& stock, int group, const char* name,
+                                           nc_type type, int count, const int* dimensions, int* /*id*/) {
         if (type == NC_STRING) {
             file.lack("a variable holds strings");
         }
-        return change(file, stock);
+        check(change(file, stock));
+        if (int id = 0; count == 1 && nc_inq_varid(group, name, &id) == NC_NOERR) {
+            file.clip_default_chunk(group, id, dimensions[0]);
+        }
+        return NC_NOERR;
     });
 }
 

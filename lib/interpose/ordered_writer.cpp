@@ -141,7 +141,10 @@ void OrderedWriter::get(const Numbered& variable, const StridedBox& cells, void*
         throw Error(*end_);
     }
     if (const std::size_t size = cells.count.cells(); size > 0) {
-        gets_.add(variable.number, cells);
+        // If another rank has put other values there too, closing finds that.
+        if (!puts_.has_lately(variable.number, cells)) {
+            gets_.add(variable.number, cells);
+        }
         writer.value().get(variable.variable, selection_of(cells),
                            AnyView(variable.variable.type, values, size, true), Missing::fill);
     }
@@ -175,6 +178,8 @@ void OrderedWriter::put_together(const Numbered& variable, const StridedBox& cel
         needs_fence |= puts_.may_overlap(variable.number, others) ? 1 : 0;
         if (rank > rank_ && !has_strides(cells) && !has_strides(others)) {
             cut_out(parts, {others.start, others.count});
+        } else if (rank > rank_ && std::equal(own, own + words, told)) {
+            parts.clear();
         }
     }
     MPI_Allreduce(MPI_IN_PLACE, &needs_fence, 1, MPI_INT, MPI_MAX, comm());
@@ -231,6 +236,7 @@ void OrderedWriter::sync(bool has_changes, const std::function<void()>& define) 
 
 void OrderedWriter::close_writer() {
     std::optional<Writer> last = std::exchange(writer, std::nullopt);
+    end_ = end_.value_or(Error(ErrorCode::usage, name_ + ": the file was closed after an error"));
     if (const CloseReport report = last ? last->close() : CloseReport();
         !report.overlaps.empty() && !report.overlaps[0].same_values) {
         const Overlap& overlap = report.overlaps[0];

@@ -32,6 +32,8 @@ public:
     ~OrderedWriter() = default;
 
     [[nodiscard]] MPI_Comm comm() const { return meetings_.comm(); }
+    [[nodiscard]] int rank() const { return rank_; }
+    [[nodiscard]] int ranks() const { return ranks_; }
     [[nodiscard]] bool is_root() const { return rank_ == 0; }
 
     /// Collective: starts a call. If the ranks are in different ones, it closes the file, and throws from

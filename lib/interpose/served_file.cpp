@@ -130,6 +130,7 @@ void ServedFile::reopen() {
     });
     for (std::vector<Variable>& group : variables_) {
         for (Variable& variable : group) {
+            variable.is_inherited = true;
             variable.rows = variable.unlimited ? unlimited_.at(*variable.unlimited).length : 0;
         }
     }
@@ -142,6 +143,7 @@ void ServedFile::reopen() {
 Writer ServedFile::open_writer(const Schema& schema, Mode mode) const {
     WriterOptions options{.mode = mode};
     options.settings.file.format = is_classic() ? Format::netcdf4_classic : Format::netcdf4;
+    options.settings.file.early_allocation = true;  // as stock's files, which stock can add to
     options.settings.sync.background = Background::on;
     options.settings.sync.min_interval = 1;
     for (const char* key : {"striping_factor", "striping_unit"}) {
@@ -255,7 +257,11 @@ void ServedFile::take_in(Definitions definitions) {
     for (const auto& [id, dimension] : definitions.dimensions) {
         if (dimension.length == 0 && !unlimited_.contains(id)) {
             Dimension own{definitions.path_of(dimension.group, dimension.name)};
-            own.length = writer.length(own);
+            if (const Dimension* const known = schema_.find_dimension(own.name)) {
+                own.length = known->grows() ? writer.length(own)
+                                            : throw Lack("dimension \"" + own.name + "\" cannot grow");
+            }
+            told_lengths_[id] = schema_.find_variable(own.name) != nullptr ? own.length : 0;
             unlimited_.emplace(id, own);
         }
     }
@@ -266,6 +272,7 @@ void ServedFile::take_in(Definitions definitions) {
                 variable.variable =
                     writer.variable(definitions.path_of(group, defined.name), type_of(defined.type));
                 variable.type = defined.type;
+                variable.fill = fill_value_of(defined).bytes();
                 if (!defined.dimensions.empty() && unlimited_.contains(defined.dimensions[0])) {
                     variable.unlimited = defined.dimensions[0];
                 }
@@ -275,9 +282,18 @@ void ServedFile::take_in(Definitions definitions) {
     published_ = std::move(definitions);
 }
 
-std::optional<std::size_t> ServedFile::length_of(int dimension) const {
+std::optional<std::size_t> ServedFile::length_of(int dimension) {
     const auto found = unlimited_.find(dimension);
-    return found != unlimited_.end() ? std::optional(found->second.length) : std::nullopt;
+    return found != unlimited_.end() ? std::optional(told_lengths_[dimension] = found->second.length)
+                                     : std::nullopt;
+}
+
+void ServedFile::clip_default_chunk(int group, int variable, int dimension) {
+    if (std::size_t chunk = 0; told_lengths_[dimension] > 0) {
+        check(nc_inq_var_chunking(group, variable, nullptr, &chunk));
+        chunk = std::min(chunk, told_lengths_[dimension]);
+        check(nc_def_var_chunking(group, variable, NC_CHUNKED, &chunk));
+    }
 }
 
 void ServedFile::close(bool aborts) {
@@ -291,14 +307,14 @@ void ServedFile::close(bool aborts) {
     if (std::error_code ignored; is_given_up && is_root() && !has_journal(path_)) {
         fs::remove(path_, ignored);
     }
-    close_writer();
+    close_writer(false);
 }
 
 int ServedFile::hand_over() {
     const Definitions definitions = describe(ncid_);
     const bool was_defining = is_defining();
     const bool exists = ordered_.writer.has_value();
-    close_writer();
+    close_writer(true);
     int stock = 0;
     check(exists ? nc_open_par(path_.c_str(), NC_WRITE, ordered_.comm(), info_, &stock)
                  : nc_create_par(path_.c_str(), mode_ & ~NC_NOCLOBBER, ordered_.comm(), info_, &stock));

@@ -46,7 +46,10 @@ public:
     int sync();
     /// As the program has said, or a filter has.
     void set_access(int group, int variable, int access);
-    [[nodiscard]] std::optional<std::size_t> length_of(int dimension) const;
+    /// Of an unlimited dimension that is published.
+    std::optional<std::size_t> length_of(int dimension);
+    /// Of a new variable with one dimension. Stock clips it to the length that it has last told or read.
+    void clip_default_chunk(int group, int variable, int dimension);
 
     int put(const Request& request, const void* values);
     int get(const Request& request, void* values);
@@ -63,6 +66,8 @@ private:
     struct Variable : Numbered {
         nc_type type = NC_NAT;  ///< NC_NAT until it is published
         int access = NC_INDEPENDENT;
+        std::vector<std::byte> fill{};
+        bool is_inherited = false;
         std::optional<int> unlimited{};  ///< its first dimension, if that is
         std::size_t rows = 0;            ///< in that; NetCDF lets each variable have its own number
     };
@@ -73,14 +78,15 @@ private:
     bool is_defining();
     void publish();
     void take_in(Definitions definitions);
-    void close_writer();
+    void close_writer(bool is_for_stock);
+    void fill(const Variable& variable, Box box);
 
     Variable& variable_at(int group, int variable);
     Variable& prepare(Request& request);
-    int select(const Request& request, const Variable& variable, bool puts, StridedBox& cells) const;
+    int select(const Request& request, const Variable& variable, bool puts, StridedBox& cells);
     void grow(Variable& variable, std::size_t rows);
     int convert(const void* from, nc_type from_type, void* to, nc_type to_type, std::size_t count,
-                const Request& request) const;
+                const Variable& variable) const;
 
     std::string given_path_;
     std::filesystem::path path_;
@@ -100,6 +106,7 @@ private:
     std::vector<std::vector<Variable>> variables_;  ///< by group and id
     std::size_t variable_count_ = 0;
     std::map<int, Dimension> unlimited_;
+    std::map<int, std::size_t> told_lengths_;
     std::vector<std::byte> converted_;
 };
 

@@ -24,8 +24,9 @@ void ServedFile::set_access(int group, int variable, int access) {
     check(access == NC_INDEPENDENT || access == NC_COLLECTIVE ? NC_NOERR : NC_EINVAL);
     check(nc_inq_vartype(group, variable, nullptr));
     check(nc_inq_var_filter_ids(group, variable, &filters, nullptr));
-    check(filters > 0 && access == NC_INDEPENDENT ? NC_EINVAL : NC_NOERR);
     Variable& own = variable_at(group, variable);
+    // Stock reads a file's filters only as it needs them.
+    check(filters > 0 && access == NC_INDEPENDENT && !own.is_inherited ? NC_EINVAL : NC_NOERR);
     if (std::exchange(own.access, access) != access && access == NC_INDEPENDENT && own.type != NC_NAT) {
         ordered_.leave_collective_access(own);
     }
@@ -47,7 +48,7 @@ ServedFile::Variable& ServedFile::prepare(Request& request) {
     return variable_at(request.group, request.variable);
 }
 
-int ServedFile::select(const Request& request, const Variable& variable, bool puts, StridedBox& cells) const {
+int ServedFile::select(const Request& request, const Variable& variable, bool puts, StridedBox& cells) {
     const Shape& shape = variable.variable.shape;
     cells = {shape, shape, shape};
     for (std::size_t d = 0; d < shape.size(); ++d) {
@@ -64,7 +65,7 @@ int ServedFile::select(const Request& request, const Variable& variable, bool pu
     for (std::size_t d = 0; d < shape.size(); ++d) {
         const std::size_t length = d > 0 || !variable.unlimited ? shape[d]
                                    : puts                       ? INT64_MAX
-                                                                : unlimited_.at(*variable.unlimited).length;
+                                                                : length_of(*variable.unlimited).value();
         if (cells.start[d] > length || (cells.start[d] == length && cells.count[d] > 0)) {
             return NC_EINVALCOORDS;
         }
@@ -77,15 +78,10 @@ int ServedFile::select(const Request& request, const Variable& variable, bool pu
 }
 
 int ServedFile::convert(const void* from, nc_type from_type, void* to, nc_type to_type, std::size_t count,
-                        const Request& request) const {
-    const AttributeValue* const fill =
-        find_attribute(published_.groups[group_number(request.group)]
-                           .variables[static_cast<std::size_t>(request.variable)]
-                           .attributes,
-                       "_FillValue");
+                        const Variable& variable) const {
     int is_out_of_range = 0;
-    check(nc4_convert_type(from, to, from_type, to_type, count, &is_out_of_range,
-                           fill != nullptr ? fill->bytes().data() : nullptr, is_classic() ? 1 : 0, 0, 0));
+    check(nc4_convert_type(from, to, from_type, to_type, count, &is_out_of_range, variable.fill.data(),
+                           is_classic() ? 1 : 0, 0, 0));
     const auto is_byte = [](nc_type type) { return type == NC_BYTE || type == NC_UBYTE; };
     return is_out_of_range == 0 || (is_classic() && is_byte(from_type) && is_byte(to_type)) ? NC_NOERR
                                                                                             : NC_ERANGE;
@@ -117,7 +113,7 @@ int ServedFile::put(const Request& given, const void* values) {
         status = NC_EINVAL;
     } else if (count > 0 && request.type != variable.type) {
         converted_.resize(std::max(converted_.size(), count * size_of(variable.variable.type)));
-        status = convert(values, request.type, converted_.data(), variable.type, count, request);
+        status = convert(values, request.type, converted_.data(), variable.type, count, variable);
         values = converted_.data();
     }
     if (variable.access == NC_COLLECTIVE) {
@@ -156,32 +152,50 @@ int ServedFile::get(const Request& given, void* values) {
     if (count == 0 || values == nullptr) {
         return count == 0 ? status : NC_EINVAL;
     }
-    return stored == values ? NC_NOERR : convert(stored, variable.type, values, request.type, count, request);
+    return stored == values ? NC_NOERR
+                            : convert(stored, variable.type, values, request.type, count, variable);
 }
 
-// Stock gives the fill value beyond a variable's own rows, even if it is not filled.
-void ServedFile::close_writer() {
-    for (std::size_t group = 0; ordered_.writer && is_root() && group < published_.groups.size(); ++group) {
+/// Puts the fill value to this rank's share of cells that are missing.
+void ServedFile::fill(const Variable& variable, Box box) {
+    const auto end_of_share = [&](int rank) {
+        return box.count[0] * static_cast<std::size_t>(rank) / static_cast<std::size_t>(ordered_.ranks());
+    };
+    box.start[0] += end_of_share(ordered_.rank());
+    box.count[0] = end_of_share(ordered_.rank() + 1) - end_of_share(ordered_.rank());
+    const Type type = variable.variable.type;
+    ordered_.writer.value().put(variable.variable, box,
+                                AnyView::strided(type, variable.fill.data(), box.cells(), 0, size_of(type)));
+}
+
+// Stock gives the fill value beyond a variable's own rows, even if it is not filled. And on several ranks it
+// can write only to chunks that the file has.
+void ServedFile::close_writer(bool is_for_stock) {
+    if (is_for_stock && ordered_.writer) {
+        ordered_.writer->put_all({});
+    }
+    std::vector<std::pair<const Variable*, Box>> holes;
+    for (std::size_t group = 0; ordered_.writer && group < published_.groups.size(); ++group) {
         for (std::size_t id = 0; const Definitions::Variable& defined : published_.groups[group].variables) {
             const Variable& variable = variables_[group][id++];
-            const std::size_t rows = variable.unlimited ? unlimited_.at(*variable.unlimited).length : 0;
-            if (defined.has_no_fill != 0 && variable.rows < rows) {
-                Box rest = whole(variable.variable.shape);
-                rest.start[0] = variable.rows;
-                rest.count[0] = rows - variable.rows;
-                Box first = rest;
-                std::fill_n(&first.count[0], first.count.size(), 1);
-                std::array<std::byte, sizeof(double)> fill{};
-                const Type type = variable.variable.type;
-                try {
-                    ordered_.writer->get(variable.variable, first, AnyView(type, fill.data(), 1, true),
-                                         Missing::fill);
-                    ordered_.writer->put(variable.variable, rest,
-                                         AnyView::strided(type, fill.data(), rest.cells(), 0, size_of(type)));
-                } catch (const Error&) {  // NOLINT(bugprone-empty-catch): closing tells all ranks of it
+            Box cells = whole(variable.variable.shape);
+            if (variable.unlimited) {
+                cells.start[0] = is_for_stock ? 0 : variable.rows;
+                cells.count[0] = unlimited_.at(*variable.unlimited).length - cells.start[0];
+            }
+            if (cells.cells() > 0 && !defined.chunks.empty() &&
+                (is_for_stock || (variable.unlimited && defined.has_no_fill != 0))) {
+                for (const Box& hole : ordered_.writer->missing(variable.variable, cells)) {
+                    holes.emplace_back(&variable, hole);
                 }
             }
         }
+    }
+    try {
+        for (const auto& [variable, hole] : holes) {
+            fill(*variable, hole);
+        }
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): closing tells all ranks of it
     }
     ordered_.close_writer();
 }

@@ -7,6 +7,7 @@
 #include "geometry/box_index.hpp"
 #include "geometry/mask.hpp"
 #include "geometry/region_sets.hpp"
+#include "support/checksum.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -18,6 +19,19 @@ void weaken(Record& record) {
     if (record.knowledge == Knowledge::exact) {
         record.knowledge = Knowledge::bounds;
     }
+}
+
+/// The same for puts of the same values to the same cells.
+std::optional<std::uint64_t> identity_of(const Record& record) {
+    if (!record.checksum) {
+        return std::nullopt;
+    }
+    std::array<std::uint64_t, 2 + 3 * max_dimensions> words{*record.checksum,
+                                                            record.pattern ? record.pattern->id : 0};
+    std::ranges::copy(
+        record.pattern ? record.pattern->stride : Shape(),
+        std::ranges::copy(record.box.count, std::ranges::copy(record.box.start, &words[2]).out).out);
+    return checksum(std::as_bytes(std::span(words)));
 }
 
 std::vector<Region> regions_of(const RecordPointers& records) {
@@ -83,11 +97,14 @@ public:
     void add(Record record, std::optional<std::size_t> left, bool is_asked_about) {
         is_asked_about_ = is_asked_about;
         const Region region = record.region();
+        put_ = identity_of(record);
         std::vector<Region> taken;
         if (left != region.cells() && record.knowledge != Knowledge::revoked) {
-            for (const std::size_t number : index_.find(record.box)) {
+            const auto numbers = index_.find(record.box);
+            const bool may_win = numbers.empty() || !is_put_again(record);
+            for (const std::size_t number : numbers) {
                 taken.push_back(claims_[number].region());
-                check_for_race(record, claims_[number]);
+                may_win ? check_for_race(record, claims_[number], puts_[number]) : void();
             }
         }
         if (left == 0) {
@@ -117,10 +134,19 @@ private:
         }
         index_.insert(record.box);
         claims_.push_back(record);
+        puts_.push_back(put_);
+    }
+
+    /// By its own rank, whose puts keep their order.
+    bool is_put_again(const Record& record) {
+        std::vector<std::size_t> key{record.epoch, static_cast<std::size_t>(record.rank)};
+        key.insert(key.end(), record.box.start.begin(), record.box.start.end());
+        key.insert(key.end(), record.box.count.begin(), record.box.count.end());
+        return record.region().is_box() && !overlapping_.insert(std::move(key)).second;
     }
 
     /// Where either record's values may be in the file, the claim must allow for both.
-    void check_for_race(const Record& record, Record& claim) {
+    void check_for_race(const Record& record, Record& claim, std::optional<std::uint64_t> claims_put) {
         if (record.epoch != claim.epoch || record.rank == claim.rank ||
             claim.knowledge == Knowledge::revoked) {
             return;
@@ -129,8 +155,7 @@ private:
         if (!common) {
             return;
         }
-        const bool same =
-            record.region() == claim.region() && record.checksum && record.checksum == claim.checksum;
+        const bool same = put_ && put_ == claims_put;
         if (is_asked_about_) {
             overlaps_.push_back({variable_, *common, record.rank, claim.rank, same});
         }
@@ -145,6 +170,9 @@ private:
     std::vector<Overlap>& overlaps_;
     BoxIndex index_;
     std::vector<Record> claims_;
+    std::vector<std::optional<std::uint64_t>> puts_;  ///< that each is what is left of
+    std::optional<std::uint64_t> put_;                ///< the record at hand
+    std::set<std::vector<std::size_t>> overlapping_;
     std::vector<std::size_t> answers_;  ///< the claims of written cells by records that were asked about
     bool is_asked_about_ = false;       ///< the record at hand
 };

@@ -100,6 +100,7 @@ constexpr std::array table{
     value<&S::file, &FileSettings::coherent, parse_coherent, print_coherent>("file.coherent"),
     value<&S::file, &FileSettings::lock_timeout, parse_interval, print_plain<double>>("file.lock_timeout"),
     value<&S::file, &FileSettings::dimension_scales, parse_flag, print_plain<bool>>("file.dimension_scales"),
+    value<&S::file, &FileSettings::early_allocation, parse_flag, print_plain<bool>>("file.early_allocation"),
     value<&S::file, &FileSettings::header_room, parse_bytes, print_bytes>("file.header_room"),
     value<&S::chunking, &ChunkingSettings::size, parse_chunk_size, print_chunk_size>("chunking.size"),
     choice<&S::sync, &SyncSettings::mode, sync_names>("sync.mode"),

@@ -80,6 +80,7 @@ Blueprint blueprint_of(const Schema& schema, const SchemaParts& parts, Format ex
     blueprint.masks_of = original != nullptr ? &original->contents : nullptr;
     blueprint.fill = settings.file.fill;
     blueprint.exact_format = exact_format;
+    blueprint.allocates_early = settings.file.early_allocation;
     for (const VariableDefinition& variable : parts.variables) {
         const Settings own = settings_for(settings, variable);
         ChunkHints hints = variable.chunking;

@@ -16,6 +16,7 @@
 #include <numeric>
 #include <random>
 #include <string>
+#include <utility>
 #include <vector>
 
 #define LOGGED(call) logged(#call, call)
@@ -42,6 +43,7 @@ struct Variable {
     bool is_collective = false;
     bool is_filtered = false;
     bool is_filled = true;
+    bool is_inherited = false;
     bool is_busy = false;     ///< it has had independent puts or gets since the last nc_sync
     std::size_t rows = 0;     ///< that it has, if it grows
     std::size_t covered = 0;  ///< rows that have values, if it is not filled
@@ -303,7 +305,9 @@ private:
 
     void change_access() {
         if (!variables_.empty()) {
-            set_access(variables_[below(variables_.size())], chance(50));
+            Variable& variable = variables_[below(variables_.size())];
+            // In a reopened file, stock knows of a filter only once it has been asked about the variable.
+            set_access(variable, variable.is_inherited && variable.is_filtered ? true : chance(50));
         }
     }
 
@@ -350,6 +354,12 @@ private:
         return slab;
     }
 
+    /// Stock hangs in a collective get in which only some ranks read.
+    [[nodiscard]] bool all_have_parts(const Slab& slab) const {
+        return std::ranges::all_of(slab.count,
+                                   [&](std::size_t count) { return std::cmp_greater_equal(count, ranks_); });
+    }
+
     /// Values in Fortran's order.
     static Strides map_of(const Slab& slab) {
         Strides map;
@@ -366,6 +376,8 @@ private:
 
     void write(const Variable& variable, const Slab& slab, bool are_own, bool has_map) {
         const int group = groups_[variable.group];
+        fmt::print(log_, "variable {} of group {}: {} from {} by {}\n", variable.id, variable.group,
+                   slab.count, slab.start, slab.stride);
         with_type(type_in_memory(variable), [&]<class T>(Functions<T> functions) {
             const std::vector<T> values = values_of<T>(slab.cells() + 1, are_own && !slab.start.empty());
             LOGGED(has_map ? functions.put(group, variable.id, slab.start.data(), slab.count.data(),
@@ -436,13 +448,13 @@ private:
         const bool is_shared = chance(15);
         const Slab own = is_shared ? all : own_part(all);
         // A map makes many calls, so it is not for collective puts.
-        const bool has_map = !variable.is_collective && chance(20) && !all.start.empty();
+        const bool has_map = !variable.is_collective && chance(20) && !all.start.empty() && !is_shared;
         if (has_map) {
             LOGGED(nc_enddef(root()));
         }
         write(variable, own, !is_shared, has_map);
         variable.is_busy = !variable.is_collective;
-        if (!is_shared && chance(25)) {
+        if (chance(25) && (is_shared || !variable.is_collective || all_have_parts(all))) {
             read(variable, own, false);
         }
     }
@@ -459,7 +471,8 @@ private:
             LOGGED(nc_inq_dimlen(groups_[variable.group], variable.first_dimension, &rows));
         }
         const Slab all = slab_in(variable, rows, chance(30));
-        const bool is_shared = chance(50);
+        const bool is_shared =
+            chance(50) || (variable.is_collective && (!all_have_parts(all) || rows > variable.rows));
         const Slab own = own_part(all);
         read(variable, is_shared ? all : own, is_shared && chance(20) && all.cells() > 0 && all.cells() < 30);
     }
@@ -529,6 +542,7 @@ private:
         }
         for (Variable& variable : variables_) {
             variable.is_busy = variable.is_collective = false;
+            variable.is_inherited = true;
             if (variable.is_filtered) {
                 set_access(variable, true);
             }

@@ -67,6 +67,7 @@ def test_config_prints_the_defaults_as_comments():
             "format": "auto",
             "fill": "auto",
             "dimension_scales": True,
+            "early_allocation": False,
             "header_room": "16 KiB",
             "coherent": "auto",
             "lock_timeout": 20,

@@ -139,6 +139,9 @@ Handle Hdf5Definer::make_variable(std::size_t index, const std::string& path) {
     chunk.resize(chunk.empty() ? 0 : dimensions.size(), 2);
     const Handle list = creation_list(H5P_DATASET_CREATE);
     set_storage(list, chunk, compression);
+    if (blueprint_->allocates_early && variable.grows() && compression.codec == Codec::none) {
+        check_hdf5(H5Pset_alloc_time(list, H5D_ALLOC_TIME_EARLY));
+    }
     const Handle truths = !is_netcdf() && variable.is_boolean() ? make_boolean_type() : Handle();
     if (const Bytes fill = own_fill_for(format_, *blueprint_, index); !fill.empty()) {
         check_hdf5(H5Pset_fill_value(list, truths >= 0 ? Handle(H5Tcopy(truths)) : make_type(type, format_),
