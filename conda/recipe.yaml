@@ -47,6 +47,7 @@ outputs:
     tests:
       - script:
           - slabio chunks --shape 960,960 --type complex64
+          - slabio run test -f $PREFIX/lib/libslabio_run_module.so
           - test -f $PREFIX/lib/cmake/slabio/slabio-config.cmake
 
   - package:

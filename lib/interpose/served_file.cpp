@@ -68,7 +68,15 @@ void ServedFile::make_shadow() {
     static std::size_t shadows = 0;
     const std::string name = "/dev/null/" + std::to_string(++shadows);
     int ncid = 0;
-    if (nc_create(name.c_str(), mode_ | NC_DISKLESS, &ncid) != NC_NOERR) {
+    // A parallel file has HDF5's default cache, and not NetCDF's.
+    std::size_t bytes = 0;
+    std::size_t slots = 0;
+    float preemption = 0;
+    check(nc_get_chunk_cache(&bytes, &slots, &preemption));
+    check(nc_set_chunk_cache(1U << 20U, 521, 0.75F));
+    const int status = nc_create(name.c_str(), mode_ | NC_DISKLESS, &ncid);
+    check(nc_set_chunk_cache(bytes, slots, preemption));
+    if (status != NC_NOERR) {
         throw Lack("its mode is not valid");
     }
     ncid_ = ncid;

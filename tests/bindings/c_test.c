@@ -355,6 +355,42 @@ static void strings_come_back(void) {
     slabio_reader_close(reader);
 }
 
+static void a_step_ends_and_its_holes_read_as_the_fill_value(void) {
+    slabio_schema* schema = NULL;
+    slabio_writer* writer = NULL;
+    const bool can_compress = strstr(path, "cdf") == NULL;
+    const slabio_variable_options options = {.fill_value = {.kind = SLABIO_SIGNED, .integer = -7},
+                                             .codec = can_compress ? SLABIO_CODEC_DEFLATE : SLABIO_CODEC_NONE,
+                                             .level = 3,
+                                             .fill = SLABIO_FILL_UNWRITTEN};
+    OK(slabio_schema_create(SLABIO_ORDER_C, &schema));
+    OK(slabio_schema_unlimited_dimension(schema, "time"));
+    OK(slabio_schema_dimension(schema, "x", 4));
+    OK(slabio_schema_variable(schema, "v", SLABIO_INT32, 2, (const char*[]){"time", "x"}, &options));
+    OK(slabio_writer_open(MPI_COMM_WORLD, path, schema, NULL, &writer));
+    slabio_schema_free(schema);
+    OK(slabio_writer_next_step(writer, NULL));
+    OK(slabio_writer_put(writer, "v", &(slabio_box){1, {(size_t)rank}, {1}}, SLABIO_INT32, &rank, 1));
+    OK(slabio_writer_progress(writer));
+    OK(slabio_writer_save(writer));
+    OK(slabio_writer_end_step(writer));
+    OK(slabio_writer_close(writer, NULL));
+
+    slabio_reader* reader = NULL;
+    slabio_view* view = NULL;
+    double back[4] = {0};
+    OK(slabio_reader_open(MPI_COMM_WORLD, path, SLABIO_ORDER_C, &reader));
+    OK(slabio_view_contiguous(SLABIO_FLOAT64, back, 4, &view));
+    slabio_selection cells = {.box = {2, {0, 0}, {1, 4}}, .convert = true};
+    FAILS(slabio_reader_get_view(reader, "v", &cells, view), SLABIO_ERROR_MISSING_DATA, "not written");
+    cells.fill_missing = true;
+    OK(slabio_reader_get_view(reader, "v", &cells, view));
+    CHECK(back[ranks - 1] == ranks - 1 && back[3] == -7);
+    slabio_view_free(view);
+    slabio_reader_close(reader);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
 int main(int argc, char** argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -365,6 +401,7 @@ int main(int argc, char** argv) {
     a_resumed_file_reads_back();
     views_and_maps_fill_steps();
     a_reader_follows_a_job_that_writes_in_the_background();
+    a_step_ends_and_its_holes_read_as_the_fill_value();
     a_file_grows();
     strings_come_back();
     bad_arguments_are_statuses();

@@ -295,6 +295,22 @@ TEST_P(Batches, WiderTypesAndTwinsAreReadOnRequest) {
         throws(ErrorCode::invalid_argument, {"variable_as"}, [&] { return reader.variable<int>("small"); }));
 }
 
+TEST_P(Batches, HolesAreReadAsTheFillValueOnRequest) {
+    const auto sparse = define<float>("sparse", {4}, {.fill_value = -1});
+    Writer writer = open();
+    if (is_last_rank()) {
+        writer.put(sparse, {{1}, {2}}, std::vector{5.F, 6.F});
+    }
+    writer.close();
+    const Reader reader = read();
+    std::vector<float> found(3);
+    Batch batch;
+    batch.add(sparse, IndexMap(std::vector{3, 2, 0}), found);
+    EXPECT_TRUE(throws(ErrorCode::missing_data, {"not written"}, [&] { reader.get_all(batch); }));
+    reader.get_all(batch, Missing::fill);
+    EXPECT_EQ(found, (std::vector{-1.F, 6.F, -1.F}));
+}
+
 // Trap: on Open MPI, PnetCDF calls a write that was cut short a success.
 TEST_P(Batches, FailedWriteReachesEveryRankOnEveryRoute) {
     const auto large = define<double>("large", {600, 600 * ranks()}, {.chunks = 300});

@@ -7,3 +7,8 @@ add_executable(netcdf_scenes scenes.c)
 add_executable(netcdf_scenes_linked scenes.c)
 target_link_libraries(netcdf_scenes PRIVATE NetCDF MPI::MPI_C)
 target_link_libraries(netcdf_scenes_linked PRIVATE slabio::run NetCDF MPI::MPI_C)
+
+add_library(kill_at_call MODULE kill_at_call.c)
+target_compile_definitions(kill_at_call PRIVATE _GNU_SOURCE)
+target_link_libraries(kill_at_call PRIVATE NetCDF ${CMAKE_DL_LIBS})
+set_target_properties(kill_at_call PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

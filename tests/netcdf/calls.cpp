@@ -245,7 +245,7 @@ private:
         if (may_fall_back_ && !variable.shape.empty() && chance(10)) {
             variable.is_filtered = LOGGED(nc_def_var_fletcher32(group, variable.id, 1));
         }
-        if (variable.type != NC_CHAR && chance(10)) {
+        if (variable.type != NC_CHAR && chance(10) && !variable.is_filtered) {
             LOGGED(nc_def_var_endian(group, variable.id, may_fall_back_ ? NC_ENDIAN_BIG : NC_ENDIAN_LITTLE));
         }
         variable.is_collective = variable.is_filtered;

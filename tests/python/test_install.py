@@ -26,6 +26,12 @@ def test_cmake_finds_it_for_each_language(prefix, tmp_path, language):
     assert "100%" in run(prefix / "bin" / "slabio", "info", app.parent / "kernel.nc").stdout
 
 
+def test_slabio_run_finds_its_libraries(prefix, tmp_path):
+    run(prefix / "bin" / "slabio", "run", BUILD / "bin" / "plain_netcdf", ranks=2, cwd=tmp_path)
+    run(prefix / "bin" / "slabio", "verify", tmp_path / "field.nc")
+    assert "slabio::run" in "".join(path.read_text() for path in prefix.rglob("slabio-targets.cmake"))
+
+
 def test_a_program_with_a_second_mpi_is_told_so(prefix, tmp_path):
     if not any(prefix.rglob("libslabio.so")):
         pytest.skip("a static build")

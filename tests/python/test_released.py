@@ -8,7 +8,8 @@ after two steps and then killed inside the patch that a resume begins with. Thos
 come from `scenario`: complete.* as in version 1, and killed.* as in version 2. There growing.h5 is a
 killed run of `pic`, and appended.nc and adopted.nc are a killed and a whole one of `appender`, on a file of
 stock NetCDF's. many_blocks.h5 has the numbers from 1 to 1920, rounded to 4 bits, each a block but the last,
-which is missing; its index has a summary.
+which is missing; its index has a summary. data/version5 has complete.* and killed.* like version 4's, and
+logged.*: a run of `scenario write` with blocks of 4 that was killed at 38%, with values in its journal's log.
 """
 
 import json
@@ -76,8 +77,9 @@ def test_fingerprint_and_pending_patch_open_verify_and_resume(tmp_path, extensio
 
 
 @every_format
-def test_plain_files_open_verify_and_resume(tmp_path, extension):
-    files = shutil.copytree(SOURCE / "tests" / "data" / "version4", tmp_path / "files")
+@pytest.mark.parametrize("version", [4, 5])
+def test_plain_files_open_verify_and_resume(tmp_path, extension, version):
+    files = shutil.copytree(SOURCE / "tests" / "data" / f"version{version}", tmp_path / "files")
     assert (
         "1600 cells have their checksums" in run("slabio", "verify", files / f"complete.{extension}").stdout
     )
@@ -112,3 +114,12 @@ def test_version_4_with_a_summary_and_rounded_values():
         len(json.loads(run("slabio", "find", path, "v", "--above", 1919, "--json").stdout)["matches"]) == 32
     )
     assert "missing" in run("slabio", "verify", path, status=1).stdout
+
+
+@every_format
+def test_values_that_a_killed_run_has_only_logged_are_kept(tmp_path, extension):
+    path = shutil.copytree(SOURCE / "tests" / "data" / "version5", tmp_path / "files") / f"logged.{extension}"
+    saved = round(100 * info(path)["variables"]["matrix"]["written_fraction"])
+    assert saved == (49 if extension == "nc" else 61)
+    assert run("scenario", "write", path, 4, 100).stdout == f"blocks {100 - saved}\n"
+    assert same_bits(stored(path, "matrix"), SCENARIO_MATRIX)
