@@ -1,5 +1,7 @@
 #include "interpose/meetings.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <string_view>
 #include <thread>
@@ -8,12 +10,13 @@ namespace slabio::interpose {
 
 using namespace std::chrono_literals;
 
-Meetings::Meetings(MPI_Comm comm, std::function<bool()> work) : work_(std::move(work)) {
+Meetings::Meetings(MPI_Comm comm, std::string name, std::function<bool()> work)
+    : name_(std::move(name)), work_(std::move(work)) {
     MPI_Comm_dup(comm, &comm_);
-    std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
+    std::array<char, MPI_MAX_PROCESSOR_NAME> host{};
     int length = 0;
-    MPI_Get_processor_name(name.data(), &length);
-    host_ = static_cast<std::int64_t>(std::hash<std::string_view>()(name.data()) >> 1U);
+    MPI_Get_processor_name(host.data(), &length);
+    host_ = static_cast<std::int64_t>(std::hash<std::string_view>()(host.data()) >> 1U);
 }
 
 Meetings::Numbers Meetings::numbers_of(const Note& own, bool tries) const {
@@ -41,6 +44,12 @@ std::optional<Meetings::Numbers> Meetings::result(Clock::time_point deadline) {
             }
         } else if (now >= deadline) {
             return std::nullopt;
+        } else if (int rank = 0; now - idle_since > unusual_wait_) {
+            MPI_Comm_rank(comm_, &rank);
+            fmt::print(stderr,
+                       "slabio: {}: rank {} has waited {} s for the other ranks, in a collective call\n",
+                       name_, rank, unusual_wait_.count());
+            unusual_wait_ *= 2;
         } else if (now - idle_since > 3us && work_()) {
             idle_since = now;
         } else if (now - idle_since > 2ms) {

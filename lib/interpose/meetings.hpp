@@ -8,6 +8,7 @@
 #include <deque>
 #include <functional>
 #include <optional>
+#include <string>
 
 namespace slabio::interpose {
 
@@ -34,8 +35,9 @@ class Meetings {
 public:
     using Clock = std::chrono::steady_clock;
 
-    /// Collective. While it waits, it calls `work`, which returns whether there was any.
-    Meetings(MPI_Comm comm, std::function<bool()> work);
+    /// Collective. While it waits, it calls `work`, which returns whether there was any. `name` starts its
+    /// warnings.
+    Meetings(MPI_Comm comm, std::string name, std::function<bool()> work);
 
     [[nodiscard]] MPI_Comm comm() const { return comm_; }
     Note meet(const Note& own);
@@ -68,7 +70,9 @@ private:
     [[nodiscard]] Numbers numbers_of(const Note& own, bool tries) const;
 
     MPI_Comm comm_ = MPI_COMM_NULL;
+    std::string name_;
     std::function<bool()> work_;
+    std::chrono::seconds unusual_wait_{20};
     std::int64_t host_ = 0;
     std::deque<Reduction> reductions_;
     std::chrono::milliseconds patience_ = longest_patience;

@@ -26,12 +26,14 @@ void report(const OpenFile& file) {
     }
 }
 
+constexpr const char* strict = "--strict was given";
+
 /// Null if there is none.
 const char* reason_for_stock(const slabio_open_call& call) {
     const std::string_view path = call.path;
     return !call.is_parallel                               ? "it is opened serially"
            : !call.creates && (call.mode & NC_WRITE) == 0  ? "it is opened read-only"
-           : has_option("strict")                          ? "--strict was given"
+           : call.creates && has_option("strict")          ? strict
            : call.creates && (call.mode & NC_NETCDF4) == 0 ? "it is not NetCDF-4"
            : (call.mode & (NC_DISKLESS | NC_INMEMORY | NC_MMAP | NC_UDF0 | NC_UDF1)) != 0
                ? "its mode is not valid"
@@ -87,9 +89,15 @@ int open(const slabio_open_call& call, OpenFile& file) {
                                          call.is_fortran ? MPI_Info_f2c(static_cast<MPI_Fint>(call.info))
                                                          : handle_from<MPI_Info>(call.info));
         try {
-            call.creates ? file.served->create() : file.served->reopen();
+            call.creates ? file.served->create()
+                         : file.served->reopen(has_option("strict") ? strict : nullptr);
             file.way = "slabio";
-            return file.served->ncid();
+            if (!has_option("strict")) {
+                return file.served->ncid();
+            }
+            const int stock = hand_over(file, strict);  // which makes it a file that stock can write
+            drop_shadow(file);
+            return stock;
         } catch (const Lack& lack) {
             why = lack.what();
             drop_shadow(file);
@@ -131,8 +139,9 @@ int status_of_exception(OpenFile& file) {
     } catch (const std::exception& error) {
         const auto* const own = dynamic_cast<const Error*>(&error);
         // All ranks hear of a program's mistake at once.
-        const bool is_shared =
-            own != nullptr && own->code() == ErrorCode::usage && file.served && !file.served->is_root();
+        const bool is_shared = own != nullptr && own->code() == ErrorCode::usage &&
+                               std::string_view(error.what()).find(": rank ") == std::string_view::npos &&
+                               file.served && !file.served->is_root();
         if (std::exchange(file.last_error, error.what()) != error.what() && !is_shared) {
             fmt::print(stderr, "slabio: {}\n", error.what());
         }

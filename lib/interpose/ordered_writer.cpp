@@ -39,7 +39,7 @@ AnyView view_of(const Box& part, const Box& box, Type type, const void* values) 
 }  // namespace
 
 OrderedWriter::OrderedWriter(MPI_Comm comm, std::string name)
-    : name_(std::move(name)), meetings_(comm, [this] {
+    : name_(std::move(name)), meetings_(comm, name_, [this] {
           try {
               return writer && writer->progress();
           } catch (const Error&) {

@@ -28,6 +28,13 @@ void or_lack(const Work& work) {
     }
 }
 
+/// The journal lies beside the file that a link leads to, and the program may change its directory.
+fs::path resolved(const char* path) {
+    std::error_code error;
+    const fs::path real = fs::weakly_canonical(fs::absolute(path), error);
+    return error ? fs::absolute(path) : real;
+}
+
 bool has_journal(const fs::path& path) {
     return ::access((path.string() + ".slabio-journal").c_str(), F_OK) == 0;
 }
@@ -56,7 +63,7 @@ void set_path(int ncid, const char* path) {
 }  // namespace
 
 ServedFile::ServedFile(const char* path, int mode, MPI_Comm comm, MPI_Info info)
-    : given_path_(path), path_(fs::absolute(path)), mode_(mode), ordered_(comm, path) {
+    : given_path_(path), path_(resolved(path)), mode_(mode), ordered_(comm, path) {
     if (info != MPI_INFO_NULL) {
         MPI_Info_dup(info, &info_);
     }
@@ -92,7 +99,7 @@ void ServedFile::create() {
     }
 }
 
-void ServedFile::reopen() {
+void ServedFile::reopen(const char* why_not_foreign) {
     const auto open = [&] { or_lack([&] { ordered_.writer.emplace(open_writer({}, Mode::append)); }); };
     std::error_code ignored;
     if (from_root(ordered_.comm(),
@@ -109,6 +116,9 @@ void ServedFile::reopen() {
         check(nc_inq_format_extended(reading, &format, &own_mode));
         if (format != NC_FORMATX_NC_HDF5) {
             throw Lack("it is not NetCDF-4");
+        }
+        if (why_not_foreign != nullptr && nc_inq_attid(reading, NC_GLOBAL, label, &format) != NC_NOERR) {
+            throw Lack(why_not_foreign);
         }
         check(nc_inq_format(reading, &format));
         definitions = describe(reading);

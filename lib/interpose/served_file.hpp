@@ -29,7 +29,8 @@ public:
     /// Collective. Until `create` or `reopen` has succeeded, only `release` may follow.
     ServedFile(const char* path, int mode, MPI_Comm comm, MPI_Info info);
     void create();
-    void reopen();
+    /// If it is given a reason, a file that is not slabio's is a `Lack`.
+    void reopen(const char* why_not_foreign);
 
     [[nodiscard]] int ncid() const { return ncid_; }
     [[nodiscard]] bool is_root() const { return ordered_.is_root(); }

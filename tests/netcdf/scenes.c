@@ -130,6 +130,15 @@ static void reopen(void) {
     tell("hole", get(rows - 1, 0));
 }
 
+/// Each rank puts to a chunk that `shared_edges` leaves out.
+static void go_on(void) {
+    check(nc_open_par(path, NC_WRITE, MPI_COMM_WORLD, MPI_INFO_NULL, &file));
+    check(put(256 * (size_t)(1 + rank), 0, 1, 1 + rank));
+    check(nc_close(file));
+    check(nc_open(path, NC_NOWRITE, &file));
+    tell("value", get(0, 0) * 100 + get(256, 0) * 10 + get(512, 0));
+}
+
 static void attributes(void) {
     create(NC_INDEPENDENT);
     check(nc_put_att_text(file, NC_GLOBAL, "late", 1, "a"));
@@ -186,6 +195,7 @@ int main(int argc, char** argv) {
                   SCENE(one_bad_argument),
                   SCENE(lone_sync),
                   SCENE(reopen),
+                  SCENE(go_on),
                   SCENE(attributes),
                   SCENE(refusals),
                   SCENE(own_attributes),

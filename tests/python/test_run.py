@@ -79,6 +79,11 @@ def test_so_is_an_overwrite(tmp_path):
     assert re.search(r'both put \[0:2, 0:2\] of "field".*--strict', done.stderr)
 
 
+def test_strict_goes_on_with_a_file_that_lacks_chunks(tmp_path):
+    play(tmp_path, "shared_edges")
+    assert play(tmp_path, "go_on", ["--strict"]).stdout == "value 912\nclose 0\n"
+
+
 def test_ranks_in_different_calls_get_an_error_where_stock_hangs(tmp_path):
     done = play(tmp_path, "different_calls")
     assert done.stdout == f"put {NC_EIO}\nclose {NC_EIO}\n"
