@@ -292,6 +292,7 @@ foreach(file ${python_suites})
 endforeach()
 set_tests_properties(python.random_programs PROPERTIES TIMEOUT 86400)  # Each job has its own, whatever the effort.
 set_tests_properties(python.kills PROPERTIES RUN_SERIAL ON)  # It kills by the clock.
+set_tests_properties(python.run PROPERTIES PROCESSORS 2)  # Stock HDF5 spins as it waits.
 
 add_test(NAME thousand_kills CONFIGURATIONS slow
          COMMAND ${SLABIO_PYTHON} -m pytest -q -s -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python/test_kills.py)

@@ -60,6 +60,9 @@ def start_slurm(cluster, monkeypatch):
         "PartitionName": "all Nodes=ALL Default=YES",
     }
     (home / "slurm.conf").write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
+    (home / "cgroup.conf").write_text(
+        "CgroupPlugin=cgroup/v1\n"
+    )  # which needs no mount as long as it is not used
     for name, value in {"SLURM_CONF": str(home / "slurm.conf"), **cluster.mpi_settings}.items():
         monkeypatch.setenv(name, value)
     cluster.do("mungekey", "--create", f"--keyfile={home}/key")
@@ -70,7 +73,8 @@ def start_slurm(cluster, monkeypatch):
     cluster.do("munged", "--force", f"--socket={socket}", *files)
     cluster.do("slurmctld")
     for node in NODES:
-        cluster.do("slurmd", node=node)
+        (home / f"spool-{node}").mkdir()
+        cluster.do("sh", "-c", f"slurmd || ! cat {home}/{node}.log", node=node)
 
 
 def test_the_job_script_outlasts_a_requeue_and_a_time_limit(cluster, monkeypatch):

@@ -569,7 +569,7 @@ private:
                 LOGGED(nc_def_opaque(group, 3, new_name('t').c_str(), &id));
                 break;
             default:
-                if (dimensions_[0].length < 3) {
+                if (dimensions_[0].length == 1 || dimensions_[0].length == 2) {
                     LOGGED(nc_set_fill(root(), NC_FILL, &id));
                     LOGGED(nc_def_var(root(), new_name('v').c_str(), NC_INT, 9, many.data(), &id));
                 }

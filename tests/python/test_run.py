@@ -10,6 +10,7 @@ from programs import BUILD, CACHE, KILLED, MPIFORT, SOURCE, info, run
 
 FILL = netCDF4.default_fillvals["i4"]
 NC_EIO = -68
+NC_EHDFERR = -101
 SEEDS = 45 * (1 + 20 * int(os.environ.get("TEST_EFFORT", "0")))
 
 
@@ -29,7 +30,7 @@ def play(folder, scene, options=(), **more):
 
 def dump(path):
     """But for the label, and what tells of the libraries. A group's attributes are in any order."""
-    text = run("ncdump", "-s", path).stdout
+    text = run("ncdump", "-s", path, status=(0, 1)).stdout  # Stock cannot read all that it writes.
     lines = [line for line in text.splitlines() if not re.search(":_(slabio|NCProperties|Superblock)", line)]
     is_attribute = re.compile(r"\s*(string )?\w*:\w+ = ").match
     return [line for line in lines if not is_attribute(line)], sorted(filter(is_attribute, lines))
@@ -44,11 +45,23 @@ def test_random_programs_get_stocks_statuses_values_and_files(tmp_path, ranks):
         tmp_path / "slabio", *arguments, options=["--report"], ranks=ranks, seconds=3 * SEEDS
     ).stderr
     assert sorted(os.listdir(tmp_path / "slabio")) == sorted(os.listdir(tmp_path / "stock"))
+    refused = []
     for seed in seeds:
-        for name in [f"{seed}.{rank}" for rank in range(ranks)]:
-            logs = [(tmp_path / way / name).read_text("latin-1").splitlines() for way in ("slabio", "stock")]
-            assert logs[0] == logs[1], name
-        assert dump(tmp_path / "slabio" / f"{seed}.nc") == dump(tmp_path / "stock" / f"{seed}.nc"), seed
+        found, wanted = (
+            [(tmp_path / way / f"{seed}.{rank}").read_text("latin-1").splitlines() for rank in range(ranks)]
+            for way in ("slabio", "stock")
+        )
+        # Where stock fails inside HDF5, slabio may succeed.
+        failures = [
+            number for log in wanted for number, line in enumerate(log) if line.endswith(f": {NC_EHDFERR}")
+        ]
+        end = min(failures, default=None)
+        assert [log[:end] for log in found] == [log[:end] for log in wanted], seed
+        if failures:
+            refused.append(seed)
+        else:
+            assert dump(tmp_path / "slabio" / f"{seed}.nc") == dump(tmp_path / "stock" / f"{seed}.nc"), seed
+    assert len(refused) < len(seeds) / 4
     ways = re.findall(r"^slabio: (\d+)\.nc: (.*); \S+ s in its calls$", report, re.MULTILINE)
     assert len(ways) == len(report.splitlines())
     assert {way for seed, way in ways if int(seed) % 3 != 2} == {"slabio"}
