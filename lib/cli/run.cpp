@@ -35,7 +35,7 @@ fs::path find_program(const std::string& name) {
     const char* const folders = std::getenv("PATH");
     std::istringstream list(folders != nullptr && name.find('/') == std::string::npos ? folders : "");
     for (std::string folder; std::getline(list, folder, ':');) {
-        if (const fs::path path = fs::path(folder) / name; ::access(path.c_str(), X_OK) == 0) {
+        if (fs::path path = fs::path(folder) / name; ::access(path.c_str(), X_OK) == 0) {
             return path;
         }
     }

@@ -24,9 +24,11 @@ struct NC {
     int mode;
 };
 
+// NOLINTBEGIN(readability-identifier-naming)
 int NC_check_id(int ncid, NC** file);
 void del_from_NCList(NC* file);
 void free_NC(NC* file);
+// NOLINTEND(readability-identifier-naming)
 int nc4_file_change_ncid(int ncid, unsigned short file_number);
 int nc4_convert_type(const void* from, void* to, nc_type from_type, nc_type to_type, size_t count,
                      int* is_out_of_range, const void* fill, int is_classic, int quantize_mode, int digits);

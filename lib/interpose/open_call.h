@@ -1,6 +1,7 @@
 // What the stub hands to the module.
 #pragma once
 
+// NOLINTBEGIN(modernize-*,readability-identifier-naming): it is C
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -24,3 +25,4 @@ extern "C"
 #endif
     int
     slabio_interposed_open(const struct slabio_open_call* call);
+// NOLINTEND(modernize-*,readability-identifier-naming)

@@ -123,11 +123,11 @@ OpenFile& open_file(int ncid) {
 }
 
 Inside::Inside(OpenFile& file) : file_(file), start_(file.is_reported ? Clock::now() : Clock::time_point()) {
-    is_any_ = true;
+    any_lives = true;
 }
 
 Inside::~Inside() {
-    is_any_ = false;
+    any_lives = false;
     file_.time += file_.is_reported ? Clock::now() - start_ : Clock::duration();
 }
 

@@ -31,10 +31,10 @@ public:
     Inside(const Inside&) = delete;
     Inside& operator=(const Inside&) = delete;
 
-    static bool is_any() { return is_any_; }
+    static bool is_any() { return any_lives; }
 
 private:
-    static inline bool is_any_ = false;
+    static inline bool any_lives = false;
     OpenFile& file_;
     std::chrono::steady_clock::time_point start_;
 };

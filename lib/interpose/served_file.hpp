@@ -52,8 +52,8 @@ public:
     /// Of a new variable with one dimension. Stock clips it to the length that it has last told or read.
     void clip_default_chunk(int group, int variable, int dimension);
 
-    int put(const Request& request, const void* values);
-    int get(const Request& request, void* values);
+    int put(Request request, const void* values);
+    int get(Request request, void* values);
 
     /// Collective. Closes the writer; unless it `aborts`, it publishes first. A second call does nothing.
     void close(bool aborts);

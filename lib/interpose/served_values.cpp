@@ -102,8 +102,7 @@ void ServedFile::grow(Variable& variable, std::size_t rows) {
 }
 
 // A rank with a bad argument still joins a collective call, where stock would leave the others waiting.
-int ServedFile::put(const Request& given, const void* values) {
-    Request request = given;
+int ServedFile::put(Request request, const void* values) {
     Variable& variable = prepare(request);
     StridedBox cells;
     int status = select(request, variable, true, cells);
@@ -132,8 +131,7 @@ int ServedFile::put(const Request& given, const void* values) {
     return status;
 }
 
-int ServedFile::get(const Request& given, void* values) {
-    Request request = given;
+int ServedFile::get(Request request, void* values) {
     Variable& variable = prepare(request);
     StridedBox cells;
     const int status = select(request, variable, false, cells);

@@ -9,6 +9,8 @@
 
 #include "interpose/open_call.h"
 
+// NOLINTBEGIN(clang-analyzer-security.insecureAPI.DeprecatedOrUnsafeBufferHandling): glibc has no _s
+
 typedef int (*open_hook)(const struct slabio_open_call*);
 
 /// The symbol as a loaded library and those that it needs have it, or null.
@@ -58,6 +60,8 @@ static open_hook load_module(const char* netcdf, char* why, size_t room) {
     return (open_hook)dlsym(module, "slabio_interposed_open");
 }
 
+// NOLINTEND(clang-analyzer-security.insecureAPI.DeprecatedOrUnsafeBufferHandling)
+
 /// As the launcher tells it, since the program's MPI is not known.
 static bool is_first_rank(void) {
     static const char* const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"};
@@ -97,7 +101,7 @@ static int interpose(const char* name, const void* caller, struct slabio_open_ca
         hook = loaded != NULL ? loaded : hook;
         served = loaded != NULL ? netcdf : served;
     }
-    if (netcdf == served) {
+    if (hook != NULL && netcdf == served) {
         return hook(&call);
     }
     if (call.is_parallel && !has_spoken && is_first_rank()) {

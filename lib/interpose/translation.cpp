@@ -22,6 +22,22 @@ bool counts_steps(const Definitions& definitions, int dimension) {
     return !is_used;
 }
 
+void add_dimensions(Schema& schema, const Definitions& now, bool is_classic) {
+    for (const auto& [id, dimension] : now.dimensions) {
+        const std::string path = now.path_of(dimension.group, dimension.name);
+        if (schema.find_dimension(path) != nullptr) {
+            continue;
+        }
+        if (dimension.length > 0) {
+            schema.dimension(path, dimension.length);
+        } else if (schema.find_unlimited() == nullptr && (is_classic || counts_steps(now, id))) {
+            schema.unlimited_dimension(path);
+        } else {
+            schema.growing_dimension(path);
+        }
+    }
+}
+
 void add_variable(Schema& schema, const Definitions& definitions, const std::string& path,
                   const Definitions::Variable& variable) {
     std::vector<Dimension> dimensions;
@@ -56,19 +72,7 @@ void extend(Schema& schema, const Definitions& before, const Definitions& now, b
          ++number) {
         schema.group(now.groups[number].path);
     }
-    for (const auto& [id, dimension] : now.dimensions) {
-        const std::string path = now.path_of(dimension.group, dimension.name);
-        if (schema.find_dimension(path) != nullptr) {
-            continue;
-        }
-        if (dimension.length > 0) {
-            schema.dimension(path, dimension.length);
-        } else if (schema.find_unlimited() == nullptr && (is_classic || counts_steps(now, id))) {
-            schema.unlimited_dimension(path);
-        } else {
-            schema.growing_dimension(path);
-        }
-    }
+    add_dimensions(schema, now, is_classic);
     const Definitions::Group none;
     for (std::size_t number = 0; number < now.groups.size(); ++number) {
         const Definitions::Group& group = now.groups[number];

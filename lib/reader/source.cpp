@@ -520,7 +520,8 @@ bool Source::catch_up(bool anyway) {
 /// elsewhere.
 void Source::read_stored(const VariableDefinition& variable, const Box& box, std::byte* values) {
     try {
-        for (int looks = 1; JournaledValues* journaled = journaled_for(variable, box); ++looks) {
+        JournaledValues* journaled = nullptr;
+        for (int looks = 1; (journaled = journaled_for(variable, box)) != nullptr; ++looks) {
             FirstFailure failure;
             failure.keep([&] {
                 journaled->read(*file_, holdings_[index_of(variable)].recorded.value(), variable, box,

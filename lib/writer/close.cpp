@@ -192,9 +192,9 @@ CloseReport seal_file(Session& session, Ending ending) {
     const VariableTable& variables = *session.variables;
     StoredLengths counted(variables.steps());
     StoredLengths any(SIZE_MAX);  // A killed run's records may reach further than the file has ever been.
-    for (std::size_t number = 0; number < variables.axes().size(); ++number) {
-        for (const std::size_t variable : variables.axes()[number].variables) {
-            counted.rows[variable] = variables.axes()[number].length;
+    for (const VariableTable::Axis& axis : variables.axes()) {
+        for (const std::size_t variable : axis.variables) {
+            counted.rows[variable] = axis.length;
             any.rows[variable] = SIZE_MAX;
         }
     }

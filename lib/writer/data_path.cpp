@@ -232,10 +232,10 @@ void DataPath::store(const Piece& piece) {
         // What begins a tile leaves room for what will complete others.
         const std::size_t spare =
             is_whole || (is_own && cache.holds(number, tile)) || !is_own ? 0 : buffer_->capacity() / 4;
+        const bool is_written_as_it_lies = is_whole && parcel.bytes > 256 * kibibyte && !variable.compressed;
         const auto take = [&] {
-            return is_whole && parcel.bytes > 256 * kibibyte && !variable.compressed
-                       ? buffer_->take(parcel.bytes, 0, cache.address_of(number, tile_box))
-                       : buffer_->take_for(owner, parcel.bytes, spare);
+            return is_written_as_it_lies ? buffer_->take(parcel.bytes, 0, cache.address_of(number, tile_box))
+                                         : buffer_->take_for(owner, parcel.bytes, spare);
         };
         parcel.values =
             lent != nullptr ? SharedBytes(piece.loan, lent) : room_for(parcel.bytes, take, !is_own);
@@ -243,8 +243,7 @@ void DataPath::store(const Piece& piece) {
             profile_.counts.copies.add(parcel.bytes);
         }
         scan_fragment(variable, fragment,
-                      {lent != nullptr ? nullptr : parcel.values.get(),
-                       is_whole && parcel.bytes > 256 * kibibyte && !variable.compressed, team},
+                      {lent != nullptr ? nullptr : parcel.values.get(), is_written_as_it_lies, team},
                       scan_tools, parcel.record);
         hand_on(std::move(parcel), tile, owner, claims);
     });

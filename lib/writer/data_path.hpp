@@ -196,11 +196,11 @@ private:
     Clock::time_point last_news_{};
     Clock::duration patience_ = longest_patience;
     bool has_waited_in_vain_ = false;  ///< since the last news
+    bool must_take_ = false;           ///< the next batch, though there is no room
+    bool has_given_up_ = false;
     Clock::time_point starved_since_ = Clock::time_point::max();
     Clock::time_point last_early_patch_{};
-    bool must_take_ = false;  ///< the next batch, though there is no room
     std::uint64_t batches_in_saves_ = 0;
-    bool has_given_up_ = false;
 
     // What other ranks can read of what this one has held.
     std::uint64_t fence_;         ///< the last, by the epoch that it began

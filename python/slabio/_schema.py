@@ -172,8 +172,8 @@ class Schema:
     def attribute(self, *owner_name_value: Any) -> None:
         """Takes a name and a value for one of the file, or first a variable or a group for one of that.
 
-        A value is text, one or more numbers, or a list of strings. In an HDF5 file, a NumPy array of bytes gives
-        strings of a fixed length.
+        A value is text, one or more numbers, or a list of strings. In an HDF5 file, a NumPy array of bytes
+        gives strings of a fixed length.
         """
         owner, name, value = attribute_arguments(owner_name_value)
         self._native.attribute(owner, name, raw_value_of(value))

@@ -149,7 +149,7 @@ class Variable(Member):
         return masked if masked.ndim else masked[()]
 
     def get(self, box: Any, out: Array, *, step: int | None = None, missing: Missing = "error") -> Array:
-        """Reads a box or an IndexMap into an array, which may be strided and of another type, and returns that.
+        """Reads a box or an IndexMap into an array, which may be strided and of another type. Returns it.
 
         With a `step`, the box leaves out that dimension. A cell that nobody wrote raises an error, or with
         `missing="fill"` is the fill value. A packed variable is unpacked for any type but the stored one.

@@ -63,7 +63,7 @@ def fault_of(error: Exception) -> tuple[int, str]:
 
 
 class Span:
-    """Room in a writer's buffer, from `Writer.span`. Set all its `values`, and then give it to `Writer.put`."""
+    """Room in a writer's buffer, from `Writer.span`. Set all its `values`, then give it to `Writer.put`."""
 
     def __init__(self, native: _native.Span, values: Array) -> None:
         self._native = native
@@ -193,7 +193,7 @@ class Writer:
         self._native.put(coding.name, key, array, step)
 
     def span(self, variable: Named, box: Any = ..., *, step: int | None = None) -> Span:
-        """Room in the writer's buffer for the values of some cells. To compute them there saves their copy."""
+        """Room in the writer's buffer for the values of some cells. Computing them there saves a copy."""
         coding = self._coding(variable)
         native, room = self._native.span(coding.name, box, step)
         return Span(native, room.view(coding.stored).reshape(self._native.shape_of(coding.name, box)))
@@ -273,8 +273,8 @@ class Writer:
         step: int | None = None,
         missing: Missing = "error",
     ) -> Array:
-        """Reads written cells back as they are stored, in a masked array if any of them is masked; or into `out`,
-        which may be strided and of another type.
+        """Reads written cells back as they are stored, in a masked array if any of them is masked; or into
+        `out`, which may be strided and of another type.
 
         A cell that nobody wrote raises an error, or with `missing="fill"` is the fill value.
         """

@@ -1,4 +1,4 @@
-"""The job script of docs/cluster.md under Debian's Slurm. It takes three minutes, and runs with TEST_SLURM=1."""
+"""The job script of docs/cluster.md under Debian's Slurm. It takes three minutes: set TEST_SLURM=1."""
 
 import os
 import sys
@@ -65,6 +65,9 @@ def start_slurm(cluster, monkeypatch):
     )  # which needs no mount as long as it is not used
     for name, value in {"SLURM_CONF": str(home / "slurm.conf"), **cluster.mpi_settings}.items():
         monkeypatch.setenv(name, value)
+    # UCX's addresses are too long for this Slurm's PMI.
+    for name, value in {"MPIR_CVAR_CH4_NETMOD": "ofi", "FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lan"}.items():
+        monkeypatch.setenv(name, value)
     cluster.do("mungekey", "--create", f"--keyfile={home}/key")
     files = [
         f"--{kind}-file={home}/{name}"
@@ -95,6 +98,7 @@ def test_the_job_script_outlasts_a_requeue_and_a_time_limit(cluster, monkeypatch
     def wait_for(command, wanted):
         deadline = time.monotonic() + 150
         while wanted not in there(command):
+            assert "FAILED" not in there("scontrol show jobs"), there("cat slurm-*.out")
             assert time.monotonic() < deadline, there("cat starts slurm-*.out; scontrol show jobs")
             time.sleep(1)
 

@@ -94,7 +94,8 @@ def test_variables_and_attributes_come_in_the_middle_of_a_step(tmp_path, name):
     text = f"""
     schema = slabio.Schema()
     time, x = schema.unlimited_dimension("time"), schema.dimension("x", 6)
-    heat, land = schema.variable("heat", "i1", (time, x)), schema.variable("land", "f4", (time, x), masked=True)
+    heat = schema.variable("heat", "i1", (time, x))
+    land = schema.variable("land", "f4", (time, x), masked=True)
     wide = schema.variable("wide", "f8", (time, schema.dimension("n", 600_000)))
     mine = np.s_[3 * rank : 3 * rank + 3]
     with slabio.Writer(comm, "f.nc", schema, settings={{"file.format": "{name}"}}) as writer:

@@ -392,7 +392,7 @@ def test_spans_reductions_and_the_files_schema(tmp_path):
         with pytest.raises(ValueError, match="op is"):
             writer.put_reduced("summed", ..., np.ones((4, 4), "i4"), "sum" if rank else "mean")
         writer.put_reduced("summed", ..., np.full((4, 4), rank + 1, "i4"))
-        writer.put_reduced("joined", ..., np.full((4, 4), rank + 1, "i4"), lambda left, right: 10 * left + right, comm)
+        writer.put_reduced("joined", ..., np.full((4, 4), rank + 1, "i4"), lambda a, b: 10 * a + b, comm)
     """
     run_script(tmp_path, text, ranks=2)
     with h5py.File(tmp_path / "f.h5") as file:

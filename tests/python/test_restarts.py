@@ -162,7 +162,7 @@ writer.checkpoint()"""
         said = run_script(tmp_path, SCHEMA.replace("MASKED", "False") + text + DIE, status=KILLED).stderr
         assert (aside.name in said, aside.exists()) == (bool(kept), bool(kept))
         assert not kept or slabio.open(aside)["heat"][...].tolist() == [[kept] * 8] * kept
-    with slabio.Writer(None, path, schema_of(), "resume") as writer:
+    with slabio.Writer(None, path, schema_of(), "resume"):
         assert aside.exists()
     assert sorted(os.listdir(tmp_path)) == [path.name, "script.py"]
 

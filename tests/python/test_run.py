@@ -6,6 +6,7 @@ import shutil
 
 import netCDF4
 import pytest
+
 from programs import BUILD, CACHE, KILLED, MPIFORT, SOURCE, info, run
 
 FILL = netCDF4.default_fillvals["i4"]

@@ -9,6 +9,7 @@ import time
 
 import numpy as np
 import pytest
+
 from programs import BUILD, KILLED, MPIEXEC, SOURCE, command_for, info, preloading, run
 
 SILICON = SOURCE.parent / "shared" / "data" / "yambo" / "silicon.tar.xz"
