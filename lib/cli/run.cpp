@@ -3,6 +3,7 @@
 #include <link.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
@@ -11,6 +12,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/printing.hpp"
+#include "interpose/first_rank.h"
 #include "support/fail.hpp"
 
 namespace slabio::cli {
@@ -42,6 +44,7 @@ fs::path find_program(const std::string& name) {
     return name;
 }
 
+/// Whether it has no dynamic loader, or a copy of NetCDF in itself.
 bool is_static(const fs::path& program) {
     std::ifstream file(program, std::ios::binary);
     const auto read = [&](auto& value) {
@@ -52,12 +55,20 @@ bool is_static(const fs::path& program) {
         return false;
     }
     file.seekg(static_cast<std::streamoff>(header.e_phoff));
-    for (ElfW(Phdr) segment{}; header.e_phnum-- > 0;) {
-        if (!read(segment) || segment.p_type == PT_INTERP) {
-            return false;
-        }
-    }
-    return true;
+    std::vector<ElfW(Phdr)> segments(header.e_phnum);
+    std::ranges::for_each(segments, read);
+    // One of NetCDF's messages, in two parts so that this program does not have it.
+    const std::string message = fmt::format("{}: Not a valid ID", "NetCDF");
+    const auto has_netcdf = [&](const ElfW(Phdr) & segment) {
+        std::string bytes(segment.p_type == PT_LOAD && (segment.p_flags & PF_W) == 0
+                              ? std::min<std::size_t>(segment.p_filesz, fs::file_size(program))
+                              : 0,
+                          0);
+        file.seekg(static_cast<std::streamoff>(segment.p_offset)).read(bytes.data(), std::ssize(bytes));
+        return bytes.find(message) != std::string::npos;
+    };
+    return std::ranges::count(segments, PT_INTERP, &ElfW(Phdr)::p_type) == 0 ||
+           std::ranges::any_of(segments, has_netcdf);
 }
 
 }  // namespace
@@ -68,8 +79,9 @@ int run(RunOptions options) {
         fail(ErrorCode::unsupported,
              "{} cannot be preloaded, since its path has a space or a colon; install slabio elsewhere", stub);
     }
-    if (is_static(find_program(options.command.at(0)))) {
-        say("{} is linked statically, so it runs without slabio; link it with a shared NetCDF library",
+    if (is_first_rank() && is_static(find_program(options.command.at(0)))) {
+        say("{} is linked statically, or its NetCDF is, so it runs without slabio; link it with a shared "
+            "NetCDF library",
             options.command[0]);
     }
     const char* const others = std::getenv("LD_PRELOAD");

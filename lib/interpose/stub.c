@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "interpose/first_rank.h"
 #include "interpose/open_call.h"
 
 // NOLINTBEGIN(clang-analyzer-security.insecureAPI.DeprecatedOrUnsafeBufferHandling): glibc has no _s
@@ -61,18 +62,6 @@ static open_hook load_module(const char* netcdf, char* why, size_t room) {
 }
 
 // NOLINTEND(clang-analyzer-security.insecureAPI.DeprecatedOrUnsafeBufferHandling)
-
-/// As the launcher tells it, since the program's MPI is not known.
-static bool is_first_rank(void) {
-    static const char* const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"};
-    for (size_t i = 0; i < sizeof names / sizeof *names; ++i) {
-        const char* const rank = getenv(names[i]);
-        if (rank != NULL) {
-            return strcmp(rank, "0") == 0;
-        }
-    }
-    return true;
-}
 
 static int call_stock(const struct slabio_open_call* call) {
     typedef int (*serial)(const char*, int, int*);

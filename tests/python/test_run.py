@@ -212,9 +212,12 @@ def test_a_program_on_other_libraries_is_left_to_them(tmp_path):
     )
 
 
-def test_a_static_program_runs_and_is_told_so(tmp_path):
-    program = compile_c(tmp_path, "program", "int main(void) { return 5; }", "-static")
-    assert len(re.findall("linked statically", run("slabio", "run", program, status=5).stderr)) == 1
+@pytest.mark.parametrize(
+    ("text", "flag"), [("", "-static"), ('const char message[] = "NetCDF: Not a valid ID";', "-pie")]
+)
+def test_a_static_program_runs_and_is_told_so(tmp_path, text, flag):
+    program = compile_c(tmp_path, "program", text + "int main(void) { return 0; }", flag, "-fPIE")
+    assert len(re.findall("linked statically", run("slabio", "run", program, ranks=2).stderr)) == 1
 
 
 def test_other_programs_run_as_ever():
