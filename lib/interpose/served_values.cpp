@@ -184,7 +184,10 @@ void ServedFile::close_writer(bool is_for_stock) {
             if (cells.cells() > 0 && !defined.chunks.empty() &&
                 (is_for_stock || (variable.unlimited && defined.has_no_fill != 0))) {
                 for (const Box& hole : ordered_.writer->missing(variable.variable, cells)) {
-                    holes.emplace_back(&variable, hole);
+                    if (variable.unlimited ||
+                        hole != cells) {  // Stock allocates a variable that has no chunk at all.
+                        holes.emplace_back(&variable, hole);
+                    }
                 }
             }
         }

@@ -138,6 +138,9 @@ void CommitPipeline::note_written(std::span<const Record> records, const ChunkRu
         written_.records.try_emplace(condition_for(record.variable), table_)
             .first->second.add(record, &place);
     }
+    if (records.empty() && place.compressed_bytes > 0) {
+        written_.places.push_back(place);
+    }
     written_.bundles.insert(written_.bundles.end(), bundles.begin(), bundles.end());
     written_records_ += records.size();
 }
@@ -309,6 +312,9 @@ void CommitPipeline::journal_values(Commit& commit) {
     for (const auto& [condition, records] :
          (commit.written ? *commit.written : commit.written.emplace()).records) {
         journal.add(records, condition);
+    }
+    for (const ChunkRun& place : commit.written->places) {
+        journal.add({}, condition_for(place.variable), [&](EntryWriter& entries) { entries.add(place); });
     }
     for (const AppendedRows& rows : commit.metadata.appended) {
         journal.add({}, condition_for(rows.variable), [&](EntryWriter& entries) { entries.add(rows); });

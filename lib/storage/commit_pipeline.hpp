@@ -152,6 +152,8 @@ private:
     struct Written {
         std::map<std::uint64_t, RecordList> records;
         std::vector<SharedBundle> bundles;
+        std::vector<ChunkRun>
+            places;  ///< of compressed chunks that were only filled, and so have no new records
     };
     using Logged = std::vector<std::pair<std::uint64_t, std::weak_ptr<const Bundle>>>;
     struct Commit;

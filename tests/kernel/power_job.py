@@ -71,7 +71,9 @@ def check_all() -> dict[str, int]:
     numbers = {}
     for path, promises in promised.items():
         is_closed = {"closed": 1} in promises
-        if {"handed_over": 1} not in promises:
+        # A new file's name is durable soon after it is opened, and before anything is saved.
+        is_too_new = not path.exists() and all("opened" in each for each in promises)
+        if {"handed_over": 1} not in promises and not is_too_new:
             state = check(path, promises)
             print(f"checked {state} {len(promises)}", flush=True)
             if is_closed:

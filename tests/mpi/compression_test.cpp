@@ -1,3 +1,5 @@
+#include <thread>
+
 #include <filesystem>
 
 #include "mpi/fixture.hpp"
@@ -148,6 +150,32 @@ TEST_P(Compression, WhatCannotBeDoneIsRefusedBeforeTheFileIsTouched) {
     }
     writer.close();
     EXPECT_TRUE(is_stored(large));
+}
+
+// Trap: the journal names a chunk's old place, which another chunk has taken since.
+TEST_P(Compression, AChunkThatAResumeHasFilledIsFoundAfterAnotherKill) {
+    const auto lines =
+        define<int>("lines", {8, 64}, {.chunks = {1, 64}, .compression = {.codec = Codec::deflate}});
+    const auto put_half = [&](Writer& writer, std::size_t row) {
+        if (rank() == 0) {
+            writer.put(lines, {{row, 0}, {1, 32}}, std::vector(32, static_cast<int>(10 + row)));
+        }
+        writer.put_all({});
+    };
+    crash_after([&](Writer& writer) {
+        put_half(writer, 1);
+        writer.save();
+    });
+    crash_after(
+        [&](Writer& writer) {
+            for (std::size_t row = 2; row < 8; ++row) {
+                put_half(writer, row);
+                writer.checkpoint();
+                std::this_thread::sleep_for(std::chrono::milliseconds(30));  // until the old place is free
+            }
+        },
+        Mode::resume);
+    EXPECT_EQ(read().read(lines, {{1, 0}, {1, 32}}), std::vector(32, 11));
 }
 
 }  // namespace
