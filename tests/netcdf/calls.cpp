@@ -231,7 +231,8 @@ private:
 
     void choose_storage(Variable& variable) {
         const int group = groups_[variable.group];
-        if (!variable.shape.empty() && chance(40)) {
+        // In a reopened file, stock's default chunk for a series depends on the order in which it was read.
+        if (!variable.shape.empty() && (chance(40) || (is_reopened_ && variable.shape == Sizes{0}))) {
             Sizes chunks;
             std::ranges::transform(variable.shape, std::back_inserter(chunks),
                                    [&](std::size_t length) { return 1 + below(length > 0 ? length : 3); });
@@ -535,6 +536,7 @@ private:
 
     void reopen() {
         cover_all();
+        is_reopened_ = true;
         LOGGED(nc_close(root()));
         LOGGED(nc_open_par(path_.c_str(), NC_WRITE, MPI_COMM_WORLD, MPI_INFO_NULL, groups_.data()));
         for (std::size_t i = 1; i < groups_.size(); ++i) {
@@ -580,6 +582,7 @@ private:
     std::string path_;
     bool may_fall_back_;
     bool is_classic_ = false;
+    bool is_reopened_ = false;
     int rank_ = 0;
     int ranks_ = 0;
     std::FILE* log_ = nullptr;

@@ -31,7 +31,10 @@ def play(folder, scene, options=(), **more):
 
 def dump(path):
     """But for the label, and what tells of the libraries. A group's attributes are in any order."""
-    text = run("ncdump", "-s", path, status=(0, 1)).stdout  # Stock cannot read all that it writes.
+    done = run("ncdump", "-s", path, status=(0, 1))
+    if done.returncode != 0:
+        return None
+    text = done.stdout
     lines = [line for line in text.splitlines() if not re.search(":_(slabio|NCProperties|Superblock)", line)]
     is_attribute = re.compile(r"\s*(string )?\w*:\w+ = ").match
     return [line for line in lines if not is_attribute(line)], sorted(filter(is_attribute, lines))
@@ -58,10 +61,11 @@ def test_random_programs_get_stocks_statuses_values_and_files(tmp_path, ranks):
         ]
         end = min(failures, default=None)
         assert [log[:end] for log in found] == [log[:end] for log in wanted], seed
-        if failures:
+        stocks = None if failures else dump(tmp_path / "stock" / f"{seed}.nc")
+        if stocks is None:  # Nor can it read all that it writes.
             refused.append(seed)
         else:
-            assert dump(tmp_path / "slabio" / f"{seed}.nc") == dump(tmp_path / "stock" / f"{seed}.nc"), seed
+            assert dump(tmp_path / "slabio" / f"{seed}.nc") == stocks, seed
     assert len(refused) < len(seeds) / 4
     ways = re.findall(r"^slabio: (\d+)\.nc: (.*); \S+ s in its calls$", report, re.MULTILINE)
     assert len(ways) == len(report.splitlines())
@@ -148,7 +152,7 @@ def test_a_fortran_program(tmp_path):
     done = launch(tmp_path / "slabio", tmp_path / "model", options=["--report"])
     assert re.findall(r"model.nc: (.*);", done.stderr) == ["slabio", "slabio"]
     assert done.stdout == launch(tmp_path / "stock", tmp_path / "model").stdout == "9912.0\n"
-    assert dump(tmp_path / "slabio/model.nc") == dump(tmp_path / "stock/model.nc")
+    assert dump(tmp_path / "slabio/model.nc") == dump(tmp_path / "stock/model.nc") is not None
 
 
 NETCDF4_PYTHON = """
@@ -185,7 +189,7 @@ def test_netcdf4_python(tmp_path):
     assert (
         done.stdout == launch(tmp_path / "stock", *job, *script, ranks=None).stdout == "132.0 6 ['title']\n"
     )
-    assert dump(tmp_path / "slabio/data.nc") == dump(tmp_path / "stock/data.nc")
+    assert dump(tmp_path / "slabio/data.nc") == dump(tmp_path / "stock/data.nc") is not None
 
 
 def compile_c(folder, name, text, *flags):
