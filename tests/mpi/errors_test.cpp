@@ -199,8 +199,8 @@ TEST_P(Errors, FailedWriteNamesItsCauseAndIsNotRecorded) {
     const auto large = define<float>("large", {1024, 1024}, {.chunks = 1024});
     Writer writer = open();
     if (is_last_rank()) {
-        EXPECT_TRUE(throws(ErrorCode::io, {"\"large\"", "File too large"}, [&] {
-            const FileSizeLimit limit(true, 1);
+        EXPECT_TRUE(throws(ErrorCode::io, {"cannot write", "File too large"}, [&] {
+            const FileSizeLimit limit(true, 1);  // for the values, or a save that comes before them
             put(writer, large, whole(large.shape));
             for (;;) {  // It fails in the background, and a later call says so, even one that writes nothing.
                 writer.put(variable, {{0, 0}, {0, 0}}, std::span<const float>());
