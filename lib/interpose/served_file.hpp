@@ -80,6 +80,9 @@ private:
     void publish();
     void take_in(Definitions definitions);
     void close_writer(bool is_for_stock);
+    [[nodiscard]] std::vector<Box> holes_to_fill(const Variable& variable,
+                                                 const Definitions::Variable& defined,
+                                                 bool is_for_stock) const;
     void fill(const Variable& variable, Box box);
 
     Variable& variable_at(int group, int variable);

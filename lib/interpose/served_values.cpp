@@ -167,34 +167,38 @@ void ServedFile::fill(const Variable& variable, Box box) {
 }
 
 // Stock gives the fill value beyond a variable's own rows, even if it is not filled. And on several ranks it
-// can write only to chunks that the file has.
+// can write only to chunks that the file has, unless the variable has none at all.
+std::vector<Box> ServedFile::holes_to_fill(const Variable& variable, const Definitions::Variable& defined,
+                                           bool is_for_stock) const {
+    Box cells = whole(variable.variable.shape);
+    if (variable.unlimited) {
+        cells.start[0] = is_for_stock ? 0 : variable.rows;
+        cells.count[0] = unlimited_.at(*variable.unlimited).length - cells.start[0];
+    }
+    const bool is_needed = is_for_stock || (variable.unlimited && defined.has_no_fill != 0);
+    if (!is_needed || cells.cells() == 0 || defined.chunks.empty()) {
+        return {};
+    }
+    std::vector<Box> holes = ordered_.writer.value().missing(variable.variable, cells);
+    if (!variable.unlimited) {
+        std::erase(holes, cells);
+    }
+    return holes;
+}
+
 void ServedFile::close_writer(bool is_for_stock) {
     if (is_for_stock && ordered_.writer) {
         ordered_.writer->put_all({});
     }
-    std::vector<std::pair<const Variable*, Box>> holes;
-    for (std::size_t group = 0; ordered_.writer && group < published_.groups.size(); ++group) {
-        for (std::size_t id = 0; const Definitions::Variable& defined : published_.groups[group].variables) {
-            const Variable& variable = variables_[group][id++];
-            Box cells = whole(variable.variable.shape);
-            if (variable.unlimited) {
-                cells.start[0] = is_for_stock ? 0 : variable.rows;
-                cells.count[0] = unlimited_.at(*variable.unlimited).length - cells.start[0];
-            }
-            if (cells.cells() > 0 && !defined.chunks.empty() &&
-                (is_for_stock || (variable.unlimited && defined.has_no_fill != 0))) {
-                for (const Box& hole : ordered_.writer->missing(variable.variable, cells)) {
-                    if (variable.unlimited ||
-                        hole != cells) {  // Stock allocates a variable that has no chunk at all.
-                        holes.emplace_back(&variable, hole);
-                    }
+    try {
+        for (std::size_t group = 0; ordered_.writer && group < published_.groups.size(); ++group) {
+            for (std::size_t id = 0;
+                 const Definitions::Variable& defined : published_.groups[group].variables) {
+                const Variable& variable = variables_[group][id++];
+                for (const Box& hole : holes_to_fill(variable, defined, is_for_stock)) {
+                    fill(variable, hole);
                 }
             }
-        }
-    }
-    try {
-        for (const auto& [variable, hole] : holes) {
-            fill(*variable, hole);
         }
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): closing tells all ranks of it
     }

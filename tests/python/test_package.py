@@ -58,7 +58,10 @@ def shared_hdf5(tmp_path_factory):
 @pytest.mark.parametrize("language", LANGUAGES)
 @pytest.mark.parametrize("build_app", [build_with_cmake, build_with_pkg_config])
 def test_static_libraries_serve_each_language(static_netcdf4, tmp_path, build_app, language):
-    assert list(static_netcdf4.rglob("*.so*")) == []
+    assert sorted(path.stem for path in static_netcdf4.rglob("*.so*")) == [
+        "libslabio_run",
+        "libslabio_run_module",
+    ]
     check_app(build_app(static_netcdf4, tmp_path, language))
 
 

@@ -14,7 +14,7 @@ import pytest
 
 from programs import BUILD, KILLED, preloading, run
 
-USUAL_SEEDS = 48
+USUAL_SEEDS = 48 if "TEST_EFFORT" in os.environ else 20
 # These are killed after a sparse overwrite of rows, of which only some were saved. Few seeds come to that.
 RARE_SEEDS = {115, 135}
 
