@@ -42,18 +42,19 @@ add_executable(slabio-bench
     scale/scale.cpp
     scale/simulation.cpp
     shapes/cuts.cpp
+    shapes/pnetcdf.cpp
     shapes/shapes.cpp
     stats/bare_read.cpp
     stats/find.cpp
     stats/scans.cpp
     stats/stats.cpp
 )
-target_link_libraries(slabio-bench PRIVATE slabio_bench_main slabio_bench_harness slabio_bench_report slabio_core
-                                           slabio_cli_shared slabio_interpose slabio_stats_bench slabio_device Highway
+target_link_libraries(slabio-bench PRIVATE slabio_run slabio_bench_main slabio_bench_harness slabio_bench_report slabio_core
+                                           slabio_cli_shared slabio_stats_bench slabio_device Highway
                                            OpenMP::OpenMP_CXX NetCDF PnetCDF hdf5::hdf5)
 
 set_source_files_properties(climate/pnetcdf_varn.cpp matrix/pnetcdf.cpp scale/heap_meter.cpp scale/simulation.cpp
-                            shapes/cuts.cpp shapes/shapes.cpp stats/bare_read.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+                            shapes/cuts.cpp shapes/pnetcdf.cpp shapes/shapes.cpp stats/bare_read.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 target_compile_definitions(slabio-bench PRIVATE $<$<BOOL:${SLABIO_HAS_CUDA}>:SLABIO_HAS_CUDA>)
 
@@ -70,8 +71,6 @@ if(TARGET slabio_python)
 endif()
 
 # The other peers are optional.
-find_library(PIO_LIBRARY pioc)
-find_path(PIO_INCLUDE_DIR pio.h)
 if(PIO_LIBRARY AND PIO_INCLUDE_DIR)
     target_sources(slabio-bench PRIVATE climate/parallel_io.cpp)
     set_source_files_properties(climate/parallel_io.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -116,4 +116,14 @@ std::vector<Result> race(const std::vector<Contender>& contenders, std::size_t f
     return results;
 }
 
+Contender through_slabio_run(const std::string& name, Contender contender) {
+    contender.name = name;
+    contender.run = [run = contender.run](const std::filesystem::path& path) {
+        setenv("SLABIO_RUN", "", 1);
+        run(path);
+        setenv("SLABIO_RUN", "strict", 1);
+    };
+    return contender;
+}
+
 }  // namespace slabio::bench

@@ -72,6 +72,10 @@ inline Contender tenfold(Contender contender) {
     return contender;
 }
 
+/// The benchmark is linked with the library that `slabio run` preloads. That leaves all files to stock, but
+/// for those of this contender.
+Contender through_slabio_run(const std::string& name, Contender contender);
+
 struct Result {
     std::string name;
     std::vector<double> seconds;  ///< of each run, in ascending order

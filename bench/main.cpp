@@ -112,6 +112,7 @@ int run(int argc, char** argv) {
 }  // namespace
 
 int main(int argc, char** argv) {
+    setenv("SLABIO_RUN", "strict", 1);  // See through_slabio_run.
     int provided = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     slabio::cli::catch_signals(slabio::cli::Interruption::ends_the_process);

@@ -89,3 +89,8 @@ get_filename_component(SLABIO_STACK_LIBDIR "${Highway_LIBRARY}" DIRECTORY)
 if(NOT EXISTS "${SLABIO_STACK_LIBDIR}/../conda-meta")
     set(SLABIO_STACK_LIBDIR "")
 endif()
+
+if(SLABIO_TESTS OR SLABIO_BENCH)  # ParallelIO is a peer, and a user of `slabio run`.
+    find_library(PIO_LIBRARY pioc)
+    find_path(PIO_INCLUDE_DIR pio.h)
+endif()

@@ -4,7 +4,7 @@ foreach(example bse_kernel e3sm_replay kernel_stats particles pic stencil)
 endforeach()
 add_custom_target(examples DEPENDS bse_kernel e3sm_replay kernel_stats particles pic stencil)
 
-if(TARGET slabio_run)
+if(SLABIO_NETCDF4)
     add_executable(plain_netcdf plain_netcdf.c)
     target_link_libraries(plain_netcdf PRIVATE NetCDF MPI::MPI_C)
     add_dependencies(examples plain_netcdf)

@@ -249,7 +249,7 @@ if(SLABIO_HAS_FORTRAN)
     add_subdirectory(bindings/fortran)
 endif()
 
-if(SLABIO_NETCDF4)
+if(SLABIO_NETCDF4 OR SLABIO_CDF5)
     add_subdirectory(interpose)
 endif()
 

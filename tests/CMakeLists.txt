@@ -281,7 +281,7 @@ foreach(file ${python_suites})
     if(suite MATCHES "^(bench|configure|fortran|install|manual|ocean|package)$")
         set_property(TEST python.${suite} APPEND PROPERTY LABELS fortran)
     endif()
-    if(suite MATCHES "^(run|yambo)$")
+    if(suite MATCHES "^(run|run_pnetcdf|yambo)$")
         set_property(TEST python.${suite} APPEND PROPERTY LABELS run)
     endif()
     if(suite MATCHES "^(configure|gpu_archive|install|package|wheel)$")  # CI also runs each when its files change.
@@ -292,7 +292,7 @@ foreach(file ${python_suites})
 endforeach()
 set_tests_properties(python.random_programs PROPERTIES TIMEOUT 86400)  # Each job has its own, whatever the effort.
 set_tests_properties(python.kills PROPERTIES RUN_SERIAL ON)  # It kills by the clock.
-set_tests_properties(python.run PROPERTIES PROCESSORS 2)  # Stock HDF5 spins as it waits.
+set_tests_properties(python.run python.run_pnetcdf PROPERTIES PROCESSORS 2)  # The stock libraries spin as they wait.
 
 add_test(NAME thousand_kills CONFIGURATIONS slow
          COMMAND ${SLABIO_PYTHON} -m pytest -q -s -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python/test_kills.py)

@@ -48,29 +48,35 @@ Report run_climate(const Options& options) {
     const History longer(options.maps, 10 * options.steps);
     // The peers sync only at the end.
     const Settings tuned{.sync = {.background = Background::on, .min_interval = 1}};
-    const std::vector<Contender> contenders{raw(std::as_bytes(history.values())),
-                                            raw(std::as_bytes(history.values()), Tuning::best),
-                                            raw_direct(std::as_bytes(history.values())),
-                                            slabio_history("slabio-cdf5", ".cdf5", history),
-                                            slabio_history("slabio-netcdf4", ".nc", history),
-                                            slabio_history("slabio-hdf5", ".h5", history),
-                                            slabio_history("slabio-cdf5-tuned", ".cdf5", history, tuned),
-                                            slabio_history("slabio-netcdf4-tuned", ".nc", history, tuned),
+    const std::vector<Contender> contenders{
+        raw(std::as_bytes(history.values())),
+        raw(std::as_bytes(history.values()), Tuning::best),
+        raw_direct(std::as_bytes(history.values())),
+        slabio_history("slabio-cdf5", ".cdf5", history),
+        slabio_history("slabio-netcdf4", ".nc", history),
+        slabio_history("slabio-hdf5", ".h5", history),
+        slabio_history("slabio-cdf5-tuned", ".cdf5", history, tuned),
+        slabio_history("slabio-netcdf4-tuned", ".nc", history, tuned),
 #ifdef SLABIO_HAS_ADIOS2
-                                            adios2_unsorted("adios2", history, Tuning::defaults),
-                                            adios2_unsorted("adios2-tuned", history, Tuning::best),
+        adios2_unsorted("adios2", history, Tuning::defaults),
+        adios2_unsorted("adios2-tuned", history, Tuning::best),
 #endif
 #ifdef SLABIO_HAS_PIO
-                                            parallel_io("pio-box", history, Rearranger::box),
-                                            parallel_io("pio-subset", history, Rearranger::subset),
+        parallel_io("pio-box", history, Rearranger::box),
+        parallel_io("pio-subset", history, Rearranger::subset),
+        through_slabio_run("slabio-run-pio-box", parallel_io("", history, Rearranger::box)),
+        through_slabio_run("slabio-run-pio-subset", parallel_io("", history, Rearranger::subset)),
 #endif
-                                            pnetcdf_varn("pnetcdf-varn", history),
-                                            pnetcdf_varn("pnetcdf-tuned", history, every_rank_aggregates()),
-                                            tenfold(raw(std::as_bytes(longer.values()), Tuning::best)),
-                                            tenfold(raw_direct(std::as_bytes(longer.values()))),
-                                            tenfold(slabio_history("slabio-cdf5", ".cdf5", longer)),
-                                            tenfold(slabio_history("slabio-netcdf4", ".nc", longer))};
-    std::vector<Goal> goals;
+        pnetcdf_varn("pnetcdf-varn", history),
+        pnetcdf_varn("pnetcdf-tuned", history, every_rank_aggregates()),
+        through_slabio_run("slabio-run-varn", pnetcdf_varn("", history)),
+        tenfold(raw(std::as_bytes(longer.values()), Tuning::best)),
+        tenfold(raw_direct(std::as_bytes(longer.values()))),
+        tenfold(slabio_history("slabio-cdf5", ".cdf5", longer)),
+        tenfold(slabio_history("slabio-netcdf4", ".nc", longer))};
+    std::vector<Goal> goals{{"pnetcdf-tuned", "slabio-run-varn", 3, false},
+                            {"pio-box", "slabio-run-pio-box", 2, false},
+                            {"pio-subset", "slabio-run-pio-subset", 2, false}};
     for (const std::string name : {"slabio-cdf5", "slabio-netcdf4"}) {
         goals.insert(goals.end(), {{name, fastest_raw, 1.5, true},
                                    {name + "-x10", std::string(fastest_raw) + "-x10", 1.5, true},

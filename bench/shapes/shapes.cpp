@@ -4,105 +4,16 @@
 #include <netcdf_par.h>
 
 #include "bench/raw.hpp"
-#include "bench/shapes/cuts.hpp"
+#include "bench/shapes/parts.hpp"
 #include "bench/workloads.hpp"
 #include "formats/netcdf/netcdf_c.hpp"
 #include "geometry/boxes.hpp"
-#include "interpose/open_call.h"
 
 namespace slabio::bench {
 namespace {
 
 using detail::check_netcdf;
 using Path = std::filesystem::path;
-
-/// A cut with this rank's values, which are computed before any timing.
-class Parts {
-public:
-    struct Put {
-        std::size_t step;
-        std::size_t variable;
-        const Box& box;
-        std::span<const float> values;
-    };
-
-    explicit Parts(const Cut& cut) : cut_(cut) {
-        for (std::size_t field = 0; field < cut.variables * std::max<std::size_t>(cut.steps, 1); ++field) {
-            for (const Box& box : cut.parts) {
-                detail::for_each_run(box, cut.shape, [&](const Box& run) {
-                    const std::size_t first = field * 7919 + detail::offset_in(whole(cut.shape), run.start);
-                    for (std::size_t i = 0; i < run.cells(); ++i) {
-                        values_.push_back(static_cast<float>((first + i) % 1'000'003));
-                    }
-                });
-            }
-        }
-    }
-
-    [[nodiscard]] std::span<const float> values() const { return values_; }
-
-    /// `begin(step)` comes before each step, and `end()` after each variable in it.
-    template <class Visit>
-    void for_each(const std::function<void()>& begin, Visit visit,
-                  const std::function<void(const Put&)>& end = {}) const {
-        std::span<const float> rest = values_;
-        for (std::size_t step = 0; step < std::max<std::size_t>(cut_.steps, 1); ++step) {
-            if (cut_.steps > 0 && begin) {
-                begin();
-            }
-            for (std::size_t variable = 0; variable < cut_.variables; ++variable) {
-                for (const Box& box : cut_.parts) {
-                    visit(Put{step, variable, box, rest.first(box.cells())});
-                    rest = rest.subspan(box.cells());
-                }
-                if (end) {
-                    end(Put{step, variable, whole(cut_.shape), {}});
-                }
-            }
-        }
-    }
-
-    /// As NetCDF takes it.
-    [[nodiscard]] detail::NetcdfBox<std::size_t> box_of(const Put& put) const {
-        return detail::NetcdfBox<std::size_t>(
-            cut_.steps == 0
-                ? put.box
-                : Box{detail::with_first(put.step, put.box.start), detail::with_first(1, put.box.count)});
-    }
-
-    /// Reads each field whole, since a read for each small part would take minutes.
-    void check(const Path& path) const {
-        int file = 0;
-        check_netcdf(nc_open(path.c_str(), NC_NOWRITE, &file));
-        std::vector<float> field(cut_.shape.cells());
-        std::pair loaded(SIZE_MAX, SIZE_MAX);
-        for_each({}, [&](const Put& put) {
-            if (std::exchange(loaded, {put.step, put.variable}) != std::pair(put.step, put.variable)) {
-                int variable = 0;
-                check_netcdf(nc_inq_varid(file, name_of(put.variable).c_str(), &variable));
-                const auto all = box_of({put.step, put.variable, whole(cut_.shape), {}});
-                check_netcdf(
-                    nc_get_vara_float(file, variable, all.start.data(), all.count.data(), field.data()));
-            }
-            const float* next = put.values.data();
-            detail::for_each_run(put.box, cut_.shape, [&](const Box& run) {
-                if (!std::equal(next, next + run.cells(),
-                                &field[detail::offset_in(whole(cut_.shape), run.start)])) {
-                    throw std::runtime_error(
-                        fmt::format("{} differs in {}", name_of(put.variable), to_string(run)));
-                }
-                next += run.cells();
-            });
-        });
-        check_netcdf(nc_close(file));
-    }
-
-    static std::string name_of(std::size_t variable) { return fmt::format("v{}", variable); }
-
-private:
-    const Cut& cut_;
-    std::vector<float> values_;
-};
 
 /// As a first program would: one put for each part, and no plan.
 void write_with_slabio(const Path& path, const Cut& cut, const Parts& parts) {
@@ -125,25 +36,11 @@ void write_with_slabio(const Path& path, const Cut& cut, const Parts& parts) {
 }
 
 /// Parallel NetCDF-4 with collective puts and no filling. A rank with fewer parts joins with empty ones.
-/// If it is `interposed`, the file is created as under `slabio run`; all other calls are the same.
-void write_with_netcdf(const Path& path, const Cut& cut, const Parts& parts, bool interposed) {
+void write_with_netcdf(const Path& path, const Cut& cut, const Parts& parts) {
     std::uint64_t most_parts = cut.parts.size();
     MPI_Allreduce(MPI_IN_PLACE, &most_parts, 1, MPI_UINT64_T, MPI_MAX, MPI_COMM_WORLD);
     int file = 0;
-    const slabio_open_call call{path.c_str(),
-                                NC_NETCDF4,
-                                &file,
-                                true,
-                                true,
-                                true,
-                                MPI_Comm_c2f(MPI_COMM_WORLD),
-                                MPI_Info_c2f(MPI_INFO_NULL),
-                                [](const slabio_open_call* own) {
-                                    return nc_create_par(own->path, own->mode, MPI_COMM_WORLD, MPI_INFO_NULL,
-                                                         own->ncid);
-                                },
-                                nullptr};
-    check_netcdf(interposed ? slabio_interposed_open(&call) : call.stock(&call));
+    check_netcdf(nc_create_par(path.c_str(), NC_NETCDF4, MPI_COMM_WORLD, MPI_INFO_NULL, &file));
     check_netcdf(nc_set_fill(file, NC_NOFILL, nullptr));
     std::vector<int> dimensions;
     if (cut.steps > 0) {
@@ -174,9 +71,7 @@ void write_with_netcdf(const Path& path, const Cut& cut, const Parts& parts, boo
         }
     });
     check_netcdf(nc_close(file));
-    if (!interposed) {
-        detail::PosixFile(path, detail::PosixFile::Access::write).sync();
-    }
+    detail::PosixFile(path, detail::PosixFile::Access::write).sync();
 }
 
 Report run_cut(const Cut& cut, const Options& options) {
@@ -184,9 +79,16 @@ Report run_cut(const Cut& cut, const Options& options) {
     const auto check = [&](const Path& path) { parts.check(path); };
     std::vector<Contender> contenders = raw_writers(std::as_bytes(parts.values()));
     contenders.push_back(
-        {"netcdf4", ".nc", [&](const Path& path) { write_with_netcdf(path, cut, parts, false); }, check});
-    contenders.push_back(
-        {"slabio-run", ".nc", [&](const Path& path) { write_with_netcdf(path, cut, parts, true); }, check});
+        {"netcdf4", ".nc", [&](const Path& path) { write_with_netcdf(path, cut, parts); }, check});
+    contenders.push_back(through_slabio_run("slabio-run", contenders.back()));
+    const auto with_pnetcdf = [&](const std::string& name, const Hints& hints) {
+        return Contender{name, ".cdf5",
+                         [&, hints](const Path& path) { write_with_pnetcdf(path, cut, parts, hints); },
+                         check};
+    };
+    contenders.insert(contenders.end(),
+                      {with_pnetcdf("pnetcdf", {}), with_pnetcdf("pnetcdf-tuned", every_rank_aggregates()),
+                       through_slabio_run("slabio-run-pnetcdf", with_pnetcdf("", {}))});
     contenders.push_back(
         {"slabio", ".nc", [&](const Path& path) { write_with_slabio(path, cut, parts); }, check});
     const bool is_large = cut.bytes() >= 100 * detail::mebibyte;
@@ -197,10 +99,37 @@ Report run_cut(const Cut& cut, const Options& options) {
             race(contenders, cut.bytes(), options),
             {is_large ? Goal{"slabio", fastest_raw, 1.3, true} : Goal{"netcdf4", "slabio", 2, false},
              {"netcdf4", "slabio-run", 1.3, false},
-             {"slabio-run", "slabio", 1.15, true}}};
+             {"slabio-run", "slabio", 1.15, true},
+             {"pnetcdf", "slabio-run-pnetcdf", 1, false},
+             {"pnetcdf-tuned", "slabio-run-pnetcdf", 1, false}}};
 }
 
 }  // namespace
+
+void Parts::check(const Path& path) const {
+    int file = 0;
+    check_netcdf(nc_open(path.c_str(), NC_NOWRITE, &file));
+    std::vector<float> field(cut_.shape.cells());
+    std::pair loaded(SIZE_MAX, SIZE_MAX);
+    for_each({}, [&](const Put& put) {
+        if (std::exchange(loaded, {put.step, put.variable}) != std::pair(put.step, put.variable)) {
+            int variable = 0;
+            check_netcdf(nc_inq_varid(file, name_of(put.variable).c_str(), &variable));
+            const auto all = box_of({put.step, put.variable, whole(cut_.shape), {}});
+            check_netcdf(nc_get_vara_float(file, variable, all.start.data(), all.count.data(), field.data()));
+        }
+        const float* next = put.values.data();
+        detail::for_each_run(put.box, cut_.shape, [&](const Box& run) {
+            if (!std::equal(next, next + run.cells(),
+                            &field[detail::offset_in(whole(cut_.shape), run.start)])) {
+                throw std::runtime_error(
+                    fmt::format("{} differs in {}", name_of(put.variable), to_string(run)));
+            }
+            next += run.cells();
+        });
+    });
+    check_netcdf(nc_close(file));
+}
 
 std::vector<Report> run_shapes(const Options& options) {
     std::vector<Report> reports;

@@ -12,7 +12,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/printing.hpp"
-#include "interpose/first_rank.h"
+#include "interpose/stub/first_rank.h"
 #include "support/fail.hpp"
 
 namespace slabio::cli {
@@ -29,7 +29,7 @@ fs::path stub_path() {
         }
     }
     fail(ErrorCode::unsupported,
-         "this slabio has no libslabio_run.so; it is built with the NetCDF-4 back end");
+         "this slabio has no libslabio_run.so; it is built with the back ends for NetCDF-4 and CDF-5");
 }
 
 /// As execvp finds it.
@@ -44,7 +44,7 @@ fs::path find_program(const std::string& name) {
     return name;
 }
 
-/// Whether it has no dynamic loader, or a copy of NetCDF in itself.
+/// Whether it has no dynamic loader, or a copy of NetCDF or PnetCDF in itself.
 bool is_static(const fs::path& program) {
     std::ifstream file(program, std::ios::binary);
     const auto read = [&](auto& value) {
@@ -57,18 +57,18 @@ bool is_static(const fs::path& program) {
     file.seekg(static_cast<std::streamoff>(header.e_phoff));
     std::vector<ElfW(Phdr)> segments(header.e_phnum);
     std::ranges::for_each(segments, read);
-    // One of NetCDF's messages, in two parts so that this program does not have it.
-    const std::string message = fmt::format("{}: Not a valid ID", "NetCDF");
-    const auto has_netcdf = [&](const ElfW(Phdr) & segment) {
-        std::string bytes(segment.p_type == PT_LOAD && (segment.p_flags & PF_W) == 0
-                              ? std::min<std::size_t>(segment.p_filesz, fs::file_size(program))
-                              : 0,
-                          0);
-        file.seekg(static_cast<std::streamoff>(segment.p_offset)).read(bytes.data(), std::ssize(bytes));
-        return bytes.find(message) != std::string::npos;
-    };
+    std::string constants;
+    for (const ElfW(Phdr) & segment : segments) {
+        if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) == 0) {
+            std::string bytes(std::min<std::size_t>(segment.p_filesz, fs::file_size(program)), 0);
+            file.seekg(static_cast<std::streamoff>(segment.p_offset)).read(bytes.data(), std::ssize(bytes));
+            constants += bytes;
+        }
+    }
+    // One of their messages, in two parts so that this program does not have it; and a shared library's name.
+    const auto has = [&](const std::string& text) { return constants.find(text) != std::string::npos; };
     return std::ranges::count(segments, PT_INTERP, &ElfW(Phdr)::p_type) == 0 ||
-           std::ranges::any_of(segments, has_netcdf);
+           (has(fmt::format("{}: Not a valid ID", "NetCDF")) && !has("netcdf.so"));
 }
 
 }  // namespace
@@ -80,8 +80,8 @@ int run(RunOptions options) {
              "{} cannot be preloaded, since its path has a space or a colon; install slabio elsewhere", stub);
     }
     if (is_first_rank() && is_static(find_program(options.command.at(0)))) {
-        say("{} is linked statically, or its NetCDF is, so it runs without slabio; link it with a shared "
-            "NetCDF library",
+        say("{} is linked statically, or its NetCDF or PnetCDF is, so it runs without slabio; link it with "
+            "shared libraries",
             options.command[0]);
     }
     const char* const others = std::getenv("LD_PRELOAD");

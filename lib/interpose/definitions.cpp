@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "interpose/route.hpp"
+
 namespace slabio::interpose {
 namespace {
 
@@ -11,215 +13,146 @@ constexpr std::array types{Type::int8,    Type::character, Type::int16, Type::in
                            Type::float32, Type::float64,   Type::uint8, Type::uint16,
                            Type::uint32,  Type::int64,     Type::uint64};
 
-using Name = std::array<char, NC_MAX_NAME + 1>;
-
-/// For the functions that give a count, and then a list.
-template <class Inquire>
-std::vector<int> list_from(const Inquire& inquire) {
-    int count = 0;
-    check(inquire(&count, nullptr));
-    std::vector<int> list(static_cast<std::size_t>(count));
-    check(inquire(&count, list.data()));
-    return list;
-}
-
-AttributeValue read_attribute(int group, int variable, const char* name) {
-    nc_type type = NC_NAT;
-    std::size_t count = 0;
-    check(nc_inq_att(group, variable, name, &type, &count));
-    if (type != NC_STRING) {
-        std::vector<std::byte> bytes(count * size_of(type_of(type)));
-        check(nc_get_att(group, variable, name, bytes.data()));
-        return {type_of(type), bytes};
-    }
-    std::vector<char*> texts(count);
-    check(nc_get_att_string(group, variable, name, texts.data()));
-    std::vector<std::string> strings;
-    std::ranges::transform(texts, std::back_inserter(strings),
-                           [](const char* text) { return text != nullptr ? text : ""; });
-    nc_free_string(count, texts.data());
-    return strings;
-}
-
-std::vector<Attribute> attributes_of(int group, int variable) {
-    int count = 0;
-    check(nc_inq_varnatts(group, variable, &count));
-    std::vector<Attribute> attributes;
-    Name name{};
-    for (int number = 0; number < count; ++number) {
-        check(nc_inq_attname(group, variable, number, name.data()));
-        if (std::string_view(name.data()) != label || variable != NC_GLOBAL || group_number(group) > 0) {
-            attributes.push_back({name.data(), read_attribute(group, variable, name.data())});
+/// slabio has one dimension of steps, whose ends are saved as they come, and any number that count rows. The
+/// chunks tell which a program means.
+bool counts_steps(const Definitions& definitions, int dimension) {
+    bool is_used = false;
+    for (const Definitions::Group& group : definitions.groups) {
+        for (const Definitions::Variable& variable : group.variables) {
+            const bool is_first = !variable.dimensions.empty() && variable.dimensions[0] == dimension;
+            if (is_first && variable.chunks.at(0) == 1) {
+                return true;
+            }
+            is_used = is_used || is_first;
         }
     }
-    return attributes;
+    return !is_used;
 }
 
-Definitions::Variable describe_variable(int group, int id) {
-    Definitions::Variable variable;
-    Name name{};
-    check(nc_inq_varname(group, id, name.data()));
-    variable.name = name.data();
-    variable.dimensions = list_from([&](int* count, int* ids) {
-        return nc_inq_var(group, id, nullptr, &variable.type, count, ids, nullptr);
-    });
-    variable.chunks.resize(variable.dimensions.size());
-    int storage = NC_CONTIGUOUS;
-    int deflates = 0;
-    int quantizes = 0;
-    std::size_t filters = 0;
-    check(nc_inq_var_chunking(group, id, &storage, variable.chunks.data()));
-    check(nc_inq_var_deflate(group, id, &variable.shuffles, &deflates, &variable.deflate_level));
-    check(nc_inq_var_filter_ids(group, id, &filters, nullptr));
-    check(nc_inq_var_quantize(group, id, &quantizes, nullptr));
-    check(nc_inq_var_fill(group, id, &variable.has_no_fill, nullptr));
-    check(nc_inq_var_endian(group, id, &variable.endianness));
-    variable.chunks.resize(storage == NC_CHUNKED ? variable.chunks.size() : 0);
-    const int own_filters = variable.deflate_level > 0 ? 1 + variable.shuffles : 0;
-    const char* const oddity = variable.type >= NC_STRING ? "holds strings"
-                               : storage != NC_CHUNKED && storage != NC_CONTIGUOUS
-                                   ? "is neither chunked nor contiguous"
-                               : std::cmp_greater(filters, own_filters)    ? "has other filters than deflate"
-                               : quantizes != 0                            ? "is quantized"
-                               : variable.endianness == foreign_endianness ? "has another byte order"
-                                                                           : nullptr;
-    if (oddity != nullptr) {
-        throw Lack("variable \"" + variable.name + "\" " + oddity);
-    }
-    variable.attributes = attributes_of(group, id);
-    return variable;
-}
-
-void put_attributes(int group, int variable, const std::vector<Attribute>& attributes) {
-    const std::vector<Attribute> held = attributes_of(group, variable);
-    for (const auto& [name, value] : attributes) {
-        if (const AttributeValue* old = find_attribute(held, name); old != nullptr && *old == value) {
+void add_dimensions(Schema& schema, const Definitions& now, Format format) {
+    for (const auto& [id, dimension] : now.dimensions) {
+        const std::string path = now.path_of(dimension.group, dimension.name);
+        if (schema.find_dimension(path) != nullptr) {
             continue;
         }
-        std::vector<const char*> texts;
-        std::ranges::transform(value.strings(), std::back_inserter(texts), &std::string::c_str);
-        const auto type =
-            static_cast<nc_type>(NC_BYTE + (std::ranges::find(types, value.type()) - types.begin()));
-        check(value.is_string_list()
-                  ? nc_put_att_string(group, variable, name.c_str(), texts.size(), texts.data())
-                  : nc_put_att(group, variable, name.c_str(), type, value.size(), value.bytes().data()));
+        if (dimension.length > 0) {
+            schema.dimension(path, dimension.length);
+        } else if (schema.find_unlimited() == nullptr &&
+                   (format != Format::netcdf4 || counts_steps(now, id))) {
+            schema.unlimited_dimension(path);
+        } else {
+            schema.growing_dimension(path);
+        }
     }
 }
 
-int define_variable(int group, const Definitions::Variable& variable) {
-    int id = 0;
-    check(nc_def_var(group, variable.name.c_str(), variable.type,
-                     static_cast<int>(variable.dimensions.size()), variable.dimensions.data(), &id));
-    if (variable.deflate_level > 0) {
-        check(nc_def_var_deflate(group, id, variable.shuffles, 1, variable.deflate_level));
+void add_variable(Schema& schema, const Definitions& definitions, const std::string& path,
+                  const Definitions::Variable& variable, Format format) {
+    std::vector<Dimension> dimensions;
+    for (const int id : variable.dimensions) {
+        const Definitions::Dimension& dimension = definitions.dimensions.at(id);
+        dimensions.push_back(*schema.find_dimension(definitions.path_of(dimension.group, dimension.name)));
     }
-    if (!variable.chunks.empty()) {
-        check(nc_def_var_chunking(group, id, NC_CHUNKED, variable.chunks.data()));
+    if (format != Format::netcdf4 && format != Format::netcdf4_classic) {
+        // PnetCDF fills a fixed variable at once, and a record only when it is told to.
+        const bool is_filled = variable.has_no_fill == 0 && (dimensions.empty() || !dimensions[0].grows());
+        schema.variable(path, variable.type, dimensions, {.fill = is_filled ? Fill::first : Fill::none});
+        return;
     }
-    if (variable.has_no_fill != 0) {
-        check(nc_def_var_fill(group, id, NC_NOFILL, nullptr));
-    }
-    if (variable.endianness != NC_ENDIAN_NATIVE && variable.type != NC_CHAR) {
-        check(nc_def_var_endian(group, id, variable.endianness));
-    }
-    return id;
+    const bool deflates = variable.deflate_level > 0;
+    schema.variable(
+        path, variable.type, dimensions,
+        {.chunks =
+             variable.chunks.empty() ? ChunkSize(ChunkRule::contiguous) : ChunkSize(Shape(variable.chunks)),
+         .compression = deflates ? Compression{Codec::deflate, variable.deflate_level, variable.shuffles != 0}
+                                 : Compression(),
+         .fill = variable.has_no_fill != 0 ? Fill::none : Fill::automatic});
 }
 
-void check_number(std::size_t wanted, std::size_t given, const std::string& name) {
-    if (wanted != given) {
-        throw Lack("\"" + name + "\" would get another id");
+template <class Owner>
+void set_attributes(Schema& schema, const Owner& owner, const std::vector<Attribute>& before,
+                    const std::vector<Attribute>& now) {
+    for (std::size_t i = 0; i < now.size(); ++i) {
+        if (i >= before.size() || before[i].name != now[i].name || before[i].value != now[i].value) {
+            schema.attribute(owner, now[i].name, now[i].value);
+        }
     }
 }
 
 }  // namespace
 
-Type type_of(nc_type type) {
-    if (type < NC_BYTE || type >= NC_STRING) {
-        throw Lack("it has a type of its own");
+void extend(Schema& schema, const Definitions& before, const Definitions& now, Format format) {
+    for (std::size_t number = std::max<std::size_t>(before.groups.size(), 1); number < now.groups.size();
+         ++number) {
+        schema.group(now.groups[number].path);
     }
-    return types.at(static_cast<std::size_t>(type - NC_BYTE));
+    add_dimensions(schema, now, format);
+    const Definitions::Group none;
+    for (std::size_t number = 0; number < now.groups.size(); ++number) {
+        const Definitions::Group& group = now.groups[number];
+        const Definitions::Group& old = number < before.groups.size() ? before.groups[number] : none;
+        set_attributes(schema, Group{group.path}, old.attributes, group.attributes);
+        for (std::size_t id = 0; id < group.variables.size(); ++id) {
+            const std::string path = now.path_of(number, group.variables[id].name);
+            const bool is_new = id >= old.variables.size();
+            if (is_new) {
+                add_variable(schema, now, path, group.variables[id], format);
+            }
+            set_attributes(schema, AnyVariable(*schema.find_variable(path)),
+                           is_new ? none.attributes : old.variables[id].attributes,
+                           group.variables[id].attributes);
+        }
+    }
+    check_is_plain(schema, now);
+}
+
+void check_is_plain(const Schema& schema, const Definitions& definitions) {
+    for (std::size_t group = 0; group < definitions.groups.size(); ++group) {
+        for (const Definitions::Variable& defined : definitions.groups[group].variables) {
+            const std::string path = definitions.path_of(group, defined.name);
+            const VariableDefinition* const variable = schema.find_variable(path);
+            if (variable == nullptr || variable->type != defined.type) {
+                throw Lack("slabio cannot write variable \"" + path + "\"");
+            }
+            if (variable->is_boolean() || variable->triangle() != Triangle::none) {
+                throw Lack("slabio would act on an attribute of variable \"" + path + "\"");
+            }
+        }
+    }
+}
+
+AttributeValue default_fill_value(Type type) {
+    constexpr double huge = 9.9692099683868690e+36;
+    static const std::array<AttributeValue, types.size()> defaults{std::int8_t{-127},
+                                                                   '\0',
+                                                                   std::int16_t{-32767},
+                                                                   -INT32_MAX,
+                                                                   static_cast<float>(huge),
+                                                                   huge,
+                                                                   std::uint8_t{UINT8_MAX},
+                                                                   std::uint16_t{UINT16_MAX},
+                                                                   UINT32_MAX,
+                                                                   INT64_MIN + 2,
+                                                                   UINT64_MAX - 1};
+    return defaults.at(static_cast<std::size_t>(code_of(type) - 1));
 }
 
 AttributeValue fill_value_of(const Definitions::Variable& variable) {
-    if (const AttributeValue* own = find_attribute(variable.attributes, "_FillValue");
-        own != nullptr && own->type() == type_of(variable.type) && own->size() == 1) {
-        return *own;
-    }
-    const std::array<AttributeValue, types.size()> defaults{NC_FILL_BYTE,
-                                                            NC_FILL_CHAR,
-                                                            NC_FILL_SHORT,
-                                                            NC_FILL_INT,
-                                                            NC_FILL_FLOAT,
-                                                            NC_FILL_DOUBLE,
-                                                            std::uint8_t{NC_FILL_UBYTE},
-                                                            std::uint16_t{NC_FILL_USHORT},
-                                                            NC_FILL_UINT,
-                                                            NC_FILL_INT64,
-                                                            NC_FILL_UINT64};
-    return defaults.at(static_cast<std::size_t>(variable.type - NC_BYTE));
+    const AttributeValue* own = find_attribute(variable.attributes, "_FillValue");
+    return own != nullptr && own->type() == variable.type && own->size() == 1
+               ? *own
+               : default_fill_value(variable.type);
 }
 
-Definitions describe(int ncid) {
-    Definitions all{{{}}};
-    Name name{};
-    for (std::size_t number = 0; number < all.groups.size(); ++number) {
-        const int group = ncid + static_cast<int>(number);
-        if (!list_from([&](int* count, int* ids) { return nc_inq_typeids(group, count, ids); }).empty()) {
-            throw Lack("it has a type of its own");
-        }
-        for (const int child :
-             list_from([&](int*count, int*ids) { return nc_inq_grps(group, count, ids); })) {
-            check(nc_inq_grpname(child, name.data()));
-            all.groups.resize(std::max(all.groups.size(), group_number(child) + 1));
-            all.groups[group_number(child)] = {number, name.data(), all.path_of(number, name.data())};
-        }
-        const std::vector<int> unlimited =
-            list_from([&](int* count, int* ids) { return nc_inq_unlimdims(group, count, ids); });
-        for (const int id :
-             list_from([&](int*count, int*ids) { return nc_inq_dimids(group, count, ids, 0); })) {
-            std::size_t length = 0;
-            check(nc_inq_dim(group, id, name.data(),
-                             std::ranges::count(unlimited, id) > 0 ? nullptr : &length));
-            all.dimensions[id] = {number, name.data(), length};
-        }
-        for (const int id : list_from([&](int*count, int*ids) { return nc_inq_varids(group, count, ids); })) {
-            all.groups[number].variables.push_back(describe_variable(group, id));
-        }
-        all.groups[number].attributes = attributes_of(group, NC_GLOBAL);
+Type type_from(int code) {
+    if (code < 1 || std::cmp_greater(code, types.size())) {
+        throw Lack("it has a type of its own");
     }
-    return all;
+    return types.at(static_cast<std::size_t>(code - 1));
 }
 
-void define_in(int ncid, const Definitions& definitions) {
-    const auto group_id = [&](std::size_t number) { return ncid + static_cast<int>(number); };
-    int id = 0;
-    for (std::size_t number = 1; number < definitions.groups.size(); ++number) {
-        const Definitions::Group& group = definitions.groups[number];
-        if (nc_inq_ncid(group_id(group.parent), group.name.c_str(), &id) != NC_NOERR) {
-            check(nc_def_grp(group_id(group.parent), group.name.c_str(), &id));
-        }
-        check_number(number, group_number(id), group.path);
-    }
-    Name name{};
-    for (const auto& [number, dimension] : definitions.dimensions) {
-        id = number;
-        if (nc_inq_dimname(group_id(dimension.group), number, name.data()) != NC_NOERR ||
-            dimension.name != name.data()) {
-            check(nc_def_dim(group_id(dimension.group), dimension.name.c_str(), dimension.length, &id));
-        }
-        check_number(static_cast<std::size_t>(number), static_cast<std::size_t>(id), dimension.name);
-    }
-    for (std::size_t number = 0; number < definitions.groups.size(); ++number) {
-        const Definitions::Group& group = definitions.groups[number];
-        put_attributes(group_id(number), NC_GLOBAL, group.attributes);
-        for (std::size_t place = 0; const Definitions::Variable& variable : group.variables) {
-            if (nc_inq_varid(group_id(number), variable.name.c_str(), &id) != NC_NOERR) {
-                id = define_variable(group_id(number), variable);
-            }
-            check_number(place++, static_cast<std::size_t>(id), variable.name);
-            put_attributes(group_id(number), id, variable.attributes);
-        }
-    }
+int code_of(Type type) {
+    return static_cast<int>(1 + (std::ranges::find(types, type) - types.begin()));
 }
 
 }  // namespace slabio::interpose

@@ -6,11 +6,12 @@
 
 #include <slabio/schema.hpp>
 
-#include "interpose/netcdf_library.hpp"
-
 namespace slabio::interpose {
 
-/// What a NetCDF-4 file defines, by NetCDF's own numbers.
+/// The attribute that marks a file as slabio's. No program sees it.
+inline constexpr const char* label = "_slabio";
+
+/// What a file defines, by NetCDF's own numbers.
 struct Definitions {
     struct Dimension {
         std::size_t group = 0;
@@ -19,13 +20,13 @@ struct Definitions {
     };
     struct Variable {
         std::string name{};
-        nc_type type = NC_NAT;
+        Type type = Type::character;
         std::vector<int> dimensions{};
         std::vector<std::size_t> chunks{};  ///< empty: contiguous
         int deflate_level = 0;
         int shuffles = 0;
         int has_no_fill = 0;
-        int endianness = NC_ENDIAN_NATIVE;
+        int endianness = 0;
         std::vector<Attribute> attributes{};
     };
     struct Group {
@@ -44,15 +45,15 @@ struct Definitions {
     }
 };
 
-/// Throws a `Lack` for what `Definitions` cannot hold.
-Definitions describe(int ncid);
-/// Gives a file in define mode what it lacks of them. Throws a `Lack` if it numbers anything otherwise.
-void define_in(int ncid, const Definitions& definitions);
 /// Adds to a schema what has been defined or changed since `before`. Throws what slabio cannot hold.
-void extend(Schema& schema, const Definitions& before, const Definitions& now, bool is_classic);
+void extend(Schema& schema, const Definitions& before, const Definitions& now, Format format);
+/// Throws a `Lack` unless the schema has all these variables, as the plain arrays that they are to stock.
+void check_is_plain(const Schema& schema, const Definitions& definitions);
 
+AttributeValue default_fill_value(Type type);
 AttributeValue fill_value_of(const Definitions::Variable& variable);
-/// Of one of NetCDF's numbers, or of its characters.
-Type type_of(nc_type type);
+/// From and to an `nc_type` of numbers or characters.
+Type type_from(int code);
+int code_of(Type type);
 
 }  // namespace slabio::interpose

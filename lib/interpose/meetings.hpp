@@ -19,8 +19,10 @@ struct Note {
     std::int64_t has_puts = 0;     ///< that no fence has ordered
     std::int64_t has_gets = 0;     ///< likewise
     std::int64_t has_changes = 0;  ///< of the definitions
-    std::int64_t has_lack = 0;     ///< it has met something that slabio lacks
+    std::int64_t has_no_changes = 0;
+    std::int64_t has_lack = 0;  ///< it has met something that slabio lacks
     std::int64_t needs_fence = 0;
+    std::int64_t has_batch = 0;     ///< of puts, for this call
     std::int64_t calls_differ = 0;  ///< only in the result
     std::int64_t hosts_differ = 0;  ///< likewise
 };

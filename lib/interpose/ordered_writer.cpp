@@ -3,25 +3,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <climits>
 
 namespace slabio::interpose {
 namespace {
 
-constexpr std::array<std::string_view, 7> call_titles{"ends its definitions",
-                                                      "makes a definition",
-                                                      "makes a collective put",
-                                                      "makes a collective get",
-                                                      "syncs",
-                                                      "changes an access mode",
-                                                      "closes the file"};
-constexpr std::string_view advice = "Have all ranks call nc_sync in between, or use `slabio run --strict`";
+constexpr std::array<std::string_view, 8> call_titles{"ends its definitions",   "makes a definition",
+                                                      "makes a collective put", "makes a collective get",
+                                                      "waits for requests",     "syncs",
+                                                      "changes an access mode", "closes the file"};
+constexpr std::string_view advice = "Have all ranks sync the file in between, or use `slabio run --strict`";
 
 bool has_strides(const StridedBox& cells) {
     return std::ranges::any_of(cells.stride, [](std::size_t stride) { return stride != 1; });
-}
-
-Selection selection_of(const StridedBox& cells) {
-    return has_strides(cells) ? Selection(cells) : Selection(Box{cells.start, cells.count});
 }
 
 /// The values of `part`, among those of `box`.
@@ -38,6 +32,10 @@ AnyView view_of(const Box& part, const Box& box, Type type, const void* values) 
 
 }  // namespace
 
+Selection selection_of(const StridedBox& cells) {
+    return has_strides(cells) ? Selection(cells) : Selection(Box{cells.start, cells.count});
+}
+
 OrderedWriter::OrderedWriter(MPI_Comm comm, std::string name)
     : name_(std::move(name)), meetings_(comm, name_, [this] {
           try {
@@ -50,10 +48,14 @@ OrderedWriter::OrderedWriter(MPI_Comm comm, std::string name)
     MPI_Comm_size(comm, &ranks_);
 }
 
-Note OrderedWriter::with_own_state(Call call, Note own, std::size_t variable) const {
+void OrderedWriter::check_is_open() const {
     if (end_) {
         throw Error(*end_);
     }
+}
+
+Note OrderedWriter::with_own_state(Call call, Note own, std::size_t variable) const {
+    check_is_open();
     own.call = static_cast<std::int64_t>(variable * call_titles.size()) + static_cast<std::int64_t>(call);
     own.has_puts = puts_.empty() ? 0 : 1;
     own.has_gets = gets_.empty() ? 0 : 1;
@@ -115,70 +117,85 @@ void OrderedWriter::note_fence() {
 }
 
 void OrderedWriter::fence() {
-    writer.value().put_all({});
-    note_fence();
+    put_together(Batch());
+}
+
+void OrderedWriter::try_to_fence() {
+    if (const std::optional<Note> all = meetings_.try_to_meet(with_own_state(Call::change_access, {}, 0));
+        all && all->calls_differ == 0) {
+        check_gets(*all);
+        all->has_puts != 0 ? fence() : note_fence();
+    }
+}
+
+bool OrderedWriter::has_collective_puts(std::optional<std::size_t> variable) const {
+    return variable ? *variable < has_collective_puts_.size() && has_collective_puts_[*variable]
+                    : !has_collective_puts_.empty();
+}
+
+void OrderedWriter::log_put(const Numbered& variable, const StridedBox& cells) {
+    if (!puts_.has(variable.number)) {
+        names_.resize(std::max(names_.size(), variable.number + 1));
+        names_[variable.number] = variable.variable.name;
+    }
+    puts_.add(variable.number, cells);
+}
+
+void OrderedWriter::note_put(const Numbered& variable, const StridedBox& cells) {
+    check_is_open();
+    is_independent_.resize(std::max(is_independent_.size(), variable.number + 1));
+    is_independent_[variable.number] = true;
+    log_put(variable, cells);
+}
+
+void OrderedWriter::store(const Numbered& variable, const StridedBox& cells, const void* values) {
+    writer.value().put(variable.variable, selection_of(cells),
+                       AnyView(variable.variable.type, values, cells.count.cells()));
 }
 
 void OrderedWriter::put(const Numbered& variable, const StridedBox& cells, const void* values) {
-    if (end_) {
-        throw Error(*end_);
-    }
-    if (const std::size_t size = cells.count.cells(); size > 0) {
-        if (values != nullptr) {
-            writer.value().put(variable.variable, selection_of(cells),
-                               AnyView(variable.variable.type, values, size));
-        }
-        if (!puts_.has(variable.number)) {
-            names_.resize(std::max(names_.size(), variable.number + 1));
-            names_[variable.number] = variable.variable.name;
-        }
-        puts_.add(variable.number, cells);
+    note_put(variable, cells);
+    store(variable, cells, values);
+}
+
+void OrderedWriter::note_get(const Numbered& variable, const StridedBox& cells) {
+    check_is_open();
+    // If another rank has put other values there too, closing finds that.
+    if (!puts_.has_lately(variable.number, cells)) {
+        gets_.add(variable.number, cells);
     }
 }
 
-void OrderedWriter::get(const Numbered& variable, const StridedBox& cells, void* values) {
-    if (end_) {
-        throw Error(*end_);
-    }
-    if (const std::size_t size = cells.count.cells(); size > 0) {
-        // If another rank has put other values there too, closing finds that.
-        if (!puts_.has_lately(variable.number, cells)) {
-            gets_.add(variable.number, cells);
-        }
-        writer.value().get(variable.variable, selection_of(cells),
-                           AnyView(variable.variable.type, values, size, true), Missing::fill);
-    }
+void OrderedWriter::read(const Numbered& variable, const StridedBox& cells, void* values) {
+    writer.value().get(variable.variable, selection_of(cells),
+                       AnyView(variable.variable.type, values, cells.count.cells(), true), Missing::fill);
+}
+
+void OrderedWriter::put_together(const Batch& batch) {
+    writer.value().put_all(batch);
+    note_fence();
 }
 
 void OrderedWriter::put_together(const Numbered& variable, const StridedBox& cells, const void* values) {
-    const std::size_t dimensions = cells.start.size();
-    const std::size_t words = 1 + 3 * dimensions;
-    boxes_.resize(words * static_cast<std::size_t>(ranks_));
-    std::uint64_t* const own = &boxes_[words * static_cast<std::size_t>(rank_)];
-    own[0] = values != nullptr ? cells.count.cells() : 0;
-    std::ranges::copy(cells.stride,
-                      std::ranges::copy(cells.count, std::ranges::copy(cells.start, own + 1).out).out);
-    MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, boxes_.data(), static_cast<int>(words), MPI_UINT64_T,
-                  comm());
+    boxes_.resize(static_cast<std::size_t>(ranks_));
+    const Told own =
+        boxes_[static_cast<std::size_t>(rank_)] = {values != nullptr ? variable.number + 1 : 0, cells};
+    MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, boxes_.data(), sizeof own, MPI_BYTE, comm());
 
     const Box box{cells.start, cells.count};
-    std::vector<Box> parts(own[0] > 0 ? 1 : 0, box);
+    std::vector<Box> parts(values != nullptr ? 1 : 0, box);
     int needs_fence = 0;
-    StridedBox others = cells;
-    for (int rank = 0; rank < ranks_; ++rank) {
-        const std::uint64_t* const told = &boxes_[words * static_cast<std::size_t>(rank)];
-        if (rank == rank_ || told[0] == 0) {
+    for (int rank = 0; const auto& [after, others] : boxes_) {
+        if (rank++ == rank_ || after == 0) {
             continue;
         }
-        for (std::size_t d = 0; d < dimensions; ++d) {
-            others.start[d] = told[1 + d];
-            others.count[d] = told[1 + dimensions + d];
-            others.stride[d] = told[1 + 2 * dimensions + d];
+        needs_fence |= puts_.may_overlap(after - 1, others) ? 1 : 0;
+        if (rank <= rank_ || after != own.after) {
+            continue;
         }
-        needs_fence |= puts_.may_overlap(variable.number, others) ? 1 : 0;
-        if (rank > rank_ && !has_strides(cells) && !has_strides(others)) {
+        if (!has_strides(cells) && !has_strides(others)) {
             cut_out(parts, {others.start, others.count});
-        } else if (rank > rank_ && std::equal(own, own + words, told)) {
+        } else if (box == Box{others.start, others.count} && cells.stride == others.stride) {
             parts.clear();
         }
     }
@@ -186,66 +203,73 @@ void OrderedWriter::put_together(const Numbered& variable, const StridedBox& cel
     if (needs_fence != 0) {
         fence();
     }
-    has_collective_puts_.resize(std::max(has_collective_puts_.size(), variable.number + 1));
-    has_collective_puts_[variable.number] = true;
-    if (parts.size() == 1 && parts[0] == box) {
-        put(variable, cells, values);
-        return;
-    }
-    for (const Box& part : parts) {
-        writer.value().put(variable.variable, part, view_of(part, box, variable.variable.type, values));
-        put(variable, {part.start, part.count, cells.stride}, nullptr);
-    }
-}
-
-void OrderedWriter::get_together(const Numbered& variable, const StridedBox& cells, void* values) {
-    if (meet(Call::get, {.needs_fence = puts_.has(variable.number) ? 1 : 0}, variable.number).needs_fence !=
-        0) {
-        fence();
-    }
-    if (values != nullptr) {
-        get(variable, cells, values);
-        gets_.clear();
-    }
-}
-
-void OrderedWriter::leave_collective_access(const Numbered& variable) {
-    if (variable.number < has_collective_puts_.size() && has_collective_puts_[variable.number]) {
-        if (const std::optional<Note> all = meetings_.try_to_meet(with_own_state(Call::change_access, {}, 0));
-            all && all->calls_differ == 0) {
-            check_gets(*all);
-            fence();
+    for (const Told& told : boxes_) {
+        has_collective_puts_.resize(std::max(has_collective_puts_.size(), told.after));
+        if (told.after > 0) {
+            has_collective_puts_[told.after - 1] = true;
         }
     }
+    for (const Box& part : parts) {
+        part == box
+            ? store(variable, cells, values)
+            : writer.value().put(variable.variable, part, view_of(part, box, variable.variable.type, values));
+        log_put(variable, {part.start, part.count, cells.stride});
+    }
 }
 
-void OrderedWriter::sync(bool has_changes, const std::function<void()>& define) {
+void OrderedWriter::prepare_gets(std::optional<std::size_t> variable) {
+    const bool needs_fence = variable ? puts_.has(*variable) : !puts_.empty();
+    if (meet(Call::get, {.needs_fence = needs_fence ? 1 : 0}, variable.value_or(0)).needs_fence != 0) {
+        fence();
+    }
+}
+
+void OrderedWriter::sync(const Note& own, bool insists, const std::function<void(const Note& all)>& prepare) {
     const std::optional<Note> all =
-        meetings_.try_to_meet(with_own_state(Call::sync, {.has_changes = has_changes ? 1 : 0}, 0));
+        insists ? meet(Call::sync, own) : meetings_.try_to_meet(with_own_state(Call::sync, own, 0));
     if (!all || all->calls_differ != 0) {
         writer.value().save();
         return;
     }
-    check_gets(*all);
-    if (all->has_changes != 0) {
-        define();
+    if (!insists) {
+        check_gets(*all);
     }
+    prepare(*all);
     writer.value().checkpoint();
     note_fence();
 }
 
-void OrderedWriter::close_writer() {
-    std::optional<Writer> last = std::exchange(writer, std::nullopt);
-    end_ = end_.value_or(Error(ErrorCode::usage, name_ + ": the file was closed after an error"));
-    if (const CloseReport report = last ? last->close() : CloseReport();
-        !report.overlaps.empty() && !report.overlaps[0].same_values) {
-        const Overlap& overlap = report.overlaps[0];
+/// Collective. Stock does not order the puts of one collective call either.
+void OrderedWriter::check_overlaps(const CloseReport& report) const {
+    if (report.overlaps.empty() || report.overlaps[0].same_values) {
+        return;
+    }
+    const bool has_more =
+        report.overlap_count > report.overlaps.size() && !report.overlaps.back().same_values;
+    int first = has_more && !is_independent_.empty() ? static_cast<int>(report.overlaps.size()) - 1 : INT_MAX;
+    for (int i = 0; const Overlap& overlap : report.overlaps) {
+        const auto number =
+            static_cast<std::size_t>(std::ranges::find(names_, overlap.variable) - names_.begin());
+        if (!overlap.same_values && number < is_independent_.size() && is_independent_[number]) {
+            first = std::min(first, i);
+        }
+        ++i;
+    }
+    MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, comm());
+    if (first != INT_MAX) {
+        const Overlap& overlap = report.overlaps[static_cast<std::size_t>(first)];
         throw Error(
             ErrorCode::usage,
             fmt::format("{}: ranks {} and {} both put {} of \"{}\", and the earlier put may have won. {}",
                         name_, overlap.rank, overlap.other_rank, to_string(overlap.box), overlap.variable,
                         advice));
     }
+}
+
+void OrderedWriter::close_writer() {
+    std::optional<Writer> last = std::exchange(writer, std::nullopt);
+    end_ = end_.value_or(Error(ErrorCode::usage, name_ + ": the file was closed after an error"));
+    check_overlaps(last ? last->close() : CloseReport());
     check_order();
 }
 

@@ -16,6 +16,8 @@ struct Numbered {
     AnyVariable variable{};
 };
 
+Selection selection_of(const StridedBox& cells);
+
 /// A writer for a program that knows nothing of its fences.
 ///
 /// The program takes a put to be in the file once it returns, and orders puts and gets by its own barriers.
@@ -23,7 +25,7 @@ struct Numbered {
 /// made, so one that came out of order is found afterwards, and is an error.
 class OrderedWriter {
 public:
-    enum class Call : std::uint8_t { define, fall_back, put, get, sync, change_access, close };
+    enum class Call : std::uint8_t { define, fall_back, put, get, wait, sync, change_access, close };
 
     /// Collective. `name` starts its messages.
     OrderedWriter(MPI_Comm comm, std::string name);
@@ -44,17 +46,30 @@ public:
     /// Throws once a get has been found to be out of order.
     void check_order() const;
 
+    /// Collective, after a meeting. Orders all puts so far before all later puts and gets.
+    void fence();
+    /// The same without a meeting, if all ranks call this. Otherwise it gives up after a while.
+    void try_to_fence();
+    [[nodiscard]] bool has_collective_puts(std::optional<std::size_t> variable = {}) const;
+
+    /// An independent put.
     void put(const Numbered& variable, const StridedBox& cells, const void* values);
-    void get(const Numbered& variable, const StridedBox& cells, void* values);
+    /// For an independent put or get, as the program makes it.
+    void note_put(const Numbered& variable, const StridedBox& cells);
+    void note_get(const Numbered& variable, const StridedBox& cells);
+    /// Cells that nobody has put are the fill value.
+    void read(const Numbered& variable, const StridedBox& cells, void* values);
+
     /// Collective, after a meeting. Where the ranks' boxes overlap, the highest rank's values are stored.
+    /// `values` is null on a rank that has none.
     void put_together(const Numbered& variable, const StridedBox& cells, const void* values);
-    /// Collective.
-    void get_together(const Numbered& variable, const StridedBox& cells, void* values);
-    /// Orders the variable's collective puts before its independent puts and gets, if all ranks call this.
-    void leave_collective_access(const Numbered& variable);
-    /// If all ranks call this, it runs `define` if any `has_changes`, and makes a checkpoint. Otherwise it
-    /// saves this rank's puts.
-    void sync(bool has_changes, const std::function<void()>& define);
+    /// Collective, after a meeting. Where the ranks' cells overlap, any rank's values are stored.
+    void put_together(const Batch& batch);
+    /// Collective. Afterwards `read` gives all that any rank has put, to this variable or to any.
+    void prepare_gets(std::optional<std::size_t> variable = {});
+    /// If all ranks call this, it runs `prepare`, and makes a checkpoint. Otherwise it saves this rank's
+    /// puts, unless it `insists` on the others.
+    void sync(const Note& own, bool insists, const std::function<void(const Note& all)>& prepare);
     /// Collective, after a meeting. Throws if puts were out of order.
     void close_writer();
     /// Collective. Lets go of MPI.
@@ -63,9 +78,17 @@ public:
     std::optional<Writer> writer;
 
 private:
+    struct Told {
+        std::size_t after = 0;  ///< the variable's number and one; 0 for no values
+        StridedBox cells{};
+    };
+
     [[nodiscard]] Note with_own_state(Call call, Note own, std::size_t variable) const;
     void check_gets(const Note& all);
-    void fence();
+    void check_is_open() const;
+    void log_put(const Numbered& variable, const StridedBox& cells);
+    void store(const Numbered& variable, const StridedBox& cells, const void* values);
+    void check_overlaps(const CloseReport& report) const;
 
     std::string name_;
     int rank_ = 0;
@@ -75,7 +98,8 @@ private:
     AccessLog gets_{false};
     std::vector<bool> has_collective_puts_;  ///< since the last fence
     std::vector<std::string> names_;         ///< of the variables that were put
-    std::vector<std::uint64_t> boxes_;       ///< of all ranks, in a collective put
+    std::vector<bool> is_independent_;       ///< whether it has ever had an independent put
+    std::vector<Told> boxes_;                ///< of all ranks, in a collective put
     std::optional<Error> disorder_;
     std::optional<Error> end_;
 };

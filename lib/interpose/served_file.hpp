@@ -1,117 +1,69 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
+#include <functional>
 
 #include "interpose/definitions.hpp"
 #include "interpose/ordered_writer.hpp"
+#include "interpose/route.hpp"
 
 namespace slabio::interpose {
 
-/// A parallel NetCDF-4 file whose values go through slabio.
+/// A file whose values go through slabio, whichever library the program calls.
 ///
-/// The program's ncid is that of the *shadow*: a diskless stock file with the same definitions and no values.
-/// It answers all inquiries, and checks all definitions. Where stock would write the definitions, they are
-/// *published*: the writer gets what is new in the shadow. A `Lack` is thrown on all ranks, and `hand_over`
-/// must follow.
+/// The program's ncid is that of the *shadow*: a stock file in memory, with the same definitions and no
+/// values. It answers all inquiries, and checks all definitions. Where stock would write the definitions,
+/// they are *published*: the writer gets what is new in the shadow. A `Lack` is thrown on all ranks, and the
+/// file must then be handed over to stock.
 class ServedFile {
 public:
-    /// The arguments of a put or a get.
-    struct Request {
-        int group;
-        int variable;
-        const std::size_t* start;
-        const std::size_t* count;
-        const std::ptrdiff_t* stride;
-        nc_type type;  ///< in memory
-    };
-
-    /// Collective. Until `create` or `reopen` has succeeded, only `release` may follow.
-    ServedFile(const char* path, int mode, MPI_Comm comm, MPI_Info info);
-    void create();
-    /// If it is given a reason, a file that is not slabio's is a `Lack`.
-    void reopen(const char* why_not_foreign);
+    ServedFile(const ServedFile&) = delete;
+    ServedFile& operator=(const ServedFile&) = delete;
+    virtual ~ServedFile() = default;
 
     [[nodiscard]] int ncid() const { return ncid_; }
-    [[nodiscard]] bool is_root() const { return ordered_.is_root(); }
+    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
     /// Whether the file has any definitions yet.
     [[nodiscard]] bool is_published() const { return !published_.groups.empty(); }
-    [[nodiscard]] bool is_published(int group, int variable) const;
 
-    /// Before a call that may change the shadow's definitions.
-    void begin_change();
-    /// Collective. Before a call that slabio cannot serve.
-    [[noreturn]] void lack(const std::string& why);
-    int redef();
-    int enddef();
-    int sync();
-    /// As the program has said, or a filter has.
-    void set_access(int group, int variable, int access);
-    /// Of an unlimited dimension that is published.
-    std::optional<std::size_t> length_of(int dimension);
-    /// Of a new variable with one dimension. Stock clips it to the length that it has last told or read.
-    void clip_default_chunk(int group, int variable, int dimension);
+protected:
+    using Call = OrderedWriter::Call;
 
-    int put(Request request, const void* values);
-    int get(Request request, void* values);
+    /// Collective.
+    ServedFile(const char* path, int mode, MPI_Comm comm, MPI_Info info);
 
-    /// Collective. Closes the writer; unless it `aborts`, it publishes first. A second call does nothing.
-    void close(bool aborts);
-    /// Collective. Gives the ncid of a stock file in the shadow's state.
-    int hand_over();
-    /// Collective. Lets go of MPI, and of all that the shadow holds but its ncid.
-    void release();
+    /// Collective. Empties or makes the file at once, as stock would.
+    void create_empty(bool may_exist);
+    /// Collective. `read` gives the file's definitions; it also sets `format_`, and makes the shadow.
+    void reopen(const std::function<Definitions()>& read);
+    /// Collective. `describe` gives the shadow's definitions.
+    void publish(const std::function<Definitions()>& describe);
+    /// Learns the writer's names for what is new in `published_`.
+    virtual void take_in() = 0;
+    /// For a file that is given up before it has any definitions.
+    void remove_file() const;
+    /// Collective. Lets go of the writer and of MPI.
+    void hang_up();
 
-private:
-    enum class Phase { data, defining, unknown };
-    struct Variable : Numbered {
-        nc_type type = NC_NAT;  ///< NC_NAT until it is published
-        int access = NC_INDEPENDENT;
-        std::vector<std::byte> fill{};
-        bool is_inherited = false;
-        std::optional<int> unlimited{};  ///< its first dimension, if that is
-        std::size_t rows = 0;            ///< in that; NetCDF lets each variable have its own number
-    };
-
-    [[nodiscard]] bool is_classic() const { return (mode_ & NC_CLASSIC_MODEL) != 0; }
-    void make_shadow();
-    [[nodiscard]] Writer open_writer(const Schema& schema, Mode mode) const;
-    bool is_defining();
-    void publish();
-    void take_in(Definitions definitions);
-    void close_writer(bool is_for_stock);
-    [[nodiscard]] std::vector<Box> holes_to_fill(const Variable& variable,
-                                                 const Definitions::Variable& defined,
-                                                 bool is_for_stock) const;
-    void fill(const Variable& variable, Box box);
-
-    Variable& variable_at(int group, int variable);
-    Variable& prepare(Request& request);
-    int select(const Request& request, const Variable& variable, bool puts, StridedBox& cells);
-    void grow(Variable& variable, std::size_t rows);
-    int convert(const void* from, nc_type from_type, void* to, nc_type to_type, std::size_t count,
-                const Variable& variable) const;
-
+    // NOLINTBEGIN(misc-non-private-member-variables-in-classes)
     std::string given_path_;
     std::filesystem::path path_;
     int mode_;
     MPI_Info info_ = MPI_INFO_NULL;
     OrderedWriter ordered_;
-    int ncid_ = 0;
-    const NC_Dispatch* stock_ = nullptr;
-
-    Phase phase_ = Phase::defining;
-    /// The shadow's own nc_enddef takes long, so it waits until a definition depends on it.
-    bool owes_enddef_ = false;
-    bool has_changes_ = true;
-    bool is_closed_ = false;
+    int ncid_ = -1;
+    Format format_ = Format::automatic;
+    Settings settings_;
+    bool has_changes_ = true;  ///< that are not published
     Definitions published_;
     Schema schema_;
-    std::vector<std::vector<Variable>> variables_;  ///< by group and id
-    std::size_t variable_count_ = 0;
-    std::map<int, Dimension> unlimited_;
-    std::map<int, std::size_t> told_lengths_;
-    std::vector<std::byte> converted_;
+    // NOLINTEND(misc-non-private-member-variables-in-classes)
+
+private:
+    void open_writer(const Schema& schema, Mode mode);
 };
+
+/// The value of an MPI hint, if it is set.
+std::optional<std::string> hint_in(MPI_Info info, const char* key);
 
 }  // namespace slabio::interpose

@@ -124,7 +124,8 @@ void TileWriter::write_tile(const TileWork& tile, std::span<const Record> record
     }
     if (!tile.is_covered) {
         const Mask holes = holes_of(tile, frame);
-        const bool has_stored = tile.kind == TileWork::Kind::fill_wanted || holes.count() < frame.cells();
+        const bool has_stored = tile.variable->keeps_holes || tile.kind == TileWork::Kind::fill_wanted ||
+                                holes.count() < frame.cells();
         if (has_stored || tile.is_partial() || !(fills(tile) || tile.variable->is_filled)) {
             Mask changed = fills(tile) ? holes : Mask(frame);
             std::ranges::for_each(records, [&](const Record& record) { changed.add(record.region()); });

@@ -24,6 +24,8 @@ struct StoredVariable {
     Triangle triangle;
     Bytes fill_cell;  ///< for the cells that nobody writes; a part of a cell stands for its repeats
     bool is_filled;   ///< a tile's first write gives all its other cells that value
+    /// Cells that nobody has written keep what the file has there, which may be an earlier run's fill value.
+    bool keeps_holes = false;
 };
 
 /// What is to become of one tile.

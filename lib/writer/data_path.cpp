@@ -141,7 +141,8 @@ StoredVariable DataPath::stored_variable(std::size_t number) const {
         layouts_[number].tiling,
         variable.triangle,
         fill_cell_of(variable, opening_.own_fills[number], opening_.format, opening_.table[number].is_late),
-        variable.fill == Fill::first || (variable.fill != Fill::none && opening_.format != Format::cdf5)};
+        variable.fill == Fill::first || (variable.fill != Fill::none && opening_.format != Format::cdf5),
+        variable.fill == Fill::none && opening_.format == Format::cdf5 && opening_.found != Found::new_file};
 }
 
 void DataPath::add_layouts() {

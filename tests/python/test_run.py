@@ -8,36 +8,14 @@ import netCDF4
 import pytest
 
 from programs import BUILD, CACHE, KILLED, MPIFORT, SOURCE, info, run
+from unchanged import NC_EIO, SEEDS, dump, launch
 
 FILL = netCDF4.default_fillvals["i4"]
-NC_EIO = -68
 NC_EHDFERR = -101
-SEEDS = 45 * (1 + 20 * int(os.environ.get("TEST_EFFORT", "0")))
-
-
-def launch(folder, program, *arguments, options=None, ranks=2, **more):
-    """Under `slabio run`, unless there are no `options`."""
-    folder.mkdir(exist_ok=True)
-    built = BUILD / "bin" / program
-    command = [built if built.exists() else program, *arguments]
-    if options is not None:
-        command = ["slabio", "run", *options, *command]
-    return run(*command, ranks=ranks, cwd=folder, **more)
 
 
 def play(folder, scene, options=(), **more):
     return launch(folder, "netcdf_scenes", scene, "data.nc", options=options, **more)
-
-
-def dump(path):
-    """But for the label, and what tells of the libraries. A group's attributes are in any order."""
-    done = run("ncdump", "-s", path, status=(0, 1))
-    if done.returncode != 0:
-        return None
-    text = done.stdout
-    lines = [line for line in text.splitlines() if not re.search(":_(slabio|NCProperties|Superblock)", line)]
-    is_attribute = re.compile(r"\s*(string )?\w*:\w+ = ").match
-    return [line for line in lines if not is_attribute(line)], sorted(filter(is_attribute, lines))
 
 
 @pytest.mark.parametrize("ranks", [1, 2, 3])

@@ -15,6 +15,7 @@ using Name = std::array<char, NC_MAX_NAME + 1>;
 /// From version 1.15 on, PnetCDF would bypass MPI-IO, and with it the hints for striping.
 Hints through_mpi_io(Hints hints) {
     hints.try_emplace("nc_driver", "mpiio");
+    hints["slabio_run"] = "off";  // The program may run under that, and these calls are for stock.
     return hints;
 }
 

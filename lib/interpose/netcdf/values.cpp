@@ -1,9 +1,10 @@
 // A served file's puts and gets. The checks are in the order of the stock library's.
 #include <algorithm>
 
-#include "interpose/served_file.hpp"
+#include "interpose/conversion.hpp"
+#include "interpose/netcdf/file.hpp"
 
-namespace slabio::interpose {
+namespace slabio::interpose::netcdf {
 namespace {
 
 std::size_t end_of(const StridedBox& cells, std::size_t d) {
@@ -12,14 +13,14 @@ std::size_t end_of(const StridedBox& cells, std::size_t d) {
 
 }  // namespace
 
-ServedFile::Variable& ServedFile::variable_at(int group, int variable) {
+File::Variable& File::variable_at(int group, int variable) {
     variables_.resize(std::max(variables_.size(), group_number(group) + 1));
     std::vector<Variable>& variables = variables_[group_number(group)];
     variables.resize(std::max(variables.size(), static_cast<std::size_t>(variable) + 1));
     return variables[static_cast<std::size_t>(variable)];
 }
 
-void ServedFile::set_access(int group, int variable, int access) {
+void File::set_access(int group, int variable, int access) {
     std::size_t filters = 0;
     check(access == NC_INDEPENDENT || access == NC_COLLECTIVE ? NC_NOERR : NC_EINVAL);
     check(nc_inq_vartype(group, variable, nullptr));
@@ -27,13 +28,14 @@ void ServedFile::set_access(int group, int variable, int access) {
     Variable& own = variable_at(group, variable);
     // Stock reads a file's filters only as it needs them.
     check(filters > 0 && access == NC_INDEPENDENT && !own.is_inherited ? NC_EINVAL : NC_NOERR);
-    if (std::exchange(own.access, access) != access && access == NC_INDEPENDENT && own.type != NC_NAT) {
-        ordered_.leave_collective_access(own);
+    if (std::exchange(own.access, access) != access && access == NC_INDEPENDENT && own.type != NC_NAT &&
+        ordered_.has_collective_puts(own.number)) {
+        ordered_.try_to_fence();
     }
 }
 
 /// Also leaves define mode, which is collective.
-ServedFile::Variable& ServedFile::prepare(Request& request) {
+File::Variable& File::prepare(Request& request) {
     nc_type type = NC_NAT;
     if (is_published(request.group, request.variable)) {
         type = variable_at(request.group, request.variable).type;
@@ -48,7 +50,7 @@ ServedFile::Variable& ServedFile::prepare(Request& request) {
     return variable_at(request.group, request.variable);
 }
 
-int ServedFile::select(const Request& request, const Variable& variable, bool puts, StridedBox& cells) {
+int File::select(const Request& request, const Variable& variable, bool puts, StridedBox& cells) {
     const Shape& shape = variable.variable.shape;
     cells = {shape, shape, shape};
     for (std::size_t d = 0; d < shape.size(); ++d) {
@@ -77,8 +79,12 @@ int ServedFile::select(const Request& request, const Variable& variable, bool pu
     return request.type == NC_STRING ? NC_EBADTYPE : NC_NOERR;
 }
 
-int ServedFile::convert(const void* from, nc_type from_type, void* to, nc_type to_type, std::size_t count,
-                        const Variable& variable) const {
+int File::convert(const void* from, nc_type from_type, void* to, nc_type to_type, std::size_t count,
+                  const Variable& variable) const {
+    if (from_type < NC_STRING && to_type < NC_STRING && std::min(from_type, to_type) > NC_NAT &&
+        convert_ordinary(from, type_from(from_type), to, type_from(to_type), count)) {
+        return NC_NOERR;
+    }
     int is_out_of_range = 0;
     check(nc4_convert_type(from, to, from_type, to_type, count, &is_out_of_range, variable.fill.data(),
                            is_classic() ? 1 : 0, 0, 0));
@@ -88,10 +94,10 @@ int ServedFile::convert(const void* from, nc_type from_type, void* to, nc_type t
 }
 
 /// Collective.
-void ServedFile::grow(Variable& variable, std::size_t rows) {
+void File::grow(Variable& variable, std::size_t rows) {
     if (Dimension& dimension = unlimited_.at(variable.unlimited.value()); rows > dimension.length) {
         try {
-            ordered_.writer.value().append(dimension, is_root() ? rows - dimension.length : 0);
+            ordered_.writer.value().append(dimension, ordered_.is_root() ? rows - dimension.length : 0);
         } catch (const Error& error) {
             error.code() == ErrorCode::invalid_argument ? throw Lack(error.what()) : throw;
         }
@@ -102,7 +108,7 @@ void ServedFile::grow(Variable& variable, std::size_t rows) {
 }
 
 // A rank with a bad argument still joins a collective call, where stock would leave the others waiting.
-int ServedFile::put(Request request, const void* values) {
+int File::put(Request request, const void* values) {
     Variable& variable = prepare(request);
     StridedBox cells;
     int status = select(request, variable, true, cells);
@@ -131,7 +137,7 @@ int ServedFile::put(Request request, const void* values) {
     return status;
 }
 
-int ServedFile::get(Request request, void* values) {
+int File::get(Request request, void* values) {
     Variable& variable = prepare(request);
     StridedBox cells;
     const int status = select(request, variable, false, cells);
@@ -142,10 +148,14 @@ int ServedFile::get(Request request, void* values) {
         stored = converted_.data();
     }
     if (variable.access == NC_COLLECTIVE) {
-        ordered_.get_together(variable, cells, stored);
+        ordered_.prepare_gets(variable.number);
+        if (stored != nullptr) {
+            ordered_.read(variable, cells, stored);
+        }
         ordered_.check_order();
     } else if (stored != nullptr) {
-        ordered_.get(variable, cells, stored);
+        ordered_.note_get(variable, cells);
+        ordered_.read(variable, cells, stored);
     }
     if (count == 0 || values == nullptr) {
         return count == 0 ? status : NC_EINVAL;
@@ -155,7 +165,7 @@ int ServedFile::get(Request request, void* values) {
 }
 
 /// Puts the fill value to this rank's share of cells that are missing.
-void ServedFile::fill(const Variable& variable, Box box) {
+void File::fill(const Variable& variable, Box box) {
     const auto end_of_share = [&](int rank) {
         return box.count[0] * static_cast<std::size_t>(rank) / static_cast<std::size_t>(ordered_.ranks());
     };
@@ -168,8 +178,8 @@ void ServedFile::fill(const Variable& variable, Box box) {
 
 // Stock gives the fill value beyond a variable's own rows, even if it is not filled. And on several ranks it
 // can write only to chunks that the file has, unless the variable has none at all.
-std::vector<Box> ServedFile::holes_to_fill(const Variable& variable, const Definitions::Variable& defined,
-                                           bool is_for_stock) const {
+std::vector<Box> File::holes_to_fill(const Variable& variable, const Definitions::Variable& defined,
+                                     bool is_for_stock) const {
     Box cells = whole(variable.variable.shape);
     if (variable.unlimited) {
         cells.start[0] = is_for_stock ? 0 : variable.rows;
@@ -186,9 +196,9 @@ std::vector<Box> ServedFile::holes_to_fill(const Variable& variable, const Defin
     return holes;
 }
 
-void ServedFile::close_writer(bool is_for_stock) {
+void File::close_writer(bool is_for_stock) {
     if (is_for_stock && ordered_.writer) {
-        ordered_.writer->put_all({});
+        ordered_.fence();
     }
     try {
         for (std::size_t group = 0; ordered_.writer && group < published_.groups.size(); ++group) {
@@ -205,4 +215,4 @@ void ServedFile::close_writer(bool is_for_stock) {
     ordered_.close_writer();
 }
 
-}  // namespace slabio::interpose
+}  // namespace slabio::interpose::netcdf

@@ -1,4 +1,4 @@
-// What the stub hands to the module.
+// What the stub hands to the module of a program's calls of NetCDF.
 #pragma once
 
 // NOLINTBEGIN(modernize-*,readability-identifier-naming): it is C
@@ -20,9 +20,4 @@ struct slabio_open_call {
     void* function;  ///< for `stock`
 };
 
-#ifdef __cplusplus
-extern "C"
-#endif
-    int
-    slabio_interposed_open(const struct slabio_open_call* call);
 // NOLINTEND(modernize-*,readability-identifier-naming)

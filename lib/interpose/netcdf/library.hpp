@@ -9,8 +9,8 @@
 #include <netcdf_par.h>
 
 #include <bit>
-#include <stdexcept>
-#include <string>
+
+#include "interpose/route.hpp"
 
 extern "C" {
 
@@ -34,7 +34,7 @@ int nc4_convert_type(const void* from, void* to, nc_type from_type, nc_type to_t
                      int* is_out_of_range, const void* fill, int is_classic, int quantize_mode, int digits);
 }
 
-namespace slabio::interpose {
+namespace slabio::interpose::netcdf {
 
 /// An ncid is made of two numbers. Groups are numbered as they are defined, but depth first when a file is
 /// opened.
@@ -48,15 +48,9 @@ inline std::size_t group_number(int ncid) {
 inline constexpr int foreign_endianness =
     std::endian::native == std::endian::little ? NC_ENDIAN_BIG : NC_ENDIAN_LITTLE;
 
-/// The stock library's answer, which the program is to get as it is.
-struct StockError : std::runtime_error {
-    explicit StockError(int error) : std::runtime_error(nc_strerror(error)), status(error) {}
-    int status;
-};
-
 inline void check(int status) {
     if (status != NC_NOERR) {
-        throw StockError(status);
+        throw StockError(status, nc_strerror(status));
     }
 }
 
@@ -66,12 +60,4 @@ inline NC& file_of(int ncid) {
     return *file;
 }
 
-/// The file must go to the stock library. It says why.
-struct Lack : std::runtime_error {
-    using std::runtime_error::runtime_error;
-};
-
-/// The attribute that marks a file as slabio's. No program sees it.
-inline constexpr const char* label = "_slabio";
-
-}  // namespace slabio::interpose
+}  // namespace slabio::interpose::netcdf

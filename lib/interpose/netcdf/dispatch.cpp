@@ -2,9 +2,9 @@
 #include <climits>
 #include <map>
 
-#include "interpose/open_files.hpp"
+#include "interpose/netcdf/open_files.hpp"
 
-namespace slabio::interpose {
+namespace slabio::interpose::netcdf {
 namespace {
 
 template <auto member>
@@ -16,7 +16,7 @@ struct Entry<member> {
     static int call(int ncid, Arguments... arguments) {
         OpenFile& file = open_file(ncid);
         const auto stock = [&] { return (file.stock->*member)(ncid, arguments...); };
-        if (Inside::is_any()) {
+        if (Inside::of(Library::netcdf)) {
             return stock();
         }
         const Inside inside(file);
@@ -28,7 +28,7 @@ struct Entry<member> {
                 return stock();
             }
         } catch (const std::exception&) {
-            return status_of_exception(file);
+            return file.status_of_exception();
         }
     }
 };
@@ -39,26 +39,26 @@ void serve(NC_Dispatch& table, Handler /*handler*/) {
     table.*member = Entry<member>::template call<Handler>;
 }
 
-constexpr auto change = [](ServedFile& file, const auto& stock, auto... /*arguments*/) {
+constexpr auto change = [](File& file, const auto& stock, auto... /*arguments*/) {
     file.begin_change();
     return stock();
 };
 
 /// A schema only grows.
-constexpr auto take_back = [](ServedFile& file, const auto& stock, auto... /*arguments*/) {
+constexpr auto take_back = [](File& file, const auto& stock, auto... /*arguments*/) {
     if (file.is_published()) {
         file.lack("something is renamed or deleted");
     }
     return change(file, stock);
 };
 
-constexpr auto define_type = [](ServedFile& file, auto... /*arguments*/) -> int {
+constexpr auto define_type = [](File& file, auto... /*arguments*/) -> int {
     file.lack("it has a type of its own");
 };
 
 /// For a choice of how a variable is stored, which stock refuses once that is published.
 template <class Stock>
-int choose(ServedFile& file, const Stock& stock, int group, int variable, bool is_lacking, const char* what) {
+int choose(File& file, const Stock& stock, int group, int variable, bool is_lacking, const char* what) {
     if (is_lacking && !file.is_published(group, variable)) {
         file.lack(std::string("a variable ") + what);
     }
@@ -87,21 +87,20 @@ void serve_definitions(NC_Dispatch& table) {
     serve<&NC_Dispatch::def_vlen>(table, define_type);
     serve<&NC_Dispatch::def_enum>(table, define_type);
     serve<&NC_Dispatch::def_opaque>(table, define_type);
-    serve<&NC_Dispatch::def_grp>(table,
-                                 [](ServedFile& file, const auto& stock, int parent, auto... /*rest*/) {
-                                     if (!is_depth_first(parent)) {
-                                         file.lack("its groups are not defined depth first");
-                                     }
-                                     return change(file, stock);
-                                 });
-    serve<&NC_Dispatch::put_att>(table, [](ServedFile& file, const auto& stock, int group, int variable,
+    serve<&NC_Dispatch::def_grp>(table, [](File& file, const auto& stock, int parent, auto... /*rest*/) {
+        if (!is_depth_first(parent)) {
+            file.lack("its groups are not defined depth first");
+        }
+        return change(file, stock);
+    });
+    serve<&NC_Dispatch::put_att>(table, [](File& file, const auto& stock, int group, int variable,
                                            const char* name, auto... /*rest*/) {
         if (name != nullptr && name == std::string_view("_FillValue") && file.is_published(group, variable)) {
             file.lack("a variable gets its fill value late");
         }
         return change(file, stock);
     });
-    serve<&NC_Dispatch::def_var>(table, [](ServedFile& file, const auto& stock, int group, const char* name,
+    serve<&NC_Dispatch::def_var>(table, [](File& file, const auto& stock, int group, const char* name,
                                            nc_type type, int count, const int* dimensions, int* /*id*/) {
         if (type == NC_STRING) {
             file.lack("a variable holds strings");
@@ -116,8 +115,8 @@ void serve_definitions(NC_Dispatch& table) {
 
 void serve_storage(NC_Dispatch& table) {
     serve<&NC_Dispatch::def_var_fill>(table, change);
-    serve<&NC_Dispatch::def_var_deflate>(table, [](ServedFile& file, const auto& stock, int group,
-                                                   int variable, int shuffles, int deflates, int level) {
+    serve<&NC_Dispatch::def_var_deflate>(table, [](File& file, const auto& stock, int group, int variable,
+                                                   int shuffles, int deflates, int level) {
         check(choose(file, stock, group, variable,
                      (shuffles != 0 || deflates != 0) && (deflates == 0 || level == 0),
                      "is shuffled or deflated at level 0"));
@@ -127,24 +126,24 @@ void serve_storage(NC_Dispatch& table) {
         return NC_NOERR;
     });
     serve<&NC_Dispatch::def_var_fletcher32>(
-        table, [](ServedFile& file, const auto& stock, int group, int variable, int sums) {
+        table, [](File& file, const auto& stock, int group, int variable, int sums) {
             return choose(file, stock, group, variable, sums != 0, "has Fletcher checksums");
         });
-    serve<&NC_Dispatch::def_var_chunking>(table, [](ServedFile& file, const auto& stock, int group,
-                                                    int variable, int storage, auto /*chunks*/) {
-        return choose(file, stock, group, variable, storage == NC_COMPACT, "is compact");
-    });
+    serve<&NC_Dispatch::def_var_chunking>(
+        table, [](File& file, const auto& stock, int group, int variable, int storage, auto /*chunks*/) {
+            return choose(file, stock, group, variable, storage == NC_COMPACT, "is compact");
+        });
     serve<&NC_Dispatch::def_var_endian>(
-        table, [](ServedFile& file, const auto& stock, int group, int variable, int endianness) {
+        table, [](File& file, const auto& stock, int group, int variable, int endianness) {
             return choose(file, stock, group, variable, endianness == foreign_endianness,
                           "has another byte order");
         });
     serve<&NC_Dispatch::def_var_filter>(
-        table, [](ServedFile& file, const auto& stock, int group, int variable, auto... /*filter*/) {
+        table, [](File& file, const auto& stock, int group, int variable, auto... /*filter*/) {
             return choose(file, stock, group, variable, true, "has other filters than deflate");
         });
     serve<&NC_Dispatch::def_var_quantize>(
-        table, [](ServedFile& file, const auto& stock, int group, int variable, int mode, int /*digits*/) {
+        table, [](File& file, const auto& stock, int group, int variable, int mode, int /*digits*/) {
             return choose(file, stock, group, variable, mode != NC_NOQUANTIZE, "is quantized");
         });
 }
@@ -152,39 +151,38 @@ void serve_storage(NC_Dispatch& table) {
 void serve_values(NC_Dispatch& table) {
     using Sizes = const std::size_t*;
     using Strides = const std::ptrdiff_t*;
-    serve<&NC_Dispatch::redef>(table, [](ServedFile& file, auto&&... /*arguments*/) { return file.redef(); });
-    serve<&NC_Dispatch::_enddef>(table,
-                                 [](ServedFile& file, auto&&... /*arguments*/) { return file.enddef(); });
-    serve<&NC_Dispatch::sync>(table, [](ServedFile& file, auto&&... /*arguments*/) { return file.sync(); });
+    serve<&NC_Dispatch::redef>(table, [](File& file, auto&&... /*arguments*/) { return file.redef(); });
+    serve<&NC_Dispatch::_enddef>(table, [](File& file, auto&&... /*arguments*/) { return file.enddef(); });
+    serve<&NC_Dispatch::sync>(table, [](File& file, auto&&... /*arguments*/) { return file.sync(); });
     serve<&NC_Dispatch::var_par_access>(
-        table, [](ServedFile& file, const auto& /*stock*/, int group, int variable, int access) {
+        table, [](File& file, const auto& /*stock*/, int group, int variable, int access) {
             file.set_access(group, variable, access);
             return NC_NOERR;
         });
-    serve<&NC_Dispatch::inq_dim>(table, [](ServedFile& file, const auto& stock, int group, int dimension,
-                                           char* name, std::size_t* length) {
-        const std::optional<std::size_t> own = file.length_of(dimension);
-        if (!own || length == nullptr) {
-            return stock();
-        }
-        *length = *own;
-        return nc_inq_dimname(group, dimension, name);
-    });
-    serve<&NC_Dispatch::put_vara>(table, [](ServedFile& file, const auto& /*stock*/, int group, int variable,
+    serve<&NC_Dispatch::inq_dim>(
+        table, [](File& file, const auto& stock, int group, int dimension, char* name, std::size_t* length) {
+            const std::optional<std::size_t> own = file.length_of(dimension);
+            if (!own || length == nullptr) {
+                return stock();
+            }
+            *length = *own;
+            return nc_inq_dimname(group, dimension, name);
+        });
+    serve<&NC_Dispatch::put_vara>(table, [](File& file, const auto& /*stock*/, int group, int variable,
                                             Sizes start, Sizes count, const void* values, nc_type type) {
         return file.put({group, variable, start, count, nullptr, type}, values);
     });
     serve<&NC_Dispatch::put_vars>(
-        table, [](ServedFile& file, const auto& /*stock*/, int group, int variable, Sizes start, Sizes count,
+        table, [](File& file, const auto& /*stock*/, int group, int variable, Sizes start, Sizes count,
                   Strides stride, const void* values, nc_type type) {
             return file.put({group, variable, start, count, stride, type}, values);
         });
-    serve<&NC_Dispatch::get_vara>(table, [](ServedFile& file, const auto& /*stock*/, int group, int variable,
+    serve<&NC_Dispatch::get_vara>(table, [](File& file, const auto& /*stock*/, int group, int variable,
                                             Sizes start, Sizes count, void* values, nc_type type) {
         return file.get({group, variable, start, count, nullptr, type}, values);
     });
     serve<&NC_Dispatch::get_vars>(
-        table, [](ServedFile& file, const auto& /*stock*/, int group, int variable, Sizes start, Sizes count,
+        table, [](File& file, const auto& /*stock*/, int group, int variable, Sizes start, Sizes count,
                   Strides stride, void* values, nc_type type) {
             return file.get({group, variable, start, count, stride, type}, values);
         });
@@ -196,7 +194,8 @@ void serve_values(NC_Dispatch& table) {
 int label_number(int group, int variable) {
     const OpenFile& file = open_file(group);
     int number = 0;
-    return !Inside::is_any() && !file.served && variable == NC_GLOBAL && group_number(group) == 0 &&
+    return !Inside::of(Library::netcdf) && !file.served && variable == NC_GLOBAL &&
+                   group_number(group) == 0 &&
                    file.stock->inq_attid(group, variable, label, &number) == NC_NOERR
                ? number
                : INT_MAX;
@@ -248,4 +247,4 @@ void intercept(int ncid, OpenFile& file) {
     own.dispatch = &place->second;
 }
 
-}  // namespace slabio::interpose
+}  // namespace slabio::interpose::netcdf
