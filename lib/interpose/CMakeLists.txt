@@ -51,10 +51,11 @@ if(SLABIO_CDF5)
         pnetcdf/header.cpp
         pnetcdf/held_puts.cpp
         pnetcdf/hooks.cpp
+        pnetcdf/parallel_io.cpp
         pnetcdf/requests.cpp
         pnetcdf/values.cpp
     )
-    target_sources(slabio_run PRIVATE stub/pnetcdf.c)
+    target_sources(slabio_run PRIVATE stub/pio.c stub/pnetcdf.c)
     slabio_needs_soname(ncmpi_strerror ${PnetCDF_LIBRARY})
     list(APPEND front_ends PnetCDF)
 endif()

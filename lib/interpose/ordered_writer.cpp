@@ -57,7 +57,7 @@ void OrderedWriter::check_is_open() const {
 Note OrderedWriter::with_own_state(Call call, Note own, std::size_t variable) const {
     check_is_open();
     own.call = static_cast<std::int64_t>(variable * call_titles.size()) + static_cast<std::int64_t>(call);
-    own.has_puts = puts_.empty() ? 0 : 1;
+    own.has_puts = puts_.empty() && !has_unlogged_puts_ ? 0 : 1;
     own.has_gets = gets_.empty() ? 0 : 1;
     return own;
 }
@@ -65,6 +65,7 @@ Note OrderedWriter::with_own_state(Call call, Note own, std::size_t variable) co
 Note OrderedWriter::meet(Call call, Note own, std::size_t variable) {
     own = with_own_state(call, own, variable);
     const Note all = meetings_.meet(own);
+    was_fenced_ = false;
     if (all.calls_differ != 0) {
         std::array<std::int64_t, 2> calls{own.call, all.call};
         MPI_Allreduce(MPI_IN_PLACE, calls.data(), 1, MPI_INT64_T, MPI_MIN, comm());
@@ -106,18 +107,21 @@ void OrderedWriter::check_gets(const Note& all) {
 }
 
 void OrderedWriter::check_order() const {
-    if (disorder_) {
-        throw Error(*disorder_);
+    if (failure_ || disorder_) {
+        throw Error(failure_ ? *failure_ : disorder_.value());
     }
 }
 
 void OrderedWriter::note_fence() {
     puts_.clear();
     has_collective_puts_.clear();
+    has_unlogged_puts_ = false;
+    was_fenced_ = true;
 }
 
 void OrderedWriter::fence() {
-    put_together(Batch());
+    writer.value().put_all({});
+    note_fence();
 }
 
 void OrderedWriter::try_to_fence() {
@@ -130,7 +134,7 @@ void OrderedWriter::try_to_fence() {
 
 bool OrderedWriter::has_collective_puts(std::optional<std::size_t> variable) const {
     return variable ? *variable < has_collective_puts_.size() && has_collective_puts_[*variable]
-                    : !has_collective_puts_.empty();
+                    : !has_collective_puts_.empty() || has_unlogged_puts_;
 }
 
 void OrderedWriter::log_put(const Numbered& variable, const StridedBox& cells) {
@@ -171,9 +175,31 @@ void OrderedWriter::read(const Numbered& variable, const StridedBox& cells, void
                        AnyView(variable.variable.type, values, cells.count.cells(), true), Missing::fill);
 }
 
-void OrderedWriter::put_together(const Batch& batch) {
-    writer.value().put_all(batch);
-    note_fence();
+void OrderedWriter::fill_share(const AnyVariable& variable, Box box, const void* value) {
+    const auto d = static_cast<std::size_t>(std::ranges::max_element(box.count) - box.count.begin());
+    const auto end_of_share = [&, length = box.count[d]](int rank) {
+        return length * static_cast<std::size_t>(rank) / static_cast<std::size_t>(ranks_);
+    };
+    box.start[d] += end_of_share(rank_);
+    box.count[d] = end_of_share(rank_ + 1) - end_of_share(rank_);
+    writer.value().put(variable, box,
+                       AnyView::strided(variable.type, value, box.cells(), 0, size_of(variable.type)));
+}
+
+void OrderedWriter::attempt(const std::function<void()>& put) {
+    try {
+        put();
+    } catch (const std::exception& error) {
+        failure_ = Error(ErrorCode::io, error.what());
+    }
+}
+
+void OrderedWriter::put_together(const Note& all, const std::function<void()>& put) {
+    if (all.has_puts != 0 && !was_fenced_) {
+        fence();
+    }
+    attempt(put);
+    has_unlogged_puts_ = true;
 }
 
 void OrderedWriter::put_together(const Numbered& variable, const StridedBox& cells, const void* values) {
@@ -184,7 +210,7 @@ void OrderedWriter::put_together(const Numbered& variable, const StridedBox& cel
 
     const Box box{cells.start, cells.count};
     std::vector<Box> parts(values != nullptr ? 1 : 0, box);
-    int needs_fence = 0;
+    int needs_fence = has_unlogged_puts_ ? 1 : 0;
     for (int rank = 0; const auto& [after, others] : boxes_) {
         if (rank++ == rank_ || after == 0) {
             continue;
@@ -217,9 +243,8 @@ void OrderedWriter::put_together(const Numbered& variable, const StridedBox& cel
     }
 }
 
-void OrderedWriter::prepare_gets(std::optional<std::size_t> variable) {
-    const bool needs_fence = variable ? puts_.has(*variable) : !puts_.empty();
-    if (meet(Call::get, {.needs_fence = needs_fence ? 1 : 0}, variable.value_or(0)).needs_fence != 0) {
+void OrderedWriter::prepare_gets(std::size_t variable) {
+    if (meet(Call::get, {.needs_fence = puts_.has(variable) ? 1 : 0}, variable).needs_fence != 0) {
         fence();
     }
 }

@@ -43,7 +43,7 @@ public:
     Note meet(Call call, Note own = {}, std::size_t variable = 0);
     /// After a collective call of `writer`.
     void note_fence();
-    /// Throws once a get has been found to be out of order.
+    /// Throws once a get has been found to be out of order, or an `attempt` has failed.
     void check_order() const;
 
     /// Collective, after a meeting. Orders all puts so far before all later puts and gets.
@@ -63,10 +63,16 @@ public:
     /// Collective, after a meeting. Where the ranks' boxes overlap, the highest rank's values are stored.
     /// `values` is null on a rank that has none.
     void put_together(const Numbered& variable, const StridedBox& cells, const void* values);
-    /// Collective, after a meeting. Where the ranks' cells overlap, any rank's values are stored.
-    void put_together(const Batch& batch);
-    /// Collective. Afterwards `read` gives all that any rank has put, to this variable or to any.
-    void prepare_gets(std::optional<std::size_t> variable = {});
+    /// Collective, after a meeting. `put` gives this rank's values straight to `writer`. They are ordered
+    /// after all earlier puts, and before all later ones. Where the ranks' cells overlap, any rank's are
+    /// stored.
+    void put_together(const Note& all, const std::function<void()>& put);
+    /// Puts one value to this rank's share of a box, straight to `writer`.
+    void fill_share(const AnyVariable& variable, Box box, const void* value);
+    /// Runs puts in the middle of a collective call. A failure is thrown at its end, by `check_order`.
+    void attempt(const std::function<void()>& put);
+    /// Collective. Afterwards `read` gives all that any rank has put to this variable, box by box.
+    void prepare_gets(std::size_t variable);
     /// If all ranks call this, it runs `prepare`, and makes a checkpoint. Otherwise it saves this rank's
     /// puts, unless it `insists` on the others.
     void sync(const Note& own, bool insists, const std::function<void(const Note& all)>& prepare);
@@ -100,6 +106,9 @@ private:
     std::vector<std::string> names_;         ///< of the variables that were put
     std::vector<bool> is_independent_;       ///< whether it has ever had an independent put
     std::vector<Told> boxes_;                ///< of all ranks, in a collective put
+    bool has_unlogged_puts_ = false;         ///< on some rank, since the last fence
+    bool was_fenced_ = false;                ///< since the last meeting
+    std::optional<Error> failure_;
     std::optional<Error> disorder_;
     std::optional<Error> end_;
 };

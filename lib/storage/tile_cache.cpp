@@ -147,6 +147,9 @@ void TileCache::add(Parcel parcel, std::size_t tile_number, bool claims) {
     if (!tile.is_complete && tile.lacking_cells == 0) {
         check_if_complete(tile);
     }
+    if (!tile.is_complete && tile.bytes >= long_run_bytes) {
+        grown_.insert(key);
+    }
     if (!tile.is_complete || is_blocked(key, tile) ||
         (together_ && !tile.work.variable->form.is_compressed())) {
         return;
@@ -307,6 +310,7 @@ void TileCache::write(const std::vector<Key>& keys) {
 std::vector<SharedBundle> TileCache::close(const Key& key, TileWork* taken) {
     Tile tile = std::move(tiles_.extract(key).mapped());
     TileWork& work = tile.work;
+    grown_.erase(key);
     parcels_ -= work.parcels.size();
     is_all_logged_ = is_all_logged_ && tile.logged == work.parcels.size() &&
                      work.kind == TileWork::Kind::write && !work.variable->form.is_compressed();
@@ -456,8 +460,8 @@ void TileCache::fill(std::size_t variable, std::size_t tile_number, TileWork::Ki
 
 bool TileCache::write_long_runs() {
     const std::size_t before = parcels_;
-    for (auto& [key, tile] : tiles_) {
-        write_part(key, tile, long_run_bytes);
+    for (const Key& key : std::exchange(grown_, {})) {
+        write_part(key, tiles_.at(key), long_run_bytes);
     }
     submit_group();
     return parcels_ < before;
@@ -521,6 +525,15 @@ void TileCache::flush() {
     }
     write(keys);
     submit_group();
+}
+
+void TileCache::write_ended(const std::function<bool(std::size_t, const Box&)>& has_ended) {
+    if (!together_) {
+        write(keys_where([&](const Key& key, const Tile& tile) {
+            return !tile.is_complete && can_write(key, tile) && has_ended(key.first, tile.work.box);
+        }));
+        submit_group();
+    }
 }
 
 bool TileCache::preview() {

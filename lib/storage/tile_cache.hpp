@@ -61,6 +61,9 @@ public:
     bool submit();
     /// Starts to write the incomplete tiles that would gain little by waiting. False if there are none.
     bool write_long_runs();
+    /// After a fence. Writes the tiles that lack cells and are unlikely to get them, as where a map leaves
+    /// out the sea. It asks of each one's variable and box.
+    void write_ended(const std::function<bool(std::size_t, const Box&)>& has_ended);
     /// Frees some memory, once the I/O threads are done. False if it holds none.
     bool evict();
     /// Has the next commit save all parcels. Returns whether all that it has written since the last call is
@@ -168,6 +171,7 @@ private:
         done_;  ///< by variable: the cells that it has written since the last fence, and were put since
     std::set<std::uint64_t> complete_forms_;  ///< hashes of lists of regions that make up a tile
     std::set<Key> overwriting_;               ///< complete, and waiting to share a commit
+    std::set<Key> grown_;  ///< that may have long runs, and had none when `write_long_runs` last looked
     std::size_t overwriting_bytes_ = 0;
     bool is_all_logged_ = true;    ///< that it has written since the last save
     std::size_t small_bytes_ = 0;  ///< of the tiles that have become complete since then

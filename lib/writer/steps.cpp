@@ -17,6 +17,11 @@ void end_steps(Session& session, Flags all) {
     Checkpointer& checkpointer = session.engine().checkpointer;
     const std::size_t steps = checkpointer.ended_steps = session.variables->steps();
     checkpointer.finish_masks(false, has(all, has_planned_blocks));
+    session.coordinator.attempt([&] {
+        session.engine().path.cache.write_ended([&](std::size_t variable, const Box& tile) {
+            return (*session.variables)[variable].has_steps && tile.count[0] == 1;
+        });
+    });
     if (session.settings.sync.mode != SyncMode::off && checkpointer.has_news(steps)) {
         if (has(all, is_time_to_save)) {
             checkpointer.write_all(steps);

@@ -1,7 +1,7 @@
-// A model that writes through ParallelIO, on a scattered map with holes, and knows nothing of slabio. It goes
+// A model that writes through ParallelIO, on a scattered map, and knows nothing of slabio. It goes
 // on in its file as after a restart, and prints the sum of what it reads back.
 //
-//     pio_model box|subset
+//     pio_model box|subset IO_TASKS HOLES
 #include <pio.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,8 +39,10 @@ int main(int argc, char** argv) {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     int count = 0;
-    for (int i = rank; i < cells - 40; i += ranks) {
-        indices[count++] = 1 + i * 7 % cells;
+    for (int i = rank; i < cells - strtol(argv[3], NULL, 10); i += ranks) {
+        count += i % 100 == 0 ? 1 : 0;  // an element of a halo
+        indices[count++] =
+            1 + (i < 1000 ? i * 7 % 1000 : 1000 + (i - 1000) / 2 + i % 2 * ((cells - 999) / 2));
     }
     int rearranger = strcmp(argv[1], "box") == 0 ? PIO_REARR_BOX : PIO_REARR_SUBSET;
     int library = PIO_IOTYPE_PNETCDF;
@@ -49,7 +51,7 @@ int main(int argc, char** argv) {
     int file = 0;
     int id = 0;
     int dimensions[3];
-    check(PIOc_Init_Intracomm(MPI_COMM_WORLD, ranks, 1, 0, rearranger, &system));
+    check(PIOc_Init_Intracomm(MPI_COMM_WORLD, (int)strtol(argv[2], NULL, 10), 1, 0, rearranger, &system));
     check(PIOc_InitDecomp(system, PIO_DOUBLE, 2, (int[]){levels, columns}, count, indices, &map, &rearranger,
                           NULL, NULL));
     check(PIOc_createfile(system, &file, &library, "model.nc", PIO_CLOBBER | PIO_64BIT_DATA));
@@ -72,7 +74,7 @@ int main(int argc, char** argv) {
     check(PIOc_closefile(file));
     double sum = 0;
     for (int i = 0; i < count; ++i) {
-        sum += values[i] - (double)indices[i] / 4;
+        sum += indices[i] > 0 ? values[i] - (double)indices[i] / 4 : 1001;
     }
     if (rank == 0) {
         printf("%g\n", sum / count);

@@ -131,9 +131,9 @@ def test_a_fortran_program(tmp_path):
 
 
 @pytest.mark.skipif(not (BUILD / "bin/pio_model").exists(), reason="no ParallelIO")
-@pytest.mark.parametrize("rearranger", ["box", "subset"])
-def test_a_program_of_parallelio(tmp_path, rearranger):
-    assert_same_as_stock(tmp_path, ["pio_model", rearranger], "1001\n", "model.nc", 2 * ["slabio"])
+@pytest.mark.parametrize("arguments", ["box 1 0", "subset 2 0", "box 2 40", "subset 1 40"])
+def test_a_program_of_parallelio(tmp_path, arguments):
+    assert_same_as_stock(tmp_path, ["pio_model", *arguments.split()], "1001\n", "model.nc", 2 * ["slabio"])
 
 
 MELT = """

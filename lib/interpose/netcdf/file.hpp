@@ -73,7 +73,6 @@ private:
     [[nodiscard]] std::vector<Box> holes_to_fill(const Variable& variable,
                                                  const Definitions::Variable& defined,
                                                  bool is_for_stock) const;
-    void fill(const Variable& variable, Box box);
 
     Variable& variable_at(int group, int variable);
     Variable& prepare(Request& request);

@@ -164,18 +164,6 @@ int File::get(Request request, void* values) {
                             : convert(stored, variable.type, values, request.type, count, variable);
 }
 
-/// Puts the fill value to this rank's share of cells that are missing.
-void File::fill(const Variable& variable, Box box) {
-    const auto end_of_share = [&](int rank) {
-        return box.count[0] * static_cast<std::size_t>(rank) / static_cast<std::size_t>(ordered_.ranks());
-    };
-    box.start[0] += end_of_share(ordered_.rank());
-    box.count[0] = end_of_share(ordered_.rank() + 1) - end_of_share(ordered_.rank());
-    const Type type = variable.variable.type;
-    ordered_.writer.value().put(variable.variable, box,
-                                AnyView::strided(type, variable.fill.data(), box.cells(), 0, size_of(type)));
-}
-
 // Stock gives the fill value beyond a variable's own rows, even if it is not filled. And on several ranks it
 // can write only to chunks that the file has, unless the variable has none at all.
 std::vector<Box> File::holes_to_fill(const Variable& variable, const Definitions::Variable& defined,
@@ -206,7 +194,7 @@ void File::close_writer(bool is_for_stock) {
                  const Definitions::Variable& defined : published_.groups[group].variables) {
                 const Variable& variable = variables_[group][id++];
                 for (const Box& hole : holes_to_fill(variable, defined, is_for_stock)) {
-                    fill(variable, hole);
+                    ordered_.fill_share(variable.variable, hole, variable.fill.data());
                 }
             }
         }

@@ -139,6 +139,10 @@ bool is_in_c_order(const MPI_Offset* imap, const Shape& count) {
 
 }  // namespace
 
+MPI_Datatype datatype_of(Type type) {
+    return element_of(MPI_DATATYPE_NULL, type)->datatype;
+}
+
 int Buffer::describe(const Transfer& transfer, Type stored, const Cells& cells, Format format) {
     const Element* own = nullptr;
     if (transfer.element != slabio_flexible) {

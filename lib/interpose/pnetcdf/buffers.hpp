@@ -11,6 +11,8 @@ inline Bytes make_bytes(std::size_t count) {
     return Bytes(new std::byte[count]);
 }
 
+MPI_Datatype datatype_of(Type type);
+
 struct Buffer {
     /// Checks the arguments as stock does, and gives its status.
     int describe(const Transfer& transfer, Type stored, const Cells& cells, Format format);

@@ -4,8 +4,6 @@
 #include <memory>
 #include <vector>
 
-#include <slabio/batch.hpp>
-
 #include "interpose/ordered_writer.hpp"
 #include "interpose/pnetcdf/header.hpp"
 #include "interpose/stub/pnetcdf.h"

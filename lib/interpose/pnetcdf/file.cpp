@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstring>
 #include <list>
-#include <numeric>
 
 namespace slabio::interpose::pnetcdf {
 
@@ -121,9 +120,13 @@ void File::add_records(std::size_t count) {
         ordered_.note_fence();
         steps_ = count;
     }
-    held_.drain([&](std::size_t number, const StridedBox& cells, const std::byte* values) {
-        ordered_.put(variables_[number], cells, values);
-    });
+    if (!held_.empty()) {
+        ordered_.attempt([&] {
+            held_.drain([&](std::size_t number, const StridedBox& cells, const std::byte* values) {
+                ordered_.put(variables_[number], cells, values);
+            });
+        });
+    }
 }
 
 Note File::meet(Call call, Note own) {
@@ -159,10 +162,11 @@ int File::enddef(MPI_Offset header_room, const std::function<int()>& end_shadows
     publish();
     is_defining_ = false;
     if (is_late && known < variables_.size()) {
-        std::vector<int> ids(variables_.size() - known);
-        std::iota(ids.begin(), ids.end(), static_cast<int>(known));
-        std::erase_if(ids, [&](int id) { return !at(id).has_records || at(id).has_no_fill; });
-        fill_records(ids, 0, steps_);
+        for (auto id = static_cast<int>(known); has(id); ++id) {
+            if (at(id).has_records && !at(id).has_no_fill && steps_ > 0) {
+                ordered_.attempt([&] { fill_records(id, 0, steps_); });
+            }
+        }
         ordered_.writer.value().checkpoint();  // Only then does the file tell where they lie.
         ordered_.note_fence();
     }

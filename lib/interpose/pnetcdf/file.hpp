@@ -18,6 +18,9 @@ public:
     /// If it is given a reason, a file that is not slabio's is a `Lack`.
     void reopen(const char* why_not_foreign);
 
+    [[nodiscard]] bool has(int id) const { return id >= 0 && std::cmp_less(id, variables_.size()); }
+    Variable& at(int id) { return variables_[static_cast<std::size_t>(id)]; }
+
     /// Collective. Before a call that slabio cannot serve.
     [[noreturn]] void lack(const std::string& why);
     /// Before a call that may change the shadow's definitions.
@@ -57,8 +60,6 @@ public:
     void release();
 
 private:
-    [[nodiscard]] bool has(int id) const { return id >= 0 && std::cmp_less(id, variables_.size()); }
-    Variable& at(int id) { return variables_[static_cast<std::size_t>(id)]; }
     [[nodiscard]] bool has_records() const;
     void add_variable(int id, bool has_no_fill);
     Definitions describe_shadow();
@@ -74,8 +75,8 @@ private:
     int take_values(Request& request, bool must_copy);
     int complete(std::span<Request> requests, bool is_collective);
     void put_alone(const Request& request);
-    void put_together(std::span<const Request> requests);
-    void fill_records(std::span<const int> ids, std::size_t first, std::size_t count);
+    void put_among_all(const Request& request);
+    void fill_records(int id, std::size_t first, std::size_t count);
     int get(Request& request);
     void read(int id, const Cells& cells, std::byte* values);
     void read_box(int id, const StridedBox& cells, std::byte* values);

@@ -1,4 +1,6 @@
 // What the stub calls: which way a file goes, from its opening to its report.
+#include "interpose/pnetcdf/hooks.hpp"
+
 #include <climits>
 #include <cstdlib>
 
@@ -251,6 +253,10 @@ void serve_inquiries(slabio_pnetcdf_hooks& hooks) {
         return count_without_label(ncid, id, count, [&] { return ncmpi_inq_varnatts(ncid, id, count); });
     };
     hooks.inq_var = [](int ncid, int id, char* name, int* type, int* rank, int* dimensions, int* count) {
+        if (const OpenFile* const file = open_file(ncid).get();
+            !Inside::of(Library::netcdf) && file != nullptr && file->served && file->served->has(id)) {
+            last_inquiry() = {ncid, file->served->at(id)};
+        }
         return count_without_label(
             ncid, id, count, [&] { return ncmpi_inq_var(ncid, id, name, type, rank, dimensions, count); });
     };
@@ -356,6 +362,12 @@ slabio_pnetcdf_hooks all_hooks() noexcept {
 }
 
 }  // namespace
+
+Inquiry& last_inquiry() {
+    thread_local Inquiry last;
+    return last;
+}
+
 }  // namespace slabio::interpose::pnetcdf
 
 extern "C" const slabio_pnetcdf_hooks slabio_pnetcdf = slabio::interpose::pnetcdf::all_hooks();

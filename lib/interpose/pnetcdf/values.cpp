@@ -191,8 +191,14 @@ int File::complete(std::span<Request> requests, bool is_collective) {
     }
     if (is_collective) {
         const Note all = meet(Call::wait, own);
-        if (all.has_batch != 0 || (all.needs_fence != 0 && all.has_puts != 0)) {
-            put_together(requests);
+        if (all.has_batch != 0) {
+            ordered_.put_together(all, [&] {
+                std::ranges::for_each(requests, [&](const Request& each) { put_among_all(each); });
+            });
+            is_synced_ = false;
+        }
+        if (all.needs_fence != 0 && (all.has_puts != 0 || all.has_batch != 0)) {
+            ordered_.fence();
         }
     }
     int status = NC_NOERR;
@@ -234,31 +240,25 @@ void File::put_alone(const Request& request) {
     is_synced_ = false;
 }
 
-void File::put_together(std::span<const Request> requests) {
-    const auto batch_of = [&](bool uses_maps) {
-        Batch batch;
-        for (const Request& request : requests) {
-            const auto add = [&](const Selection& selection, std::size_t before, std::size_t count) {
-                const AnyVariable& variable = at(request.varid).variable;
-                batch.add(variable, selection,
-                          AnyView(variable.type, request.values() + before * size_of(variable.type), count));
-            };
-            if (request.puts && uses_maps) {
-                request.cells.for_each_selection(add);
-            } else if (request.puts) {
-                request.cells.for_each_box([&](const StridedBox& box, std::size_t before) {
-                    add(selection_of(box), before, box.count.cells());
-                });
-            }
-        }
-        return batch;
+void File::put_among_all(const Request& request) {
+    const auto put = [&](const Selection& selection, std::size_t before, std::size_t count) {
+        const AnyVariable& variable = at(request.varid).variable;
+        ordered_.writer.value().put(
+            variable, selection,
+            AnyView(variable.type, request.values() + before * size_of(variable.type), count));
     };
-    is_synced_ = false;
     try {
-        ordered_.put_together(batch_of(true));
+        if (request.puts) {
+            request.cells.for_each_selection(std::cref(put));
+        }
     } catch (const Error& error) {
-        // On some rank the boxes of a list overlap, which a map must not. Nothing was stored.
-        error.code() == ErrorCode::invalid_argument ? ordered_.put_together(batch_of(false)) : throw;
+        if (error.code() != ErrorCode::invalid_argument) {
+            throw;
+        }
+        // The boxes of a list overlap, which a map must not.
+        request.cells.for_each_box([&](const StridedBox& box, std::size_t before) {
+            put(selection_of(box), before, box.count.cells());
+        });
     }
 }
 
@@ -268,32 +268,21 @@ int File::fill_var_rec(int id, MPI_Offset record) {
     int number = 0;
     check(at(id).has_no_fill && ncmpi_inq_attid(ncid_, id, "_FillValue", &number) != NC_NOERR ? NC_ENOTFILL
                                                                                               : NC_NOERR);
-    meet(Call::put, {.rows = record + 1});
-    fill_records({&id, 1}, static_cast<std::size_t>(record), 1);
+    const Note all = meet(Call::put, {.rows = record + 1});
+    ordered_.put_together(all, [&] { fill_records(id, static_cast<std::size_t>(record), 1); });
+    is_synced_ = false;
+    ordered_.check_order();
     return NC_NOERR;
 }
 
-/// Collective. The ranks share each variable along its longest dimension.
-void File::fill_records(std::span<const int> ids, std::size_t first, std::size_t count) {
-    std::vector<double> fills(ids.size());
-    Batch batch;
-    for (std::size_t i = 0; i < ids.size() && count > 0; ++i) {
-        const AnyVariable& variable = at(ids[i]).variable;
-        check(ncmpi_inq_var_fill(ncid_, ids[i], nullptr, &fills[i]));
-        Box box = whole(variable.shape);
-        box.start[0] = first;
-        box.count[0] = count;
-        const auto d = static_cast<std::size_t>(std::ranges::max_element(box.count) - box.count.begin());
-        const auto end_of_share = [&, length = box.count[d]](int rank) {
-            return length * static_cast<std::size_t>(rank) / static_cast<std::size_t>(ordered_.ranks());
-        };
-        box.start[d] += end_of_share(ordered_.rank());
-        box.count[d] = end_of_share(ordered_.rank() + 1) - end_of_share(ordered_.rank());
-        batch.add(variable, box,
-                  AnyView::strided(variable.type, &fills[i], box.cells(), 0, size_of(variable.type)));
-    }
-    ordered_.put_together(batch);
-    is_synced_ = false;
+void File::fill_records(int id, std::size_t first, std::size_t count) {
+    const AnyVariable& variable = at(id).variable;
+    double fill = 0;
+    check(ncmpi_inq_var_fill(ncid_, id, nullptr, &fill));
+    Box box = whole(variable.shape);
+    box.start[0] = first;
+    box.count[0] = count;
+    ordered_.fill_share(variable, box, &fill);
 }
 
 int File::get(Request& request) {
