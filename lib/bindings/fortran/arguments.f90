@@ -5,24 +5,14 @@
 module slabio_arguments
   use, intrinsic :: iso_c_binding
   use, intrinsic :: iso_fortran_env, only: int8, int16, int32, int64, real32, real64
+  use slabio_c_api
   use slabio_constants, only: slabio_int32, slabio_int64, slabio_max_dimensions
   use slabio_descriptors, only: copy_integers, element_kind
   use slabio_elements, only: element_of
   use slabio_outcomes, only: outcome
   implicit none (type, external)
   private
-  public :: c_shape, c_number, integers_of, integer_of, shape_of, lengths_of, number_of, flag_of, communicator_of
-
-  type, bind(c) :: c_shape
-    integer(c_int) :: dimensions = 0
-    integer(c_size_t) :: length(slabio_max_dimensions) = 0
-  end type
-
-  type, bind(c) :: c_number
-    integer(c_int) :: kind = 0
-    real(c_double) :: real = 0
-    integer(c_int64_t) :: integer = 0
-  end type
+  public :: integers_of, integer_of, shape_of, lengths_of, number_of, flag_of, communicator_of
 
   integer(c_int), parameter, public :: fortran_order = 1
   integer(c_int), parameter :: real_number = 1, signed_number = 2

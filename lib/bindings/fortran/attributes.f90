@@ -3,13 +3,14 @@ module slabio_attributes
   use, intrinsic :: iso_c_binding
   use, intrinsic :: iso_fortran_env, only: int8, int16, int32, int64, real32, real64
   use slabio_arguments, only: flag_of, fortran_order
+  use slabio_c_api
   use slabio_constants
   use slabio_outcomes, only: outcome
   use slabio_texts
   use slabio_variables, only: slabio_variable, name_of
   implicit none (type, external)
   private
-  public :: make_schema, owner_of, numbers_call, text_call, strings_call
+  public :: make_schema, owner_of
 
   type, public :: slabio_attribute
     character(:), allocatable :: name
@@ -21,89 +22,21 @@ module slabio_attributes
   type, abstract, public :: slabio_annotated
     type(c_ptr) :: handle = c_null_ptr
   contains
-    procedure, private :: set_text, set_strings, set_int8, set_int16, set_int32, set_int64, &
-      set_real32, set_real64, set_complex, set_double_complex
-    generic :: attribute => set_text, set_strings, set_int8, set_int16, set_int32, set_int64, &
-      set_real32, set_real64, set_complex, set_double_complex
-    procedure, private :: read_text, read_strings, read_int8, read_int16, read_int32, read_int64, &
-      read_real32, read_real64, read_complex, read_double_complex
-    generic :: get_attribute => read_text, read_strings, read_int8, read_int16, read_int32, read_int64, &
-      read_real32, read_real64, read_complex, read_double_complex
+    procedure, private :: set_text, set_strings
+    generic :: attribute => set_text, set_strings
+!#each number
+    procedure, private :: set_@name@
+    generic :: attribute => set_@name@
+!#end
+    procedure, private :: read_text, read_strings
+    generic :: get_attribute => read_text, read_strings
+!#each number
+    procedure, private :: read_@name@
+    generic :: get_attribute => read_@name@
+!#end
     procedure :: attribute_form
     procedure :: attributes
   end type
-
-  type, bind(c) :: c_attribute_info
-    type(c_ptr) :: name
-    integer(c_int) :: type
-    logical(c_bool) :: is_string_list
-    integer(c_size_t) :: count
-    type(c_ptr) :: values
-  end type
-
-  abstract interface
-    integer(c_int) function text_call(schema, owner, name, text) bind(c)
-      import
-      type(c_ptr), value :: schema
-      character(kind=c_char), intent(in) :: owner(*), name(*), text(*)
-    end function
-
-    integer(c_int) function strings_call(schema, owner, name, strings, count) bind(c)
-      import
-      type(c_ptr), value :: schema
-      character(kind=c_char), intent(in) :: owner(*), name(*)
-      type(c_ptr), intent(in) :: strings(*)
-      integer(c_size_t), value :: count
-    end function
-
-    integer(c_int) function numbers_call(schema, owner, name, type, values, count) bind(c)
-      import
-      type(c_ptr), value :: schema, values
-      character(kind=c_char), intent(in) :: owner(*), name(*)
-      integer(c_int), value :: type
-      integer(c_size_t), value :: count
-    end function
-  end interface
-
-  procedure(numbers_call), bind(c) :: slabio_schema_attribute, slabio_schema_get_attribute
-  procedure(text_call), bind(c) :: slabio_schema_text_attribute
-  procedure(strings_call), bind(c) :: slabio_schema_strings_attribute
-
-  interface
-    integer(c_int) function slabio_schema_create(order, schema) bind(c)
-      import
-      integer(c_int), value :: order
-      type(c_ptr), intent(out) :: schema
-    end function
-
-    integer(c_int) function slabio_schema_group(schema, name) bind(c)
-      import
-      type(c_ptr), value :: schema
-      character(kind=c_char), intent(in) :: name(*)
-    end function
-
-    integer(c_int) function slabio_schema_attribute_form(schema, owner, name, is_array, has_fixed_length) bind(c)
-      import
-      type(c_ptr), value :: schema
-      character(kind=c_char), intent(in) :: owner(*), name(*)
-      logical(c_bool), value :: is_array, has_fixed_length
-    end function
-
-    integer(c_int) function slabio_schema_attributes(schema, owner, list, count) bind(c)
-      import
-      type(c_ptr), value :: schema
-      character(kind=c_char), intent(in) :: owner(*)
-      type(c_ptr), intent(inout) :: list
-      integer(c_size_t), intent(inout) :: count
-    end function
-
-    integer(c_int) function slabio_schema_find_attribute(schema, owner, name, found) bind(c)
-      import
-      type(c_ptr), value :: schema
-      character(kind=c_char), intent(in) :: owner(*), name(*)
-      type(c_ptr), intent(out) :: found
-    end function
-  end interface
 
 contains
 
@@ -112,8 +45,8 @@ contains
     class(slabio_annotated), intent(inout) :: self
     type(outcome), intent(inout) :: result
     character(*), intent(in), optional :: group
-    if (.not. c_associated(self%handle)) call result%note(slabio_schema_create(fortran_order, self%handle))
-    if (present(group) .and. result%ok()) call result%note(slabio_schema_group(self%handle, c_text(group)))
+    if (.not. c_associated(self%handle)) call result%note(c_schema_create(fortran_order, self%handle))
+    if (present(group) .and. result%ok()) call result%note(c_schema_group(self%handle, c_text(group)))
   end subroutine
 
   subroutine owner_of(variable, group, owner, result)
@@ -139,7 +72,7 @@ contains
     character(:, c_char), allocatable :: owner
     call owner_of(variable, group, owner, result)
     call make_schema(self, result, group)
-    if (result%ok()) call result%note(slabio_schema_attribute(self%handle, owner, c_text(name), type, values, count))
+    if (result%ok()) call result%note(c_schema_attribute(self%handle, owner, c_text(name), type, values, count))
     call result%report(stat, errmsg)
   end subroutine
 
@@ -152,7 +85,7 @@ contains
     character(:, c_char), allocatable :: owner
     call owner_of(variable, group, owner, result)
     call make_schema(self, result, group)
-    if (result%ok()) call result%note(slabio_schema_text_attribute(self%handle, owner, c_text(name), c_text(value)))
+    if (result%ok()) call result%note(c_schema_text_attribute(self%handle, owner, c_text(name), c_text(value)))
     call result%report(stat, errmsg)
   end subroutine
 
@@ -170,7 +103,7 @@ contains
       call strings%add(value(i))
     end do
     if (result%ok()) then
-      call result%note(slabio_schema_strings_attribute(self%handle, owner, c_text(name), strings%addresses(), &
+      call result%note(c_schema_strings_attribute(self%handle, owner, c_text(name), strings%addresses(), &
                                                        size(value, kind=c_size_t)))
     end if
     call result%report(stat, errmsg)
@@ -186,7 +119,7 @@ contains
     character(:, c_char), allocatable :: owner
     call owner_of(variable, group, owner, result)
     if (result%ok()) then
-      call result%note(slabio_schema_attribute_form(self%handle, owner, c_text(name), flag_of(array), flag_of(fixed_length)))
+      call result%note(c_schema_attribute_form(self%handle, owner, c_text(name), flag_of(array), flag_of(fixed_length)))
     end if
     call result%report(stat, errmsg)
   end subroutine
@@ -201,7 +134,7 @@ contains
     type(outcome) :: result
     character(:, c_char), allocatable :: owner
     call owner_of(variable, group, owner, result)
-    if (result%ok()) call result%note(slabio_schema_get_attribute(self%handle, owner, c_text(name), type, values, count))
+    if (result%ok()) call result%note(c_schema_get_attribute(self%handle, owner, c_text(name), type, values, count))
     call result%report(stat, errmsg)
   end subroutine
 
@@ -226,11 +159,11 @@ contains
     type(c_attribute_info), pointer :: info
     value = ''
     call owner_of(variable, group, owner, result)
-    if (result%ok()) call result%note(slabio_schema_find_attribute(self%handle, owner, c_text(name), found))
+    if (result%ok()) call result%note(c_schema_find_attribute(self%handle, owner, c_text(name), found))
     if (result%ok()) then
       call c_f_pointer(found, info)
       call copy_strings(info, value, result)
-      call free_list(found)
+      call c_free(found)
     end if
     call result%report(stat, errmsg)
   end subroutine
@@ -278,7 +211,7 @@ contains
     list = c_null_ptr
     count = 0
     call owner_of(variable, group, owner, result)
-    if (result%ok()) call result%note(slabio_schema_attributes(self%handle, owner, list, count))
+    if (result%ok()) call result%note(c_schema_attributes(self%handle, owner, list, count))
     call c_f_pointer(list, infos, [count])
     allocate (attributes(count))
     do i = 1, count
@@ -287,104 +220,26 @@ contains
       attributes(i)%is_string_list = infos(i)%is_string_list
       attributes(i)%size = infos(i)%count
     end do
-    call free_list(list)
+    call c_free(list)
     call result%report(stat, errmsg)
   end function
 
-  subroutine set_int8(self, name, value, variable, group, stat, errmsg)
-    integer(int8), intent(in), contiguous, target :: value(..)
-    integer, parameter :: type = slabio_int8
-    include 'set.inc'
+!#each number
+  subroutine set_@name@(self, name, value, variable, group, stat, errmsg)
+    @declaration@, intent(in), contiguous, target :: value(..)
+    class(slabio_annotated), intent(inout) :: self
+    include 'owner.inc'
+    call set_numbers(self, name, @type@, c_loc(value), size(value, kind=c_size_t), variable, group, stat, errmsg)
   end subroutine
 
-  subroutine set_int16(self, name, value, variable, group, stat, errmsg)
-    integer(int16), intent(in), contiguous, target :: value(..)
-    integer, parameter :: type = slabio_int16
-    include 'set.inc'
+!#end
+!#each number
+  subroutine read_@name@(self, name, value, variable, group, stat, errmsg)
+    @declaration@, intent(inout), contiguous, target :: value(..)
+    class(slabio_annotated), intent(in) :: self
+    include 'owner.inc'
+    call read_numbers(self, name, @type@, c_loc(value), size(value, kind=c_size_t), variable, group, stat, errmsg)
   end subroutine
 
-  subroutine set_int32(self, name, value, variable, group, stat, errmsg)
-    integer(int32), intent(in), contiguous, target :: value(..)
-    integer, parameter :: type = slabio_int32
-    include 'set.inc'
-  end subroutine
-
-  subroutine set_int64(self, name, value, variable, group, stat, errmsg)
-    integer(int64), intent(in), contiguous, target :: value(..)
-    integer, parameter :: type = slabio_int64
-    include 'set.inc'
-  end subroutine
-
-  subroutine set_real32(self, name, value, variable, group, stat, errmsg)
-    real(real32), intent(in), contiguous, target :: value(..)
-    integer, parameter :: type = slabio_float32
-    include 'set.inc'
-  end subroutine
-
-  subroutine set_real64(self, name, value, variable, group, stat, errmsg)
-    real(real64), intent(in), contiguous, target :: value(..)
-    integer, parameter :: type = slabio_float64
-    include 'set.inc'
-  end subroutine
-
-  subroutine set_complex(self, name, value, variable, group, stat, errmsg)
-    complex(real32), intent(in), contiguous, target :: value(..)
-    integer, parameter :: type = slabio_complex64
-    include 'set.inc'
-  end subroutine
-
-  subroutine set_double_complex(self, name, value, variable, group, stat, errmsg)
-    complex(real64), intent(in), contiguous, target :: value(..)
-    integer, parameter :: type = slabio_complex128
-    include 'set.inc'
-  end subroutine
-
-  subroutine read_int8(self, name, value, variable, group, stat, errmsg)
-    integer(int8), intent(inout), contiguous, target :: value(..)
-    integer, parameter :: type = slabio_int8
-    include 'read.inc'
-  end subroutine
-
-  subroutine read_int16(self, name, value, variable, group, stat, errmsg)
-    integer(int16), intent(inout), contiguous, target :: value(..)
-    integer, parameter :: type = slabio_int16
-    include 'read.inc'
-  end subroutine
-
-  subroutine read_int32(self, name, value, variable, group, stat, errmsg)
-    integer(int32), intent(inout), contiguous, target :: value(..)
-    integer, parameter :: type = slabio_int32
-    include 'read.inc'
-  end subroutine
-
-  subroutine read_int64(self, name, value, variable, group, stat, errmsg)
-    integer(int64), intent(inout), contiguous, target :: value(..)
-    integer, parameter :: type = slabio_int64
-    include 'read.inc'
-  end subroutine
-
-  subroutine read_real32(self, name, value, variable, group, stat, errmsg)
-    real(real32), intent(inout), contiguous, target :: value(..)
-    integer, parameter :: type = slabio_float32
-    include 'read.inc'
-  end subroutine
-
-  subroutine read_real64(self, name, value, variable, group, stat, errmsg)
-    real(real64), intent(inout), contiguous, target :: value(..)
-    integer, parameter :: type = slabio_float64
-    include 'read.inc'
-  end subroutine
-
-  subroutine read_complex(self, name, value, variable, group, stat, errmsg)
-    complex(real32), intent(inout), contiguous, target :: value(..)
-    integer, parameter :: type = slabio_complex64
-    include 'read.inc'
-  end subroutine
-
-  subroutine read_double_complex(self, name, value, variable, group, stat, errmsg)
-    complex(real64), intent(inout), contiguous, target :: value(..)
-    integer, parameter :: type = slabio_complex128
-    include 'read.inc'
-  end subroutine
-
+!#end
 end module

@@ -3,10 +3,9 @@ module slabio_boxes
   use, intrinsic :: iso_c_binding
   use, intrinsic :: iso_fortran_env, only: int32, int64
   use slabio_constants, only: slabio_max_dimensions
-  use slabio_texts, only: free_list
   implicit none (type, external)
   private
-  public :: slabio_box, take_boxes
+  public :: slabio_box
 
   !> `count` cells from `start` on. Beyond its `dimensions`, both are 1.
   type, bind(c) :: slabio_box
@@ -47,18 +46,5 @@ contains
     integer(int32), intent(in) :: count(:)
     box = box_64_64(start, int(count, int64))
   end function
-
-  !> Copies and frees a list from C.
-  subroutine take_boxes(list, count, boxes)
-    type(c_ptr), intent(in) :: list
-    integer(c_size_t), intent(in) :: count
-    type(slabio_box), allocatable, intent(out) :: boxes(:)
-    type(slabio_box), pointer :: given(:)
-    allocate (boxes(count))
-    if (count == 0) return
-    call c_f_pointer(list, given, [count])
-    boxes(:) = given
-    call free_list(list)
-  end subroutine
 
 end module

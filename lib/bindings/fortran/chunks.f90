@@ -2,47 +2,17 @@
 module slabio_chunks
   use, intrinsic :: iso_c_binding
   use slabio_arguments
+  use slabio_c_api
   use slabio_outcomes, only: outcome
-  use slabio_texts, only: free_list, text_at
+  use slabio_texts, only: text_at
   implicit none (type, external)
   private
-  public :: c_variable_options, chunk_options_of, slabio_choose_chunks
-
-  type, bind(c) :: c_variable_options
-    type(c_shape) :: block
-    integer(c_int) :: chunk_rule = 0
-    integer(c_size_t) :: chunk_edge = 0
-    type(c_shape) :: chunks
-    integer(c_int) :: triangle = 0
-    type(c_number) :: value_of_fill  !< ifx takes `%fill_value` for the extension %FILL
-    integer(c_size_t) :: conduction_bands = 0
-    integer(c_size_t) :: valence_bands = 0
-    type(c_shape) :: k_grid
-    logical(c_bool) :: masked = .false.
-    integer(c_int) :: codec = 0
-    integer(c_size_t) :: level = 0
-    integer(c_int) :: shuffle = 0
-    type(c_number) :: significant_bits
-    integer(c_int) :: way_to_fill = 0
-  end type
+  public :: chunk_options_of, slabio_choose_chunks
 
   type, public :: slabio_chunking
     integer(c_int64_t), allocatable :: chunks(:)  !< empty: stored contiguously
     character(:), allocatable :: reason
   end type
-
-  interface
-    integer(c_int) function c_choose_chunks(order, shape, type, options, stepped, compressed, chunks, reason) &
-      bind(c, name='slabio_choose_chunks')
-      import
-      integer(c_int), value :: order, type
-      type(c_shape), intent(in) :: shape
-      type(c_variable_options), intent(in) :: options
-      logical(c_bool), value :: stepped, compressed
-      type(c_shape), intent(inout) :: chunks
-      type(c_ptr), intent(inout) :: reason
-    end function
-  end interface
 
 contains
 
@@ -87,7 +57,7 @@ contains
     end if
     allocate (chunking%chunks, source=lengths_of(chosen))
     chunking%reason = text_at(reason)
-    call free_list(reason)
+    call c_free(reason)
     call result%report(stat, errmsg)
   end function
 

@@ -3,7 +3,8 @@ module slabio_definers
   use, intrinsic :: iso_c_binding
   use, intrinsic :: iso_fortran_env, only: int8, int16, int32, int64, real32, real64
   use slabio_arguments, only: integer_of
-  use slabio_attributes, only: numbers_call, owner_of, strings_call, text_call
+  use slabio_attributes, only: owner_of
+  use slabio_c_api
   use slabio_constants
   use slabio_outcomes, only: outcome, report
   use slabio_puts, only: slabio_putter
@@ -16,57 +17,18 @@ module slabio_definers
   type, abstract, extends(slabio_putter), public :: slabio_definer
   contains
     procedure :: define
-    procedure, private :: set_text, set_strings, set_int8, set_int16, set_int32, set_int64, &
-      set_real32, set_real64, set_complex, set_double_complex
-    generic :: attribute => set_text, set_strings, set_int8, set_int16, set_int32, set_int64, &
-      set_real32, set_real64, set_complex, set_double_complex
+    procedure, private :: set_text, set_strings
+    generic :: attribute => set_text, set_strings
+!#each number
+    procedure, private :: set_@name@
+    generic :: attribute => set_@name@
+!#end
     procedure :: schema => schema_of
     procedure :: variable => variable_in
     procedure :: put_strings
     procedure :: append
     procedure :: length
   end type
-
-  procedure(numbers_call), bind(c) :: slabio_writer_attribute
-  procedure(text_call), bind(c) :: slabio_writer_text_attribute
-  procedure(strings_call), bind(c) :: slabio_writer_strings_attribute
-
-  interface
-    integer(c_int) function slabio_writer_define(writer, schema) bind(c)
-      import
-      type(c_ptr), value :: writer, schema
-    end function
-
-    integer(c_int) function slabio_writer_schema(writer, schema) bind(c)
-      import
-      type(c_ptr), value :: writer
-      type(c_ptr), intent(inout) :: schema
-    end function
-
-    integer(c_int) function slabio_writer_put_strings(writer, variable, dimensions, rank, strings, count, first) bind(c)
-      import
-      type(c_ptr), value :: writer
-      character(kind=c_char), intent(in) :: variable(*)
-      type(c_ptr), intent(in) :: dimensions(*), strings(*)
-      integer(c_size_t), value :: rank, count
-      integer(c_size_t), intent(in) :: first
-    end function
-
-    integer(c_int) function slabio_writer_append(writer, dimension, mine, first) bind(c)
-      import
-      type(c_ptr), value :: writer
-      character(kind=c_char), intent(in) :: dimension(*)
-      integer(c_size_t), value :: mine
-      integer(c_size_t), intent(inout) :: first
-    end function
-
-    integer(c_int) function slabio_writer_length(writer, dimension, length) bind(c)
-      import
-      type(c_ptr), value :: writer
-      character(kind=c_char), intent(in) :: dimension(*)
-      integer(c_size_t), intent(inout) :: length
-    end function
-  end interface
 
 contains
 
@@ -75,7 +37,7 @@ contains
     class(slabio_definer), intent(in) :: self
     type(slabio_schema), intent(in) :: schema
     include 'status.inc'
-    call report(slabio_writer_define(self%handle, schema%handle), stat, errmsg)
+    call report(c_writer_define(self%handle, schema%handle), stat, errmsg)
   end subroutine
 
   !> A new schema with all that the file holds. Free it.
@@ -83,7 +45,7 @@ contains
     class(slabio_definer), intent(in) :: self
     include 'status.inc'
     own%handle = c_null_ptr
-    call report(slabio_writer_schema(self%handle, own%handle), stat, errmsg)
+    call report(c_writer_schema(self%handle, own%handle), stat, errmsg)
   end function
 
   !> Any variable of the file, also one that the program's schema lacks.
@@ -123,7 +85,7 @@ contains
       call names%add(dimension_name(dimensions(d)))
     end do
     call strings%add_all(values)
-    call result%note(slabio_writer_put_strings(self%handle, c_text(name), names%addresses(), size(dimensions, kind=c_size_t), &
+    call result%note(c_writer_put_strings(self%handle, c_text(name), names%addresses(), size(dimensions, kind=c_size_t), &
                                                strings%addresses(), size(values, kind=c_size_t), own_first))
     call result%report(stat, errmsg)
   end subroutine
@@ -140,7 +102,7 @@ contains
     own = 0
     count = integer_of(mine, 'mine', result)
     if (.not. result%ok()) count = -1  ! which all ranks refuse together
-    call result%note(slabio_writer_append(self%handle, dimension_name(dimension), count, own))
+    call result%note(c_writer_append(self%handle, dimension_name(dimension), count, own))
     if (present(first)) first = own
     call result%report(stat, errmsg)
   end subroutine
@@ -151,7 +113,7 @@ contains
     include 'status.inc'
     integer(c_size_t) :: own
     own = 0
-    call report(slabio_writer_length(self%handle, dimension_name(dimension), own), stat, errmsg)
+    call report(c_writer_length(self%handle, dimension_name(dimension), own), stat, errmsg)
     length = own
   end function
 
@@ -164,7 +126,7 @@ contains
     type(outcome) :: result
     character(:, c_char), allocatable :: owner
     call owner_of(variable, group, owner, result)
-    call result%note(slabio_writer_attribute(self%handle, owner, c_text(name), type, values, count))
+    call result%note(c_writer_attribute(self%handle, owner, c_text(name), type, values, count))
     call result%report(stat, errmsg)
   end subroutine
 
@@ -176,7 +138,7 @@ contains
     type(outcome) :: result
     character(:, c_char), allocatable :: owner
     call owner_of(variable, group, owner, result)
-    call result%note(slabio_writer_text_attribute(self%handle, owner, c_text(name), c_text(value)))
+    call result%note(c_writer_text_attribute(self%handle, owner, c_text(name), c_text(value)))
     call result%report(stat, errmsg)
   end subroutine
 
@@ -192,57 +154,18 @@ contains
     do i = 1, size(value)
       call strings%add(value(i))
     end do
-    call result%note(slabio_writer_strings_attribute(self%handle, owner, c_text(name), strings%addresses(), &
+    call result%note(c_writer_strings_attribute(self%handle, owner, c_text(name), strings%addresses(), &
                                                      size(value, kind=c_size_t)))
     call result%report(stat, errmsg)
   end subroutine
 
-  subroutine set_int8(self, name, value, variable, group, stat, errmsg)
-    integer(int8), intent(in), contiguous, target :: value(..)
-    integer, parameter :: type = slabio_int8
-    include 'set_in_file.inc'
+!#each number
+  subroutine set_@name@(self, name, value, variable, group, stat, errmsg)
+    @declaration@, intent(in), contiguous, target :: value(..)
+    class(slabio_definer), intent(in) :: self
+    include 'owner.inc'
+    call set_numbers(self, name, @type@, c_loc(value), size(value, kind=c_size_t), variable, group, stat, errmsg)
   end subroutine
 
-  subroutine set_int16(self, name, value, variable, group, stat, errmsg)
-    integer(int16), intent(in), contiguous, target :: value(..)
-    integer, parameter :: type = slabio_int16
-    include 'set_in_file.inc'
-  end subroutine
-
-  subroutine set_int32(self, name, value, variable, group, stat, errmsg)
-    integer(int32), intent(in), contiguous, target :: value(..)
-    integer, parameter :: type = slabio_int32
-    include 'set_in_file.inc'
-  end subroutine
-
-  subroutine set_int64(self, name, value, variable, group, stat, errmsg)
-    integer(int64), intent(in), contiguous, target :: value(..)
-    integer, parameter :: type = slabio_int64
-    include 'set_in_file.inc'
-  end subroutine
-
-  subroutine set_real32(self, name, value, variable, group, stat, errmsg)
-    real(real32), intent(in), contiguous, target :: value(..)
-    integer, parameter :: type = slabio_float32
-    include 'set_in_file.inc'
-  end subroutine
-
-  subroutine set_real64(self, name, value, variable, group, stat, errmsg)
-    real(real64), intent(in), contiguous, target :: value(..)
-    integer, parameter :: type = slabio_float64
-    include 'set_in_file.inc'
-  end subroutine
-
-  subroutine set_complex(self, name, value, variable, group, stat, errmsg)
-    complex(real32), intent(in), contiguous, target :: value(..)
-    integer, parameter :: type = slabio_complex64
-    include 'set_in_file.inc'
-  end subroutine
-
-  subroutine set_double_complex(self, name, value, variable, group, stat, errmsg)
-    complex(real64), intent(in), contiguous, target :: value(..)
-    integer, parameter :: type = slabio_complex128
-    include 'set_in_file.inc'
-  end subroutine
-
+!#end
 end module

@@ -2,8 +2,9 @@
 module slabio_files
   use, intrinsic :: iso_c_binding
   use, intrinsic :: iso_fortran_env, only: int8, int16, int32, int64, real32, real64
-  use slabio_arguments, only: c_shape, lengths_of
-  use slabio_boxes, only: slabio_box, take_boxes
+  use slabio_arguments, only: lengths_of
+  use slabio_boxes, only: slabio_box
+  use slabio_c_api
   use slabio_constants
   use slabio_maps, only: slabio_map
   use slabio_outcomes, only: report
@@ -11,17 +12,17 @@ module slabio_files
   use slabio_variables, only: slabio_variable, name_of
   implicit none (type, external)
   private
-  public :: boxes_call, list_boxes
+  public :: list_boxes
 
   type, abstract, public :: slabio_file
     type(c_ptr) :: handle = c_null_ptr
   contains
     procedure(answer), deferred, nopass :: writes
     procedure :: is_open
-    procedure, private :: get_int8, get_int16, get_int32, get_int64, &
-      get_real32, get_real64, get_complex, get_double_complex, get_text, get_logical, get_c_bool
-    generic :: get => get_int8, get_int16, get_int32, get_int64, &
-      get_real32, get_real64, get_complex, get_double_complex, get_text, get_logical, get_c_bool
+!#each type
+    procedure, private :: get_@name@
+    generic :: get => get_@name@
+!#end
     procedure :: missing
     procedure :: is_written
     procedure :: chunks
@@ -30,27 +31,7 @@ module slabio_files
   abstract interface
     pure logical function answer()
     end function
-
-    integer(c_int) function boxes_call(handle, variable, box, list, count) bind(c)
-      import
-      type(c_ptr), value :: handle
-      character(kind=c_char), intent(in) :: variable(*)
-      type(slabio_box), intent(in), optional :: box
-      type(c_ptr), intent(inout) :: list
-      integer(c_size_t), intent(inout) :: count
-    end function
-
-    integer(c_int) function chunks_call(handle, variable, chunks) bind(c)
-      import
-      type(c_ptr), value :: handle
-      character(kind=c_char), intent(in) :: variable(*)
-      type(c_shape), intent(inout) :: chunks
-    end function
   end interface
-
-  procedure(piece_call), bind(c) :: slabio_writer_get_view, slabio_reader_get_view
-  procedure(boxes_call), bind(c) :: slabio_writer_missing, slabio_reader_missing
-  procedure(chunks_call), bind(c) :: slabio_writer_chunks, slabio_reader_chunks
 
 contains
 
@@ -59,8 +40,21 @@ contains
     is_open = c_associated(self%handle)
   end function
 
+  !> Copies and frees a list from C.
+  subroutine take_boxes(list, count, boxes)
+    type(c_ptr), intent(in) :: list
+    integer(c_size_t), intent(in) :: count
+    type(slabio_box), allocatable, intent(out) :: boxes(:)
+    type(slabio_box), pointer :: given(:)
+    allocate (boxes(count))
+    if (count == 0) return
+    call c_f_pointer(list, given, [count])
+    boxes(:) = given
+    call c_free(list)
+  end subroutine
+
   subroutine list_boxes(c_call, handle, variable, box, boxes, stat, errmsg)
-    procedure(boxes_call) :: c_call
+    procedure(c_reader_missing) :: c_call
     type(c_ptr), intent(in) :: handle
     type(slabio_variable), intent(in) :: variable
     type(slabio_box), intent(in), optional :: box
@@ -82,9 +76,9 @@ contains
     include 'status.inc'
     type(slabio_box), allocatable :: boxes(:)
     if (self%writes()) then
-      call list_boxes(slabio_writer_missing, self%handle, variable, box, boxes, stat, errmsg)
+      call list_boxes(c_writer_missing, self%handle, variable, box, boxes, stat, errmsg)
     else
-      call list_boxes(slabio_reader_missing, self%handle, variable, box, boxes, stat, errmsg)
+      call list_boxes(c_reader_missing, self%handle, variable, box, boxes, stat, errmsg)
     end if
   end function
 
@@ -106,9 +100,9 @@ contains
     integer(int64), allocatable :: chunks(:)
     type(c_shape) :: shape
     if (self%writes()) then
-      call report(slabio_writer_chunks(self%handle, name_of(variable), shape), stat, errmsg)
+      call report(c_writer_chunks(self%handle, name_of(variable), shape), stat, errmsg)
     else
-      call report(slabio_reader_chunks(self%handle, name_of(variable), shape), stat, errmsg)
+      call report(c_reader_chunks(self%handle, name_of(variable), shape), stat, errmsg)
     end if
     chunks = lengths_of(shape)
   end function
@@ -119,76 +113,25 @@ contains
     type(piece), intent(in) :: given
     include 'status.inc'
     if (self%writes()) then
-      call hand_over(given, variable, slabio_writer_get_view, self%handle, stat=stat, errmsg=errmsg)
+      call hand_over(given, variable, c_writer_get_view, self%handle, stat=stat, errmsg=errmsg)
     else
-      call hand_over(given, variable, slabio_reader_get_view, self%handle, stat=stat, errmsg=errmsg)
+      call hand_over(given, variable, c_reader_get_view, self%handle, stat=stat, errmsg=errmsg)
     end if
   end subroutine
 
-  subroutine get_int8(self, variable, values, start, count, stride, box, map, step, stat, errmsg, missing)
-    integer(int8), intent(inout), target :: values(..)
-    integer, parameter :: type = slabio_int8
-    include 'get.inc'
+!#each type
+  subroutine get_@name@(self, variable, values, start, count, stride, box, map, step, stat, errmsg, missing)
+    @declaration@, intent(inout), target :: values(..)
+    class(slabio_file), intent(in) :: self
+    include 'selection.inc'
+    include 'status.inc'
+    integer, intent(in), optional :: missing
+    type(piece) :: own
+    own = piece_of(variable, layout_of(values, @type@, storage_size(values, int64)/8), &
+                   start, count, stride, box, map, step)
+    if (present(missing)) own%selection%fill_missing = missing == slabio_missing_fill
+    call get_piece(self, variable, own, stat, errmsg)
   end subroutine
 
-  subroutine get_int16(self, variable, values, start, count, stride, box, map, step, stat, errmsg, missing)
-    integer(int16), intent(inout), target :: values(..)
-    integer, parameter :: type = slabio_int16
-    include 'get.inc'
-  end subroutine
-
-  subroutine get_int32(self, variable, values, start, count, stride, box, map, step, stat, errmsg, missing)
-    integer(int32), intent(inout), target :: values(..)
-    integer, parameter :: type = slabio_int32
-    include 'get.inc'
-  end subroutine
-
-  subroutine get_int64(self, variable, values, start, count, stride, box, map, step, stat, errmsg, missing)
-    integer(int64), intent(inout), target :: values(..)
-    integer, parameter :: type = slabio_int64
-    include 'get.inc'
-  end subroutine
-
-  subroutine get_real32(self, variable, values, start, count, stride, box, map, step, stat, errmsg, missing)
-    real(real32), intent(inout), target :: values(..)
-    integer, parameter :: type = slabio_float32
-    include 'get.inc'
-  end subroutine
-
-  subroutine get_real64(self, variable, values, start, count, stride, box, map, step, stat, errmsg, missing)
-    real(real64), intent(inout), target :: values(..)
-    integer, parameter :: type = slabio_float64
-    include 'get.inc'
-  end subroutine
-
-  subroutine get_complex(self, variable, values, start, count, stride, box, map, step, stat, errmsg, missing)
-    complex(real32), intent(inout), target :: values(..)
-    integer, parameter :: type = slabio_complex64
-    include 'get.inc'
-  end subroutine
-
-  subroutine get_double_complex(self, variable, values, start, count, stride, box, map, step, stat, errmsg, missing)
-    complex(real64), intent(inout), target :: values(..)
-    integer, parameter :: type = slabio_complex128
-    include 'get.inc'
-  end subroutine
-
-  subroutine get_text(self, variable, values, start, count, stride, box, map, step, stat, errmsg, missing)
-    character(*), intent(inout), target :: values(..)
-    integer, parameter :: type = slabio_char
-    include 'get.inc'
-  end subroutine
-
-  subroutine get_logical(self, variable, values, start, count, stride, box, map, step, stat, errmsg, missing)
-    logical, intent(inout), target :: values(..)
-    integer, parameter :: type = default_logical_type
-    include 'get.inc'
-  end subroutine
-
-  subroutine get_c_bool(self, variable, values, start, count, stride, box, map, step, stat, errmsg, missing)
-    logical(c_bool), intent(inout), target :: values(..)
-    integer, parameter :: type = c_bool_type
-    include 'get.inc'
-  end subroutine
-
+!#end
 end module

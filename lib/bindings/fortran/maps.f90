@@ -2,6 +2,7 @@
 module slabio_maps
   use, intrinsic :: iso_c_binding
   use slabio_arguments, only: fortran_order, integers_of
+  use slabio_c_api
   use slabio_outcomes, only: outcome
   implicit none (type, external)
   private
@@ -13,29 +14,6 @@ module slabio_maps
     procedure :: create
     procedure :: free
   end type
-
-  interface
-    integer(c_int) function slabio_map_create(order, indices, count, map) bind(c)
-      import
-      integer(c_int), value :: order
-      integer(c_int64_t), intent(in) :: indices(*)
-      integer(c_size_t), value :: count
-      type(c_ptr), intent(out) :: map
-    end function
-
-    integer(c_int) function slabio_map_create_runs(order, starts, lengths, count, map) bind(c)
-      import
-      integer(c_int), value :: order
-      integer(c_int64_t), intent(in) :: starts(*), lengths(*)
-      integer(c_size_t), value :: count
-      type(c_ptr), intent(out) :: map
-    end function
-
-    subroutine slabio_map_free(map) bind(c)
-      import
-      type(c_ptr), value :: map
-    end subroutine
-  end interface
 
 contains
 
@@ -53,10 +31,10 @@ contains
       call integers_of(lengths, 'lengths', runs, result)
       if (size(runs) /= size(starts)) call result%refuse('a map''s indices and lengths differ in size')
       if (result%ok()) then
-        call result%note(slabio_map_create_runs(fortran_order, starts, runs, size(runs, kind=c_size_t), self%handle))
+        call result%note(c_map_create_runs(fortran_order, starts, runs, size(runs, kind=c_size_t), self%handle))
       end if
     else if (result%ok()) then
-      call result%note(slabio_map_create(fortran_order, starts, size(starts, kind=c_size_t), self%handle))
+      call result%note(c_map_create(fortran_order, starts, size(starts, kind=c_size_t), self%handle))
     end if
     call result%report(stat, errmsg)
   end subroutine
@@ -64,7 +42,7 @@ contains
   !> A batch that has it keeps it.
   subroutine free(self)
     class(slabio_map), intent(inout) :: self
-    call slabio_map_free(self%handle)
+    call c_map_free(self%handle)
     self%handle = c_null_ptr
   end subroutine
 

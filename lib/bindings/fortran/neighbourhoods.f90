@@ -2,11 +2,11 @@
 module slabio_neighbourhoods
   use, intrinsic :: iso_c_binding
   use slabio_arguments, only: communicator_of, flag_of
+  use slabio_c_api
   use slabio_outcomes, only: outcome, report
-  use slabio_texts, only: free_list
   implicit none (type, external)
   private
-  public :: c_neighbour, for_c
+  public :: for_c
 
   include 'proc_null.inc'
 
@@ -29,56 +29,6 @@ module slabio_neighbourhoods
     procedure :: free
   end type
 
-  type, bind(c) :: c_neighbour
-    integer(c_int64_t) :: neighbourhood = 0
-    integer(c_size_t) :: index = 0
-    integer(c_int) :: rank = MPI_PROC_NULL
-  end type
-
-  interface
-    integer(c_int) function slabio_fortran_neighbourhood_create(comm, ranks, count, neighbourhood) bind(c)
-      import
-      integer(c_int64_t), value :: comm
-      integer(c_int), intent(in) :: ranks(*)
-      integer(c_size_t), value :: count
-      type(c_ptr), intent(inout) :: neighbourhood
-    end function
-
-    integer(c_int) function slabio_fortran_neighbourhood_of_topology(comm, diagonals, neighbourhood) bind(c)
-      import
-      integer(c_int64_t), value :: comm
-      logical(c_bool), value :: diagonals
-      type(c_ptr), intent(inout) :: neighbourhood
-    end function
-
-    integer(c_int) function slabio_neighbourhood_all(neighbourhood, list, count) bind(c)
-      import
-      type(c_ptr), value :: neighbourhood
-      type(c_ptr), intent(inout) :: list
-      integer(c_size_t), intent(inout) :: count
-    end function
-
-    integer(c_int) function slabio_neighbourhood_of_rank(neighbourhood, rank, neighbour) bind(c)
-      import
-      type(c_ptr), value :: neighbourhood
-      integer(c_int), value :: rank
-      type(c_neighbour), intent(inout) :: neighbour
-    end function
-
-    integer(c_int) function slabio_neighbourhood_towards(neighbourhood, offsets, count, neighbour) bind(c)
-      import
-      type(c_ptr), value :: neighbourhood
-      integer(c_int), intent(in) :: offsets(*)
-      integer(c_size_t), value :: count
-      type(c_neighbour), intent(inout) :: neighbour
-    end function
-
-    subroutine slabio_neighbourhood_free(neighbourhood) bind(c)
-      import
-      type(c_ptr), value :: neighbourhood
-    end subroutine
-  end interface
-
 contains
 
   pure type(c_neighbour) function for_c(neighbour)
@@ -88,7 +38,8 @@ contains
 
   elemental type(slabio_neighbour) function from_c(given)
     type(c_neighbour), intent(in) :: given
-    from_c = slabio_neighbour(merge(int(given%index) + 1, 0, given%neighbourhood /= 0), given%rank, given%neighbourhood)
+    from_c = slabio_neighbour(merge(int(given%index) + 1, 0, given%neighbourhood /= 0), &
+                              merge(given%rank, MPI_PROC_NULL, given%neighbourhood /= 0), given%neighbourhood)
   end function
 
   !> Collective. Of the ranks that a Cartesian or graph communicator joins this one to, and with `diagonals` those that
@@ -102,7 +53,7 @@ contains
     integer(c_int64_t) :: own
     call self%free()
     own = communicator_of(comm, 'comm', result)
-    if (result%ok()) call result%note(slabio_fortran_neighbourhood_of_topology(own, flag_of(diagonals), self%handle))
+    if (result%ok()) call result%note(c_fortran_neighbourhood_of_topology(own, flag_of(diagonals), self%handle))
     call result%report(stat, errmsg)
   end subroutine
 
@@ -117,7 +68,7 @@ contains
     call self%free()
     own = communicator_of(comm, 'comm', result)
     if (result%ok()) then
-      call result%note(slabio_fortran_neighbourhood_create(own, int(ranks, c_int), size(ranks, kind=c_size_t), self%handle))
+      call result%note(c_fortran_neighbourhood_create(own, int(ranks, c_int), size(ranks, kind=c_size_t), self%handle))
     end if
     call result%report(stat, errmsg)
   end subroutine
@@ -131,13 +82,13 @@ contains
     integer(c_size_t) :: count
     list = c_null_ptr
     count = 0
-    call report(slabio_neighbourhood_all(self%handle, list, count), stat, errmsg)
+    call report(c_neighbourhood_all(self%handle, list, count), stat, errmsg)
     allocate (neighbours(count))
     if (count > 0) then
       call c_f_pointer(list, given, [count])
       neighbours(:) = from_c(given)
     end if
-    call free_list(list)
+    call c_free(list)
   end function
 
   !> It is an error if that rank is no neighbour.
@@ -146,7 +97,7 @@ contains
     integer, intent(in) :: rank
     include 'status.inc'
     type(c_neighbour) :: own
-    call report(slabio_neighbourhood_of_rank(self%handle, rank, own), stat, errmsg)
+    call report(c_neighbourhood_of_rank(self%handle, rank, own), stat, errmsg)
     of_rank = from_c(own)
   end function
 
@@ -157,14 +108,14 @@ contains
     integer, intent(in) :: offsets(:)
     include 'status.inc'
     type(c_neighbour) :: own
-    call report(slabio_neighbourhood_towards(self%handle, int(offsets, c_int), size(offsets, kind=c_size_t), own), stat, errmsg)
+    call report(c_neighbourhood_towards(self%handle, int(offsets, c_int), size(offsets, kind=c_size_t), own), stat, errmsg)
     towards = from_c(own)
   end function
 
   !> A window that has it keeps it.
   subroutine free(self)
     class(slabio_neighbourhood), intent(inout) :: self
-    call slabio_neighbourhood_free(self%handle)
+    call c_neighbourhood_free(self%handle)
     self%handle = c_null_ptr
   end subroutine
 

@@ -1,11 +1,12 @@
 !> What reductions and windows combine values with.
 module slabio_operations
   use, intrinsic :: iso_c_binding
+  use slabio_c_api
   use slabio_descriptors, only: element_kind
   use slabio_elements, only: element_of
   implicit none (type, external)
   private
-  public :: own_operation, c_operation, prepare_operation, builtin_of
+  public :: own_operation, prepare_operation, builtin_of
 
   type, public :: slabio_operation
     private
@@ -27,13 +28,6 @@ module slabio_operations
   type, bind(c) :: own_operation
     type(c_funptr) :: subroutine
     type(element_kind) :: element
-  end type
-
-  type, bind(c) :: c_operation
-    integer(c_int) :: builtin = 0
-    type(c_funptr) :: function = c_null_funptr
-    type(c_ptr) :: context = c_null_ptr
-    integer(c_size_t) :: element_bytes = 0
   end type
 
   interface

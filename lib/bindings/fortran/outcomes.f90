@@ -1,6 +1,7 @@
 !> How a failure gets to `stat` and `errmsg`, or stops the job.
 module slabio_outcomes
   use, intrinsic :: iso_c_binding
+  use slabio_c_api
   use slabio_constants, only: slabio_ok, slabio_error_invalid_argument
   use slabio_texts, only: c_text, text_at
   implicit none (type, external)
@@ -18,17 +19,6 @@ module slabio_outcomes
     procedure :: report => report_outcome
   end type
 
-  interface
-    type(c_ptr) function slabio_last_error() bind(c)
-      import
-    end function
-
-    subroutine slabio_fortran_stop(message) bind(c)
-      import
-      character(kind=c_char), intent(in) :: message(*)
-    end subroutine
-  end interface
-
 contains
 
   pure logical function ok(self)
@@ -42,7 +32,7 @@ contains
     integer(c_int), intent(in) :: status
     if (status == slabio_ok .or. .not. self%ok()) return
     self%status = status
-    self%message = text_at(slabio_last_error())
+    self%message = text_at(c_last_error())
   end subroutine
 
   subroutine refuse(self, message)
@@ -61,7 +51,7 @@ contains
     if (present(stat)) stat = self%status
     if (self%ok()) return
     if (present(errmsg)) errmsg = self%message
-    if (.not. present(stat)) call slabio_fortran_stop(c_text(self%message))
+    if (.not. present(stat)) call c_fortran_stop(c_text(self%message))
   end subroutine
 
   !> For a call that is one C function.

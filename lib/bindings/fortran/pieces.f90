@@ -4,6 +4,7 @@ module slabio_pieces
   use, intrinsic :: iso_fortran_env, only: int64
   use slabio_arguments
   use slabio_boxes, only: slabio_box
+  use slabio_c_api
   use slabio_constants
   use slabio_descriptors, only: array_layout, element_kind, layout_of
   use slabio_elements, only: element_of
@@ -14,20 +15,11 @@ module slabio_pieces
   use slabio_views
   implicit none (type, external)
   private
-  public :: c_selection, piece, piece_call, layout_of, piece_of, piece_of_numbers, selection_of, hand_over
-
-  type, bind(c) :: c_selection
-    type(slabio_box) :: box = slabio_box(0, 1, 1)
-    type(c_shape) :: stride = c_shape()
-    type(c_ptr) :: map = c_null_ptr
-    logical(c_bool) :: has_step = .false.
-    integer(c_size_t) :: step = 0
-    logical(c_bool) :: convert = .false., fill_missing = .false.
-  end type
+  public :: piece, layout_of, piece_of, piece_of_numbers, selection_of, hand_over
 
   type :: piece
     type(array_layout) :: layout
-    type(c_selection) :: selection
+    type(c_selection) :: selection = c_selection(slabio_box(0, 1, 1), c_shape())
     type(outcome) :: result
     logical :: has_truths = .false.  !< its integers are logicals
   end type
@@ -36,15 +28,6 @@ module slabio_pieces
   integer, parameter :: logical_type = 100
   integer, parameter, public :: c_bool_type = logical_type + slabio_int8, &
     default_logical_type = logical_type + merge(slabio_int64, slabio_int32, storage_size(.true.) == 64)
-
-  abstract interface
-    integer(c_int) function piece_call(handle, variable, selection, view) bind(c)
-      import
-      type(c_ptr), value :: handle, view
-      character(kind=c_char), intent(in) :: variable(*)
-      type(c_selection), intent(in) :: selection
-    end function
-  end interface
 
 contains
 
@@ -85,7 +68,7 @@ contains
     include 'selection.inc'
     integer(int64), intent(in) :: lengths(:)
     type(outcome), intent(inout) :: result
-    own = c_selection()
+    own = c_selection(slabio_box(0, 1, 1), c_shape())
     if (present(map) .and. (present(box) .or. present(stride)) .or. &
         (present(map) .or. present(box)) .and. (present(start) .or. present(count))) then
       call result%refuse('give a map, or a box, or start and count')
@@ -144,7 +127,7 @@ contains
   subroutine hand_over(given, variable, c_call, handle, stream, stat, errmsg)
     type(piece), intent(in) :: given
     type(slabio_variable), intent(in) :: variable
-    procedure(piece_call) :: c_call
+    procedure(c_writer_put_view) :: c_call
     type(c_ptr), intent(in) :: handle
     type(c_ptr), intent(in), optional :: stream
     include 'status.inc'
@@ -153,9 +136,9 @@ contains
     result = given%result
     if (result%ok()) then
       view = view_of(given%layout, stream, result)
-      if (result%ok() .and. given%has_truths) call result%note(slabio_view_of_truths(view))
+      if (result%ok() .and. given%has_truths) call result%note(c_view_of_truths(view))
       if (result%ok()) call result%note(c_call(handle, name_of(variable), given%selection, view))
-      call slabio_view_free(view)
+      call c_view_free(view)
     else if (allocated(variable%name)) then
       result%message = 'variable "'//variable%name//'": '//result%message
     end if

@@ -1,12 +1,13 @@
 !> The part of a reader that answers from the statistics.
 module slabio_queries
   use, intrinsic :: iso_c_binding
-  use slabio_arguments, only: c_number, flag_of, integer_of, number_of
+  use slabio_arguments, only: flag_of, integer_of, number_of
   use slabio_boxes, only: slabio_box
-  use slabio_constants, only: slabio_max_dimensions, slabio_stats_absent
+  use slabio_c_api
+  use slabio_constants, only: slabio_stats_absent
   use slabio_files, only: slabio_file
   use slabio_outcomes, only: outcome
-  use slabio_texts, only: free_list, text_at
+  use slabio_texts, only: text_at
   use slabio_variables, only: slabio_variable, name_of
   implicit none (type, external)
   private
@@ -45,70 +46,6 @@ module slabio_queries
     integer(c_int64_t) :: blocks = 0, blocks_read = 0, cells_read = 0
   end type
 
-  type, bind(c) :: c_range
-    type(c_number) :: min, max
-    integer(c_int64_t) :: count = 0, nan_count = 0
-  end type
-
-  type, bind(c) :: c_statistics
-    integer(c_int) :: quality = slabio_stats_absent
-    type(c_ptr) :: reason = c_null_ptr
-    type(c_range) :: real, imag
-  end type
-
-  type, bind(c) :: c_block_statistics
-    type(slabio_box) :: box
-    integer(c_size_t) :: cells
-    type(c_statistics) :: stats
-  end type
-
-  type, bind(c) :: c_value_range
-    type(c_number) :: above, below
-    logical(c_bool) :: nan = .false.
-    integer(c_int) :: part = 0
-    type(c_ptr) :: step = c_null_ptr, box = c_null_ptr, limit = c_null_ptr
-  end type
-
-  type, bind(c) :: c_match
-    integer(c_size_t) :: cell(slabio_max_dimensions)
-    type(c_number) :: real, imag
-  end type
-
-  type, bind(c) :: c_find_result
-    integer(c_int) :: dimensions = 0
-    integer(c_size_t) :: count = 0
-    type(c_ptr) :: matches = c_null_ptr
-    logical(c_bool) :: has_more = .false.
-    integer(c_size_t) :: blocks = 0, blocks_read = 0, cells_read = 0
-  end type
-
-  interface
-    integer(c_int) function slabio_reader_stats(reader, variable, step, stats) bind(c)
-      import
-      type(c_ptr), value :: reader
-      character(kind=c_char), intent(in) :: variable(*)
-      integer(c_size_t), intent(in), optional :: step
-      type(c_statistics), intent(inout) :: stats
-    end function
-
-    integer(c_int) function slabio_reader_block_stats(reader, variable, step, list, count) bind(c)
-      import
-      type(c_ptr), value :: reader
-      character(kind=c_char), intent(in) :: variable(*)
-      integer(c_size_t), intent(in), optional :: step
-      type(c_ptr), intent(inout) :: list
-      integer(c_size_t), intent(inout) :: count
-    end function
-
-    integer(c_int) function slabio_reader_find(reader, variable, range, result) bind(c)
-      import
-      type(c_ptr), value :: reader
-      character(kind=c_char), intent(in) :: variable(*)
-      type(c_value_range), intent(in) :: range
-      type(c_find_result), intent(inout) :: result
-    end function
-  end interface
-
 contains
 
   pure type(slabio_range) function range_from(own)
@@ -134,8 +71,9 @@ contains
     type(outcome) :: result
     type(c_statistics) :: own
     integer(c_size_t), allocatable :: own_step
+    own%quality = slabio_stats_absent
     if (present(step)) own_step = integer_of(step, 'step', result)
-    if (result%ok()) call result%note(slabio_reader_stats(self%handle, name_of(variable), own_step, own))
+    if (result%ok()) call result%note(c_reader_stats(self%handle, name_of(variable), own_step, own))
     call copy_statistics(own, stats)
     call result%report(stat, errmsg)
   end function
@@ -155,7 +93,7 @@ contains
     list = c_null_ptr
     count = 0
     if (present(step)) own_step = integer_of(step, 'step', result)
-    if (result%ok()) call result%note(slabio_reader_block_stats(self%handle, name_of(variable), own_step, list, count))
+    if (result%ok()) call result%note(c_reader_block_stats(self%handle, name_of(variable), own_step, list, count))
     call c_f_pointer(list, own, [count])
     allocate (blocks(count))
     do i = 1, count
@@ -163,7 +101,7 @@ contains
       blocks(i)%box = own(i)%box
       blocks(i)%cells = own(i)%cells
     end do
-    call free_list(list)
+    call c_free(list)
     call result%report(stat, errmsg)
   end function
 
@@ -190,9 +128,9 @@ contains
     if (present(step)) range%step = c_loc(own_step)
     if (present(box)) range%box = c_loc(box)
     if (present(limit)) range%limit = c_loc(own_limit)
-    if (result%ok()) call result%note(slabio_reader_find(self%handle, name_of(variable), range, own))
+    if (result%ok()) call result%note(c_reader_find(self%handle, name_of(variable), range, own))
     call copy_matches(own, found)
-    call free_list(own%matches)
+    call c_free(own%matches)
     call result%report(stat, errmsg)
   end function
 

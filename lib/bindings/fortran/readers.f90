@@ -1,15 +1,16 @@
 !> A reader. Only `open`, `refresh` and `get_all` communicate.
 module slabio_readers
   use, intrinsic :: iso_c_binding
-  use slabio_arguments, only: c_shape, communicator_of, integer_of, lengths_of
+  use slabio_arguments, only: communicator_of, integer_of, lengths_of
   use slabio_batches, only: slabio_batch
   use slabio_boxes, only: slabio_box
+  use slabio_c_api
   use slabio_constants, only: slabio_missing_fill
-  use slabio_files, only: boxes_call, list_boxes
+  use slabio_files, only: list_boxes
   use slabio_outcomes, only: outcome, report
   use slabio_queries, only: slabio_searchable
   use slabio_schemas, only: slabio_schema
-  use slabio_texts, only: c_text, free_list, text_at
+  use slabio_texts, only: c_text, text_at
   use slabio_variables, only: slabio_variable, name_of
   implicit none (type, external)
   private
@@ -40,87 +41,6 @@ module slabio_readers
     character(:), allocatable :: damage      !< what has made cells missing that may have been written, likewise
   end type
 
-  type, bind(c) :: c_file_info
-    integer(c_int) :: format = 0, state = 0
-    integer(c_size_t) :: steps = 0
-    type(c_ptr) :: fingerprint = c_null_ptr, problem = c_null_ptr, unreadable = c_null_ptr, damage = c_null_ptr
-  end type
-
-  procedure(boxes_call), bind(c) :: slabio_reader_written
-
-  interface
-    integer(c_int) function slabio_fortran_reader_open(comm, path, reader) bind(c)
-      import
-      integer(c_int64_t), value :: comm
-      character(kind=c_char), intent(in) :: path(*)
-      type(c_ptr), intent(inout) :: reader
-    end function
-
-    subroutine slabio_reader_close(reader) bind(c)
-      import
-      type(c_ptr), value :: reader
-    end subroutine
-
-    integer(c_int) function slabio_reader_refresh(reader) bind(c)
-      import
-      type(c_ptr), value :: reader
-    end function
-
-    integer(c_int) function slabio_reader_schema(reader, schema) bind(c)
-      import
-      type(c_ptr), value :: reader
-      type(c_ptr), intent(inout) :: schema
-    end function
-
-    integer(c_int) function slabio_reader_info(reader, info) bind(c)
-      import
-      type(c_ptr), value :: reader
-      type(c_file_info), intent(inout) :: info
-    end function
-
-    integer(c_int) function slabio_reader_shape(reader, variable, type, shape) bind(c)
-      import
-      type(c_ptr), value :: reader
-      character(kind=c_char), intent(in) :: variable(*)
-      integer(c_int), value :: type
-      type(c_shape), intent(inout) :: shape
-    end function
-
-    integer(c_int) function slabio_reader_get_all(reader, batch, step) bind(c)
-      import
-      type(c_ptr), value :: reader, batch
-      integer(c_size_t), intent(in), optional :: step
-    end function
-
-    integer(c_int) function slabio_batch_fill_missing(batch, fills) bind(c)
-      import
-      type(c_ptr), value :: batch
-      logical(c_bool), value :: fills
-    end function
-
-    integer(c_int) function slabio_reader_strings(reader, variable, list, count) bind(c)
-      import
-      type(c_ptr), value :: reader
-      character(kind=c_char), intent(in) :: variable(*)
-      type(c_ptr), intent(inout) :: list
-      integer(c_size_t), intent(inout) :: count
-    end function
-
-    integer(c_int) function slabio_reader_written_fraction(reader, variable, fraction) bind(c)
-      import
-      type(c_ptr), value :: reader
-      character(kind=c_char), intent(in) :: variable(*)
-      real(c_double), intent(inout) :: fraction
-    end function
-
-    integer(c_int) function slabio_reader_compression(reader, variable, filters) bind(c)
-      import
-      type(c_ptr), value :: reader
-      character(kind=c_char), intent(in) :: variable(*)
-      type(c_ptr), intent(inout) :: filters
-    end function
-  end interface
-
 contains
 
   pure logical function writes()
@@ -136,8 +56,8 @@ contains
     integer(c_int64_t) :: own_comm
     call self%close()
     own_comm = communicator_of(comm, 'comm', result)
-    if (result%ok()) call result%note(slabio_fortran_reader_open(own_comm, c_text(path), self%handle))
-    if (result%ok()) call result%note(slabio_reader_schema(self%handle, self%schema%handle))
+    if (result%ok()) call result%note(c_fortran_reader_open(own_comm, c_text(path), self%handle))
+    if (result%ok()) call result%note(c_reader_schema(self%handle, self%schema%handle))
     call result%report(stat, errmsg)
   end subroutine
 
@@ -146,13 +66,13 @@ contains
     class(slabio_reader), intent(inout) :: self
     include 'status.inc'
     type(outcome) :: result
-    call result%note(slabio_reader_refresh(self%handle))
+    call result%note(c_reader_refresh(self%handle))
     call result%report(stat, errmsg)
   end subroutine
 
   subroutine close(self)
     class(slabio_reader), intent(inout) :: self
-    call slabio_reader_close(self%handle)
+    call c_reader_close(self%handle)
     self%handle = c_null_ptr
     self%schema%handle = c_null_ptr
   end subroutine
@@ -169,9 +89,9 @@ contains
     fraction = 0
     ! Unlike its schema, the reader names the file when it has no such variable, and says why.
     if (present(type)) then
-      call result%note(slabio_reader_shape(self%handle, c_text(name), type, shape))
+      call result%note(c_reader_shape(self%handle, c_text(name), type, shape))
     else
-      call result%note(slabio_reader_written_fraction(self%handle, c_text(name), fraction))
+      call result%note(c_reader_written_fraction(self%handle, c_text(name), fraction))
     end if
     call result%report(stat, errmsg)
     if (result%ok()) own = self%schema%find_variable(name, stat, errmsg)
@@ -186,7 +106,7 @@ contains
     class(slabio_reader), intent(in) :: self
     include 'status.inc'
     type(c_file_info) :: own
-    call report(slabio_reader_info(self%handle, own), stat, errmsg)
+    call report(c_reader_info(self%handle, own), stat, errmsg)
     info%format = own%format
     info%state = own%state
     info%steps = int(own%steps)
@@ -208,9 +128,9 @@ contains
     logical(c_bool) :: fills
     fills = .false.
     if (present(missing)) fills = missing == slabio_missing_fill
-    if (c_associated(batch%handle)) call result%note(slabio_batch_fill_missing(batch%handle, fills))
+    if (c_associated(batch%handle)) call result%note(c_batch_fill_missing(batch%handle, fills))
     if (present(step)) own_step = integer_of(step, 'step', result)
-    call result%note(slabio_reader_get_all(self%handle, batch%handle, own_step))
+    call result%note(c_reader_get_all(self%handle, batch%handle, own_step))
     call result%report(stat, errmsg)
   end subroutine
 
@@ -228,7 +148,7 @@ contains
     count = 0
     longest = 0
     nullify (strings)
-    call report(slabio_reader_strings(self%handle, c_text(name), list, count), stat, errmsg)
+    call report(c_reader_strings(self%handle, c_text(name), list, count), stat, errmsg)
     if (count > 0) call c_f_pointer(list, strings, [count])
     do i = 1, count
       longest = max(longest, len(text_at(strings(i))))
@@ -237,7 +157,7 @@ contains
     do i = 1, count
       values(i) = text_at(strings(i))
     end do
-    call free_list(list)
+    call c_free(list)
   end subroutine
 
   !> The cells of a box, or of the whole variable, that were written.
@@ -247,7 +167,7 @@ contains
     type(slabio_box), intent(in), optional :: box
     include 'status.inc'
     type(slabio_box), allocatable :: boxes(:)
-    call list_boxes(slabio_reader_written, self%handle, variable, box, boxes, stat, errmsg)
+    call list_boxes(c_reader_written, self%handle, variable, box, boxes, stat, errmsg)
   end function
 
   real(c_double) function written_fraction(self, variable, stat, errmsg) result(fraction)
@@ -255,7 +175,7 @@ contains
     type(slabio_variable), intent(in) :: variable
     include 'status.inc'
     fraction = 0
-    call report(slabio_reader_written_fraction(self%handle, name_of(variable), fraction), stat, errmsg)
+    call report(c_reader_written_fraction(self%handle, name_of(variable), fraction), stat, errmsg)
   end function
 
   !> Such as "shuffle, deflate", or empty.
@@ -266,7 +186,7 @@ contains
     character(:), allocatable :: filters
     type(c_ptr) :: own
     own = c_null_ptr
-    call report(slabio_reader_compression(self%handle, name_of(variable), own), stat, errmsg)
+    call report(c_reader_compression(self%handle, name_of(variable), own), stat, errmsg)
     filters = text_at(own)
   end function
 

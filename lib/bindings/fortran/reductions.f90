@@ -2,6 +2,7 @@
 module slabio_reductions
   use, intrinsic :: iso_c_binding
   use slabio_arguments, only: communicator_of
+  use slabio_c_api
   use slabio_constants
   use slabio_descriptors, only: array_layout, element_kind, layout_of
   use slabio_elements, only: element_of
@@ -11,22 +12,6 @@ module slabio_reductions
   implicit none (type, external)
   private
   public :: slabio_allreduce, slabio_reduce, slabio_reduce_local
-
-  interface
-    integer(c_int) function slabio_fortran_reduce(comm, input, output, op, root) bind(c)
-      import
-      integer(c_int64_t), value :: comm
-      type(c_ptr), value :: input, output
-      type(c_operation), intent(in) :: op
-      integer(c_int), intent(in), optional :: root
-    end function
-
-    integer(c_int) function c_reduce_local(left, right, op) bind(c, name='slabio_reduce_local')
-      import
-      type(c_ptr), value :: left, right
-      type(c_operation), intent(in) :: op
-    end function
-  end interface
 
 contains
 
@@ -70,9 +55,9 @@ contains
       else
         input = operand_view(values, context%element, op, result, stream)
       end if
-      call result%note(slabio_fortran_reduce(own_comm, input, output, operation, root))
-      call slabio_view_free(input)
-      call slabio_view_free(output)
+      call result%note(c_fortran_reduce(own_comm, input, output, operation, root))
+      call c_view_free(input)
+      call c_view_free(output)
     end if
     call result%report(stat, errmsg)
   end subroutine
@@ -92,8 +77,8 @@ contains
     output = operand_view(right, context%element, op, result)
     input = operand_view(left, context%element, op, result, stream)
     if (result%ok()) call result%note(c_reduce_local(input, output, operation))
-    call slabio_view_free(input)
-    call slabio_view_free(output)
+    call c_view_free(input)
+    call c_view_free(output)
     call result%report(stat, errmsg)
   end subroutine
 

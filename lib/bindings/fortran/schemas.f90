@@ -3,7 +3,8 @@ module slabio_schemas
   use, intrinsic :: iso_c_binding
   use slabio_arguments, only: flag_of, integer_of, number_of
   use slabio_attributes, only: slabio_annotated, make_schema
-  use slabio_chunks, only: c_variable_options, chunk_options_of
+  use slabio_c_api
+  use slabio_chunks, only: chunk_options_of
   use slabio_outcomes, only: outcome, report
   use slabio_texts
   use slabio_variables
@@ -29,61 +30,6 @@ module slabio_schemas
     procedure :: free
   end type
 
-  type, bind(c) :: c_dimension_info
-    type(c_ptr) :: name
-    integer(c_size_t) :: length
-    logical(c_bool) :: unlimited, growing
-  end type
-
-  abstract interface
-    integer(c_int) function length_call(schema, name, length) bind(c)
-      import
-      type(c_ptr), value :: schema
-      character(kind=c_char), intent(in) :: name(*)
-      integer(c_size_t), value :: length
-    end function
-
-    integer(c_int) function name_call(schema, name) bind(c)
-      import
-      type(c_ptr), value :: schema
-      character(kind=c_char), intent(in) :: name(*)
-    end function
-
-    integer(c_int) function list_call(schema, list, count) bind(c)
-      import
-      type(c_ptr), value :: schema
-      type(c_ptr), intent(inout) :: list
-      integer(c_size_t), intent(inout) :: count
-    end function
-  end interface
-
-  procedure(length_call), bind(c) :: slabio_schema_dimension, slabio_schema_set_steps
-  procedure(name_call), bind(c) :: slabio_schema_unlimited_dimension, slabio_schema_growing_dimension
-  procedure(list_call), bind(c) :: slabio_schema_groups, slabio_schema_dimensions, slabio_schema_variables
-
-  interface
-    subroutine slabio_schema_free(schema) bind(c)
-      import
-      type(c_ptr), value :: schema
-    end subroutine
-
-    integer(c_int) function slabio_schema_variable(schema, name, type, dimensions, dimension_names, options) bind(c)
-      import
-      type(c_ptr), value :: schema
-      character(kind=c_char), intent(in) :: name(*)
-      integer(c_int), value :: type, dimensions
-      type(c_ptr), intent(in) :: dimension_names(*)
-      type(c_variable_options), intent(in) :: options
-    end function
-
-    integer(c_int) function slabio_schema_find_variable(schema, name, found) bind(c)
-      import
-      type(c_ptr), value :: schema
-      character(kind=c_char), intent(in) :: name(*)
-      type(c_ptr), intent(inout) :: found
-    end function
-  end interface
-
 contains
 
   type(slabio_dimension) function add_dimension(self, name, length, stat, errmsg) result(own)
@@ -95,7 +41,7 @@ contains
     own%name = trim(name)
     own%length = integer_of(length, 'the length of dimension "'//own%name//'"', result)
     call make_schema(self, result)
-    if (result%ok()) call result%note(slabio_schema_dimension(self%handle, c_text(name), own%length))
+    if (result%ok()) call result%note(c_schema_dimension(self%handle, c_text(name), own%length))
     call result%report(stat, errmsg)
   end function
 
@@ -111,8 +57,8 @@ contains
     own%unlimited = .true.
     if (own%length < 0) call result%refuse('the number of steps cannot be negative')
     call make_schema(self, result)
-    if (result%ok()) call result%note(slabio_schema_unlimited_dimension(self%handle, c_text(name)))
-    if (result%ok()) call result%note(slabio_schema_set_steps(self%handle, c_text(name), own%length))
+    if (result%ok()) call result%note(c_schema_unlimited_dimension(self%handle, c_text(name)))
+    if (result%ok()) call result%note(c_schema_set_steps(self%handle, c_text(name), own%length))
     call result%report(stat, errmsg)
   end function
 
@@ -125,7 +71,7 @@ contains
     own%name = trim(name)
     own%growing = .true.
     call make_schema(self, result)
-    if (result%ok()) call result%note(slabio_schema_growing_dimension(self%handle, c_text(name)))
+    if (result%ok()) call result%note(c_schema_growing_dimension(self%handle, c_text(name)))
     call result%report(stat, errmsg)
   end function
 
@@ -157,13 +103,13 @@ contains
     type(c_texts), target :: names
     integer :: d, count
     options = chunk_options_of(block, chunks, chunk_rule, conduction_bands, valence_bands, k_grid, result)
-    options%value_of_fill = number_of(fill_value, 'fill_value', result)
+    options%the_fill_value = number_of(fill_value, 'fill_value', result)
     options%masked = flag_of(masked)
     options%level = integer_of(level, 'level', result)
     options%significant_bits = number_of(significant_bits, 'significant_bits', result)
     if (present(codec)) options%codec = codec
     if (present(shuffle)) options%shuffle = merge(2, 1, shuffle)
-    if (present(fill)) options%way_to_fill = fill
+    if (present(fill)) options%the_fill = fill
     if (present(triangle)) options%triangle = triangle
     count = 0
     if (present(dimensions)) count = size(dimensions)
@@ -174,7 +120,7 @@ contains
     if (.not. result%ok()) result%message = 'variable "'//trim(name)//'": '//result%message
     call make_schema(self, result)
     if (result%ok()) then
-      call result%note(slabio_schema_variable(self%handle, c_text(name), type, count, names%addresses(), options))
+      call result%note(c_schema_variable(self%handle, c_text(name), type, count, names%addresses(), options))
     end if
     call result%report(stat, errmsg)
     if (result%ok()) own = self%find_variable(name, stat, errmsg)
@@ -188,16 +134,16 @@ contains
     type(c_ptr) :: found
     type(c_variable_info), pointer :: info
     found = c_null_ptr
-    call report(slabio_schema_find_variable(self%handle, c_text(name), found), stat, errmsg)
+    call report(c_schema_find_variable(self%handle, c_text(name), found), stat, errmsg)
     if (.not. c_associated(found)) return
     call c_f_pointer(found, info)
     call variable_from(info, own)
-    call free_list(found)
+    call c_free(found)
   end function
 
   subroutine get_list(self, c_call, list, count, stat, errmsg)
     class(slabio_schema), intent(in) :: self
-    procedure(list_call) :: c_call
+    procedure(c_schema_groups) :: c_call
     type(c_ptr), intent(out) :: list
     integer(c_size_t), intent(out) :: count
     include 'status.inc'
@@ -214,13 +160,13 @@ contains
     type(c_ptr), pointer :: names(:)
     type(c_ptr) :: list
     integer(c_size_t) :: count, i
-    call get_list(self, slabio_schema_groups, list, count, stat, errmsg)
+    call get_list(self, c_schema_groups, list, count, stat, errmsg)
     call c_f_pointer(list, names, [count])
     allocate (groups(count))
     do i = 1, count
       groups(i)%name = text_at(names(i))
     end do
-    call free_list(list)
+    call c_free(list)
   end function
 
   function dimensions(self, stat, errmsg)
@@ -230,7 +176,7 @@ contains
     type(c_dimension_info), pointer :: infos(:)
     type(c_ptr) :: list
     integer(c_size_t) :: count, i
-    call get_list(self, slabio_schema_dimensions, list, count, stat, errmsg)
+    call get_list(self, c_schema_dimensions, list, count, stat, errmsg)
     call c_f_pointer(list, infos, [count])
     allocate (dimensions(count))
     do i = 1, count
@@ -239,7 +185,7 @@ contains
       dimensions(i)%unlimited = infos(i)%unlimited
       dimensions(i)%growing = infos(i)%growing
     end do
-    call free_list(list)
+    call c_free(list)
   end function
 
   function variables(self, stat, errmsg)
@@ -249,19 +195,19 @@ contains
     type(c_variable_info), pointer :: infos(:)
     type(c_ptr) :: list
     integer(c_size_t) :: count, i
-    call get_list(self, slabio_schema_variables, list, count, stat, errmsg)
+    call get_list(self, c_schema_variables, list, count, stat, errmsg)
     call c_f_pointer(list, infos, [count])
     allocate (variables(count))
     do i = 1, count
       call variable_from(infos(i), variables(i))
     end do
-    call free_list(list)
+    call c_free(list)
   end function
 
   !> Its variables, and the writers that were opened with it, stay valid.
   subroutine free(self)
     class(slabio_schema), intent(inout) :: self
-    call slabio_schema_free(self%handle)
+    call c_schema_free(self%handle)
     self%handle = c_null_ptr
   end subroutine
 

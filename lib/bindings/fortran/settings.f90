@@ -2,6 +2,7 @@
 module slabio_settings_module
   use, intrinsic :: iso_c_binding
   use slabio_arguments, only: integer_of
+  use slabio_c_api
   use slabio_outcomes, only: outcome
   use slabio_texts
   implicit none (type, external)
@@ -16,43 +17,12 @@ module slabio_settings_module
     procedure :: free
   end type
 
-  interface
-    integer(c_int) function slabio_settings_create(settings) bind(c)
-      import
-      type(c_ptr), intent(out) :: settings
-    end function
-
-    subroutine slabio_settings_free(settings) bind(c)
-      import
-      type(c_ptr), value :: settings
-    end subroutine
-
-    integer(c_int) function slabio_settings_set(settings, variables, key, value) bind(c)
-      import
-      type(c_ptr), value :: settings
-      character(kind=c_char), intent(in), optional :: variables(*)
-      character(kind=c_char), intent(in) :: key(*), value(*)
-    end function
-
-    integer(c_int) function slabio_settings_load(settings, config_file) bind(c)
-      import
-      type(c_ptr), value :: settings
-      character(kind=c_char), intent(in) :: config_file(*)
-    end function
-
-    integer(c_int) function slabio_settings_to_toml(settings, text) bind(c)
-      import
-      type(c_ptr), value :: settings
-      type(c_ptr), intent(inout) :: text
-    end function
-  end interface
-
 contains
 
   subroutine make(self, result)
     class(slabio_settings), intent(inout) :: self
     type(outcome), intent(inout) :: result
-    if (.not. c_associated(self%handle)) call result%note(slabio_settings_create(self%handle))
+    if (.not. c_associated(self%handle)) call result%note(c_settings_create(self%handle))
   end subroutine
 
   function real_text(value) result(text)
@@ -85,9 +55,9 @@ contains
       text = number_text([integer_of(value, 'a value of "'//trim(key)//'" that is no string, real or logical', result)])
     end select
     if (result%ok() .and. present(variables)) then
-      call result%note(slabio_settings_set(self%handle, c_text(variables), c_text(key), c_text(text)))
+      call result%note(c_settings_set(self%handle, c_text(variables), c_text(key), c_text(text)))
     else if (result%ok()) then
-      call result%note(slabio_settings_set(self%handle, key=c_text(key), value=c_text(text)))
+      call result%note(c_settings_set(self%handle, key=c_text(key), value=c_text(text)))
     end if
     call result%report(stat, errmsg)
   end subroutine
@@ -100,7 +70,7 @@ contains
     include 'status.inc'
     type(outcome) :: result
     call make(self, result)
-    call result%note(slabio_settings_load(self%handle, c_text(config_file)))
+    call result%note(c_settings_load(self%handle, c_text(config_file)))
     call result%report(stat, errmsg)
   end subroutine
 
@@ -112,15 +82,15 @@ contains
     type(c_ptr) :: given
     given = c_null_ptr
     call make(self, result)
-    call result%note(slabio_settings_to_toml(self%handle, given))
+    call result%note(c_settings_to_toml(self%handle, given))
     text = text_at(given)
-    call free_list(given)
+    call c_free(given)
     call result%report(stat, errmsg)
   end function
 
   subroutine free(self)
     class(slabio_settings), intent(inout) :: self
-    call slabio_settings_free(self%handle)
+    call c_settings_free(self%handle)
     self%handle = c_null_ptr
   end subroutine
 

@@ -3,7 +3,7 @@ module slabio_texts
   use, intrinsic :: iso_c_binding
   implicit none (type, external)
   private
-  public :: c_text, text_at, number_text, free_list, c_texts
+  public :: c_text, text_at, number_text, c_texts
 
   !> Holds strings for C to point to. It must be a target.
   type :: c_texts
@@ -19,11 +19,6 @@ module slabio_texts
       import
       type(c_ptr), value :: text
     end function
-
-    subroutine free_list(list) bind(c, name='slabio_free')
-      import
-      type(c_ptr), value :: list
-    end subroutine
   end interface
 
 contains

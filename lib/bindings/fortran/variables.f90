@@ -2,12 +2,13 @@
 module slabio_variables
   use, intrinsic :: iso_c_binding
   use, intrinsic :: iso_fortran_env, only: int64
-  use slabio_arguments, only: c_shape, lengths_of
+  use slabio_arguments, only: lengths_of
+  use slabio_c_api
   use slabio_constants
   use slabio_texts, only: c_text, text_at
   implicit none (type, external)
   private
-  public :: slabio_dimension, slabio_variable, c_variable_info, variable_from, name_of
+  public :: slabio_dimension, slabio_variable, variable_from, name_of
 
   type :: slabio_dimension
     character(:), allocatable :: name
@@ -25,16 +26,6 @@ module slabio_variables
     integer :: triangle = slabio_no_triangle
     !> Whether the program named the type. Only then does a reader widen values to it, or are unsigned ones taken as signed.
     logical :: type_given = .false.
-  end type
-
-  type, bind(c) :: c_variable_info
-    type(c_ptr) :: name
-    integer(c_int) :: type
-    type(c_shape) :: shape
-    type(c_ptr) :: dimension_names(slabio_max_dimensions)
-    logical(c_bool) :: has_steps
-    integer(c_int) :: triangle
-    logical(c_bool) :: is_growing
   end type
 
 contains

@@ -3,8 +3,9 @@ module slabio_verifications
   use, intrinsic :: iso_c_binding
   use slabio_arguments, only: communicator_of
   use slabio_boxes, only: slabio_box
+  use slabio_c_api
   use slabio_outcomes, only: outcome
-  use slabio_texts, only: c_text, free_list, text_at
+  use slabio_texts, only: c_text, text_at
   implicit none (type, external)
   private
   public :: slabio_verify
@@ -26,28 +27,6 @@ module slabio_verifications
     module procedure verify_file
   end interface
 
-  type, bind(c) :: c_flaw
-    integer(c_int) :: kind
-    type(c_ptr) :: variable
-    type(slabio_box) :: box
-    integer(c_size_t) :: cells
-    type(c_ptr) :: cause
-  end type
-
-  type, bind(c) :: c_verification
-    integer(c_size_t) :: checked_cells = 0, unchecked_cells = 0, flaw_count = 0
-    type(c_ptr) :: flaws = c_null_ptr
-  end type
-
-  interface
-    integer(c_int) function slabio_fortran_verify(comm, path, result) bind(c)
-      import
-      integer(c_int64_t), value :: comm
-      character(kind=c_char), intent(in) :: path(*)
-      type(c_verification), intent(inout) :: result
-    end function
-  end interface
-
 contains
 
   subroutine verify_file(comm, path, verification, stat, errmsg)
@@ -61,7 +40,7 @@ contains
     type(outcome) :: result
     integer(c_int64_t) :: own_comm
     own_comm = communicator_of(comm, 'comm', result)
-    if (result%ok()) call result%note(slabio_fortran_verify(own_comm, c_text(path), own))
+    if (result%ok()) call result%note(c_fortran_verify(own_comm, c_text(path), own))
     call result%report(stat, errmsg)
     verification%checked_cells = own%checked_cells
     verification%unchecked_cells = own%unchecked_cells
@@ -74,7 +53,7 @@ contains
       verification%flaws(i)%box = flaws(i)%box
       verification%flaws(i)%cells = flaws(i)%cells
     end do
-    call free_list(own%flaws)
+    call c_free(own%flaws)
   end subroutine
 
 end module

@@ -1,36 +1,12 @@
 !> Arrays as C's views.
 module slabio_views
   use, intrinsic :: iso_c_binding
+  use slabio_c_api
   use slabio_descriptors, only: array_layout
   use slabio_outcomes, only: outcome
   implicit none (type, external)
   private
-  public :: check_layout, view_of, slabio_view_free, slabio_view_of_truths
-
-  interface
-    integer(c_int) function slabio_view_strided(type, first, dimensions, lengths, strides, view) bind(c)
-      import
-      integer(c_int), value :: type, dimensions
-      type(c_ptr), value :: first
-      integer(c_ptrdiff_t), intent(in) :: lengths(*), strides(*)
-      type(c_ptr), intent(inout) :: view
-    end function
-
-    integer(c_int) function slabio_view_on_device(view, stream) bind(c)
-      import
-      type(c_ptr), value :: view, stream
-    end function
-
-    integer(c_int) function slabio_view_of_truths(view) bind(c)
-      import
-      type(c_ptr), value :: view
-    end function
-
-    subroutine slabio_view_free(view) bind(c)
-      import
-      type(c_ptr), value :: view
-    end subroutine
-  end interface
+  public :: check_layout, view_of
 
 contains
 
@@ -45,7 +21,7 @@ contains
     end if
   end subroutine
 
-  !> For `slabio_view_free`. After any failure it is null, and a collective call with that fails on all ranks.
+  !> For `c_view_free`. After any failure it is null, and a collective call with that fails on all ranks.
   type(c_ptr) function view_of(layout, stream, result) result(view)
     type(array_layout), intent(in) :: layout
     type(c_ptr), intent(in), optional :: stream
@@ -54,11 +30,11 @@ contains
     view = c_null_ptr
     if (.not. result%ok()) return
     last = layout%dimensions
-    call result%note(slabio_view_strided(layout%type, layout%address, last, layout%lengths(last:1:-1), &
+    call result%note(c_view_strided(layout%type, layout%address, last, layout%lengths(last:1:-1), &
                                          layout%strides(last:1:-1), view))
-    if (present(stream)) call result%note(slabio_view_on_device(view, stream))
+    if (present(stream)) call result%note(c_view_on_device(view, stream))
     if (result%ok()) return
-    call slabio_view_free(view)
+    call c_view_free(view)
     view = c_null_ptr
   end function
 

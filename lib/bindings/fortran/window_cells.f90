@@ -3,6 +3,7 @@ module slabio_window_cells
   use, intrinsic :: iso_c_binding
   use, intrinsic :: iso_fortran_env, only: int8, int16, int32, int64, real32, real64
   use slabio_arguments
+  use slabio_c_api
   use slabio_constants
   use slabio_descriptors, only: array_layout, layout_of
   use slabio_neighbourhoods
@@ -17,54 +18,14 @@ module slabio_window_cells
     integer :: type = -1
   contains
     procedure :: allocate => allocate_window
-    procedure, private :: create_int8, create_int16, create_int32, create_int64, &
-      create_real32, create_real64, create_complex, create_double_complex
-    generic :: create => create_int8, create_int16, create_int32, create_int64, &
-      create_real32, create_real64, create_complex, create_double_complex
+!#each number
+    procedure, private :: create_@name@
+    generic :: create => create_@name@
+!#end
     procedure :: shape => shape_at
     procedure :: fence
     procedure :: close
   end type
-
-  abstract interface
-    integer(c_int) function window_call(window) bind(c)
-      import
-      type(c_ptr), value :: window
-    end function
-  end interface
-
-  procedure(window_call), bind(c) :: slabio_window_fence, slabio_window_close
-
-  interface
-    integer(c_int) function slabio_window_allocate(neighbourhood, order, type, shape, window) bind(c)
-      import
-      type(c_ptr), value :: neighbourhood
-      integer(c_int), value :: order, type
-      type(c_shape), intent(in) :: shape
-      type(c_ptr), intent(inout) :: window
-    end function
-
-    integer(c_int) function slabio_window_create(neighbourhood, order, memory, shape, window) bind(c)
-      import
-      type(c_ptr), value :: neighbourhood, memory
-      integer(c_int), value :: order
-      type(c_shape), intent(in) :: shape
-      type(c_ptr), intent(inout) :: window
-    end function
-
-    integer(c_int) function slabio_window_data(window, cells) bind(c)
-      import
-      type(c_ptr), value :: window
-      type(c_ptr), intent(inout) :: cells
-    end function
-
-    integer(c_int) function slabio_window_shape(window, neighbour, shape) bind(c)
-      import
-      type(c_ptr), value :: window
-      type(c_neighbour), value :: neighbour
-      type(c_shape), intent(inout) :: shape
-    end function
-  end interface
 
 contains
 
@@ -80,7 +41,7 @@ contains
     call let_go(self, result)
     own = shape_of(shape, 'shape', result)
     ! All ranks refuse the type -1 together.
-    call result%note(slabio_window_allocate(neighbourhood%handle, fortran_order, merge(type, -1, result%ok()), own, &
+    call result%note(c_window_allocate(neighbourhood%handle, fortran_order, merge(type, -1, result%ok()), own, &
                                             self%handle))
     call describe(self, type, result)
     call result%report(stat, errmsg)
@@ -100,8 +61,8 @@ contains
       shape = shape_of(layout%lengths(:layout%dimensions), 'shape', result)
     end if
     view = view_of(layout, result=result)
-    call result%note(slabio_window_create(neighbourhood%handle, fortran_order, view, shape, self%handle))
-    call slabio_view_free(view)
+    call result%note(c_window_create(neighbourhood%handle, fortran_order, view, shape, self%handle))
+    call c_view_free(view)
     call describe(self, layout%type, result)
   end subroutine
 
@@ -111,7 +72,7 @@ contains
     type(outcome), intent(inout) :: result
     if (.not. result%ok()) return
     self%type = type
-    call result%note(slabio_window_data(self%handle, self%address))
+    call result%note(c_window_data(self%handle, self%address))
   end subroutine
 
   !> That of a neighbour's cells.
@@ -121,7 +82,7 @@ contains
     include 'status.inc'
     integer(int64), allocatable :: lengths(:)
     type(c_shape) :: own
-    call report(slabio_window_shape(self%handle, for_c(neighbour), own), stat, errmsg)
+    call report(c_window_shape(self%handle, for_c(neighbour), own), stat, errmsg)
     lengths = lengths_of(own)
   end function
 
@@ -129,7 +90,7 @@ contains
   subroutine fence(self, stat, errmsg)
     class(slabio_cells), intent(in) :: self
     include 'status.inc'
-    call report(slabio_window_fence(self%handle), stat, errmsg)
+    call report(c_window_fence(self%handle), stat, errmsg)
   end subroutine
 
   !> Collective. On a window that is not open it does nothing.
@@ -144,58 +105,28 @@ contains
   subroutine let_go(self, result)
     class(slabio_cells), intent(inout) :: self
     type(outcome), intent(inout) :: result
-    if (c_associated(self%handle)) call result%note(slabio_window_close(self%handle))
+    if (c_associated(self%handle)) call result%note(c_window_close(self%handle))
     self%handle = c_null_ptr
     self%address = c_null_ptr
     self%type = -1
   end subroutine
 
-  subroutine create_int8(self, neighbourhood, cells, stat, errmsg)
-    integer(int8), intent(in), pointer :: cells(..)
-    integer, parameter :: type = slabio_int8
-    include 'window_create.inc'
+!#each number
+  subroutine create_@name@(self, neighbourhood, cells, stat, errmsg)
+    @declaration@, intent(in), pointer :: cells(..)
+    class(slabio_cells), intent(inout) :: self
+    type(slabio_neighbourhood), intent(in) :: neighbourhood
+    include 'status.inc'
+    type(outcome) :: result
+    type(array_layout) :: layout
+    if (associated(cells)) then
+      layout = layout_of(cells, @type@, storage_size(cells, int64)/8)
+    else
+      call result%refuse('the pointer to its cells is not associated')
+    end if
+    call create_in(self, neighbourhood, layout, result)
+    call result%report(stat, errmsg)
   end subroutine
 
-  subroutine create_int16(self, neighbourhood, cells, stat, errmsg)
-    integer(int16), intent(in), pointer :: cells(..)
-    integer, parameter :: type = slabio_int16
-    include 'window_create.inc'
-  end subroutine
-
-  subroutine create_int32(self, neighbourhood, cells, stat, errmsg)
-    integer(int32), intent(in), pointer :: cells(..)
-    integer, parameter :: type = slabio_int32
-    include 'window_create.inc'
-  end subroutine
-
-  subroutine create_int64(self, neighbourhood, cells, stat, errmsg)
-    integer(int64), intent(in), pointer :: cells(..)
-    integer, parameter :: type = slabio_int64
-    include 'window_create.inc'
-  end subroutine
-
-  subroutine create_real32(self, neighbourhood, cells, stat, errmsg)
-    real(real32), intent(in), pointer :: cells(..)
-    integer, parameter :: type = slabio_float32
-    include 'window_create.inc'
-  end subroutine
-
-  subroutine create_real64(self, neighbourhood, cells, stat, errmsg)
-    real(real64), intent(in), pointer :: cells(..)
-    integer, parameter :: type = slabio_float64
-    include 'window_create.inc'
-  end subroutine
-
-  subroutine create_complex(self, neighbourhood, cells, stat, errmsg)
-    complex(real32), intent(in), pointer :: cells(..)
-    integer, parameter :: type = slabio_complex64
-    include 'window_create.inc'
-  end subroutine
-
-  subroutine create_double_complex(self, neighbourhood, cells, stat, errmsg)
-    complex(real64), intent(in), pointer :: cells(..)
-    integer, parameter :: type = slabio_complex128
-    include 'window_create.inc'
-  end subroutine
-
+!#end
 end module

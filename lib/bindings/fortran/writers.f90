@@ -4,6 +4,7 @@ module slabio_writers
   use slabio_arguments, only: communicator_of, integer_of
   use slabio_batches, only: slabio_batch
   use slabio_boxes, only: slabio_box
+  use slabio_c_api
   use slabio_definers, only: slabio_definer
   use slabio_operations
   use slabio_outcomes, only: outcome, report
@@ -12,7 +13,7 @@ module slabio_writers
   use slabio_settings_module, only: slabio_settings
   use slabio_texts
   use slabio_variables, only: slabio_variable, name_of
-  use slabio_views, only: slabio_view_free, view_of
+  use slabio_views, only: view_of
   implicit none (type, external)
   private
 
@@ -49,106 +50,6 @@ module slabio_writers
     type(slabio_overlap), allocatable :: overlaps(:)  !< up to 100 of them
   end type
 
-  type, bind(c) :: c_writer_options
-    integer(c_int) :: mode = 0
-    type(c_ptr) :: settings = c_null_ptr, config_file = c_null_ptr, fingerprint = c_null_ptr
-  end type
-
-  type, bind(c) :: c_overlap
-    type(c_ptr) :: variable
-    type(slabio_box) :: box
-    integer(c_int) :: rank, other_rank
-    logical(c_bool) :: same_values
-  end type
-
-  type, bind(c) :: c_close_report
-    logical(c_bool) :: complete = .false.
-    integer(c_size_t) :: overlap_count = 0, listed = 0
-    type(c_ptr) :: overlaps = c_null_ptr
-  end type
-
-  abstract interface
-    integer(c_int) function steps_call(writer, step) bind(c)
-      import
-      type(c_ptr), value :: writer
-      integer(c_size_t), intent(inout) :: step
-    end function
-  end interface
-
-  procedure(steps_call), bind(c) :: slabio_writer_next_step, slabio_writer_steps
-
-  interface
-    integer(c_int) function slabio_fortran_writer_open(comm, path, schema, options, writer) bind(c)
-      import
-      integer(c_int64_t), value :: comm
-      character(kind=c_char), intent(in) :: path(*)
-      type(c_ptr), value :: schema
-      type(c_writer_options), intent(in) :: options
-      type(c_ptr), intent(inout) :: writer
-    end function
-
-    integer(c_int) function slabio_writer_plan(writer, variable, boxes, count, lacking) bind(c)
-      import
-      type(c_ptr), value :: writer
-      character(kind=c_char), intent(in) :: variable(*)
-      type(slabio_box), intent(in) :: boxes(*)
-      integer(c_size_t), value :: count
-      logical(c_bool), intent(inout) :: lacking(*)
-    end function
-
-    integer(c_int) function slabio_writer_put_all(writer, batch) bind(c)
-      import
-      type(c_ptr), value :: writer, batch
-    end function
-
-    integer(c_int) function slabio_fortran_put_reduced(writer, variable, box, view, op, group) bind(c)
-      import
-      type(c_ptr), value :: writer, view
-      character(kind=c_char), intent(in) :: variable(*)
-      type(slabio_box), intent(in) :: box
-      type(c_operation), intent(in) :: op
-      integer(c_int64_t), intent(in), optional :: group
-    end function
-
-    integer(c_int) function slabio_writer_rewind_to_step(writer, step) bind(c)
-      import
-      type(c_ptr), value :: writer
-      integer(c_size_t), value :: step
-    end function
-
-    integer(c_int) function slabio_writer_end_step(writer) bind(c)
-      import
-      type(c_ptr), value :: writer
-    end function
-
-    integer(c_int) function slabio_writer_checkpoint(writer) bind(c)
-      import
-      type(c_ptr), value :: writer
-    end function
-
-    integer(c_int) function slabio_writer_save(writer) bind(c)
-      import
-      type(c_ptr), value :: writer
-    end function
-
-    integer(c_int) function slabio_writer_progress(writer) bind(c)
-      import
-      type(c_ptr), value :: writer
-    end function
-
-    integer(c_int) function slabio_writer_found(writer, found) bind(c)
-      import
-      type(c_ptr), value :: writer
-      integer(c_int), intent(inout) :: found
-    end function
-
-    integer(c_int) function slabio_writer_close(writer, report) bind(c)
-      import
-      type(c_ptr), value :: writer
-      type(c_close_report), intent(inout) :: report
-    end function
-  end interface
-
 contains
 
   pure logical function writes()
@@ -180,7 +81,7 @@ contains
     options%config_file = c_loc(own_config_file)
     options%fingerprint = c_loc(own_fingerprint)
     own_comm = communicator_of(comm, 'comm', result)
-    if (result%ok()) call result%note(slabio_fortran_writer_open(own_comm, c_text(path), schema%handle, options, self%handle))
+    if (result%ok()) call result%note(c_fortran_writer_open(own_comm, c_text(path), schema%handle, options, self%handle))
     call result%report(stat, errmsg)
   end subroutine
 
@@ -193,7 +94,7 @@ contains
     include 'status.inc'
     logical(c_bool), allocatable :: flags(:)
     allocate (flags(size(boxes)), source=.false._c_bool)
-    call report(slabio_writer_plan(self%handle, name_of(variable), boxes, size(boxes, kind=c_size_t), flags), &
+    call report(c_writer_plan(self%handle, name_of(variable), boxes, size(boxes, kind=c_size_t), flags), &
                 stat, errmsg)
     if (present(lacking)) lacking = logical(flags)
   end subroutine
@@ -202,7 +103,7 @@ contains
     class(slabio_writer), intent(in) :: self
     type(slabio_batch), intent(in) :: batch
     include 'status.inc'
-    call report(slabio_writer_put_all(self%handle, batch%handle), stat, errmsg)
+    call report(c_writer_put_all(self%handle, batch%handle), stat, errmsg)
   end subroutine
 
   !> Collective over `group`, which has some of the writer's ranks, or by default all. Combines their values, and stores
@@ -228,9 +129,9 @@ contains
       result = own%result
       call prepare_operation(op, values, context, operation)
       view = view_of(own%layout, stream, result)
-      call result%note(slabio_fortran_put_reduced(self%handle, name_of(variable), own%selection%box, view, operation, &
+      call result%note(c_fortran_put_reduced(self%handle, name_of(variable), own%selection%box, view, operation, &
                                                   members))
-      call slabio_view_free(view)
+      call c_view_free(view)
     end if
     call result%report(stat, errmsg)
   end subroutine
@@ -242,7 +143,7 @@ contains
     include 'status.inc'
     integer(c_size_t) :: added
     added = 0
-    call report(slabio_writer_next_step(self%handle, added), stat, errmsg)
+    call report(c_writer_next_step(self%handle, added), stat, errmsg)
     if (present(step)) step = int(added)
   end subroutine
 
@@ -250,7 +151,7 @@ contains
   subroutine end_step(self, stat, errmsg)
     class(slabio_writer), intent(in) :: self
     include 'status.inc'
-    call report(slabio_writer_end_step(self%handle), stat, errmsg)
+    call report(c_writer_end_step(self%handle), stat, errmsg)
   end subroutine
 
   !> Cuts this step and all later ones off the file.
@@ -261,28 +162,28 @@ contains
     type(outcome) :: result
     integer(c_size_t) :: own
     own = integer_of(step, 'step', result)  ! What is no integer becomes 0, which all ranks refuse together.
-    call result%note(slabio_writer_rewind_to_step(self%handle, own))
+    call result%note(c_writer_rewind_to_step(self%handle, own))
     call result%report(stat, errmsg)
   end subroutine
 
   subroutine checkpoint(self, stat, errmsg)
     class(slabio_writer), intent(in) :: self
     include 'status.inc'
-    call report(slabio_writer_checkpoint(self%handle), stat, errmsg)
+    call report(c_writer_checkpoint(self%handle), stat, errmsg)
   end subroutine
 
   !> Not collective: on return this rank's puts survive a crash.
   subroutine save(self, stat, errmsg)
     class(slabio_writer), intent(in) :: self
     include 'status.inc'
-    call report(slabio_writer_save(self%handle), stat, errmsg)
+    call report(c_writer_save(self%handle), stat, errmsg)
   end subroutine
 
   !> Takes in what other ranks have sent, for a rank that waits for them by other means.
   subroutine progress(self, stat, errmsg)
     class(slabio_writer), intent(in) :: self
     include 'status.inc'
-    call report(slabio_writer_progress(self%handle), stat, errmsg)
+    call report(c_writer_progress(self%handle), stat, errmsg)
   end subroutine
 
   !> On return the file is durable. On a writer that is not open it does nothing.
@@ -292,10 +193,10 @@ contains
     include 'status.inc'
     type(outcome) :: result
     type(c_close_report) :: own
-    if (self%is_open()) call result%note(slabio_writer_close(self%handle, own))
+    if (self%is_open()) call result%note(c_writer_close(self%handle, own))
     self%handle = c_null_ptr
     if (present(report)) call copy_report(own, report)
-    call free_list(own%overlaps)
+    call c_free(own%overlaps)
     call result%report(stat, errmsg)
   end subroutine
 
@@ -323,7 +224,7 @@ contains
     include 'status.inc'
     integer(c_size_t) :: own
     own = 0
-    call report(slabio_writer_steps(self%handle, own), stat, errmsg)
+    call report(c_writer_steps(self%handle, own), stat, errmsg)
     steps = int(own)
   end function
 
@@ -333,7 +234,7 @@ contains
     include 'status.inc'
     integer(c_int) :: own
     own = -1
-    call report(slabio_writer_found(self%handle, own), stat, errmsg)
+    call report(c_writer_found(self%handle, own), stat, errmsg)
     found = own
   end function
 
