@@ -53,12 +53,10 @@ add_library(slabio_objects OBJECT
     geometry/box_union.cpp
     geometry/boxes.cpp
     geometry/cells.cpp
-    geometry/coverage.cpp
-    geometry/gaps.cpp
+    geometry/cell_set.cpp
     geometry/mask.cpp
     geometry/packed.cpp
     geometry/region.cpp
-    geometry/region_pile.cpp
     geometry/region_sets.cpp
     geometry/sweep.cpp
     geometry/tile_buffer.cpp
@@ -150,6 +148,7 @@ add_library(slabio_objects OBJECT
     support/shuffle.cpp
     support/spelling.cpp
     support/spool.cpp
+    support/thread_pool.cpp
     transport/io_threads.cpp
     transport/keeper.cpp
     transport/library_path.cpp

@@ -165,10 +165,10 @@ private:
             for (const Outbox::Message& message : messages) {
                 SimulatedRank& owner = ranks_[static_cast<std::size_t>(message.rank)];
                 sender.partners.insert(message.rank);
-                const Bytes letter = message.header.encode();
+                const Bytes letter = detail::pack(message.header);
                 {
                     const HeapMeter::Use use(&owner.heap);
-                    const Outbox::Header header = Outbox::Header::decode(letter);
+                    const Outbox::Header header = detail::unpack<Outbox::Header>(letter);
                     std::optional<EntryReader>& stream = owner.streams[number];
                     for (const Parcel& parcel :
                          unpack_parcels(header.starts_stream ? stream.emplace(table_) : stream.value(),

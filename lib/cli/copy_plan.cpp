@@ -7,7 +7,7 @@
 #include "reader/access.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"
-#include "support/first_failure.hpp"
+#include "support/status.hpp"
 
 namespace slabio::cli {
 namespace {
@@ -120,10 +120,9 @@ private:
             return true;
         }
         const FileState state = reader_.info().state;
-        FirstFailure failure;
-        failure.keep([&] { check_can_unpack(variable); });
-        return failure.happened() && carries_ &&
-               (state == FileState::foreign || state == FileState::complete);
+        Status status;
+        status.insist([&] { check_can_unpack(variable); });
+        return status.failure() && carries_ && (state == FileState::foreign || state == FileState::complete);
     }
 
     void add(const VariableDefinition& variable) {

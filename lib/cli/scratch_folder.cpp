@@ -11,8 +11,8 @@
 
 #include "support/fail.hpp"
 #include "support/file_system.hpp"
-#include "support/first_failure.hpp"
 #include "support/paths.hpp"
+#include "support/status.hpp"
 
 namespace slabio::cli {
 namespace {
@@ -108,7 +108,7 @@ void ScratchFolder::clear() const {
         for (const fs::path& entry : std::vector<fs::path>(fs::directory_iterator(path_, ignored), {})) {
             fs::remove_all(entry, ignored);
         }
-        detail::FirstFailure().keep([&] { detail::sync_directory_of(file()); });
+        detail::try_to([&] { detail::sync_directory_of(file()); });
     }
 }
 

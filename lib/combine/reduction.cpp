@@ -13,18 +13,17 @@ namespace {
 /// One rank's part in a reduction.
 class Reduction {
 public:
-    Reduction(const Communicator& comm, const Combiner& combiner, std::optional<int> root,
-              FirstFailure& failure)
+    Reduction(const Communicator& comm, const Combiner& combiner, std::optional<int> root, Status& status)
         : comm_(comm),
           combiner_(combiner),
           root_(root),
-          failure_(failure),
+          status_(status),
           hops_(combiner.builtin() ? std::vector<Hop>() : butterfly(comm.rank(), comm.size(), root)) {}
 
     /// `output` is empty on a rank that gets no result.
     void run(const Input& input, const Memory& output) {
         const std::byte* result = combiner_.builtin() ? by_mpi(input, output) : by_hops(input);
-        if (output.bytes > 0 && !failure_.happened() && result != contiguous(output)) {
+        if (output.bytes > 0 && !status_.failure() && result != contiguous(output)) {
             scatter(result, output);
         }
     }
@@ -32,7 +31,7 @@ public:
 private:
     /// A rank that has failed sends what the room happens to hold.
     std::byte* packed(const Input& values, std::byte* room) {
-        failure_.unless_failed([&] { room = combiner_.packed(values, room); });
+        status_.attempt([&] { room = combiner_.packed(values, room); });
         return room;
     }
 
@@ -63,15 +62,14 @@ private:
             }
             exchange(hop, hop.sends ? contiguous(own.memory) : nullptr, other, bytes);
             if (hop.arrival == Hop::Arrival::left) {
-                failure_.unless_failed([&] {
+                status_.attempt([&] {
                     if (combiner_.packed(own, mine) != mine) {
                         gather(own.memory, mine);
                     }
                     combiner_.combine({memory_at(other, bytes)}, nullptr, memory_at(mine, bytes), nullptr);
                 });
             } else if (hop.arrival == Hop::Arrival::right) {
-                failure_.unless_failed(
-                    [&] { combiner_.combine(own, mine, memory_at(other, bytes), nullptr); });
+                status_.attempt([&] { combiner_.combine(own, mine, memory_at(other, bytes), nullptr); });
             }
             if (hop.arrival == Hop::Arrival::right || hop.arrival == Hop::Arrival::result) {
                 std::swap(mine, other);
@@ -102,15 +100,15 @@ private:
     const Communicator& comm_;
     const Combiner& combiner_;
     std::optional<int> root_;
-    FirstFailure& failure_;
+    Status& status_;
     std::vector<Hop> hops_;
 };
 
 }  // namespace
 
 void reduce_stretches(const Communicator& comm, const Combiner& combiner, const Input& input,
-                      const Memory& output, std::optional<int> root, FirstFailure& failure) {
-    Reduction reduction(comm, combiner, root, failure);
+                      const Memory& output, std::optional<int> root, Status& status) {
+    Reduction reduction(comm, combiner, root, status);
     for (std::size_t done = 0; done < input.memory.bytes; done += combiner.stretch_bytes()) {
         const std::size_t size = std::min(combiner.stretch_bytes(), input.memory.bytes - done);
         reduction.run(input.part(done, size), output.bytes > 0 ? slice(output, done, size) : Memory());
@@ -137,7 +135,7 @@ void reduce_views(const Communicator& comm, const AnyView& input, const AnyView&
     Input from;
     Memory to;
     std::optional<Combiner> combiner;
-    const bool may_fail = comm.agree(comm.rank(), [&] {
+    const bool may_fail = comm.agree_on_claim(comm.rank(), [&] {
         throw_if_any(fault);
         if (root && (*root < 0 || *root >= comm.size())) {
             fail(ErrorCode::invalid_argument, "the root is {}, but there are {} ranks", *root, comm.size());
@@ -151,10 +149,10 @@ void reduce_views(const Communicator& comm, const AnyView& input, const AnyView&
                                                root ? fmt::format("rank {}", *root) : "all ranks"),
                                    from.device || !op.builtin};
     });
-    FirstFailure failure;
-    reduce_stretches(comm, *combiner, from, to, root, failure);
+    Status status;
+    reduce_stretches(comm, *combiner, from, to, root, status);
     if (may_fail) {
-        comm.all_or_none([&] { failure.rethrow(); });
+        comm.all_or_none([&] { status.throw_if_failed(); });
     }
 }
 

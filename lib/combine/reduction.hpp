@@ -5,7 +5,7 @@
 
 #include "combine/combiner.hpp"
 #include "comm/communicator.hpp"
-#include "support/first_failure.hpp"
+#include "support/status.hpp"
 
 namespace slabio::detail {
 
@@ -13,7 +13,7 @@ namespace slabio::detail {
 /// of each; any other is empty. The ranks have agreed on their arguments. One that fails stays to the end,
 /// and the result is then garbage on all.
 void reduce_stretches(const Communicator& comm, const Combiner& combiner, const Input& input,
-                      const Memory& output, std::optional<int> root, FirstFailure& failure);
+                      const Memory& output, std::optional<int> root, Status& status);
 
 /// Collective. `slabio::reduce` or, without a root, `allreduce`. With a `fault`, it joins the other ranks
 /// only to make all of them throw it.

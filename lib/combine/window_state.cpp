@@ -8,7 +8,7 @@
 #include "comm/sparse_exchange.hpp"
 #include "geometry/boxes.hpp"
 #include "support/fail.hpp"
-#include "support/first_failure.hpp"
+#include "support/status.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -47,7 +47,7 @@ WindowState::WindowState(std::shared_ptr<const Neighbours> neighbours, Type type
 /// Collective. Checks the arguments, and gives the place of the program's memory.
 std::optional<std::byte*> WindowState::agree_on(const std::optional<AnyView>& memory, const Error* fault) {
     std::optional<std::byte*> place;
-    neighbours_->comm().agree(rank(), [&] {
+    neighbours_->comm().agree_on_claim(rank(), [&] {
         throw_if_any(fault);
         cell_bytes_ = cell_size_ * size_of(type_);
         if (cell_size_ == 0 || cell_size_ > gibibyte / size_of(type_) ||
@@ -76,10 +76,7 @@ std::optional<std::byte*> WindowState::agree_on(const std::optional<AnyView>& me
 
 /// Collective.
 void WindowState::learn_shapes() {
-    Encoder encoder;
-    encoder.shape(shape_);
-    encoder.number(epochs_->displacement());
-    const Bytes own = encoder.take();
+    const Bytes own = pack(shape_, epochs_->displacement());
     std::map<int, Bytes> outgoing;
     for (const Neighbour& neighbour : neighbours_->all()) {
         outgoing[neighbour.rank()] = own;
@@ -256,15 +253,15 @@ void WindowState::carry_out_for(int target) {
 void WindowState::fence() {
     check_open();
     throw_if_any(failure_ ? &*failure_ : nullptr);
-    FirstFailure failure;
-    const auto carry_out = [&](int target) { failure.keep([&] { carry_out_for(target); }); };
+    Status status;
+    const auto carry_out = [&](int target) { status.insist([&] { carry_out_for(target); }); };
     if (neighbours_->find(rank())) {
         carry_out(rank());  // Before the others may touch the cells.
     }
     const std::optional<int> gone = epochs_->run(std::ref(carry_out));
     for (Peer& peer : peers_) {
         for (const Transfer& transfer : peer.transfers) {
-            if (transfer.arrival && transfer.in_place == nullptr && !gone && !failure.happened()) {
+            if (transfer.arrival && transfer.in_place == nullptr && !gone && !status.failure()) {
                 scatter(values_of(transfer), *transfer.arrival);
             }
         }
@@ -276,7 +273,7 @@ void WindowState::fence() {
                          fmt::format("rank {} has closed its window instead of joining this fence", *gone));
         throw Error(*failure_);
     }
-    failure.rethrow();
+    status.throw_if_failed();
 }
 
 void WindowState::check_nothing_dropped() {

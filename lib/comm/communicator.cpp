@@ -203,80 +203,59 @@ std::optional<Error> Communicator::first_error(const std::optional<Error>& own) 
     if (failed == size_) {
         return std::nullopt;
     }
-    Encoder encoder;
-    if (own) {
-        encoder.number(static_cast<std::uint64_t>(own->code()));
-        encoder.text(own->what());
-    }
-    const Bytes bytes = broadcast(encoder.take(), failed);
-    Decoder decoder(bytes);
-    const auto code = static_cast<ErrorCode>(decoder.number());
-    return Error(code, decoder.text());
+    auto [code, message] = unpack<std::pair<ErrorCode, std::string>>(
+        broadcast(own ? pack(own->code(), std::string(own->what())) : Bytes(), failed));
+    return Error(code, message);
 }
 
-void Communicator::throw_first(const std::optional<Error>& own) const {
-    if (const auto error = first_error(own)) {
+void Communicator::agree(const Status& status) const {
+    if (const auto error = first_error(status.failure())) {
         throw Error(*error);
     }
 }
 
 void Communicator::all_or_none(const std::function<void()>& work) const {
-    std::optional<Error> own;
-    try {
-        work();
-    } catch (const std::exception&) {
-        own = is_alone_ ? current_error() : rank_error(rank_);
-    }
-    throw_first(own);
+    Status status = is_alone_ ? Status() : Status(rank_);
+    status.attempt(work);
+    agree(status);
 }
 
-bool Communicator::agree(int name, const std::function<Claim()>& work) const {
+bool Communicator::agree_on_claim(int name, const std::function<Claim()>& work) const {
     Claim claim;
-    std::optional<Error> own;
-    try {
-        claim = work();
-    } catch (const std::exception&) {
-        own = rank_error(name);
-    }
+    Status status(name);
+    status.attempt([&] { claim = work(); });
     // If two hashes differ, some bit is set both in a hash and in a complement.
     const std::uint64_t hash = checksum(bytes_of(claim.text));
-    std::array<std::uint64_t, 4> all{hash, ~hash, own ? 1U : 0U, claim.flag ? 1U : 0U};
+    std::array<std::uint64_t, 4> all{hash, ~hash, status.failure() ? 1U : 0U, claim.flag ? 1U : 0U};
     MPI_Request request = MPI_REQUEST_NULL;
     check_mpi(MPI_Iallreduce(MPI_IN_PLACE, all.data(), all.size(), MPI_UINT64_T, MPI_BOR, comm_, &request));
     wait(request);
     if (all[2] != 0) {
-        throw_first(own);
+        agree(status);
     }
     if ((all[0] & all[1]) != 0) {
         const std::string mine = fmt::format("rank {} {}", name, claim.text);
         const std::string first = text_of(broadcast({bytes_of(mine).begin(), bytes_of(mine).end()}));
         const bool differs = allreduce(is_root() ? hash : 0, MPI_BOR) != hash;
-        throw_first(differs ? std::optional(Error(ErrorCode::usage, fmt::format("{}, while {}", mine, first)))
-                            : std::nullopt);
+        Status mismatch;
+        mismatch.attempt([&] { differs ? fail(ErrorCode::usage, "{}, while {}", mine, first) : void(); });
+        agree(mismatch);
     }
     return all[3] != 0;
 }
 
 void Communicator::on_root(const std::function<void()>& work) const {
-    std::optional<Error> own;
-    try {
-        if (is_root()) {
-            work();
-        }
-    } catch (const std::exception&) {
-        own = current_error();
+    Status status;
+    if (is_root()) {
+        status.attempt(work);
     }
-    throw_first(own);
+    agree(status);
 }
 
 Bytes Communicator::from_root(const std::function<Bytes()>& work) const {
     Bytes result;
     on_root([&] { result = work(); });
     return broadcast(std::move(result));
-}
-
-Error rank_error(int rank) {
-    return current_error(fmt::format("rank {}", rank));
 }
 
 }  // namespace slabio::detail

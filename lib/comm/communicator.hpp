@@ -10,7 +10,8 @@
 
 #include <slabio/error.hpp>
 
-#include "support/bytes.hpp"
+#include "support/message.hpp"
+#include "support/status.hpp"
 
 namespace slabio::detail {
 
@@ -71,8 +72,8 @@ public:
 
     /// The error of the lowest rank that has one.
     [[nodiscard]] std::optional<Error> first_error(const std::optional<Error>& own) const;
-    /// Throws that.
-    void throw_first(const std::optional<Error>& own) const;
+    /// If any rank has failed, every rank throws that error.
+    void agree(const Status& status) const;
     /// Runs `work`, which must not communicate. If it throws on any rank, every rank throws that error.
     void all_or_none(const std::function<void()>& work) const;
 
@@ -83,7 +84,7 @@ public:
     };
     /// The same, in which this rank is called `name`; and every rank throws unless all make the same claim.
     /// Returns whether any has its flag set.
-    bool agree(int name, const std::function<Claim()>& work) const;
+    bool agree_on_claim(int name, const std::function<Claim()>& work) const;
 
     /// Runs `work` on rank 0. If it throws, every rank throws that error.
     void on_root(const std::function<void()>& work) const;
@@ -106,8 +107,5 @@ private:
 
 /// The children of a rank in the tree of `fold`, whose subtrees follow it in the order of the ranks.
 std::vector<int> children_in_tree(int rank, int ranks);
-
-/// The exception being handled, as an error that names this rank.
-Error rank_error(int rank);
 
 }  // namespace slabio::detail

@@ -26,7 +26,7 @@ std::optional<Flags> Coordinator::meet(Flags own, const Warn& warn, Clock::time_
     // MPI moves a reduction on only a step at a time, so one look does not find that the others are there.
     constexpr int least_looks = 16;
     const bool may_go = has(own, is_leaving);
-    start(own | flag_if(failure_.has_value(), has_failed));
+    start(own | flag_if(failure().has_value(), has_failed));
     int looks = 0;
     std::optional<Flags> all;
     wait_until(
@@ -74,33 +74,8 @@ void Coordinator::wait_until(const std::function<bool()>& is_over, const Warn& w
     unusual_wait_ = warns ? std::max(unusual_wait_, 2 * waited()) : unusual_wait_;
 }
 
-void Coordinator::attempt(const std::function<void()>& work) {
-    if (!failure_) {
-        insist(work);
-    }
-}
-
-void Coordinator::insist(const std::function<void()>& work) {
-    try {
-        work();
-    } catch (const std::exception&) {
-        failure_ = failure_ ? failure_ : rank_error(comm_.rank());
-    }
-}
-
-void Coordinator::attempt_or_throw(const std::function<void()>& work) {
-    attempt(work);
-    throw_if_failed();
-}
-
-void Coordinator::throw_if_failed() const {
-    if (failure_) {
-        throw Error(*failure_);
-    }
-}
-
 Flags Coordinator::agree(Flags own) {
-    start(own | flag_if(failure_.has_value(), has_failed));
+    start(own | flag_if(failure().has_value(), has_failed));
     std::optional<Flags> all;
     wait_until([&] { return (all = result()).has_value(); }, {});
     if (has(*all, has_failed)) {
@@ -116,7 +91,7 @@ void Coordinator::agree_on(const std::function<void()>& work) {
 
 void Coordinator::end_with(const Error& error) {
     has_ended_ = true;
-    failure_ = error;
+    replace_failure(error);
     throw Error(error);
 }
 

@@ -31,7 +31,7 @@ inline constexpr Flags is_leaving = 1U << 1U;  ///< it may stop waiting for good
 inline constexpr Flags is_gone = 1U << 2U;     ///< it has, so there will be no other sync point
 inline constexpr Flags first_free_flag = 1U << 3U;
 
-/// The ranks' sync points, and the one way in which a failure reaches all of them.
+/// A writer's sync points.
 ///
 /// Every collective call of a writer starts at a sync point, which is one and the same reduction of what each
 /// rank wants. So ranks that are in different calls still meet, and can serve one another instead of hanging.
@@ -39,16 +39,16 @@ inline constexpr Flags first_free_flag = 1U << 3U;
 /// MPI cannot withdraw from a reduction. So where a rank has said that it is leaving, a second
 /// reduction follows, in which each says whether it is still there. One that goes starts that on its way out.
 ///
-/// A rank keeps its first failure, and skips its work from then on. The next sync point or agreement tells
-/// all ranks, and ends the coordination.
-class Coordinator {
+/// It is also the rank's status. The next sync point or agreement tells all ranks of a failure, and ends the
+/// coordination. From then on, `failure` is the reason for the end.
+class Coordinator : public Status {
 public:
     using Clock = std::chrono::steady_clock;
     using Warn = std::function<void(std::chrono::seconds waited)>;
 
     /// Collective.
     Coordinator(const Communicator& comm, Profile& profile)
-        : comm_(comm.handle()), handshake_(comm_), profile_(profile) {}
+        : Status(comm.rank()), comm_(comm.handle()), handshake_(comm_), profile_(profile) {}
 
     /// All its waits call this again and again, which returns whether it has done something.
     std::function<bool()> while_waiting = [] { return false; };
@@ -64,26 +64,15 @@ public:
     /// The shortest wait that is unusual; 0 if none is.
     void warn_after(std::chrono::seconds wait) { unusual_wait_ = wait; }
 
-    // Failures.
-
-    /// Runs `work` unless this rank has failed, and keeps its failure.
-    void attempt(const std::function<void()>& work);
-    /// The same, but `work` runs in any case, since other ranks cannot finish a collective call without it.
-    void insist(const std::function<void()>& work);
-    void throw_if_failed() const;
-    /// `attempt`, and then that.
-    void attempt_or_throw(const std::function<void()>& work);
     /// Collective. Combines the ranks' flags. If any has failed, all throw its error, and it is the end.
     Flags agree(Flags own = 0);
     /// Collective. A step that must succeed on all ranks before any goes on. It must not communicate.
     void agree_on(const std::function<void()>& work);
     /// Collective, after a sync point that says `has_failed`.
-    [[nodiscard]] Error first_error() { return comm_.first_error(failure_).value(); }
+    [[nodiscard]] Error first_error() { return comm_.first_error(failure()).value(); }
     /// Throws `error`, as every later call of the writer will.
     [[noreturn]] void end_with(const Error& error);
 
-    /// This rank's own until the end; then the reason for the end.
-    [[nodiscard]] const std::optional<Error>& failure() const { return failure_; }
     [[nodiscard]] bool has_ended() const { return has_ended_; }
 
     /// Collective. Waits for the reductions that this rank gave up on, and lets go of MPI. Until then, this
@@ -106,7 +95,6 @@ private:
     std::deque<Reduction> reductions_;
     std::uint64_t sync_points_ = 0;
     std::chrono::milliseconds unusual_wait_{};
-    std::optional<Error> failure_;
     bool has_ended_ = false;
 };
 

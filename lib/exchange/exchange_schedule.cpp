@@ -5,7 +5,6 @@
 
 #include "comm/mpi_call.hpp"
 #include "comm/sparse_exchange.hpp"
-#include "support/visit_type.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -15,13 +14,10 @@ Bytes list_of(std::span<const Slice> slices) {
     Encoder encoder;
     std::map<const Pattern*, std::size_t> numbers{{nullptr, 0}};
     for (const Slice& slice : slices) {
-        encoder.raw(std::as_bytes(std::span(&slice.fragment, 1)));
         const auto [known, fresh] = numbers.try_emplace(slice.pattern.get(), numbers.size());
-        encoder.number(known->second);
+        pack_into(encoder, slice.fragment, known->second);
         if (fresh) {
-            encoder.shape(slice.pattern->stride);
-            encoder.number(slice.pattern->runs.size());
-            encoder.raw(std::as_bytes(std::span(slice.pattern->runs)));
+            pack_into(encoder, slice.pattern->stride, slice.pattern->runs);
         }
     }
     return encoder.take();
@@ -30,13 +26,9 @@ Bytes list_of(std::span<const Slice> slices) {
 void add_listed(ByteSpan list, std::vector<Slice>& slices) {
     std::vector<SharedPattern> patterns(1);
     for (Decoder decoder(list); !decoder.done();) {
-        const auto fragment = load<Fragment>(decoder.raw(sizeof(Fragment)).data());
-        const std::size_t number = decoder.number();
+        const auto [fragment, number] = unpack<std::pair<Fragment, std::size_t>>(decoder);
         if (number == patterns.size()) {
-            const Shape stride = decoder.shape();
-            std::vector<Run> runs(decoder.number());
-            const auto bytes = std::as_writable_bytes(std::span(runs));
-            std::copy_n(decoder.raw(bytes.size()).data(), bytes.size(), bytes.data());
+            auto [stride, runs] = unpack<std::pair<Shape, std::vector<Run>>>(decoder);
             patterns.push_back(runs.empty() ? pattern_of(stride) : pattern_of(std::move(runs)));
         }
         slices.push_back({fragment, patterns[number]});

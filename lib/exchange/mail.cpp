@@ -43,7 +43,7 @@ void Mail::read(Letter& letter) {
     const auto kind = static_cast<Kind>(letter.bytes[0]);
     Decoder decoder(ByteSpan(letter.bytes).subspan(1));
     if (kind == Kind::batch) {
-        letter.header = Outbox::Header::decode(decoder.rest());
+        letter.header = unpack<Outbox::Header>(decoder.rest());
         letter.bytes = {};
         senders_[letter.rank].batches.push_back(std::move(letter));
         return;
@@ -152,7 +152,7 @@ bool Mail::advance() {
     if (!is_closing_) {
         recipient_.attempt([&] {
             for (Outbox::Message& message : outbox_.take_messages()) {
-                send(message.rank, Kind::batch, message.header.encode(), std::move(message.parcels),
+                send(message.rank, Kind::batch, pack(message.header), std::move(message.parcels),
                      message.header.value_bytes);
             }
         });

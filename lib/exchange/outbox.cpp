@@ -13,24 +13,6 @@ constexpr std::size_t most_batches_under_way = 64;
 
 }  // namespace
 
-Bytes Outbox::Header::encode() const {
-    Encoder encoder;
-    for (const std::size_t field :
-         {starts_stream ? 1UL : 0UL, wants_save ? 1UL : 0UL, value_bytes, variable, tile}) {
-        encoder.number(field);
-    }
-    encoder.raw(records);
-    return encoder.take();
-}
-
-Outbox::Header Outbox::Header::decode(ByteSpan bytes) {
-    Decoder decoder(bytes);
-    Header header{decoder.number() == 1, decoder.number() == 1, decoder.number(), decoder.number(),
-                  decoder.number()};
-    header.records.assign(decoder.unread().begin(), decoder.unread().end());
-    return header;
-}
-
 Outbox::Batch& Outbox::open(int rank, Channel& channel) {
     if (!channel.is_open) {
         channel.is_open = true;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "progress/value_log.hpp"
+#include "support/message.hpp"
 
 namespace slabio::detail {
 
@@ -24,9 +25,6 @@ public:
         std::size_t variable = 0;  ///< and `tile`: of its first parcel
         std::size_t tile = 0;
         Bytes records{};
-
-        [[nodiscard]] Bytes encode() const;
-        static Header decode(ByteSpan bytes);
     };
     struct Message {
         int rank;
@@ -123,5 +121,10 @@ private:
     std::size_t bytes_ = 0;
     std::size_t bytes_under_way_ = 0;
 };
+
+template <>
+inline constexpr auto members_of<Outbox::Header> =
+    std::tuple(&Outbox::Header::starts_stream, &Outbox::Header::wants_save, &Outbox::Header::value_bytes,
+               &Outbox::Header::variable, &Outbox::Header::tile, &Outbox::Header::records);
 
 }  // namespace slabio::detail

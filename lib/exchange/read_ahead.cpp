@@ -5,7 +5,7 @@
 
 #include "support/blocked_signals.hpp"
 #include "support/bulk_copy.hpp"
-#include "support/first_failure.hpp"
+#include "support/status.hpp"
 #include "transport/transport.hpp"
 
 namespace slabio::detail {
@@ -67,8 +67,8 @@ bool ReadAhead::start(std::span<const Slice> tile) {
     Fetch& fetch = fetches_.emplace_back(Fetch{tile, std::move(*chunks), {memory, memory.get() + head}});
     fetch.ticket =
         threads_.write(0, 0, [&fetch, direct, begin = address.value_or(0) - head, head, room, bytes] {
-            FirstFailure failure;
-            failure.keep([&] {
+            Status status;
+            status.insist([&] {
                 std::byte* const values = fetch.values.get();
                 if (direct != nullptr && direct->read(begin, {values - head, room}) >= head + bytes) {
                     swap_bytes({values, bytes}, fetch.chunks.form.swapped_bytes);
@@ -76,7 +76,7 @@ bool ReadAhead::start(std::span<const Slice> tile) {
                     fetch.chunks.read(values, 1);
                 }
             });
-            fetch.values = failure.happened() ? nullptr : fetch.values;
+            fetch.values = status.failure() ? nullptr : fetch.values;
         });
     return true;
 }
@@ -135,7 +135,7 @@ void NextTiles::guess_from(const Fragment& fragment, std::size_t bytes, const La
         }
     }
     if (!uncached.empty()) {
-        FirstFailure().keep([&] { load(std::move(uncached)); });
+        try_to([&] { load(std::move(uncached)); });
     }
 }
 

@@ -96,7 +96,7 @@ void TwoPhaseReader::read_tiles(std::span<const Slice> slices, ReadAhead& ahead)
 }
 
 void TwoPhaseReader::get_all(std::span<const Piece> pieces) {
-    FirstFailure failure;
+    Status status;
     std::vector<Slice> own;
     const auto read_own = [&] {
         ReadAhead ahead(layouts_, file_, own);
@@ -111,19 +111,19 @@ void TwoPhaseReader::get_all(std::span<const Piece> pieces) {
     };
     do {  // A rank that has no more, or has failed, goes on with empty loads until all are through.
         std::vector<Slice> load;
-        failure.unless_failed([&] {
+        status.attempt([&] {
             load = next_load(pieces, layouts_, read_alone);
             read_own();
         });
         own.clear();
-        run(std::move(load), failure);
-    } while (comm_.allreduce(pieces.empty() || failure.happened() ? 0 : 1, MPI_MAX) != 0);
-    failure.rethrow();
+        run(std::move(load), status);
+    } while (comm_.allreduce(pieces.empty() || status.failure() ? 0 : 1, MPI_MAX) != 0);
+    status.throw_if_failed();
 }
 
 // Sends are posted before any receive can wait for room, so the rank that is furthest behind always finds its
 // partners ready.
-void TwoPhaseReader::run(std::vector<Slice> slices, FirstFailure& failure) {
+void TwoPhaseReader::run(std::vector<Slice> slices, Status& status) {
     ExchangeSchedule schedule(comm_, aggregators_, layouts_, std::move(slices), {});
     ReadAhead ahead(layouts_, file_, schedule.aggregated());
     for (std::size_t round = 0; round < schedule.rounds(); ++round) {
@@ -136,7 +136,7 @@ void TwoPhaseReader::run(std::vector<Slice> slices, FirstFailure& failure) {
                 values += slice->fragment.bytes;
             }
         }
-        failure.unless_failed([&] { read_tiles(schedule.aggregated(round), ahead); });
+        status.attempt([&] { read_tiles(schedule.aggregated(round), ahead); });
         for (const Message& message : answers) {
             out_.send(message, in_place(message));
         }
@@ -146,10 +146,9 @@ void TwoPhaseReader::run(std::vector<Slice> slices, FirstFailure& failure) {
                 continue;
             }
             std::byte* first = in_.room_for(message);
-            in_.receive(message, first, [&failure, message, values = first]() mutable {
+            in_.receive(message, first, [&status, message, values = first]() mutable {
                 for (const Slice* slice : message.slices) {
-                    failure.unless_failed(
-                        [&] { scatter(values, slice->memory); });  // A conversion may refuse.
+                    status.attempt([&] { scatter(values, slice->memory); });  // A conversion may refuse.
                     values += slice->fragment.bytes;
                 }
             });

@@ -9,7 +9,7 @@
 #include "exchange/read_ahead.hpp"
 #include "exchange/round_buffer.hpp"
 #include "geometry/cells.hpp"
-#include "support/first_failure.hpp"
+#include "support/status.hpp"
 
 namespace slabio::detail {
 
@@ -44,7 +44,7 @@ private:
     void read_tile(std::span<const Slice> slices, bool is_lone = false);
     void hand_out(const Cells& slab, std::span<const Slice> slices);
     void read_tiles(std::span<const Slice> slices, ReadAhead& ahead);
-    void run(std::vector<Slice> slices, FirstFailure& failure);
+    void run(std::vector<Slice> slices, Status& status);
 
     const Communicator& comm_;
     Aggregators aggregators_;

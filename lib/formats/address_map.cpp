@@ -41,33 +41,6 @@ std::size_t StoredForm::chunks_in(std::size_t rows) const {
     return lengths.cells() == 0 ? 0 : chunk_count(lengths, chunk);
 }
 
-void encode(Encoder& encoder, const StoredForm& form) {
-    encoder.shape(form.shape);
-    encoder.shape(form.chunk);
-    for (const std::size_t number : {form.cell_bytes, form.swapped_bytes, form.element_bytes,
-                                     form.is_early ? 1UL : 0UL, form.filters.size()}) {
-        encoder.number(number);
-    }
-    for (const FilterStep& filter : form.filters) {
-        encoder.number(filter.id);
-        encoder.number(filter.parameters.size());
-        std::ranges::for_each(filter.parameters, [&](unsigned each) { encoder.number(each); });
-    }
-}
-
-StoredForm decode_stored_form(Decoder& decoder) {
-    StoredForm form{decoder.shape(), decoder.shape(), decoder.number(), decoder.number()};
-    form.element_bytes = decoder.number();
-    form.is_early = decoder.number() == 1;
-    form.filters.resize(decoder.number());
-    for (FilterStep& filter : form.filters) {
-        filter.id = static_cast<unsigned>(decoder.number());
-        filter.parameters.resize(decoder.number());
-        std::ranges::generate(filter.parameters, [&] { return static_cast<unsigned>(decoder.number()); });
-    }
-    return form;
-}
-
 bool ChunkRun::absorb(const ChunkRun& next) {
     const std::uint64_t distance = count == 1 ? next.address - address : stride;
     const bool goes_on = variable == next.variable && first + count == next.first &&
@@ -85,17 +58,6 @@ void append(std::vector<ChunkRun>& runs, const ChunkRun& run) {
     if (runs.empty() || !runs.back().absorb(run)) {
         runs.push_back(run);
     }
-}
-
-void encode(Encoder& encoder, const std::vector<ChunkRun>& runs) {
-    encoder.blob(std::as_bytes(std::span(runs)));
-}
-
-std::vector<ChunkRun> decode_chunk_runs(Decoder& decoder) {
-    const ByteSpan bytes = decoder.blob();
-    std::vector<ChunkRun> runs(bytes.size() / sizeof(ChunkRun));
-    std::ranges::copy(bytes, std::as_writable_bytes(std::span(runs)).begin());
-    return runs;
 }
 
 std::optional<ChunkRun> AddressMap::add(const ChunkRun& run) {

@@ -11,6 +11,7 @@
 
 #include "geometry/boxes.hpp"
 #include "support/bytes.hpp"
+#include "support/message.hpp"
 
 namespace slabio::detail {
 
@@ -46,8 +47,13 @@ struct StoredForm {
     [[nodiscard]] std::size_t chunks_in(std::size_t rows) const;
 };
 
-void encode(Encoder& encoder, const StoredForm& form);
-StoredForm decode_stored_form(Decoder& decoder);
+template <>
+inline constexpr auto members_of<FilterStep> = std::tuple(&FilterStep::id, &FilterStep::parameters);
+template <>
+inline constexpr auto members_of<StoredForm> = std::tuple(&StoredForm::shape, &StoredForm::chunk,
+                                                          &StoredForm::cell_bytes, &StoredForm::swapped_bytes,
+                                                          &StoredForm::filters, &StoredForm::element_bytes,
+                                                          &StoredForm::is_early);
 
 /// Chunks of one variable that follow one another at equal distances in the file. It travels between ranks as
 /// it is.
@@ -79,8 +85,7 @@ struct ChunkRun {
 
 /// Adds a run to a list, as a part of the last one if it can be.
 void append(std::vector<ChunkRun>& runs, const ChunkRun& run);
-void encode(Encoder& encoder, const std::vector<ChunkRun>& runs);
-std::vector<ChunkRun> decode_chunk_runs(Decoder& decoder);
+using ChunkRuns = std::vector<ChunkRun>;
 
 /// Where each chunk is in the file. Regular placements take one entry, however many chunks they have.
 class AddressMap {

@@ -13,21 +13,30 @@ constexpr std::size_t trees_a_merge = 8;
 
 }  // namespace
 
-void BoxIndex::insert(const Box& box) {
-    order_.push_back(static_cast<std::uint32_t>(boxes_.size()));
-    boxes_.push_back(box);
-    if (size() % leaf_size != 0) {
+/// There is a tree for each unit of each digit of the number of leaves, in base 8.
+void BoxIndex::catch_up() const {
+    const std::size_t leaves = order_.size() / leaf_size;
+    while (order_.size() < size()) {
+        order_.push_back(static_cast<std::uint32_t>(order_.size()));
+    }
+    if (size() / leaf_size == leaves) {
         return;
     }
     std::size_t span = leaf_size;
-    while (size() % (span * trees_a_merge) == 0) {
+    while (span * trees_a_merge <= size()) {
         span *= trees_a_merge;
     }
-    std::erase_if(trees_, [&](const Tree& tree) { return tree.begin >= size() - span; });
-    trees_.push_back(build(size() - span, size()));
+    for (std::size_t number = 0, begin = 0; span >= leaf_size; span /= trees_a_merge) {
+        for (; begin + span <= size(); ++number, begin += span) {
+            if (number >= trees_.size() || trees_[number].end != begin + span) {
+                trees_.resize(number);
+                trees_.push_back(build(begin, begin + span));
+            }
+        }
+    }
 }
 
-BoxIndex::Tree BoxIndex::build(std::size_t begin, std::size_t end) {
+BoxIndex::Tree BoxIndex::build(std::size_t begin, std::size_t end) const {
     Tree tree{begin, end};
     // Breadth first, which is the order of the nodes' numbers.
     for (std::deque<Node> open{{0, begin, end}}; !open.empty(); open.pop_front()) {
@@ -72,6 +81,7 @@ std::vector<std::size_t> BoxIndex::find(const Box& box, std::size_t most) const 
     if (box.cells() == 0) {
         return found;
     }
+    catch_up();
     const auto search = [&](std::size_t begin, std::size_t end) {
         for (std::size_t i = begin; i < end && found.size() < most; ++i) {
             if (boxes_.overlaps(order_[i], box)) {

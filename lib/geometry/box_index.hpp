@@ -9,13 +9,14 @@
 namespace slabio::detail {
 
 /// A growing set of boxes, none empty, that finds those overlapping a box in about logarithmic time,
-/// whatever the order in which they came.
+/// whatever the order in which they came. It sorts them only once it is searched.
 class BoxIndex {
 public:
     /// Boxes are numbered as they come, from 0.
-    void insert(const Box& box);
+    void insert(const Box& box) { boxes_.push_back(box); }
 
     [[nodiscard]] std::size_t size() const { return boxes_.size(); }
+    [[nodiscard]] const PackedBoxes& boxes() const { return boxes_; }
     Box operator[](std::size_t number) const { return boxes_[number]; }
 
     /// The numbers of the boxes that overlap `box`, `most` of them at most.
@@ -25,8 +26,8 @@ public:
 private:
     /// A balanced tree of bounding boxes, in heap order, over a stretch of `order_`.
     struct Tree {
-        std::size_t begin;
-        std::size_t end;
+        std::size_t begin = 0;
+        std::size_t end = 0;
         PackedBoxes bounds{};
     };
     /// A node of a tree, and the stretch of `order_` under it.
@@ -36,11 +37,12 @@ private:
         std::size_t end;
     };
 
-    Tree build(std::size_t begin, std::size_t end);
+    void catch_up() const;
+    Tree build(std::size_t begin, std::size_t end) const;
 
     PackedBoxes boxes_;
-    std::vector<std::uint32_t> order_;
-    std::vector<Tree> trees_;  ///< from large to small; the newest few boxes are in none
+    mutable std::vector<std::uint32_t> order_;
+    mutable std::vector<Tree> trees_;  ///< from large to small; the newest few boxes are in none
 };
 
 }  // namespace slabio::detail

@@ -17,6 +17,7 @@ public:
     void push_back(const Box& box);
 
     [[nodiscard]] std::size_t size() const { return size_; }
+    [[nodiscard]] std::size_t dimensions() const { return dimensions_; }
     [[nodiscard]] Box operator[](std::size_t number) const;
     [[nodiscard]] std::size_t begin_of(std::size_t number, std::size_t d) const {
         return corner(2 * (number * dimensions_ + d));
@@ -43,6 +44,7 @@ class PackedPatterns {
 public:
     /// `number` is greater than any before.
     void set(std::size_t number, const SharedPattern& pattern);
+    [[nodiscard]] bool are_all_null() const { return places_.empty(); }
     [[nodiscard]] SharedPattern operator[](std::size_t number) const {
         return number < places_.size() && places_[number] > 0 ? distinct_[places_[number] - 1] : nullptr;
     }

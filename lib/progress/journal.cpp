@@ -1,10 +1,10 @@
 #include "progress/journal.hpp"
 
 #include <algorithm>
-#include <future>
 
 #include "support/fail.hpp"
 #include "support/paths.hpp"
+#include "support/thread_pool.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -89,15 +89,12 @@ void JournalOwner::restart(const Ledger& ledger, std::uint64_t id, PosixFile* ab
     const Stream index = index_of(ledger, id);
     file_->resize(0);
     file_->write(0, index);
-    auto folder = std::async(std::launch::async, [&] { sync_directory_of(file_->path()); });
-    auto other = std::async(about != nullptr ? std::launch::async : std::launch::deferred, [&] {
-        if (about != nullptr) {
-            about->sync();
-        }
-    });
+    ThreadPool pool(2);
+    const auto folder = pool.start([&] { sync_directory_of(file_->path()); });
+    const auto other = about != nullptr ? pool.start([&] { about->sync(); }) : folder;
     file_->sync();
-    folder.get();
-    other.get();
+    folder->finish();
+    other->finish();
 }
 
 void JournalOwner::go_on(const std::optional<RunState>& state, EntryWriter& entries, std::uint64_t id) {

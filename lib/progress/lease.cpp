@@ -1,15 +1,16 @@
 #include "progress/lease.hpp"
 
+#include <thread>
+
 #include <algorithm>
 
 #include <slabio/settings.hpp>
 
 #include "progress/label.hpp"
 #include "progress/lock_file.hpp"
-#include "support/blocked_signals.hpp"
 #include "support/fail.hpp"
-#include "support/first_failure.hpp"
 #include "support/paths.hpp"
+#include "support/status.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -98,8 +99,7 @@ Lease::Lease(const std::filesystem::path& file, double timeout, Patience patienc
     }
     terms_.lock_file = file_identity_of(file_.value());
     guard_.emplace(file_->reopened(PosixFile::Access::hold), terms_);
-    const BlockedSignals blocked;
-    thread_ = std::thread(&Lease::give_signs_of_life, this);
+    pool_.start([this] { give_signs_of_life(); });
 }
 
 /// False if another process has come or gone meanwhile.
@@ -156,11 +156,10 @@ bool Lease::try_to_acquire(const std::filesystem::path& file, Patience patience)
 
 // One that fails is not the end: the ranks' own looks decide whether they go on.
 void Lease::give_signs_of_life() {
-    pthread_setname_np(pthread_self(), "slabio-lease");
     LockHolder own;
     std::unique_lock lock(mutex_);
     while (!ending_.wait_for(lock, period_for(terms_.timeout), [&] { return has_ended_; })) {
-        FirstFailure().keep([&] {
+        try_to([&] {
             confirm();
             own.give_sign_of_life(file_.value());
         });
@@ -173,8 +172,8 @@ Lease::~Lease() {
         has_ended_ = true;
     }
     ending_.notify_one();
-    thread_.join();
-    FirstFailure().keep([&] {
+    pool_.join();
+    try_to([&] {
         confirm();
         // A rank that is still writing reads through its own descriptor, and must not find the token there.
         file_.value().resize(0);

@@ -15,9 +15,10 @@
 #include <mutex>
 #include <optional>
 #include <string>
-#include <thread>
 
 #include "support/file_system.hpp"
+
+#include "support/thread_pool.hpp"
 
 namespace slabio::detail {
 
@@ -78,7 +79,7 @@ private:
     std::mutex mutex_;
     std::condition_variable ending_;
     bool has_ended_ = false;
-    std::thread thread_;
+    ThreadPool pool_{1, "slabio-lease"};
 };
 
 }  // namespace slabio::detail

@@ -7,7 +7,7 @@
 
 #include <slabio/writer.hpp>
 
-#include "geometry/coverage.hpp"
+#include "geometry/cell_set.hpp"
 #include "progress/record.hpp"
 
 namespace slabio::detail {
@@ -30,7 +30,7 @@ public:
     [[nodiscard]] bool supersede(const Record& record) const;
 
 private:
-    std::map<std::size_t, Coverage> cells_;  ///< by variable
+    std::map<std::size_t, CellSet> cells_;  ///< by variable
 };
 
 }  // namespace slabio::detail

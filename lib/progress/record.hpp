@@ -13,6 +13,7 @@
 
 #include "geometry/region.hpp"
 #include "progress/ranges.hpp"
+#include "support/message.hpp"
 #include "support/spool.hpp"
 
 namespace slabio::detail {
@@ -110,6 +111,12 @@ void encode(Encoder& encoder, const RecordedVariable& variable);
 RecordedVariable decode_recorded_variable(Decoder& decoder);
 void encode(Encoder& encoder, const RecordedTable& table);
 RecordedTable decode_table(Decoder& decoder);
+
+template <>
+struct MessageForm<RecordedTable> {
+    static void put(Encoder& encoder, const RecordedTable& table) { encode(encoder, table); }
+    static RecordedTable take(Decoder& decoder) { return decode_table(decoder); }
+};
 
 /// How many steps and rows count. Until it is closed, the file may have more or fewer.
 struct StepCount {

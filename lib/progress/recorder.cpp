@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "geometry/region_pile.hpp"
 #include "geometry/sweep.hpp"
 
 namespace slabio::detail {
@@ -27,15 +26,15 @@ void Recorder::learn(ByteSpan merged_delta) {
     });
 }
 
-const Coverage& Recorder::own(std::size_t variable) const {
-    static const Coverage nothing;
+const CellSet& Recorder::own(std::size_t variable) const {
+    static const CellSet nothing;
     const auto found = own_.find(variable);
     return found != own_.end() ? found->second : nothing;
 }
 
-Coverage Recorder::written_around(std::size_t variable, const Box& box) const {
-    Coverage both;
-    for (const Coverage* each : {&known(variable), &own(variable)}) {
+CellSet Recorder::written_around(std::size_t variable, const Box& box) const {
+    CellSet both;
+    for (const CellSet* each : {&known(variable), &own(variable)}) {
         for (const Region& region : box.cells() > 0 ? each->regions_over(box) : std::vector<Region>()) {
             both.insert(region);
         }
@@ -80,22 +79,14 @@ Bytes Recorder::take_delta() {
 }
 
 Bytes Recorder::merge_deltas(ByteSpan deltas) {
-    struct Pile {
-        std::optional<Region> first;  // Most variables have no other.
-        std::optional<RegionPile> others;
-    };
-    std::map<std::size_t, Pile> piles;
-    streams_->from_below.read(deltas, [&](const Record& record) {
-        if (Pile& pile = piles[record.variable]; pile.first) {
-            (pile.others ? *pile.others : pile.others.emplace()).add(record.box, record.pattern);
-        } else {
-            pile.first = record.region();
+    std::map<std::size_t, CellSet> sets;
+    streams_->from_below.read(deltas,
+                              [&](const Record& record) { sets[record.variable].insert(record.region()); });
+    for (auto& [variable, cells] : sets) {
+        if (cells.region_count() > 1) {
+            cells.unite(streams_->unions);
         }
-    });
-    for (const auto& [variable, pile] : piles) {
-        const std::span<const Region> first(&pile.first.value(), 1);
-        pile.others ? streams_->merged.add(variable, pile.others->united(streams_->unions, first).regions)
-                    : streams_->merged.add(variable, first);
+        streams_->merged.add(variable, cells.regions());
     }
     return streams_->merged.take();
 }

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "geometry/coverage.hpp"
+#include "geometry/cell_set.hpp"
 #include "geometry/region_sets.hpp"
 #include "progress/entries.hpp"
 
@@ -26,11 +26,11 @@ public:
     void learn(const std::vector<std::vector<Region>>& regions);
 
     /// The cells that any rank put before the last fence; the same on all ranks.
-    [[nodiscard]] const Coverage& known(std::size_t variable) const { return known_[variable]; }
+    [[nodiscard]] const CellSet& known(std::size_t variable) const { return known_[variable]; }
     /// Those that this rank has put since.
-    [[nodiscard]] const Coverage& own(std::size_t variable) const;
+    [[nodiscard]] const CellSet& own(std::size_t variable) const;
     /// The part of both that concerns a box.
-    [[nodiscard]] Coverage written_around(std::size_t variable, const Box& box) const;
+    [[nodiscard]] CellSet written_around(std::size_t variable, const Box& box) const;
 
     /// From now on, notes which of a variable's first `rows` are put to.
     void watch_rows(std::size_t variable, std::size_t rows) { watched_[variable].rows = rows; }
@@ -86,8 +86,8 @@ private:
     int rank_;
     std::uint64_t sequence_ = 0;
     // These three are by variable.
-    std::vector<Coverage> known_;
-    std::map<std::size_t, Coverage> own_;
+    std::vector<CellSet> known_;
+    std::map<std::size_t, CellSet> own_;
     std::map<std::size_t, Watched> watched_;
     std::optional<Streams> streams_{std::in_place, table_};
 };

@@ -61,32 +61,18 @@ std::uint64_t digest_of(const Outlines& outlines) {
 
 }  // namespace
 
+template <>
+inline constexpr auto members_of<Stored> = std::tuple(&Stored::label, &Stored::problem,
+                                                      &Stored::unended_steps, &Stored::damage,
+                                                      &Stored::fingerprint, &Stored::table);
+
 void encode(Encoder& encoder, const Stored& stored) {
-    encoder.number(static_cast<std::uint64_t>(stored.label.state));
-    encoder.fixed(stored.label.id);
-    encoder.text(stored.problem);
-    encoder.number(stored.unended_steps);
-    encoder.number(stored.damage.size());
-    for (const std::string& each : stored.damage) {
-        encoder.text(each);
-    }
-    encoder.text(stored.fingerprint);
-    encode(encoder, stored.table);
+    pack_into(encoder, stored);
     encode_sums(encoder, stored);
 }
 
 Stored decode_stored(Decoder& decoder) {
-    Stored stored;
-    stored.label.state = static_cast<FileState>(decoder.number());
-    stored.label.id = decoder.fixed();
-    stored.problem = decoder.text();
-    stored.unended_steps = decoder.number();
-    stored.damage.resize(decoder.number());
-    for (std::string& each : stored.damage) {
-        each = decoder.text();
-    }
-    stored.fingerprint = decoder.text();
-    stored.table = decode_table(decoder);
+    auto stored = unpack<Stored>(decoder);
     decode_sums(decoder, stored);
     return stored;
 }

@@ -102,21 +102,22 @@ void Tally::add(const Record& record, bool is_summed) {
     if (!may_be_settled_) {
         return;
     }
-    added_.add(record.box, record.pattern);
+    written_.insert(record.region());
+    written_cells_.reset();
     if (!is_summed) {
         sum_.add(record, triangle_);
     }
 }
 
 bool Tally::unite(Unions& unions) {
-    if (may_be_settled_ && !added_.empty()) {
-        united_ = std::exchange(added_, {}).united(unions, united_.regions);
+    if (may_be_settled_ && !written_cells_) {
+        written_cells_ = written_.unite(unions);
     }
-    return may_be_settled_ && united_.cells == cells_;
+    return may_be_settled_ && written_cells_ == cells_;
 }
 
 Summary Tally::summary(const Shape& shape) const {
-    return {united_.regions, sum_.cells, cells_in(triangle_, whole(shape)), sum_.statistics.statistics()};
+    return {written_.regions(), sum_.cells, cells_in(triangle_, whole(shape)), sum_.statistics.statistics()};
 }
 
 }  // namespace slabio::detail

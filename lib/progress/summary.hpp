@@ -6,7 +6,7 @@
 #include <slabio/schema.hpp>
 #include <slabio/statistics.hpp>
 
-#include "geometry/region_pile.hpp"
+#include "geometry/cell_set.hpp"
 #include "geometry/tiling.hpp"
 #include "progress/record.hpp"
 
@@ -74,9 +74,9 @@ public:
 
 private:
     Triangle triangle_;
-    RegionPile added_;
-    Union united_;
-    std::size_t cells_ = 0;  ///< of all records
+    CellSet written_;
+    std::optional<std::size_t> written_cells_ = 0;  ///< nothing until it is united again
+    std::size_t cells_ = 0;                         ///< of all records
     bool may_be_settled_ = true;
     RecordSum sum_;
 };

@@ -3,8 +3,9 @@
 #include "formats/backend.hpp"
 #include "support/fail.hpp"
 #include "support/file_system.hpp"
-#include "support/first_failure.hpp"
+#include "support/message.hpp"
 #include "support/paths.hpp"
+#include "support/status.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -61,7 +62,7 @@ void FileWatch::ask_for_pause(bool asks) {
     if (pause_) {
         pause_->set_flag(pause_flag, asks);
     } else if (asks) {
-        FirstFailure().keep([&] {
+        try_to([&] {
             if (std::optional<PosixFile> journal = present_journal()) {
                 pause_.emplace(std::move(*journal)).set_flag(pause_flag, true);
             }
@@ -76,25 +77,25 @@ void FileWatch::ask_for_pause(bool asks) {
 // has the same id in its anchor, and a CDF-5 file has a header that makes no sense.
 std::pair<Label, bool> FileWatch::identify() {
     OwnMarks marks;
-    FirstFailure failure;
-    failure.keep([&] { marks = own_marks_of(FileImage(file_)); });
+    Status status;
+    status.insist([&] { marks = own_marks_of(FileImage(file_)); });
     const Label label =
         (marks.label ? parse_label(*marks.label) : std::nullopt).value_or(Label{0, FileState::foreign});
     if (label.state == FileState::foreign || (label.state == FileState::open && !marks.has_writers_mark)) {
         std::optional<Identity> identity;
-        FirstFailure().keep([&] {
+        try_to([&] {
             open_journal();
             identity = journal_ ? identity_of(*journal_) : std::nullopt;
         });
         journal_.reset();
         if (identity &&
-            (identity->anchor == 0 ? failure.happened() && text_of(file_->read(0, 3)) == "CDF"
+            (identity->anchor == 0 ? status.failure() && text_of(file_->read(0, 3)) == "CDF"
                                    : std::ranges::equal(file_->read(identity->anchor, sizeof identity->id),
                                                         std::as_bytes(std::span(&identity->id, 1))))) {
             return {Label{identity->id}, true};
         }
     }
-    failure.rethrow();
+    status.throw_if_failed();
     return {label, marks.has_writers_mark};
 }
 
@@ -113,8 +114,8 @@ FileWatch::Look FileWatch::look(const MakeScratch& make_scratch) {
     }
     const auto [label, has_writers_mark] = identify();
     std::optional<JournalContents> contents;
-    FirstFailure failure;
-    failure.keep([&, id = label.id, is_open = label.state == FileState::open] {
+    Status status;
+    status.insist([&, id = label.id, is_open = label.state == FileState::open] {
         if (is_open) {
             open_journal();
         }
@@ -126,7 +127,7 @@ FileWatch::Look FileWatch::look(const MakeScratch& make_scratch) {
     // It must be no older than the journal. And if that has gone since the job has ended, the file now shows
     // the change.
     refresh(*file_);
-    failure.rethrow();
+    status.throw_if_failed();
     Patch overlay;
     // What another program has made of the file has its label too, but the patches do not fit that.
     if (has_writers_mark && contents && contents->last_run && contents->last_run->state.has_ended == 0) {
@@ -146,20 +147,16 @@ FileWatch::Look FileWatch::look(const MakeScratch& make_scratch) {
 }
 
 void FileWatch::encode(Encoder& encoder, const Patch& overlay) const {
-    encoder.number(size_and_time_.first);
-    encoder.number(size_and_time_.second);
+    pack_into(encoder, size_and_time_, job_);
     encoder.blob(overlay.encode());
-    encoder.blob(job_ ? std::as_bytes(std::span(&*job_, 1)) : ByteSpan());
 }
 
 FileImage FileWatch::adopt(Decoder& decoder) {
     refresh(*file_);
-    size_and_time_.first = decoder.number();
-    size_and_time_.second = decoder.number();
+    unpack_into(decoder, size_and_time_, job_);
     Patch overlay;
     overlay.merge(decoder.blob());
-    if (Decoder job(decoder.blob()); !job.done()) {
-        job_ = take_fields<RunningJob>(job);
+    if (job_) {
         if (is_remote_) {
             look_up_anew(journal_path(file_->path()));
         }

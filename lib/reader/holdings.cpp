@@ -23,7 +23,7 @@ Holding holding_of(const Summary& summary, std::optional<std::size_t> recorded =
     const double fraction = summary.complete() ? 1
                                                : static_cast<double>(summary.written_cells) /
                                                      static_cast<double>(summary.wanted_cells);
-    return {Coverage(summary.written), summary.all_written_cells(), fraction, summary.stats, recorded};
+    return {CellSet(summary.written), summary.all_written_cells(), fraction, summary.stats, recorded};
 }
 
 }  // namespace

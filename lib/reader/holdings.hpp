@@ -4,14 +4,14 @@
 #include <vector>
 
 #include "formats/contents.hpp"
-#include "geometry/coverage.hpp"
+#include "geometry/cell_set.hpp"
 #include "progress/stored.hpp"
 
 namespace slabio::detail {
 
 /// What a file holds of one variable.
 struct Holding {
-    Coverage written;
+    CellSet written;
     std::size_t written_cells = 0;  ///< also outside a triangle
     double written_fraction = 0;
     Statistics stats;

@@ -4,7 +4,7 @@
 
 #include "geometry/tile_buffer.hpp"
 #include "geometry/tiling.hpp"
-#include "support/first_failure.hpp"
+#include "support/status.hpp"
 
 namespace slabio::detail {
 
@@ -17,7 +17,7 @@ void JournaledValues::shelve(Logged logged) {
 void JournaledValues::add(std::vector<Bundle> bundles) {
     bundles_ = std::move(bundles);
     for (std::size_t bundle = 0; bundle < bundles_.size(); ++bundle) {
-        FirstFailure().keep([&] {
+        try_to([&] {
             const bool can_be_whole = bundles_[bundle].bytes() <= journal_->size();
             for (std::size_t number = 0; Record & record : can_be_whole
                                                                ? bundles_[bundle].records(*journal_, table_)
@@ -56,12 +56,12 @@ std::vector<Record> JournaledValues::check() {
     std::ranges::stable_sort(all, {}, &Logged::bundle);
     std::vector<Record> records;
     for (std::size_t torn = SIZE_MAX; Logged * logged : all) {
-        FirstFailure failure;
-        failure.keep([&] {
+        Status status;
+        status.insist([&] {
             logged->counts = logged->bundle != torn && parcel_of(*logged).record.box == logged->record.box;
         });
-        torn = failure.happened() ? logged->bundle : torn;
-        logged->counts = logged->counts && !failure.happened();
+        torn = status.failure() ? logged->bundle : torn;
+        logged->counts = logged->counts && !status.failure();
         records.insert(records.end(), logged->counts ? 1 : 0, logged->record);
     }
     return records;
@@ -89,11 +89,7 @@ bool JournaledValues::keep(const Record& record) {
 }
 
 void JournaledValues::encode(Encoder& encoder) const {
-    detail::encode(encoder, places_.runs());
-    encoder.number(rows_in_file_.size());
-    for (const auto& [variable, rows] : rows_in_file_) {
-        encoder.shape({variable, rows});
-    }
+    pack_into(encoder, places_.runs(), rows_in_file_);
     encoder.number(bundles_.size());
     std::ranges::for_each(bundles_, [&](const Bundle& bundle) { detail::encode(encoder, bundle); });
     EntryWriter entries(table_);
@@ -114,11 +110,8 @@ void JournaledValues::encode(Encoder& encoder) const {
 JournaledValues JournaledValues::decode(Decoder& decoder, std::shared_ptr<PosixFile> journal,
                                         RecordedTable table) {
     JournaledValues values(std::move(journal), std::move(table));
-    std::ranges::for_each(decode_chunk_runs(decoder), [&](const ChunkRun& run) { values.add_place(run); });
-    for (std::size_t left = decoder.number(); left > 0; --left) {
-        const Shape pair = decoder.shape();
-        values.set_rows_in_file(pair[0], pair[1]);
-    }
+    std::ranges::for_each(unpack<ChunkRuns>(decoder), [&](const ChunkRun& run) { values.add_place(run); });
+    unpack_into(decoder, values.rows_in_file_);
     for (std::size_t left = decoder.number(); left > 0; --left) {
         values.bundles_.push_back(decode_bundle(decoder));
     }

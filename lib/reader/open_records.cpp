@@ -118,7 +118,7 @@ void OpenRecords::count_rows(const StoredLengths& in_file) {
         for (const std::size_t variable : variables) {
             const Shape& shape = table[variable].shape;
             whole_rows =
-                Coverage(found_.index->summary(variable, shape).written)
+                CellSet(found_.index->summary(variable, shape).written)
                     .end_of_whole_rows(shape, rows, std::clamp(reached_[variable], rows, whole_rows));
         }
         for (const AppendedRows& each : appended_) {
@@ -137,8 +137,8 @@ std::size_t OpenRecords::ended_steps(const Stored& stored) const {
                             : stored.steps;
     for (std::size_t i = 0; i < stored.table.size() && ended > counted; ++i) {
         if (stored.table[i].has_steps) {
-            ended = Coverage(stored.summaries[i].written)
-                        .end_of_whole_rows(stored.table[i].shape, counted, ended);
+            ended =
+                CellSet(stored.summaries[i].written).end_of_whole_rows(stored.table[i].shape, counted, ended);
         }
     }
     return ended;
@@ -149,7 +149,7 @@ std::vector<Record> OpenRecords::locate_values(const StoredLengths& in_file) {
     JournaledValues& values = found_.journaled.value();
     count_rows(in_file);
     std::vector<const VariableDefinition*> variables;
-    std::vector<Coverage> present(table.size());
+    std::vector<CellSet> present(table.size());
     for (std::size_t i = 0; i < table.size(); ++i) {
         const VariableDefinition* variable =
             variables.emplace_back(find_recorded(found_.contents.schema, table[i]));

@@ -62,7 +62,7 @@ bool Overwrites::has_changed(const Record& record) {
     return has_changed;
 }
 
-const Coverage* Overwrites::written(std::size_t variable) const {
+const CellSet* Overwrites::written(std::size_t variable) const {
     return records_ && variable < records_->written.size() ? &records_->written[variable] : nullptr;
 }
 

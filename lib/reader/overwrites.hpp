@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "geometry/coverage.hpp"
+#include "geometry/cell_set.hpp"
 #include "progress/catalogue.hpp"
 #include "reader/recovery.hpp"
 
@@ -34,7 +34,7 @@ public:
     /// overwritten. Nothing if it never has, or the file has no such records any more.
     [[nodiscard]] std::optional<std::uint64_t> digest(std::size_t variable, const Box& box);
     /// Null likewise.
-    [[nodiscard]] const Coverage* written(std::size_t variable) const;
+    [[nodiscard]] const CellSet* written(std::size_t variable) const;
     /// Whether a record of the reader's no longer held as it was. False likewise.
     [[nodiscard]] bool has_changed(const Record& record);
 
@@ -44,7 +44,7 @@ private:
 
         RecordedTable table;
         Catalogue catalogue;
-        std::vector<Coverage> written;
+        std::vector<CellSet> written;
     };
 
     std::unique_ptr<FileWatch> watch_;  ///< null once the file has lost its name

@@ -1,6 +1,6 @@
 #include <slabio/reader.hpp>
 
-#include "geometry/gaps.hpp"
+#include "geometry/cell_set.hpp"
 #include "geometry/sweep.hpp"
 #include "geometry/triangle.hpp"
 #include "reader/queries.hpp"

@@ -11,8 +11,8 @@
 #include "schema/lookup.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"
-#include "support/first_failure.hpp"
 #include "support/paths.hpp"
+#include "support/status.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -219,17 +219,17 @@ std::string warning_for(const std::optional<Label>& label) {
 
 /// A file that has NetCDF's marks, and that NetCDF-C cannot open, may be a sound HDF5 file all the same.
 void describe_foreign(RecoveredFile& found, const FileImage& image) {
-    FirstFailure failure;
-    failure.keep([&] { describe_contents(found, {}); });
-    if (failure.happened() && found.format == Format::netcdf4) {
-        FirstFailure().keep([&] {
+    Status status;
+    status.insist([&] { describe_contents(found, {}); });
+    if (status.failure() && found.format == Format::netcdf4) {
+        try_to([&] {
             RecoveredFile plain{Format::hdf5, open_for_reading(Format::hdf5, image)};
             describe_contents(plain, {});
             found = std::move(plain);
-            failure = {};
+            status = {};
         });
     }
-    failure.rethrow();
+    status.throw_if_failed();
 }
 
 RecoveredFile recover_from(FileWatch& watch, const Recovery& recovery) {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "geometry/cell_set.hpp"
 #include "geometry/cells.hpp"
-#include "geometry/gaps.hpp"
 #include "geometry/tile_buffer.hpp"
 #include "schema/fill_value.hpp"
 #include "schema/lookup.hpp"
@@ -15,7 +15,7 @@ namespace slabio::detail {
 namespace {
 
 /// Some stored cells under a region that is seen, if any of them is not written.
-std::optional<Box> a_gap_of(const TypedView& typed, const Region& region, const Coverage& written) {
+std::optional<Box> a_gap_of(const TypedView& typed, const Region& region, const CellSet& written) {
     const Triangle triangle = typed.stored().triangle();
     if (!typed.is_twin()) {
         return a_gap_in(region, written, triangle);
@@ -64,12 +64,9 @@ bool Source::try_to_open(const std::filesystem::path& path, bool verifies, const
         };
         found = verifies ? recover(real, Sampling::skipped, in_temporary_folder) : recover_briefly(real);
         Encoder encoder;
-        encoder.text(name_);
-        encoder.text(real.string());
-        encoder.number(static_cast<std::uint64_t>(found->format));
         Encoder baseline;
         found->watch->encode(baseline, found->overlay);
-        encoder.blob(baseline.bytes());
+        pack_into(encoder, name_, real, found->format, baseline.take());
         encode(encoder, found->stored);
         encoder.number(found->journaled ? 1 : 0);
         if (found->journaled) {
@@ -78,8 +75,8 @@ bool Source::try_to_open(const std::filesystem::path& path, bool verifies, const
         records_.keep(*found, verifies, encoder);
         return encoder.take();
     });
-    FirstFailure failure;
-    failure.keep(
+    Status status;
+    status.insist(
         [&] { comm_.all_or_none([&] { open_as_shared(shared, found ? &*found : nullptr, nodes); }); });
     const bool was_disturbed = found && comm_.size() > 1 && found->stored.label.state != FileState::foreign &&
                                !insists && found->watch->has_metadata_changed();
@@ -89,7 +86,7 @@ bool Source::try_to_open(const std::filesystem::path& path, bool verifies, const
     if (comm_.allreduce(was_disturbed ? 1 : 0, MPI_MAX) != 0) {
         return false;
     }
-    failure.rethrow();
+    status.throw_if_failed();
     return true;
 }
 
@@ -99,8 +96,7 @@ void Source::open_as_shared(ByteSpan shared, RecoveredFile* found, const Nodes& 
     if (const std::string roots = decoder.text(); roots != name_) {
         fail(ErrorCode::invalid_argument, "the path differs from rank 0's, {}", roots);
     }
-    path_ = decoder.text();
-    info_.format = static_cast<Format>(decoder.number());
+    unpack_into(decoder, path_, info_.format);
     const ByteSpan baseline = decoder.blob();
     const Stored stored = decode_stored(decoder);
 
@@ -249,7 +245,7 @@ void Source::start_to_fill() {
 
 // Cells that are lost must not pass for ones that nobody wrote.
 void Source::check_written(const TypedView& typed, const Region& region, Missing missing) {
-    const Coverage& written = holding(typed).written;
+    const CellSet& written = holding(typed).written;
     if (missing == Missing::fill && info_.damage.empty() &&
         (info_.problem.empty() || info_.state == FileState::foreign)) {
         if (!fills_ &&
@@ -346,9 +342,9 @@ std::optional<StoredChunks> Source::chunks_for(const Piece& piece) {
 
 /// False if that failed, or a writer came between. The slow way then copes, or says why not.
 bool Source::try_to_read(const StoredChunks& chunks, const Piece& piece) {
-    FirstFailure failure;
-    failure.keep([&] { chunks.read(contiguous(piece.memory), threads_); });
-    return !failure.happened() &&
+    Status status;
+    status.insist([&] { chunks.read(contiguous(piece.memory), threads_); });
+    return !status.failure() &&
            here([&] { return file_ && file_->is_as_located(chunks) && !overwrites_->may_be_behind(); });
 }
 
@@ -368,7 +364,7 @@ std::optional<double> Source::compression_ratio(const VariableDefinition& variab
     check_open();
     std::size_t bytes = 0;
     if (!contents_.filters[variable.name].empty()) {
-        FirstFailure().keep([&] { bytes = file_->stored_bytes(variable); });  // Its index may be damaged.
+        try_to([&] { bytes = file_->stored_bytes(variable); });  // Its index may be damaged.
     }
     const std::size_t cells = holdings_[index_of(variable)].written_cells;
     return bytes == 0 || cells == 0
@@ -382,7 +378,7 @@ void Source::check_not_revoked(const Piece& piece) {
     const TypedView typed = view_of_number(piece.variable);
     const std::optional<std::size_t> recorded = holding(typed).recorded;
     const auto a_gap = [&] {
-        const Coverage* written = recorded ? overwrites_->written(*recorded) : nullptr;
+        const CellSet* written = recorded ? overwrites_->written(*recorded) : nullptr;
         return written != nullptr ? a_gap_of(typed, piece.region, *written) : std::nullopt;
     };
     if (!a_gap() || (fills_ && a_gap_of(typed, piece.region, holding(typed).written))) {
@@ -485,7 +481,7 @@ void Source::read(std::size_t number, const Box& box, std::byte* values) {
 }
 
 void Source::read_filled(const VariableDefinition& variable, const Box& box, std::byte* values) {
-    const Coverage& written = holdings_[index_of(variable)].written;
+    const CellSet& written = holdings_[index_of(variable)].written;
     if (!fills_ || written.may_overlap(box)) {
         read_stored(variable, box, values);
     }
@@ -522,15 +518,15 @@ void Source::read_stored(const VariableDefinition& variable, const Box& box, std
     try {
         JournaledValues* journaled = nullptr;
         for (int looks = 1; (journaled = journaled_for(variable, box)) != nullptr; ++looks) {
-            FirstFailure failure;
-            failure.keep([&] {
+            Status status;
+            status.insist([&] {
                 journaled->read(*file_, holdings_[index_of(variable)].recorded.value(), variable, box,
                                 values);
             });
             const bool may_have_moved =
                 !contents_.filters[variable.name].empty() && overwrites_->has_metadata_changed();
-            if ((!failure.happened() && !may_have_moved) || looks == most_looks || !catch_up(true)) {
-                return failure.rethrow();
+            if ((!status.failure() && !may_have_moved) || looks == most_looks || !catch_up(true)) {
+                return status.throw_if_failed();
             }
         }
         file_->read(variable, box, values);

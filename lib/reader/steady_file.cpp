@@ -1,7 +1,7 @@
 #include "reader/steady_file.hpp"
 
 #include "reader/recovery.hpp"
-#include "support/first_failure.hpp"
+#include "support/status.hpp"
 
 namespace slabio::detail {
 
@@ -30,7 +30,7 @@ StoredForm SteadyFile::form(const AnyVariable& variable) {
 std::optional<StoredChunks> SteadyFile::locate(const AnyVariable& variable, const Box& box) {
     std::optional<StoredChunks> chunks;
     if (!is_stale_) {
-        FirstFailure().keep([&] { chunks = backend_->locate(variable, box); });
+        try_to([&] { chunks = backend_->locate(variable, box); });
     }
     if (chunks) {
         chunks->opening = openings_;
@@ -44,8 +44,8 @@ bool SteadyFile::is_as_located(const StoredChunks& chunks) const {
 
 void SteadyFile::steadily(const std::function<void()>& work) {
     for (int looks = 1;; ++looks) {
-        FirstFailure failure;
-        failure.keep([&] {
+        Status status;
+        status.insist([&] {
             if (is_stale_) {
                 watch_->ask_for_pause(true);
                 ++openings_;
@@ -59,9 +59,9 @@ void SteadyFile::steadily(const std::function<void()>& work) {
         }
         if (was_stale) {
             watch_->ask_for_pause(false);
-            is_stale_ = is_stale_ || failure.happened();
+            is_stale_ = is_stale_ || status.failure();
         }
-        failure.rethrow();
+        status.throw_if_failed();
         return;
     }
 }

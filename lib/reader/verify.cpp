@@ -10,6 +10,11 @@
 #include "schema/names.hpp"
 
 namespace slabio {
+
+template <>
+inline constexpr auto detail::members_of<Flaw> = std::tuple(&Flaw::kind, &Flaw::variable, &Flaw::box,
+                                                            &Flaw::cells, &Flaw::cause);
+
 namespace {
 
 using namespace detail;
@@ -90,18 +95,9 @@ void add_missing(const Source& source, const VariableDefinition& variable, std::
 
 /// Collective. Gives every rank all ranks' findings.
 void share_findings(const Communicator& comm, Verification& found) {
-    Encoder encoder;
-    for (const Flaw& flaw : std::exchange(found.flaws, {})) {
-        encoder.number(static_cast<std::uint64_t>(flaw.kind));
-        encoder.text(flaw.variable);
-        encoder.box(flaw.box);
-        encoder.number(flaw.cells);
-        encoder.text(flaw.cause);
-    }
-    const Bytes all = comm.all_gather(encoder.bytes());
+    const Bytes all = comm.all_gather(pack(std::exchange(found.flaws, {})));
     for (Decoder decoder(all); !decoder.done();) {
-        found.flaws.push_back({static_cast<Flaw::Kind>(decoder.number()), decoder.text(), decoder.box(),
-                               decoder.number(), decoder.text()});
+        std::ranges::move(unpack<std::vector<Flaw>>(decoder), std::back_inserter(found.flaws));
     }
     found.checked_cells = comm.allreduce(found.checked_cells, MPI_SUM);
     found.unchecked_cells = comm.allreduce(found.unchecked_cells, MPI_SUM);

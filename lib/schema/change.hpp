@@ -6,7 +6,7 @@
 
 #include <slabio/schema.hpp>
 
-#include "support/bytes.hpp"
+#include "support/message.hpp"
 
 namespace slabio::detail {
 
@@ -57,8 +57,39 @@ inline Schema schema_of(const SchemaChange& all) {
 /// What a file holds that `base` lacks, or says otherwise.
 SchemaChange additions_to(const Schema& base, const Schema& in_file);
 
-/// Without the variables' chunk hints and compression. Only those that it lists as `masked` stay so.
-void encode(Encoder& encoder, const SchemaChange& change);
-SchemaChange decode_schema_change(Decoder& decoder);
+template <>
+struct MessageForm<AttributeValue> {
+    static void put(Encoder& encoder, const AttributeValue& value) {
+        pack_into(encoder, value.is_string_list(), value.strings(), value.type(), value.bytes());
+    }
+    static AttributeValue take(Decoder& decoder) {
+        const auto [is_list, strings] = unpack<std::pair<bool, std::vector<std::string>>>(decoder);
+        const auto [type, bytes] = unpack<std::pair<Type, Bytes>>(decoder);
+        return is_list ? AttributeValue(strings) : AttributeValue(type, bytes);
+    }
+};
+template <>
+inline constexpr auto members_of<Attribute> = std::tuple(&Attribute::name, &Attribute::value);
+template <>
+inline constexpr auto members_of<GroupDefinition> = std::tuple(&GroupDefinition::name,
+                                                               &GroupDefinition::attributes);
+template <>
+inline constexpr auto members_of<Dimension> = std::tuple(&Dimension::name, &Dimension::length,
+                                                         &Dimension::unlimited, &Dimension::growing);
+/// Without its chunk hints and compression. It stays masked only if a change lists it so.
+template <>
+inline constexpr auto members_of<VariableDefinition> = std::tuple(&VariableDefinition::name,
+                                                                  &VariableDefinition::type,
+                                                                  &VariableDefinition::dimensions,
+                                                                  &VariableDefinition::attributes,
+                                                                  &VariableDefinition::fill);
+template <>
+inline constexpr auto members_of<AttributeChange> = std::tuple(&AttributeChange::owner,
+                                                               &AttributeChange::of_variable,
+                                                               &AttributeChange::attribute);
+template <>
+inline constexpr auto members_of<SchemaChange> = std::tuple(&SchemaChange::groups, &SchemaChange::dimensions,
+                                                            &SchemaChange::variables,
+                                                            &SchemaChange::attributes, &SchemaChange::masked);
 
 }  // namespace slabio::detail

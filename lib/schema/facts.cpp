@@ -130,22 +130,4 @@ std::optional<std::string> first_difference(const Facts& a, std::string_view whe
     return std::nullopt;
 }
 
-Bytes encode(const Facts& facts) {
-    Encoder encoder;
-    for (const auto& [thing, said] : facts) {
-        encoder.text(thing);
-        encoder.text(said);
-    }
-    return encoder.take();
-}
-
-Facts decode_facts(ByteSpan bytes) {
-    Facts facts;
-    for (Decoder decoder(bytes); !decoder.done();) {
-        std::string thing = decoder.text();
-        facts.emplace_back(std::move(thing), decoder.text());
-    }
-    return facts;
-}
-
 }  // namespace slabio::detail

@@ -9,7 +9,6 @@
 #include <slabio/schema.hpp>
 
 #include "schema/change.hpp"
-#include "support/bytes.hpp"
 
 namespace slabio::detail {
 
@@ -27,8 +26,5 @@ Facts defined_facts(const SchemaParts& parts);
 /// The first difference in words, such as `dimension "n" is 4 on rank 0, but 5 on rank 2`.
 std::optional<std::string> first_difference(const Facts& a, std::string_view where_a, const Facts& b,
                                             std::string_view where_b);
-
-Bytes encode(const Facts& facts);
-Facts decode_facts(ByteSpan bytes);
 
 }  // namespace slabio::detail

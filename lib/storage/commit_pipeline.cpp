@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "support/fail.hpp"
-#include "support/first_failure.hpp"
 #include "support/notation.hpp"
 #include "support/paths.hpp"
+#include "support/status.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -85,7 +85,7 @@ void CommitPipeline::watch_syncs_of(ByteTransport& transport) {
     transport.on_failed_sync = [this](std::string_view message) {
         has_failed_sync_ = true;
         const std::size_t colon = message.rfind(": ");
-        FirstFailure().keep([&] {
+        try_to([&] {
             files().journal.tell_of_failed_sync(
                 message.substr(colon == std::string_view::npos ? 0 : colon + 2));
         });
@@ -93,7 +93,7 @@ void CommitPipeline::watch_syncs_of(ByteTransport& transport) {
 }
 
 void CommitPipeline::give_up(const Error& cause) {
-    FirstFailure().keep([&] { threads_.after_tasks([cause] { throw cause; }); });
+    try_to([&] { threads_.after_tasks([cause] { throw cause; }); });
 }
 
 /// For the ranks that wait to read what this one holds.

@@ -69,7 +69,7 @@ void FileSpace::take_in(const Additions& additions, const Inheritance* inheritan
     const Bytes shared = from_root([&](Encoder& encoder) {
         first_on_root();
         for (const Variable& variable : additions.variables) {
-            encode(encoder, forms_.emplace_back(editor_->add(variable, variable.axis.has_value())));
+            pack_into(encoder, forms_.emplace_back(editor_->add(variable, variable.axis.has_value())));
         }
         if (inheritance != nullptr) {
             inherit(*inheritance);
@@ -82,15 +82,15 @@ void FileSpace::take_in(const Additions& additions, const Inheritance* inheritan
                 editor_->grow(axes_[*axis].dimension, {&number, 1}, axes_[*axis].shown, addresses_);
             }
         }
-        encode(encoder, runs);
+        pack_into(encoder, runs);
     });
     if (!comm_.is_root() && !shared.empty()) {
         coordinator_.attempt([&] {
             Decoder decoder(shared);
             while (forms_.size() < axis_of_.size()) {
-                forms_.push_back(decode_stored_form(decoder));
+                forms_.push_back(unpack<StoredForm>(decoder));
             }
-            std::ranges::for_each(decode_chunk_runs(decoder), [&](const ChunkRun& run) { add_room(run); });
+            std::ranges::for_each(unpack<ChunkRuns>(decoder), [&](const ChunkRun& run) { add_room(run); });
         });
     }
 }
@@ -201,10 +201,10 @@ void FileSpace::grow(std::size_t number, std::size_t length) {
             }
             std::ranges::for_each(axis.variables, [&](std::size_t each) { reserve(each, axis.room, runs); });
         });
-        encode(encoder, runs);
+        pack_into(encoder, runs);
     });
     if (Decoder decoder(shared); !decoder.done()) {
-        std::ranges::for_each(decode_chunk_runs(decoder), [&](const ChunkRun& run) { add_room(run); });
+        std::ranges::for_each(unpack<ChunkRuns>(decoder), [&](const ChunkRun& run) { add_room(run); });
     }
 }
 
@@ -227,12 +227,9 @@ void FileSpace::share_places() {
     const std::vector<ChunkRun> own = std::exchange(unshared_, {});
     const std::vector<ChunkRun> others = gathered(comm_, comm_.is_root() ? std::vector<ChunkRun>() : own);
     std::ranges::for_each(others, [&](const ChunkRun& run) { learn(run); });
-    Encoder encoder;
-    encode(encoder, own);
-    encode(encoder, others);
-    const Bytes all = comm_.broadcast(encoder.take());
+    const Bytes all = comm_.broadcast(pack(own, others));
     for (Decoder decoder(all); !comm_.is_root() && !decoder.done();) {
-        std::ranges::for_each(decode_chunk_runs(decoder), [&](const ChunkRun& run) { learn(run); });
+        std::ranges::for_each(unpack<ChunkRuns>(decoder), [&](const ChunkRun& run) { learn(run); });
     }
 }
 
@@ -251,10 +248,10 @@ std::vector<ChunkRun> FileSpace::chunks(bool have_entered, const std::function<b
                 }
             }
         }
-        encode(encoder, found.runs());
+        pack_into(encoder, found.runs());
     });
     Decoder decoder(shared);
-    return decoder.done() ? std::vector<ChunkRun>() : decode_chunk_runs(decoder);
+    return decoder.done() ? std::vector<ChunkRun>() : unpack<ChunkRuns>(decoder);
 }
 
 void FileSpace::show(std::size_t number, std::size_t length) {

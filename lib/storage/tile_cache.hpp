@@ -167,7 +167,7 @@ private:
     std::map<Key, Tile> tiles_;
     std::size_t parcels_ = 0;
     std::uint64_t uses_ = 0;
-    std::map<std::size_t, Coverage>
+    std::map<std::size_t, CellSet>
         done_;  ///< by variable: the cells that it has written since the last fence, and were put since
     std::set<std::uint64_t> complete_forms_;  ///< hashes of lists of regions that make up a tile
     std::set<Key> overwriting_;               ///< complete, and waiting to share a commit

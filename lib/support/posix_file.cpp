@@ -13,7 +13,7 @@
 #include <system_error>
 
 #include "support/fail.hpp"
-#include "support/first_failure.hpp"
+#include "support/status.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -190,7 +190,7 @@ std::size_t PosixFile::free_bytes() const {
 
 bool PosixFile::would_exceed_quota(std::size_t bytes) const {
     bool exceeds = false;
-    FirstFailure().keep([&] {
+    try_to([&] {
         const PosixFile trial = nameless_beside(*this);
         exceeds = ::fallocate(trial.descriptor_, 0, 0, static_cast<off_t>(bytes)) != 0 && errno == EDQUOT;
     });

@@ -1,19 +1,14 @@
 #include "transport/io_threads.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <system_error>
 #include <utility>
 
-#include "support/blocked_signals.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
 namespace {
 
-/// With two, the disk has the next write while a thread prepares another.
-constexpr std::size_t writer_threads = 2;
 /// Bounds what the queue itself takes of the memory, where writes are tiny.
 constexpr std::size_t most_queued_writes = 1024;
 constexpr std::size_t most_unsettled_writes = 32;
@@ -27,23 +22,13 @@ void IoThreads::stop() {
     }
     for_writers_.notify_all();
     for_tasks_.notify_all();
-    for (std::thread& thread : std::exchange(threads_, {})) {
-        thread.join();
-    }
+    pool_.join();
 }
 
 void IoThreads::start() {
-    if (threads_.size() > writer_threads) {
-        return;
-    }
-    const BlockedSignals blocked;
-    try {
-        while (threads_.size() <= writer_threads) {
-            threads_.emplace_back(threads_.empty() ? &IoThreads::run_tasks : &IoThreads::run_writes, this);
-            pthread_setname_np(threads_.back().native_handle(), "slabio-io");
-        }
-    } catch (const std::system_error& error) {
-        fail(ErrorCode::io, "cannot start an I/O thread: {}", error.code().message());
+    for (; threads_started_ <= writer_threads; ++threads_started_) {
+        pool_.start(
+            [this, is_for_tasks = threads_started_ == 0] { is_for_tasks ? run_tasks() : run_writes(); });
     }
 }
 

@@ -8,8 +8,9 @@
 #include <exception>
 #include <functional>
 #include <mutex>
-#include <thread>
 #include <vector>
+
+#include "support/thread_pool.hpp"
 
 namespace slabio::detail {
 
@@ -62,6 +63,9 @@ public:
     void rethrow_failure() const { wait_for_writes(0); }
 
 private:
+    /// With two, the disk has the next write while a thread prepares another.
+    static constexpr std::size_t writer_threads = 2;
+
     struct Write {
         std::size_t begin;
         std::size_t end;
@@ -103,7 +107,8 @@ private:
     Ticket tasks_done_ = 0;
     std::exception_ptr failure_;
     bool is_stopping_ = false;
-    std::vector<std::thread> threads_;
+    std::size_t threads_started_ = 0;
+    ThreadPool pool_{writer_threads + 1};
 };
 
 }  // namespace slabio::detail

@@ -1,21 +1,11 @@
 #include "transport/keeper.hpp"
 
-#include <pthread.h>
-
-#include "support/blocked_signals.hpp"
-#include "support/fail.hpp"
-
 namespace slabio::detail {
 
 Keeper::~Keeper() {
-    if (thread_.joinable()) {
-        {
-            const std::lock_guard lock(mutex_);
-            is_stopping_ = true;
-        }
-        changed_.notify_one();
-        thread_.join();
-    }
+    const std::lock_guard lock(mutex_);
+    is_stopping_ = true;
+    changed_.notify_one();
 }
 
 void Keeper::wake_by(Time time) {
@@ -25,10 +15,9 @@ void Keeper::wake_by(Time time) {
     const std::lock_guard lock(mutex_);
     due_ = time;
     changed_.notify_one();
-    if (!thread_.joinable()) {
-        const BlockedSignals blocked;
-        thread_ = at("cannot start an I/O thread", [&] { return std::thread(&Keeper::run, this); });
-        pthread_setname_np(thread_.native_handle(), "slabio-io");
+    if (!has_started_) {
+        pool_.start([this] { run(); });
+        has_started_ = true;
     }
 }
 

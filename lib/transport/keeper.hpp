@@ -5,7 +5,8 @@
 #include <condition_variable>
 #include <functional>
 #include <mutex>
-#include <thread>
+
+#include "support/thread_pool.hpp"
 
 namespace slabio::detail {
 
@@ -34,7 +35,8 @@ private:
     std::condition_variable changed_;
     std::atomic<Time> due_ = Time::max();
     bool is_stopping_ = false;
-    std::thread thread_;
+    bool has_started_ = false;
+    ThreadPool pool_{1};  ///< last, so that it stops first
 };
 
 }  // namespace slabio::detail

@@ -8,7 +8,7 @@
 
 #include "support/arithmetic.hpp"
 #include "support/fail.hpp"
-#include "support/first_failure.hpp"
+#include "support/status.hpp"
 #include "transport/mpi_file.hpp"
 
 namespace slabio::detail {
@@ -156,7 +156,7 @@ void DirectTransport::expect(std::size_t offset, Run bytes, std::size_t allowed)
     const std::size_t begin = std::max(bytes.start, offset / window * window);
     const Run room{begin, std::min(end, round_up(offset + 1, window) + longest_write) - begin};
     reserved_ += room.length;
-    FirstFailure().keep([&] {  // The write itself tells if the disk is full.
+    try_to([&] {  // The write itself tells if the disk is full.
         file_.reserve(room.start, room.length);
         rooms_.push_front(room);
         rooms_.resize(std::min(rooms_.size(), most_rooms));

@@ -14,12 +14,12 @@ void check_same_facts(const Communicator& comm, std::string_view what, const std
     const Speaking like_root(static_cast<Notation>(
         comm.allreduce(comm.is_root() ? static_cast<std::uint64_t>(Speaking::now()) : 0, MPI_SUM)));
     Bytes own;
-    comm.all_or_none([&] { own = comm.size() > 1 ? encode(make()) : Bytes(); });
+    comm.all_or_none([&] { own = comm.size() > 1 ? pack(make()) : Bytes(); });
     const Bytes roots = comm.broadcast(comm.is_root() ? own : Bytes());
     comm.all_or_none([&] {
         if (const auto difference =
                 roots == own ? std::nullopt
-                             : first_difference(decode_facts(roots), "on rank 0", decode_facts(own),
+                             : first_difference(unpack<Facts>(roots), "on rank 0", unpack<Facts>(own),
                                                 fmt::format("on rank {}", comm.rank()))) {
             fail(ErrorCode::schema_mismatch, "the {} differ between ranks: {}", what, *difference);
         }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "geometry/gaps.hpp"
+#include "geometry/cell_set.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
@@ -138,7 +138,7 @@ Masks::Planned Checkpointer::share_plans(bool is_the_end) {
         const Bytes all = comm_.all_gather(own.bytes());
         coordinator_.attempt([&] {
             for (Decoder decoder(all); !decoder.done();) {
-                Coverage& cells = planned[decoder.number()];
+                CellSet& cells = planned[decoder.number()];
                 cells.insert({decoder.box()});
             }
         });

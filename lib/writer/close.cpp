@@ -220,7 +220,8 @@ CloseReport seal_file(Session& session, Ending ending) {
             sealing.emplace(session.root, variables, std::move(overlaps));
         }
     });
-    CloseReport report = decode_report(session.comm.broadcast(sealing ? encode(sealing->report()) : Bytes()));
+    CloseReport report =
+        unpack<CloseReport>(session.comm.broadcast(sealing ? pack(sealing->report()) : Bytes()));
     Amendment amendment;
     amendment.earlier = session.engine().checkpointer.end_run();
     amendment.announce = [&] {

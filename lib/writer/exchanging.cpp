@@ -118,7 +118,7 @@ Bytes DataPath::answer(ByteSpan question) {
     }
     if (kind == Question::durable_chunks) {
         // The other tiles of a larger chunk may not have their fill value yet.
-        space.enter_early(decode_chunk_runs(decoder),
+        space.enter_early(unpack<ChunkRuns>(decoder),
                           [&](std::size_t variable) { return layouts_[variable].tiling.has_whole_chunks(); });
     }
     while (kind == Question::places && !decoder.done()) {

@@ -105,7 +105,7 @@ std::size_t append_rows(Session& session, const Dimension& dimension, std::size_
     const Communicator& comm = session.comm;
     const VariableTable& variables = *session.variables;
     std::size_t axis = 0;
-    comm.agree(comm.rank(), [&] {
+    comm.agree_on_claim(comm.rank(), [&] {
         throw_if_any(fault);
         const std::optional<std::size_t> found = variables.axis_of(dimension.name);
         if (!found) {

@@ -18,7 +18,7 @@ class Masks {
 public:
     /// By variable: the boxes that some rank has planned and not yet put. They are work to do, and never
     /// holes.
-    using Planned = std::map<std::size_t, Coverage>;
+    using Planned = std::map<std::size_t, CellSet>;
 
     struct Masked {
         std::size_t variable;

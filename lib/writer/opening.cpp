@@ -173,102 +173,36 @@ Opening prepare_file(const fs::path& path, const Schema& schema, const WriterOpt
     return opening;
 }
 
+template <>
+inline constexpr auto members_of<Destination> = std::tuple(
+    &Destination::path, &Destination::driver_prefix, &Destination::id, &Destination::run,
+    &Destination::file_system, &Destination::is_coherent, &Destination::stripe_bytes,
+    &Destination::has_unsynced_name, &Destination::file, &Destination::journal, &Destination::lease);
+template <>
+inline constexpr auto members_of<Opening> =
+    std::tuple(&Opening::destination, &Opening::format, &Opening::exact_format, &Opening::found,
+               &Opening::epoch, &Opening::table, &Opening::chunks, &Opening::filters, &Opening::own_fills,
+               &Opening::steps, &Opening::stored_steps, &Opening::reached_steps, &Opening::rows,
+               &Opening::has_scales, &Opening::has_doubtful_values, &Opening::was_killed,
+               &Opening::was_complete, &Opening::appends, &Opening::base, &Opening::beyond);
+
+// As records, regions that share a map send it once.
 Bytes encode(const Opening& opening) {
-    Encoder encoder;
-    encoder.text(opening.destination.path.string());
-    encoder.text(opening.destination.driver_prefix);
-    encoder.number(static_cast<std::uint64_t>(opening.exact_format));
-    encoder.number(opening.destination.has_unsynced_name ? 1 : 0);
-    encoder.number(static_cast<std::uint64_t>(opening.found));
-    encoder.number(opening.destination.id);
-    encoder.number(opening.epoch);
-    encoder.number(opening.destination.run);
-    encoder.number(static_cast<std::uint64_t>(opening.destination.file_system));
-    encoder.number(opening.destination.is_coherent ? 1 : 0);
-    encoder.number(opening.destination.stripe_bytes);
-    encoder.raw(std::as_bytes(std::span(&opening.destination.file, 1)));
-    encoder.raw(std::as_bytes(std::span(&opening.destination.journal, 1)));
-    encoder.raw(std::as_bytes(std::span(&opening.destination.lease, 1)));
-    encoder.number(opening.steps);
-    encoder.number(opening.stored_steps);
-    encoder.number(opening.reached_steps);
-    encoder.number(opening.was_killed ? 1 : 0);
-    encoder.number(opening.rows.size());
-    for (const auto& [dimension, rows] : opening.rows) {
-        encoder.text(dimension);
-        encoder.shape({rows.first, rows.second});
-    }
-    encoder.number(opening.has_scales ? 1 : 0);
-    encoder.number(opening.has_doubtful_values ? 1 : 0);
-    encoder.number(opening.was_complete ? 1 : 0);
-    encoder.number(opening.appends ? 1 : 0);
-    encoder.number(opening.base ? 1 : 0);
-    if (opening.base) {
-        encode(encoder, *opening.base);
-    }
-    encode(encoder, opening.beyond);
-    encode(encoder, opening.table);
-    EntryWriter written(opening.table);
-    for (std::size_t i = 0; i < opening.table.size(); ++i) {
-        encoder.shape(opening.chunks[i]);
-        encoder.shape(opening.filters[i]);
-        encoder.blob(opening.own_fills[i]);
-        written.add(i, opening.written[i]);
-    }
-    EntryWriter adopted(opening.table);
-    for (std::size_t i = 0; i < opening.adopted.size(); ++i) {
-        adopted.add(i, opening.adopted[i]);
-    }
-    encoder.blob(adopted.take());
-    encoder.raw(written.take());
-    return encoder.take();
+    const auto as_records = [&](const std::vector<std::vector<Region>>& regions) {
+        EntryWriter entries(opening.table);
+        for (std::size_t i = 0; i < regions.size(); ++i) {
+            entries.add(i, regions[i]);
+        }
+        return entries.take();
+    };
+    return pack(opening, as_records(opening.adopted), as_records(opening.written));
 }
 
 Opening decode_opening(ByteSpan bytes) {
     Decoder decoder(bytes);
-    Opening opening;
-    opening.destination.path = decoder.text();
-    opening.destination.driver_prefix = decoder.text();
-    opening.exact_format = static_cast<Format>(decoder.number());
-    opening.format = family_of(opening.exact_format);
-    opening.destination.has_unsynced_name = decoder.number() == 1;
-    opening.found = static_cast<Found>(decoder.number());
-    opening.destination.id = decoder.number();
-    opening.epoch = decoder.number();
-    opening.destination.run = decoder.number();
-    opening.destination.file_system = static_cast<FileSystem>(decoder.number());
-    opening.destination.is_coherent = decoder.number() == 1;
-    opening.destination.stripe_bytes = decoder.number();
-    opening.destination.file = take_fields<FileIdentity>(decoder);
-    opening.destination.journal = take_fields<FileIdentity>(decoder);
-    opening.destination.lease = take_fields<LeaseTerms>(decoder);
-    opening.steps = decoder.number();
-    opening.stored_steps = decoder.number();
-    opening.reached_steps = decoder.number();
-    opening.was_killed = decoder.number() == 1;
-    for (std::size_t left = decoder.number(); left > 0; --left) {
-        const std::string dimension = decoder.text();
-        const Shape rows = decoder.shape();
-        opening.rows[dimension] = {rows[0], rows[1]};
-    }
-    opening.has_scales = decoder.number() == 1;
-    opening.has_doubtful_values = decoder.number() == 1;
-    opening.was_complete = decoder.number() == 1;
-    opening.appends = decoder.number() == 1;
-    if (decoder.number() == 1) {
-        opening.base = decode_schema_change(decoder);
-    }
-    opening.beyond = decode_schema_change(decoder);
-    opening.table = decode_table(decoder);
-    for (std::size_t i = 0; i < opening.table.size(); ++i) {
-        opening.chunks.push_back(decoder.shape());
-        const Shape filters = decoder.shape();
-        opening.filters.emplace_back(filters.begin(), filters.end());
-        const ByteSpan fill = decoder.blob();
-        opening.own_fills.emplace_back(fill.begin(), fill.end());
-    }
+    auto opening = unpack<Opening>(decoder);
     opening.adopted = EntryReader(opening.table).read_regions(decoder.blob());
-    opening.written = EntryReader(opening.table).read_regions(decoder.rest());
+    opening.written = EntryReader(opening.table).read_regions(decoder.blob());
     return opening;
 }
 

@@ -31,7 +31,7 @@ void reschedule(Session& session) {
 }
 
 /// The cells of a box that another program has left at the fill value. Never communicates.
-std::vector<Box> left_at_fill(Session& session, std::size_t number, const Coverage& adopted, const Box& box) {
+std::vector<Box> left_at_fill(Session& session, std::size_t number, const CellSet& adopted, const Box& box) {
     const OpenVariable& variable = (*session.variables)[number];
     const std::optional<Bytes> mark =
         unwritten_mark_of(*session.variables->tracker().schema().find_variable(variable.name),
@@ -67,7 +67,7 @@ std::vector<Box> plan_boxes(Session& session, const AnyVariable& variable, const
     const Bytes roots_name =
         session.comm.broadcast({bytes_of(variable.name).begin(), bytes_of(variable.name).end()});
     std::size_t number = 0;
-    Coverage adopted;
+    CellSet adopted;
     std::vector<std::size_t> gappy;  // the numbers of the boxes that the file may lack cells of
     session.comm.all_or_none([&] {
         throw_if_any(fault);
@@ -78,7 +78,7 @@ std::vector<Box> plan_boxes(Session& session, const AnyVariable& variable, const
         }
         const Extent extent = variables.extent_of(number);
         if (number < session.opening.adopted.size()) {
-            adopted = Coverage(session.opening.adopted[number]);
+            adopted = CellSet(session.opening.adopted[number]);
         }
         for (std::size_t i = 0; i < boxes.size(); ++i) {
             if (const Box box = checked_box(extent, boxes[i]);

@@ -1,7 +1,7 @@
 // What a writer tells of the cells that are written, and how it reads them back.
 #include <set>
 
-#include "geometry/gaps.hpp"
+#include "geometry/cell_set.hpp"
 #include "geometry/tile_buffer.hpp"
 #include "schema/fill_value.hpp"
 #include "writer/calls.hpp"
@@ -110,7 +110,7 @@ void get_values(Session& session, const AnyVariable& variable, const Selection& 
     }
     const OpenVariable& open = (*session.variables)[piece->variable];
     const Recorder& recorder = recorder_with_all_puts(session);
-    const Coverage written = recorder.written_around(piece->variable, piece->region.box);
+    const CellSet written = recorder.written_around(piece->variable, piece->region.box);
     if (missing == Missing::fill) {
         if (Engine& engine = session.engine(); !std::exchange(engine.fills_missing, true)) {
             engine.reader.reset();

@@ -69,22 +69,16 @@ void reduce_slab(Session& session, const Communicator& members, const Combiner& 
             result.memory = memory_at(room.get(), bytes);
         });
     }
-    std::optional<Error> error = coordinator.failure();
     {
         const auto exchanging = session.profile.phase(Activity::exchange);
-        FirstFailure failure;
+        Status status(session.comm.rank());
         const Input input = Input{piece.memory, piece.device}.part(
             offset_in(piece.region.box, slab.start) * piece.cell_bytes(), slab.cells() * piece.cell_bytes());
-        reduce_stretches(members, combiner, input, result.memory, 0, failure);
-        try {
-            failure.rethrow();
-            if (members.is_root() && !error) {
-                session.variables->convert(result, engine.path.scan_tools.gpus);
-            }
-        } catch (const std::exception&) {
-            error = rank_error(session.comm.rank());
+        reduce_stretches(members, combiner, input, result.memory, 0, status);
+        if (members.is_root() && !coordinator.failure()) {
+            status.attempt([&] { session.variables->convert(result, engine.path.scan_tools.gpus); });
         }
-        members.throw_first(error);
+        members.agree(coordinator.failure() && !status.failure() ? coordinator : status);
     }
     if (members.is_root()) {
         coordinator.attempt(
@@ -102,11 +96,11 @@ void put_reduction(Session& session, const AnyVariable& variable, const Box& box
     DataPath& path = session.engine().path;
     const Communicator& members = group ? twin_of(*group) : comm;
     session.coordinator.attempt([&] { path.pipeline.rethrow_failure(); });
-    members.throw_first(session.coordinator.failure());
+    members.agree(session.coordinator);
 
     std::optional<Piece> piece;
     std::optional<Combiner> combiner;
-    members.agree(comm.rank(), [&] {
+    members.agree_on_claim(comm.rank(), [&] {
         throw_if_any(fault);
         piece = session.variables->unconverted_piece_of(variable, box, values);
         combiner.emplace(op, variable.type, piece ? piece->memory.bytes : 0, path.scan_tools.gpus);

@@ -3,8 +3,8 @@
 #include "progress/label.hpp"
 #include "reader/recovery.hpp"
 #include "support/fail.hpp"
-#include "support/first_failure.hpp"
 #include "support/paths.hpp"
+#include "support/status.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -18,7 +18,7 @@ fs::path aside_path(const fs::path& file) {
 /// Nothing unless it is an unfinished file of slabio's.
 std::optional<std::size_t> saved_cells_of(const fs::path& path) {
     std::optional<std::size_t> cells;
-    FirstFailure().keep([&] {
+    try_to([&] {
         const auto is_unfinished = [](FileState state) {
             return state == FileState::open || state == FileState::partial;
         };
@@ -127,7 +127,7 @@ void set_unfinished_aside(const Destination& destination, const FileSettings& se
 }
 
 void remove_unfinished(const Destination& destination, const FileSettings& settings) {
-    FirstFailure().keep([&, aside = aside_path(destination.path)] {
+    try_to([&, aside = aside_path(destination.path)] {
         if (file_exists(aside) ? saved_cells_of(aside).has_value() : file_exists(journal_path(aside))) {
             const JournalOwner lock(aside, destination.file_system, settings);
             fs::remove(aside);

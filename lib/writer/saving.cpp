@@ -40,7 +40,7 @@ void DataPath::follow_saves(Clock::time_point now) {
         if (!saves_.front().chunks.empty()) {
             Encoder question;
             question.number(static_cast<std::uint64_t>(Question::durable_chunks));
-            encode(question, saves_.front().chunks);
+            pack_into(question, saves_.front().chunks);
             ask_root(question, {});
         }
     }

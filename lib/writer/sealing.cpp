@@ -58,34 +58,4 @@ void Sealing::seal(const Opening& opening, Amendment amendment, const Hints& hin
     amend_file(opening.format, root_.file, amendment, hints);
 }
 
-Bytes encode(const CloseReport& report) {
-    Encoder encoder;
-    encoder.number(report.complete ? 1 : 0);
-    encoder.number(report.overlap_count);
-    for (const Overlap& overlap : report.overlaps) {
-        encoder.text(overlap.variable);
-        encoder.box(overlap.box);
-        encoder.number(static_cast<std::uint64_t>(overlap.rank));
-        encoder.number(static_cast<std::uint64_t>(overlap.other_rank));
-        encoder.number(overlap.same_values ? 1 : 0);
-    }
-    return encoder.take();
-}
-
-CloseReport decode_report(ByteSpan bytes) {
-    Decoder decoder(bytes);
-    CloseReport report;
-    report.complete = decoder.number() == 1;
-    report.overlap_count = decoder.number();
-    report.overlaps.resize(std::min(report.overlap_count, overlaps_listed));
-    for (Overlap& overlap : report.overlaps) {
-        overlap.variable = decoder.text();
-        overlap.box = decoder.box();
-        overlap.rank = static_cast<int>(decoder.number());
-        overlap.other_rank = static_cast<int>(decoder.number());
-        overlap.same_values = decoder.number() == 1;
-    }
-    return report;
-}
-
 }  // namespace slabio::detail

@@ -6,13 +6,19 @@
 #include <slabio/writer.hpp>
 
 #include "formats/backend.hpp"
+#include "support/message.hpp"
 #include "writer/opening.hpp"
 #include "writer/variable_table.hpp"
 
 namespace slabio::detail {
 
-Bytes encode(const CloseReport& report);
-CloseReport decode_report(ByteSpan bytes);
+template <>
+inline constexpr auto members_of<Overlap> = std::tuple(&Overlap::variable, &Overlap::box, &Overlap::rank,
+                                                       &Overlap::other_rank, &Overlap::same_values);
+template <>
+inline constexpr auto members_of<CloseReport> = std::tuple(&CloseReport::complete,
+                                                           &CloseReport::overlap_count,
+                                                           &CloseReport::overlaps);
 
 /// Rank 0's part in closing a file.
 class Sealing {

@@ -2,9 +2,9 @@
 
 #include "comm/mpi_call.hpp"
 #include "comm/nodes.hpp"
-#include "support/first_failure.hpp"
 #include "support/paths.hpp"
 #include "support/spelling.hpp"
+#include "support/status.hpp"
 #include "writer/agreement.hpp"
 #include "writer/blueprint.hpp"
 #include "writer/calls.hpp"
@@ -179,7 +179,7 @@ void Session::release() noexcept {
     const bool fails_together = engine_ && !report && coordinator.has_ended() && !is_abandoned();
     engine_.reset();
     if (fails_together) {  // The lock must outlast the other ranks' last writes.
-        FirstFailure().keep([&] { static_cast<void>(comm.allreduce(0, MPI_MAX)); });
+        try_to([&] { static_cast<void>(comm.allreduce(0, MPI_MAX)); });
     }
     root = {};
     comm.free();

@@ -79,7 +79,7 @@ public:
         try {
             return check();
         } catch (const std::exception&) {
-            throw rank_error(comm.rank());
+            throw current_error(fmt::format("rank {}", comm.rank()));
         }
     }
     void warn(std::string_view message) const;

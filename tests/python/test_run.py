@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 
 import netCDF4
 import pytest
@@ -120,7 +119,7 @@ def test_the_example_is_complete_and_has_statistics(tmp_path):
 
 
 @pytest.mark.skipif(
-    not (MPIFORT and shutil.which("nf-config") and "CONDA_PREFIX" in os.environ),
+    not (MPIFORT and os.path.exists(os.environ.get("CONDA_PREFIX", "") + "/include/netcdf.mod")),
     reason="no parallel netcdf-fortran",
 )
 def test_a_fortran_program(tmp_path):

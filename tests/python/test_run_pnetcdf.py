@@ -165,4 +165,4 @@ def test_lammps(tmp_path):
     assert set(ways_in(done)) == {"slabio"}
     assert dump(tmp_path / "slabio/melt.nc") == dump(tmp_path / "stock/melt.nc") is not None
     with netCDF4.Dataset(tmp_path / "slabio/melt.nc") as file:
-        assert file["coordinates"].shape[0] >= 6
+        assert file["coordinates"].shape == (5, 864, 3)

@@ -5,8 +5,8 @@
 
 #include "geometry/box_index.hpp"
 #include "geometry/box_union.hpp"
+#include "geometry/cell_set.hpp"
 #include "geometry/cells.hpp"
-#include "geometry/coverage.hpp"
 #include "geometry/sweep.hpp"
 #include "geometry/tiling.hpp"
 #include "geometry/triangle.hpp"
@@ -43,7 +43,7 @@ protected:
 INSTANTIATE_TEST_SUITE_P(Seeds, Geometry, testing::Range<std::size_t>(0, 40));
 
 TEST_P(Geometry, CoveredAndUncoveredSplitABoxExactly) {
-    Coverage index;
+    CellSet index;
     std::vector<Box> boxes;
     for (std::size_t left = dice.between(0, 12); left > 0; --left) {
         index.insert({boxes.emplace_back(dice.box_in(shape))});
@@ -69,15 +69,15 @@ TEST_P(Geometry, UnionHasEachCellOfAnyBoxOnce) {
     for (std::size_t left = dice.between(1, 4); left > 0; --left) {
         boxes.push_back(dice.box_in(shape));
     }
-    BoxUnion all;
+    PackedBoxes all;
     for (const Box& box : boxes) {
-        all.add(box);
+        all.push_back(box);
         ASSERT_EQ(all[all.size() - 1], box);
     }
     std::vector<int> expected = counts(boxes);
     std::ranges::replace_if(
         expected, [](int count) { return count > 1; }, 1);
-    EXPECT_EQ(counts(all.united()), expected);
+    EXPECT_EQ(counts(union_of(all)), expected);
 }
 
 TEST_P(Geometry, IndexFindsWhatAPlainSearchFinds) {

@@ -36,7 +36,7 @@ TEST(ManyRecords, TakeARankAHundredBytesEachAtMost) {
 
 TEST(ManyRecords, BoxesKeepIndicesBeyond32Bits) {
     const std::vector<Box> boxes{{{1, 2}, {3, 4}}, {{std::size_t{1} << 40U, 0}, {2, 1}}, {{5, 6}, {7, 8}}};
-    Coverage coverage;
+    CellSet coverage;
     for (const Box& box : boxes) {
         coverage.insert({box});
     }

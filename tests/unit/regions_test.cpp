@@ -3,8 +3,7 @@
 
 #include <set>
 
-#include "geometry/coverage.hpp"
-#include "geometry/gaps.hpp"
+#include "geometry/cell_set.hpp"
 #include "geometry/region_sets.hpp"
 #include "pieces/piece.hpp"
 #include "progress/settling.hpp"
@@ -14,17 +13,17 @@ namespace slabio::test {
 namespace {
 
 using namespace detail;
-using CellSet = std::set<std::size_t>;
+using Numbers = std::set<std::size_t>;
 
 class Regions : public testing::TestWithParam<std::size_t> {
 protected:
-    std::pair<Region, CellSet> draw() {
+    std::pair<Region, Numbers> draw() {
         for (;;) {
             const DrawnSelection drawn = draw_selection(dice, variable.shape);
             const std::vector<int> values(drawn.cells.size());
             if (const auto piece =
                     checked_piece(0, {variable}, drawn.selection, View<int>(values), Direction::write)) {
-                CellSet cells(drawn.cells.begin(), drawn.cells.end());
+                Numbers cells(drawn.cells.begin(), drawn.cells.end());
                 cells.erase(SIZE_MAX);
                 return {piece->region, cells};
             }
@@ -32,8 +31,8 @@ protected:
     }
 
     /// Fails if two of them share a cell.
-    [[nodiscard]] CellSet cells_of(const std::vector<Region>& regions) const {
-        CellSet cells;
+    [[nodiscard]] Numbers cells_of(const std::vector<Region>& regions) const {
+        Numbers cells;
         for (const Region& region : regions) {
             const std::size_t before = cells.size();
             for_each_box_of(region, [&](const Box& box) {
@@ -53,7 +52,7 @@ INSTANTIATE_TEST_SUITE_P(Seeds, Regions, testing::Range<std::size_t>(0, 200));
 
 TEST_P(Regions, UnionsAndHolesMatchPlainSets) {
     std::vector<Region> regions;
-    CellSet all;
+    Numbers all;
     for (std::size_t left = dice.between(1, 4); left > 0; --left) {
         const auto [region, cells] = draw();
         ASSERT_EQ(cells_of({region}), cells);
@@ -63,7 +62,7 @@ TEST_P(Regions, UnionsAndHolesMatchPlainSets) {
     const Union united = Unions().of(regions);
     EXPECT_EQ(united.cells, all.size());
 
-    Coverage coverage(united.regions);
+    CellSet coverage(united.regions);
     for (const std::size_t steps : {variable.shape[0], variable.shape[0] / 2}) {
         coverage.drop_from_step(steps);
         all.erase(all.lower_bound(steps * variable.shape[1] * variable.shape[2]), all.end());
@@ -103,7 +102,7 @@ TEST_P(Regions, EachCellGoesToItsLatestRecordAndRacesAreFound) {
 
     const auto [a, cells_a] = draw();
     const auto [b, cells_b] = draw();
-    CellSet common;
+    Numbers common;
     std::ranges::set_intersection(cells_a, cells_b, std::inserter(common, common.end()));
     records = {{.box = a.box, .knowledge = Knowledge::text, .rank = 0, .pattern = a.pattern},
                {.box = b.box, .knowledge = Knowledge::text, .rank = 1, .pattern = b.pattern}};
@@ -120,8 +119,7 @@ TEST(LargeRegions, StridesAreNotFlattenedAndWindowsJoinUp) {
     EXPECT_EQ(unions.of(halves).regions, std::vector{Region{whole(shape)}});
     EXPECT_EQ(unions.of(std::span(halves).first(1)).regions, std::vector{halves[0]});
     const Region all_but_one = region_of(whole(shape), {{0, 8'000'000}, {8'000'001, 999'999}});
-    EXPECT_EQ(Coverage({&all_but_one, 1}).uncovered(whole(shape)),
-              (std::vector<Box>{{{2666, 2000}, {1, 1}}}));
+    EXPECT_EQ(CellSet({&all_but_one, 1}).uncovered(whole(shape)), (std::vector<Box>{{{2666, 2000}, {1, 1}}}));
 }
 
 TEST(LargeRegions, TheFirstGapIsFoundWithoutVisitingTheRest) {

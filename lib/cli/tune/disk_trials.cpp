@@ -15,7 +15,7 @@
 #include "schema/conventions.hpp"
 #include "schema/quantization.hpp"
 #include "support/fail.hpp"
-#include "support/first_failure.hpp"
+#include "support/status.hpp"
 
 namespace slabio::cli::tuning {
 namespace {
@@ -136,8 +136,8 @@ bool DiskTrials::write(const Workload& sample, const Settings& settings, double 
     const double deadline = std::min(begin + most_seconds, seconds_);
     Writer writer(comm_.handle(), folder_.file(), schema, options);
     bool stopped = false;
-    detail::FirstFailure failure;  // A rank that has failed or stopped still closes with the others.
-    failure.keep([&] {
+    detail::Status status;  // A rank that has failed or stopped still closes with the others.
+    status.insist([&] {
         for (std::size_t i = 0; i < all.size(); ++i) {
             writer.plan(all[i].array, own[i]);
         }
@@ -152,9 +152,9 @@ bool DiskTrials::write(const Workload& sample, const Settings& settings, double 
             }
         }
     });
-    failure.keep([&] { writer.close(); });
+    status.insist([&] { writer.close(); });
     seconds = longest(now() - begin);
-    comm_.all_or_none([&] { failure.rethrow(); });
+    comm_.all_or_none([&] { status.throw_if_failed(); });
     return !on_any_rank(stopped);
 }
 

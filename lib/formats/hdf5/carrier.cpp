@@ -5,7 +5,7 @@
 
 #include "formats/hdf5/values.hpp"
 #include "support/fail.hpp"
-#include "support/first_failure.hpp"
+#include "support/status.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -118,13 +118,13 @@ void Carrier::pass(hid_t type, hid_t space, const std::function<herr_t(void*)>& 
         return;
     }
     check_hdf5(read(values.data()), ErrorCode::bad_file);
-    FirstFailure failure;
-    failure.keep([&] {
+    Status status;
+    status.insist([&] {
         redirect(type, values.data(), count);
         check_hdf5(write(values.data()));
     });
     reclaim(type, space, values.data());
-    failure.rethrow();
+    status.throw_if_failed();
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the type is nested

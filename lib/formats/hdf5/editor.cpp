@@ -36,7 +36,7 @@ public:
     // What HDF5 writes as it closes is dropped.
     ~Hdf5Editor() override {
         const QuietHdf5 quiet;
-        FirstFailure().keep([&] { hdf5_.value().close(); });
+        try_to([&] { hdf5_.value().close(); });
     }
     Hdf5Editor(const Hdf5Editor&) = delete;
     Hdf5Editor& operator=(const Hdf5Editor&) = delete;

@@ -35,7 +35,7 @@ std::optional<std::size_t> declared_end(const FileImage& image) {
     StagedFile stage(image);
     stage.end = INT64_MAX / 2;  // or HDF5 would refuse a file that is shorter
     std::optional<std::size_t> found;
-    FirstFailure().keep([&] {
+    try_to([&] {
         stage.run([&] {
             haddr_t end = 0;
             check_hdf5(H5Fget_eoa(Handle(H5Fopen("staged", H5F_ACC_RDONLY, stage.access())), &end));

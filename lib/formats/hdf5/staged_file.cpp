@@ -9,11 +9,11 @@ namespace slabio::detail {
 
 void StagedFile::run(const std::function<void()>& calls) {
     const QuietHdf5 quiet;
-    failure_.keep(calls);
+    status_.insist(calls);
     is_tracing_ = false;
     raw_write_ = nullptr;
     steering.reset();
-    std::exchange(failure_, {}).rethrow();
+    std::exchange(status_, {}).throw_if_failed();
 }
 
 void StagedFile::run_writing(const RawWrite& raw_write, const std::function<void()>& calls) {
@@ -78,15 +78,15 @@ bool StagedFile::read(std::size_t offset, std::span<std::byte> bytes, bool is_ra
         traced_ = {offset, bytes.size()};
         return true;
     }
-    failure_.unless_failed([&] { is_raw_data ? image_.read(offset, bytes) : read_metadata(offset, bytes); });
+    status_.attempt([&] { is_raw_data ? image_.read(offset, bytes) : read_metadata(offset, bytes); });
     for (const Patch* patch : {&earlier_, &later_, &changes_}) {
         patch->lay_over(offset, bytes);
     }
-    return !failure_.happened();
+    return !status_.failure();
 }
 
 void StagedFile::write(std::size_t offset, ByteSpan bytes, bool is_raw_data) noexcept {
-    failure_.unless_failed([&] {
+    status_.attempt([&] {
         if (is_raw_data && is_tracing_) {
             traced_ = {offset, bytes.size()};
         } else if (is_raw_data && raw_write_) {

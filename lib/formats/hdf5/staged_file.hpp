@@ -8,7 +8,7 @@
 
 #include "formats/file_image.hpp"
 #include "formats/hdf5/driver.hpp"
-#include "support/first_failure.hpp"
+#include "support/status.hpp"
 
 namespace slabio::detail {
 
@@ -62,7 +62,7 @@ private:
     PosixFile* spill_ = nullptr;
     std::size_t unspilled_bytes_ = 0;
     bool keeps_space_ = false;
-    FirstFailure failure_;
+    Status status_;
     std::map<std::size_t, Bytes> blocks_;  ///< of the image, by offset
     Patch earlier_;                        ///< the patches up to `earlier_count_` that the file may lack
     Patch later_;                          ///< those after them

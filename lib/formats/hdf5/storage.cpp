@@ -103,7 +103,7 @@ std::optional<std::vector<Box>> allocated_cells(hid_t dataset, hid_t space, cons
     if (!starts) {
         return std::nullopt;
     }
-    BoxUnion cells;
+    PackedBoxes cells;
     for (const Lengths& start : *starts) {
         Box box;
         for (std::size_t d = 0; d < shape.size(); ++d) {
@@ -111,10 +111,10 @@ std::optional<std::vector<Box>> allocated_cells(hid_t dataset, hid_t space, cons
             box.count.push_back(chunk[d]);
         }
         if (overlap(box, whole(shape))) {
-            cells.add(intersection(box, whole(shape)));
+            cells.push_back(intersection(box, whole(shape)));
         }
     }
-    return cells.size() > 0 ? cells.united() : std::vector<Box>();
+    return union_of(cells);
 }
 
 void set_storage(hid_t creation, const Lengths& chunk, const CompressionSettings& compression) {

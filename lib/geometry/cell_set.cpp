@@ -1,25 +1,26 @@
-#include "geometry/coverage.hpp"
+#include "geometry/cell_set.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "geometry/region_sets.hpp"
+#include "geometry/box_union.hpp"
 #include "geometry/sweep.hpp"
+#include "geometry/triangle.hpp"
 
 namespace slabio::detail {
 
-Coverage::Coverage(std::span<const Region> regions) {
+CellSet::CellSet(std::span<const Region> regions) {
     for (const Region& region : regions) {
         insert(region);
     }
 }
 
-void Coverage::insert(const Region& region) {
+void CellSet::insert(const Region& region) {
     patterns_.set(index_.size(), region.pattern);
     index_.insert(region.box);
 }
 
-bool Coverage::holds_as_one(const Region& region) const {
+bool CellSet::holds_as_one(const Region& region) const {
     constexpr std::size_t most_compared = 16;
     const std::vector<std::size_t> over = index_.find(region.box, most_compared);
     const auto holds = [&](std::size_t number) {
@@ -29,13 +30,13 @@ bool Coverage::holds_as_one(const Region& region) const {
     return std::ranges::any_of(over, holds);
 }
 
-void Coverage::insert_unless_held(const Region& region) {
+void CellSet::insert_unless_held(const Region& region) {
     if (!holds_as_one(region)) {
         insert(region);
     }
 }
 
-std::size_t Coverage::end_of_whole_rows(const Shape& shape, std::size_t first, std::size_t end) const {
+std::size_t CellSet::end_of_whole_rows(const Shape& shape, std::size_t first, std::size_t end) const {
     const Box rows = steps_of(shape, first, end - first);
     for (const Region& hole : rows.cells() > 0 ? holes_in({rows}) : std::vector<Region>()) {
         end = std::min(end, cell_at(hole.box, hole.has_runs() ? hole.pattern->runs[0].start : 0)[0]);
@@ -43,14 +44,26 @@ std::size_t Coverage::end_of_whole_rows(const Shape& shape, std::size_t first, s
     return end;
 }
 
-void Coverage::unite_if_scattered(Unions& unions) {
+std::size_t CellSet::unite(Unions& unions) {
+    // Beside patterns, boxes are not united first: they could then span many steps, which would all have to
+    // be compared at once.
+    std::vector<Region> parts = patterns_.are_all_null() ? std::vector<Region>() : regions();
+    for (const Box& box : parts.empty() ? union_of(index_.boxes()) : std::vector<Box>()) {
+        parts.push_back({box});
+    }
+    const Union all = unions.of(parts);
+    *this = CellSet(all.regions);
+    united_ = index_.size();
+    return all.cells;
+}
+
+void CellSet::unite_if_scattered(Unions& unions) {
     if (constexpr std::size_t few = 16; index_.size() > std::max(few, 2 * united_)) {
-        *this = Coverage(unions.of(regions()).regions);
-        united_ = index_.size();
+        unite(unions);
     }
 }
 
-std::vector<Region> Coverage::regions() const {
+std::vector<Region> CellSet::regions() const {
     std::vector<Region> all;
     all.reserve(index_.size());
     for (std::size_t number = 0; number < index_.size(); ++number) {
@@ -59,8 +72,8 @@ std::vector<Region> Coverage::regions() const {
     return all;
 }
 
-void Coverage::drop_from_step(std::size_t step) {
-    const Coverage old = std::exchange(*this, {});
+void CellSet::drop_from_step(std::size_t step) {
+    const CellSet old = std::exchange(*this, {});
     for (std::size_t i = 0; i < old.index_.size(); ++i) {
         const Region region{old.index_[i], old.patterns_[i]};
         if (region.box.start[0] >= step) {
@@ -78,7 +91,7 @@ void Coverage::drop_from_step(std::size_t step) {
     }
 }
 
-std::vector<Region> Coverage::regions_over(const Box& box) const {
+std::vector<Region> CellSet::regions_over(const Box& box) const {
     std::vector<Region> regions;
     for (const std::size_t number : index_.find(box)) {
         regions.push_back({index_[number], patterns_[number]});
@@ -86,12 +99,12 @@ std::vector<Region> Coverage::regions_over(const Box& box) const {
     return regions;
 }
 
-std::vector<Region> Coverage::holes_in(const Region& region) const {
+std::vector<Region> CellSet::holes_in(const Region& region) const {
     const std::vector<Region> over = regions_over(region.box);
     return over.empty() ? std::vector{region} : difference(region, over);
 }
 
-bool Coverage::surely_covers(const Box& box) const {
+bool CellSet::surely_covers(const Box& box) const {
     const auto holds = [&](std::size_t number) {
         return number < index_.size() && !patterns_[number] && contains(index_[number], box);
     };
@@ -102,7 +115,7 @@ bool Coverage::surely_covers(const Box& box) const {
     return holds(last_holder_);
 }
 
-std::vector<Box> Coverage::uncovered(const Box& box) const {
+std::vector<Box> CellSet::uncovered(const Box& box) const {
     std::vector<Box> boxes;
     if (box.cells() == 0) {
         return boxes;
@@ -115,8 +128,47 @@ std::vector<Box> Coverage::uncovered(const Box& box) const {
     return scattered ? covered_by(box, boxes) : boxes;
 }
 
-std::vector<Box> Coverage::covered(const Box& box) const {
+std::vector<Box> CellSet::covered(const Box& box) const {
     return not_covered_by(box, uncovered(box));
+}
+
+namespace {
+
+/// It looks through slabs that double in size, so that an early box of a large pattern is found early.
+std::optional<Box> first_box_in(Triangle triangle, const Region& region) {
+    constexpr std::size_t first_slab_cells = 65536;
+    const std::size_t cells = cells_in(triangle, region.box) > 0 ? region.box.cells() : 0;
+    std::optional<Box> found;
+    for (std::size_t done = 0; !found && done < cells;) {
+        const Box slab =
+            region.is_box() ? region.box : leading_box(region.box, done, std::max(done, first_slab_cells));
+        for_each_run_in(region, slab, [&](const Run& run) {
+            for_each_box_of(slab, run, [&](const Box& box) {
+                if (!found && cells_in(triangle, box) > 0) {
+                    found = box;
+                }
+            });
+        });
+        done += slab.cells();
+    }
+    return found;
+}
+
+}  // namespace
+
+std::vector<Box> gaps_in(const Box& box, const CellSet& written, Triangle triangle) {
+    std::vector<Box> gaps = written.uncovered(box);
+    std::erase_if(gaps, [&](const Box& gap) { return cells_in(triangle, gap) == 0; });
+    return gaps;
+}
+
+std::optional<Box> a_gap_in(const Region& region, const CellSet& written, Triangle triangle) {
+    for (const Region& hole : written.holes_in(region)) {
+        if (const auto gap = first_box_in(triangle, hole)) {
+            return gap;
+        }
+    }
+    return std::nullopt;
 }
 
 }  // namespace slabio::detail

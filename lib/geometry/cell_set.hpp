@@ -4,27 +4,33 @@
 #include <span>
 #include <vector>
 
+#include <slabio/schema.hpp>
+
 #include "geometry/box_index.hpp"
 #include "geometry/region.hpp"
 #include "geometry/region_sets.hpp"
 
 namespace slabio::detail {
 
-/// A growing set of an array's cells.
-class Coverage {
+/// A set of an array's cells: those that are written, say. It takes a few bytes for each region that is
+/// inserted, until they are united.
+class CellSet {
 public:
-    Coverage() = default;
-    explicit Coverage(std::span<const Region> regions);
+    CellSet() = default;
+    explicit CellSet(std::span<const Region> regions);
 
     void insert(const Region& region);
     /// The same, but a set to which the same cells keep coming stops growing.
     void insert_unless_held(const Region& region);
-    /// Takes fewer regions for the same cells, if their number has doubled since it last did.
+    /// Takes as few regions as it can for the same cells, and gives the number of those.
+    std::size_t unite(Unions& unions);
+    /// The same, if the regions have doubled in number since it was last done.
     void unite_if_scattered(Unions& unions);
     /// Drops the cells whose first index is `step` or more.
     void drop_from_step(std::size_t step);
 
     [[nodiscard]] bool empty() const { return index_.size() == 0; }
+    [[nodiscard]] std::size_t region_count() const { return index_.size(); }
     /// Quick, and errs only towards yes.
     [[nodiscard]] bool may_overlap(const Box& box) const { return index_.overlaps(box); }
     /// Quick, and errs only towards no.
@@ -51,5 +57,13 @@ private:
     PackedPatterns patterns_;              ///< by the index's numbers
     mutable std::size_t last_holder_ = 0;  ///< the next box asked about most often lies in it too
 };
+
+// What is missing of a variable: cells that are not written, and not outside its triangle. A box that
+// crosses the diagonal is given whole.
+
+/// As disjoint boxes.
+std::vector<Box> gaps_in(const Box& box, const CellSet& written, Triangle triangle);
+/// Any one, if there is one.
+std::optional<Box> a_gap_in(const Region& region, const CellSet& written, Triangle triangle);
 
 }  // namespace slabio::detail
