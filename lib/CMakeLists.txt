@@ -42,12 +42,11 @@ add_library(slabio_objects OBJECT
     exchange/decisions.cpp
     exchange/exchange_schedule.cpp
     exchange/fragment.cpp
-    exchange/load.cpp
     exchange/mail.cpp
     exchange/outbox.cpp
-    exchange/read_ahead.cpp
     exchange/round_buffer.cpp
     exchange/small_puts.cpp
+    exchange/tile_reader.cpp
     exchange/two_phase_reader.cpp
     geometry/box_index.cpp
     geometry/box_union.cpp

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <future>
 
 #include "formats/chunk_codec.hpp"
 #include "geometry/boxes.hpp"
@@ -11,6 +10,7 @@
 #include "support/arithmetic.hpp"
 #include "support/bulk_copy.hpp"
 #include "support/fail.hpp"
+#include "support/thread_pool.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -175,15 +175,15 @@ void StoredChunks::read(std::byte* values, std::size_t threads) const {
             reader.read(chunks[number]);
         }
     };
-    std::vector<std::future<void>> helpers;
-    const std::size_t worthwhile = std::min(chunks.size(), box.cells() * form.cell_bytes / bytes_a_thread);
-    while (helpers.size() + 1 < std::min(threads, worthwhile)) {
-        helpers.push_back(std::async(std::launch::async | std::launch::deferred, work));
+    const std::size_t worthwhile =
+        std::min({threads, chunks.size(), box.cells() * form.cell_bytes / bytes_a_thread});
+    ThreadPool pool(threads);
+    std::vector<std::shared_ptr<Job>> helpers;
+    while (helpers.size() + 1 < worthwhile) {
+        helpers.push_back(pool.start(work));
     }
     work();
-    for (std::future<void>& helper : helpers) {
-        helper.get();
-    }
+    std::ranges::for_each(helpers, &Job::finish);
     // What lies beyond the end has been read as zeros.
     if (const std::size_t size = form.is_compressed() ? SIZE_MAX : image.file().size();
         std::ranges::any_of(chunks, [&](const Chunk& chunk) { return chunk.address + chunk.bytes > size; })) {

@@ -173,9 +173,8 @@ void Source::take_stock(const Stored& stored, const Nodes& nodes) {
     }
     two_phase_.emplace(
         comm_, nodes, std::move(layouts),
-        [this](std::size_t number, const Box& box, std::byte* values) { read(number, box, values); },
-        LocatedFile{[this](std::size_t number, const Box& box) { return locate(number, box); },
-                    [this](const StoredChunks& chunks) { return file_->is_as_located(chunks); }});
+        TileSource{std::bind_front(&Source::read, this), std::bind_front(&Source::locate, this),
+                   [this](const StoredChunks& chunks) { return file_->is_as_located(chunks); }});
 }
 
 TypedView Source::typed_view(const std::string& variable, Type type, bool may_widen) const {

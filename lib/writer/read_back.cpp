@@ -75,11 +75,11 @@ void read_piece(Session& session, const Piece& piece) {
             layouts.push_back(path.layout(number));
         }
         engine.reader.emplace(session.comm, session.nodes, std::move(layouts),
-                              [&](std::size_t variable, const Box& box, std::byte* values) {
+                              TileSource{[&](std::size_t variable, const Box& box, std::byte* values) {
                                   at(fmt::format("cannot read back box {} of \"{}\"", to_string(box),
                                                  (*session.variables)[variable].name),
                                      [&] { read_box(session, variable, box, values); });
-                              });
+                              }});
     }
     if (std::exchange(engine.read_at, state) != state) {
         engine.reader->forget();
