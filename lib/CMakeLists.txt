@@ -70,39 +70,40 @@ add_library(slabio_objects OBJECT
     pieces/piece.cpp
     pieces/rounding.cpp
     pieces/view.cpp
-    progress/catalogue.cpp
-    progress/definitions.cpp
-    progress/entries.cpp
-    progress/frames.cpp
-    progress/index_builder.cpp
-    progress/journal.cpp
-    progress/journal_reader.cpp
-    progress/journal_writer.cpp
-    progress/label.cpp
-    progress/lease.cpp
-    progress/lock_file.cpp
-    progress/overlaps.cpp
-    progress/plan.cpp
-    progress/ranges.cpp
-    progress/record.cpp
-    progress/record_list.cpp
-    progress/recorder.cpp
-    progress/scheduler.cpp
-    progress/settling.cpp
-    progress/stored.cpp
-    progress/summary.cpp
-    progress/value_log.cpp
+    journal/catalogue.cpp
+    journal/definitions.cpp
+    journal/entries.cpp
+    journal/frames.cpp
+    journal/index_builder.cpp
+    journal/journal.cpp
+    journal/journal_reader.cpp
+    journal/journal_writer.cpp
+    journal/label.cpp
+    journal/lease.cpp
+    journal/lock_file.cpp
+    journal/overlaps.cpp
+    journal/plan.cpp
+    journal/ranges.cpp
+    journal/record.cpp
+    journal/record_list.cpp
+    journal/recorder.cpp
+    journal/scheduler.cpp
+    journal/settling.cpp
+    journal/stored.cpp
+    journal/summary.cpp
+    journal/value_log.cpp
     reader/blocks.cpp
     reader/checker.cpp
     reader/criterion.cpp
     reader/file_watch.cpp
     reader/holdings.cpp
     reader/journaled_values.cpp
-    reader/old_records.cpp
+    reader/old_versions.cpp
     reader/open_records.cpp
     reader/overwrites.cpp
     reader/queries.cpp
     reader/reader.cpp
+    reader/recovered_file.cpp
     reader/recovery.cpp
     reader/search.cpp
     reader/source.cpp
@@ -168,7 +169,9 @@ add_library(slabio_objects OBJECT
     writer/growth.cpp
     writer/masks.cpp
     writer/moving.cpp
+    writer/lifetime.cpp
     writer/opening.cpp
+    writer/preparing.cpp
     writer/plan.cpp
     writer/profile_file.cpp
     writer/publishing.cpp

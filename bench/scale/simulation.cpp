@@ -11,11 +11,11 @@
 #include "exchange/outbox.hpp"
 #include "geometry/sweep.hpp"
 #include "geometry/triangle.hpp"
-#include "progress/index_builder.hpp"
-#include "progress/plan.hpp"
-#include "progress/record_list.hpp"
-#include "progress/recorder.hpp"
-#include "progress/scheduler.hpp"
+#include "journal/index_builder.hpp"
+#include "journal/plan.hpp"
+#include "journal/record_list.hpp"
+#include "journal/recorder.hpp"
+#include "journal/scheduler.hpp"
 
 namespace slabio::bench {
 namespace {
@@ -129,7 +129,7 @@ private:
                 const Range range{.min = 0.0, .max = 1.0, .count = part.cells()};
                 Parcel parcel{stamp, {values_, values_.get()}, part.cells() * sizeof(Value)};
                 parcel.record.box = part;
-                parcel.record.knowledge = Knowledge::exact;
+                parcel.record.kind = RecordKind::exact;
                 parcel.record.ranges = {range, range};
                 parcel.record.checksum = tile;
                 const int owner = aggregators_.owner(layout_, 0, tile);

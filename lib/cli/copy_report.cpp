@@ -2,7 +2,7 @@
 
 #include "cli/counted.hpp"
 #include "cli/printing.hpp"
-#include "progress/journal.hpp"
+#include "journal/journal.hpp"
 #include "schema/conventions.hpp"
 #include "schema/fill_value.hpp"
 #include "schema/names.hpp"

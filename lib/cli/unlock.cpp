@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
-#include "progress/journal.hpp"
+#include "journal/journal.hpp"
 #include "support/fail.hpp"
 #include "support/paths.hpp"
 #include "support/spelling.hpp"

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "progress/value_log.hpp"
+#include "journal/value_log.hpp"
 #include "support/message.hpp"
 
 namespace slabio::detail {

@@ -187,4 +187,7 @@ void amend_file(Format format, const std::shared_ptr<PosixFile>& file, const Ame
 /// On the calling rank alone.
 std::unique_ptr<Backend> open_for_reading(Format format, const FileImage& image);
 
+/// Throws unless this process has them all, built in or as plugins.
+void check_available(const Filters& filters);
+
 }  // namespace slabio::detail

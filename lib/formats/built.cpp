@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <tuple>
 
 #include "formats/libraries.hpp"
@@ -54,6 +55,17 @@ Library library_for(Format format) {
         }
     }
     refuse_absent(format);
+}
+
+// Without HDF5, the classic formats refuse compression, with a better reason.
+void check_available([[maybe_unused]] const Filters& filters) {
+    if constexpr (has_hdf5_library) {
+        if (const auto absent = std::ranges::find_if_not(filters, hdf5_has_filter); absent != filters.end()) {
+            fail(ErrorCode::unsupported,
+                 "HDF5 has no plugin for {}; install one, and name its folder in HDF5_PLUGIN_PATH",
+                 names_of({*absent}));
+        }
+    }
 }
 
 }  // namespace slabio::detail

@@ -4,8 +4,6 @@
 
 #include <map>
 
-#include "formats/built.hpp"
-#include "formats/libraries.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
@@ -13,13 +11,6 @@ namespace {
 
 constexpr unsigned fletcher32_filter = 3;
 constexpr unsigned szip_filter = 4;
-
-bool is_available([[maybe_unused]] unsigned filter) {
-    if constexpr (has_hdf5_library) {
-        return hdf5_has_filter(filter);
-    }
-    return true;  // CDF-5 refuses compression, with a better reason.
-}
 
 }  // namespace
 
@@ -51,16 +42,6 @@ std::string names_of(const Filters& filters) {
         names.push_back(known.contains(filter) ? known.at(filter) : fmt::format("filter {}", filter));
     }
     return fmt::format("{}", fmt::join(names, ", "));
-}
-
-void check_available(const Filters& filters) {
-    for (const unsigned filter : filters) {
-        if (!is_available(filter)) {
-            fail(ErrorCode::unsupported,
-                 "HDF5 has no plugin for {}; install one, and name its folder in HDF5_PLUGIN_PATH",
-                 names_of({filter}));
-        }
-    }
 }
 
 }  // namespace slabio::detail

@@ -20,7 +20,5 @@ unsigned level_of(const CompressionSettings& compression);
 
 /// "shuffle, deflate"
 std::string names_of(const Filters& filters);
-/// Throws unless this process has them all, built in or as plugins.
-void check_available(const Filters& filters);
 
 }  // namespace slabio::detail

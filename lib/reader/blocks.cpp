@@ -1,6 +1,6 @@
 #include "reader/blocks.hpp"
 
-#include "progress/frames.hpp"
+#include "journal/frames.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {

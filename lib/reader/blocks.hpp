@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "comm/communicator.hpp"
-#include "progress/catalogue.hpp"
+#include "journal/catalogue.hpp"
 #include "reader/recovery.hpp"
 #include "reader/steady_file.hpp"
 

@@ -5,7 +5,7 @@
 
 #include <slabio/verify.hpp>
 
-#include "progress/record.hpp"
+#include "journal/record.hpp"
 #include "reader/source.hpp"
 #include "support/checksum.hpp"
 

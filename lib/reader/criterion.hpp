@@ -6,7 +6,7 @@
 
 #include <slabio/query.hpp>
 
-#include "progress/ranges.hpp"
+#include "journal/ranges.hpp"
 
 namespace slabio::detail {
 

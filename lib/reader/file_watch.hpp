@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "formats/file_image.hpp"
-#include "progress/journal_reader.hpp"
-#include "progress/label.hpp"
+#include "journal/journal_reader.hpp"
+#include "journal/label.hpp"
 
 namespace slabio::detail {
 
@@ -81,5 +81,8 @@ private:
     std::optional<PosixFile> pause_;  ///< the journal again, while it asks for one
     std::optional<RunningJob> job_;
 };
+
+/// A writer that knows nothing of readers may never hold still, so there is an end to looking again.
+inline constexpr int most_looks = 50;
 
 }  // namespace slabio::detail

@@ -1,6 +1,6 @@
 #include "reader/holdings.hpp"
 
-#include "reader/recovery.hpp"
+#include "reader/recovered_file.hpp"
 
 namespace slabio::detail {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "formats/contents.hpp"
 #include "geometry/cell_set.hpp"
-#include "progress/stored.hpp"
+#include "journal/stored.hpp"
 
 namespace slabio::detail {
 

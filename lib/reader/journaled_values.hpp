@@ -6,8 +6,8 @@
 
 #include "formats/chunk_reading.hpp"
 #include "geometry/box_index.hpp"
-#include "progress/index_builder.hpp"
-#include "progress/value_log.hpp"
+#include "journal/index_builder.hpp"
+#include "journal/value_log.hpp"
 #include "reader/steady_file.hpp"
 
 namespace slabio::detail {

@@ -13,7 +13,7 @@ OpenRecords::OpenRecords(Ledger& ledger, RecoveredFile& found, JournalContents& 
     JournaledValues& values = found.journaled.emplace(std::move(journal_file), table);
     values.add(std::move(journal.bundles));
     const auto note_reach = [&](const Record& record) {
-        if (table[record.variable].grows() && record.knowledge != Knowledge::revoked) {
+        if (table[record.variable].grows() && record.kind != RecordKind::revoked) {
             reached_[record.variable] = std::max(reached_[record.variable], end_of(record.box, 0));
         }
     };

@@ -4,7 +4,7 @@
 #include <set>
 #include <vector>
 
-#include "reader/recovery.hpp"
+#include "reader/recovered_file.hpp"
 
 namespace slabio::detail {
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "geometry/cell_set.hpp"
-#include "progress/catalogue.hpp"
+#include "journal/catalogue.hpp"
 #include "reader/recovery.hpp"
 
 namespace slabio::detail {

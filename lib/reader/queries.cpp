@@ -87,9 +87,8 @@ void for_each_put_in(Source& source, const TypedView& typed, const Box& scope,
         }
     };
     for_each_record_in(source, typed, stored, [&](const Record& record) {
-        const bool is_part = record.knowledge != Knowledge::bounds &&
-                             record.knowledge != Knowledge::adopted &&
-                             record.knowledge != Knowledge::outdated;
+        const bool is_part = record.kind != RecordKind::bounds && record.kind != RecordKind::adopted &&
+                             record.kind != RecordKind::outdated;
         if (is_part && has_several(stamp_of(record))) {
             auto& [box, sum] = puts.try_emplace(stamp_of(record), record.box, RecordSum()).first->second;
             box = bounding_box(box, record.box);
@@ -126,7 +125,7 @@ Statistics step_statistics(Source& source, const TypedView& typed, std::size_t s
         const stats::Numbers numbers = numbers_of(variable, source.contents().own_fill(variable.name));
         const auto tallies = stats::scan(numbers, values.data(), stored.cells() * size_of(variable.type));
         sum = {};
-        sum.add({.knowledge = Knowledge::exact, .ranges = ranges_of(numbers.kind, tallies)}, stored.cells());
+        sum.add({.kind = RecordKind::exact, .ranges = ranges_of(numbers.kind, tallies)}, stored.cells());
     }
     return typed.to_seen(recorded ? sum.statistics() : source.holding(typed).stats);
 }

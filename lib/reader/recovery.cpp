@@ -4,7 +4,7 @@
 
 #include "geometry/sweep.hpp"
 #include "reader/holdings.hpp"
-#include "reader/old_records.hpp"
+#include "reader/old_versions.hpp"
 #include "reader/open_records.hpp"
 #include "schema/access.hpp"
 #include "schema/conventions.hpp"
@@ -162,7 +162,7 @@ bool take_records(FileWatch::Look& look, const FileWatch& watch, RecoveredFile& 
     const Sampling sampling = recovery.sampling;
     const MakeScratch& make_scratch = recovery.make_scratch;
     const Label& label = found.stored.label;
-    const bool is_old = label.version <= last_old_version;
+    const bool is_old = has_old_index(label);
     std::optional<Ledger> ledger;
     bool is_original = true;
     if (label.state == FileState::open) {
@@ -187,7 +187,8 @@ bool take_records(FileWatch::Look& look, const FileWatch& watch, RecoveredFile& 
         });
         found.stored.problem = ledger ? "" : "the records in the file are damaged";
     }
-    const bool has_open_records = ledger && label.state == FileState::open && label.version >= 5;
+    const bool has_open_records =
+        ledger && label.state == FileState::open && journals_ahead_of_metadata(label);
     const bool is_intact =
         describe_as_found(look, ledger ? ledger->table : RecordedTable(), has_open_records, found);
     if (!ledger) {
@@ -306,7 +307,7 @@ void index_records(Ledger ledger, RecoveredFile& found, const MakeScratch& make_
             "file is "
             "an earlier copy");
     }
-    if (stored.label.version <= last_old_version) {
+    if (has_old_index(stored.label)) {
         drop_statistics(found, outdated_records(found));
     }
     stored.next_epoch = found.index->next_epoch();
@@ -320,7 +321,7 @@ void index_records(Ledger ledger, RecoveredFile& found, const MakeScratch& make_
         stored.summaries.push_back(variable != nullptr ? found.index->summary(i, variable->shape)
                                                        : Summary());
     }
-    if (stored.label.version >= 5) {
+    if (journals_ahead_of_metadata(stored.label)) {
         const std::size_t ended = open != nullptr ? open->ended_steps(stored) : found.index->counted_steps();
         stored.unended_steps = std::exchange(stored.steps, ended) - ended;
     }
@@ -335,70 +336,18 @@ RecoveredFile recover_briefly(const std::filesystem::path& path) {
 }
 
 bool has_its_samples(const RecoveredFile& found) {
-    return found.stored.label.version <= last_old_version ? old_index_fits(found, Sampling::checked)
-                                                          : found.file->index(Sampling::checked).size > 0;
+    return has_old_index(found.stored.label) ? old_index_fits(found, Sampling::checked)
+                                             : found.file->index(Sampling::checked).size > 0;
 }
 
 void drop_statistics(RecoveredFile& found, const RecordFilter& which) {
     std::vector<Record> replacements;
     found.index->for_each([&](const Record& record) {
-        if (has_ranges(record.knowledge) && which(record)) {
+        if (has_ranges(record.kind) && which(record)) {
             replacements.push_back(without_statistics(record, found.index->next_epoch()));
         }
     });
     add_corrections(found, replacements);
-}
-
-std::map<std::string, std::size_t> take_recorded_lengths(Schema& in_file, const Stored& stored,
-                                                         bool is_open) {
-    const Dimension* unlimited = in_file.find_unlimited();
-    const std::size_t steps = stored.steps + stored.unended_steps;
-    if (unlimited != nullptr && unlimited->length < steps &&
-        (is_open || std::ranges::none_of(in_file.variables(), &VariableDefinition::has_steps))) {
-        in_file.set_steps(std::string(unlimited->name), steps);
-    }
-    std::map<std::string, std::size_t> own_lengths;
-    std::vector<Dimension> shorter;
-    for (const auto& [number, rows] : stored.counted_rows) {
-        if (const VariableDefinition* variable = find_recorded(in_file, stored.table[number]);
-            variable != nullptr && variable->chunking.growing &&
-            (variable->shape[0] > rows || (is_open && variable->shape[0] < rows))) {
-            own_lengths[variable->dimensions[0]] = variable->shape[0];
-            shorter.push_back({variable->dimensions[0], rows, false, true});
-        }
-    }
-    SchemaAccess::let_grow(in_file, shorter);
-    return own_lengths;
-}
-
-Contents describe(Backend& file, const RecordedTable& table, FileState state, bool may_lack_chunks) {
-    Recorded recorded;
-    recorded.may_lack_chunks = may_lack_chunks;
-    recorded.is_open = state == FileState::open;
-    for (const RecordedVariable& variable : table) {
-        if (!is_complex(variable.type)) {
-            recorded.real_variables.insert(variable.name);
-        }
-        recorded.has_steps[variable.name] = variable.has_steps;
-        if (variable.is_growing) {
-            recorded.growing.insert(variable.name);
-        }
-        if (variable.dimensions) {
-            recorded.dimensions[variable.name] = *variable.dimensions;
-        }
-        if (variable.owns_range) {
-            recorded.own_ranges.insert(variable.name);
-        }
-    }
-    return file.describe(recorded);
-}
-
-const VariableDefinition* find_recorded(const Schema& in_file, const RecordedVariable& variable) {
-    const VariableDefinition* found = in_file.find_variable(variable.name);
-    const bool same =
-        found != nullptr && found->type == variable.type && recorded_shape(*found) == variable.shape &&
-        (found->has_steps() || !variable.has_steps) && found->chunking.growing == variable.is_growing;
-    return same ? found : nullptr;
 }
 
 }  // namespace slabio::detail

@@ -1,6 +1,5 @@
 #include "reader/steady_file.hpp"
 
-#include "reader/recovery.hpp"
 #include "support/status.hpp"
 
 namespace slabio::detail {

@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "journal/ranges.hpp"
 #include "pieces/conversion.hpp"
-#include "progress/ranges.hpp"
 #include "schema/conventions.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"

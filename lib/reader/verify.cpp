@@ -4,7 +4,7 @@
 #include <map>
 
 #include "geometry/triangle.hpp"
-#include "progress/record_list.hpp"
+#include "journal/record_list.hpp"
 #include "reader/checker.hpp"
 #include "reader/verifying.hpp"
 #include "schema/names.hpp"
@@ -140,8 +140,7 @@ Verification verify_on(std::optional<MPI_Comm> comm, const std::filesystem::path
         Verification found{source.info()};
         bool vouches_for_statistics = true;
         const auto take_each = [&](const Record& record) {
-            vouches_for_statistics =
-                vouches_for_statistics && (record.checksum || !has_ranges(record.knowledge));
+            vouches_for_statistics = vouches_for_statistics && (record.checksum || !has_ranges(record.kind));
             return true;
         };
         check_share(source, variables, take_each, progress, found);

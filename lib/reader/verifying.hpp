@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "progress/record.hpp"
+#include "journal/record.hpp"
 
 namespace slabio::detail {
 

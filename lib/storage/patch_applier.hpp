@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <deque>
 
-#include "progress/journal_writer.hpp"
+#include "journal/journal_writer.hpp"
 #include "transport/transport.hpp"
 
 namespace slabio::detail {

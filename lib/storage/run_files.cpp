@@ -1,6 +1,31 @@
 #include "storage/run_files.hpp"
+#include "transport/mpi_file.hpp"
 
 namespace slabio::detail {
+namespace {
+
+/// A direct write waits for the disk, so shorter ones are faster through the page cache.
+constexpr std::size_t least_direct_bytes = 512 * kibibyte;
+
+/// A transport for the file that `posix` writes to, as the settings ask for it. Null if that is `posix`
+/// itself. Does not communicate.
+std::unique_ptr<ByteTransport> open_transport(const Settings& settings, Transport chosen,
+                                              PosixTransport& posix, std::string_view driver_prefix,
+                                              bool is_local) {
+    if (chosen == Transport::mpiio) {
+        return std::make_unique<MpiFile>(MPI_COMM_SELF, LibraryPath(posix.file(), driver_prefix),
+                                         settings.mpi_hints, MPI_MODE_RDWR);
+    }
+    auto uncached = chosen == Transport::direct ? posix.file().uncached() : std::nullopt;
+    if (!uncached) {
+        return nullptr;
+    }
+    const bool was_asked_for = settings.write.transport == Transport::direct;
+    return std::make_unique<DirectTransport>(std::move(*uncached), posix,
+                                             was_asked_for ? 1 : least_direct_bytes, is_local);
+}
+
+}  // namespace
 
 HeldFiles::HeldFiles(const Destination& destination, const std::shared_ptr<PosixFile>& own)
     : file(own ? own : std::make_shared<PosixFile>(hold_same_file(destination.path, destination.file))),

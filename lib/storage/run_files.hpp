@@ -4,8 +4,8 @@
 #include <memory>
 #include <optional>
 
-#include "progress/journal.hpp"
-#include "progress/journal_writer.hpp"
+#include "journal/journal.hpp"
+#include "journal/journal_writer.hpp"
 #include "storage/patch_applier.hpp"
 #include "transport/transport.hpp"
 

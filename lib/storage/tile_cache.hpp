@@ -7,7 +7,7 @@
 #include <set>
 #include <vector>
 
-#include "progress/recorder.hpp"
+#include "journal/recorder.hpp"
 #include "storage/commit_pipeline.hpp"
 #include "storage/file_space.hpp"
 #include "storage/tile_writer.hpp"

@@ -9,7 +9,7 @@
 #include "formats/chunk_reading.hpp"
 #include "geometry/mask.hpp"
 #include "geometry/tiling.hpp"
-#include "progress/value_log.hpp"
+#include "journal/value_log.hpp"
 #include "slabio/schema.hpp"
 #include "support/profile.hpp"
 #include "transport/transport.hpp"

@@ -9,15 +9,12 @@
 #include "support/arithmetic.hpp"
 #include "support/fail.hpp"
 #include "support/status.hpp"
-#include "transport/mpi_file.hpp"
 
 namespace slabio::detail {
 namespace {
 
 /// The disk is set to work after this much, so that it runs beside the program and not only inside syncs.
 constexpr std::size_t writeback_bytes = mebibyte;
-/// A direct write waits for the disk, so shorter ones are faster through the page cache.
-constexpr std::size_t least_direct_bytes = 512 * kibibyte;
 
 }  // namespace
 
@@ -178,22 +175,6 @@ void check_has_transport(Transport transport, const PosixFile& file) {
         fail(ErrorCode::settings,
              R"(write.transport is "direct", but this file system has no O_DIRECT; use "auto" or "posix")");
     }
-}
-
-std::unique_ptr<ByteTransport> open_transport(const Settings& settings, Transport chosen,
-                                              PosixTransport& posix, std::string_view driver_prefix,
-                                              bool is_local) {
-    if (chosen == Transport::mpiio) {
-        return std::make_unique<MpiFile>(MPI_COMM_SELF, LibraryPath(posix.file(), driver_prefix),
-                                         settings.mpi_hints, MPI_MODE_RDWR);
-    }
-    auto uncached = chosen == Transport::direct ? posix.file().uncached() : std::nullopt;
-    if (!uncached) {
-        return nullptr;
-    }
-    const bool was_asked_for = settings.write.transport == Transport::direct;
-    return std::make_unique<DirectTransport>(std::move(*uncached), posix,
-                                             was_asked_for ? 1 : least_direct_bytes, is_local);
 }
 
 }  // namespace slabio::detail

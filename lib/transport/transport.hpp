@@ -122,10 +122,4 @@ std::size_t system_page_bytes();
 /// Throws unless the file system that `file` lies on has the transport.
 void check_has_transport(Transport transport, const PosixFile& file);
 
-/// A transport for the file that `posix` writes to, as the settings ask for it. Null if that is `posix`
-/// itself. Does not communicate.
-std::unique_ptr<ByteTransport> open_transport(const Settings& settings, Transport chosen,
-                                              PosixTransport& posix, std::string_view driver_prefix,
-                                              bool is_local);
-
 }  // namespace slabio::detail

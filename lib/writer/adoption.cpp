@@ -57,7 +57,7 @@ void describe_to_adopt(RecoveredFile& found, const Schema& schema, const std::st
     entries.add(StepCount{steps_in(in_file)});
     for (std::size_t i = 0; i < ledger.table.size(); ++i) {
         for (const Box& box : cells_present(in_file.variables()[i], found.contents)) {
-            entries.add(Record{i, box, Knowledge::adopted});
+            entries.add(Record{i, box, RecordKind::adopted});
         }
     }
     ledger.parts.add(entries.take_parts());

@@ -189,8 +189,8 @@ void scan_fragment(const OpenVariable& variable, const Piece& fragment, const De
     BlockScanner scanner(variable, fragment, destined, tools);
     record.box = fragment.region.box;
     record.pattern = fragment.region.pattern;
-    record.knowledge = variable.knowledge_of(fragment);
-    const bool scans = record.knowledge == Knowledge::exact;
+    record.kind = variable.record_kind_of(fragment);
+    const bool scans = record.kind == RecordKind::exact;
     const bool is_inside = cells_in(variable.triangle, record.box) == record.box.cells();
     scanner.run(fragment.memory, destined.to, {scans && is_inside, variable.takes_checksums});
     if (scans && !is_inside) {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "journal/record.hpp"
 #include "pieces/device_memory.hpp"
 #include "pieces/piece.hpp"
-#include "progress/record.hpp"
 #include "support/checksum.hpp"
 #include "support/profile.hpp"
 #include "support/scratch.hpp"

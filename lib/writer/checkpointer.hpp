@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "progress/plan.hpp"
+#include "journal/plan.hpp"
 #include "writer/data_path.hpp"
 #include "writer/masks.hpp"
 

@@ -3,7 +3,7 @@
 
 #include "combine/reduction.hpp"
 #include "geometry/triangle.hpp"
-#include "progress/label.hpp"
+#include "journal/label.hpp"
 #include "writer/calls.hpp"
 #include "writer/profile_file.hpp"
 #include "writer/replacing.hpp"

@@ -180,7 +180,7 @@ void DataPath::put(const Piece& piece) {
     if (piece.device) {
         profile_.counts.from_device.add(bytes);
     }
-    if (variable.knowledge_of(piece) == Knowledge::exact) {
+    if (variable.record_kind_of(piece) == RecordKind::exact) {
         profile_.counts.scans.add(bytes);
     }
     const bool is_joined = small_puts_.take(piece);

@@ -1,6 +1,6 @@
 // Where a definition needs a classic file's values to move. The file is closed, so that it stands alone, and
 // a new one takes its name at one stroke.
-#include "progress/label.hpp"
+#include "journal/label.hpp"
 #include "writer/calls.hpp"
 #include "writer/replacing.hpp"
 

@@ -9,8 +9,8 @@
 
 #include "comm/common_file_system.hpp"
 #include "formats/backend.hpp"
-#include "progress/index_builder.hpp"
-#include "progress/journal.hpp"
+#include "journal/index_builder.hpp"
+#include "journal/journal.hpp"
 #include "reader/journaled_values.hpp"
 #include "schema/meaning.hpp"
 #include "storage/commit_pipeline.hpp"
@@ -77,14 +77,5 @@ struct RootState {
 
 /// For once the file is open.
 MakeScratch scratch_beside(const RootState& root);
-/// What both a new file and a resumed one need, once `root` has it.
-void take_stock(const Opening& opening, const Schema& in_file, const Settings& settings, RootState& root);
-
-/// On one rank: takes the lock, and creates the file or reopens it, so that it is marked open, all its
-/// metadata is durable, and its records are in the journal. What was at `path` is unharmed if the arguments
-/// are refused. If the file is a copy, there is an `original`.
-Opening prepare_file(const std::filesystem::path& path, const Schema& schema, const WriterOptions& options,
-                     Settings settings, CommonFileSystem system, std::size_t ranks, const Original* original,
-                     RootState& root);
 
 }  // namespace slabio::detail

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "progress/journal.hpp"
+#include "journal/journal.hpp"
 #include "support/fail.hpp"
 #include "support/paths.hpp"
 #include "support/posix_file.hpp"

@@ -1,6 +1,6 @@
 #include "writer/replacing.hpp"
 
-#include "progress/label.hpp"
+#include "journal/label.hpp"
 #include "reader/recovery.hpp"
 #include "support/fail.hpp"
 #include "support/paths.hpp"

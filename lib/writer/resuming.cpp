@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/patch.hpp"
+#include "reader/old_versions.hpp"
 #include "reader/recovery.hpp"
 #include "schema/lookup.hpp"
 #include "schema/names.hpp"
@@ -10,6 +11,7 @@
 #include "writer/adoption.hpp"
 #include "writer/blueprint.hpp"
 #include "writer/resumed_schema.hpp"
+#include "writer/room.hpp"
 
 namespace slabio::detail {
 namespace {
@@ -101,7 +103,7 @@ void mark_open(Opening& opening, const RecoveredFile& found, const Hints& hints,
     }
     Amendment amendment{
         .label = to_text(Label{opening.destination.id}),
-        .keeps_tail = was_killed && (found.stored.label.version <= 2 || found.end_of_places > 0)};
+        .keeps_tail = was_killed && (hides_chunks_beyond_end(found.stored.label) || found.end_of_places > 0)};
     if (was_killed && found.end_of_places > root.file->size()) {
         root.file->resize(found.end_of_places);
     }
@@ -197,7 +199,7 @@ std::vector<std::vector<Region>> adopted_cells(const IndexBuilder& index) {
     std::vector<std::vector<Region>> cells(table.size());
     if (!table.empty() && table[0].is_late) {  // as all of another program's variables are
         index.for_each([&](const Record& record) {
-            if (record.knowledge == Knowledge::adopted) {
+            if (record.kind == RecordKind::adopted) {
                 cells[record.variable].push_back(record.region());
             }
         });
@@ -256,7 +258,7 @@ void resume(Opening& opening, const Schema& schema, const WriterOptions& options
                 found.stored_rows.try_emplace(dimension.name, dimension.length).first->second};
         }
     }
-    take_stock(opening, in_file, settings, root);
+    check_room(opening, in_file, settings, root);
     if (adopts) {
         prepare_layout(found, settings, root);
     }
@@ -264,13 +266,13 @@ void resume(Opening& opening, const Schema& schema, const WriterOptions& options
     opening.was_killed = found.stored.label.state == FileState::open;
     opening.stored_steps = opening.was_killed ? finish_killed_run(found, root) : steps_in(in_file);
     // A run that was killed while it added its first steps counts more than the file has.
-    const bool shows_all_steps = !opening.was_killed || found.stored.label.version < 5;
+    const bool shows_all_steps = !opening.was_killed || !journals_ahead_of_metadata(found.stored.label);
     opening.reached_steps =
         std::min(found.stored.steps + found.stored.unended_steps,
                  std::max(shows_all_steps ? opening.stored_steps : steps_in(in_file), steps_in(schema)));
     opening.steps = std::min(found.stored.steps, opening.reached_steps);
     for (const Record& lost : found.contents.cut_short.empty() ? std::vector<Record>() : found.corrections) {
-        if (opening.table[lost.variable].has_steps && lost.knowledge == Knowledge::revoked) {
+        if (opening.table[lost.variable].has_steps && lost.kind == RecordKind::revoked) {
             opening.steps = std::min(opening.steps, lost.box.start[0]);  // though the log may have later ones
         }
     }

@@ -68,4 +68,10 @@ FillVerdict weigh_filling(const PosixFile& file, std::size_t bytes) {
                               amount_of(bytes))};
 }
 
+void check_room(const Opening& opening, const Schema& in_file, const Settings& settings, RootState& root) {
+    if (std::string warning = check_room_to_fill(*root.file, in_file, opening, settings); !warning.empty()) {
+        root.warnings.push_back(std::move(warning));
+    }
+}
+
 }  // namespace slabio::detail

@@ -21,4 +21,7 @@ struct FillVerdict {
 /// At `close`, for so many bytes of unwritten cells.
 FillVerdict weigh_filling(const PosixFile& file, std::size_t bytes);
 
+/// That check, whose warning goes to `root`.
+void check_room(const Opening& opening, const Schema& in_file, const Settings& settings, RootState& root);
+
 }  // namespace slabio::detail

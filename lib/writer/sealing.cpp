@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "progress/stored.hpp"
+#include "journal/stored.hpp"
 
 namespace slabio::detail {
 namespace {

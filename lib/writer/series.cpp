@@ -22,10 +22,9 @@ public:
 
     void count(const Record& record) {
         if (Stretch* stretch = stretch_of(record)) {
-            const Knowledge knowledge = has_ranges(record.knowledge) ? Knowledge::exact : record.knowledge;
-            stretch->is_sound =
-                stretch->is_sound && (stretch->records == 0 || knowledge == stretch->knowledge);
-            stretch->knowledge = knowledge;
+            const RecordKind kind = has_ranges(record.kind) ? RecordKind::exact : record.kind;
+            stretch->is_sound = stretch->is_sound && (stretch->records == 0 || kind == stretch->kind);
+            stretch->kind = kind;
             stretch->cells += record.region().cells();
             stretch->epoch = std::max(stretch->epoch, record.epoch);
             ++stretch->records;
@@ -57,9 +56,8 @@ public:
                 continue;
             }
             const ByteSpan values = values_of(index);
-            Record& record =
-                records.emplace_back(Record{number_, box_of(index), stretches_[index].knowledge});
-            if (has_ranges(record.knowledge)) {
+            Record& record = records.emplace_back(Record{number_, box_of(index), stretches_[index].kind});
+            if (has_ranges(record.kind)) {
                 record.ranges = ranges_of(variable_.numbers.kind,
                                           stats::scan(variable_.numbers, values.data(), values.size()));
             }
@@ -73,7 +71,7 @@ private:
     struct Stretch {
         std::size_t records = 0;
         std::size_t cells = 0;
-        Knowledge knowledge{};
+        RecordKind kind{};
         std::uint64_t epoch = 0;
         bool is_sound = true;  ///< its records are of one kind, and have their checksums
     };

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "progress/plan.hpp"
+#include "journal/plan.hpp"
 #include "writer/checkpointer.hpp"
 
 namespace slabio::detail {

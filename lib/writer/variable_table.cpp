@@ -37,14 +37,14 @@ Fill fill_mode_of(const VariableDefinition& variable, bool is_compressed, const 
     return fill == Fill::automatic ? Fill::unwritten : fill;
 }
 
-Knowledge OpenVariable::knowledge_of(const Piece& piece) const {
+RecordKind OpenVariable::record_kind_of(const Piece& piece) const {
     if (type == Type::character) {
-        return Knowledge::text;
+        return RecordKind::text;
     }
     if (stats_level == StatsLevel::off) {
-        return Knowledge::stats_off;
+        return RecordKind::stats_off;
     }
-    return stats_level == StatsLevel::on || piece.device ? Knowledge::exact : Knowledge::on_host;
+    return stats_level == StatsLevel::on || piece.device ? RecordKind::exact : RecordKind::on_host;
 }
 
 VariableTable::VariableTable(const Schema& schema, const Opening& opening, const Settings& settings,

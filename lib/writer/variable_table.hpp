@@ -6,9 +6,9 @@
 #include <slabio/schema.hpp>
 #include <slabio/settings.hpp>
 
+#include "journal/record.hpp"
 #include "pieces/piece.hpp"
 #include "pieces/rounding.hpp"
-#include "progress/record.hpp"
 #include "schema/conventions.hpp"
 #include "schema/tracker.hpp"
 
@@ -20,7 +20,7 @@ struct Opening;
 /// the steps or rows that count.
 struct OpenVariable : AnyVariable {
     /// What a piece's record will say: `exact` if it is to be scanned.
-    [[nodiscard]] Knowledge knowledge_of(const Piece& piece) const;
+    [[nodiscard]] RecordKind record_kind_of(const Piece& piece) const;
 
     bool has_steps;
     std::optional<std::size_t> axis;  ///< if it grows

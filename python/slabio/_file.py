@@ -7,7 +7,7 @@ from typing import Any, Literal, Self, TypeAlias
 from . import _native
 from ._errors import Error, ErrorCode, NoSuchFileError, NotFoundError
 from ._results import Flaw, Verification
-from ._table import html_table, text_table
+from ._table import MOST_ROWS, html_table, text_table
 from ._values import attributes_of
 from ._variable import StringVariable, Variable
 
@@ -22,6 +22,14 @@ def parent_of(name: str) -> str:
 
 def leaf_of(name: str) -> str:
     return name.rpartition("/")[2]
+
+
+STATE_WORDS = {
+    "complete": "complete",
+    "partial": "closed with cells missing",
+    "open": "its writer is still running, or died",
+    "foreign": "written by another program",
+}
 
 
 class Group(Mapping[str, Any]):
@@ -87,10 +95,20 @@ class Group(Mapping[str, Any]):
     __hash__ = object.__hash__
 
     def __repr__(self) -> str:
-        return text_table(self)
+        return text_table(self._title(), self, self._notes())
 
     def _repr_html_(self) -> str:
-        return html_table(self)
+        return html_table(self._title(), self, self._notes())
+
+    def _title(self) -> str:
+        file = self._file
+        place = f'{file.path}, group "{self.name}"' if self.name else file.path
+        return f"{place}: {file.format}, {STATE_WORDS[file.state]}"
+
+    def _notes(self) -> list[str]:
+        file = self._file
+        unreadable = [f"unreadable: {thing}" for thing in file.unreadable[:MOST_ROWS]]
+        return [*([file.problem] if file.problem else []), *file.damage, *unreadable]
 
 
 class File(Group):

@@ -1,7 +1,7 @@
 """A file or a group as a table, for a terminal and for a notebook."""
 
 import html
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -9,17 +9,10 @@ from ._native import printable
 from ._results import Range
 from ._variable import StringVariable, Variable, percent
 
-if TYPE_CHECKING:
-    from ._file import Group
-
 HEADINGS = ("variable", "type", "dimensions", "shape", "written", "range")
 MOST_ROWS = 200
-STATE_WORDS = {
-    "complete": "complete",
-    "partial": "closed with cells missing",
-    "open": "its writer is still running, or died",
-    "foreign": "written by another program",
-}
+
+Members = Mapping[str, Variable | StringVariable]
 
 
 def range_in_words(variable: Variable) -> str:
@@ -42,27 +35,24 @@ def row_of(name: str, variable: Variable | StringVariable) -> list[str]:
     return [name, str(variable.dtype), *form, percent(variable.written_fraction), range_in_words(variable)]
 
 
-def parts_of(group: "Group") -> tuple[str, list[list[str]], list[str]]:
-    """A title, the rows and some notes, all fit to be printed."""
-    file, names = group._file, list(group)
-    place = f'{file.path}, group "{group.name}"' if group.name else file.path
-    rows = [[printable(cell) for cell in row_of(name, group[name])] for name in names[:MOST_ROWS]]
-    notes = [f"and {len(names) - MOST_ROWS} more variables"] if len(names) > MOST_ROWS else []
-    notes += [file.problem] if file.problem else []
-    notes += [*file.damage, *(f"unreadable: {thing}" for thing in file.unreadable[:MOST_ROWS])]
-    return printable(f"{place}: {file.format}, {STATE_WORDS[file.state]}"), rows, list(map(printable, notes))
+def parts_of(title: str, members: Members, notes: list[str]) -> tuple[str, list[list[str]], list[str]]:
+    """The title, the rows and the notes, all fit to be printed."""
+    names = list(members)
+    rows = [[printable(cell) for cell in row_of(name, members[name])] for name in names[:MOST_ROWS]]
+    more = [f"and {len(names) - MOST_ROWS} more variables"] if len(names) > MOST_ROWS else []
+    return printable(title), rows, [printable(note) for note in [*more, *notes]]
 
 
-def text_table(group: "Group") -> str:
-    title, rows, notes = parts_of(group)
+def text_table(title: str, members: Members, notes: list[str]) -> str:
+    title, rows, notes = parts_of(title, members, notes)
     table = [list(HEADINGS), *rows]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
     return "\n".join([title, *(f"    {line}" for line in [*lines, *notes])])
 
 
-def html_table(group: "Group") -> str:
-    title, rows, notes = parts_of(group)
+def html_table(title: str, members: Members, notes: list[str]) -> str:
+    title, rows, notes = parts_of(title, members, notes)
 
     def line(tag: str, cells: list[str]) -> str:
         return "".join(f'<{tag} style="text-align:left">{html.escape(cell)}</{tag}>' for cell in cells)

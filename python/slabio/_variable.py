@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -13,10 +13,19 @@ from ._errors import InvalidArgumentError
 from ._results import BlockStatistics, Matches, Statistics, statistics_of
 from ._values import Array, Box, Missing, attributes_of, decoded, fills, native_array, target_of
 
-if TYPE_CHECKING:
-    from ._file import File
-
 PARTS = ("either", "real", "imag", "magnitude")
+
+
+class OpenFile(Protocol):
+    """What a variable needs of its file."""
+
+    @property
+    def _reader(self) -> _native.Reader: ...
+
+    @property
+    def steps(self) -> int: ...
+
+    def _describe(self, name: str) -> dict[str, Any]: ...
 
 
 class Member:
@@ -25,7 +34,7 @@ class Member:
     name: str
     """With the names of its groups, as in "grid/x"."""
 
-    def __init__(self, file: "File", name: str) -> None:
+    def __init__(self, file: OpenFile, name: str) -> None:
         self._file = file
         self.name = name
 

@@ -1,6 +1,9 @@
 """Holds every #include to the table of folders in docs/architecture.md."""
 
 import re
+from collections import defaultdict
+from graphlib import TopologicalSorter
+from pathlib import Path
 
 from programs import SOURCE
 
@@ -17,13 +20,16 @@ def includes_under(folder):
                 yield path.relative_to(SOURCE), name
 
 
+def header_of(path, name):
+    """The project's file which `path` includes as `name`, if it is one."""
+    headers = ((SOURCE / base / name).resolve() for base in (path.parent, "lib", "."))
+    return next(filter(Path.is_file, headers), None)
+
+
 def folder_of(path, name):
-    """The folder of the table that has the file which `path` includes as `name`, if any has."""
-    for base in (path.parent, "lib", "."):
-        header = (SOURCE / base / name).resolve()
-        if header.is_file():
-            return next((each for each in FOLDERS if header.is_relative_to(SOURCE / each)), None)
-    return None
+    """The folder of the table that has that file, if any has."""
+    header = header_of(path, name)
+    return header and next((each for each in FOLDERS if header.is_relative_to(SOURCE / each)), None)
 
 
 def test_the_table_names_every_folder_once():
@@ -60,3 +66,16 @@ def test_the_folders_below_comm_include_no_mpi():
     first = FOLDERS.index("lib/comm") + 1
     below = FOLDERS[first:]
     assert [path for folder in below for path, name in includes_under(folder) if name == "mpi.h"] == []
+
+
+def test_no_files_depend_on_one_another_in_a_circle():
+    """A header and the source file of its name count as one."""
+    uses = defaultdict(set)
+    for path, name in (each for folder in FOLDERS for each in includes_under(folder)):
+        if header := header_of(path, name):
+            uses[SOURCE / path.with_suffix("")].add(header.with_suffix(""))
+    for path in (SOURCE / "python" / "slabio").glob("*.py"):
+        names = re.findall(r"^\s*from \.(\w+) import", path.read_text(), re.MULTILINE)
+        uses[path.with_suffix("")] = {path.with_name(name) for name in names}
+    order = TopologicalSorter({module: used - {module} for module, used in uses.items()}).static_order()
+    assert len(list(order)) > 200

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "progress/frames.hpp"
+#include "journal/frames.hpp"
 
 namespace slabio::test {
 

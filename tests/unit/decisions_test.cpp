@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "progress/scheduler.hpp"
+#include "journal/scheduler.hpp"
 
 namespace slabio::test {
 namespace {

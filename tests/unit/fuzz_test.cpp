@@ -3,8 +3,8 @@
 
 #include <cstdlib>
 
-#include "progress/index_builder.hpp"
-#include "progress/journal_reader.hpp"
+#include "journal/index_builder.hpp"
+#include "journal/journal_reader.hpp"
 #include "support/checksum.hpp"
 #include "support/extracts.hpp"
 #include "support/plain_array.hpp"
@@ -30,14 +30,14 @@ Bytes sound_index() {
     EntryWriter entries(fuzzed_table);
     entries.add(StepCount{2, 4});
     entries.add(std::vector<Record>{
-        {0, {{0, 0}, {20, 10}}, Knowledge::exact, reals, 7},
-        {0, {{20, 0}, {9, 29}}, Knowledge::bounds, reals, {}, 1, 1, 0, pattern_of(Shape(4, 2))},
-        {0, {{5, 5}, {3, 3}}, Knowledge::revoked, {}, {}, 2},
-        {0, {{0, 0}, {4, 4}}, Knowledge::suspended, {}, {}, 3},
-        {1, step, Knowledge::exact, integers, 9, 0, 0, 0,
+        {0, {{0, 0}, {20, 10}}, RecordKind::exact, reals, 7},
+        {0, {{20, 0}, {9, 29}}, RecordKind::bounds, reals, {}, 1, 1, 0, pattern_of(Shape(4, 2))},
+        {0, {{5, 5}, {3, 3}}, RecordKind::revoked, {}, {}, 2},
+        {0, {{0, 0}, {4, 4}}, RecordKind::suspended, {}, {}, 3},
+        {1, step, RecordKind::exact, integers, 9, 0, 0, 0,
          pattern_of(std::vector<slabio::Run>{{1, 2}, {9, 30}})},
-        {1, {{0, 0, 0}, {1, 8, 4}}, Knowledge::stats_off},
-        {2, {}, Knowledge::exact, reals, 1}});
+        {1, {{0, 0, 0}, {1, 8, 4}}, RecordKind::stats_off},
+        {2, {}, RecordKind::exact, reals, 1}});
     return encode_index({fuzzed_table, "fingerprint", entries.take_parts()}, fuzzed_id);
 }
 

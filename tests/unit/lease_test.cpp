@@ -1,4 +1,4 @@
-#include "progress/lease.hpp"
+#include "journal/lease.hpp"
 
 #include <gtest/gtest.h>
 #include <unistd.h>
@@ -6,7 +6,7 @@
 #include <fstream>
 #include <future>
 
-#include "progress/lock_file.hpp"
+#include "journal/lock_file.hpp"
 #include "support/expect_error.hpp"
 
 namespace slabio::test {

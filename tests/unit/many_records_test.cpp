@@ -4,8 +4,8 @@
 
 #include <map>
 
-#include "progress/recorder.hpp"
-#include "progress/settling.hpp"
+#include "journal/recorder.hpp"
+#include "journal/settling.hpp"
 #include "support/plain_array.hpp"
 #include "support/spool.hpp"
 
@@ -50,7 +50,7 @@ TEST(ManyRecords, SettleInBandsAsTheyDoAtOnce) {
     std::vector<Record> records;
     for (std::size_t i = 0; i < 1500; ++i) {
         Record record{.variable = dice.between(0, 1),
-                      .knowledge = dice.between(0, 5) == 0 ? Knowledge::revoked : Knowledge::text,
+                      .kind = dice.between(0, 5) == 0 ? RecordKind::revoked : RecordKind::text,
                       .checksum = i,
                       .epoch = i / 40,
                       .rank = static_cast<int>(dice.between(0, 2)),

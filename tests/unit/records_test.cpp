@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 #include <xxhash.h>
 
-#include "progress/index_builder.hpp"
-#include "progress/journal_reader.hpp"
-#include "progress/label.hpp"
+#include "journal/index_builder.hpp"
+#include "journal/journal_reader.hpp"
+#include "journal/label.hpp"
 #include "support/checksum.hpp"
 #include "support/expect_error.hpp"
 #include "support/extracts.hpp"
@@ -33,7 +33,7 @@ std::vector<Record> records_in(const Ledger& ledger) {
 Record written(std::size_t start, std::size_t count, double value, std::uint64_t epoch = 0, int rank = 0) {
     const Ranges ranges{{{value, value, count, 0}}};
     return {
-        0,    {{start}, {count}}, Knowledge::exact, ranges, static_cast<std::uint64_t>(value), epoch, rank,
+        0,    {{start}, {count}}, RecordKind::exact, ranges, static_cast<std::uint64_t>(value), epoch, rank,
         start};
 }
 
@@ -160,16 +160,16 @@ TEST(Settle, PartialOverwriteLeavesBounds) {
 
 TEST(Settle, RevokedCellsAreMissing) {
     Record revocation = written(4, 2, 0, 1);
-    revocation.knowledge = Knowledge::revoked;
+    revocation.kind = RecordKind::revoked;
     EXPECT_EQ(audited({revocation, written(0, 10, 1)}).written,
               (std::vector<Region>{{{{0}, {4}}}, {{{6}, {4}}}}));
 }
 
 TEST(Settle, SuspendedChunkIsMissingUnlessItWasReinstated) {
     Record suspension = written(0, 4, 0, 0, 99);
-    suspension.knowledge = Knowledge::suspended;
+    suspension.kind = RecordKind::suspended;
     Record lifted = suspension;
-    lifted.knowledge = Knowledge::reinstated;
+    lifted.kind = RecordKind::reinstated;
     EXPECT_EQ(audited({written(0, 10, 1), suspension}).written_cells, 6);
     EXPECT_EQ(audited({written(0, 10, 1), suspension, lifted}).written_cells, 10);
 }
@@ -186,7 +186,7 @@ TEST(Settle, RaceIsReportedAndItsRangeAllowsForEitherWinner) {
 
 TEST(Settle, RangeOfSomeBlocksIsNotPresentedAsTheWhole) {
     Record unscanned = written(5, 5, 0);
-    unscanned.knowledge = Knowledge::stats_off;
+    unscanned.kind = RecordKind::stats_off;
     EXPECT_EQ(audited({written(0, 5, 1), unscanned}).stats.quality, StatsQuality::partial);
     EXPECT_EQ(audited({unscanned}).stats.quality, StatsQuality::absent);
 }

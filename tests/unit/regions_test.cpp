@@ -5,8 +5,8 @@
 
 #include "geometry/cell_set.hpp"
 #include "geometry/region_sets.hpp"
+#include "journal/settling.hpp"
 #include "pieces/piece.hpp"
-#include "progress/settling.hpp"
 #include "support/drawn.hpp"
 
 namespace slabio::test {
@@ -79,7 +79,7 @@ TEST_P(Regions, EachCellGoesToItsLatestRecordAndRacesAreFound) {
         const auto [region, cells] = draw();
         const bool revoked = dice.between(0, 3) == 0;
         records.push_back({.box = region.box,
-                           .knowledge = revoked ? Knowledge::revoked : Knowledge::text,
+                           .kind = revoked ? RecordKind::revoked : RecordKind::text,
                            .epoch = epoch,
                            .pattern = region.pattern});
         for (const std::size_t cell : cells) {
@@ -104,8 +104,8 @@ TEST_P(Regions, EachCellGoesToItsLatestRecordAndRacesAreFound) {
     const auto [b, cells_b] = draw();
     Numbers common;
     std::ranges::set_intersection(cells_a, cells_b, std::inserter(common, common.end()));
-    records = {{.box = a.box, .knowledge = Knowledge::text, .rank = 0, .pattern = a.pattern},
-               {.box = b.box, .knowledge = Knowledge::text, .rank = 1, .pattern = b.pattern}};
+    records = {{.box = a.box, .kind = RecordKind::text, .rank = 0, .pattern = a.pattern},
+               {.box = b.box, .kind = RecordKind::text, .rank = 1, .pattern = b.pattern}};
     races = settle([](const Record& /*record*/) {});
     ASSERT_EQ(races.size(), common.empty() ? 0 : 1);
     EXPECT_TRUE(races.empty() || std::ranges::includes(common, cells_of({{races[0].box}})));

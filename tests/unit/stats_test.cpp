@@ -8,7 +8,7 @@
 #endif
 
 #include "comm/nodes.hpp"
-#include "progress/ranges.hpp"
+#include "journal/ranges.hpp"
 #include "stats/host/scan.hpp"
 #include "stats/tests/samples.hpp"
 

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <memory>
 
-#include "progress/journal_layout.hpp"
+#include "journal/journal_layout.hpp"
 #include "support/arithmetic.hpp"
 #include "support/file_system.hpp"
 #include "support/median.hpp"

@@ -12,7 +12,7 @@
 #include "cli/tune/output_file.hpp"
 #include "cli/tune/report_json.hpp"
 #include "comm/nodes.hpp"
-#include "progress/journal.hpp"
+#include "journal/journal.hpp"
 #include "settings/layers.hpp"
 #include "settings/sources.hpp"
 #include "support/arithmetic.hpp"

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "formats/hdf5/own_marks.hpp"
-#include "formats/hdf5/storage.hpp"
 #include "support/fail.hpp"
 
 namespace slabio::detail {
@@ -172,6 +170,25 @@ StoredForm writable_form_of(const Datasets::Dataset& dataset, const AnyVariable&
 std::size_t stored_chunk_bytes(hid_t dataset, const Lengths& start) {
     hsize_t bytes = 0;
     return H5Dget_chunk_storage_size(dataset, start.data(), &bytes) >= 0 ? bytes : 0;
+}
+
+bool is_allocated_early(hid_t dataset) {
+    H5D_alloc_time_t time{};
+    check_hdf5(H5Pget_alloc_time(Handle(H5Dget_create_plist(dataset)), &time));
+    return time == H5D_ALLOC_TIME_EARLY;
+}
+
+H5D_fill_value_t fill_status_of(hid_t creation) {
+    H5D_fill_value_t status{};
+    check_hdf5(H5Pfill_value_defined(creation, &status));
+    return status;
+}
+
+bool is_never_filled(hid_t dataset) {
+    const Handle creation(H5Dget_create_plist(dataset));
+    H5D_fill_time_t time{};
+    check_hdf5(H5Pget_fill_time(creation, &time));
+    return time == H5D_FILL_TIME_NEVER || fill_status_of(creation) == H5D_FILL_VALUE_UNDEFINED;
 }
 
 }  // namespace slabio::detail

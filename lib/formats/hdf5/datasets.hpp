@@ -73,4 +73,12 @@ struct Hyperslab {
     Lengths count;
 };
 
+/// Whether its chunks get their places when it is created or extended.
+bool is_allocated_early(hid_t dataset);
+
+H5D_fill_value_t fill_status_of(hid_t creation);
+
+/// Whether HDF5 leaves a reader's memory as it was where the dataset has no chunk.
+bool is_never_filled(hid_t dataset);
+
 }  // namespace slabio::detail

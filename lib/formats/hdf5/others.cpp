@@ -11,14 +11,6 @@
 namespace slabio::detail {
 namespace {
 
-std::vector<std::string> member_names(hid_t type) {
-    std::vector<std::string> names(static_cast<std::size_t>(check_hdf5(H5Tget_nmembers(type))));
-    for (unsigned member = 0; member < names.size(); ++member) {
-        names[member] = member_name(type, member);
-    }
-    return names;
-}
-
 std::string shape_in_words(hid_t dataset) {
     const Handle space(H5Dget_space(dataset));
     if (H5Sget_simple_extent_type(space) == H5S_NULL) {
@@ -110,33 +102,6 @@ private:
 };
 
 }  // namespace
-
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the type is nested
-std::string type_in_words(hid_t type) {
-    const std::size_t bits = 8 * H5Tget_size(type);
-    switch (H5Tget_class(type)) {
-        case H5T_INTEGER:
-            return fmt::format("{}int{}", H5Tget_sign(type) == H5T_SGN_NONE ? "u" : "", bits);
-        case H5T_FLOAT:
-            return fmt::format("float{}", bits);
-        case H5T_BITFIELD:
-            return fmt::format("bitfield of {} bits", bits);
-        case H5T_STRING:
-            return "string";
-        case H5T_COMPOUND:
-            return fmt::format("compound {{{}}}", fmt::join(member_names(type), ", "));
-        case H5T_ENUM:
-            return fmt::format("enumeration {{{}}}", fmt::join(member_names(type), ", "));
-        case H5T_REFERENCE:
-            return "reference";
-        case H5T_VLEN:
-            return "list of " + type_in_words(Handle(H5Tget_super(type)));
-        case H5T_ARRAY:
-            return "array of " + type_in_words(Handle(H5Tget_super(type)));
-        default:
-            return fmt::format("opaque, of {} bytes", bits / 8);
-    }
-}
 
 void describe_others(hid_t file, Contents& contents) {
     OthersDescriber describer(file, contents);

@@ -7,9 +7,6 @@
 
 namespace slabio::detail {
 
-/// "compound", "float16" and the like.
-std::string type_in_words(hid_t type);
-
 /// Adds the links, datasets and named types that are neither in the schema nor strings. NetCDF-C passes
 /// over some of them in silence.
 void describe_others(hid_t file, Contents& contents);

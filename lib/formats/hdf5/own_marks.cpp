@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "formats/hdf5/datasets.hpp"
 #include "formats/hdf5/values.hpp"
 
 namespace slabio::detail {
@@ -70,12 +71,6 @@ bool has_writers_mark(hid_t file) {
 bool is_old_original(hid_t file) {
     return has_link(file, old_group) && has_link(file, old_index) &&
            is_allocated_early(Handle(H5Dopen2(file, old_index, H5P_DEFAULT), ErrorCode::bad_file));
-}
-
-bool is_allocated_early(hid_t dataset) {
-    H5D_alloc_time_t time{};
-    check_hdf5(H5Pget_alloc_time(Handle(H5Dget_create_plist(dataset)), &time));
-    return time == H5D_ALLOC_TIME_EARLY;
 }
 
 }  // namespace slabio::detail

@@ -26,7 +26,4 @@ void mark_new_file(hid_t file, Format format, const std::string& label);
 /// Whether it is a file of a format version up to 3, and the very one that slabio wrote.
 bool is_old_original(hid_t file);
 
-/// Whether its chunks get their places when it is created or extended.
-bool is_allocated_early(hid_t dataset);
-
 }  // namespace slabio::detail

@@ -138,19 +138,6 @@ AttributeValue as_cell(const AttributeValue& fill, Type type) {
     return {type, cell};
 }
 
-H5D_fill_value_t fill_status_of(hid_t creation) {
-    H5D_fill_value_t status{};
-    check_hdf5(H5Pfill_value_defined(creation, &status));
-    return status;
-}
-
-bool is_never_filled(hid_t dataset) {
-    const Handle creation(H5Dget_create_plist(dataset));
-    H5D_fill_time_t time{};
-    check_hdf5(H5Pget_fill_time(creation, &time));
-    return time == H5D_FILL_TIME_NEVER || fill_status_of(creation) == H5D_FILL_VALUE_UNDEFINED;
-}
-
 void describe_storage(const Datasets& datasets, const Recorded& recorded, Contents& contents) {
     std::vector<std::pair<Handle, std::string>> enumerations;
     for (StringVariable& variable : contents.strings) {

@@ -11,10 +11,6 @@ void set_storage(hid_t creation, const Lengths& chunk, const CompressionSettings
 /// A fill value as a whole cell of `type`: a complex one has both parts alike.
 AttributeValue as_cell(const AttributeValue& fill, Type type);
 
-H5D_fill_value_t fill_status_of(hid_t creation);
-/// Whether HDF5 leaves a reader's memory as it was where the dataset has no chunk.
-bool is_never_filled(hid_t dataset);
-
 /// The cells of an array of `shape` that have a place in the file; nothing if all have.
 std::optional<std::vector<Box>> allocated_cells(hid_t dataset, hid_t space, const Shape& shape);
 

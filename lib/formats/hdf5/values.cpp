@@ -6,7 +6,7 @@
 #include <array>
 #include <bit>
 
-#include "formats/hdf5/others.hpp"
+#include <fmt/ranges.h>
 #include "formats/libraries.hpp"
 #include "schema/names.hpp"
 #include "support/fail.hpp"
@@ -298,6 +298,45 @@ bool is_bookkeeping(const std::string& attribute, bool of_scale) {
     return attribute == "DIMENSION_LIST" || attribute.starts_with("_Netcdf4") ||
            attribute == "_NCProperties" || attribute == "_nc3_strict" ||
            (of_scale && (attribute == "CLASS" || attribute == "NAME" || attribute == "REFERENCE_LIST"));
+}
+
+namespace {
+
+std::vector<std::string> member_names(hid_t type) {
+    std::vector<std::string> names(static_cast<std::size_t>(check_hdf5(H5Tget_nmembers(type))));
+    for (unsigned member = 0; member < names.size(); ++member) {
+        names[member] = member_name(type, member);
+    }
+    return names;
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the type is nested
+std::string type_in_words(hid_t type) {
+    const std::size_t bits = 8 * H5Tget_size(type);
+    switch (H5Tget_class(type)) {
+        case H5T_INTEGER:
+            return fmt::format("{}int{}", H5Tget_sign(type) == H5T_SGN_NONE ? "u" : "", bits);
+        case H5T_FLOAT:
+            return fmt::format("float{}", bits);
+        case H5T_BITFIELD:
+            return fmt::format("bitfield of {} bits", bits);
+        case H5T_STRING:
+            return "string";
+        case H5T_COMPOUND:
+            return fmt::format("compound {{{}}}", fmt::join(member_names(type), ", "));
+        case H5T_ENUM:
+            return fmt::format("enumeration {{{}}}", fmt::join(member_names(type), ", "));
+        case H5T_REFERENCE:
+            return "reference";
+        case H5T_VLEN:
+            return "list of " + type_in_words(Handle(H5Tget_super(type)));
+        case H5T_ARRAY:
+            return "array of " + type_in_words(Handle(H5Tget_super(type)));
+        default:
+            return fmt::format("opaque, of {} bytes", bits / 8);
+    }
 }
 
 }  // namespace slabio::detail

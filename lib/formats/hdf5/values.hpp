@@ -82,4 +82,7 @@ inline std::string non_coordinate_path(const std::string& variable) {
     return joined(parent_of(variable), std::string(non_coordinate_prefix) + leaf_of(variable));
 }
 
+/// "compound", "float16" and the like.
+std::string type_in_words(hid_t type);
+
 }  // namespace slabio::detail
