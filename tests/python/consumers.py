@@ -39,7 +39,7 @@ LANGUAGES = {
 }
 if MPIFORT:
     LANGUAGES["Fortran"] = Language(
-        "README.md", "fortran", "f90", MPIFORT, FORTRAN_FLAGS.get(FORTRAN_ID, []), "slabio-fortran", "fortran"
+        "docs/fortran.md", "fortran", "f90", MPIFORT, FORTRAN_FLAGS.get(FORTRAN_ID, []), "slabio-fortran", "fortran"
     )
 
 

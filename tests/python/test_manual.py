@@ -3,16 +3,18 @@
 import re
 import sys
 import tomllib
+from itertools import pairwise
 
 import numpy as np
 import pytest
 
 from arrays import stored
 from consumers import LANGUAGES, build_with_pkg_config, check_app, compile_with_pkg_config, write_app
-from pages import PAGES, anchors_of, blocks_of, links_of, prose_of
+from pages import PAGES, anchors_of, blocks_of, code_blocks, links_of, prose_of
 from programs import HAS_PACKAGE, SOURCE, run
 
 BLOCKS = [block for page in PAGES for block in blocks_of(page)]
+GUIDE = "docs/guide.md"
 LANGUAGE_OF = {"cpp": "CXX", "c": "C", "fortran": "Fortran"}
 UNCHECKED_TAGS = {"", "sh", "text", "json", "mermaid"}
 LOOKS_LIKE_SOURCE = re.compile(r"\);|slabio::|^ *(#include|call |use |\[[a-z_]+\]$)", re.MULTILINE)
@@ -21,6 +23,9 @@ LOOKS_LIKE_SOURCE = re.compile(r"\);|slabio::|^ *(#include|call |use |\[[a-z_]+\
 def is_program(block):
     start = re.compile(r"^ *(int main\(|program )", re.MULTILINE)
     return block.tag in LANGUAGE_OF and bool(start.search(block.text))
+
+
+OTHER_PROGRAMS = [block for block in BLOCKS if is_program(block) and block.page != GUIDE]
 
 
 def skip_unless_built(tag):
@@ -52,7 +57,7 @@ def brings_a_kernel_back_in(app):
 
 PROGRAMS = {
     ("README.md", "cpp"): writes_the_kernel,
-    ("README.md", "fortran"): writes_the_kernel,
+    ("docs/fortran.md", "fortran"): writes_the_kernel,
     ("docs/c.md", "c"): writes_the_kernel,
     ("docs/combining.md", "cpp"): sums_a_column_into_the_neighbour,
     ("docs/yambo.md", "fortran"): brings_a_kernel_back_in,
@@ -61,7 +66,7 @@ PROGRAMS = {
 
 def test_no_block_escapes():
     """Each program has its check above, and no code hides under another tag or in an indented block."""
-    assert sorted((block.page, block.tag) for block in BLOCKS if is_program(block)) == sorted(PROGRAMS)
+    assert sorted((block.page, block.tag) for block in OTHER_PROGRAMS) == sorted(PROGRAMS)
     assert [block.page for block in BLOCKS if block.tag == "cmake"] == ["docs/building.md"] * 2  # consumers
     for block in BLOCKS:
         assert block.tag in {*LANGUAGE_OF, "toml", "cmake", "python", *UNCHECKED_TAGS}, block
@@ -72,10 +77,20 @@ def test_no_block_escapes():
         assert not LOOKS_LIKE_SOURCE.search("\n".join(re.findall(r"^    .*", prose, re.MULTILINE))), page
 
 
-@pytest.mark.parametrize("block", list(filter(is_program, BLOCKS)), ids=str)
+@pytest.mark.parametrize("block", OTHER_PROGRAMS, ids=str)
 def test_a_program_does_what_its_page_says(prefix, tmp_path, block):
     app = build_with_pkg_config(prefix, tmp_path, skip_unless_built(block.tag), block.text)
     PROGRAMS[block.page, block.tag](app)
+
+
+def test_the_guides_programs_print_what_it_shows(prefix, tmp_path):
+    """In one folder and in order, since they read one another's files."""
+    programs = [pair for pair in pairwise(blocks_of(GUIDE)) if is_program(pair[0])]
+    assert len(programs) == len(code_blocks(GUIDE, "cpp")) > 0
+    for program, output in programs:
+        app = build_with_pkg_config(prefix, tmp_path, "CXX", program.text)
+        done = run(app, ranks=3, cwd=tmp_path)
+        assert (output.tag, done.stdout, done.stderr) == ("text", output.text, ""), program
 
 
 def in_scaffold(number, block):
