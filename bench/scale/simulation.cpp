@@ -168,7 +168,7 @@ private:
                 const Bytes letter = detail::pack(message.header);
                 {
                     const HeapMeter::Use use(&owner.heap);
-                    const Outbox::Header header = detail::unpack<Outbox::Header>(letter);
+                    const auto header = detail::unpack<Outbox::Header>(letter);
                     std::optional<EntryReader>& stream = owner.streams[number];
                     for (const Parcel& parcel :
                          unpack_parcels(header.starts_stream ? stream.emplace(table_) : stream.value(),

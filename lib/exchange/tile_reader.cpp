@@ -17,6 +17,9 @@ constexpr std::size_t slabs_kept = 2;
 /// ahead by itself.
 constexpr std::size_t least_bytes_ahead = 256 * kibibyte;
 
+/// Two of the largest tiles, each in whole pages.
+constexpr std::size_t least_room_ahead = 2 * tile_bytes_limit + 256 * kibibyte;
+
 std::size_t bytes_of(std::span<const Slice> slices) {
     std::size_t bytes = 0;
     for (const Slice& slice : slices) {
@@ -25,10 +28,9 @@ std::size_t bytes_of(std::span<const Slice> slices) {
     return bytes;
 }
 
-/// At least two of the largest tiles, each in whole pages. A long read gets more, so that the disk does not
-/// run dry while the ranks wait for one another.
+/// A long read gets more, so that the disk does not run dry while the ranks wait for one another.
 std::size_t room_ahead(std::span<const Slice> slices) {
-    return std::clamp(bytes_of(slices) / 8, 2 * tile_bytes_limit + 256 * kibibyte, 32 * mebibyte);
+    return std::clamp(bytes_of(slices) / 8, least_room_ahead, 32 * mebibyte);
 }
 
 }  // namespace
@@ -156,15 +158,25 @@ void TileReader::prefetch_after(const Fragment& fragment, std::size_t bytes) {
     const std::size_t end = std::min<std::size_t>(fragment.tile + divide_up(128 * mebibyte, tile_bytes),
                                                   tiling.tile_of(last_cell(whole(tiling.shape()))) + 1);
     guess_.next_tile = std::max<std::size_t>(guess_.next_tile, fragment.tile);
-    while (guess_.next_tile < end && guess_.credit_bytes >= tile_bytes) {
+    // A job for each tile would have the threads get in one another's way.
+    std::vector<StoredChunks> tiles;
+    while (loading_jobs_ < prefetch_threads && guess_.next_tile < end && guess_.credit_bytes >= tile_bytes &&
+           tiles.size() * tile_bytes < least_room_ahead) {
         const Box tile = tiling.box(guess_.next_tile++);
-        const auto chunks = tile.cells() > 0 ? source_.locate(fragment.variable, tile) : std::nullopt;
+        auto chunks = tile.cells() > 0 ? source_.locate(fragment.variable, tile) : std::nullopt;
         guess_.credit_bytes -= chunks ? tile_bytes : 0;
         if (chunks && !chunks->is_cached()) {
-            threads_.start([chunks] {
-                chunks->for_each_stretch(std::bind_front(&PosixFile::load_into_cache, &chunks->image.file()));
-            });
+            tiles.push_back(std::move(*chunks));
         }
+    }
+    if (!tiles.empty()) {
+        ++loading_jobs_;
+        threads_.start([this, tiles = std::move(tiles)] {
+            for (const StoredChunks& tile : tiles) {
+                tile.for_each_stretch(std::bind_front(&PosixFile::load_into_cache, &tile.image.file()));
+            }
+            --loading_jobs_;
+        });
     }
 }
 

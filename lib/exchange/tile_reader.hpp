@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <list>
@@ -45,6 +46,8 @@ public:
     void forget() { kept_.clear(); }
 
 private:
+    static constexpr std::size_t prefetch_threads = 2;
+
     struct Slab {
         std::size_t variable = SIZE_MAX;
         Box box;
@@ -85,7 +88,8 @@ private:
     std::optional<Expected> expected_;
     Guess guess_;
     Scratch packing_;
-    ThreadPool threads_{2};  ///< last, so that they stop first
+    std::atomic<std::size_t> loading_jobs_ = 0;
+    ThreadPool threads_{prefetch_threads};  ///< last, so that they stop first
 };
 
 }  // namespace slabio::detail

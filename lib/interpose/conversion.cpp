@@ -59,6 +59,7 @@ bool convert_ordinary(const void* from, Type from_type, void* to, Type to_type, 
             for (std::size_t i = 0, end = count; i < end; ++i) {
                 const bool fits = is_ordinary<To>(source[i]);
                 odd += fits ? 0 : 1;
+                // NOLINTNEXTLINE(bugprone-signed-char-misuse,cert-str34-c): it is a number
                 target[i] = static_cast<To>(fits || std::is_floating_point_v<To> ? source[i] : From());
             }
             return odd == 0;
@@ -75,7 +76,7 @@ bool convert_or_fill(const void* from, Type from_type, void* to, Type to_type, s
                 const From value = static_cast<const From*>(from)[i];
                 To& result = static_cast<To*>(to)[i];
                 if (is_ordinary<To>(value)) {
-                    result = static_cast<To>(value);  // NOLINT(bugprone-signed-char-misuse): it is a number
+                    result = static_cast<To>(value);  // NOLINT(bugprone-signed-char-misuse,cert-str34-c)
                 } else if (!convert_odd(value, result, is_to_file)) {
                     std::memcpy(&result, fill, sizeof result);
                     all_fit = false;

@@ -92,7 +92,8 @@ ThreadPool::ThreadPool(std::size_t most_threads, const char* thread_name)
     : most_threads_(most_threads), thread_name_(thread_name), state_(std::make_unique<State>()) {}
 
 ThreadPool::~ThreadPool() {
-    if (const std::lock_guard lock(state().mutex); true) {
+    {
+        const std::lock_guard lock(state().mutex);
         state_->jobs.clear();
     }
     join();

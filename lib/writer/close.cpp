@@ -220,8 +220,7 @@ CloseReport seal_file(Session& session, Ending ending) {
             sealing.emplace(session.root, variables, std::move(overlaps));
         }
     });
-    CloseReport report =
-        unpack<CloseReport>(session.comm.broadcast(sealing ? pack(sealing->report()) : Bytes()));
+    auto report = unpack<CloseReport>(session.comm.broadcast(sealing ? pack(sealing->report()) : Bytes()));
     Amendment amendment;
     amendment.earlier = session.engine().checkpointer.end_run();
     amendment.announce = [&] {

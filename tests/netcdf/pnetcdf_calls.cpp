@@ -106,16 +106,18 @@ struct Call {
             }                                                                                                \
         }                                                                                                    \
     }
-#define TYPES(X)                                                                     \
-    X(char, text, MPI_CHAR)                                                          \
-    X(signed char, schar, MPI_SIGNED_CHAR)                                           \
-    X(unsigned char, uchar, MPI_UNSIGNED_CHAR)                                       \
-    X(short, short, MPI_SHORT)                                                       \
-    X(unsigned short, ushort, MPI_UNSIGNED_SHORT)                                    \
-    X(int, int, MPI_INT)                                                             \
-    X(unsigned, uint, MPI_UNSIGNED)                                                  \
-    X(long, long, MPI_LONG) X(float, float, MPI_FLOAT) X(double, double, MPI_DOUBLE) \
-        X(long long, longlong, MPI_LONG_LONG) X(unsigned long long, ulonglong, MPI_UNSIGNED_LONG_LONG)
+#define TYPES(X)                                  \
+    X(char, text, MPI_CHAR)                       \
+    X(signed char, schar, MPI_SIGNED_CHAR)        \
+    X(unsigned char, uchar, MPI_UNSIGNED_CHAR)    \
+    X(short, short, MPI_SHORT)                    \
+    X(unsigned short, ushort, MPI_UNSIGNED_SHORT) \
+    X(int, int, MPI_INT)                          \
+    X(unsigned, uint, MPI_UNSIGNED)               \
+    X(long, long, MPI_LONG)                       \
+    X(float, float, MPI_FLOAT)                    \
+    X(double, double, MPI_DOUBLE)                 \
+    X(long long, longlong, MPI_LONG_LONG) X(unsigned long long, ulonglong, MPI_UNSIGNED_LONG_LONG)
 #define DEFINE_MAKE(T, name, datatype) MAKE(T, name)
 #define VISIT(T, name, datatype) [&] { visit(static_cast<T>(0), datatype); },
 TYPES(DEFINE_MAKE)  // NOLINT(readability-function-cognitive-complexity)
@@ -186,7 +188,7 @@ private:
         return status;
     }
 
-    MPI_Offset records() {
+    [[nodiscard]] MPI_Offset records() const {
         MPI_Offset length = 0;
         ncmpi_inq_dimlen(ncid_, 0, &length);
         return length;

@@ -116,7 +116,7 @@ static void independent_records(void) {
 
 /// The ranks' boxes overlap, and so do those of one list. One box has two records.
 static void overlapping_lists(void) {
-    MPI_Offset boxes[][2] = {{0, 3 * rank}, {2, 4}, {1, 1}, {1, 9}};
+    MPI_Offset boxes[][2] = {{0, 3LL * rank}, {2, 4}, {1, 1}, {1, 9}};
     create(NC_NOFILL);
     put_record(1);
     check(ncmpi_put_varn_int_all(file, series, 2, (MPI_Offset*[]){boxes[0], boxes[2]},
@@ -168,7 +168,7 @@ static void requests_across_a_hand_over(void) {
     check(ncmpi_abort(other));
     put_record(0);
     check(ncmpi_iput_var1_int(file, fixed, (MPI_Offset[]){9}, values, &ids[0]));
-    check(ncmpi_iput_vara_int(file, series, (MPI_Offset[]){2, rank * 5000}, (MPI_Offset[]){1, 5000}, all(7),
+    check(ncmpi_iput_vara_int(file, series, (MPI_Offset[]){2, rank * 5000LL}, (MPI_Offset[]){1, 5000}, all(7),
                               &ids[1]));
     check(ncmpi_iget_var1_int(file, series, (MPI_Offset[]){0, columns - 1}, &found, &ids[2]));
     check(ncmpi_cancel(file, 1, ids, NULL));

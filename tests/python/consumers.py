@@ -39,7 +39,13 @@ LANGUAGES = {
 }
 if MPIFORT:
     LANGUAGES["Fortran"] = Language(
-        "docs/fortran.md", "fortran", "f90", MPIFORT, FORTRAN_FLAGS.get(FORTRAN_ID, []), "slabio-fortran", "fortran"
+        "docs/fortran.md",
+        "fortran",
+        "f90",
+        MPIFORT,
+        FORTRAN_FLAGS.get(FORTRAN_ID, []),
+        "slabio-fortran",
+        "fortran",
     )
 
 

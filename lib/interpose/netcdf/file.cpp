@@ -49,7 +49,8 @@ void File::create() {
 Definitions File::read_file(const char* why_not_foreign) {
     int reading = 0;
     check(nc_open(path_.c_str(), NC_NOWRITE, &reading));
-    std::unique_ptr<int, void (*)(int*)> closer(&reading, [](int* ncid) { nc_close(*ncid); });
+    std::unique_ptr<const int, void (*)(const int*)> closer(&reading,
+                                                            [](const int* ncid) { nc_close(*ncid); });
     int format = 0;
     int own_mode = 0;
     check(nc_inq_format_extended(reading, &format, &own_mode));

@@ -200,6 +200,13 @@ int Cells::select(const Transfer& transfer, const Variable& variable, std::size_
             return status != NC_NOERR ? status : NC_EEDGE;
         }
     }
+    select_box(transfer, variable, records, is_whole);
+    return NC_NOERR;
+}
+
+void Cells::select_box(const Transfer& transfer, const Variable& variable, std::size_t records,
+                       bool is_whole) {
+    const Shape& shape = variable.variable.shape;
     box_ = {shape, shape, shape};
     for (std::size_t d = 0; d < shape.size(); ++d) {
         const std::size_t length = d == 0 && variable.has_records ? records : shape[d];
@@ -214,7 +221,6 @@ int Cells::select(const Transfer& transfer, const Variable& variable, std::size_
     size_ = box_.count.cells();
     records_ =
         variable.has_records && size_ > 0 ? box_.start[0] + (box_.count[0] - 1) * box_.stride[0] + 1 : 0;
-    return NC_NOERR;
 }
 
 int Cells::select_list(const Transfer& transfer, const Variable& variable, std::size_t records,

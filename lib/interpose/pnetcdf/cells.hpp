@@ -67,6 +67,7 @@ public:
         const std::function<void(const Selection&, std::size_t before, std::size_t count)>& visit) const;
 
 private:
+    void select_box(const Transfer& transfer, const Variable& variable, std::size_t records, bool is_whole);
     int select_list(const Transfer& transfer, const Variable& variable, std::size_t records, Format format);
     [[nodiscard]] StridedBox box_at(std::size_t word) const;
 

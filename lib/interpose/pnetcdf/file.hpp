@@ -73,6 +73,7 @@ private:
 
     int prepare(const Transfer& transfer, Request& request);
     int take_values(Request& request, bool must_copy);
+    void put_all_of(std::span<const Request> requests, const Note& own);
     int complete(std::span<Request> requests, bool is_collective);
     void put_alone(const Request& request);
     void put_among_all(const Request& request);

@@ -18,8 +18,8 @@ struct OpenFile : Route {
 /// Null for a file that is slabio's own. They are never destroyed, since a writer's destructor is collective.
 std::unique_ptr<OpenFile>& open_file(int ncid) {
     static auto& files = *new std::array<std::unique_ptr<OpenFile>, NC_MAX_NFILES + 1>();
-    return files.at(ncid >= 0 && ncid < NC_MAX_NFILES && !Inside::of(Library::pnetcdf) ? ncid
-                                                                                       : NC_MAX_NFILES);
+    const bool is_programs = ncid >= 0 && ncid < NC_MAX_NFILES && !Inside::of(Library::pnetcdf);
+    return files.at(static_cast<std::size_t>(is_programs ? ncid : NC_MAX_NFILES));
 }
 
 /// The call that the stub is making on the stock library, and how many others it is making within that.
@@ -102,7 +102,7 @@ const char* reason_for_stock(bool creates, const char* path, int mode, MPI_Info 
            : hint_in(info, "nc_burst_buf") == "enable" || hint_in(info, "nc_num_subfiles")
                ? "its hints ask for another driver"
            : is_set("PNETCDF_SAFE_MODE", '0') || is_set("PNETCDF_RELAX_COORD_BOUND", '1') ||
-                   PNETCDF_RELAX_COORD_BOUND == 0 || PNETCDF_ERANGE_FILL == 0
+                   PNETCDF_RELAX_COORD_BOUND * PNETCDF_ERANGE_FILL == 0
                ? "PnetCDF is set to make other checks than its usual ones"
                : oddity_of(path);
 }

@@ -53,9 +53,9 @@ int Requests::detach() {
 }
 
 int Requests::post(Request request, MPI_Offset buffered_bytes) {
-    const int kind = request.puts ? 0 : 1;
+    const std::size_t kind = request.puts ? 0 : 1;
     std::map<int, Request>& pending = pending_.at(kind);
-    const int id = last_ids_.at(kind) = pending.empty() ? kind : last_ids_.at(kind) + 2;
+    const int id = last_ids_.at(kind) = pending.empty() ? static_cast<int>(kind) : last_ids_.at(kind) + 2;
     pending.emplace_hint(pending.end(), id, std::move(request));
     if (buffered_bytes > 0) {
         ends_.emplace_hint(ends_.end(), id, used_bytes() + buffered_bytes);
@@ -92,6 +92,10 @@ int Requests::take(int count, int* ids, int* statuses, std::vector<Request>& tak
         }
         return NC_NOERR;
     }
+    return take_named(count, ids, statuses, taken);
+}
+
+int Requests::take_named(int count, int* ids, int* statuses, std::vector<Request>& taken) {
     int status = NC_NOERR;
     for (int i = 0; i < count; ++i) {
         if (ids[i] != NC_REQ_NULL && !has(ids[i])) {

@@ -41,6 +41,7 @@ public:
 
 private:
     void take_all(bool gets, int* statuses, std::vector<Request>& taken);
+    int take_named(int count, int* ids, int* statuses, std::vector<Request>& taken);
     Request take_one(int id);
     [[nodiscard]] bool has(int id) const { return id >= 0 && pending_.at(id & 1).contains(id); }
 

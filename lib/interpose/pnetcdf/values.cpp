@@ -21,7 +21,9 @@ StridedBox clipped(StridedBox cells, std::size_t records) {
 
 StridedBox unstrided(const Box& box) {
     StridedBox cells{box.start, box.count, box.count};
-    std::fill_n(&cells.stride[0], box.count.size(), 1);
+    for (std::size_t d = 0; d < box.count.size(); ++d) {
+        cells.stride[d] = 1;
+    }
     return cells;
 }
 
@@ -174,6 +176,19 @@ int File::wait(bool is_collective, int count, int* ids, int* statuses) {
     return first_error(status, complete(requests, is_collective));
 }
 
+/// Collective. Also fences if any rank is about to get.
+void File::put_all_of(std::span<const Request> requests, const Note& own) {
+    const Note all = meet(Call::wait, own);
+    if (all.has_batch != 0) {
+        ordered_.put_together(
+            all, [&] { std::ranges::for_each(requests, [&](const Request& each) { put_among_all(each); }); });
+        is_synced_ = false;
+    }
+    if (all.needs_fence != 0 && (all.has_puts != 0 || all.has_batch != 0)) {
+        ordered_.fence();
+    }
+}
+
 /// The puts come first.
 int File::complete(std::span<Request> requests, bool is_collective) {
     Note own;
@@ -190,16 +205,7 @@ int File::complete(std::span<Request> requests, bool is_collective) {
         }
     }
     if (is_collective) {
-        const Note all = meet(Call::wait, own);
-        if (all.has_batch != 0) {
-            ordered_.put_together(all, [&] {
-                std::ranges::for_each(requests, [&](const Request& each) { put_among_all(each); });
-            });
-            is_synced_ = false;
-        }
-        if (all.needs_fence != 0 && (all.has_puts != 0 || all.has_batch != 0)) {
-            ordered_.fence();
-        }
+        put_all_of(requests, own);
     }
     int status = NC_NOERR;
     for (Request& request : requests) {
