@@ -258,9 +258,9 @@ void describe_commands(CLI::App& app, Arguments& given) {
         ->add_option("DIRECTORY", given.file, "Where the program will write; it is left as it was")
         ->required();
     CLI::App* run = app.add_subcommand(
-        "run", "Run an unchanged NetCDF program, with its parallel files written by slabio");
+        "run", "Run an unchanged NetCDF or PnetCDF program, with its parallel files written by slabio");
     run->add_flag("--strict", given.run.strict,
-                  "Have each put in the file when it returns, which leaves all files to stock NetCDF");
+                  "Have each put in the file when it returns, which leaves all files to the stock library");
     run->add_flag("--report", given.run.report,
                   "Tell for each file which way it went and why, and the time in its calls");
     run->add_option("PROGRAM", given.run.command, "The program and its arguments")->required();
