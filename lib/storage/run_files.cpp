@@ -7,6 +7,10 @@ namespace {
 /// A direct write waits for the disk, so shorter ones are faster through the page cache.
 constexpr std::size_t least_direct_bytes = 512 * kibibyte;
 
+bool is_on_one_machine(const Destination& destination) {
+    return is_local(destination.file_system) && destination.is_coherent;
+}
+
 /// A transport for the file that `posix` writes to, as the settings ask for it. Null if that is `posix`
 /// itself. Does not communicate.
 std::unique_ptr<ByteTransport> open_transport(const Settings& settings, Transport chosen,
@@ -42,11 +46,12 @@ HeldFiles::HeldFiles(const Destination& destination, const std::shared_ptr<Posix
 RunFiles::RunFiles(const Destination& destination, const HeldFiles& held, const Seat& seat, Transport chosen,
                    const RecordedTable& table, const Settings& settings)
     : posix(seat.rank == 0 ? held.file
-                           : std::make_shared<PosixFile>(held.file->reopened(PosixFile::Access::write))),
+                           : std::make_shared<PosixFile>(held.file->reopened(PosixFile::Access::write)),
+            is_on_one_machine(destination)),
       journal(held.journal.reopened(PosixFile::Access::write), destination.id,
               {destination.run, seat.ranks, seat.committers}, seat.number, seat.rank, table),
       other_transport_(open_transport(settings, chosen, posix, destination.driver_prefix,
-                                      is_local(destination.file_system) && destination.is_coherent)) {
+                                      is_on_one_machine(destination))) {
     if (!destination.is_coherent) {
         for (const PosixFile* file : {&std::as_const(posix.file()), &journal.file()}) {
             file->refresh();

@@ -610,7 +610,7 @@ void TileCache::write_together(MpiFile& file, Coordinator& coordinator) {
         coordinator.attempt([&] {
             pipeline_.confirm_lease();
             write_group(rest.first(count), pipeline_.transport(), [&](std::size_t address, ByteSpan bytes) {
-                pipeline_.posix().file().reserve(address, bytes.size());
+                pipeline_.posix().reserve(address, bytes.size());
                 parts[address].assign(bytes.begin(), bytes.end());
             });
             for (const auto& [address, bytes] : parts) {

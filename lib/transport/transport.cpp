@@ -29,15 +29,20 @@ Transport choose_transport(const WriteSettings& settings, FileSystem system, boo
 }
 
 bool ByteTransport::sync() {
+    const std::lock_guard lock(sync_mutex_);
+    if (failed_sync_) {
+        throw Error(*failed_sync_);
+    }
     try {
         return sync_writes();
     } catch (const Error& error) {
-        on_failed_sync(error.what());
+        on_failed_sync(failed_sync_.emplace(error).what());
         throw;
     }
 }
 
-PosixTransport::PosixTransport(std::shared_ptr<PosixFile> file) : file_(std::move(file)) {
+PosixTransport::PosixTransport(std::shared_ptr<PosixFile> file, bool is_local)
+    : file_(std::move(file)), is_local_(is_local) {
     file_->stop_reading_ahead();
 }
 
@@ -58,7 +63,26 @@ bool PosixTransport::sync_writes() {
         return false;
     }
     file_->sync();
+    if (const std::lock_guard lock(size_mutex_); failed_resize_) {
+        throw Error(*failed_resize_);
+    }
     return true;
+}
+
+// A network's client sends the writes that it holds before it changes the size, and may report their loss
+// there, and not in the next sync.
+void PosixTransport::change_size(const std::function<void()>& change) {
+    const std::lock_guard lock(size_mutex_);
+    try {
+        change();
+    } catch (const Error& error) {
+        failed_resize_ = is_local_ ? std::nullopt : std::optional(error);
+        throw;
+    }
+}
+
+void PosixTransport::reserve(std::size_t offset, std::size_t bytes) {
+    change_size([&] { file_->reserve(offset, bytes); });
 }
 
 bool PosixTransport::extend(std::size_t end) {
@@ -69,7 +93,7 @@ bool PosixTransport::extend(std::size_t end) {
     confirm_size();
     const std::size_t size = size_ > 0 ? size_.load() : file_->size();
     if (size <= end) {
-        file_->resize(end + 1);
+        change_size([&] { file_->resize(end + 1); });
         is_unsynced_ = true;
     }
     size_ = std::max(size, end + 1);

@@ -5,13 +5,15 @@
 
 #include <atomic>
 #include <cstddef>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string_view>
 
-#include <deque>
+#include <slabio/error.hpp>
 #include <slabio/settings.hpp>
 
 #include "geometry/boxes.hpp"
@@ -40,18 +42,23 @@ public:
     /// Until this or a sync, the file may lack the ends of some writes.
     virtual void settle() {}
     /// Makes the finished writes durable, through the descriptors that made them. False if there were none.
+    /// It waits for another thread's sync, which may be the one that has these writes. Once one has failed,
+    /// all fail, since the system tells only once that it has dropped writes.
     bool sync();
 
     std::function<void(std::string_view message)> on_failed_sync = [](std::string_view) {};
 
 private:
     virtual bool sync_writes() = 0;
+
+    std::mutex sync_mutex_;
+    std::optional<Error> failed_sync_;
 };
 
 /// Writes through the page cache.
 class PosixTransport final : public ByteTransport {
 public:
-    explicit PosixTransport(std::shared_ptr<PosixFile> file);
+    PosixTransport(std::shared_ptr<PosixFile> file, bool is_local);
 
     void read(std::size_t offset, std::span<std::byte> bytes) override {
         file_->read_or_zeros(offset, bytes);
@@ -66,18 +73,22 @@ public:
     /// one that it may write to, no later write gives the file back its size.
     /// Returns whether that has changed its size.
     bool extend(std::size_t end);
+    void reserve(std::size_t offset, std::size_t bytes);
     /// Throws if the file no longer has the size that `extend` gave it.
     void confirm_size();
     [[nodiscard]] PosixFile& file() const { return *file_; }
 
 private:
     bool sync_writes() override;
+    void change_size(const std::function<void()>& change);
 
     std::shared_ptr<PosixFile> file_;
+    bool is_local_;
     std::atomic<bool> is_unsynced_ = false;
     std::atomic<std::size_t> bytes_since_writeback_ = 0;
     std::recursive_mutex size_mutex_;
     std::atomic<std::size_t> size_ = 0;  ///< 0 before the first `extend`
+    std::optional<Error> failed_resize_;
 };
 
 /// Writes whole pages straight from their memory (O_DIRECT), which takes a tenth of the processor's time.

@@ -1,11 +1,14 @@
 // Nodes that read stale bytes and hold written ones back: the real ones of tests/cluster or, on a local file
 // system, a model in each rank.
 #include <filesystem>
+#include <latch>
 #include <numeric>
+#include <thread>
 
 #include "mpi/fixture.hpp"
 #include "support/caching_client.hpp"
 #include "support/file_system.hpp"
+#include "transport/transport.hpp"
 
 namespace slabio::test {
 namespace {
@@ -206,6 +209,38 @@ TEST_P(Clients, NothingIsSavedOnceAnotherRankHasTakenTheErrorOfALostWrite) {
         EXPECT_TRUE(throws(ErrorCode::io, {"Input/output error"}, [&] { writer.close(); }));
         EXPECT_EQ(read().written_fraction(tiles), 0);
         barrier();
+    }
+}
+
+// Trap: the error of a lost write goes to another call, or to another thread's sync, and a sync then
+// succeeds.
+TEST_P(Clients, NoSyncSucceedsOnceAnotherCallHasTakenTheErrorOfALostWrite) {
+    if (!model) {
+        GTEST_SKIP() << "needs the model";
+    }
+    using Disk = detail::PosixTransport;
+    const std::array<std::function<void(Disk&)>, 3> calls{[](Disk& disk) { disk.extend(1U << 20U); },
+                                                          [](Disk& disk) { disk.reserve(0, 1U << 20U); },
+                                                          [](Disk& disk) { disk.sync(); }};
+    for (const auto& call : calls) {
+        on_root([&] {
+            Disk disk(std::make_shared<detail::PosixFile>(path, detail::PosixFile::Access::write_or_create),
+                      false);
+            disk.write(0, detail::bytes_of("held back"));
+            std::latch is_failing(1);
+            const HookedDisk hook([&](const DiskCall& each, const MakeCall& make) {
+                if (each.kind != DiskCall::Kind::write) {
+                    return make();
+                }
+                is_failing.count_down();
+                std::this_thread::sleep_for(std::chrono::milliseconds(20));
+                return EIO;
+            });
+            const std::jthread other(
+                [&] { EXPECT_TRUE(throws(ErrorCode::io, {"Input/output error"}, [&] { call(disk); })); });
+            is_failing.wait();
+            EXPECT_TRUE(throws(ErrorCode::io, {"Input/output error"}, [&] { disk.sync(); }));
+        });
     }
 }
 

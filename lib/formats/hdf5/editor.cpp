@@ -258,7 +258,7 @@ private:
         };
         stage_.run_writing(write, [&] { extend(dataset, space, length); });
         if (has_filled && !request_.is_coherent) {
-            request_.transport->file().sync();  // Other nodes will write there.
+            request_.transport->sync();  // Other nodes will write there.
         }
     }
 
