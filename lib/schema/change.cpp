@@ -1,7 +1,6 @@
 #include "schema/change.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "schema/access.hpp"
 #include "schema/names.hpp"
@@ -46,11 +45,10 @@ void SchemaChange::apply_to(Schema& schema) const {
     }
 }
 
-SchemaChange additions_to(const Schema& base, const Schema& in_file) {
+SchemaChange additions_to(const Schema& base, const SchemaParts& parts) {
     SchemaChange change;
-    const auto add = [&](const auto& owner, bool of_variable, auto& new_ones) {
-        if (of_variable ? base.find_variable(owner.name) == nullptr
-                        : base.find_group(owner.name) == nullptr) {
+    const auto add = [&](const auto& owner, const auto* old, bool of_variable, auto& new_ones) {
+        if (old == nullptr) {
             new_ones.push_back(owner);
             return;
         }
@@ -62,21 +60,16 @@ SchemaChange additions_to(const Schema& base, const Schema& in_file) {
             }
         }
     };
-    for (const GroupDefinition& group : in_file.groups()) {
-        add(group, false, change.groups);
+    for (const GroupDefinition& group : parts.groups) {
+        add(group, base.find_group(group.name), false, change.groups);
     }
-    std::set<std::string_view> used;
-    for (const VariableDefinition& variable : in_file.variables()) {
-        add(variable, true, change.variables);
-        used.insert(variable.dimensions.begin(), variable.dimensions.end());
-    }
-    for (const Dimension& dimension : in_file.dimensions()) {
-        // Until a variable has it, a file does not tell whether an empty one is for steps or for rows.
-        const bool is_idle =
-            !used.contains(dimension.name) &&
-            (dimension.length == 0 || (dimension.unlimited && base.find_unlimited() != nullptr));
-        if (base.find_dimension(dimension.name) == nullptr && !is_idle) {
-            change.dimensions.push_back(dimension);
+    std::ranges::copy_if(parts.dimensions, std::back_inserter(change.dimensions),
+                         [&](const Dimension& each) { return base.find_dimension(each.name) == nullptr; });
+    for (const VariableDefinition& variable : parts.variables) {
+        const VariableDefinition* old = base.find_variable(variable.name);
+        add(variable, old, true, change.variables);
+        if (old != nullptr && variable.masked && !old->masked) {
+            change.masked.push_back(variable.name);
         }
     }
     return change;

@@ -54,8 +54,8 @@ inline Schema schema_of(const SchemaChange& all) {
     return schema;
 }
 
-/// What a file holds that `base` lacks, or says otherwise.
-SchemaChange additions_to(const Schema& base, const Schema& in_file);
+/// The parts that `base` lacks, and the attributes that it has otherwise.
+SchemaChange additions_to(const Schema& base, const SchemaParts& parts);
 
 template <>
 struct MessageForm<AttributeValue> {

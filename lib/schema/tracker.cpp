@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include <numeric>
+#include <algorithm>
 #include <set>
 
 #include "schema/access.hpp"
@@ -42,93 +42,31 @@ void check_is_free(const std::string& title, bool is_taken) {
     }
 }
 
-}  // namespace
-
-class SchemaTracker::Comparison {
-public:
-    Comparison(const SchemaTracker& tracker, const Schema& given)
-        : tracker_(tracker), file_(tracker.schema_), given_(given) {}
-
-    void add(const GroupDefinition& group) {
-        if (file_.find_group(group.name) != nullptr) {
-            add_attributes(group.name, false, group.attributes);
-            return;
-        }
-        check_is_free(group_title(group.name), file_.find_variable(group.name) != nullptr ||
-                                                   file_.find_dimension(group.name) != nullptr);
-        proposal.change.groups.push_back(group);
+/// Throws if the file has one of the change's names for another kind of thing, or has its steps already.
+void check_can_add(const Schema& file, const SchemaChange& change) {
+    for (const GroupDefinition& group : change.groups) {
+        check_is_free(group_title(group.name), file.find_variable(group.name) != nullptr ||
+                                                   file.find_dimension(group.name) != nullptr);
     }
-
-    void compare(const VariableDefinition& variable, const VariableDefinition& old) {
-        check_alike(variable_title(variable.name), type_and_shape(file_, old),
-                    type_and_shape(given_, variable));
-        for (std::size_t d = 0; d < variable.dimensions.size(); ++d) {
-            if (file_.find_dimension(name_in_file(variable.dimensions[d])) == nullptr) {
-                proposal.aliases.emplace(variable.dimensions[d], old.dimensions[d]);
-            }
-        }
-        add_attributes(variable.name, true, variable.attributes);
-        if (variable.masked && !old.masked) {
-            proposal.change.masked.push_back(variable.name);
-        }
-    }
-
-    void add(const Dimension& dimension) {
-        const std::string title = dimension_title(dimension.name);
-        if (const Dimension* old = file_.find_dimension(name_in_file(dimension.name))) {
-            check_alike(title, length_in_words(*old), length_in_words(dimension));
-            return;
-        }
-        check_is_free(title, file_.find_group(dimension.name) != nullptr);
-        if (const Dimension* steps = dimension.unlimited ? file_.find_unlimited() : nullptr) {
+    for (const Dimension& dimension : change.dimensions) {
+        check_is_free(dimension_title(dimension.name), file.find_group(dimension.name) != nullptr);
+        if (const Dimension* steps = dimension.unlimited ? file.find_unlimited() : nullptr) {
             fail(ErrorCode::schema_mismatch, "{} cannot be unlimited, since the file's \"{}\" is already",
-                 title, steps->name);
+                 dimension_title(dimension.name), steps->name);
         }
-        proposal.change.dimensions.push_back(dimension);
     }
-
-    void add(VariableDefinition variable) {
-        check_is_free(variable_title(variable.name), file_.find_group(variable.name) != nullptr);
-        for (std::string& name : variable.dimensions) {
-            if (!can_see(variable.name, name = name_in_file(name))) {
+    for (const VariableDefinition& variable : change.variables) {
+        check_is_free(variable_title(variable.name), file.find_group(variable.name) != nullptr);
+        for (const std::string& name : variable.dimensions) {
+            if (!can_see(variable.name, name)) {
                 fail(ErrorCode::schema_mismatch, "{}: the file's {} is not in its group or above it",
                      variable_title(variable.name), dimension_title(name));
             }
         }
-        proposal.change.variables.push_back(std::move(variable));
     }
+}
 
-    Proposal proposal;
-
-private:
-    [[nodiscard]] std::string name_in_file(const std::string& dimension) const {
-        for (const auto* aliases : {&tracker_.aliases_, &proposal.aliases}) {
-            if (const auto alias = aliases->find(dimension); alias != aliases->end()) {
-                return alias->second;
-            }
-        }
-        return dimension;
-    }
-
-    void add_attributes(const std::string& owner, bool of_variable, const std::vector<Attribute>& given) {
-        for (const Attribute& attribute : given) {
-            if (const AttributeValue* value =
-                    SchemaAccess::find_attribute(file_, owner, of_variable, attribute.name);
-                value != nullptr && *value == attribute.value) {
-                continue;
-            }
-            AttributeChange change{owner, of_variable, attribute};
-            if (const auto stale = tracker_.overridden_.find(change.title());
-                stale == tracker_.overridden_.end() || stale->second != attribute.value) {
-                proposal.change.attributes.push_back(std::move(change));
-            }
-        }
-    }
-
-    const SchemaTracker& tracker_;
-    const Schema& file_;
-    const Schema& given_;
-};
+}  // namespace
 
 SchemaTracker::SchemaTracker(const Schema& base, const SchemaChange& beyond) : schema_(base) {
     note_taken(base);
@@ -145,33 +83,60 @@ const Dimension& SchemaTracker::dimension(const std::string& name) const {
     return *found;
 }
 
-SchemaTracker::Proposal SchemaTracker::proposal_of(const Schema& given) const {
+SchemaChange SchemaTracker::touched_parts(const Schema& given) const {
     const auto& entries = SchemaAccess::log_of(given).entries;
     const bool goes_on = seen_entries_ > 0 && entries.size() >= seen_entries_ &&
                          entries[seen_entries_ - 1].stamp == last_stamp_;
-    std::map<SchemaLog::Part, std::set<std::size_t>> touched;
+    std::map<SchemaLog::Part, std::set<std::size_t>> places;
     for (const SchemaLog::Entry& entry : std::span(entries).subspan(goes_on ? seen_entries_ : 0)) {
-        touched[entry.part].insert(entry.place);
+        places[entry.part].insert(entry.place);
     }
+    const auto pick = [&]<class T>(SchemaLog::Part part, const std::vector<T>& all) {
+        std::vector<T> some;
+        std::ranges::for_each(places[part], [&](std::size_t place) { some.push_back(all[place]); });
+        return some;
+    };
+    return {pick(SchemaLog::Part::group, given.groups()),
+            pick(SchemaLog::Part::dimension, given.dimensions()),
+            pick(SchemaLog::Part::variable, given.variables())};
+}
 
-    Comparison comparison(*this, given);
-    for (const std::size_t place : touched[SchemaLog::Part::group]) {
-        comparison.add(given.groups()[place]);
+SchemaTracker::Proposal SchemaTracker::proposal_of(const Schema& given) const {
+    Proposal proposal;
+    const auto name_in_file = [&](const std::string& dimension) {
+        return aliases_.contains(dimension)           ? aliases_.at(dimension)
+               : proposal.aliases.contains(dimension) ? proposal.aliases.at(dimension)
+                                                      : dimension;
+    };
+    SchemaChange touched = touched_parts(given);
+    // The variables that both have tell which dimensions are the same.
+    for (const VariableDefinition& variable : touched.variables) {
+        if (const VariableDefinition* old = schema_.find_variable(variable.name)) {
+            check_alike(variable_title(variable.name), type_and_shape(schema_, *old),
+                        type_and_shape(given, variable));
+            for (std::size_t d = 0; d < variable.dimensions.size(); ++d) {
+                if (schema_.find_dimension(name_in_file(variable.dimensions[d])) == nullptr) {
+                    proposal.aliases.emplace(variable.dimensions[d], old->dimensions[d]);
+                }
+            }
+        }
     }
-    // The variables that both have come first, since they tell which dimensions are the same.
-    std::vector<const VariableDefinition*> new_variables;
-    for (const std::size_t place : touched[SchemaLog::Part::variable]) {
-        const VariableDefinition& variable = given.variables()[place];
-        const VariableDefinition* old = schema_.find_variable(variable.name);
-        old != nullptr ? comparison.compare(variable, *old) : new_variables.push_back(&variable);
+    for (Dimension& dimension : touched.dimensions) {
+        if (const Dimension* old = schema_.find_dimension(name_in_file(dimension.name))) {
+            check_alike(dimension_title(dimension.name), length_in_words(*old), length_in_words(dimension));
+            dimension.name = old->name;
+        }
     }
-    for (const std::size_t place : touched[SchemaLog::Part::dimension]) {
-        comparison.add(given.dimensions()[place]);
+    for (VariableDefinition& variable : touched.variables) {
+        std::ranges::transform(variable.dimensions, variable.dimensions.begin(), name_in_file);
     }
-    for (const VariableDefinition* variable : new_variables) {
-        comparison.add(*variable);
-    }
-    return std::move(comparison.proposal);
+    proposal.change = additions_to(schema_, touched.parts());
+    std::erase_if(proposal.change.attributes, [&](const AttributeChange& each) {
+        const auto stale = overridden_.find(each.title());
+        return stale != overridden_.end() && stale->second == each.attribute.value;
+    });
+    check_can_add(schema_, proposal.change);
+    return proposal;
 }
 
 void SchemaTracker::keep_overridden(const SchemaChange& change) {

@@ -35,8 +35,8 @@ public:
     [[nodiscard]] bool is_behind() const { return is_untaken_ && *is_untaken_; }
 
 private:
-    class Comparison;
-
+    /// What `given` has gained or changed since it was last taken.
+    [[nodiscard]] SchemaChange touched_parts(const Schema& given) const;
     void note_taken(const Schema& given);
     void keep_overridden(const SchemaChange& change);
 

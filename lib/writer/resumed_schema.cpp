@@ -120,7 +120,16 @@ void compare_schemas(Opening& opening, const RecoveredFile& found, const Schema&
     if (!opening.appends) {
         check_same_schema(found, known, opening.has_scales);
     }
-    opening.beyond = additions_to(known, in_file);
+    opening.beyond = additions_to(known, parts_of(in_file));
+    std::set<std::string_view> used;
+    for (const VariableDefinition& variable : in_file.variables()) {
+        used.insert(variable.dimensions.begin(), variable.dimensions.end());
+    }
+    // Until a variable has it, a file does not tell whether an empty dimension is for steps or for rows.
+    std::erase_if(opening.beyond.dimensions, [&](const Dimension& each) {
+        return !used.contains(each.name) &&
+               (each.length == 0 || (each.unlimited && known.find_unlimited() != nullptr));
+    });
 }
 
 void check_additions(const Opening& opening, const Schema& schema, const Schema& in_file,
