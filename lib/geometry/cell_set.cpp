@@ -106,7 +106,15 @@ std::vector<Region> CellSet::holes_in(const Region& region) const {
 
 bool CellSet::surely_covers(const Box& box) const {
     const auto holds = [&](std::size_t number) {
-        return number < index_.size() && !patterns_[number] && contains(index_[number], box);
+        if (number >= index_.size() || !contains(index_[number], box)) {
+            return false;
+        }
+        std::size_t lacking = 0;
+        if (const SharedPattern pattern = patterns_[number]) {
+            lacking = box.cells();
+            for_each_run_in({index_[number], pattern}, box, [&](const Run& run) { lacking -= run.length; });
+        }
+        return lacking == 0;
     };
     if (!holds(last_holder_)) {
         const auto found = index_.find(box, 1);

@@ -38,8 +38,9 @@ std::size_t cells_in(Triangle triangle, const Box& box) {
 }
 
 std::size_t cells_in(Triangle triangle, const Region& region) {
-    if (triangle == Triangle::none || region.is_box()) {
-        return region.is_box() ? cells_in(triangle, region.box) : region.cells();
+    if (const std::size_t in_box = cells_in(triangle, region.box);
+        region.is_box() || in_box == region.box.cells()) {
+        return region.is_box() ? in_box : region.cells();
     }
     std::size_t cells = 0;
     for_each_box_of(region, [&](const Box& box) { cells += cells_in(triangle, box); });

@@ -69,6 +69,11 @@ TEST_P(Regions, UnionsAndHolesMatchPlainSets) {
         auto [asked, holes] = draw();
         std::erase_if(holes, [&](std::size_t cell) { return all.contains(cell); });
         EXPECT_EQ(cells_of(coverage.holes_in(asked)), holes);
+        for (const Region& region : coverage.regions()) {
+            EXPECT_TRUE(!coverage.surely_covers(region.box) || coverage.holes_in({region.box}).empty());
+            const Box last = leading_box(region.box, offset_in(region.box, last_cell(region)), 1);
+            EXPECT_TRUE(CellSet({&region, 1}).surely_covers(last));
+        }
     }
 }
 
