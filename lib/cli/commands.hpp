@@ -15,7 +15,7 @@ namespace slabio::cli {
 
 // Those with a communicator are collective, and only rank 0 prints. A failure throws on every rank.
 
-void info(MPI_Comm comm, const std::string& file, bool json);
+void info(std::optional<MPI_Comm> comm, const std::string& file, bool json);
 
 /// Keys of the settings and their values, from a command's options.
 using Overrides = std::map<std::string, std::string>;
@@ -41,7 +41,7 @@ struct FindOptions {
     ValueRange range;
     bool json = false;
 };
-void find(MPI_Comm comm, const FindOptions& options);
+void find(std::optional<MPI_Comm> comm, const FindOptions& options);
 
 struct MapOptions {
     std::string file;
@@ -50,7 +50,7 @@ struct MapOptions {
     std::optional<std::size_t> step;
     std::vector<std::string> axes;
 };
-void map(MPI_Comm comm, const MapOptions& options);
+void map(std::optional<MPI_Comm> comm, const MapOptions& options);
 
 struct TuneOptions {
     std::string directory;

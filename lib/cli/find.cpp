@@ -60,7 +60,7 @@ void print_matches(const Reader& reader, const VariableDefinition& variable, con
 
 }  // namespace
 
-void find(MPI_Comm comm, const FindOptions& options) {
+void find(std::optional<MPI_Comm> comm, const FindOptions& options) {
     with_variable(comm, options.file, options.variable,
                   [&](const Reader& reader, const VariableDefinition& variable) {
                       print_matches(reader, variable, options);

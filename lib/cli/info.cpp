@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/numbers.hpp"
 #include "cli/printing.hpp"
+#include "cli/subject.hpp"
 #include "reader/access.hpp"
 #include "schema/names.hpp"
 #include "support/visit_type.hpp"
@@ -231,13 +232,9 @@ void print_text(const Reader& reader, const std::string& file) {
 
 }  // namespace
 
-void info(MPI_Comm comm, const std::string& file, bool json) {
-    const Reader reader(comm, file);
-    int rank = 0;
-    MPI_Comm_rank(comm, &rank);
-    if (rank == 0) {
-        json ? print(to_json(reader)) : print_text(reader, file);
-    }
+void info(std::optional<MPI_Comm> comm, const std::string& file, bool json) {
+    with_file(comm, file,
+              [&](const Reader& reader) { json ? print(to_json(reader)) : print_text(reader, file); });
 }
 
 }  // namespace slabio::cli

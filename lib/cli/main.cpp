@@ -10,6 +10,7 @@
 #include "cli/arguments.hpp"
 #include "cli/commands.hpp"
 #include "cli/printing.hpp"
+#include "interpose/stub/first_rank.h"
 #include "settings/layers.hpp"
 #include "settings/print.hpp"
 
@@ -45,6 +46,12 @@ int status_under_mpi(const std::function<void()>& command) {
     return status;
 }
 
+/// For a command that is one rank's work. To start MPI would take longer than that, so only a job does.
+int status_of_serial(const std::function<void(std::optional<MPI_Comm>)>& command) {
+    return launched_rank() != nullptr ? status_under_mpi([&] { command(MPI_COMM_WORLD); })
+                                      : status_of([&] { command(std::nullopt); });
+}
+
 int run(int argc, char** argv) {
     CLI::App app(
         "Run NetCDF programs on slabio; inspect, search, verify and convert NetCDF and HDF5 files; tune the "
@@ -69,7 +76,7 @@ int run(int argc, char** argv) {
         return cli::run(given.run);
     }
     if (app.got_subcommand("info")) {
-        return status_under_mpi([&] { cli::info(MPI_COMM_WORLD, given.file, given.json); });
+        return status_of_serial([&](auto comm) { cli::info(comm, given.file, given.json); });
     }
     if (app.got_subcommand("copy")) {
         return status_under_mpi([&] { cli::copy(MPI_COMM_WORLD, given.copy); });
@@ -78,10 +85,10 @@ int run(int argc, char** argv) {
         return status_under_mpi([&] { cli::verify(MPI_COMM_WORLD, given.file, given.json, given.progress); });
     }
     if (app.got_subcommand("find")) {
-        return status_under_mpi([&] { cli::find(MPI_COMM_WORLD, given.find); });
+        return status_of_serial([&](auto comm) { cli::find(comm, given.find); });
     }
     if (app.got_subcommand("map")) {
-        return status_under_mpi([&] { cli::map(MPI_COMM_WORLD, given.map); });
+        return status_of_serial([&](auto comm) { cli::map(comm, given.map); });
     }
     if (app.got_subcommand("tune")) {
         return status_under_mpi([&] { cli::tune(MPI_COMM_WORLD, given.tune); });

@@ -53,7 +53,7 @@ void draw(const Reader& reader, const VariableDefinition& variable, const MapOpt
 
 }  // namespace
 
-void map(MPI_Comm comm, const MapOptions& options) {
+void map(std::optional<MPI_Comm> comm, const MapOptions& options) {
     with_variable(
         comm, options.file, options.variable,
         [&](const Reader& reader, const VariableDefinition& variable) { draw(reader, variable, options); });

@@ -152,7 +152,7 @@ std::optional<StoredForm> stored_form_of(const Datasets::Dataset& dataset, const
                       dataset.chunk.empty() ? variable.shape : Shape(chunk),
                       size_of(variable.type),
                       *swapped,
-                      filters_of(dataset.handle),
+                      chunk_storage_in(creation).steps,
                       H5Tget_size(type),
                       dataset.is_early && !dataset.compressed};
 }

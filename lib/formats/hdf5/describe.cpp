@@ -18,8 +18,7 @@ namespace slabio::detail {
 namespace {
 
 /// Throws if a dataset's values lie in other files that cannot be read.
-void check_values_are_in_reach(hid_t dataset) {
-    const Handle creation(H5Dget_create_plist(dataset));
+void check_values_are_in_reach(hid_t dataset, hid_t creation) {
     if (H5Pget_layout(creation) == H5D_VIRTUAL) {
         fail(ErrorCode::unsupported, "it is a virtual dataset");
     }
@@ -131,7 +130,8 @@ private:
     }
 
     void add_variable(const std::string& name, const Handle& dataset) {
-        check_values_are_in_reach(dataset);
+        const Handle creation(H5Dget_create_plist(dataset));
+        check_values_are_in_reach(dataset, creation);
         const Handle space(H5Dget_space(dataset));
         if (H5Sget_simple_extent_type(space) == H5S_NULL) {
             fail(ErrorCode::unsupported, "it has a null dataspace");
@@ -159,9 +159,9 @@ private:
             note_if_unlimited(dimensions[axis], space, axis);
         }
         const AnyVariable variable = contents_.schema.variable(name, type, dimensions);
-        if (const auto [chunk, filters] = chunk_storage_of(dataset); !chunk.empty()) {
-            contents_.chunks[name] = chunk;
-            contents_.filters[name] = filters;
+        if (const ChunkStorage storage = chunk_storage_in(creation); !storage.chunk.empty()) {
+            contents_.chunks[name] = storage.chunk;
+            contents_.filters[name] = storage.filters();
         }
         contents_.add_attributes(
             variable, own_attribute_names(dataset),

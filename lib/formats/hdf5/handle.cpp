@@ -1,5 +1,7 @@
 #include "formats/hdf5/handle.hpp"
 
+#include <algorithm>
+
 #include "formats/libraries.hpp"
 #include "support/fail.hpp"
 
@@ -71,32 +73,27 @@ void reclaim(hid_t type, hid_t space, void* values) {
 #endif
 }
 
-ChunkStorage chunk_storage_of(hid_t dataset) {
-    const Handle creation(H5Dget_create_plist(dataset));
+Filters ChunkStorage::filters() const {
+    Filters ids(steps.size());
+    std::ranges::transform(steps, ids.begin(), &FilterStep::id);
+    return ids;
+}
+
+ChunkStorage chunk_storage_in(hid_t creation) {
     if (H5Pget_layout(creation) != H5D_CHUNKED) {
         return {};
     }
     Lengths chunk(H5S_MAX_RANK);
     chunk.resize(static_cast<std::size_t>(check_hdf5(H5Pget_chunk(creation, H5S_MAX_RANK, chunk.data()))));
-    Filters filters(static_cast<std::size_t>(check_hdf5(H5Pget_nfilters(creation))));
-    for (unsigned i = 0; i < filters.size(); ++i) {
-        filters[i] = static_cast<unsigned>(
-            check_hdf5(H5Pget_filter2(creation, i, nullptr, nullptr, nullptr, 0, nullptr, nullptr)));
-    }
-    return {std::move(chunk), std::move(filters)};
-}
-
-std::vector<FilterStep> filters_of(hid_t dataset) {
-    const Handle creation(H5Dget_create_plist(dataset));
-    std::vector<FilterStep> filters(static_cast<std::size_t>(check_hdf5(H5Pget_nfilters(creation))));
-    for (unsigned i = 0; i < filters.size(); ++i) {
+    std::vector<FilterStep> steps(static_cast<std::size_t>(check_hdf5(H5Pget_nfilters(creation))));
+    for (unsigned i = 0; i < steps.size(); ++i) {
         std::size_t count = 32;
-        filters[i].parameters.resize(count);
-        filters[i].id = static_cast<unsigned>(check_hdf5(
-            H5Pget_filter2(creation, i, nullptr, &count, filters[i].parameters.data(), 0, nullptr, nullptr)));
-        filters[i].parameters.resize(count);
+        steps[i].parameters.resize(count);
+        steps[i].id = static_cast<unsigned>(check_hdf5(
+            H5Pget_filter2(creation, i, nullptr, &count, steps[i].parameters.data(), 0, nullptr, nullptr)));
+        steps[i].parameters.resize(count);
     }
-    return filters;
+    return {std::move(chunk), std::move(steps)};
 }
 
 void set_layout(hid_t access, const Hints& hints) {

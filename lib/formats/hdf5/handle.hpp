@@ -82,12 +82,16 @@ void reclaim(hid_t type, hid_t space, void* values);
 /// Both are empty unless a dataset is chunked.
 struct ChunkStorage {
     Lengths chunk;
-    Filters filters;
+    std::vector<FilterStep> steps;
+
+    [[nodiscard]] Filters filters() const;
 };
 
-ChunkStorage chunk_storage_of(hid_t dataset);
-/// With their parameters.
-std::vector<FilterStep> filters_of(hid_t dataset);
+/// From a dataset's creation properties, which take HDF5 half as long to copy as the dataset to open.
+ChunkStorage chunk_storage_in(hid_t creation);
+inline ChunkStorage chunk_storage_of(hid_t dataset) {
+    return chunk_storage_in(Handle(H5Dget_create_plist(dataset)));
+}
 
 /// Sets the version of the format and the alignment of what is added to a file.
 void set_layout(hid_t access, const Hints& hints);

@@ -55,11 +55,11 @@ std::string name_of_type(hid_t dataset, hid_t type) {
 }
 
 /// `known` has the enumerations that were met before, since it takes long to find a name.
-DatasetForm form_of(hid_t dataset, hid_t type, std::vector<std::pair<Handle, std::string>>& known) {
-    const Lengths chunk = chunk_storage_of(dataset).chunk;
+DatasetForm form_of(hid_t dataset, hid_t type, ChunkStorage storage,
+                    std::vector<std::pair<Handle, std::string>>& known) {
     DatasetForm form;
-    form.chunks.assign(chunk.begin(), chunk.end());
-    for (FilterStep& filter : chunk.empty() ? std::vector<FilterStep>() : filters_of(dataset)) {
+    form.chunks.assign(storage.chunk.begin(), storage.chunk.end());
+    for (FilterStep& filter : storage.steps) {
         form.filter_parameters[filter.id] = std::move(filter.parameters);
     }
     const H5T_class_t kind = H5Tget_class(type);
@@ -144,7 +144,7 @@ void describe_storage(const Datasets& datasets, const Recorded& recorded, Conten
         const Handle dataset = datasets.open(datasets.path_of(variable.name));
         const Handle type(H5Dget_type(dataset));
         variable.fixed_length = fixed_length_of(type);
-        contents.forms[variable.name] = form_of(dataset, type, enumerations);
+        contents.forms[variable.name] = form_of(dataset, type, chunk_storage_of(dataset), enumerations);
     }
     std::map<std::string, std::vector<std::string>> names;  // by identity
     for (const VariableDefinition& variable : contents.schema.variables()) {
@@ -154,7 +154,7 @@ void describe_storage(const Datasets& datasets, const Recorded& recorded, Conten
         const Handle creation(H5Dget_create_plist(dataset));
         const Handle type(H5Dget_type(dataset));
         const MemoryType memory = memory_type(type);
-        contents.forms[variable.name] = form_of(dataset, type, enumerations);
+        contents.forms[variable.name] = form_of(dataset, type, chunk_storage_in(creation), enumerations);
         describe_type(variable, type, contents);
         if (fill_status_of(creation) == H5D_FILL_VALUE_USER_DEFINED) {
             Bytes fill(size_of(memory.type));

@@ -138,9 +138,9 @@ private:
         const Handle type(H5Dget_type(dataset));
         stored.holds_strings = holds_strings(type);
         stored.type = stored.holds_strings ? std::nullopt : type_of_values(type);
-        const auto [chunk, filters] = chunk_storage_of(dataset);
-        stored.chunks.assign(chunk.begin(), chunk.end());
-        stored.filters = filters;
+        const ChunkStorage storage = chunk_storage_of(dataset);
+        stored.chunks.assign(storage.chunk.begin(), storage.chunk.end());
+        stored.filters = storage.filters();
         stored.dimensions = dimension_numbers_of(dataset);
         for (unsigned axis = 0; stored.dimensions.empty() && axis < variable.extent.size(); ++axis) {
             const auto scales = is_dimension && axis == 0 ? std::vector{group.scales.back().identity}
