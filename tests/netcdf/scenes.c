@@ -173,6 +173,38 @@ static void own_attributes(void) {
     tell("value", get(0, 1));
 }
 
+/// NetCDF-C hands a classic file to PnetCDF.
+static void classic(void) {
+    int dimensions[2];
+    int series = 0;
+    check(nc_create_par(path, NC_64BIT_OFFSET, MPI_COMM_WORLD, MPI_INFO_NULL, &file));
+    check(nc_set_fill(file, NC_FILL, NULL));
+    check(nc_def_dim(file, "y", 4, &dimensions[0]));
+    check(nc_def_dim(file, "x", 4, &dimensions[1]));
+    check(nc_def_var(file, "field", NC_SHORT, 2, dimensions, &field));
+    check(nc_enddef(file));
+    check(put(0, 2 * (size_t)rank, 2, 1 + rank));
+    check(nc_redef(file));
+    check(nc_def_dim(file, "time", NC_UNLIMITED, &dimensions[0]));
+    check(nc_def_var(file, "series", NC_DOUBLE, 2, dimensions, &series));
+    check(nc_enddef(file));
+    for (size_t record = 0; record < 4; ++record) {
+        check(nc_var_par_access(file, series, record % 2 == 0 ? NC_COLLECTIVE : NC_INDEPENDENT));
+        check(nc_put_vara_int(file, series, (size_t[]){record, 2 * (size_t)rank}, (size_t[]){1, 2},
+                              (int[]){rank, (int)record}));
+    }
+    check(nc_close(file));
+    check(nc_open_par(path, NC_WRITE, MPI_COMM_WORLD, MPI_INFO_NULL, &file));
+    int count = 0;
+    size_t records = 0;
+    check(nc_inq_natts(file, &count));
+    check(nc_inq_dimlen(file, dimensions[0], &records));
+    tell("attributes", count);
+    tell("records", (int)records);
+    tell("value", get(1, 3));
+    tell("hole", get(3, 3));
+}
+
 static void children(void) {
     create(NC_INDEPENDENT);
     check(nc_sync(file));
@@ -199,6 +231,7 @@ int main(int argc, char** argv) {
                   SCENE(attributes),
                   SCENE(refusals),
                   SCENE(own_attributes),
+                  SCENE(classic),
                   SCENE(children)};
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -7,7 +7,7 @@ import netCDF4
 import pytest
 
 from programs import BUILD, CACHE, KILLED, MPIFORT, SOURCE, info, run
-from unchanged import NC_EIO, SEEDS, dump, launch
+from unchanged import NC_EIO, SEEDS, dump, launch, ways_in
 
 FILL = netCDF4.default_fillvals["i4"]
 NC_EHDFERR = -101
@@ -61,6 +61,16 @@ def test_a_scene_plays_as_on_stock(tmp_path, scene):
     assert info(tmp_path / "slabio" / "data.nc")["state"] == "partial"
 
 
+def test_a_classic_file_goes_through_slabio_by_way_of_pnetcdf(tmp_path):
+    stocks = play(tmp_path / "stock", "classic", None, status=(0, 3))
+    if "not built" in stocks.stdout or "not turned on" in stocks.stdout:
+        pytest.skip("this NetCDF-C has no PnetCDF")
+    done = play(tmp_path / "slabio", "classic", ["--report"])
+    assert done.stdout == stocks.stdout == "attributes 0\nrecords 4\nvalue 2\nhole -32767\nclose 0\n"
+    assert ways_in(done) == ["slabio", "slabio"]
+    assert dump(tmp_path / "slabio/data.nc") == dump(tmp_path / "stock/data.nc") is not None
+
+
 def test_a_get_that_only_a_barrier_orders_is_an_error_unless_strict(tmp_path):
     done = play(tmp_path, "get_after_barrier")
     assert done.stdout.endswith(f"sync {NC_EIO}\nclose {NC_EIO}\n")
@@ -103,7 +113,7 @@ def test_definitions_that_differ_between_ranks_are_left_to_stock(tmp_path):
 
 
 def test_the_report_names_serial_and_read_only_files(tmp_path):
-    ways = re.findall(r"data.nc: (.*);", play(tmp_path, "attributes", ["--report"]).stderr)
+    ways = ways_in(play(tmp_path, "attributes", ["--report"]))
     assert sorted(ways) == ["slabio", *2 * ["stock NetCDF, since it is opened serially"]]
 
 
@@ -127,7 +137,7 @@ def test_a_fortran_program(tmp_path):
     flags = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lnetcdff"]
     run(MPIFORT, SOURCE / "tests/netcdf/model.f90", *flags, "-o", tmp_path / "model")
     done = launch(tmp_path / "slabio", tmp_path / "model", options=["--report"])
-    assert re.findall(r"model.nc: (.*);", done.stderr) == ["slabio", "slabio"]
+    assert ways_in(done) == ["slabio", "slabio"]
     assert done.stdout == launch(tmp_path / "stock", tmp_path / "model").stdout == "9912.0\n"
     assert dump(tmp_path / "slabio/model.nc") == dump(tmp_path / "stock/model.nc") is not None
 
@@ -162,7 +172,7 @@ def test_netcdf4_python(tmp_path):
     job = [f"{prefix}/bin/mpiexec", "-n", 2]
     script = [f"{prefix}/bin/python", "-c", NETCDF4_PYTHON]
     done = launch(tmp_path / "slabio", *job, BUILD / "bin/slabio", "run", "--report", *script, ranks=None)
-    assert re.findall(r"data.nc: (.*);", done.stderr) == ["slabio", "slabio"]
+    assert ways_in(done) == ["slabio", "slabio"]
     assert (
         done.stdout == launch(tmp_path / "stock", *job, *script, ranks=None).stdout == "132.0 6 ['title']\n"
     )

@@ -103,10 +103,15 @@ def test_a_spoilt_candidate_is_dropped_and_the_environment_is_only_the_base(fold
     # Only a trial that really has chunks of 256 × 256 makes a write of that size.
     env = preloading("spoil_writes", SPOIL_BYTES=256 * 256 * 4, **fault)
     env |= {"SLABIO_CHUNKING_SIZE": "100", "SLABIO_CONFIG": "slabio.toml", "SLABIO_PROFILE_PATH": "profile"}
-    report = json.loads(
-        tune(folder, *SMALL, "--block", "256,256", "--seconds", 4, "--json", ranks=2, env=env).stdout
-    )
-    spoilt = candidates(report, "chunking.size")["[256, 256]"]
+    for seconds in (4, 20):  # A busy machine may not come to that candidate in the shorter time.
+        report = json.loads(
+            tune(
+                folder, *SMALL, "--block", "256,256", "--seconds", seconds, "--json", ranks=2, env=env
+            ).stdout
+        )
+        spoilt = candidates(report, "chunking.size")["[256, 256]"]
+        if spoilt["remark"] != "not tried: no time":
+            break
     assert words in spoilt["remark"]
     assert not spoilt["chosen"]
     assert report["settings"]["chunking.size"]["base"] == "100"
