@@ -45,8 +45,6 @@ public:
         return detail::run_length(fragment.count, chunk_);
     }
 
-    [[nodiscard]] bool is_in_one_tile(const Box& piece) const { return tiles_under(piece).cells() == 1; }
-
     /// Calls `visit(tile, tile's box, fragment)` for each fragment of `piece`: its part in one tile.
     template <class Visit>
     void for_each_fragment(const Box& piece, Visit&& visit) const {

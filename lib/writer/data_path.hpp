@@ -191,7 +191,6 @@ private:
     SmallPuts small_puts_{layouts_};
     std::size_t bytes_since_exchange_ = 0;
     std::deque<Save> saves_;
-    std::vector<ChunkRun> durable_chunks_;
     std::deque<std::uint64_t> unposted_;  ///< for each: the batches that must be delivered first
     Clock::time_point last_news_{};
     Clock::duration patience_ = longest_patience;
