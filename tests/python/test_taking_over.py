@@ -316,7 +316,7 @@ def test_a_file_may_be_larger_than_the_address_space(tmp_path, extension):
         resource.setrlimit(resource.RLIMIT_AS, (8 << 30, 8 << 30))
         schema = slabio.Schema()
         n = schema.dimension("n", 50000)
-        schema.variable("v", "f8", (n, n))
+        schema.variable("v", "f8", (n, n), fill="none")
         for row in (0, 49999):
             with slabio.Writer(None, "f.{extension}", schema, "resume") as writer:
                 writer.put("v", np.s_[row, :4], 1.0 + row)
