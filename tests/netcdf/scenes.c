@@ -173,6 +173,27 @@ static void own_attributes(void) {
     tell("value", get(0, 1));
 }
 
+/// Stock alone loses `field` or `inner` here. The attributes keep the coordinates from their dimensions'
+/// places.
+static void late_coordinates(void) {
+    int group = 0;
+    int id = 0;
+    create(NC_INDEPENDENT);
+    check(put(0, (size_t)rank, 1, 4));
+    check(nc_def_grp(file, "group", &group));
+    check(nc_def_var(group, "inner", NC_INT, 1, (int[]){0}, &id));
+    check(nc_enddef(file));
+    check(nc_def_var(file, "y", NC_INT, 1, (int[]){0}, &id));
+    check(nc_def_var(file, "words", NC_STRING, 0, NULL, &id));  // Now stock has the file.
+    check(nc_put_att_int(file, NC_GLOBAL, "a", NC_INT, 64, (int[64]){0}));
+    check(nc_close(file));
+    check(nc_open_par(path, NC_WRITE, MPI_COMM_WORLD, MPI_INFO_NULL, &file));
+    check(nc_def_var(file, "x", NC_INT, 1, (int[]){1}, &id));
+    check(nc_put_att_int(file, NC_GLOBAL, "b", NC_INT, 64, (int[64]){0}));
+    check(nc_enddef(file));
+    tell("value", get(0, 1));
+}
+
 /// NetCDF-C hands a classic file to PnetCDF.
 static void classic(void) {
     int dimensions[2];
@@ -231,6 +252,7 @@ int main(int argc, char** argv) {
                   SCENE(attributes),
                   SCENE(refusals),
                   SCENE(own_attributes),
+                  SCENE(late_coordinates),
                   SCENE(classic),
                   SCENE(children)};
     MPI_Init(&argc, &argv);

@@ -71,6 +71,14 @@ def test_a_classic_file_goes_through_slabio_by_way_of_pnetcdf(tmp_path):
     assert dump(tmp_path / "slabio/data.nc") == dump(tmp_path / "stock/data.nc") is not None
 
 
+def test_late_coordinates_leave_the_variables_readable_that_stock_would_lose(tmp_path):
+    assert play(tmp_path, "late_coordinates").stdout == "value 4\nclose 0\n"
+    with netCDF4.Dataset(tmp_path / "data.nc") as file:
+        assert file["field"][0, :3].tolist() == [4, 4, None]
+        assert file["group/inner"][:].count() == 0
+    assert dump(tmp_path / "data.nc") is not None
+
+
 def test_a_get_that_only_a_barrier_orders_is_an_error_unless_strict(tmp_path):
     done = play(tmp_path, "get_after_barrier")
     assert done.stdout.endswith(f"sync {NC_EIO}\nclose {NC_EIO}\n")

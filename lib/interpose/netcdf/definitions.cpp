@@ -191,4 +191,14 @@ void define_in(int ncid, const Definitions& definitions) {
     }
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the groups
+void load_variables(int group) {
+    for (const int id : list_from([&](int*count, int*ids) { return nc_inq_varids(group, count, ids); })) {
+        nc_inq_varndims(group, id, nullptr);  // If this fails, so will the program's own calls.
+    }
+    for (const int child : list_from([&](int*count, int*ids) { return nc_inq_grps(group, count, ids); })) {
+        load_variables(child);
+    }
+}
+
 }  // namespace slabio::interpose::netcdf

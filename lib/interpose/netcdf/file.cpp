@@ -220,6 +220,7 @@ int File::hand_over() {
                  : nc_create_par(path_.c_str(), mode_ & ~NC_NOCLOBBER, ordered_.comm(), info_, &stock));
     try {
         if (exists) {
+            load_variables(stock);
             check(nc_redef(stock));
             check(nc_del_att(stock, NC_GLOBAL, label));
         }

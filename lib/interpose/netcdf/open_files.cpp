@@ -71,9 +71,12 @@ int open(const slabio_open_call& call, OpenFile& file) {
     slabio_open_call own = call;
     own.ncid = &ncid;
     check(call.stock(&own));
-    if (int format = 0;
-        nc_inq_format_extended(ncid, &format, nullptr) == NC_NOERR && format == NC_FORMATX_PNETCDF) {
+    int format = 0;
+    nc_inq_format_extended(ncid, &format, nullptr);
+    if (format == NC_FORMATX_PNETCDF) {
         file.is_reported = false;  // It has a route of its own, as PnetCDF's file.
+    } else if (format == NC_FORMATX_NC_HDF5 && (call.mode & NC_WRITE) != 0) {
+        load_variables(ncid);
     }
     return ncid;
 }
