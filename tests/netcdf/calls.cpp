@@ -232,7 +232,9 @@ private:
     void choose_storage(Variable& variable) {
         const int group = groups_[variable.group];
         // In a reopened file, stock's default chunk for a series depends on the order in which it was read.
-        if (!variable.shape.empty() && (chance(40) || (is_reopened_ && variable.shape == Sizes{0}))) {
+        // Falling back reopens it too.
+        const bool has_no_default = (is_reopened_ || may_fall_back_) && variable.shape == Sizes{0};
+        if (!variable.shape.empty() && (chance(40) || has_no_default)) {
             Sizes chunks;
             std::ranges::transform(variable.shape, std::back_inserter(chunks),
                                    [&](std::size_t length) { return 1 + below(length > 0 ? length : 3); });
