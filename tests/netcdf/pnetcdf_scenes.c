@@ -223,6 +223,24 @@ static void go_on(void) {
     tell("hole", get(fixed, 0, 8));
 }
 
+static void tell_counts(void) {
+    int count = -1;
+    check(ncmpi_inq_num_rec_vars(file, &count));
+    tell("with records", count);
+    check(ncmpi_inq_num_fix_vars(file, &count));
+    tell("fixed", count);
+}
+
+static void counts_of_variables(void) {
+    int id = 0;
+    create(NC_NOFILL);
+    tell_counts();
+    check(ncmpi_redef(file));
+    check(ncmpi_rename_var(file, fixed, "other"));
+    check(ncmpi_def_var(file, "scalar", NC_INT, 0, NULL, &id));
+    tell_counts();
+}
+
 int main(int argc, char** argv) {
 #define SCENE(name) \
     { #name, name }
@@ -241,7 +259,8 @@ int main(int argc, char** argv) {
                   SCENE(get_after_barrier),
                   SCENE(overwrite_after_barrier),
                   SCENE(killed),
-                  SCENE(go_on)};
+                  SCENE(go_on),
+                  SCENE(counts_of_variables)};
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     path = argv[2];

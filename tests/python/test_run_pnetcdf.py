@@ -13,6 +13,8 @@ from programs import BUILD, CACHE, KILLED, MPIFORT, SOURCE, info, run
 from unchanged import NC_EIO, SEEDS, dump, launch, ways_in
 
 FILL = netCDF4.default_fillvals["i4"]
+# So that what a library leaves uninitialised is never 0 by luck.
+DIRTY_HEAP = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0:glibc.malloc.perturb=165"}
 LIBRARY = Path(CACHE["PnetCDF_LIBRARY"])
 
 
@@ -77,6 +79,11 @@ def test_requests_and_the_ncid_outlast_a_hand_over(tmp_path):
     assert done.stdout == "values 7072\nclose 0\n"
     assert ways_in(done)[1].startswith("slabio, and then stock PnetCDF")
     assert os.listdir(tmp_path) == ["data.nc"]
+
+
+def test_variables_are_counted_before_and_after_a_hand_over(tmp_path):
+    done = play(tmp_path, "counts_of_variables", env=DIRTY_HEAP)
+    assert done.stdout == "with records 1\nfixed 1\nwith records 1\nfixed 2\nclose 0\n"
 
 
 def test_a_request_that_is_pending_at_close_is_stocks_error(tmp_path):

@@ -80,9 +80,7 @@ void File::add_variable(int id, bool has_no_fill) {
 }
 
 bool File::has_records() const {
-    int count = 0;
-    check(ncmpi_inq_num_rec_vars(ncid_, &count));
-    return count > 0;
+    return std::ranges::any_of(variables_, &Variable::has_records);
 }
 
 Definitions File::describe_shadow() {

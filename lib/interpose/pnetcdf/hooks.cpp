@@ -223,7 +223,32 @@ int count_without_label(int ncid, int variable, int* count, const Inquire& inqui
     });
 }
 
+/// PnetCDF 1.12 leaves these counts uninitialised in a file that it opens, as it does the shadow and a file
+/// that is handed over.
+template <bool with_records>
+int count_variables(int ncid, int* count) {
+    OpenFile* const file = open_file(ncid).get();
+    if (file == nullptr || !(file->served || file->handed_over) || count == nullptr) {
+        return leave_to_stock(file);
+    }
+    const Inside inside(*file);
+    int variables = 0;
+    int unlimited = -1;
+    int status = ncmpi_inq(ncid, nullptr, &variables, nullptr, &unlimited);
+    *count = 0;
+    for (int id = 0; id < variables && status == NC_NOERR; ++id) {
+        int rank = 0;
+        ncmpi_inq_varndims(ncid, id, &rank);
+        std::vector<int> dimensions(static_cast<std::size_t>(rank));
+        status = ncmpi_inq_vardimid(ncid, id, dimensions.data());
+        *count += (rank > 0 && dimensions[0] == unlimited) == with_records ? 1 : 0;
+    }
+    return status;
+}
+
 void serve_inquiries(slabio_pnetcdf_hooks& hooks) {
+    hooks.inq_num_rec_vars = count_variables<true>;
+    hooks.inq_num_fix_vars = count_variables<false>;
     hooks.inq_var_fill = call<&File::inq_var_fill>;
     hooks.inq_dim = call<&File::inq_dim>;
     hooks.inq_path = call<&File::inq_path>;

@@ -92,6 +92,8 @@ struct slabio_transfer {
     X(inq_varoffset, (int ncid, int varid, slabio_offset* offset), (ncid, varid, offset))                 \
     X(inq, (int ncid, int* dims, int* vars, int* count, int* unlimited),                                  \
       (ncid, dims, vars, count, unlimited))                                                               \
+    X(inq_num_rec_vars, (int ncid, int* count), (ncid, count))                                            \
+    X(inq_num_fix_vars, (int ncid, int* count), (ncid, count))                                            \
     X(inq_natts, (int ncid, int* count), (ncid, count))                                                   \
     X(inq_varnatts, (int ncid, int varid, int* count), (ncid, varid, count))                              \
     X(inq_var, (int ncid, int varid, char* name, int* type, int* rank, int* dimids, int* count),          \
