@@ -370,8 +370,10 @@ private:
             call.imap.push_back(std::exchange(step, step * count));
         }
         const auto values = std::make_shared<std::vector<T>>(static_cast<std::size_t>(cells * gap) + 1);
-        // Several ranks may put a scalar. Stock drops an mput that has a value out of range.
-        const bool is_wild = call.form != Form::many && !call.slab.start.empty() && own_.one_in(3);
+        // Several ranks may put a scalar. Stock does not write some puts that have a value out of range.
+        const bool is_dropped =
+            call.form == Form::many || (!call.boxes.empty() && call.kind == Kind::put && !call.is_collective);
+        const bool is_wild = !is_dropped && !call.slab.start.empty() && own_.one_in(3);
         std::ranges::generate(*values,
                               [&] { return call.slab.start.empty() ? T{5} : own_.value<T>(is_wild); });
         log_.print("v{} kind {} form {} {} {} {} {}: ", call.varid, static_cast<int>(call.kind),
@@ -455,6 +457,11 @@ private:
             std::ranges::sort(statuses);
             log_.print("{} {} {}\n", std::ranges::count(requests_, NC_REQ_NULL), statuses,
                        is_handed_over_ ? 0 : used);
+            // That may have completed requests that it did not name. If a rank names one again in a
+            // collective wait, stock drops the requests of all ranks.
+            if (int left = 0; !is_independent_ && ncmpi_inq_nreqs(ncid_, &left) == NC_NOERR && left == 0) {
+                std::ranges::fill(requests_, NC_REQ_NULL);
+            }
         }
         all_.one_in(2)
             ? LOGGED(wait(ncid_, NC_REQ_ALL, nullptr, nullptr))
