@@ -194,6 +194,22 @@ static void late_coordinates(void) {
     tell("value", get(0, 1));
 }
 
+/// Each step has four chunks.
+static void compressed_steps(void) {
+    int dimensions[2];
+    check(nc_create_par(path, NC_NETCDF4, MPI_COMM_WORLD, MPI_INFO_NULL, &file));
+    check(nc_def_dim(file, "time", NC_UNLIMITED, &dimensions[0]));
+    check(nc_def_dim(file, "x", 4, &dimensions[1]));
+    check(nc_def_var(file, "field", NC_INT, 2, dimensions, &field));
+    check(nc_def_var_chunking(file, field, NC_CHUNKED, (size_t[]){2, 1}));
+    check(nc_def_var_deflate(file, field, 0, 1, 1));
+    check(nc_var_par_access(file, field, NC_COLLECTIVE));
+    check(put(0, 2 * (size_t)rank, 2, 1 + rank));
+    check(nc_rename_dim(file, dimensions[1], "y"));  // Now stock has the file.
+    check(put(2, 2 * (size_t)rank, 2, 3 + rank));
+    tell("value", get(1, 0) * 1000 + get(0, 3) * 100 + get(2, 1) * 10 + get(3, 2));
+}
+
 /// NetCDF-C hands a classic file to PnetCDF.
 static void classic(void) {
     int dimensions[2];
@@ -253,6 +269,7 @@ int main(int argc, char** argv) {
                   SCENE(refusals),
                   SCENE(own_attributes),
                   SCENE(late_coordinates),
+                  SCENE(compressed_steps),
                   SCENE(classic),
                   SCENE(children)};
     MPI_Init(&argc, &argv);

@@ -79,6 +79,12 @@ def test_late_coordinates_leave_the_variables_readable_that_stock_would_lose(tmp
     assert dump(tmp_path / "data.nc") is not None
 
 
+def test_stock_adds_steps_to_a_compressed_variable_after_a_hand_over(tmp_path):
+    done = play(tmp_path, "compressed_steps", ["--report"], seconds=30)
+    assert done.stdout == "value 1234\nclose 0\n"
+    assert ways_in(done)[0].startswith("slabio, and then stock")
+
+
 def test_a_get_that_only_a_barrier_orders_is_an_error_unless_strict(tmp_path):
     done = play(tmp_path, "get_after_barrier")
     assert done.stdout.endswith(f"sync {NC_EIO}\nclose {NC_EIO}\n")

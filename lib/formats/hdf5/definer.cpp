@@ -139,7 +139,9 @@ Handle Hdf5Definer::make_variable(std::size_t index, const std::string& path) {
     chunk.resize(chunk.empty() ? 0 : dimensions.size(), 2);
     const Handle list = creation_list(H5P_DATASET_CREATE);
     set_storage(list, chunk, compression);
-    if (blueprint_->allocates_early && variable.grows() && compression.codec == Codec::none) {
+    // Parallel HDF5 1.14 allocates compressed chunks as it writes them. Some earlier versions hang instead.
+    const bool needs_room = compression.codec == Codec::none || !H5_VERSION_GE(1, 14, 0);
+    if (blueprint_->allocates_early && variable.grows() && needs_room) {
         check_hdf5(H5Pset_alloc_time(list, H5D_ALLOC_TIME_EARLY));
     }
     const Handle truths = !is_netcdf() && variable.is_boolean() ? make_boolean_type() : Handle();
