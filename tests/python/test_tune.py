@@ -69,9 +69,9 @@ def test_like_takes_a_files_arrays_and_never_changes_it(folder, tmp_path, kind):
     before = like.read_bytes()
     (tmp_path / "link").symlink_to(like)
     assert "--like" in tune(folder, "--like", like, "-o", tmp_path / "link", status=1).stderr
-    report = json.loads(
-        tune(folder, "--like", like, "--block", "10,50", "--seconds", 1, "--json", ranks=2).stdout
-    )
+    done = tune(folder, "--like", like, "--block", "10,50", "--seconds", 1, "--json", ranks=2)
+    assert "slabio:" not in done.stderr
+    report = json.loads(done.stdout)
     assert {name: each["shape"] for name, each in report["arrays"].items()} == {
         "field": [3, 40, 50],
         "x": [50],

@@ -106,6 +106,9 @@ void deliver(const Report& report, const TuneOptions& options) {
         detail::fail(ErrorCode::io, "cannot write to the standard output");
     }
     replace_file(options.output, settings_text(report));
+    if (options.json) {  // Open MPI 5.0's launcher could move a piece of it to the next line on stderr.
+        return;
+    }
     const auto changes = std::ranges::count(report.findings.contenders, true, &Contender::chosen);
     fmt::print(stderr, "slabio: wrote {}, with {} changed{}\n", options.output,
                counted(static_cast<std::size_t>(changes), "setting"),
