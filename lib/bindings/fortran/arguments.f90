@@ -81,11 +81,12 @@ contains
     lengths = shape%length(:shape%dimensions)
   end function
 
-  !> False if it is absent.
+  !> False if it is absent. A conversion would keep the bits of the program's true, which are all set with ifx.
   pure logical(c_bool) function flag_of(argument)
     logical, intent(in), optional :: argument
     flag_of = .false.
-    if (present(argument)) flag_of = logical(argument, c_bool)
+    if (.not. present(argument)) return
+    if (argument) flag_of = .true.
   end function
 
   !> None if it is absent.
