@@ -26,6 +26,10 @@ namespace {
 
 using Offsets = std::vector<MPI_Offset>;
 
+/// Stock 1.15.0 ignores some strides between records, and hangs in a collective put to records in which a
+/// rank has no cells.
+constexpr bool stock_mistakes_records = PNETCDF_VERSION_MINOR == 15 && PNETCDF_VERSION_SUB == 0;
+
 struct Variable {
     int id = 0;
     nc_type type = NC_NAT;
@@ -301,7 +305,7 @@ private:
         const bool has_strides = all_.one_in(3);
         for (std::size_t d = 0; d < slab.start.size(); ++d) {
             const int skipped = all_.one_in(2) ? 0 : all_.below(slab.count[d]);
-            slab.stride[d] = has_strides ? 1 + all_.below(3) : 1;
+            slab.stride[d] = has_strides && !(stock_mistakes_records && d == 0) ? 1 + all_.below(3) : 1;
             slab.start[d] += skipped;
             slab.count[d] = 1 + all_.below((slab.count[d] - skipped + slab.stride[d] - 1) / slab.stride[d]);
         }
@@ -410,6 +414,12 @@ private:
 
     void transfer(Variable& variable, Kind kind, const Slab& slab) {
         const Slab share = share_of(slab);
+        bool would_hang = stock_mistakes_records && kind == Kind::put && !is_independent_ &&
+                          variable.has_records && share.cells() == 0;
+        MPI_Allreduce(MPI_IN_PLACE, &would_hang, 1, MPI_CXX_BOOL, MPI_LOR, MPI_COMM_WORLD);
+        if (would_hang) {
+            set_independent(true);
+        }
         transfer_own(variable, kind, share);
         if (is_independent_ && kind == Kind::put && all_.one_in(2) && !slab.start.empty()) {
             transfer_own(variable, Kind::get, share);
@@ -421,6 +431,9 @@ private:
         }
         variable.is_busy = is_independent_ || (kind != Kind::put && kind != Kind::get);
         MPI_Barrier(MPI_COMM_WORLD);
+        if (would_hang) {
+            set_independent(false);
+        }
     }
 
     void put_or_get() {
