@@ -132,7 +132,7 @@ private:
     void place_packed_tiles();
     void ask_root(const Encoder& question, const std::function<void(ByteSpan)>& take_answer);
     void do_what_is_due(Clock::time_point now);
-    void follow_saves(Clock::time_point now);
+    void follow_saves();
     void answer_requests();
     [[nodiscard]] bool have_all_passed_fence();
     [[nodiscard]] std::size_t committer_of(int rank) const {

@@ -199,7 +199,11 @@ bool DataPath::advance() {
             starved_since_ = must_take_ ? starved_since_ : Clock::time_point::max();
         }
         do_what_is_due(now);
-        follow_saves(now);
+        follow_saves();
+        if (now - last_early_patch_ > 1s && space.end_early_patch(checkpoint)) {
+            last_early_patch_ = now;
+            timer.request(now);
+        }
     });
     return has_news;
 }

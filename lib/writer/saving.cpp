@@ -7,8 +7,6 @@
 namespace slabio::detail {
 namespace {
 
-using namespace std::chrono_literals;
-
 /// So many records take a few MiB.
 constexpr std::size_t most_unsaved_records = 32768;
 
@@ -34,7 +32,7 @@ void DataPath::save(bool is_delivered) {
 
 /// Rank 0 hears of the chunks that are durable, so that other programs can see them before the next
 /// collective call.
-void DataPath::follow_saves(Clock::time_point now) {
+void DataPath::follow_saves() {
     for (; !saves_.empty() && pipeline.has_committed(saves_.front().commit); saves_.pop_front()) {
         mail.note_saved(saves_.front().batches);
         if (!saves_.front().chunks.empty()) {
@@ -44,10 +42,6 @@ void DataPath::follow_saves(Clock::time_point now) {
             ask_root(question, {});
         }
     }
-    if (now - last_early_patch_ > 1s && space.end_early_patch(checkpoint)) {
-        last_early_patch_ = now;
-        timer.request(now);
-    }
 }
 
 std::vector<ChunkRun> DataPath::take_unreported() {
@@ -55,6 +49,7 @@ std::vector<ChunkRun> DataPath::take_unreported() {
     for (Save& each : saves_) {
         std::ranges::move(std::exchange(each.chunks, {}), std::back_inserter(chunks));
     }
+    follow_saves();  // A loop of small steps may never `advance`.
     return chunks;
 }
 
