@@ -8,6 +8,44 @@
 #include "geometry/triangle.hpp"
 
 namespace slabio::detail {
+namespace {
+
+Box rows_of(const Box& box) {
+    return {{box.start[0]}, {box.count[0]}};
+}
+
+Box in_rows(Box box, std::size_t first, std::size_t count) {
+    box.start[0] = first;
+    box.count[0] = count;
+    return box;
+}
+
+/// Joins the series that have the same cells in each row, and follow one another.
+std::vector<Region> joined(std::vector<Region> series) {
+    std::ranges::stable_sort(series, {}, [](const Region& each) { return each.box.start[0]; });
+    std::vector<Region> all;
+    std::vector<std::size_t> open;  // those that the next may continue
+    for (const Region& next : series) {
+        const std::size_t row = next.box.start[0];
+        std::erase_if(open, [&](std::size_t each) { return end_of(all[each].box, 0) < row; });
+        const auto earlier = std::ranges::find_if(open, [&](std::size_t each) {
+            const Region& last = all[each];
+            return end_of(last.box, 0) == row &&
+                   Region{in_rows(last.box, row, next.box.count[0]), last.pattern} == next;
+        });
+        if (earlier != open.end()) {
+            all[*earlier].box.count[0] += next.box.count[0];
+            continue;
+        }
+        if (constexpr std::size_t most_compared = 64; open.size() < most_compared) {
+            open.push_back(all.size());
+        }
+        all.push_back(next);
+    }
+    return all;
+}
+
+}  // namespace
 
 CellSet::CellSet(std::span<const Region> regions) {
     for (const Region& region : regions) {
@@ -20,11 +58,22 @@ void CellSet::insert(const Region& region) {
     index_.insert(region.box);
 }
 
+Region CellSet::entry(std::size_t number, std::size_t row) const {
+    return {number < series_ ? in_rows(index_[number], row, 1) : index_[number], patterns_[number]};
+}
+
+void CellSet::add_regions(std::size_t number, const Box& box, std::vector<Region>& regions) const {
+    const Box rows = number < series_ ? intersection(rows_of(index_[number]), rows_of(box)) : Box{{0}, {1}};
+    for (std::size_t row = rows.start[0]; row < end_of(rows, 0); ++row) {
+        regions.push_back(entry(number, row));
+    }
+}
+
 bool CellSet::holds_as_one(const Region& region) const {
     constexpr std::size_t most_compared = 16;
     const std::vector<std::size_t> over = index_.find(region.box, most_compared);
     const auto holds = [&](std::size_t number) {
-        return patterns_[number] ? Region{index_[number], patterns_[number]} == region
+        return patterns_[number] ? entry(number, region.box.start[0]) == region
                                  : contains(index_[number], region.box);
     };
     return std::ranges::any_of(over, holds);
@@ -58,24 +107,54 @@ std::size_t CellSet::unite(Unions& unions) {
 }
 
 void CellSet::unite_if_scattered(Unions& unions) {
-    if (constexpr std::size_t few = 16; index_.size() > std::max(few, 2 * united_)) {
-        unite(unions);
+    if (constexpr std::size_t few = 16; index_.size() <= std::max(few, 2 * united_)) {
+        return;
     }
+    if (patterns_.are_all_null()) {
+        unite(unions);
+        return;
+    }
+    // Only the rows of a series that have other regions too are united again.
+    std::vector<Region> parts;
+    CellSet touched;
+    for (std::size_t number = series_; number < index_.size(); ++number) {
+        touched.insert({rows_of(parts.emplace_back(entry(number, 0)).box)});
+    }
+    std::vector<Region> series;
+    for (std::size_t number = 0; number < series_; ++number) {
+        for (const Box& rows : touched.covered(rows_of(index_[number]))) {
+            add_regions(number, rows, parts);
+        }
+        for (const Box& rows : touched.uncovered(rows_of(index_[number]))) {
+            series.push_back({in_rows(index_[number], rows.start[0], rows.count[0]), patterns_[number]});
+        }
+    }
+    const std::size_t expanded = parts.size() - touched.region_count();
+
+    std::vector<Region> others;
+    for (const Region& region : unions.of(parts).regions) {
+        (region.pattern && region.box.count[0] == 1 ? series : others).push_back(region);
+    }
+    *this = {};
+    for (const Region& each : joined(std::move(series))) {
+        each.box.count[0] > 1 ? insert(each) : others.push_back(each);
+    }
+    series_ = index_.size();
+    std::ranges::for_each(others, [&](const Region& each) { insert(each); });
+    united_ = index_.size() + expanded;
 }
 
 std::vector<Region> CellSet::regions() const {
     std::vector<Region> all;
     all.reserve(index_.size());
     for (std::size_t number = 0; number < index_.size(); ++number) {
-        all.push_back({index_[number], patterns_[number]});
+        add_regions(number, index_[number], all);
     }
     return all;
 }
 
 void CellSet::drop_from_step(std::size_t step) {
-    const CellSet old = std::exchange(*this, {});
-    for (std::size_t i = 0; i < old.index_.size(); ++i) {
-        const Region region{old.index_[i], old.patterns_[i]};
+    for (const Region& region : std::exchange(*this, {}).regions()) {
         if (region.box.start[0] >= step) {
             continue;
         }
@@ -94,7 +173,7 @@ void CellSet::drop_from_step(std::size_t step) {
 std::vector<Region> CellSet::regions_over(const Box& box) const {
     std::vector<Region> regions;
     for (const std::size_t number : index_.find(box)) {
-        regions.push_back({index_[number], patterns_[number]});
+        add_regions(number, box, regions);
     }
     return regions;
 }
@@ -110,9 +189,9 @@ bool CellSet::surely_covers(const Box& box) const {
             return false;
         }
         std::size_t lacking = 0;
-        if (const SharedPattern pattern = patterns_[number]) {
+        if (patterns_[number]) {
             lacking = box.cells();
-            for_each_run_in({index_[number], pattern}, box, [&](const Run& run) { lacking -= run.length; });
+            for_each_run_in(entry(number, box.start[0]), box, [&](const Run& run) { lacking -= run.length; });
         }
         return lacking == 0;
     };

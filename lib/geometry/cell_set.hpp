@@ -24,7 +24,8 @@ public:
     void insert_unless_held(const Region& region);
     /// Takes as few regions as it can for the same cells, and gives the number of those.
     std::size_t unite(Unions& unions);
-    /// The same, if the regions have doubled in number since it was last done.
+    /// The same, if the regions have doubled in number since it was last done. Steps that follow one another
+    /// and have the same pattern, as under a land mask, then take the room of one.
     void unite_if_scattered(Unions& unions);
     /// Drops the cells whose first index is `step` or more.
     void drop_from_step(std::size_t step);
@@ -51,7 +52,14 @@ public:
     [[nodiscard]] std::vector<Region> regions_over(const Box& box) const;
 
 private:
+    /// A *series* is a region of one row that is repeated in the next rows; its entry has the box around all.
+    /// Gives what the entry has in this row if it is a series, and otherwise all of it.
+    [[nodiscard]] Region entry(std::size_t number, std::size_t row) const;
+    /// Adds the entry, or the regions of a series that lie in the rows of `box`.
+    void add_regions(std::size_t number, const Box& box, std::vector<Region>& regions) const;
+
     std::size_t united_ = 0;  ///< how many regions that left
+    std::size_t series_ = 0;  ///< so many entries, the first, are series
 
     BoxIndex index_;
     PackedPatterns patterns_;              ///< by the index's numbers

@@ -138,15 +138,20 @@ TEST_P(Guarantees, MemoryDoesNotGrowWithTheSteps) {
     const HookedDisk quick([](const DiskCall& call, const MakeCall& make) {
         return call.kind == DiskCall::Kind::sync ? 0 : make();
     });
-    Writer writer = open();
-    std::size_t early = 0;
-    for (std::size_t step = 0; step < 6000; ++step) {
-        writer.next_step();
-        writer.put(field, IndexMap(cells), values);
-        early = step == 2000 ? heap_bytes() : early;
-    }
+    const auto expect_growth_below = [&](std::size_t bytes, Writer writer) {
+        std::size_t early = 0;
+        for (std::size_t step = 0; step < 6000; ++step) {
+            writer.next_step();
+            writer.put(field, IndexMap(cells), values);
+            early = step == 2000 ? heap_bytes() : early;
+        }
+        EXPECT_LT(heap_bytes(), early + bytes);
+    };
     // Rank 0 has HDF5's cache, which is bounded but not full yet.
-    EXPECT_LT(heap_bytes(), early + (rank() == 0 && !is_cdf5() ? 2'000'000 : 60'000));
+    expect_growth_below(rank() == 0 && !is_cdf5() ? 2'000'000 : 60'000, open());
+    if (is_cdf5()) {  // A lone rank takes other paths, since it never waits for a message.
+        on_root([&] { expect_growth_below(60'000, Writer(MPI_COMM_SELF, path, schema)); });
+    }
 }
 
 TEST_P(Guarantees, CollectiveSyncsAreAsManyAsTheRankWithTheFewestBlocksCanJoin) {

@@ -77,6 +77,62 @@ TEST_P(Regions, UnionsAndHolesMatchPlainSets) {
     }
 }
 
+TEST_P(Regions, StepsThatRepeatTheirCellsMatchPlainSets) {
+    variable.shape[0] = 1;
+    const std::vector usual{draw(), draw(), draw()};
+    const std::size_t step_cells = variable.shape.cells();
+    variable.shape[0] = 150;
+    CellSet written;
+    Unions unions;
+    Numbers all;
+    const auto put = [&](Region region, const Numbers& cells, std::size_t step) {
+        region.box.start[0] += step;
+        written.insert_unless_held(region);
+        written.unite_if_scattered(unions);
+        std::ranges::for_each(cells, [&](std::size_t cell) { all.insert(cell + step * step_cells); });
+        EXPECT_TRUE(written.holes_in(region).empty());
+    };
+    const std::size_t a_step = dice.between(1, 2);
+    for (std::size_t step = 0; step < variable.shape[0]; ++step) {
+        for (std::size_t i = 0; i < a_step && dice.between(0, 30) > 0; ++i) {
+            put(usual[i].first, usual[i].second, step);
+        }
+        if (dice.between(0, 20) == 0) {
+            put(usual[2].first, usual[2].second, dice.between(0, step));
+        }
+        if (dice.between(0, 300) == 0) {
+            const auto [region, cells] = draw();
+            put(region, cells, 0);
+        }
+    }
+    for (std::size_t cell = 0; cell < variable.shape.cells(); ++cell) {
+        const Box box = leading_box(whole(variable.shape), cell, 1);
+        ASSERT_EQ(written.holes_in({box}).empty(), all.contains(cell));
+        ASSERT_TRUE(all.contains(cell) || (!written.surely_covers(box) && !written.holds_as_one({box})));
+    }
+    EXPECT_EQ(CellSet(written).unite(unions), all.size());
+    written.drop_from_step(70);
+    EXPECT_EQ(written.unite(unions), std::distance(all.begin(), all.lower_bound(70 * step_cells)));
+}
+
+TEST(LargeRegions, StepsUnderOneMaskTakeTheRoomOfAFew) {
+    const SharedPattern runs = pattern_of(std::vector<slabio::Run>{{0, 2}, {5, 5}});
+    for (const std::vector<SharedPattern>& patterns :
+         {std::vector{runs}, std::vector{runs, pattern_of(Shape{1, 3})},
+          std::vector{pattern_of(Shape{1, 3})}}) {
+        CellSet written;
+        Unions unions;
+        for (std::size_t step = 0; step < 20'000; ++step) {
+            for (const SharedPattern& pattern : patterns) {
+                written.insert_unless_held({steps_of({1, 10}, step, 1), pattern});
+                written.unite_if_scattered(unions);
+            }
+        }
+        EXPECT_LT(written.region_count(), 20);
+        EXPECT_EQ(written.holds_as_one({steps_of({1, 10}, 777, 1), patterns[0]}), patterns.size() == 1);
+    }
+}
+
 TEST_P(Regions, EachCellGoesToItsLatestRecordAndRacesAreFound) {
     std::vector<Record> records;
     std::map<std::size_t, std::size_t> latest;
