@@ -190,6 +190,11 @@ endif()
 add_test(NAME Large CONFIGURATIONS slow COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 ${MPIEXEC_PREFLAGS}
                                                 $<TARGET_FILE:mpi_tests> --gtest_filter=*/Large.*)
 set_tests_properties(Large PROPERTIES TIMEOUT 1800 PROCESSORS 2)
+add_test(NAME Crashes.all_cases CONFIGURATIONS slow
+         COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 ${MPIEXEC_PREFLAGS} $<TARGET_FILE:mpi_tests>
+                 --gtest_filter=*/Crashes.*)
+set_tests_properties(Crashes.all_cases PROPERTIES TIMEOUT 7200 PROCESSORS 2)
+slabio_set_environment(Crashes.all_cases HDF5_PLUGIN_PRELOAD=:: TEST_EFFORT=23)
 
 add_subdirectory(bindings)
 add_subdirectory(netcdf)
