@@ -211,7 +211,7 @@ void commit(PosixFile& file, const Patch& patch, std::size_t file_size,
     announce();
     remainder.make(file);
     file.sync();
-    // This needs no sync: should the patch come back after a loss of power, it changes nothing.
+    // Should the patch come back after a loss of power, it changes nothing unless the file was written since.
     file.resize(file_size);
 }
 

@@ -51,7 +51,8 @@ void carry_out(PosixFile& file, const Patch& patch);
 void redo(PosixFile& file, const Patch& patch);
 
 /// Carries the patch out and gives the file its new size, durably. After a crash or a failure the file either
-/// has none of the patch, or has it pending. `announce` is called before the first edit.
+/// has none of the patch, or has it pending. `announce` is called before the first edit. A caller that goes
+/// on to write must sync first.
 void commit(
     PosixFile& file, const Patch& patch, std::size_t file_size,
     const std::function<void()>& announce = [] {});

@@ -113,6 +113,7 @@ void mark_open(Opening& opening, const RecoveredFile& found, const Hints& hints,
         }
     }
     amend_file(opening.format, root.file, amendment, hints);
+    root.file->sync();  // A patch that came back would cut off what other ranks are about to save.
 }
 
 Found state_of(const Stored& stored) {

@@ -170,6 +170,27 @@ INSTANTIATE_TEST_SUITE_P(Formats, Crashes, all_formats(), format_name);
 
 // Traps: a kill before HDF5's first flush, or after it has changed metadata, leaves a file that does not
 // open. Every crash here also tests the order of writes and syncs, since only a sync makes a write certain.
+// A patch that came back after a loss of power would cut the file to its old size.
+TEST_P(Crashes, AResumeRemovesItsPatchDurablyBeforeItWrites) {
+    define<int>("line", {10});
+    open().close();
+    std::vector<DiskCall::Kind> since_patch;
+    bool has_patch = false;
+    const HookedDisk watched([&](const DiskCall& call, const MakeCall& make) {
+        if (has_patch && call.path == path) {
+            since_patch.push_back(call.kind);
+        }
+        has_patch = has_patch || detail::text_of(call.bytes).ends_with("SLBPATCH");
+        return make();
+    });
+    resume().close();
+    if (rank() == 0) {
+        const auto removal = std::ranges::find(since_patch, DiskCall::Kind::resize);
+        ASSERT_GE(since_patch.end() - removal, 2);
+        EXPECT_TRUE(removal[1] == DiskCall::Kind::sync);
+    }
+}
+
 TEST_P(Crashes, LossOfPowerOrKillAtAnyCallKeepsWhatWasCheckpointed) {
     for (const Settings& settings : ways()) {
         Timeline timeline(folder);
