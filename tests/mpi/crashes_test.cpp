@@ -168,8 +168,6 @@ protected:
 
 INSTANTIATE_TEST_SUITE_P(Formats, Crashes, all_formats(), format_name);
 
-// Traps: a kill before HDF5's first flush, or after it has changed metadata, leaves a file that does not
-// open. Every crash here also tests the order of writes and syncs, since only a sync makes a write certain.
 // A patch that came back after a loss of power would cut the file to its old size.
 TEST_P(Crashes, AResumeRemovesItsPatchDurablyBeforeItWrites) {
     define<int>("line", {10});
@@ -191,6 +189,8 @@ TEST_P(Crashes, AResumeRemovesItsPatchDurablyBeforeItWrites) {
     }
 }
 
+// Traps: a kill before HDF5's first flush, or after it has changed metadata, leaves a file that does not
+// open. Every crash here also tests the order of writes and syncs, since only a sync makes a write certain.
 TEST_P(Crashes, LossOfPowerOrKillAtAnyCallKeepsWhatWasCheckpointed) {
     for (const Settings& settings : ways()) {
         Timeline timeline(folder);
