@@ -129,7 +129,10 @@ TEST_P(Guarantees, MemoryDoesNotGrowWithTheSteps) {
     GTEST_SKIP() << "needs the C library's allocator";
 #endif
     const Variable<float> field = series_of("field", 512 * ranks());
-    const auto heap_bytes = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
+    const auto heap_bytes = [] {
+        const auto heap = mallinfo2();
+        return heap.uordblks + heap.hblkhd;
+    };
     std::vector<std::size_t> cells;
     for (std::size_t cell = rank(); cell < field.shape[1]; cell += ranks()) {
         cells.push_back(cell);
@@ -139,13 +142,20 @@ TEST_P(Guarantees, MemoryDoesNotGrowWithTheSteps) {
         return call.kind == DiskCall::Kind::sync ? 0 : make();
     });
     const auto expect_growth_below = [&](std::size_t bytes, Writer writer) {
-        std::size_t early = 0;
-        for (std::size_t step = 0; step < 6000; ++step) {
-            writer.next_step();
-            writer.put(field, IndexMap(cells), values);
-            early = step == 2000 ? heap_bytes() : early;
-        }
-        EXPECT_LT(heap_bytes(), early + bytes);
+        // The heap rises and falls with each batch of messages, which holds a hundred steps or so.
+        const auto least_heap_in = [&](std::size_t steps) {
+            std::size_t least = SIZE_MAX;
+            for (std::size_t step = 0; step < steps; ++step) {
+                writer.next_step();
+                writer.put(field, IndexMap(cells), values);
+                least = std::min(least, heap_bytes());
+            }
+            return least;
+        };
+        least_heap_in(1500);
+        const std::size_t early = least_heap_in(500);
+        least_heap_in(3500);
+        EXPECT_LT(least_heap_in(500), early + bytes);
     };
     // Rank 0 has HDF5's cache, which is bounded but not full yet.
     expect_growth_below(rank() == 0 && !is_cdf5() ? 2'000'000 : 60'000, open());
