@@ -46,12 +46,16 @@ inline Shape clipped_to(const Shape& shape, Shape lengths) {
     return lengths;
 }
 
-/// `count` steps of an array of `shape`, from `first` on.
-inline Box steps_of(const Shape& shape, std::size_t first, std::size_t count) {
-    Box box = whole(shape);
+/// The box with another range in its first dimension.
+inline Box in_rows(Box box, std::size_t first, std::size_t count) {
     box.start[0] = first;
     box.count[0] = count;
     return box;
+}
+
+/// `count` steps of an array of `shape`, from `first` on.
+inline Box steps_of(const Shape& shape, std::size_t first, std::size_t count) {
+    return in_rows(whole(shape), first, count);
 }
 
 /// For boxes that are not empty.

@@ -14,12 +14,6 @@ Box rows_of(const Box& box) {
     return {{box.start[0]}, {box.count[0]}};
 }
 
-Box in_rows(Box box, std::size_t first, std::size_t count) {
-    box.start[0] = first;
-    box.count[0] = count;
-    return box;
-}
-
 /// Joins the series that have the same cells in each row, and follow one another.
 std::vector<Region> joined(std::vector<Region> series) {
     std::ranges::stable_sort(series, {}, [](const Region& each) { return each.box.start[0]; });
@@ -114,25 +108,33 @@ void CellSet::unite_if_scattered(Unions& unions) {
         unite(unions);
         return;
     }
-    // Only the rows of a series that have other regions too are united again.
-    std::vector<Region> parts;
+    auto [series, parts] = split_off_settled_rows();
+    const std::size_t expanded = parts.size() - (index_.size() - series_);
+    assign(std::move(series), unions.of(parts).regions);
+    united_ = index_.size() + expanded;
+}
+
+CellSet::Split CellSet::split_off_settled_rows() const {
+    Split split;
     CellSet touched;
     for (std::size_t number = series_; number < index_.size(); ++number) {
-        touched.insert({rows_of(parts.emplace_back(entry(number, 0)).box)});
+        touched.insert({rows_of(split.others.emplace_back(entry(number, 0)).box)});
     }
-    std::vector<Region> series;
     for (std::size_t number = 0; number < series_; ++number) {
         for (const Box& rows : touched.covered(rows_of(index_[number]))) {
-            add_regions(number, rows, parts);
+            add_regions(number, rows, split.others);
         }
         for (const Box& rows : touched.uncovered(rows_of(index_[number]))) {
-            series.push_back({in_rows(index_[number], rows.start[0], rows.count[0]), patterns_[number]});
+            split.series.push_back(
+                {in_rows(index_[number], rows.start[0], rows.count[0]), patterns_[number]});
         }
     }
-    const std::size_t expanded = parts.size() - touched.region_count();
+    return split;
+}
 
+void CellSet::assign(std::vector<Region> series, std::span<const Region> regions) {
     std::vector<Region> others;
-    for (const Region& region : unions.of(parts).regions) {
+    for (const Region& region : regions) {
         (region.pattern && region.box.count[0] == 1 ? series : others).push_back(region);
     }
     *this = {};
@@ -141,7 +143,6 @@ void CellSet::unite_if_scattered(Unions& unions) {
     }
     series_ = index_.size();
     std::ranges::for_each(others, [&](const Region& each) { insert(each); });
-    united_ = index_.size() + expanded;
 }
 
 std::vector<Region> CellSet::regions() const {

@@ -58,6 +58,15 @@ private:
     /// Adds the entry, or the regions of a series that lie in the rows of `box`.
     void add_regions(std::size_t number, const Box& box, std::vector<Region>& regions) const;
 
+    struct Split {
+        std::vector<Region> series;
+        std::vector<Region> others;
+    };
+    /// Keeps as series only the rows in which no other region lies, since those need not be united again.
+    [[nodiscard]] Split split_off_settled_rows() const;
+    /// Becomes these series and regions, and joins to the series those regions that continue or begin one.
+    void assign(std::vector<Region> series, std::span<const Region> regions);
+
     std::size_t united_ = 0;  ///< how many regions that left
     std::size_t series_ = 0;  ///< so many entries, the first, are series
 
