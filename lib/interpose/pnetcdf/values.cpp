@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "geometry/boxes.hpp"
 #include "interpose/conversion.hpp"
 #include "interpose/pnetcdf/file.hpp"
 
@@ -286,7 +285,10 @@ void File::fill_records(int id, std::size_t first, std::size_t count) {
     const AnyVariable& variable = at(id).variable;
     double fill = 0;
     check(ncmpi_inq_var_fill(ncid_, id, nullptr, &fill));
-    ordered_.fill_share(variable, detail::steps_of(variable.shape, first, count), &fill);
+    Box box = whole(variable.shape);
+    box.start[0] = first;
+    box.count[0] = count;
+    ordered_.fill_share(variable, box, &fill);
 }
 
 int File::get(Request& request) {
