@@ -1,5 +1,6 @@
 #include "transport/transport.hpp"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,6 +16,15 @@ namespace {
 
 /// The disk is set to work after this much, so that it runs beside the program and not only inside syncs.
 constexpr std::size_t writeback_bytes = mebibyte;
+
+/// A killed run's spare room can stay in the file as a hole, so it is no larger than what the run has
+/// `added`. It ends at the next boundary of MooseFS's chunks, where a change of size needs no lock.
+std::size_t with_spare_room(std::size_t needed, std::size_t added) {
+    rlimit limit{};
+    ::getrlimit(RLIMIT_FSIZE, &limit);
+    return std::max(needed,
+                    std::min<std::size_t>({needed + added, round_up(needed, 64 * mebibyte), limit.rlim_cur}));
+}
 
 }  // namespace
 
@@ -47,7 +57,7 @@ PosixTransport::PosixTransport(std::shared_ptr<PosixFile> file, bool is_local)
 }
 
 void PosixTransport::write(std::size_t offset, ByteSpan bytes) {
-    if (size_ > 0) {
+    if (needed_ > 0) {
         extend(offset + bytes.size());  // HDF5 fills new chunks as it gives them room.
     }
     file_->write(offset, bytes);
@@ -86,28 +96,43 @@ void PosixTransport::reserve(std::size_t offset, std::size_t bytes) {
 }
 
 bool PosixTransport::extend(std::size_t end) {
-    if (size_ > end) {
+    if (needed_ > end) {
         return false;
     }
     const std::lock_guard lock(size_mutex_);
-    confirm_size();
-    const std::size_t size = size_ > 0 ? size_.load() : file_->size();
-    if (size <= end) {
-        change_size([&] { file_->resize(end + 1); });
-        is_unsynced_ = true;
+    if (needed_ == 0) {
+        size_ = file_->size();
+        first_needed_ = std::max(size_, end + 1);
     }
-    size_ = std::max(size, end + 1);
-    return size <= end;
+    const bool grows = size_ <= end;
+    if (grows) {
+        resize(is_local_ ? end + 1 : with_spare_room(end + 1, end + 1 - first_needed_));
+    }
+    needed_ = std::max({needed_.load(), first_needed_, end + 1});
+    return grows;
+}
+
+void PosixTransport::trim() {
+    if (const std::lock_guard lock(size_mutex_); size_ > needed_) {
+        resize(needed_);
+    }
+}
+
+void PosixTransport::resize(std::size_t size) {
+    confirm_size();
+    change_size([&] { file_->resize(size); });
+    is_unsynced_ = true;
+    size_ = size;
 }
 
 void PosixTransport::confirm_size() {
     const std::lock_guard lock(size_mutex_);
-    if (size_ == 0 || file_->size_at_server() == size_) {
+    if (needed_ == 0 || file_->size_at_server() == size_) {
         return;
     }
     file_->refresh();  // Some clients have a cache behind the kernel's.
     if (const std::size_t size = file_->size_at_server(); size != size_) {
-        fail_changed_by_another(fmt::format("it has {} bytes, and should have {}", size, size_.load()));
+        fail_changed_by_another(fmt::format("it has {} bytes, and should have {}", size, size_));
     }
 }
 

@@ -71,8 +71,11 @@ public:
     ///
     /// Nobody ever writes the last byte. So if another program cuts the file, as HDF5 does whenever it closes
     /// one that it may write to, no later write gives the file back its size.
-    /// Returns whether that has changed its size.
+    /// Returns whether that has changed its size. On a network the file also gets spare room, since a change
+    /// of size there flushes this node's writes and waits for other nodes' locks.
     bool extend(std::size_t end);
+    /// Cuts the spare room off. No rank may be writing.
+    void trim();
     void reserve(std::size_t offset, std::size_t bytes);
     /// Throws if the file no longer has the size that `extend` gave it.
     void confirm_size();
@@ -80,6 +83,7 @@ public:
 
 private:
     bool sync_writes() override;
+    void resize(std::size_t size);
     void change_size(const std::function<void()>& change);
 
     std::shared_ptr<PosixFile> file_;
@@ -87,7 +91,9 @@ private:
     std::atomic<bool> is_unsynced_ = false;
     std::atomic<std::size_t> bytes_since_writeback_ = 0;
     std::recursive_mutex size_mutex_;
-    std::atomic<std::size_t> size_ = 0;  ///< 0 before the first `extend`
+    std::atomic<std::size_t> needed_ = 0;  ///< the size without spare room; 0 before the first `extend`
+    std::size_t first_needed_ = 0;
+    std::size_t size_ = 0;
     std::optional<Error> failed_resize_;
 };
 

@@ -230,6 +230,7 @@ CloseReport seal_file(Session& session, Ending ending) {
     session.coordinator.agree_on([&] {
         if (sealing) {
             path.pipeline.confirm_files();
+            path.pipeline.posix().trim();
             path.pipeline.note_news();
             path.pipeline.catch_up_with_news();  // The seal takes a sample of the values.
             amendment.label =

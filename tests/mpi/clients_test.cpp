@@ -1,5 +1,6 @@
 // Nodes that read stale bytes and hold written ones back: the real ones of tests/cluster or, on a local file
 // system, a model in each rank.
+#include <atomic>
 #include <filesystem>
 #include <latch>
 #include <numeric>
@@ -242,6 +243,53 @@ TEST_P(Clients, NoSyncSucceedsOnceAnotherCallHasTakenTheErrorOfALostWrite) {
             EXPECT_TRUE(throws(ErrorCode::io, {"Input/output error"}, [&] { disk.sync(); }));
         });
     }
+}
+
+TEST_P(Clients, SpareRoomIsBoundedByTheRunsGrowthAndTheLimitOnFileSizes) {
+    on_root([&] {
+        constexpr std::size_t old_bytes = 1'000'000;
+        const auto file =
+            std::make_shared<detail::PosixFile>(path, detail::PosixFile::Access::write_or_create);
+        file->resize(old_bytes);
+        detail::PosixTransport disk(file, false);
+        const FileSizeLimit limit(true, old_bytes + 100'000);
+        std::size_t resizes = 0;
+        for (std::size_t added = 0; added < 100'000; added += 100) {
+            resizes += disk.extend(old_bytes + added) ? 1U : 0U;
+            ASSERT_GT(file->size(), old_bytes + added);
+            ASSERT_LE(file->size(), old_bytes + 1 + 2 * added);
+        }
+        EXPECT_LE(resizes, 11);
+        disk.trim();
+        EXPECT_EQ(file->size(), old_bytes + 99'901);
+        file->resize(old_bytes);
+        EXPECT_TRUE(throws(ErrorCode::io, {"another program"}, [&] { disk.confirm_size(); }));
+    });
+}
+
+TEST_P(Clients, StepsSeldomResizeAFileOnANetworkAndLeaveNoSpareRoom) {
+    constexpr std::size_t steps = 40;
+    schema = {};
+    const auto field =
+        schema.variable<float>("field", {schema.unlimited_dimension("time"), schema.dimension("x", 65536)});
+    std::atomic<std::size_t> resizes = 0;
+    const HookedDisk disk([&](const DiskCall& call, const MakeCall& make) {
+        resizes += call.path == path && call.kind == DiskCall::Kind::resize ? 1U : 0U;
+        return make();
+    });
+    Writer writer = open(
+        {.file = {.coherent = model ? std::optional(false) : std::nullopt}, .sync = {.min_interval = 60}});
+    const std::vector<float> values(field.shape[1], 1);
+    while (writer.steps() < steps) {
+        const std::size_t step = writer.next_step();
+        if (is_last_rank()) {
+            writer.put(field, Box{{step, 0}, {1, values.size()}}, values);
+        }
+    }
+    EXPECT_TRUE(writer.close().complete);
+    EXPECT_TRUE(model || resizes < steps / 3) << resizes;
+    on_root(
+        [&] { EXPECT_LT(std::filesystem::file_size(path), (steps + 1) * values.size() * sizeof(float)); });
 }
 
 TEST_P(Clients, OnlyAggregatorsOpenWriteAndSync) {
