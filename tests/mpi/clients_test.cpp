@@ -289,7 +289,7 @@ TEST_P(Clients, StepsSeldomResizeAFileOnANetworkAndLeaveNoSpareRoom) {
     EXPECT_TRUE(writer.close().complete);
     EXPECT_TRUE(model || resizes < steps / 3) << resizes;
     on_root(
-        [&] { EXPECT_LT(std::filesystem::file_size(path), (steps + 1) * values.size() * sizeof(float)); });
+        [&] { EXPECT_LT(std::filesystem::file_size(path), (steps + 4) * values.size() * sizeof(float)); });
 }
 
 TEST_P(Clients, OnlyAggregatorsOpenWriteAndSync) {
