@@ -41,6 +41,7 @@ void finish_inherited_writes(Session& session) {
         }
     });
     engine.checkpointer.fence();
+    engine.masks.forget_puts();
     engine.path.cache.fill_as_it_writes(false);
     session.root.logged.reset();
 }

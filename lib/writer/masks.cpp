@@ -1,6 +1,7 @@
 #include "writer/masks.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "geometry/cells.hpp"
 #include "geometry/mask.hpp"
@@ -29,6 +30,14 @@ void Masks::rewind(std::size_t step) {
     for (Masked& each : masked_) {
         if (variables_[each.variable].has_steps) {
             each.first_open = std::min(each.first_open, step);
+        }
+    }
+}
+
+void Masks::forget_puts() {
+    for (const Masked& each : masked_) {
+        if (variables_[each.variable].axis) {
+            std::ignore = path_.recorder.take_touched(each.variable);
         }
     }
 }

@@ -32,6 +32,8 @@ public:
     [[nodiscard]] bool empty() const { return masked_.empty(); }
     [[nodiscard]] bool any_has_steps() const { return any_has_steps_; }
     void rewind(std::size_t step);
+    /// The puts so far were a killed run's, so they finish none of its steps.
+    void forget_puts();
     /// To carry over to another engine.
     [[nodiscard]] std::vector<Masked>& list() { return masked_; }
 

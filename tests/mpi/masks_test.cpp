@@ -117,6 +117,21 @@ TEST_P(Masks, AStepThatAKillCutShortStaysMissingUntilItIsWrittenAgain) {
     EXPECT_EQ(read().read(sst), expected(2));
 }
 
+// Trap: a resume puts the journal's values again, which passes for the program's work on that step.
+TEST_P(Masks, ACutShortStepWhoseValuesAreInTheJournalStaysMissingToo) {
+    crash_after([&](Writer& writer) {
+        put_sea(writer, depth, 0, true);
+        writer.next_step();
+        writer.checkpoint();
+        for (const std::size_t column : {0U, 1U}) {
+            writer.put(sst, at_step(0, Box{{0, column}, {1, 1}}), std::vector{1.F});
+            writer.checkpoint();
+        }
+    });
+    EXPECT_FALSE(resume().close().complete);
+    EXPECT_EQ(std::lround(read().written_fraction(sst) * cells), 2);
+}
+
 TEST_P(Masks, WithoutAFillValueTheyGetTheDefaultAndBoxesLeaveHolesToo) {
     schema = {};
     const auto v = define<short>("v", {4, 4}, {.masked = true});
